@@ -1,0 +1,19 @@
+//! `bob`: is my Claude Code set-up healthy, and if not, what do I run?
+//!
+//! `docs/architecture.md` describes the layers; each imports only those below it.
+
+mod cli;
+mod model;
+mod render;
+mod system;
+
+fn main() -> std::process::ExitCode {
+    cli::run().into()
+}
+
+/// The same few cases on every run, so that a property test is quick and never flaky.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config { rng_seed, failure_persistence: None, ..Default::default() }
+}

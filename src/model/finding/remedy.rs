@@ -1,0 +1,100 @@
+//! What mends a finding, and the command that says so.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::model::path::folder_of;
+use crate::model::shell::ShellLine;
+
+/// A fix as data, so that it can be carried out, merged, or pointed at the source's copy of a file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Remedy {
+    MakeExecutable(PathBuf),
+    StripCarriageReturns(PathBuf),
+    Rename {
+        from: PathBuf,
+        to: PathBuf,
+    },
+    Link {
+        link: PathBuf,
+        target: PathBuf,
+    },
+    RemoveLink(PathBuf),
+    /// Needs a person. `pointer` is the place's JSON pointer, where the file is JSON.
+    Edit {
+        file: PathBuf,
+        line: usize,
+        pointer: Option<String>,
+    },
+    /// A command that changes something.
+    Run(ShellLine),
+    /// A command that only shows something.
+    Show(ShellLine),
+    /// Each of these, in order.
+    All(Vec<Remedy>),
+}
+
+/// Drops the CR before each LF. `perl -i` replaces the file in one step and keeps its mode; git
+/// depends on Perl, and the in-place flag of `sed` differs between Linux and macOS.
+const STRIP_CARRIAGE_RETURNS: &str = r"perl -pi -e 's/\r+$//'";
+
+impl Remedy {
+    pub fn edit(file: &Path, line: usize) -> Self {
+        Self::Edit { file: file.to_owned(), line, pointer: None }
+    }
+
+    /// Shows what is at `path`, for a file that cannot be read or replaced.
+    pub fn inspect(path: &Path) -> Self {
+        Self::Show(ShellLine::new("ls -ld").path(path))
+    }
+
+    pub fn command(&self) -> ShellLine {
+        match self {
+            Self::MakeExecutable(file) => ShellLine::new("chmod +x").path(file),
+            Self::StripCarriageReturns(file) => ShellLine::new(STRIP_CARRIAGE_RETURNS).path(file),
+            Self::Rename { from, to } => ShellLine::new("mv").path(from).path(to),
+            Self::Link { link, target } => ShellLine::new("ln -sfn").path(target).path(link),
+            Self::RemoveLink(link) => ShellLine::new("rm").path(link),
+            Self::Edit { file, line, .. } => {
+                ShellLine::new("${EDITOR:-vi}").arg(format!("+{line}")).path(file)
+            }
+            Self::Run(line) | Self::Show(line) => line.clone(),
+            Self::All(remedies) => ShellLine::all(remedies.iter().map(Self::command)),
+        }
+    }
+
+    /// Whether pasting the command changes anything by itself. An editor waits for a person.
+    pub fn mutates(&self) -> bool {
+        match self {
+            Self::Edit { .. } | Self::Show(_) => false,
+            Self::All(remedies) => remedies.iter().any(Self::mutates),
+            _ => true,
+        }
+    }
+
+    /// One remedy for findings that share a cause.
+    pub(super) fn for_all(mut remedies: Vec<Self>) -> Option<Self> {
+        let links: Vec<_> = remedies.iter().filter_map(Self::link).collect();
+        if links.is_empty() || remedies.len() == 1 {
+            remedies.truncate(1);
+            return remedies.pop();
+        }
+        if remedies.iter().all(|remedy| matches!(remedy, Self::Link { .. })) {
+            return Some(Self::All(remedies));
+        }
+        // The absent folder may be an unmounted disk, so its links are listed and never removed.
+        let folders: BTreeSet<_> = links.into_iter().map(folder_of).collect();
+        let list = ShellLine::new("find -H").paths(folders);
+        Some(Self::Show(
+            list.syntax(r"-maxdepth 1 -type l ! -exec test -e {} \; -exec ls -ld {} +"),
+        ))
+    }
+
+    fn link(&self) -> Option<&Path> {
+        match self {
+            Self::Link { link, .. } | Self::RemoveLink(link) => Some(link),
+            Self::All(remedies) => remedies.first()?.link(),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Plain values that every layer shares. Nothing here does input or output.
+
+pub mod cadence;
+pub mod finding;
+pub mod path;
+pub mod section;
+pub mod shell;
+pub mod text;
+pub mod time;
+pub mod verdict;

@@ -1,0 +1,124 @@
+//! Making text safe to show, and small pieces of English.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+/// Whether `c` could move the cursor, or reorder or hide what a terminal shows.
+pub fn is_unprintable(c: char) -> bool {
+    c.is_control()
+        || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// `text` with each unprintable character spelt out, as in `\u{1b}`.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_unprintable) {
+        return text.into();
+    }
+    let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() };
+    text.chars().map(spell).collect()
+}
+
+/// Compiles a pattern that is written in this program, never one from input.
+pub fn pattern(literal: &'static str) -> Regex {
+    Regex::new(literal).unwrap_or_else(|error| unreachable!("{literal}: {error}"))
+}
+
+/// Token-shaped text, each with what to leave in its place.
+const SECRET_SHAPES: [(&str, &str); 6] = [
+    (r"://[^/\s]+@", "://***@"),
+    (r"(?i)\b(bearer|basic)\s+[\w.~+/=-]{8,}", "$1 ***"),
+    (
+        r#"(?i)((?:token|secret|password|passwd|api[_-]?key|access[_-]?key|signature)\w*"?\s*[=:]\s*)[^\s&]+"#,
+        "$1***",
+    ),
+    (r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|tskey-|AKIA|ASIA)[\w-]{8,}", "***"),
+    (r"\beyJ[\w-]{8,}\.[\w.-]+", "***"),
+    (r"(^|[^\w/.-])[\w+-]{32,}", "$1***"),
+];
+
+/// `text` with everything that looks like a credential replaced by `***`.
+pub fn mask_secrets(text: &str) -> String {
+    static SHAPES: LazyLock<[(Regex, &str); 6]> =
+        LazyLock::new(|| SECRET_SHAPES.map(|(shape, mask)| (pattern(shape), mask)));
+    SHAPES
+        .iter()
+        .fold(text.to_owned(), |text, (shape, mask)| shape.replace_all(&text, *mask).into_owned())
+}
+
+/// The first `most` characters, with an ellipsis when more follow.
+pub fn shortened(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((cut, _)) => format!("{}…", &text[..cut]),
+        None => text.to_owned(),
+    }
+}
+
+/// The name in `known` that is spelt most like `name`, with the number of edits between them.
+pub fn nearest<'a>(
+    name: &str,
+    known: impl IntoIterator<Item = &'a str>,
+) -> Option<(&'a str, usize)> {
+    let name = shortened(name, 100).to_lowercase();
+    known
+        .into_iter()
+        .map(|candidate| (candidate, strsim::osa_distance(&name, &candidate.to_lowercase())))
+        .min_by_key(|&(_, edits)| edits)
+}
+
+/// `bytes` in lower-case hexadecimal.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// `1 file`, `2 files`.
+pub fn count(n: usize, noun: &str) -> String {
+    format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
+}
+
+/// `a, b, c and 4 more`.
+pub fn some_of<T: Display>(items: &[T]) -> String {
+    const SHOWN: usize = 3;
+    let shown = joined(items.iter().take(SHOWN));
+    match items.len().saturating_sub(SHOWN) {
+        0 => shown,
+        more => format!("{shown} and {more} more"),
+    }
+}
+
+/// `a, b, c`.
+pub fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn credentials_are_masked() {
+        for text in [
+            "fatal: https://me:s3cret@example.invalid/x.git",
+            "Authorization: Bearer s3cret-s3cret",
+            "CLOUDFLARE_API_TOKEN=s3cret was refused",
+            "bad token ghp_s3cretABCDEFGH",
+            "key s3cret0123456789abcdef0123456789abcdef",
+        ] {
+            assert!(!mask_secrets(text).contains("s3cret"), "{text}");
+        }
+    }
+
+    #[test]
+    fn ordinary_errors_are_left_alone() {
+        for text in ["Set CLOUDFLARE_API_TOKEN", "/srv/a-folder-with-quite-a-long-name-indeed/x"] {
+            assert_eq!(mask_secrets(text), text);
+        }
+    }
+
+    #[test]
+    fn escapes_are_spelt_out() {
+        assert_eq!(printable("a\x1b[2J\r\u{9b}\u{202e}é"), r"a\u{1b}[2J\r\u{9b}\u{202e}é");
+    }
+}

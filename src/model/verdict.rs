@@ -1,0 +1,67 @@
+//! The three verdicts, their order and their exit codes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// How healthy something is. Later variants are worse.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Verdict {
+    Ok,
+    Drift,
+    Error,
+}
+
+impl Verdict {
+    /// The worst of `verdicts`; `Ok` when there are none.
+    pub fn worst(verdicts: impl IntoIterator<Item = Self>) -> Self {
+        verdicts.into_iter().max().unwrap_or(Self::Ok)
+    }
+
+    pub fn drift_if(drifted: bool) -> Self {
+        if drifted { Self::Drift } else { Self::Ok }
+    }
+
+    pub fn exit_code(self) -> u8 {
+        match self {
+            Self::Ok => 0,
+            Self::Drift => 1,
+            Self::Error => 2,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Verdict;
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn the_worst_verdict_has_the_highest_exit_code(
+            verdicts in prop::collection::vec(
+                prop::sample::select(vec![Verdict::Ok, Verdict::Drift, Verdict::Error]),
+                0..8,
+            )
+        ) {
+            let highest = verdicts.iter().map(|verdict| verdict.exit_code()).max();
+            prop_assert_eq!(Verdict::worst(verdicts).exit_code(), highest.unwrap_or(0));
+        }
+    }
+}

@@ -1,0 +1,3 @@
+//! Pure functions from reports and the envelope to text.
+
+pub mod page;

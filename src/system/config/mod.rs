@@ -1,0 +1,190 @@
+//! The optional config file.
+
+mod engines;
+mod values;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use serde::Deserialize;
+use toml::Spanned;
+
+pub use self::engines::{Engine, EngineScope, VerdictRule};
+pub use self::values::{Argv, Globs, MachineName, PLAIN_NAME, Span, SshTarget, is_plain_name};
+use super::read::{self, FileError};
+use crate::model::finding::Ignore;
+use crate::model::text::{nearest, pattern};
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub machine: Option<MachineName>,
+    pub source: Option<PathBuf>,
+    pub project_roots: Vec<PathBuf>,
+    /// The deadline of each outside program.
+    pub timeout: Span,
+    pub ignore: Vec<Ignore>,
+    pub host: Host,
+    pub fleet: Fleet,
+    pub labels: Labels,
+    pub notify: Notify,
+    engines: Vec<Spanned<Engine>>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        Self {
+            machine: None,
+            source: None,
+            project_roots: Vec::new(),
+            timeout: Span(Duration::from_secs(10)),
+            ignore: Vec::new(),
+            host: Host::default(),
+            fleet: Fleet::default(),
+            labels: Labels::default(),
+            notify: Notify::default(),
+            engines: Vec::new(),
+        }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Host {
+    /// Paths in the home that are not compared with the source.
+    pub exclude: Globs,
+    /// Settings keys that belong to this machine.
+    pub local_keys: Vec<String>,
+}
+
+impl Default for Host {
+    fn default() -> Self {
+        let local_keys = ["model", "effortLevel", "theme", "feedbackSurveyState"];
+        Self { exclude: Globs::default(), local_keys: local_keys.map(String::from).into() }
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Fleet {
+    pub stale_after: Span,
+    pub share: Option<PathBuf>,
+    machines: Vec<Spanned<Machine>>,
+}
+
+impl Default for Fleet {
+    fn default() -> Self {
+        Self {
+            stale_after: Span(Duration::from_secs(24 * 3_600)),
+            share: None,
+            machines: Vec::new(),
+        }
+    }
+}
+
+impl Fleet {
+    pub fn machines(&self) -> impl Iterator<Item = &Machine> {
+        self.machines.iter().map(Spanned::get_ref)
+    }
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Machine {
+    pub name: MachineName,
+    pub ssh: Option<SshTarget>,
+    /// How that machine's shell starts `bob`.
+    pub command: Option<String>,
+}
+
+/// What the forge's issue labels are called.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Labels {
+    pub todo: String,
+    pub brief: String,
+    pub completed: String,
+    pub approved: String,
+    pub flightplan: String,
+}
+
+impl Default for Labels {
+    fn default() -> Self {
+        Self {
+            todo: "todo".into(),
+            brief: "brief".into(),
+            completed: "completed".into(),
+            approved: "approved".into(),
+            flightplan: "flightplan".into(),
+        }
+    }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Notify {
+    pub command: Option<Argv>,
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self, FileError> {
+        if path == Path::new("/dev/null") {
+            return Ok(Self::default());
+        }
+        let Some(text) = read::text(path)? else {
+            if path.is_symlink() {
+                return Err(FileError::malformed(path, None, "a dead link; mend or remove it"));
+            }
+            return Ok(Self::default());
+        };
+        let error_at = |offset: usize, cause: String| {
+            let (line, column) = read::position(&text, offset);
+            FileError { column: Some(column), ..FileError::malformed(path, Some(line), cause) }
+        };
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            error_at(error.span().map_or(0, |span| span.start), explain(error.message()))
+        })?;
+        match config.fault() {
+            Some((offset, cause)) => Err(error_at(offset, cause)),
+            None => Ok(config),
+        }
+    }
+
+    pub fn engines(&self) -> impl Iterator<Item = &Engine> {
+        self.engines.iter().map(Spanned::get_ref)
+    }
+
+    /// The first fault that no single value shows, with its offset in the file.
+    fn fault(&self) -> Option<(usize, String)> {
+        let in_engine =
+            |engine: &Spanned<Engine>| Some((engine.span().start, engine.get_ref().fault()?));
+        (self.engines.iter().find_map(in_engine))
+            .or_else(|| repeated(&self.engines, "engine", |engine| &engine.name))
+            .or_else(|| repeated(&self.fleet.machines, "machine", |machine| machine.name.as_str()))
+    }
+}
+
+fn repeated<T>(
+    entries: &[Spanned<T>],
+    kind: &str,
+    name: fn(&T) -> &str,
+) -> Option<(usize, String)> {
+    let mut seen = HashSet::new();
+    let again = entries.iter().find(|entry| !seen.insert(name(entry.get_ref())))?;
+    Some((again.span().start, format!("{kind} `{}` is declared twice", name(again.get_ref()))))
+}
+
+/// Turns serde's list of every right name into the nearest one.
+fn explain(message: &str) -> String {
+    let Some(unknown) =
+        pattern(r"(?s)^unknown (field|variant) `(.*)`, expected (.*)").captures(message)
+    else {
+        return message.replace("a sequence", "a list in square brackets");
+    };
+    let kind = if &unknown[1] == "field" { "key" } else { "value" };
+    match nearest(&unknown[2], unknown[3].split('`').skip(1).step_by(2)) {
+        Some((right, _)) => format!("unknown {kind} `{}`; the nearest is `{right}`", &unknown[2]),
+        None => message.to_owned(),
+    }
+}

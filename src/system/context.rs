@@ -1,0 +1,158 @@
+//! Everything that a run takes from its surroundings, captured once.
+
+use std::collections::HashMap;
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, anyhow};
+use chrono::{DateTime, Utc};
+
+use super::config::{Config, MachineName};
+use super::read;
+use super::signals::Supervisor;
+use crate::model::time::Stamp;
+
+/// The environment, the clock and the config. No other code reads any of them directly.
+pub struct Context {
+    pub cwd: PathBuf,
+    /// `$HOME`.
+    pub user_home: PathBuf,
+    /// The deployed set-up, "the home": `~/.claude` unless a variable names another.
+    pub home: PathBuf,
+    pub state_dir: PathBuf,
+    pub config_file: PathBuf,
+    pub config: Config,
+    pub machine: MachineName,
+    /// The instant that this round grades at.
+    pub now: Stamp,
+    pub supervisor: Supervisor,
+    variables: Variables,
+    pinned_clock: Option<Stamp>,
+}
+
+/// The environment. An empty variable counts as unset.
+pub struct Variables(HashMap<OsString, OsString>);
+
+impl Variables {
+    pub fn capture() -> Self {
+        Self(std::env::vars_os().filter(|(_, value)| !value.is_empty()).collect())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+}
+
+/// The variables that can name the home, strongest first.
+const HOME_VARIABLES: [&str; 2] = ["BOB_HOME", "CLAUDE_CONFIG_DIR"];
+
+impl Context {
+    pub fn capture() -> Result<Self> {
+        let variables = Variables::capture();
+        let user_home = std::env::home_dir().context("there is no home folder; set HOME")?;
+        // A deleted working directory is no project, and should not stop the rest of the report.
+        let cwd = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("/"));
+        let user_home: PathBuf = cwd.join(user_home).components().collect();
+        let named =
+            |name: &str| variables.get(name).map(|path| resolve(Path::new(path), &cwd, &user_home));
+        let xdg =
+            |name: &str, default: &str| named(name).unwrap_or_else(|| user_home.join(default));
+        let config_file = named("BOB_CONFIG")
+            .unwrap_or_else(|| xdg("XDG_CONFIG_HOME", ".config").join("bob/config.toml"));
+        let config = Config::load(&config_file)?;
+        let pinned_clock = variables.get("BOB_NOW").map(pinned_clock).transpose()?;
+        Ok(Self {
+            home: HOME_VARIABLES
+                .into_iter()
+                .find_map(named)
+                .unwrap_or_else(|| user_home.join(".claude")),
+            state_dir: named("BOB_STATE_DIR")
+                .unwrap_or_else(|| xdg("XDG_STATE_HOME", ".local/state").join("bob")),
+            machine: machine_name(&variables, &config)?,
+            now: pinned_clock.unwrap_or_else(system_clock),
+            supervisor: Supervisor::default(),
+            cwd,
+            user_home,
+            config_file,
+            config,
+            variables,
+            pinned_clock,
+        })
+    }
+
+    /// Reads the clock again, for the next round of a command that loops.
+    pub fn advance_clock(&mut self) {
+        self.now = self.pinned_clock.unwrap_or_else(system_clock);
+    }
+
+    pub fn var(&self, name: &str) -> Option<&OsStr> {
+        self.variables.get(name)
+    }
+
+    /// The absolute path that a variable holds.
+    pub fn path_var(&self, name: &str) -> Option<PathBuf> {
+        self.var(name).map(|path| self.resolve(Path::new(path)))
+    }
+
+    /// The variable that named the home, if one did.
+    pub fn home_variable(&self) -> Option<&'static str> {
+        HOME_VARIABLES.into_iter().find(|name| self.var(name).is_some())
+    }
+
+    /// A path from the command line or a variable, made absolute.
+    pub fn resolve(&self, path: &Path) -> PathBuf {
+        self.resolve_from(&self.cwd, path)
+    }
+
+    /// A path from a file in `folder`, made absolute.
+    pub fn resolve_from(&self, folder: &Path, path: &Path) -> PathBuf {
+        resolve(path, folder, &self.user_home)
+    }
+
+    /// A path from the config, made absolute. A relative one starts at the config's own folder.
+    pub fn configured(&self, path: &Path) -> PathBuf {
+        self.resolve_from(crate::model::path::folder_of(&self.config_file), path)
+    }
+
+    /// The folders of `PATH`. Relative ones are left out: they would find a project's own programs.
+    pub fn search_path(&self) -> impl Iterator<Item = PathBuf> {
+        std::env::split_paths(self.var("PATH").unwrap_or(OsStr::new("/usr/bin:/bin")))
+            .filter(|folder| folder.is_absolute())
+    }
+
+    /// Where a program is installed. A name with a slash is a path, and is not searched for.
+    pub fn find_program(&self, program: &Path) -> Option<PathBuf> {
+        if program.components().count() > 1 {
+            return Some(self.resolve(program)).filter(|path| path.exists());
+        }
+        self.search_path().map(|folder| folder.join(program)).find(|path| read::is_executable(path))
+    }
+}
+
+fn resolve(path: &Path, folder: &Path, user_home: &Path) -> PathBuf {
+    let absolute =
+        path.strip_prefix("~").map_or_else(|_| folder.join(path), |rest| user_home.join(rest));
+    absolute.components().collect()
+}
+
+#[expect(clippy::disallowed_methods, reason = "this is the one clock")]
+fn system_clock() -> Stamp {
+    Stamp(Utc::now())
+}
+
+fn pinned_clock(text: &OsStr) -> Result<Stamp> {
+    let instant = DateTime::parse_from_rfc3339(&text.to_string_lossy()).map_err(|_| {
+        anyhow!("BOB_NOW is not a time such as 2026-06-30T12:00:00Z; correct or unset it")
+    })?;
+    Ok(Stamp(instant.to_utc()))
+}
+
+fn machine_name(variables: &Variables, config: &Config) -> Result<MachineName> {
+    if let Some(name) = variables.get("BOB_MACHINE") {
+        let name = name.to_string_lossy().into_owned();
+        return MachineName::try_from(name).map_err(|cause| anyhow!("BOB_MACHINE: {cause}"));
+    }
+    let from_kernel =
+        || MachineName::from_host_name(&rustix::system::uname().nodename().to_string_lossy());
+    Ok(config.machine.clone().unwrap_or_else(from_kernel))
+}

@@ -1,0 +1,157 @@
+//! What files held in the past. Each question is one run of `git` for all paths together, and
+//! reads no file contents unless asked, so a blobless clone can answer it.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+
+use sha2::{Digest, Sha256};
+
+use super::{Repo, fields, path_from};
+use crate::model::text::hex;
+use crate::system::context::Context;
+use crate::system::process::RunError;
+
+/// The name of a file's contents, in hexadecimal.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlobId(String);
+
+impl BlobId {
+    /// Whether this names `content`, under whichever hash function the repository uses.
+    pub fn names(&self, content: &Hashed<'_>) -> bool {
+        const SHA1_DIGITS: usize = 40;
+        let Hashed { bytes, id } = content;
+        let hash = || match self.0.len() {
+            SHA1_DIGITS => {
+                git2::Oid::hash_object(git2::ObjectType::Blob, bytes).map(|id| id.to_string()).ok()
+            }
+            _ => Some(hex(&Sha256::new_with_prefix(format!("blob {}\0", bytes.len()))
+                .chain_update(bytes)
+                .finalize())),
+        };
+        id.get_or_init(hash).as_ref() == Some(&self.0)
+    }
+}
+
+/// Contents that are hashed once, however many ids of one repository they are compared with.
+pub struct Hashed<'a> {
+    bytes: &'a [u8],
+    id: std::cell::OnceCell<Option<String>>,
+}
+
+impl<'a> Hashed<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self { bytes, id: std::cell::OnceCell::new() }
+    }
+}
+
+/// One state of one file.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Version {
+    pub path: PathBuf,
+    pub blob: BlobId,
+    pub executable: bool,
+}
+
+impl Version {
+    /// `None` for a side of a change where there is no file: added, deleted, or a submodule.
+    fn new(path: &[u8], mode: &str, blob: &str) -> Option<Self> {
+        matches!(mode, "100644" | "100755" | "120000").then(|| Self {
+            path: path_from(path),
+            blob: BlobId(blob.to_owned()),
+            executable: mode == "100755",
+        })
+    }
+}
+
+/// Every version that could be found, and why there may be more.
+#[derive(Debug, Default)]
+pub struct History {
+    pub versions: Vec<Version>,
+    pub gap: Option<String>,
+}
+
+impl Repo {
+    /// All versions of the files under `within` that are reachable from HEAD, merged branches included.
+    pub fn history(&self, context: &Context, within: &[PathBuf]) -> History {
+        let walk = ["log", "--full-history", "--diff-merges=separate", "--root", "--format="];
+        let raw = ["--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "HEAD", "--"];
+        let log = match self.git(context).args(walk).args(raw).args(within).run() {
+            Ok(log) => log,
+            Err(error) => return History { versions: Vec::new(), gap: Some(error.to_string()) },
+        };
+        let mut versions = Vec::new();
+        let mut records = fields(&log.stdout);
+        while let (Some(change), Some(path)) = (records.next(), records.next()) {
+            let change = String::from_utf8_lossy(change);
+            if let [old_mode, mode, old_blob, blob, _] =
+                change.trim_start_matches(['\n', ':']).split(' ').collect::<Vec<_>>()[..]
+            {
+                versions.extend(Version::new(path, mode, blob));
+                versions.extend(Version::new(path, old_mode, old_blob));
+            }
+        }
+        let gap = if log.code != Some(0) {
+            Some("some of its history cannot be read".to_owned())
+        } else {
+            self.common_dir.join("shallow").exists().then(|| "it is a shallow clone".to_owned())
+        };
+        History { versions, gap }
+    }
+
+    /// The files under `within` as `commit` has them.
+    pub fn files_at(
+        &self,
+        context: &Context,
+        commit: &str,
+        within: &[PathBuf],
+    ) -> Result<Vec<Version>, RunError> {
+        let output =
+            self.git(context).args(["ls-tree", "-r", "-z", commit, "--"]).args(within).output()?;
+        let version = |record: &[u8]| {
+            let (entry, path) = record.split_at(record.iter().position(|&byte| byte == b'\t')?);
+            match str::from_utf8(entry).ok()?.split(' ').collect::<Vec<_>>()[..] {
+                [mode, _, blob] => Version::new(&path[1..], mode, blob),
+                _ => None,
+            }
+        };
+        Ok(fields(&output).filter_map(version).collect())
+    }
+
+    /// The contents of those `blobs` that are on this disk.
+    pub fn contents(&self, context: &Context, blobs: &[&BlobId]) -> HashMap<BlobId, Vec<u8>> {
+        let mut found = HashMap::new();
+        let mut wanted = blobs;
+        // Some versions of git stop at a blob that a partial clone lacks, so the rest are asked again.
+        while !wanted.is_empty() {
+            let input =
+                wanted.iter().flat_map(|blob| format!("{}\n", blob.0).into_bytes()).collect();
+            let Ok(batch) = self.git(context).args(["cat-file", "--batch"]).input(input).run()
+            else {
+                break;
+            };
+            let answered = read_batch(&batch.stdout, &mut found);
+            wanted = wanted.get(answered + 1..).unwrap_or_default();
+        }
+        found
+    }
+}
+
+/// Collects the blobs in `cat-file --batch` output, and returns how many requests it answers.
+fn read_batch(mut output: &[u8], found: &mut HashMap<BlobId, Vec<u8>>) -> usize {
+    let mut answered = 0;
+    while let Some(end) = output.iter().position(|&byte| byte == b'\n') {
+        let header = String::from_utf8_lossy(&output[..end]);
+        output = &output[end + 1..];
+        if let [blob, _, size] = header.split(' ').collect::<Vec<_>>()[..] {
+            let Some((content, rest)) =
+                size.parse().ok().and_then(|size| output.split_at_checked(size))
+            else {
+                break;
+            };
+            found.insert(BlobId(blob.to_owned()), content.to_vec());
+            output = rest.get(1..).unwrap_or_default();
+        }
+        answered += 1;
+    }
+    answered
+}

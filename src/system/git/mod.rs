@@ -1,0 +1,181 @@
+//! The git interface. git2 answers questions about discovery, refs and config; the `git` program
+//! answers those about the work tree and history, and takes over where git2 cannot open a repository.
+
+mod history;
+mod work_tree;
+
+use std::ffi::OsStr;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use git2::{Repository, RepositoryOpenFlags};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::history::{BlobId, Hashed, History, Version};
+pub use self::work_tree::Status;
+use super::context::Context;
+use super::process::{Program, RunError};
+use super::read;
+
+/// Keeps git from writing the index, fetching objects, prompting or translating its messages.
+const READ_ONLY_ENV: [(&str, &str); 4] = [
+    ("GIT_OPTIONAL_LOCKS", "0"),
+    ("GIT_NO_LAZY_FETCH", "1"),
+    ("GIT_TERMINAL_PROMPT", "0"),
+    ("LC_ALL", "C"),
+];
+
+/// Set inside git's own hooks, or by the user; each would change which repository or paths are meant.
+const FOREIGN_ENV: [&str; 10] = [
+    "GIT_DIR",
+    "GIT_WORK_TREE",
+    "GIT_COMMON_DIR",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_NAMESPACE",
+    "GIT_LITERAL_PATHSPECS",
+    "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_ICASE_PATHSPECS",
+];
+
+/// Overrides config that would run a program, reach a network or change what a log lists.
+const INERT_CONFIG: [&str; 7] = [
+    "core.fsmonitor=false",
+    "core.hooksPath=/dev/null",
+    "protocol.allow=never",
+    "safe.bareRepository=explicit",
+    "log.showSignature=false",
+    "log.follow=false",
+    "color.ui=false",
+];
+
+/// `git`, about to run in `folder`, unable to write, fetch or prompt.
+pub fn program<'a>(context: &'a Context, folder: &Path) -> Program<'a> {
+    Program::new(context, "git")
+        .in_folder(folder)
+        .env(&READ_ONLY_ENV)
+        .without_env(&FOREIGN_ENV)
+        .args(INERT_CONFIG.into_iter().flat_map(|setting| ["-c", setting]))
+}
+
+/// The nearest folder at or above the physical `folder` that has a `.git`.
+pub fn root_above(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| is_root(folder))
+}
+
+/// Whether `folder` has a `.git` file, or a `.git` folder that is more than an empty leftover.
+pub fn is_root(folder: &Path) -> bool {
+    let dot_git = folder.join(".git");
+    dot_git.metadata().is_ok_and(|found| {
+        found.is_file() || !matches!(dot_git.join("HEAD").try_exists(), Ok(false))
+    })
+}
+
+/// A repository that is there, but that neither git2 nor `git` can read.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot read the repository at {}: {cause}", root.display())]
+pub struct Unreadable {
+    pub root: PathBuf,
+    cause: RunError,
+}
+
+/// Where HEAD stands. Neither field is set for every repository: a new one has no commit, and a
+/// detached one no branch.
+#[derive(Clone, Debug, Default, Serialize, JsonSchema)]
+pub struct Head {
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+}
+
+/// A checkout.
+pub struct Repo {
+    /// The physical top of the work tree.
+    pub root: PathBuf,
+    /// The git folder that all of the repository's worktrees share.
+    pub common_dir: PathBuf,
+    library: Option<Mutex<Repository>>,
+}
+
+impl Repo {
+    /// The checkout that holds the physical `folder`; `None` when there is none.
+    pub fn around(context: &Context, folder: &Path) -> Result<Option<Self>, Unreadable> {
+        root_above(folder).map(|root| Self::open(context, root)).transpose()
+    }
+
+    fn open(context: &Context, root: &Path) -> Result<Self, Unreadable> {
+        let (common_dir, library) =
+            match Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>) {
+                Ok(library) => (library.commondir().to_owned(), Some(Mutex::new(library))),
+                Err(_) => {
+                    let answer =
+                        program(context, root).args(["rev-parse", "--git-common-dir"]).output();
+                    let answer =
+                        answer.map_err(|cause| Unreadable { root: root.to_owned(), cause })?;
+                    (root.join(OsStr::from_bytes(answer.trim_ascii_end())), None)
+                }
+            };
+        Ok(Self { root: root.to_owned(), common_dir: read::physical(&common_dir), library })
+    }
+
+    /// The main checkout: `root`, unless this is a linked worktree.
+    pub fn main_checkout(&self) -> &Path {
+        match self.common_dir.parent() {
+            Some(checkout) if self.common_dir.ends_with(".git") => checkout,
+            _ => &self.root,
+        }
+    }
+
+    pub fn head(&self, context: &Context) -> Head {
+        let from_library = |library: &Repository| Head {
+            commit: library.refname_to_id("HEAD").ok().map(|id| id.to_string()),
+            branch: library.find_reference("HEAD").ok().and_then(|head| {
+                Some(head.symbolic_target().ok()??.strip_prefix("refs/heads/")?.to_owned())
+            }),
+        };
+        self.with_library(from_library).unwrap_or_else(|| Head {
+            commit: self.commit_of(context, "HEAD"),
+            branch: self.one_line(context, &["symbolic-ref", "--quiet", "--short", "HEAD"]),
+        })
+    }
+
+    /// The commit that `revision` names.
+    pub fn commit_of(&self, context: &Context, revision: &str) -> Option<String> {
+        let commit = format!("{revision}^{{commit}}");
+        self.one_line(context, &["rev-parse", "--quiet", "--verify", "--end-of-options", &commit])
+    }
+
+    /// The URL of `origin`. It can hold a password, so it is never shown or stored.
+    pub fn origin_url(&self, context: &Context) -> Option<String> {
+        self.with_library(|library| {
+            Some(library.find_remote("origin").ok()?.url().ok()?.to_owned())
+        })
+        .unwrap_or_else(|| self.one_line(context, &["remote", "get-url", "origin"]))
+    }
+
+    /// Asks git2; `None` where it cannot open this repository.
+    fn with_library<T>(&self, ask: impl FnOnce(&Repository) -> T) -> Option<T> {
+        Some(ask(&self.library.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
+    }
+
+    /// `git` at the top of this checkout, taking paths as they are written.
+    fn git<'a>(&self, context: &'a Context) -> Program<'a> {
+        program(context, &self.root).args(["--literal-pathspecs"])
+    }
+
+    fn one_line(&self, context: &Context, args: &[&str]) -> Option<String> {
+        let answer = self.git(context).args(args).output().ok()?;
+        Some(String::from_utf8_lossy(&answer).trim().to_owned())
+    }
+}
+
+/// The fields of `-z` output.
+fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
+    output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+fn path_from(bytes: &[u8]) -> PathBuf {
+    PathBuf::from(OsStr::from_bytes(bytes))
+}

@@ -1,0 +1,120 @@
+//! Questions about the work tree. The `git` program answers them: git2 misreads sparse checkouts,
+//! split indexes and filtered files. Paths are relative to the checkout's root.
+
+use std::collections::HashSet;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use super::{Repo, fields, path_from, program};
+use crate::system::context::Context;
+use crate::system::process::RunError;
+
+/// `git status`, as far as it is needed.
+#[derive(Debug, Default)]
+pub struct Status {
+    pub upstream: Option<String>,
+    /// Commits that the upstream, as last fetched, lacks.
+    pub ahead: usize,
+    /// Commits that only the upstream has.
+    pub behind: usize,
+    /// Changed and untracked paths. A wholly untracked folder is one path.
+    pub dirty: Vec<PathBuf>,
+}
+
+/// A file that git does not ignore.
+#[derive(Debug)]
+pub struct Listed {
+    pub path: PathBuf,
+    /// A sparse checkout may leave it off the disk without its having been deleted.
+    pub sparse: bool,
+}
+
+/// A path that the upstream changes.
+#[derive(Debug)]
+pub struct Incoming {
+    pub path: PathBuf,
+    pub is_new: bool,
+}
+
+impl Repo {
+    /// The state of `within`, or of the whole checkout when that is empty.
+    pub fn status(&self, context: &Context, within: &[PathBuf]) -> Result<Status, RunError> {
+        let flags = ["--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames"];
+        let quick = ["--untracked-files=normal", "--ignore-submodules=all", "--"];
+        let output =
+            self.git(context).args(["status"]).args(flags).args(quick).args(within).output()?;
+        let mut status = Status::default();
+        for record in fields(&output) {
+            let after = |words: usize| {
+                record.splitn(words + 1, |&byte| byte == b' ').last().unwrap_or_default()
+            };
+            let text = String::from_utf8_lossy(record);
+            match text.split(' ').collect::<Vec<_>>()[..] {
+                ["#", "branch.upstream", upstream] => status.upstream = Some(upstream.to_owned()),
+                ["#", "branch.ab", ahead, behind] => {
+                    let number =
+                        |signed: &str| signed.trim_start_matches(['+', '-']).parse().unwrap_or(0);
+                    (status.ahead, status.behind) = (number(ahead), number(behind));
+                }
+                ["1", ..] => status.dirty.push(path_from(after(8))),
+                ["u", ..] => status.dirty.push(path_from(after(10))),
+                ["?", ..] => status.dirty.push(path_from(after(1))),
+                _ => {}
+            }
+        }
+        Ok(status)
+    }
+
+    /// Tracked files under `within`, and untracked ones that are not ignored.
+    pub fn unignored(
+        &self,
+        context: &Context,
+        within: &[PathBuf],
+    ) -> Result<Vec<Listed>, RunError> {
+        let list = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--"];
+        let output = self.git(context).args(list).args(within).output()?;
+        let listed = |record: &[u8]| {
+            Some(Listed { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
+        };
+        Ok(fields(&output).filter_map(listed).collect())
+    }
+
+    /// Tracked files under `folder`.
+    pub fn tracked(&self, context: &Context, folder: &Path) -> Result<HashSet<PathBuf>, RunError> {
+        let output = self
+            .git(context)
+            .args(["ls-files", "-z", "--"])
+            .args([Path::new(".").join(folder)])
+            .output()?;
+        Ok(fields(&output).map(path_from).collect())
+    }
+
+    /// Those of `paths` that an ignore rule matches, whether or not they exist.
+    pub fn ignored(
+        &self,
+        context: &Context,
+        paths: &[&Path],
+    ) -> Result<HashSet<PathBuf>, RunError> {
+        let input =
+            paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+        let check = ["check-ignore", "-z", "--stdin", "--no-index"];
+        let answer = program(context, &self.root).args(check).input(input).run()?;
+        match answer.code {
+            Some(0 | 1) => Ok(fields(&answer.stdout).map(path_from).collect()),
+            _ => Err(answer.failure()),
+        }
+    }
+
+    /// What a fast-forward to the upstream would touch.
+    pub fn incoming(&self, context: &Context) -> Result<Vec<Incoming>, RunError> {
+        let compare =
+            ["diff-tree", "-r", "-z", "--no-renames", "--name-status", "HEAD", "@{upstream}", "--"];
+        let output = self.git(context).args(compare).output()?;
+        let records: Vec<_> = fields(&output).collect();
+        let incoming = |[change, path]: &[&[u8]; 2]| Incoming {
+            path: path_from(path),
+            is_new: change == b"A",
+        };
+        Ok(records.as_chunks().0.iter().map(incoming).collect())
+    }
+}

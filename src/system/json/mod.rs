@@ -1,0 +1,165 @@
+//! Reading JSON that people and other programs wrote, with errors that name the place.
+
+mod layout;
+mod outline;
+
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use self::layout::{indented, on_one_line};
+use self::outline::Outline;
+pub use self::outline::Repeat;
+use super::read::{self, FileError, MAX_DEPTH, Problem};
+use crate::model::text::pattern;
+
+/// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
+pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
+    if layout::is_deeper_than(text, MAX_DEPTH) {
+        return Err(FileError::new(path, Problem::TooDeep));
+    }
+    let mut parser = serde_json::Deserializer::from_str(text);
+    parser.disable_recursion_limit();
+    T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| {
+        let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+        let rest = line.get(error.column().saturating_sub(1)..).unwrap_or_default();
+        let cause = if rest.starts_with("//") || rest.starts_with("/*") {
+            "comments are not allowed".to_owned()
+        } else if error.is_eof() {
+            "the text ends too early".to_owned()
+        } else {
+            cause_of(&error)
+        };
+        FileError {
+            column: Some(error.column().max(1)),
+            ..FileError::malformed(path, Some(error.line()), cause)
+        }
+    })
+}
+
+/// Reads `value` as a `T`. An error gives the field's place below `value`, as a pointer, and the cause.
+pub fn convert<T: DeserializeOwned>(value: &Value) -> Result<T, (String, String)> {
+    use serde_path_to_error::Segment;
+    serde_path_to_error::deserialize(value).map_err(|error| {
+        let below = error.path().iter().fold(String::new(), |pointer, segment| match segment {
+            Segment::Seq { index } => format!("{pointer}/{index}"),
+            Segment::Map { key } => child(&pointer, key),
+            Segment::Enum { .. } | Segment::Unknown => pointer,
+        });
+        (below, cause_of(error.inner()))
+    })
+}
+
+/// serde's message in JSON's own words, without its position or the offending text.
+fn cause_of(error: &serde_json::Error) -> String {
+    const PLAIN_WORDS: [(&str, &str); 7] = [
+        (r" at line \d+ column \d+$", ""),
+        (r#"(?s)string ".*""#, "a string"),
+        (r"^invalid (type|value): ", "found "),
+        (r"\b(a )?sequence\b", "a list"),
+        (r"\b((a )?map|struct \w+)\b", "an object"),
+        (r"\b(a nonzero u(64|16))\b", "a whole number above 0"),
+        (r"\bu(64|32|16|size)\b", "a whole number"),
+    ];
+    PLAIN_WORDS.iter().fold(error.to_string(), |text, (jargon, plain)| {
+        pattern(jargon).replace_all(&text, *plain).into_owned()
+    })
+}
+
+/// The JSON pointer to `key` inside the object at `pointer`.
+pub fn child(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
+}
+
+/// A pointer as people write it: `hooks.Stop[0].matcher`.
+pub fn field_name(pointer: &str) -> String {
+    let step = |key: &str| match key.parse::<usize>() {
+        Ok(index) => format!("[{index}]"),
+        Err(_) => format!(".{}", key.replace("~1", "/").replace("~0", "~")),
+    };
+    let name: String = pointer.split('/').skip(1).map(step).collect();
+    name.strip_prefix('.').unwrap_or(&name).to_owned()
+}
+
+/// Equality by meaning: key order, spacing and the spelling of a number do not count.
+pub fn same_value(a: &Value, b: &Value) -> bool {
+    match (a, b) {
+        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => {
+            x.as_f64() == y.as_f64()
+        }
+        (Value::Array(x), Value::Array(y)) => {
+            x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same_value(x, y))
+        }
+        (Value::Object(x), Value::Object(y)) => {
+            x.len() == y.len()
+                && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| same_value(x, y)))
+        }
+        _ => a == b,
+    }
+}
+
+/// A parsed file that can still say on which line a value stands.
+#[derive(Debug)]
+pub struct JsonFile {
+    pub path: PathBuf,
+    pub text: String,
+    pub value: Value,
+    pub has_bom: bool,
+    outline: OnceLock<Outline>,
+}
+
+impl JsonFile {
+    /// `None` where there is no such file. A blank file is an empty object, as it is to Claude Code.
+    pub fn read(path: &Path) -> Result<Option<Self>, FileError> {
+        read::bytes(path)?.map(|bytes| Self::from_bytes(path, bytes)).transpose()
+    }
+
+    /// Like `read`, for a file whose top level must be an object.
+    pub fn read_object(path: &Path) -> Result<Option<Self>, FileError> {
+        match Self::read(path)? {
+            Some(file) if !file.value.is_object() => {
+                Err(file.fault("", "the top level must be an object"))
+            }
+            file => Ok(file),
+        }
+    }
+
+    pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, FileError> {
+        let has_bom = bytes.starts_with(read::UTF8_BOM);
+        let text = read::decode(bytes);
+        let value = parse(path, if text.trim().is_empty() { "{}" } else { &text })?;
+        Ok(Self { path: path.to_owned(), text, value, has_bom, outline: OnceLock::new() })
+    }
+
+    /// The value at `pointer`; `None` where it is absent or null.
+    pub fn field<T: DeserializeOwned>(&self, pointer: &str) -> Result<Option<T>, FileError> {
+        let Some(value) = self.value.pointer(pointer) else { return Ok(None) };
+        convert(value).map_err(|(below, cause)| self.fault(&format!("{pointer}{below}"), &cause))
+    }
+
+    /// An error that names this file, the line and the field.
+    pub fn fault(&self, pointer: &str, cause: &str) -> FileError {
+        let cause = match pointer {
+            "" => cause.to_owned(),
+            _ => format!("{}: {cause}", field_name(pointer)),
+        };
+        FileError::malformed(&self.path, Some(self.line_of(pointer)), cause)
+    }
+
+    /// The line of the value at `pointer`, or of the nearest value around it.
+    pub fn line_of(&self, pointer: &str) -> usize {
+        self.outline().line_of(pointer)
+    }
+
+    /// Keys that stand twice in one object.
+    pub fn repeats(&self) -> &[Repeat] {
+        &self.outline().repeats
+    }
+
+    fn outline(&self) -> &Outline {
+        self.outline.get_or_init(|| Outline::of(&self.text))
+    }
+}

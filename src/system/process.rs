@@ -1,0 +1,236 @@
+//! The one place where child processes start: no shell, no terminal input, a deadline for the
+//! whole process group, and capped output.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::os::fd::OwnedFd;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+
+use super::context::Context;
+use super::read::MAX_BYTES;
+use crate::model::path::name_of;
+use crate::model::text::{mask_secrets, shortened};
+
+/// Why a program gave no answer.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum RunError {
+    #[error("{0} is not installed")]
+    NotInstalled(String),
+    #[error("{program} timed out after {}", humantime::format_duration(*limit))]
+    TimedOut { program: String, limit: Duration },
+    #[error("{0} printed more than the limit of 64 MiB")]
+    TooMuchOutput(String),
+    #[error("{program} could not be run: {cause}")]
+    Broken { program: String, cause: String },
+    #[error("{program} failed: {cause}")]
+    Failed { program: String, cause: String },
+}
+
+/// What a program that ran to its end left behind.
+#[derive(Debug)]
+pub struct Finished {
+    program: String,
+    /// `None` when a signal ended it.
+    pub code: Option<i32>,
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
+
+impl Finished {
+    /// Standard output, if the exit code was 0.
+    pub fn success(self) -> Result<Vec<u8>, RunError> {
+        if self.code == Some(0) { Ok(self.stdout) } else { Err(self.failure()) }
+    }
+
+    /// This run as an error: the start of its complaint on one line, without colours or secrets.
+    pub fn failure(&self) -> RunError {
+        let start = &self.stderr[..self.stderr.len().min(4096)];
+        let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(start)).to_string();
+        let complaint = mask_secrets(&plain.split_whitespace().collect::<Vec<_>>().join(" "));
+        let cause = match self.code {
+            _ if !complaint.is_empty() => shortened(&complaint, 300),
+            Some(code) => format!("exit code {code}"),
+            None => "ended by a signal".to_owned(),
+        };
+        RunError::Failed { program: self.program.clone(), cause }
+    }
+}
+
+/// A program about to run.
+pub struct Program<'a> {
+    context: &'a Context,
+    name: String,
+    /// `None` when the program is not installed.
+    command: Option<Command>,
+    input: Vec<u8>,
+    limit: Duration,
+}
+
+impl<'a> Program<'a> {
+    /// A bare name is looked up on `PATH`; anything with a slash is a path.
+    #[expect(clippy::disallowed_methods, reason = "this is the one runner")]
+    pub fn new(context: &'a Context, program: impl AsRef<Path>) -> Self {
+        let program = program.as_ref();
+        let command = context.find_program(program).map(Command::new);
+        Self {
+            context,
+            name: name_of(program),
+            command,
+            input: Vec::new(),
+            limit: context.config.timeout.0,
+        }
+    }
+
+    /// An engine that a variable names: through `node` when it ends in `.js`.
+    pub fn entry_point(context: &'a Context, entry: &Path) -> Self {
+        match entry.extension() {
+            Some(extension) if extension == "js" => {
+                Self::new(context, "node").args([context.resolve(entry)])
+            }
+            _ => Self::new(context, entry),
+        }
+    }
+
+    fn with(mut self, change: impl FnOnce(&mut Command) -> &mut Command) -> Self {
+        self.command.as_mut().map(change);
+        self
+    }
+
+    pub fn args(self, args: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        self.with(|command| command.args(args))
+    }
+
+    pub fn in_folder(self, folder: &Path) -> Self {
+        self.with(|command| command.current_dir(folder))
+    }
+
+    pub fn env(self, variables: &[(&str, &str)]) -> Self {
+        self.with(|command| command.envs(variables.iter().copied()))
+    }
+
+    pub fn without_env(self, names: &[&str]) -> Self {
+        self.with(|command| names.iter().fold(command, |command, name| command.env_remove(name)))
+    }
+
+    /// Bytes to read on standard input, which is otherwise empty.
+    pub fn input(self, input: Vec<u8>) -> Self {
+        Self { input, ..self }
+    }
+
+    /// Shortens the configured deadline.
+    pub fn within(self, limit: Duration) -> Self {
+        Self { limit: self.limit.min(limit), ..self }
+    }
+
+    /// Runs to the end. Any exit code is an answer.
+    pub fn run(self) -> Result<Finished, RunError> {
+        let Self { context, name, command, input, limit } = self;
+        let Some(mut command) = command else { return Err(RunError::NotInstalled(name)) };
+        let broken =
+            |error: io::Error| RunError::Broken { program: name.clone(), cause: error.to_string() };
+        let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+        let mut child = context.supervisor.spawn(&mut command).map_err(broken)?;
+        let ending = exchange(&mut child, &input, Instant::now() + limit);
+        context.supervisor.end(&child);
+        let status = child.wait();
+        match ending.map_err(broken)? {
+            Ending::Exited([stdout, stderr]) => {
+                Ok(Finished { code: status.map_err(broken)?.code(), program: name, stdout, stderr })
+            }
+            Ending::TimedOut => Err(RunError::TimedOut { program: name, limit }),
+            Ending::Flooded => Err(RunError::TooMuchOutput(name)),
+        }
+    }
+
+    /// Standard output of a run that must succeed.
+    pub fn output(self) -> Result<Vec<u8>, RunError> {
+        self.run()?.success()
+    }
+}
+
+/// Replaces this process with `program`, terminal and all. Returns only when that fails.
+#[expect(clippy::disallowed_methods, reason = "the program takes this one's place")]
+pub fn hand_over(program: &Path, args: &[OsString], marker: &str) -> io::Error {
+    Command::new(program).args(args).env(marker, "1").exec()
+}
+
+enum Ending {
+    Exited([Vec<u8>; 2]),
+    TimedOut,
+    Flooded,
+}
+
+/// Feeds and drains a child until it exits. Its exit ends the wait, not the end of its output: a
+/// grandchild may hold the pipes open for ever.
+fn exchange(child: &mut Child, mut input: &[u8], deadline: Instant) -> io::Result<Ending> {
+    const LONGEST_NAP: Duration = Duration::from_millis(20);
+    let mut stdin = non_blocking(child.stdin.take())?;
+    let mut pipes = [non_blocking(child.stdout.take())?, non_blocking(child.stderr.take())?];
+    let mut output = [Vec::new(), Vec::new()];
+    let mut nap = Duration::from_micros(20);
+    loop {
+        let exited = has_exited(child)?;
+        feed(&mut stdin, &mut input);
+        for (pipe, bytes) in pipes.iter_mut().zip(&mut output) {
+            drain(pipe, bytes)?;
+            if bytes.len() > MAX_BYTES {
+                return Ok(Ending::Flooded);
+            }
+        }
+        if exited {
+            return Ok(Ending::Exited(output));
+        }
+        let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+            return Ok(Ending::TimedOut);
+        };
+        let readable = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
+        let writable = stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT));
+        let mut waiting: Vec<_> = readable.chain(writable).collect();
+        if waiting.is_empty() {
+            // The pipes close just before the exit, so it is worth looking again soon.
+            std::thread::sleep(nap.min(left));
+            nap = (nap * 2).min(LONGEST_NAP);
+        } else {
+            // A failed poll only brings the next look forward.
+            let _ = poll(&mut waiting, Timespec::try_from(LONGEST_NAP.min(left)).ok().as_ref());
+        }
+    }
+}
+
+fn non_blocking(pipe: Option<impl Into<OwnedFd>>) -> io::Result<Option<File>> {
+    let Some(pipe) = pipe.map(Into::into) else { return Ok(None) };
+    rustix::io::ioctl_fionbio(&pipe, true)?;
+    Ok(Some(pipe.into()))
+}
+
+/// Looks without reaping, so that the group's id stays ours until it has been killed.
+fn has_exited(child: &Child) -> io::Result<bool> {
+    let look = WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT;
+    Ok(waitid(WaitId::Pid(Pid::from_child(child)), look)?.is_some())
+}
+
+fn feed(stdin: &mut Option<File>, input: &mut &[u8]) {
+    match stdin.as_mut().map(|pipe| pipe.write(input)) {
+        Some(Ok(written)) if written < input.len() => *input = &input[written..],
+        Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+        _ => *stdin = None,
+    }
+}
+
+fn drain(pipe: &mut Option<File>, bytes: &mut Vec<u8>) -> io::Result<()> {
+    let room = (MAX_BYTES + 1 - bytes.len()) as u64;
+    match pipe.as_mut().map(|pipe| pipe.take(room).read_to_end(bytes)) {
+        Some(Err(error)) if error.kind() == io::ErrorKind::WouldBlock => {}
+        Some(Err(error)) => return Err(error),
+        _ => *pipe = None,
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! Bounded reads. Only regular files are opened, so a FIFO or a device cannot hang a run.
+
+use std::fmt;
+use std::fs::{self, DirEntry, File, Metadata};
+use std::io::{self, Read};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{Access, OFlags};
+use rustix::io::Errno;
+
+/// The most that is read of one file or of one child's output.
+pub const MAX_BYTES: usize = 64 * 1024 * 1024;
+/// The deepest nesting that is parsed.
+pub const MAX_DEPTH: usize = 128;
+
+/// Why a file gave no answer.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Problem {
+    #[error("{0}")]
+    Io(String),
+    #[error("not a regular file")]
+    NotRegular,
+    #[error("larger than the limit of 64 MiB")]
+    TooLarge,
+    #[error("nested deeper than the limit of {MAX_DEPTH} levels")]
+    TooDeep,
+    /// It was read, and what it says is wrong.
+    #[error("{0}")]
+    Malformed(String),
+}
+
+/// A problem and its place: `file:line:column: cause`.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct FileError {
+    pub path: PathBuf,
+    pub line: Option<usize>,
+    pub column: Option<usize>,
+    pub problem: Problem,
+}
+
+impl FileError {
+    pub fn new(path: &Path, problem: Problem) -> Self {
+        Self { path: path.to_owned(), line: None, column: None, problem }
+    }
+
+    pub fn io(path: &Path, error: &io::Error) -> Self {
+        let text = error.to_string();
+        let cause = text.split(" (os error").next().unwrap_or_default();
+        Self::new(path, Problem::Io(cause.to_lowercase()))
+    }
+
+    pub fn malformed(path: &Path, line: Option<usize>, cause: impl Into<String>) -> Self {
+        Self { line, ..Self::new(path, Problem::Malformed(cause.into())) }
+    }
+
+    pub fn is_malformed(&self) -> bool {
+        matches!(self.problem, Problem::Malformed(_))
+    }
+}
+
+impl fmt::Display for FileError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.path.display())?;
+        for number in [self.line, self.column].into_iter().flatten() {
+            write!(f, ":{number}")?;
+        }
+        write!(f, ": {}", self.problem)
+    }
+}
+
+/// Names the file in an I/O error.
+pub trait AtPath<T> {
+    fn at(self, path: &Path) -> Result<T, FileError>;
+}
+
+impl<T> AtPath<T> for io::Result<T> {
+    fn at(self, path: &Path) -> Result<T, FileError> {
+        self.map_err(|error| FileError::io(path, &error))
+    }
+}
+
+/// "Nothing is there" is an answer, also at the end of a dead or looping link.
+fn unless_absent<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>, FileError> {
+    const ABSENT: [Errno; 4] = [Errno::NOENT, Errno::NOTDIR, Errno::LOOP, Errno::NAMETOOLONG];
+    match result {
+        Err(error) if Errno::from_io_error(&error).is_some_and(|code| ABSENT.contains(&code)) => {
+            Ok(None)
+        }
+        other => other.map(Some).at(path),
+    }
+}
+
+/// What `path` leads to, through any links.
+pub fn metadata(path: &Path) -> Result<Option<Metadata>, FileError> {
+    unless_absent(fs::metadata(path), path)
+}
+
+/// Whether anything has this name, a dead link included.
+pub fn is_present(path: &Path) -> bool {
+    path.symlink_metadata().is_ok()
+}
+
+pub fn is_dead_link(path: &Path) -> bool {
+    path.is_symlink() && matches!(metadata(path), Ok(None))
+}
+
+pub fn is_executable(path: &Path) -> bool {
+    rustix::fs::access(path, Access::EXEC_OK).is_ok() && path.is_file()
+}
+
+pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
+    (a.dev(), a.ino()) == (b.dev(), b.ino())
+}
+
+/// Whether both paths lead to one file or folder.
+pub fn lead_to_same(a: &Path, b: &Path) -> bool {
+    matches!((fs::metadata(a), fs::metadata(b)), (Ok(a), Ok(b)) if is_same_file(&a, &b))
+}
+
+/// `path` with every link resolved, as far as it exists.
+pub fn physical(path: &Path) -> PathBuf {
+    match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
+        (Ok(resolved), ..) => resolved,
+        (Err(_), Some(folder), Some(last)) => {
+            crate::model::path::by_spelling(&physical(folder).join(last))
+        }
+        _ => path.to_owned(),
+    }
+}
+
+/// Opens the file that `metadata` describes.
+pub fn open(path: &Path, metadata: &Metadata) -> Result<File, FileError> {
+    if !metadata.is_file() {
+        return Err(FileError::new(path, Problem::NotRegular));
+    }
+    // Non-blocking, in case a FIFO took the file's place since it was looked at.
+    File::options()
+        .read(true)
+        .custom_flags(OFlags::NONBLOCK.bits().cast_signed())
+        .open(path)
+        .at(path)
+}
+
+/// At most the first `most` bytes of a file.
+pub fn head(path: &Path, most: usize) -> Result<Option<Vec<u8>>, FileError> {
+    metadata(path)?.map(|metadata| take(path, &metadata, most)).transpose()
+}
+
+/// A whole file.
+pub fn bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
+    let Some(metadata) = metadata(path)? else { return Ok(None) };
+    if metadata.len() <= MAX_BYTES as u64 {
+        let bytes = take(path, &metadata, MAX_BYTES + 1)?;
+        if bytes.len() <= MAX_BYTES {
+            return Ok(Some(bytes));
+        }
+    }
+    Err(FileError::new(path, Problem::TooLarge))
+}
+
+fn take(path: &Path, metadata: &Metadata, most: usize) -> Result<Vec<u8>, FileError> {
+    let size = usize::try_from(metadata.len()).map_or(most, |size| size.min(most));
+    let mut bytes = Vec::with_capacity(size + 1);
+    open(path, metadata)?.take(most as u64).read_to_end(&mut bytes).at(path)?;
+    Ok(bytes)
+}
+
+/// A whole file as text, without its byte-order mark.
+pub fn text(path: &Path) -> Result<Option<String>, FileError> {
+    Ok(bytes(path)?.map(decode))
+}
+
+pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
+
+/// Text as editors save it: UTF-8, or UTF-16 with its mark. A bad byte spoils only itself.
+pub fn decode(mut bytes: Vec<u8>) -> String {
+    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
+        String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
+    };
+    match bytes.as_slice() {
+        [0xff, 0xfe, units @ ..] => return utf16(units, u16::from_le_bytes),
+        [0xfe, 0xff, units @ ..] => return utf16(units, u16::from_be_bytes),
+        marked if marked.starts_with(UTF8_BOM) => drop(bytes.drain(..UTF8_BOM.len())),
+        _ => {}
+    }
+    String::from_utf8(bytes)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+/// A folder's entries by name; none where there is no such folder.
+pub fn entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
+    let Some(listing) = unless_absent(fs::read_dir(folder), folder)? else { return Ok(Vec::new()) };
+    let mut entries = listing.collect::<io::Result<Vec<_>>>().at(folder)?;
+    entries.sort_by_cached_key(DirEntry::file_name);
+    Ok(entries)
+}
+
+/// The line and column, from 1, of the byte at `offset`.
+pub fn position(text: &str, offset: usize) -> (usize, usize) {
+    let before = &text[..text.floor_char_boundary(offset)];
+    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
+    (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
+}

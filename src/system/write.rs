@@ -1,0 +1,84 @@
+//! Atomic writes. Only `converge` and `monitor` may use this module.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read};
+use std::os::unix::fs::{PermissionsExt, symlink};
+use std::path::Path;
+
+use tempfile::{Builder, NamedTempFile};
+
+use super::read::{AtPath, FileError};
+use crate::model::path::{UNFINISHED_PREFIX, folder_of};
+
+/// Permission bits for a new file.
+#[derive(Clone, Copy, Debug)]
+pub enum Mode {
+    /// What the umask leaves of read and write for all.
+    Ordinary,
+    Exactly(u32),
+}
+
+/// Puts `content` at `path` in one step. A link at `path` is replaced, not followed.
+pub fn replace(path: &Path, content: impl Read, mode: Mode) -> Result<(), FileError> {
+    let staged = stage(path, content, mode).at(path)?;
+    staged.persist(path).map(drop).map_err(io::Error::from).at(path)
+}
+
+/// Like `replace`, but fails where `path` is taken.
+pub fn create(path: &Path, content: impl Read, mode: Mode) -> Result<(), FileError> {
+    let staged = stage(path, content, mode).at(path)?;
+    staged.persist_noclobber(path).map(drop).map_err(io::Error::from).at(path)
+}
+
+fn stage(path: &Path, mut content: impl Read, mode: Mode) -> io::Result<NamedTempFile> {
+    let folder = folder_of(path);
+    fs::create_dir_all(folder)?;
+    let while_writing = match mode {
+        Mode::Ordinary => 0o666,
+        Mode::Exactly(_) => 0o600,
+    };
+    let mut builder = Builder::new();
+    builder.prefix(UNFINISHED_PREFIX).permissions(Permissions::from_mode(while_writing));
+    let mut staged = builder.tempfile_in(folder)?;
+    io::copy(&mut content, staged.as_file_mut())?;
+    if let Mode::Exactly(bits) = mode {
+        staged.as_file().set_permissions(Permissions::from_mode(bits))?;
+    }
+    staged.as_file().sync_all()?;
+    Ok(staged)
+}
+
+/// Makes `link` lead to `target` in one step. Only another link is ever replaced.
+pub fn link(link: &Path, target: &Path) -> Result<(), FileError> {
+    let folder = folder_of(link);
+    fs::create_dir_all(folder).at(folder)?;
+    if !link.is_symlink() {
+        return symlink(target, link).at(link);
+    }
+    let staged =
+        Builder::new().prefix(UNFINISHED_PREFIX).make_in(folder, |path| symlink(target, path));
+    staged.and_then(|staged| Ok(staged.persist(link)?)).at(link)
+}
+
+/// The permission bits of the file that `path` leads to.
+pub fn mode_of(path: &Path) -> Option<u32> {
+    Some(fs::metadata(path).ok()?.permissions().mode() & 0o777)
+}
+
+/// `bits` with execute granted to whoever may read.
+pub fn with_execute(bits: u32) -> u32 {
+    bits | 0o100 | ((bits & 0o044) >> 2)
+}
+
+pub fn make_executable(path: &Path) -> Result<(), FileError> {
+    let bits = fs::metadata(path).at(path)?.permissions().mode() & 0o777;
+    fs::set_permissions(path, Permissions::from_mode(with_execute(bits))).at(path)
+}
+
+/// Waits for other writers in `folder`. The system releases the lock when the file is dropped or
+/// the process dies. `None` on a file system without locks, where each write is still atomic.
+pub fn lock(folder: &Path) -> Result<Option<File>, FileError> {
+    fs::create_dir_all(folder).at(folder)?;
+    let handle = File::open(folder).at(folder)?;
+    Ok(handle.lock().is_ok().then_some(handle))
+}
