@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` describes the layers; each imports only those below it.
 
+mod claude;
 mod cli;
 mod model;
 mod render;

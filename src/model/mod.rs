@@ -2,6 +2,7 @@
 
 pub mod cadence;
 pub mod finding;
+pub mod next;
 pub mod path;
 pub mod section;
 pub mod shell;

@@ -26,6 +26,21 @@ pub fn pattern(literal: &'static str) -> Regex {
     Regex::new(literal).unwrap_or_else(|error| unreachable!("{literal}: {error}"))
 }
 
+/// A table of patterns and their replacements, applied in order.
+pub struct Rewrites(Vec<(Regex, &'static str)>);
+
+impl Rewrites {
+    pub fn new(table: &[(&'static str, &'static str)]) -> Self {
+        Self(table.iter().map(|&(from, to)| (pattern(from), to)).collect())
+    }
+
+    pub fn apply(&self, text: &str) -> String {
+        self.0
+            .iter()
+            .fold(text.to_owned(), |text, (from, to)| from.replace_all(&text, *to).into_owned())
+    }
+}
+
 /// Token-shaped text, each with what to leave in its place.
 const SECRET_SHAPES: [(&str, &str); 6] = [
     (r"://[^/\s]+@", "://***@"),
@@ -41,11 +56,8 @@ const SECRET_SHAPES: [(&str, &str); 6] = [
 
 /// `text` with everything that looks like a credential replaced by `***`.
 pub fn mask_secrets(text: &str) -> String {
-    static SHAPES: LazyLock<[(Regex, &str); 6]> =
-        LazyLock::new(|| SECRET_SHAPES.map(|(shape, mask)| (pattern(shape), mask)));
-    SHAPES
-        .iter()
-        .fold(text.to_owned(), |text, (shape, mask)| shape.replace_all(&text, *mask).into_owned())
+    static MASKS: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::new(&SECRET_SHAPES));
+    MASKS.apply(text)
 }
 
 /// The first `most` characters, with an ellipsis when more follow.
@@ -66,6 +78,23 @@ pub fn nearest<'a>(
         .into_iter()
         .map(|candidate| (candidate, strsim::osa_distance(&name, &candidate.to_lowercase())))
         .min_by_key(|&(_, edits)| edits)
+}
+
+/// The lines of Markdown that no code fence holds, with their numbers.
+pub fn outside_code_fences(markdown: &str) -> impl Iterator<Item = (usize, &str)> {
+    let mut open_fence = None;
+    (1..).zip(markdown.lines()).filter(move |(_, line)| {
+        let fence = ["```", "~~~"].into_iter().find(|fence| line.trim_start().starts_with(fence));
+        let was_outside = open_fence.is_none();
+        if was_outside {
+            // Backticks that close on the same line are a code span.
+            open_fence =
+                fence.filter(|fence| !line.trim().trim_start_matches(['`', '~']).contains(fence));
+        } else if fence == open_fence {
+            open_fence = None;
+        }
+        was_outside && open_fence.is_none()
+    })
 }
 
 /// `bytes` in lower-case hexadecimal.

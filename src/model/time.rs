@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Utc};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -35,6 +37,11 @@ impl Stamp {
             .or_else(|| WITHOUT_OFFSET.iter().find_map(plain))
             .or_else(day)
             .map(|instant| Self(instant.and_utc()))
+    }
+
+    /// When a file was last written; `None` for a time that no calendar holds.
+    pub fn of_file(file: &Metadata) -> Option<Self> {
+        DateTime::from_timestamp(file.mtime(), file.mtime_nsec().try_into().ok()?).map(Self)
     }
 
     /// Whole seconds from `earlier` to this instant; negative when `earlier` is later.

@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, OFlags};
 use rustix::io::Errno;
 
+use crate::model::finding::{Consequence, Finding, Id, Remedy};
+use crate::model::path::by_spelling;
+
 /// The most that is read of one file or of one child's output.
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
 /// The deepest nesting that is parsed.
@@ -56,6 +59,17 @@ impl FileError {
 
     pub fn is_malformed(&self) -> bool {
         matches!(self.problem, Problem::Malformed(_))
+    }
+
+    /// This error as a fault that a person has to mend. `effect` says what follows from it.
+    pub fn as_finding(&self, id: Id, consequence: Consequence, effect: &str) -> Finding {
+        let remedy = match self.problem {
+            Problem::Malformed(_) => Remedy::edit(&self.path, self.line.unwrap_or(1)),
+            _ => Remedy::inspect(&self.path),
+        };
+        let mut finding = Finding::drift(id, consequence, format!("{self}; {effect}"), remedy);
+        finding.line = self.line;
+        finding.at(&self.path)
     }
 }
 
@@ -122,9 +136,7 @@ pub fn lead_to_same(a: &Path, b: &Path) -> bool {
 pub fn physical(path: &Path) -> PathBuf {
     match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
         (Ok(resolved), ..) => resolved,
-        (Err(_), Some(folder), Some(last)) => {
-            crate::model::path::by_spelling(&physical(folder).join(last))
-        }
+        (Err(_), Some(folder), Some(last)) => by_spelling(&physical(folder).join(last)),
         _ => path.to_owned(),
     }
 }

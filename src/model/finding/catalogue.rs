@@ -92,32 +92,6 @@ pub enum HostSection {
     Project,
 }
 
-impl Id {
-    /// Where a finding about the home is reported. One about a project is in `Project`.
-    pub fn section(self) -> HostSection {
-        use Id::*;
-        match self {
-            HomeMissing | SettingsInvalid | SettingsShape | SettingsDuplicateKey
-            | SettingsUnknownEvent | SettingsBom | McpMisplaced => HostSection::Settings,
-            HookMissing | HookNotExecutable | HookCrlf | HookProgramMissing | HookShellSyntax
-            | HookUnquotedPath | HookRelativePath | HookAbsoluteHome | HookUnchecked => {
-                HostSection::Hooks
-            }
-            LinkDead => HostSection::Links,
-            AgentNotLoaded | SkillNotLoaded | SkillFieldsLost | McpInvalid | PluginMissing
-            | ImportMissing => HostSection::Extensions,
-            SourceBehind | SourceDirty | SourceUnpushed => HostSection::Source,
-            DeployMissing | DeployBehind | DeployMode | DeployOrphan | DeployEdited
-            | DeployLocal | DeployUnchecked | InFlight => HostSection::Deploy,
-            ToolMissing => HostSection::Tools,
-            DashboardUnresponsive | WarpOrphaned | WarpUnreadable => HostSection::Processes,
-            NotACheckout | ClaudeDirMissing | ManifestMissing | ManifestNameTaken
-            | ManifestInvalid | LinkMissing | LinkShadowed | ItemUnknown | DevInvalid
-            | Unreadable | WorktreeHooksMissing | BelowRoot => HostSection::Project,
-        }
-    }
-}
-
 /// What follows from a fault, worst first. Findings are shown in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Consequence {

@@ -21,6 +21,7 @@ use super::text::some_of;
 #[schemars(with = "FindingDocument")]
 pub struct Finding {
     pub id: Id,
+    /// `Project`, until the host engine says which of its sections found it.
     pub section: HostSection,
     pub consequence: Consequence,
     pub path: Option<PathBuf>,
@@ -50,14 +51,18 @@ impl Finding {
         message: impl Into<String>,
         remedy: Remedy,
     ) -> Self {
-        Self { consequence, ..Self::note(id, message).fixed_by(remedy) }
+        Self::note(id, message).into_drift(consequence, remedy)
+    }
+
+    pub fn into_drift(self, consequence: Consequence, remedy: Remedy) -> Self {
+        Self { consequence, ..self.fixed_by(remedy) }
     }
 
     /// Advice, which never moves a verdict.
     pub fn note(id: Id, message: impl Into<String>) -> Self {
         Self {
             id,
-            section: id.section(),
+            section: HostSection::Project,
             consequence: Consequence::Advice,
             path: None,
             line: None,
@@ -74,6 +79,10 @@ impl Finding {
 
     pub fn at_line(self, path: &Path, line: usize) -> Self {
         Self { line: Some(line), ..self.at(path) }
+    }
+
+    pub fn in_section(self, section: HostSection) -> Self {
+        Self { section, ..self }
     }
 
     pub fn fixed_by(self, remedy: Remedy) -> Self {

@@ -39,8 +39,22 @@ pub struct Incoming {
 impl Repo {
     /// The state of `within`, or of the whole checkout when that is empty.
     pub fn status(&self, context: &Context, within: &[PathBuf]) -> Result<Status, RunError> {
+        self.status_with(context, "--untracked-files=normal", within)
+    }
+
+    /// Every tracked file that has changed.
+    pub fn changed(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
+        Ok(self.status_with(context, "--untracked-files=no", &[])?.dirty)
+    }
+
+    fn status_with(
+        &self,
+        context: &Context,
+        untracked: &str,
+        within: &[PathBuf],
+    ) -> Result<Status, RunError> {
         let flags = ["--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames"];
-        let quick = ["--untracked-files=normal", "--ignore-submodules=all", "--"];
+        let quick = [untracked, "--ignore-submodules=all", "--"];
         let output =
             self.git(context).args(["status"]).args(flags).args(quick).args(within).output()?;
         let mut status = Status::default();

@@ -4,7 +4,7 @@ mod layout;
 mod outline;
 
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -14,7 +14,7 @@ pub use self::layout::{indented, on_one_line};
 use self::outline::Outline;
 pub use self::outline::Repeat;
 use super::read::{self, FileError, MAX_DEPTH, Problem};
-use crate::model::text::pattern;
+use crate::model::text::Rewrites;
 
 /// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
 pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
@@ -64,9 +64,8 @@ fn cause_of(error: &serde_json::Error) -> String {
         (r"\b(a nonzero u(64|16))\b", "a whole number above 0"),
         (r"\bu(64|32|16|size)\b", "a whole number"),
     ];
-    PLAIN_WORDS.iter().fold(error.to_string(), |text, (jargon, plain)| {
-        pattern(jargon).replace_all(&text, *plain).into_owned()
-    })
+    static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::new(&PLAIN_WORDS));
+    REWRITES.apply(&error.to_string())
 }
 
 /// The JSON pointer to `key` inside the object at `pointer`.
@@ -82,6 +81,11 @@ pub fn field_name(pointer: &str) -> String {
     };
     let name: String = pointer.split('/').skip(1).map(step).collect();
     name.strip_prefix('.').unwrap_or(&name).to_owned()
+}
+
+/// `cause`, after the name of the field that it is about.
+pub fn about(pointer: &str, cause: &str) -> String {
+    if pointer.is_empty() { cause.to_owned() } else { format!("{}: {cause}", field_name(pointer)) }
 }
 
 /// Equality by meaning: key order, spacing and the spelling of a number do not count.
@@ -142,11 +146,7 @@ impl JsonFile {
 
     /// An error that names this file, the line and the field.
     pub fn fault(&self, pointer: &str, cause: &str) -> FileError {
-        let cause = match pointer {
-            "" => cause.to_owned(),
-            _ => format!("{}: {cause}", field_name(pointer)),
-        };
-        FileError::malformed(&self.path, Some(self.line_of(pointer)), cause)
+        FileError::malformed(&self.path, Some(self.line_of(pointer)), about(pointer, cause))
     }
 
     /// The line of the value at `pointer`, or of the nearest value around it.

@@ -1,0 +1,191 @@
+//! Front matter, as Claude Code reads it. That is far more lenient than YAML: `description: Use
+//! when: asked` and `argument-hint: [a] [b]` both load. So a block counts as lost only for the
+//! faults that are known to lose it.
+
+/// Why a block that was opened gives no fields.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Loss {
+    #[strum(to_string = "a blank line comes before its front matter")]
+    LateStart,
+    #[strum(to_string = "its front matter is never closed")]
+    NeverClosed,
+    #[strum(to_string = "a quote in its front matter is never closed")]
+    UnclosedQuote,
+    #[strum(to_string = "a value in its front matter continues on an unindented line")]
+    UnindentedLine,
+}
+
+/// One top-level key, with the text of its value and of the lines that continue it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Field {
+    pub key: String,
+    pub value: String,
+    pub line: usize,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct FrontMatter {
+    /// What the author wrote, also where the block is lost.
+    pub fields: Vec<Field>,
+    /// The fault that loses the block, and its line.
+    pub lost: Option<(Loss, usize)>,
+}
+
+impl FrontMatter {
+    pub fn read(text: &str) -> Self {
+        let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.trim().is_empty());
+        let Some((opened_at, _)) = lines.next().filter(|(_, line)| line.trim_end() == "---") else {
+            return Self::default();
+        };
+        let mut block = Self::default();
+        let (mut closed, mut stray) = (false, None);
+        for (number, line) in lines {
+            if line.starts_with("---") {
+                closed = true;
+                break;
+            }
+            let in_quote = block.fields.last().is_some_and(|field| quote_is_open(&field.value));
+            match (key_and_value(line).filter(|_| !in_quote), block.fields.last_mut()) {
+                (Some((key, value)), _) => {
+                    block.fields.push(Field { key: key.into(), value: value.into(), line: number })
+                }
+                (None, Some(field)) => {
+                    stray = stray.or((!in_quote && !may_continue(line)).then_some(number));
+                    field.value.extend(["\n", line]);
+                }
+                (None, None) if may_continue(line) => {}
+                // Prose straight after the dashes: they are a rule, and open nothing.
+                (None, None) => return Self::default(),
+            }
+        }
+        let unclosed = block.fields.iter().find(|field| quote_is_unclosed(&field.value));
+        block.lost = match unclosed {
+            _ if block.fields.is_empty() => None,
+            _ if opened_at > 1 => Some((Loss::LateStart, 1)),
+            // Claude Code also takes dashes at the end of a line as the close.
+            _ if !closed && text.matches("---").nth(1).is_none() => Some((Loss::NeverClosed, 1)),
+            _ if !closed => stray.map(|_| (Loss::NeverClosed, 1)).filter(|_| !ends_a_line(text)),
+            Some(field) => Some((Loss::UnclosedQuote, field.line)),
+            None => stray.map(|line| (Loss::UnindentedLine, line)),
+        };
+        block
+    }
+
+    /// The field called `key`, if it has a value.
+    pub fn get(&self, key: &str) -> Option<&Field> {
+        let is_empty = |field: &Field| {
+            matches!(field.value.trim(), "" | "\"\"" | "''" | "|" | ">" | "|-" | ">-")
+        };
+        self.fields.iter().rfind(|field| field.key == key).filter(|field| !is_empty(field))
+    }
+}
+
+fn ends_a_line(text: &str) -> bool {
+    text.lines().skip(1).any(|line| line.trim_end().ends_with("---"))
+}
+
+/// Splits an unindented `key: value` line.
+fn key_and_value(line: &str) -> Option<(&str, &str)> {
+    if line.starts_with([' ', '\t', '#']) || line.starts_with("- ") {
+        return None;
+    }
+    let ends_key = |(colon, _): &(usize, &str)| {
+        line[colon + 1..].chars().next().is_none_or(char::is_whitespace)
+    };
+    let (colon, _) = line.match_indices(':').find(ends_key)?;
+    Some((line[..colon].trim_end().trim_matches(['"', '\'']), line[colon + 1..].trim_start()))
+}
+
+/// Lines that YAML accepts below a key: indented, blank, a comment, a list item, a flow collection's part.
+fn may_continue(line: &str) -> bool {
+    line.trim().is_empty()
+        || line.starts_with([' ', '\t', '#', '-', '[', ']', '{', '}'])
+        || line.trim_end() == "..."
+}
+
+/// The text after the closing quote of a value that starts with one; `None` while it is open.
+fn after_quote(value: &str) -> Option<&str> {
+    let mut chars = value.char_indices().peekable();
+    let Some((_, quote @ ('"' | '\''))) = chars.next() else { return Some("") };
+    while let Some((at, c)) = chars.next() {
+        match c {
+            '\\' if quote == '"' => drop(chars.next()),
+            '\'' if quote == '\'' && chars.next_if(|&(_, next)| next == '\'').is_some() => {}
+            _ if c == quote => return Some(&value[at + 1..]),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Whether the next line still belongs to a quoted value. A quote open for this long is a mistake,
+/// and the bound keeps the reading linear.
+fn quote_is_open(value: &str) -> bool {
+    const LONGEST_QUOTE: usize = 16 * 1024;
+    value.len() < LONGEST_QUOTE && after_quote(value).is_none()
+}
+
+/// Open to the end, or "closed" only by the opening quote of a later field.
+fn quote_is_unclosed(value: &str) -> bool {
+    after_quote(value).is_none_or(|rest| {
+        let spans_lines = value[..value.len() - rest.len()].contains('\n');
+        let trailing = rest.lines().next().unwrap_or_default().trim();
+        spans_lines && !trailing.is_empty() && !trailing.starts_with('#')
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn what_claude_code_loads_is_not_lost() {
+        for block in [
+            "description: Use when: asked",
+            "argument-hint: [a] [b]",
+            "description: >\n  Folded\n  text",
+            "description: \"Two\n  lines\"",
+            "description: \"Quoted\" and more",
+            "description: 'It''s fine'",
+            "description: It's fine",
+            "tools:\n- Read\n- Grep\n# comment",
+            "tools: [\n  Read\n]",
+        ] {
+            let read =
+                FrontMatter::read(&format!("---\r\nname: a\r\n{block}\n---\nBody: text\nmore\n"));
+            assert_eq!((read.lost, read.fields.len()), (None, 2), "{block}");
+        }
+    }
+
+    #[test]
+    fn each_loss_has_its_line() {
+        for (text, lost) in [
+            ("\n---\nname: a\n---\n", (Loss::LateStart, 1)),
+            ("---\nname: a\nBody.\n", (Loss::NeverClosed, 1)),
+            ("---\nname: a\ndescription: \"open\n---\n", (Loss::UnclosedQuote, 3)),
+            ("---\nname: \"a\ndescription: \"b\"\n---\n", (Loss::UnclosedQuote, 2)),
+            ("---\nname: a\ndescription: One\ntwo\n---\n", (Loss::UnindentedLine, 4)),
+        ] {
+            assert_eq!(FrontMatter::read(text).lost, Some(lost), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_rule_above_prose_opens_nothing() {
+        let read = FrontMatter::read("---\nJust a heading\nNote: this\n");
+        assert_eq!((read.lost, read.fields.len()), (None, 0));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn every_line_that_is_named_exists(text in "(---|\n|\r\n|[a-c]: |[\"'\\\\#é ]|- ){0,30}") {
+            let read = FrontMatter::read(&text);
+            let mut named = read.fields.iter().map(|field| field.line).chain(read.lost.map(|(_, line)| line));
+            prop_assert!(named.all(|line| line <= text.lines().count()));
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! Whether each hook can start. Commands are read, never run: `lexer` splits one as a shell would,
+//! `plan` works out what it needs, and `judge` looks for those things on this machine.
+
+mod expand;
+mod interpreters;
+mod judge;
+mod lexer;
+mod plan;
+
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::settings::{Power, power_of};
+use super::{Checked, Setup};
+use crate::model::finding::{Id, Remedy};
+use crate::system::context::Context;
+use crate::system::json::{self, JsonFile};
+
+/// What makes Claude Code run a command.
+#[derive(Clone, Debug)]
+enum Trigger {
+    Event { name: String, power: Power },
+    StatusLine,
+}
+
+/// One command that Claude Code would run, and where it is declared.
+#[derive(Clone, Debug)]
+pub struct Hook {
+    pub file: PathBuf,
+    pub line: usize,
+    /// Its place in a settings file; `None` in front matter.
+    pointer: Option<String>,
+    trigger: Trigger,
+    command: String,
+    /// With these, `command` is one program and no shell takes part.
+    args: Option<Vec<String>>,
+    /// It names a shell of its own, so `/bin/sh` does not read it.
+    own_shell: bool,
+    /// It runs in the background, where it can block nothing.
+    detached: bool,
+}
+
+impl Hook {
+    pub(super) fn in_settings(file: &JsonFile) -> Vec<Self> {
+        let status_line =
+            (Trigger::StatusLine, "/statusLine".to_owned(), &file.value["statusLine"]);
+        let hook = |(trigger, pointer, handler): (Trigger, String, &Value)| {
+            let line = file.line_of(&format!("{pointer}/command"));
+            Self::new(trigger, handler, &file.path, line, Some(pointer))
+        };
+        handlers(&file.value).into_iter().chain([status_line]).filter_map(hook).collect()
+    }
+
+    pub(super) fn in_front_matter(fields: &Value, file: &Path, line: usize) -> Vec<Self> {
+        let hook = |(trigger, _, handler)| Self::new(trigger, handler, file, line, None);
+        handlers(fields).into_iter().filter_map(hook).collect()
+    }
+
+    fn new(
+        trigger: Trigger,
+        handler: &Value,
+        file: &Path,
+        line: usize,
+        pointer: Option<String>,
+    ) -> Option<Self> {
+        let command =
+            handler["command"].as_str().filter(|_| handler["type"] == "command")?.to_owned();
+        let texts =
+            |args: &Vec<Value>| args.iter().filter_map(Value::as_str).map(String::from).collect();
+        Some(Self {
+            file: file.to_owned(),
+            line,
+            pointer,
+            trigger,
+            command,
+            args: handler["args"].as_array().map(texts),
+            own_shell: handler["shell"].as_str().is_some_and(|shell| shell != "sh"),
+            detached: handler["async"] == true,
+        })
+    }
+
+    /// `PreToolUse`, or `statusLine`.
+    pub fn event(&self) -> &str {
+        match &self.trigger {
+            Trigger::Event { name, .. } => name,
+            Trigger::StatusLine => "statusLine",
+        }
+    }
+
+    /// What decides whether it can start. It may hold secrets, so it is only ever hashed.
+    pub fn judged_text(&self) -> String {
+        format!("{} {:?} {:?} {}", self.event(), self.command, self.args, self.own_shell)
+    }
+
+    fn edit(&self) -> Remedy {
+        Remedy::Edit { file: self.file.clone(), line: self.line, pointer: self.pointer.clone() }
+    }
+}
+
+/// Each handler under the `hooks` key of `document`, with its trigger and its pointer.
+fn handlers(document: &Value) -> Vec<(Trigger, String, &Value)> {
+    fn elements(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
+        list.as_array().into_iter().flatten().enumerate()
+    }
+    let mut found = Vec::new();
+    for (name, groups) in document["hooks"].as_object().into_iter().flatten() {
+        let Some(power) = power_of(name) else { continue };
+        for (group_index, group) in elements(groups) {
+            for (index, handler) in elements(&group["hooks"]) {
+                let pointer =
+                    format!("{}/{group_index}/hooks/{index}", json::child("/hooks", name));
+                found.push((Trigger::Event { name: name.clone(), power }, pointer, handler));
+            }
+        }
+    }
+    found
+}
+
+/// How far a check may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// Started by the user, whose `PATH` is the one that Claude Code will have.
+    Interactive,
+    /// Started by a service or over SSH, so a program missing from `PATH` is only a note.
+    Unattended,
+    /// Only what the files themselves decide: no `PATH`, and no child process.
+    FilesOnly,
+}
+
+/// The Claude Code session that hooks are judged for.
+pub struct Session<'a> {
+    pub context: &'a Context,
+    /// Where the session starts; `None` when no project is given.
+    pub project: Option<&'a Path>,
+    /// The folders whose settings apply, weakest first.
+    pub setups: Vec<&'a Setup>,
+    pub depth: Depth,
+}
+
+impl Session<'_> {
+    fn setting(&self, pointer: &str) -> Option<&Value> {
+        self.setups.iter().rev().find_map(|setup| setup.settings().value(pointer))
+    }
+
+    /// A variable as a hook would get it: from the settings' `env`, else from this process.
+    fn variable(&self, name: &str) -> Option<String> {
+        match self.setting(&json::child("/env", name)) {
+            Some(Value::String(text)) => Some(text.clone()),
+            Some(other) => Some(other.to_string()),
+            None => self.context.var(name).map(|text| text.to_string_lossy().into_owned()),
+        }
+    }
+}
+
+pub(super) fn check(session: &Session<'_>, hooks: &[Hook]) -> Checked {
+    let mut checked = Checked::default();
+    for hook in hooks {
+        judge::judge(session, hook, &mut checked);
+    }
+    let all_disabled = session.setting("/disableAllHooks") == Some(&Value::Bool(true));
+    let findings = std::mem::take(&mut checked.findings).into_iter();
+    checked.findings = findings
+        .filter(|finding| session.depth != Depth::FilesOnly || finding.id != Id::HookProgramMissing)
+        .map(|finding| {
+            let foreign_path =
+                session.depth == Depth::Unattended && finding.id == Id::HookProgramMissing;
+            finding.note_if(all_disabled || foreign_path)
+        })
+        .collect();
+    checked
+}
