@@ -4,6 +4,8 @@
 
 mod claude;
 mod cli;
+mod discover;
+mod engines;
 mod model;
 mod render;
 mod system;

@@ -1,0 +1,61 @@
+//! Dashboards that are up on this machine. Only loopback addresses are tried, and no name is looked up.
+
+use std::io::{Read, Write};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::dev;
+use super::manifests::Manifests;
+use crate::system::parallel;
+
+const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
+const CONNECT_WITHIN: Duration = Duration::from_millis(200);
+const ANSWER_WITHIN: Duration = Duration::from_secs(1);
+
+#[derive(Debug)]
+pub struct Dashboard {
+    pub project: String,
+    pub root: PathBuf,
+    pub port: u16,
+    /// It gave an HTTP answer other than a server error, in time.
+    pub responsive: bool,
+}
+
+pub fn find(manifests: &Manifests) -> Vec<Dashboard> {
+    let mut listening = Vec::new();
+    for manifest in &manifests.found {
+        let Some(port) = dev::dashboard_port(&manifest.path) else { continue };
+        listening.extend(connect(port).map(|stream| (manifest, port, stream)));
+    }
+    parallel::map_waiting(&listening, |(manifest, port, stream)| Dashboard {
+        project: manifest.name(),
+        root: manifest.path.clone(),
+        port: *port,
+        responsive: status_line(stream)
+            .is_some_and(|line| line.starts_with(b"HTTP/") && line[9] != b'5'),
+    })
+}
+
+pub fn is_listening(port: u16) -> bool {
+    connect(port).is_some()
+}
+
+fn connect(port: u16) -> Option<TcpStream> {
+    LOOPBACK
+        .into_iter()
+        .find_map(|ip| TcpStream::connect_timeout(&SocketAddr::new(ip, port), CONNECT_WITHIN).ok())
+}
+
+/// The start of the answer, as in `HTTP/1.1 200`. One deadline covers a server that trickles it.
+fn status_line(mut stream: &TcpStream) -> Option<[u8; 12]> {
+    let deadline = Instant::now() + ANSWER_WITHIN;
+    stream.write_all(b"GET /warp HTTP/1.0\r\nHost: localhost\r\n\r\n").ok()?;
+    let mut line = [0; 12];
+    let mut filled = 0;
+    while filled < line.len() {
+        stream.set_read_timeout(Some(deadline.checked_duration_since(Instant::now())?)).ok()?;
+        filled += stream.read(&mut line[filled..]).ok().filter(|&read| read > 0)?;
+    }
+    Some(line)
+}

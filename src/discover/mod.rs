@@ -1,0 +1,54 @@
+//! Where things are: the source, manifests, this machine's projects, and what is running.
+
+pub mod chezmoi;
+pub mod dashboards;
+pub mod dev;
+pub mod manifests;
+pub mod projects;
+pub mod provisions;
+pub mod source;
+pub mod vision;
+pub mod warp;
+
+use std::sync::OnceLock;
+
+use self::dashboards::Dashboard;
+use self::manifests::Manifests;
+use self::source::{BadSource, Source};
+use crate::claude::Setup;
+use crate::system::context::Context;
+
+/// This machine during one round of grading. Each thing is looked for once, when it is first needed.
+pub struct Site<'a> {
+    pub context: &'a Context,
+    pub home: Setup,
+    source: OnceLock<Result<Option<Source>, BadSource>>,
+    manifests: OnceLock<Manifests>,
+    dashboards: OnceLock<Vec<Dashboard>>,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        let (source, manifests, dashboards) = Default::default();
+        Self { context, home: Setup::of_home(context), source, manifests, dashboards }
+    }
+
+    /// The source, or why the one that the user named is none.
+    pub fn checked_source(&self) -> Result<Option<&Source>, BadSource> {
+        let found = self.source.get_or_init(|| source::find(self.context));
+        found.as_ref().map(Option::as_ref).map_err(BadSource::clone)
+    }
+
+    /// The source. Only the host engine reports a bad one; the others go on without.
+    pub fn source(&self) -> Option<&Source> {
+        self.checked_source().ok().flatten()
+    }
+
+    pub fn manifests(&self) -> &Manifests {
+        self.manifests.get_or_init(|| Manifests::read(self.context, self.source()))
+    }
+
+    pub fn dashboards(&self) -> &[Dashboard] {
+        self.dashboards.get_or_init(|| dashboards::find(self.manifests()))
+    }
+}

@@ -1,0 +1,132 @@
+//! Finds the checkout that the home comes from, and the deployed tree inside it.
+
+use std::path::{Path, PathBuf};
+
+use super::chezmoi::{self, Chezmoi};
+use crate::claude::{AUTHORED, FRAMEWORK};
+use crate::model::path::folder_of;
+use crate::system::context::Context;
+use crate::system::git::{self, Repo, Unreadable};
+use crate::system::read;
+
+/// Where BoB keeps its source unless told otherwise, under the user's home folder.
+const BOB_DEFAULT: &str = "projects/bigbrain";
+
+/// A folder that holds one of these is itself a deployed tree.
+const TREE_MARKS: [&str; 4] = ["settings.json", "skills", "commands", "agents"];
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{named_by} names {}, which is not a directory; correct or remove it", path.display())]
+pub struct BadSource {
+    named_by: &'static str,
+    path: PathBuf,
+}
+
+pub struct Source {
+    pub root: PathBuf,
+    /// The user chose it, or it is at BoB's own default place, so its programs may be run.
+    pub is_named: bool,
+    pub repo: Result<Option<Repo>, Unreadable>,
+    /// `None` when nothing in the source looks like a home.
+    pub tree: Option<Tree>,
+}
+
+/// The folder of the source whose contents belong in the home.
+pub struct Tree {
+    pub folder: PathBuf,
+    /// Set where file names carry chezmoi's attributes.
+    pub chezmoi: Option<Chezmoi>,
+}
+
+impl Source {
+    pub fn repo(&self) -> Option<&Repo> {
+        self.repo.as_ref().ok()?.as_ref()
+    }
+}
+
+pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
+    let source = |root: &Path, is_named, tree| {
+        Some(Source { root: root.to_owned(), is_named, repo: Repo::around(context, root), tree })
+    };
+    let plain = |folder: PathBuf| Tree { folder, chezmoi: None };
+    let home = read::physical(&context.home);
+    let links = links_out_of(context, &home);
+    if let Some(root) = named(context)? {
+        let tree = (linked_tree(&links, &root).or((root == home).then(|| home.clone())).map(plain))
+            .or_else(|| chezmoi::tree_in(context, &root))
+            .or_else(|| conventional_tree(&root).map(plain));
+        return Ok(source(&root, true, tree));
+    }
+    if git::is_root(&home) {
+        return Ok(source(&home, false, Some(plain(home.clone()))));
+    }
+    if let Some(root) = most_common(links.iter().filter_map(|link| git::root_above(&link.target))) {
+        return Ok(source(root, false, linked_tree(&links, root).map(plain)));
+    }
+    let root = read::physical(&chezmoi::source_folder(context));
+    Ok(chezmoi::tree_in(context, &root).and_then(|tree| source(&root, false, Some(tree))))
+}
+
+fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
+    let by_variable = context.path_var("BOB_SOURCE").map(|path| ("BOB_SOURCE", path));
+    let by_config = || {
+        context
+            .config
+            .source
+            .as_ref()
+            .map(|path| ("the config's `source`", context.configured(path)))
+    };
+    let root = match by_variable.or_else(by_config) {
+        Some((named_by, path)) if !path.is_dir() => return Err(BadSource { named_by, path }),
+        Some((_, path)) => Some(path),
+        None => Some(context.user_home.join(BOB_DEFAULT)).filter(|path| path.is_dir()),
+    };
+    Ok(root.map(|root| read::physical(&root)))
+}
+
+/// The home itself, or one of its top-level entries, as a link. A deeper link says nothing: it may
+/// be one skill from someone else's repository.
+struct OutLink {
+    target: PathBuf,
+    /// The folder that stands for the home at the other end, where the link shows one.
+    tree: Option<PathBuf>,
+}
+
+fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
+    if context.home.is_symlink() && home.is_dir() && git::root_above(home).is_some() {
+        return vec![OutLink { target: home.to_owned(), tree: Some(home.to_owned()) }];
+    }
+    let out_link = |name: &str| {
+        let link = Some(home.join(name)).filter(|link| link.is_symlink())?;
+        let target = link.canonicalize().ok().filter(|target| !target.starts_with(home))?;
+        let tree = target.ends_with(name).then(|| folder_of(&target).to_owned());
+        Some(OutLink { target, tree })
+    };
+    AUTHORED.into_iter().chain(FRAMEWORK).filter_map(out_link).collect()
+}
+
+fn linked_tree(links: &[OutLink], root: &Path) -> Option<PathBuf> {
+    let trees = links.iter().filter_map(|link| link.tree.as_deref());
+    most_common(trees.filter(|tree| tree.starts_with(root))).map(Path::to_owned)
+}
+
+fn conventional_tree(root: &Path) -> Option<PathBuf> {
+    let folder = |name: &str| Some(root.join(name)).filter(|folder| folder.is_dir());
+    let marked_root =
+        || TREE_MARKS.iter().any(|mark| root.join(mark).exists()).then(|| root.to_owned());
+    let tree = folder("claude/.claude")
+        .or_else(|| folder("claude"))
+        .or_else(marked_root)
+        .or_else(|| folder(".claude"));
+    tree.map(|tree| read::physical(&tree))
+}
+
+/// The path that stands most often; of equals, the first.
+fn most_common<'a>(paths: impl Iterator<Item = &'a Path>) -> Option<&'a Path> {
+    let paths: Vec<_> = paths.collect();
+    paths
+        .iter()
+        .rev()
+        .copied()
+        .max_by_key(|path| paths.iter().filter(|other| *other == path).count())
+}

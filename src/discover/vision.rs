@@ -1,0 +1,27 @@
+//! A project's `docs/vision.md`.
+
+use std::path::{Path, PathBuf};
+
+use crate::system::read::{self, FileError};
+
+/// Stands in the file until someone has worked through the outline.
+pub const DRAFT_MARKER: &str = "<!-- vision-draft -->";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Vision {
+    Absent,
+    Draft,
+    Written,
+}
+
+pub fn path(root: &Path) -> PathBuf {
+    root.join("docs/vision.md")
+}
+
+pub fn read(root: &Path) -> Result<Vision, FileError> {
+    Ok(match read::text(&path(root))? {
+        None => Vision::Absent,
+        Some(text) if text.contains(DRAFT_MARKER) => Vision::Draft,
+        Some(_) => Vision::Written,
+    })
+}

@@ -1,0 +1,127 @@
+//! Asks a store for the time of its newest backup. `Ok(None)` means that the store is there and empty.
+
+use std::path::Path;
+use std::time::Instant;
+
+use anyhow::{Context as _, Result, ensure};
+use serde::Deserialize;
+use walkdir::{DirEntry, WalkDir};
+
+use super::declaration::Store;
+use crate::discover::projects::Project;
+use crate::model::time::Stamp;
+use crate::system::context::Context;
+use crate::system::json;
+use crate::system::process::Program;
+use crate::system::read;
+
+/// Both programs read config from their working directory, so they are kept out of the project's.
+const NEUTRAL_FOLDER: &str = "/";
+
+const WRANGLER_ENV: [(&str, &str); 5] = [
+    ("WRANGLER_SEND_METRICS", "false"),
+    ("WRANGLER_SEND_ERROR_REPORTS", "false"),
+    ("WRANGLER_HIDE_BANNER", "true"),
+    ("WRANGLER_WRITE_LOGS", "false"),
+    ("NO_COLOR", "1"),
+];
+
+/// By default rclone retries a dead endpoint for minutes, and asks for an encrypted config's password.
+const RCLONE_FLAGS: [&str; 8] = [
+    "--recursive",
+    "--files-only",
+    "--no-mimetype",
+    "--use-server-modtime",
+    "--retries=1",
+    "--low-level-retries=1",
+    "--contimeout=5s",
+    "--ask-password=false",
+];
+
+pub fn newest(context: &Context, project: &Project<'_>, store: &Store) -> Result<Option<Stamp>> {
+    match store {
+        Store::Bucket { bucket, prefix } => in_bucket(context, bucket, prefix),
+        Store::Rclone(target) => in_remote(context, target),
+        Store::Directory(folder) => {
+            in_directory(context, project, &context.resolve_from(&project.root, folder))
+        }
+    }
+}
+
+/// wrangler cannot list objects, so the backup job leaves a marker with its time.
+fn in_bucket(context: &Context, bucket: &str, prefix: &str) -> Result<Option<Stamp>> {
+    #[derive(Deserialize)]
+    struct Marker {
+        created_at: Stamp,
+    }
+    let wrangler = || {
+        Program::new(context, "wrangler").in_folder(Path::new(NEUTRAL_FOLDER)).env(&WRANGLER_ENV)
+    };
+    let key = format!("{bucket}/{prefix}latest.json");
+    let answer = wrangler().args(["r2", "object", "get", &key, "--remote", "--pipe"]).run()?;
+    if answer.code != Some(0)
+        && String::from_utf8_lossy(&answer.stderr).contains("key does not exist")
+    {
+        // A bucket that is not there gives the same message.
+        let info = wrangler().args(["r2", "bucket", "info", bucket, "--json"]).output();
+        return info
+            .map(|_| None)
+            .with_context(|| format!("{key} is missing, and the bucket could not be confirmed"));
+    }
+    Ok(Some(json::parse::<Marker>(Path::new(&key), &read::decode(answer.success()?))?.created_at))
+}
+
+fn in_remote(context: &Context, target: &str) -> Result<Option<Stamp>> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "PascalCase")]
+    struct Listed {
+        size: i64,
+        mod_time: Stamp,
+        #[serde(default)]
+        is_dir: bool,
+    }
+    let rclone = Program::new(context, "rclone").in_folder(Path::new(NEUTRAL_FOLDER));
+    let listing = rclone.args(["lsjson"]).args(RCLONE_FLAGS).args(["--", target]).output()?;
+    let files: Vec<Listed> = json::parse(Path::new("rclone's listing"), &read::decode(listing))?;
+    // A size of -1 is rclone's "not known".
+    Ok(files.iter().filter(|file| file.size != 0 && !file.is_dir).map(|file| file.mod_time).max())
+}
+
+/// A checkout gives tracked files today's date, so they say nothing about backups.
+fn in_directory(context: &Context, project: &Project<'_>, folder: &Path) -> Result<Option<Stamp>> {
+    ensure!(
+        read::metadata(folder)?.is_some_and(|found| found.is_dir()),
+        "{} is not a directory",
+        folder.display()
+    );
+    let folder = read::physical(folder);
+    let tracked =
+        match project.repo().and_then(|repo| Some((repo, folder.strip_prefix(&repo.root).ok()?))) {
+            Some((repo, inside)) => repo.tracked(context, inside)?,
+            None => Default::default(),
+        };
+    let is_tracked =
+        |path: &Path| path.strip_prefix(&project.root).is_ok_and(|inside| tracked.contains(inside));
+    let is_visible = |entry: &DirEntry| {
+        entry.depth() == 0
+            || !entry.file_name().as_encoded_bytes().starts_with(b".")
+                && entry.file_name() != "lost+found"
+    };
+    let deadline = Instant::now() + context.config.timeout.0;
+    let mut newest = None;
+    for entry in WalkDir::new(&folder).into_iter().filter_entry(is_visible) {
+        ensure!(
+            Instant::now() < deadline,
+            "{} holds more than could be listed within the timeout",
+            folder.display()
+        );
+        let entry = entry?;
+        let file = entry
+            .path()
+            .symlink_metadata()
+            .ok()
+            .filter(|found| found.is_file() && found.len() > 0 && !is_tracked(entry.path()));
+        newest = newest.max(file.and_then(|file| Stamp::of_file(&file)));
+    }
+    Ok(newest)
+}

@@ -1,0 +1,135 @@
+//! The fleet: a row for each machine, from its own answer or from a stored copy of its snapshot.
+
+mod received;
+pub mod roll_up;
+pub mod ssh;
+pub mod store;
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+pub use self::received::{Detail, Received, SCHEMA, Summary};
+use self::store::Stored;
+use crate::model::time::Stamp;
+use crate::system::config::MachineName;
+use crate::system::context::Context;
+
+/// One machine of the fleet.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Row {
+    pub machine: MachineName,
+    pub state: RowState,
+    /// Where `snapshot` came from.
+    pub source: Option<Origin>,
+    pub generated_at: Option<Stamp>,
+    pub age_seconds: Option<i64>,
+    /// Why the machine did not answer, or why a copy could not be used.
+    pub error: Option<String>,
+    /// A `bob-fleet-snapshot/1` document, with any fields that a newer `bob` has added.
+    pub snapshot: Option<Box<RawValue>>,
+    #[serde(skip)]
+    pub summary: Summary,
+    /// What the stored copies alone would make of this machine, which is what the front door sees.
+    #[serde(skip)]
+    pub stored_state: RowState,
+    #[serde(skip)]
+    pub file_in_share: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum RowState {
+    Fresh,
+    /// Older than `stale_after`, or dated in the future.
+    Stale,
+    NeverPublished,
+    /// No copy is a snapshot of that machine.
+    Unreadable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    #[serde(rename = "self")]
+    #[strum(serialize = "self")]
+    Own,
+    Ssh,
+    Share,
+    Cache,
+}
+
+/// What the machines that were asked just now have said, this one included.
+pub type Answers = BTreeMap<MachineName, Result<Received, String>>;
+
+/// The rows, by machine name. Fails only when the share cannot be read.
+pub fn rows(context: &Context, mut answers: Answers, detail: Detail) -> Result<Vec<Row>> {
+    let mut stored = store::read(context, detail)?;
+    for machine in answers.keys() {
+        stored.entry(machine.clone()).or_default();
+    }
+    let row = |(machine, stored)| {
+        let answer = answers.remove(&machine);
+        Row::new(context, machine, stored, answer)
+    };
+    Ok(stored.into_iter().map(row).collect())
+}
+
+impl Row {
+    fn new(
+        context: &Context,
+        machine: MachineName,
+        stored: Stored,
+        answer: Option<Result<Received, String>>,
+    ) -> Self {
+        let is_own = machine == context.machine;
+        let state_of = |snapshot: Option<&Received>| match snapshot {
+            _ if is_own => RowState::Fresh,
+            Some(snapshot) if snapshot.is_fresh(context) => RowState::Fresh,
+            Some(_) => RowState::Stale,
+            None if stored.faults.is_empty() => RowState::NeverPublished,
+            None => RowState::Unreadable,
+        };
+        let stored_state = state_of(stored.best.as_ref().map(|(_, snapshot)| snapshot));
+        let (best, mut errors) = match answer {
+            Some(Ok(snapshot)) => {
+                (Some((if is_own { Origin::Own } else { Origin::Ssh }, snapshot)), Vec::new())
+            }
+            Some(Err(error)) => {
+                (stored.best, [error].into_iter().chain(stored.faults.iter().cloned()).collect())
+            }
+            None => (stored.best, stored.faults.clone()),
+        };
+        let (source, snapshot) = best.unzip();
+        let generated_at = snapshot.as_ref().map(|snapshot| snapshot.generated_at);
+        if generated_at.is_some_and(|at| at.is_ahead_of(context.now)) {
+            errors
+                .push("its snapshot is dated in the future; check that machine's clock".to_owned());
+        }
+        let state = state_of(snapshot.as_ref());
+        let (snapshot, summary) =
+            snapshot.map(|snapshot| (snapshot.raw, snapshot.summary)).unwrap_or_default();
+        Self {
+            machine,
+            state,
+            source: source.or(is_own.then_some(Origin::Own)),
+            generated_at,
+            age_seconds: generated_at.map(|at| context.now.seconds_since(at)),
+            error: (!errors.is_empty()).then(|| errors.join("; ")),
+            snapshot,
+            summary,
+            stored_state,
+            file_in_share: stored.file_in_share,
+        }
+    }
+
+    pub fn is_fresh(&self) -> bool {
+        self.state == RowState::Fresh
+    }
+}

@@ -1,0 +1,107 @@
+//! Rituals across the fleet. A project that is checked out on several machines counts once.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Row;
+use super::received::lenient;
+use crate::system::config::MachineName;
+
+/// One project of a snapshot, as far as the roll-up needs it.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct ProjectRituals {
+    #[serde(deserialize_with = "lenient")]
+    name: String,
+    #[serde(deserialize_with = "lenient")]
+    rituals: Option<Reported>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Reported {
+    summary: Counts,
+    #[serde(default)]
+    rituals: Vec<ReportedRitual>,
+}
+
+#[derive(Debug, Deserialize)]
+struct ReportedRitual {
+    key: String,
+    state: ReportedState,
+}
+
+#[derive(Debug, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ReportedState {
+    Overdue,
+    #[serde(other)]
+    Other,
+}
+
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Counts {
+    pub overdue: usize,
+    pub due: usize,
+    pub upcoming: usize,
+    pub unknown: usize,
+}
+
+/// The fleet's rituals.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RollUp {
+    pub projects: usize,
+    #[serde(flatten)]
+    pub counts: Counts,
+    pub overdue_projects: Vec<OverdueProject>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct OverdueProject {
+    pub name: String,
+    pub machine: MachineName,
+    pub keys: Vec<String>,
+}
+
+/// Of each project's machines, the one that knows most of its history speaks; then the newest.
+/// `None` when no machine reports rituals.
+pub fn roll_up(rows: &[Row]) -> Option<RollUp> {
+    let rank =
+        |(row, reported): (&Row, &Reported)| (reported.summary.unknown, Reverse(row.generated_at));
+    let mut chosen = BTreeMap::new();
+    for row in rows {
+        for project in &row.summary.projects {
+            let Some(reported) = &project.rituals else { continue };
+            let best = chosen.entry(&project.name).or_insert((row, reported));
+            *best = std::cmp::min_by_key(*best, (row, reported), |candidate| rank(*candidate));
+        }
+    }
+    let total = |count: fn(&Counts) -> usize| {
+        chosen.values().map(|(_, reported)| count(&reported.summary)).fold(0, usize::saturating_add)
+    };
+    let overdue = |(name, (row, reported)): (&&String, &(&Row, &Reported))| {
+        let keys = reported
+            .rituals
+            .iter()
+            .filter(|ritual| ritual.state == ReportedState::Overdue)
+            .map(|ritual| ritual.key.clone());
+        (reported.summary.overdue > 0).then(|| OverdueProject {
+            name: (*name).clone(),
+            machine: row.machine.clone(),
+            keys: keys.collect(),
+        })
+    };
+    (!chosen.is_empty()).then(|| RollUp {
+        projects: chosen.len(),
+        counts: Counts {
+            overdue: total(|counts| counts.overdue),
+            due: total(|counts| counts.due),
+            upcoming: total(|counts| counts.upcoming),
+            unknown: total(|counts| counts.unknown),
+        },
+        overdue_projects: chosen.iter().filter_map(overdue).collect(),
+    })
+}

@@ -1,0 +1,131 @@
+//! Asks other machines for their snapshots, through the user's own OpenSSH client.
+
+use std::path::Path;
+
+use serde_json::value::RawValue;
+
+use super::Answers;
+use super::received::{Detail, Received, SCHEMA_FAMILY};
+use crate::system::config::{Machine, SshTarget};
+use crate::system::context::Context;
+use crate::system::process::Program;
+use crate::system::{parallel, read};
+
+/// Nothing may prompt, write to `known_hosts`, forward, or outlive the call.
+const OPTIONS: [&str; 11] = [
+    "BatchMode=yes",
+    "ConnectTimeout=5",
+    "ConnectionAttempts=1",
+    "LogLevel=ERROR",
+    "ClearAllForwardings=yes",
+    "ForwardAgent=no",
+    "ForwardX11=no",
+    "PermitLocalCommand=no",
+    "RemoteCommand=none",
+    "ControlMaster=no",
+    "UpdateHostKeys=no",
+];
+
+/// A jump host does not inherit batch mode, and would otherwise ask on the terminal.
+const NO_QUESTIONS: [(&str, &str); 2] =
+    [("SSH_ASKPASS_REQUIRE", "force"), ("SSH_ASKPASS", "false")];
+
+/// A command over SSH reads no profile, so the usual places of `bob` are off its `PATH`. Going
+/// through `sh` makes this mean the same in every login shell.
+const DEFAULT_COMMAND: &str =
+    r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin"; exec bob fleet snapshot --json'"#;
+
+const EXIT_NO_SUCH_COMMAND: i32 = 127;
+
+/// The declared machines that can be asked.
+pub fn reachable(context: &Context) -> impl Iterator<Item = (&Machine, &SshTarget)> {
+    let others = context.config.fleet.machines().filter(|machine| machine.name != context.machine);
+    others.filter_map(|machine| Some((machine, machine.ssh.as_ref()?)))
+}
+
+/// Asks them all at once, each under the deadline.
+pub fn ask_all(context: &Context) -> Answers {
+    let machines: Vec<_> = reachable(context).collect();
+    parallel::map_waiting(&machines, |(machine, target)| {
+        (machine.name.clone(), ask(context, machine, target))
+    })
+    .into_iter()
+    .collect()
+}
+
+/// What that machine's shell is asked to run.
+pub fn remote_command(machine: &Machine) -> String {
+    machine
+        .command
+        .as_ref()
+        .map_or(DEFAULT_COMMAND.to_owned(), |bob| format!("{bob} fleet snapshot --json"))
+}
+
+fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Received, String> {
+    let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
+    let ssh = ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option]));
+    let mut answer = ssh
+        .args(["--", &target.0, &remote_command(machine)])
+        .run()
+        .map_err(|error| error.to_string())?;
+    let text = read::decode(std::mem::take(&mut answer.stdout));
+    match (snapshot_within(&text), answer.code) {
+        (Some(snapshot), _) => {
+            Received::parse(Path::new("its answer"), snapshot, &machine.name, Detail::Whole)
+                .map_err(|refusal| refusal.to_string())
+        }
+        (None, Some(0)) => Err("its answer holds no whole snapshot".to_owned()),
+        (None, Some(EXIT_NO_SUCH_COMMAND)) => {
+            Err("bob was not found there; install it, or set this machine's `command`".to_owned())
+        }
+        (None, _) => Err(answer.failure().to_string()),
+    }
+}
+
+/// A shell's start-up files can print anything before and after the document.
+fn snapshot_within(text: &str) -> Option<&str> {
+    /// Bounds the work on an answer that is all brackets.
+    const MOST_TRIES: usize = 64;
+    let around = |(schema, _): (usize, &str)| {
+        let before = &text[..schema];
+        let line_starts = before.rmatch_indices("\n{").map(|(newline, _)| newline + 1);
+        let line = before.rfind('\n').map_or(0, |newline| newline + 1);
+        let on_its_line = before[line..].match_indices('{').map(move |(brace, _)| line + brace);
+        let nearest = before.rfind('{').into_iter().chain(on_its_line.take(4));
+        nearest.chain(line_starts.take(4)).chain([0]).map(move |start| (start, schema))
+    };
+    text.match_indices(SCHEMA_FAMILY).flat_map(around).take(MOST_TRIES).find_map(
+        |(start, schema)| {
+            let value = serde_json::Deserializer::from_str(&text[start..])
+                .into_iter::<&RawValue>()
+                .next()?
+                .ok()?;
+            Some(value.get()).filter(|value| start + value.len() > schema)
+        },
+    )
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_document_is_found_in_noise() {
+        for document in [
+            r#"{"schema":"bob-fleet-snapshot/1","host":{}}"#,
+            r#"{"host":{"a":{}},"schema":"bob-fleet-snapshot/1"}"#,
+            "{\n  \"host\": {},\n  \"schema\": \"bob-fleet-snapshot/1\"\n}",
+        ] {
+            for noise in [
+                "",
+                "Welcome {back}\n{\"tip\": 1}\n",
+                "no newline {x} ",
+                "about bob-fleet-snapshot/1\r\n",
+            ] {
+                assert_eq!(
+                    super::snapshot_within(&format!("{noise}{document}\nBye {{\n")),
+                    Some(document),
+                    "{noise}"
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+//! Lists open issues with the GitHub CLI.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use serde::Deserialize;
+
+use super::Part;
+use crate::model::time::Stamp;
+use crate::system::context::Context;
+use crate::system::process::Program;
+use crate::system::{json, read};
+
+/// The most that GitHub's search returns. Left alone, `gh` stops at 30 without saying so.
+pub const LIMIT: usize = 1000;
+
+/// One unknown field fails the call, so only long-standing ones are asked for.
+const FIELDS: &str = "number,title,body,url,createdAt,labels";
+
+const QUIET: [(&str, &str); 4] = [
+    ("GH_PROMPT_DISABLED", "1"),
+    ("GH_NO_UPDATE_NOTIFIER", "1"),
+    ("GH_TELEMETRY", "0"),
+    ("NO_COLOR", "1"),
+];
+
+/// The first two put colours into piped JSON; the last would choose another repository.
+const DISRUPTIVE: [&str; 4] = ["CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "GH_REPO"];
+
+const EXIT_SIGNED_OUT: i32 = 4;
+
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Issue {
+    pub number: u64,
+    pub title: Option<String>,
+    pub url: Option<String>,
+    body: Option<String>,
+    created_at: Option<Stamp>,
+    labels: Option<Vec<Label>>,
+}
+
+#[derive(Debug, Deserialize)]
+struct Label {
+    name: String,
+}
+
+impl Issue {
+    pub fn body(&self) -> &str {
+        self.body.as_deref().unwrap_or_default()
+    }
+
+    /// GitHub ignores letter case in labels.
+    pub fn has(&self, label: &str) -> bool {
+        self.labels.iter().flatten().any(|own| own.name.eq_ignore_ascii_case(label))
+    }
+
+    /// Oldest first. A search comes back in no particular order.
+    pub fn age_order(&self) -> (Option<Stamp>, u64) {
+        (self.created_at, self.number)
+    }
+}
+
+pub fn open_issues(
+    context: &Context,
+    root: &Path,
+    repository: &str,
+    part: Part,
+) -> Result<Vec<Issue>> {
+    let labels = &context.config.labels;
+    // `--label` combines with AND; only a search can say "either".
+    let filter = match part {
+        Part::Asks => [
+            "--search".to_owned(),
+            format!("label:{},{}", quoted(&labels.todo), quoted(&labels.brief)),
+        ],
+        Part::Plans => ["--label".to_owned(), labels.flightplan.clone()],
+        Part::Approved => ["--label".to_owned(), labels.approved.clone()],
+    };
+    let list = [
+        "issue",
+        "list",
+        "--repo",
+        repository,
+        "--state",
+        "open",
+        "--limit",
+        &LIMIT.to_string(),
+        "--json",
+        FIELDS,
+    ];
+    let gh = Program::new(context, "gh").in_folder(root).env(&QUIET).without_env(&DISRUPTIVE);
+    let answer = gh.args(list).args(filter).run()?;
+    if answer.code == Some(EXIT_SIGNED_OUT) {
+        bail!("gh is not signed in; run gh auth login");
+    }
+    Ok(json::parse(Path::new("gh's answer"), &read::decode(answer.success()?))?)
+}
+
+fn quoted(label: &str) -> String {
+    let is_plain = label.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
+    if is_plain { label.to_owned() } else { format!("\"{}\"", label.replace('"', "")) }
+}

@@ -1,0 +1,109 @@
+//! The `source` section: the source's checkout against its upstream, as last fetched.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use super::report::Outcome;
+use crate::claude::{AUTHORED, FRAMEWORK};
+use crate::discover::source::Source;
+use crate::model::finding::{Consequence, Finding, Id, Remedy};
+use crate::model::shell::ShellLine;
+use crate::model::text::{count, some_of};
+use crate::system::context::Context;
+use crate::system::git::{Repo, Status};
+use crate::system::process::RunError;
+use crate::system::read;
+
+/// `None` for a source that is no checkout.
+pub fn check(context: &Context, source: &Source) -> Option<Outcome> {
+    let found = match &source.repo {
+        Ok(repo) => findings(context, repo.as_ref()?).map_err(|error| error.to_string()),
+        Err(unreadable) => Err(unreadable.to_string()),
+    };
+    Some(
+        found.map_or_else(
+            |error| Outcome { findings: Vec::new(), errors: vec![error] },
+            Outcome::from,
+        ),
+    )
+}
+
+fn findings(context: &Context, repo: &Repo) -> Result<Vec<Finding>, RunError> {
+    let status = repo.status(context, &authored_part(context, repo))?;
+    let upstream = status.upstream.as_deref().unwrap_or("its upstream");
+    let git = || ShellLine::new("git -C").path(&repo.root);
+    let show_status = || Remedy::Show(git().syntax("status -sb"));
+    let mut findings = Vec::new();
+    if status.behind > 0 {
+        let lag = format!("the source is {} behind {upstream}", count(status.behind, "commit"));
+        findings.push(match obstacle(context, repo, &status) {
+            None => {
+                let pull = Remedy::Run(git().syntax("pull --ff-only --no-rebase"));
+                Finding::drift(
+                    Id::SourceBehind,
+                    Consequence::OutOfDate,
+                    format!("{lag}; this machine lacks those changes"),
+                    pull,
+                )
+            }
+            Some(obstacle) => Finding::drift(
+                Id::SourceBehind,
+                Consequence::Undecided,
+                format!("{lag}, and {obstacle}"),
+                show_status(),
+            ),
+        });
+    }
+    if !status.dirty.is_empty() {
+        let paths: Vec<_> = status.dirty.iter().map(|path| path.display()).collect();
+        let message = format!(
+            "the source has uncommitted changes, which other machines lack: {}",
+            some_of(&paths)
+        );
+        findings.push(Finding::note(Id::SourceDirty, message).fixed_by(show_status()));
+    }
+    if status.ahead > 0 {
+        let message =
+            format!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
+        findings.push(Finding::note(Id::SourceUnpushed, message).fixed_by(show_status()));
+    }
+    Ok(findings.into_iter().map(|finding| finding.at(&repo.root)).collect())
+}
+
+/// Where the checkout holds the home itself, it also holds runtime data, which git is kept out of.
+fn authored_part(context: &Context, repo: &Repo) -> Vec<PathBuf> {
+    match read::physical(&context.home).strip_prefix(&repo.root) {
+        Ok(home) => AUTHORED.into_iter().chain(FRAMEWORK).map(|entry| home.join(entry)).collect(),
+        Err(_) => Vec::new(),
+    }
+}
+
+/// Why a fast-forward would fail, or would replace a file that git ignores here.
+fn obstacle(context: &Context, repo: &Repo, status: &Status) -> Option<String> {
+    if status.ahead > 0 {
+        return Some(format!(
+            "has {} of its own, so they have diverged",
+            count(status.ahead, "commit")
+        ));
+    }
+    match first_clash(context, repo) {
+        Ok(clash) => {
+            clash.map(|path| format!("they change {}, which is changed here too", path.display()))
+        }
+        Err(error) => Some(format!("what they change cannot be read ({error})")),
+    }
+}
+
+/// A path that the upstream changes and that has work in it here.
+fn first_clash(context: &Context, repo: &Repo) -> Result<Option<PathBuf>, RunError> {
+    let (added, changed): (Vec<_>, Vec<_>) =
+        repo.incoming(context)?.into_iter().partition(|incoming| incoming.is_new);
+    let changed: HashSet<_> = changed.into_iter().map(|incoming| incoming.path).collect();
+    let dirty = repo.changed(context)?.into_iter().find(|path| changed.contains(path));
+    let is_taken = |path: &PathBuf| {
+        let is_in_the_way =
+            |folder: &Path| repo.root.join(folder).is_file() && !changed.contains(folder);
+        read::is_present(&repo.root.join(path)) || path.ancestors().any(is_in_the_way)
+    };
+    Ok(dirty.or_else(|| added.into_iter().map(|incoming| incoming.path).find(is_taken)))
+}

@@ -1,0 +1,289 @@
+//! Asks history which side changed. History that cannot be read makes a difference an edit.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
+
+use serde_json::Value;
+
+use super::look::Unsettled;
+use super::{Change, Comparison, Difference, SETTINGS, Seen, Sides, settings};
+use crate::system::git::{BlobId, Hashed, History, Version};
+use crate::system::json::{JsonFile, same_value};
+use crate::system::read::{self, FileError};
+
+/// A file that differs from its source in meaning, not only in bytes.
+struct Differing {
+    relative: PathBuf,
+    seen: Seen,
+    bytes: Vec<u8>,
+    /// The home's value and the source's, where both sides are JSON.
+    values: Option<(Value, Value)>,
+}
+
+/// The versions that the source has had, by their path in the home.
+#[derive(Default)]
+struct Past {
+    versions: BTreeMap<PathBuf, BTreeSet<BlobId>>,
+    json: HashMap<BlobId, Value>,
+}
+
+pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparison) {
+    let mut differing = Vec::new();
+    for relative in &unsettled.differing {
+        match read_differing(sides, relative, comparison) {
+            Ok(file) => differing.extend(file),
+            Err(error) => comparison.errors.push(error.to_string()),
+        }
+    }
+    let in_question: Vec<_> = differing
+        .iter()
+        .map(|file| &file.relative)
+        .chain(&unsettled.extra)
+        .map(PathBuf::as_path)
+        .collect();
+    let past = Past::read(sides, &in_question, comparison);
+    for file in &differing {
+        let whole = |change| Difference {
+            seen: Some(file.seen),
+            ..Difference::new(&file.relative, change)
+        };
+        match &file.values {
+            Some((ours, theirs)) if is_settings(&file.relative, ours, theirs) => {
+                let changes = settings::changes(
+                    sides.context,
+                    ours,
+                    theirs,
+                    &past.values_of(&file.relative).collect::<Vec<_>>(),
+                );
+                comparison.differences.extend(
+                    changes.into_iter().map(|(change, keys)| Difference { keys, ..whole(change) }),
+                );
+            }
+            _ if past.has(&file.relative, &file.bytes) => {
+                comparison.differences.push(whole(Change::Behind))
+            }
+            _ => comparison.differences.push(whole(Change::Edited)),
+        }
+    }
+    for relative in &unsettled.extra {
+        if let Err(error) = settle_extra(sides, &past, relative, &mut comparison.differences) {
+            comparison.errors.push(error.to_string());
+        }
+    }
+    drop_ignored(sides, comparison);
+    for (relative, by) in &unsettled.obstructed {
+        let stays = comparison
+            .differences
+            .iter()
+            .any(|other| other.relative.starts_with(by) && other.change != Change::Orphan);
+        let goes = comparison
+            .differences
+            .iter()
+            .any(|other| other.relative.starts_with(by) && other.change == Change::Orphan);
+        comparison.differences.push(Difference::new(
+            relative,
+            if goes && !stays { Change::Missing } else { Change::Edited },
+        ));
+    }
+}
+
+fn is_json(relative: &Path) -> bool {
+    relative.extension().is_some_and(|extension| extension == "json")
+}
+
+fn is_settings(relative: &Path, ours: &Value, theirs: &Value) -> bool {
+    relative == Path::new(SETTINGS) && ours.is_object() && theirs.is_object()
+}
+
+fn value_of(path: &Path, bytes: &[u8]) -> Result<Value, FileError> {
+    Ok(JsonFile::from_bytes(path, bytes.to_vec())?.value)
+}
+
+/// `None` when the two sides mean the same.
+fn read_differing(
+    sides: &Sides<'_>,
+    relative: &Path,
+    comparison: &Comparison,
+) -> Result<Option<Differing>, FileError> {
+    let path = sides.context.home.join(relative);
+    let (Some(found), Some(source)) = (read::metadata(&path)?, comparison.source_of(relative))
+    else {
+        return Ok(None);
+    };
+    let bytes = read::bytes(&path)?.unwrap_or_default();
+    let theirs = match is_json(relative).then(|| JsonFile::read(&source.path)) {
+        // Deploying settings that do not load would switch off every hook.
+        Some(Err(error)) if relative == Path::new(SETTINGS) => return Err(error),
+        theirs => theirs.and_then(Result::ok).flatten(),
+    };
+    let values = theirs.and_then(|theirs| Some((value_of(&path, &bytes).ok()?, theirs.value)));
+    let mean_the_same =
+        values.as_ref().is_some_and(|(ours, theirs)| match is_settings(relative, ours, theirs) {
+            true => settings::differing_keys(sides.context, ours, theirs).is_empty(),
+            false => same_value(ours, theirs),
+        });
+    Ok((!mean_the_same).then(|| Differing {
+        relative: relative.to_owned(),
+        seen: (&found).into(),
+        bytes,
+        values,
+    }))
+}
+
+impl Past {
+    /// One walk of the log for all `paths`, and one read of the JSON versions among them.
+    fn read(sides: &Sides<'_>, paths: &[&Path], comparison: &mut Comparison) -> Self {
+        let mut past = Self::default();
+        let Some(repo) = sides.repo.filter(|_| !paths.is_empty()) else {
+            comparison.history_gap = sides.repo.is_none().then(|| "it is not under git".to_owned());
+            return past;
+        };
+        let History { versions, gap } = repo.history(sides.context, &sides.pathspecs(paths));
+        comparison.history_gap = gap;
+        let asked: BTreeSet<_> = paths.iter().copied().collect();
+        for (relative, version) in
+            versions.into_iter().filter_map(|version| in_home(sides, version))
+        {
+            if relative.ancestors().any(|part| asked.contains(part)) {
+                past.versions.entry(relative).or_default().insert(version.blob);
+            }
+        }
+        let json: Vec<_> = past
+            .versions
+            .iter()
+            .filter(|(relative, _)| is_json(relative))
+            .flat_map(|(_, blobs)| blobs)
+            .collect();
+        let contents = repo.contents(sides.context, &json);
+        if json.iter().any(|blob| !contents.contains_key(blob)) {
+            comparison
+                .history_gap
+                .get_or_insert_with(|| "some old versions are not on this disk".to_owned());
+        }
+        let parsed =
+            |(blob, bytes): (BlobId, Vec<u8>)| Some((blob, value_of(Path::new(""), &bytes).ok()?));
+        past.json = contents.into_iter().filter_map(parsed).collect();
+        past
+    }
+
+    fn values_of(&self, relative: &Path) -> impl Iterator<Item = &Value> {
+        self.versions.get(relative).into_iter().flatten().filter_map(|blob| self.json.get(blob))
+    }
+
+    /// Whether the source's `relative` ever held `bytes`, or JSON that means the same.
+    fn has(&self, relative: &Path, bytes: &[u8]) -> bool {
+        let hashed = Hashed::new(bytes);
+        let value = || value_of(relative, bytes).ok();
+        self.versions
+            .get(relative)
+            .is_some_and(|blobs| blobs.iter().any(|blob| blob.names(&hashed)))
+            || is_json(relative)
+                && value()
+                    .is_some_and(|ours| self.values_of(relative).any(|old| same_value(&ours, old)))
+    }
+
+    fn had_anything_under(&self, folder: &Path) -> bool {
+        self.versions
+            .range(folder.to_owned()..)
+            .next()
+            .is_some_and(|(path, _)| path.starts_with(folder))
+    }
+}
+
+fn in_home(sides: &Sides<'_>, version: Version) -> Option<(PathBuf, Version)> {
+    let target = sides.target_of(version.path.strip_prefix(sides.prefix()).ok()?)?;
+    (!target.generated).then_some((target.relative, version))
+}
+
+/// Sorts a path that only the home has into orphan, edited or local. A link is never entered: what
+/// lies behind it is not the home's to delete.
+fn settle_extra(
+    sides: &Sides<'_>,
+    past: &Past,
+    relative: &Path,
+    found: &mut Vec<Difference>,
+) -> Result<(), FileError> {
+    let path = sides.context.home.join(relative);
+    let Ok(own) = path.symlink_metadata() else { return Ok(()) };
+    if own.is_dir() && past.had_anything_under(relative) {
+        let children =
+            read::entries(&path)?.into_iter().map(|entry| relative.join(entry.file_name()));
+        return children
+            .filter(|child| !sides.is_excluded(child))
+            .try_for_each(|child| settle_extra(sides, past, &child, found));
+    }
+    // The source has it too, so git ignores it.
+    let theirs = sides.tree.folder.join(relative).symlink_metadata();
+    if theirs.is_ok_and(|theirs| theirs.is_dir() == own.is_dir()) {
+        return Ok(());
+    }
+    // Claude Code writes to its settings, so they stay even when the source stops providing them.
+    let was_deployed =
+        past.versions.contains_key(relative) && relative != Path::new(SETTINGS) && !own.is_dir();
+    let change = match was_deployed.then(|| content_as_git_stores_it(&path)).transpose()? {
+        Some(content) if past.has(relative, &content) => Change::Orphan,
+        Some(_) if own.is_file() => Change::Edited,
+        _ => Change::Local,
+    };
+    found.push(Difference {
+        seen: own.is_file().then(|| (&own).into()),
+        ..Difference::new(relative, change)
+    });
+    Ok(())
+}
+
+fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
+    match path.read_link() {
+        Ok(target) => Ok(target.into_os_string().into_vec()),
+        Err(_) => Ok(read::bytes(path)?.unwrap_or_default()),
+    }
+}
+
+/// A file that was taken out of git and then ignored belongs to each machine.
+fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
+    let Comparison { differences, files, errors, .. } = comparison;
+    let was_deleted = |difference: &Difference| {
+        difference.change != Change::Local && !files.contains_key(&difference.relative)
+    };
+    let in_checkout = |difference: &Difference| sides.prefix().join(&difference.relative);
+    let deleted: Vec<_> =
+        differences.iter().filter(|difference| was_deleted(difference)).map(in_checkout).collect();
+    let Some(repo) = sides.repo.filter(|_| !deleted.is_empty() && sides.tree.chezmoi.is_none())
+    else {
+        return;
+    };
+    match repo.ignored(sides.context, &deleted.iter().map(PathBuf::as_path).collect::<Vec<_>>()) {
+        Ok(ignored) => differences.retain(|difference| !ignored.contains(&in_checkout(difference))),
+        Err(error) => errors.push(error.to_string()),
+    }
+}
+
+/// Marks each deployable difference whose path is not the same at `base` as in the work tree.
+pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison) {
+    let Comparison { differences, files, errors, .. } = comparison;
+    let deployable = differences.iter().filter(|difference| difference.change.is_deployable());
+    let paths: Vec<_> = deployable.map(|difference| difference.relative.as_path()).collect();
+    let Some(repo) = sides.repo.filter(|_| !paths.is_empty()) else { return };
+    let at_base: HashMap<_, _> = match repo.files_at(sides.context, base, &sides.pathspecs(&paths))
+    {
+        Ok(versions) => {
+            versions.into_iter().filter_map(|version| in_home(sides, version)).collect()
+        }
+        Err(error) => return errors.push(error.to_string()),
+    };
+    for difference in differences.iter_mut().filter(|difference| difference.change.is_deployable())
+    {
+        difference.in_flight =
+            match (at_base.get(&difference.relative), files.get(&difference.relative)) {
+                (Some(then), Some(now)) => {
+                    let same_content = content_as_git_stores_it(&now.path)
+                        .is_ok_and(|bytes| then.blob.names(&Hashed::new(&bytes)));
+                    let same_mode =
+                        now.path.is_symlink() || then.executable == read::is_executable(&now.path);
+                    !(same_content && same_mode && repo.root.join(&then.path) == now.path)
+                }
+                (then, now) => then.is_some() != now.is_some(),
+            };
+    }
+}

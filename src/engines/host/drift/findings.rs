@@ -1,0 +1,110 @@
+//! The `deploy` section: a comparison, in words.
+
+use std::path::Path;
+
+use super::{Change, Comparison, Difference};
+use crate::model::finding::{Consequence, Finding, Id, Remedy};
+use crate::model::shell::ShellLine;
+use crate::model::text::some_of;
+
+/// How one file is described, and how several are.
+struct Wording {
+    id: Id,
+    one: &'static str,
+    many: &'static str,
+}
+
+const IN_FLIGHT: Wording = Wording {
+    id: Id::InFlight,
+    one: "is being changed in the source, and is not deployed yet",
+    many: "files are being changed in the source, and are not deployed yet",
+};
+
+const UNCOMPARED: Wording = Wording {
+    id: Id::DeployUnchecked,
+    one: "comes from a template, a script or a nested checkout, and is not compared",
+    many: "paths come from templates, scripts or nested checkouts, and are not compared",
+};
+
+/// `None` for an edit: each needs its own decision, so edits are never folded together.
+fn wording(change: Change) -> Option<Wording> {
+    let (id, one, many) = match change {
+        Change::Missing => (
+            Id::DeployMissing,
+            "is in the source, but not deployed",
+            "files are in the source, but not deployed",
+        ),
+        Change::Behind => {
+            (Id::DeployBehind, "is older than its source", "files are older than their source")
+        }
+        Change::Mode => {
+            (Id::DeployMode, "has lost its execute bit", "files have lost their execute bit")
+        }
+        Change::Orphan => (
+            Id::DeployOrphan,
+            "was deleted from the source, but still loads",
+            "files were deleted from the source, but still load",
+        ),
+        Change::Local => {
+            (Id::DeployLocal, "is only on this machine", "paths are only on this machine")
+        }
+        Change::Edited => return None,
+    };
+    Some(Wording { id, one, many })
+}
+
+/// `deploy` gives the command that mends a change.
+pub fn findings(comparison: &Comparison, deploy: impl Fn(Change) -> Remedy) -> Vec<Finding> {
+    let note = |wording: &Wording, relative: &Path, keys: &[String]| {
+        let path = comparison.home.join(relative);
+        let message = format!("{}{} {}", path.display(), in_brackets(keys), wording.one);
+        let name = format!("{}{}", relative.display(), in_brackets(keys));
+        Finding::note(wording.id, message).at(&path).one_of("all", name, wording.many)
+    };
+    let finding = |difference: &Difference| {
+        let Difference { relative, change, keys, .. } = difference;
+        match wording(*change) {
+            None => edited(comparison, difference),
+            Some(_) if difference.in_flight => note(&IN_FLIGHT, relative, keys),
+            Some(wording) if change.is_deployable() => {
+                note(&wording, relative, keys).into_drift(Consequence::OutOfDate, deploy(*change))
+            }
+            Some(wording) => note(&wording, relative, keys),
+        }
+    };
+    // Orphans go first in a deploy, but matter least to a reader.
+    let (orphans, others): (Vec<_>, Vec<_>) =
+        comparison.differences.iter().partition(|found| found.change == Change::Orphan);
+    let uncompared = comparison.uncompared.iter().map(|relative| note(&UNCOMPARED, relative, &[]));
+    others.into_iter().chain(orphans).map(finding).chain(uncompared).collect()
+}
+
+fn in_brackets(keys: &[String]) -> String {
+    if keys.is_empty() { String::new() } else { format!(" ({})", some_of(keys)) }
+}
+
+fn edited(comparison: &Comparison, difference: &Difference) -> Finding {
+    let path = comparison.home.join(&difference.relative);
+    let source = comparison.source_of(&difference.relative).map(|source| source.path.as_path());
+    let compare = |source| Remedy::Show(ShellLine::new("diff -u").path(source).path(&path));
+    let (fault, remedy) = match (source, &comparison.history_gap) {
+        (None, _) => (
+            "was edited here, and deleted from the source".to_owned(),
+            compare(Path::new("/dev/null")),
+        ),
+        (Some(_), _) if !path.is_file() => {
+            let obstacle = path.ancestors().find(|part| part.exists()).unwrap_or(&path);
+            (
+                format!("cannot be deployed while {} is in its way", obstacle.display()),
+                Remedy::inspect(obstacle),
+            )
+        }
+        (Some(source), Some(gap)) => {
+            (format!("differs from its source, and may be an edit ({gap})"), compare(source))
+        }
+        (Some(source), None) => ("was edited here".to_owned(), compare(source)),
+    };
+    let choice = "keep it in the source, or drop it with bob deploy --overwrite";
+    let message = format!("{}{} {fault}; {choice}", path.display(), in_brackets(&difference.keys));
+    Finding::drift(Id::DeployEdited, Consequence::Undecided, message, remedy).at(&path)
+}

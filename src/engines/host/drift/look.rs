@@ -1,0 +1,190 @@
+//! Puts the two trees side by side, without git. Most files are settled here.
+
+use std::collections::HashSet;
+use std::ffi::OsStr;
+use std::fs::Metadata;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::listing::{Listing, SourceFile};
+use super::{Change, Comparison, Difference, Sides};
+use crate::model::path::UNFINISHED_PREFIX;
+use crate::system::parallel;
+use crate::system::read::{self, AtPath, FileError};
+
+const FILES_PER_THREAD: usize = 128;
+
+/// What only history can settle.
+#[derive(Debug, Default)]
+pub struct Unsettled {
+    /// Files on both sides whose bytes differ.
+    pub differing: Vec<PathBuf>,
+    /// The topmost paths that only the home has.
+    pub extra: Vec<PathBuf>,
+    /// Missing files, each with the path of what has its place in the home.
+    pub obstructed: Vec<(PathBuf, PathBuf)>,
+}
+
+enum Sight {
+    Same,
+    /// Git lists it, but it has been deleted.
+    Deleted,
+    /// A submodule or a linked folder that the home has in some form.
+    Folder,
+    Settled(Change),
+    Differs,
+    Obstructed(PathBuf),
+}
+
+pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) -> Unsettled {
+    let home = &sides.context.home;
+    let sights = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
+        sight(home, relative, source)
+    });
+    let mut unsettled = Unsettled::default();
+    comparison.uncompared = listing.generated;
+    let mut files = Vec::with_capacity(sights.len());
+    for ((relative, source), sight) in listing.files.into_iter().zip(sights) {
+        match sight {
+            Ok(Sight::Same) => {}
+            Ok(Sight::Deleted) => continue,
+            Ok(Sight::Folder) => comparison.uncompared.push(relative.clone()),
+            Ok(Sight::Settled(change)) => {
+                comparison.differences.push(Difference::new(&relative, change))
+            }
+            Ok(Sight::Differs) => unsettled.differing.push(relative.clone()),
+            Ok(Sight::Obstructed(by)) => unsettled.obstructed.push((relative.clone(), by)),
+            Err(error) => comparison.errors.push(error.to_string()),
+        }
+        files.push((relative, source));
+    }
+    let known = files
+        .iter()
+        .map(|(relative, _)| relative)
+        .chain(&comparison.uncompared)
+        .chain(&listing.absent_by_design);
+    let mut search = Search::new(sides, known.map(PathBuf::as_path));
+    for (_, by) in &unsettled.obstructed {
+        search.files.remove(by.as_os_str());
+        search.folders.remove(by.as_os_str());
+    }
+    for entry in listing.entries.iter().filter(|entry| read::is_present(&home.join(entry))) {
+        search.visit(Path::new(entry));
+    }
+    unsettled.extra = search.extra;
+    comparison.leftovers = search.leftovers;
+    comparison.errors.extend(search.errors.iter().map(ToString::to_string));
+    comparison.files = files.into_iter().collect();
+    unsettled
+}
+
+fn sight(home: &Path, relative: &Path, source: &SourceFile) -> Result<Sight, FileError> {
+    let deployed = home.join(relative);
+    let Some(theirs) = read::metadata(&source.path)? else {
+        // A link that is dead in the source has no content to deploy.
+        return Ok(if source.path.is_symlink() { Sight::Same } else { Sight::Deleted });
+    };
+    let Some(ours) = read::metadata(&deployed)? else {
+        let is_file =
+            |above: &&Path| home.join(above).metadata().is_ok_and(|found| !found.is_dir());
+        return Ok(match relative.ancestors().find(is_file) {
+            _ if theirs.is_dir() && !is_whole_folder(&source.path)? => Sight::Deleted,
+            Some(above) => Sight::Obstructed(above.to_owned()),
+            None => Sight::Settled(Change::Missing),
+        });
+    };
+    let lost_its_mode =
+        source.mode_given(theirs.permissions().mode()) & 0o100 > ours.permissions().mode() & 0o100;
+    Ok(if read::is_same_file(&ours, &theirs) {
+        Sight::Same
+    } else if theirs.is_dir() {
+        if is_whole_folder(&source.path)? { Sight::Folder } else { Sight::Deleted }
+    } else if ours.is_dir() {
+        Sight::Obstructed(relative.to_owned())
+    } else if !have_same_bytes((&deployed, &ours), (&source.path, &theirs))? {
+        Sight::Differs
+    } else if lost_its_mode {
+        Sight::Settled(Change::Mode)
+    } else {
+        Sight::Same
+    })
+}
+
+/// A folder that git lists as one entry: a link or a nested checkout, not a file's former place.
+fn is_whole_folder(path: &Path) -> Result<bool, FileError> {
+    Ok(path.is_symlink() || read::metadata(&path.join(".git"))?.is_some())
+}
+
+fn have_same_bytes(a: (&Path, &Metadata), b: (&Path, &Metadata)) -> Result<bool, FileError> {
+    const CHUNK: u64 = 64 * 1024;
+    let (mut file_a, mut file_b) = (read::open(a.0, a.1)?, read::open(b.0, b.1)?);
+    if a.1.len() != b.1.len() {
+        return Ok(false);
+    }
+    let mut left = a.1.len();
+    let mut buffer = vec![0; 2 * left.min(CHUNK) as usize];
+    while left > 0 {
+        let length = left.min(CHUNK) as usize;
+        let (chunk_a, chunk_b) = buffer[..2 * length].split_at_mut(length);
+        file_a.read_exact(chunk_a).at(a.0)?;
+        file_b.read_exact(chunk_b).at(b.0)?;
+        if chunk_a != chunk_b {
+            return Ok(false);
+        }
+        left -= length as u64;
+    }
+    Ok(true)
+}
+
+/// Looks for what only the home has. It enters only folders that the source has too.
+struct Search<'a> {
+    sides: &'a Sides<'a>,
+    files: HashSet<&'a OsStr>,
+    folders: HashSet<&'a OsStr>,
+    extra: Vec<PathBuf>,
+    leftovers: Vec<PathBuf>,
+    errors: Vec<FileError>,
+}
+
+impl<'a> Search<'a> {
+    fn new(sides: &'a Sides<'a>, known: impl Iterator<Item = &'a Path>) -> Self {
+        let (mut files, mut folders) = (HashSet::new(), HashSet::new());
+        for path in known {
+            files.insert(path.as_os_str());
+            path.ancestors()
+                .skip(1)
+                .take_while(|folder| folders.insert(folder.as_os_str()))
+                .for_each(drop);
+        }
+        Self { sides, files, folders, extra: Vec::new(), leftovers: Vec::new(), errors: Vec::new() }
+    }
+
+    fn visit(&mut self, relative: &Path) {
+        if self.files.contains(relative.as_os_str()) || self.sides.is_excluded(relative) {
+            return;
+        }
+        let path = self.sides.context.home.join(relative);
+        if relative
+            .file_name()
+            .is_some_and(|name| name.as_encoded_bytes().starts_with(UNFINISHED_PREFIX.as_bytes()))
+        {
+            return self.leftovers.push(path);
+        }
+        // A dead link is the `links` section's finding.
+        if path.is_symlink()
+            && (!path.exists() || read::lead_to_same(&path, &self.sides.tree.folder.join(relative)))
+        {
+            return;
+        }
+        if !self.folders.contains(relative.as_os_str()) {
+            return self.extra.push(relative.to_owned());
+        }
+        match read::entries(&path) {
+            Ok(entries) => {
+                entries.iter().for_each(|entry| self.visit(&relative.join(entry.file_name())))
+            }
+            Err(error) => self.errors.push(error),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Makes fixes agree with the source. A fix that changed only the home would be undone by the next
+//! deploy, or would itself become a live edit.
+
+use std::path::{Path, PathBuf};
+
+use super::drift::{Change, Comparison, SourceFile};
+use crate::discover::source::Source;
+use crate::model::finding::{Finding, Id, Remedy};
+use crate::model::shell::ShellLine;
+use crate::system::context::Context;
+use crate::system::json::{JsonFile, same_value};
+use crate::system::read;
+
+const OWN_SCRIPT: &str = "scripts/deploy.sh";
+
+/// How this home gets deployed.
+pub struct Deploy<'a> {
+    context: &'a Context,
+    comparison: &'a Comparison,
+    /// The user's own command, where there is one and it is safe to run.
+    own: Option<ShellLine>,
+    /// `chezmoi`, with the flag that points it at the source where it needs one.
+    chezmoi: Option<ShellLine>,
+}
+
+impl<'a> Deploy<'a> {
+    pub fn new(context: &'a Context, source: &Source, comparison: &'a Comparison) -> Self {
+        let chezmoi =
+            source.tree.as_ref().and_then(|tree| tree.chezmoi.as_ref()).map(
+                |chezmoi| match chezmoi.is_default {
+                    true => ShellLine::new("chezmoi"),
+                    false => ShellLine::new("chezmoi --source").path(&source.root),
+                },
+            );
+        let script = source.root.join(OWN_SCRIPT);
+        let own = match chezmoi.clone() {
+            // It may overwrite anything, so it is offered only when everything is known to be safe to replace.
+            _ if !comparison.is_free_of_edits() => None,
+            Some(chezmoi) => context
+                .find_program(Path::new("chezmoi"))
+                .map(|_| chezmoi.syntax("apply").path(&context.home)),
+            None if read::is_executable(&script) => Some(ShellLine::running(&script)),
+            None => script.is_file().then(|| ShellLine::new("bash").path(&script)),
+        };
+        Self { context, comparison, own, chezmoi }
+    }
+
+    /// The command that mends `change`. A user's own command may only ever add files.
+    pub fn remedy(&self, change: Change) -> Remedy {
+        let own = self.own.clone().filter(|_| change != Change::Orphan);
+        Remedy::Run(own.unwrap_or_else(|| ShellLine::new("bob deploy")))
+    }
+
+    pub fn redirect(&self, finding: &mut Finding) {
+        if let Some(remedy) = self.redirected(finding) {
+            finding.remedy = Some(remedy);
+        }
+    }
+
+    fn redirected(&self, finding: &Finding) -> Option<Remedy> {
+        let remedy = finding.remedy.as_ref()?;
+        let subject = finding.path.as_deref().and_then(|path| self.relative(path));
+        let change = subject.as_ref().and_then(|subject| self.comparison.pending(subject, None));
+        if let Remedy::Edit { file, line, pointer } = remedy {
+            return match change {
+                Some(Change::Missing) if finding.id == Id::HookMissing => {
+                    Some(self.remedy(Change::Missing))
+                }
+                _ => self.redirected_edit(file, *line, pointer.as_deref()),
+            };
+        }
+        let subject = subject?;
+        let home = self.context.home.join(&subject);
+        let source = self
+            .comparison
+            .source_of(&subject)
+            .filter(|source| !read::lead_to_same(&source.path, &home));
+        let in_source = match (remedy, change) {
+            (Remedy::MakeExecutable(_), _)
+                if source.is_some_and(|source| !source.is_executable()) =>
+            {
+                self.make_executable(source?, &home)
+            }
+            (Remedy::Link { .. } | Remedy::RemoveLink(_), _) => {
+                self.mirrored_link(remedy, source?)?
+            }
+            (_, Some(change)) => return Some(self.remedy(change)),
+            (Remedy::StripCarriageReturns(_), None) if has_carriage_return(&source?.path) => {
+                Remedy::StripCarriageReturns(read::physical(&source?.path))
+            }
+            (Remedy::Rename { to, .. }, None) => Remedy::Rename {
+                from: source?.path.clone(),
+                to: source?.path.with_file_name(to.file_name()?),
+            },
+            _ => return None,
+        };
+        // Both sides change together, which also holds where the source's file is not committed yet.
+        Some(Remedy::All(vec![remedy.clone(), in_source]))
+    }
+
+    /// chezmoi keeps the mode in the file's name.
+    fn make_executable(&self, source: &SourceFile, home: &Path) -> Remedy {
+        match self.chezmoi.clone() {
+            Some(chezmoi) => Remedy::Run(chezmoi.syntax("chattr +executable").path(home)),
+            None => Remedy::MakeExecutable(source.path.clone()),
+        }
+    }
+
+    fn mirrored_link(&self, remedy: &Remedy, source: &SourceFile) -> Option<Remedy> {
+        let link = Some(source.path.clone()).filter(|link| read::is_dead_link(link))?;
+        Some(match remedy {
+            Remedy::Link { target, .. } => Remedy::Link { link, target: target.clone() },
+            _ => Remedy::RemoveLink(link),
+        })
+    }
+
+    /// An old version is deployed before anyone edits it, and a current one is edited at its source.
+    fn redirected_edit(&self, file: &Path, line: usize, pointer: Option<&str>) -> Option<Remedy> {
+        let relative = self.relative(file)?;
+        let key = pointer.and_then(|pointer| pointer.split('/').nth(1));
+        if let Some(change) =
+            self.comparison.pending(&relative, key).filter(|change| *change != Change::Mode)
+        {
+            return Some(self.remedy(change));
+        }
+        let source = &self.comparison.source_of(&relative)?.path;
+        let line = match pointer.zip(key) {
+            Some((pointer, key)) => {
+                let (here, there) = (JsonFile::read(file).ok()??, JsonFile::read(source).ok()??);
+                let is_local = self.context.config.host.local_keys.iter().any(|local| local == key);
+                let is_deployed = !is_local && same_value(&here.value[key], &there.value[key]);
+                is_deployed
+                    .then(|| there.line_of(pointer) + line.saturating_sub(here.line_of(pointer)))?
+            }
+            None => (read::bytes(file).ok()? == read::bytes(source).ok()?).then_some(line)?,
+        };
+        Some(Remedy::edit(source, line))
+    }
+
+    fn relative(&self, path: &Path) -> Option<PathBuf> {
+        let home = &self.context.home;
+        let physical_home = read::physical(home);
+        path.strip_prefix(home)
+            .or_else(|_| path.strip_prefix(&physical_home))
+            .ok()
+            .map(Path::to_owned)
+    }
+}
+
+fn has_carriage_return(script: &Path) -> bool {
+    read::bytes(script).ok().flatten().is_some_and(|bytes| bytes.contains(&b'\r'))
+}

@@ -1,0 +1,61 @@
+//! The verdict that `bob ready` last stored in a project.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::{SCHEMA, StepState};
+use crate::model::time::Stamp;
+use crate::system::json;
+use crate::system::read::{self, FileError};
+
+/// Relative to the project's root.
+pub const RECORD: &str = ".claude/.project-ready.json";
+
+#[derive(Debug)]
+pub struct Record {
+    /// The document as it was stored.
+    pub raw: Box<RawValue>,
+    pub ready: bool,
+    pub generated_at: Stamp,
+    /// Without a digest the record is trusted.
+    pub inputs: Option<String>,
+    /// How many steps were open, if it says.
+    pub open_steps: Option<usize>,
+}
+
+/// Only the first three are required, so that other tools can write a record.
+#[derive(Deserialize)]
+struct Fields {
+    schema: String,
+    ready: bool,
+    generated_at: Stamp,
+    inputs: Option<String>,
+    steps: Option<Vec<Value>>,
+}
+
+pub fn path(root: &Path) -> PathBuf {
+    root.join(RECORD)
+}
+
+pub fn read(root: &Path) -> Result<Option<Record>, FileError> {
+    let path = path(root);
+    let Some(text) = read::text(&path)? else { return Ok(None) };
+    let fields: Fields = json::parse(&path, &text)?;
+    if fields.schema != SCHEMA {
+        return Err(FileError::malformed(&path, None, format!("not a {SCHEMA} record")));
+    }
+    let is_open = |step: &&Value| json::convert(&step["state"]).is_ok_and(StepState::is_open);
+    Ok(Some(Record {
+        raw: json::parse(&path, &text)?,
+        ready: fields.ready,
+        generated_at: fields.generated_at,
+        inputs: fields.inputs,
+        open_steps: fields
+            .steps
+            .map(|steps| steps.iter().filter(is_open).count())
+            .filter(|&open| open > 0),
+    }))
+}

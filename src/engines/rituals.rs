@@ -1,0 +1,171 @@
+//! Rituals: recurring jobs that a manifest declares, graded against the project's run history.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::discover::manifests::Ritual;
+use crate::discover::projects::Project;
+use crate::model::cadence::{self, Standing};
+use crate::model::time::Stamp;
+use crate::system::context::Context;
+use crate::system::json;
+use crate::system::read::{self, FileError};
+
+pub const SCHEMA: &str = "bob-rituals-due/1";
+
+/// Enough to start mending a history, however broken it is.
+const MOST_PROBLEMS: usize = 20;
+
+/// Where each of a project's rituals stands.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RitualsDue {
+    schema: &'static str,
+    pub generated_at: Stamp,
+    pub project: String,
+    pub rituals: Vec<RitualDue>,
+    pub summary: Summary,
+    /// Lines of the history that could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RitualDue {
+    pub key: String,
+    pub state: RitualState,
+    pub last_run: Option<Stamp>,
+    pub due_at: Option<Stamp>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum RitualState {
+    Overdue,
+    Due,
+    Upcoming,
+    /// This machine has no readable history of it.
+    Unknown,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "RitualCounts")]
+pub struct Summary {
+    pub overdue: usize,
+    pub due: usize,
+    pub upcoming: usize,
+    pub unknown: usize,
+}
+
+/// One line of the history.
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Run {
+    pub key: String,
+    pub at: Stamp,
+}
+
+pub fn history_path(root: &Path) -> PathBuf {
+    root.join(".claude/rituals.jsonl")
+}
+
+/// The rituals that the project's manifest declares.
+pub fn declared(project: &Project<'_>) -> Result<Vec<Ritual>> {
+    let manifest = project.manifest.map_err(FileError::clone)?;
+    let hint = || {
+        format!(
+            "no manifest manages {}, so it has no rituals; bob ready --name NAME writes one",
+            project.name
+        )
+    };
+    Ok(manifest.with_context(hint)?.rituals()?)
+}
+
+pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
+    let declared = declared(project)?;
+    let history = History::read(&history_path(&project.root));
+    let rituals: Vec<_> =
+        declared.into_iter().map(|ritual| history.grade(ritual, context.now)).collect();
+    let count = |state| rituals.iter().filter(|ritual| ritual.state == state).count();
+    let summary = Summary {
+        overdue: count(RitualState::Overdue),
+        due: count(RitualState::Due),
+        upcoming: count(RitualState::Upcoming),
+        unknown: count(RitualState::Unknown),
+    };
+    Ok(RitualsDue {
+        schema: SCHEMA,
+        generated_at: context.now,
+        project: project.name.clone(),
+        rituals,
+        summary,
+        problems: history.problems,
+    })
+}
+
+#[derive(Default)]
+struct History {
+    is_readable: bool,
+    last_runs: HashMap<String, Stamp>,
+    /// Rituals with a run whose time cannot be read.
+    spoilt: HashSet<String>,
+    problems: Vec<String>,
+}
+
+impl History {
+    fn read(path: &Path) -> Self {
+        let text = match read::text(path) {
+            Ok(Some(text)) => text,
+            Ok(None) => return Self::default(),
+            Err(error) => return Self { problems: vec![error.to_string()], ..Self::default() },
+        };
+        let mut history = Self::default();
+        // Joining two histories can leave a byte-order mark in the middle.
+        let lines = text
+            .lines()
+            .flat_map(|line| line.split('\r'))
+            .map(|line| line.trim_start_matches('\u{feff}'));
+        for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
+            if let Err(error) = history.add(path, line)
+                && history.problems.len() < MOST_PROBLEMS
+            {
+                history.problems.push(FileError { line: Some(number), ..error }.to_string());
+            }
+        }
+        history.is_readable = history.problems.is_empty() || !history.last_runs.is_empty();
+        history
+    }
+
+    fn add(&mut self, path: &Path, line: &str) -> Result<(), FileError> {
+        let value: Value = json::parse(path, line)?;
+        let Run { key, at } = json::convert(&value).map_err(|(pointer, cause)| {
+            self.spoilt.extend(value["key"].as_str().map(String::from));
+            FileError::malformed(path, None, json::about(&pointer, &cause))
+        })?;
+        self.last_runs.entry(key).and_modify(|last| *last = at.max(*last)).or_insert(at);
+        Ok(())
+    }
+
+    fn grade(&self, ritual: Ritual, now: Stamp) -> RitualDue {
+        let last_run = self.last_runs.get(&ritual.key).copied();
+        let due_at = last_run.and_then(|run| cadence::days_after(run.0, ritual.every_days.get()));
+        let standing = match (last_run, due_at) {
+            (None, _) => Standing::Overdue,
+            (Some(_), None) => Standing::Upcoming,
+            (Some(_), Some(due_at)) => {
+                cadence::standing(now.0, due_at, ritual.grace_days.unwrap_or(0))
+            }
+        };
+        let state = match standing {
+            Standing::Upcoming => RitualState::Upcoming,
+            _ if !self.is_readable || self.spoilt.contains(&ritual.key) => RitualState::Unknown,
+            Standing::Due => RitualState::Due,
+            Standing::Overdue => RitualState::Overdue,
+        };
+        RitualDue { key: ritual.key, state, last_run, due_at: due_at.map(Stamp) }
+    }
+}

@@ -1,0 +1,47 @@
+//! What is running here: warp-drive runs, and dashboards with the URLs that reach them.
+
+mod urls;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::urls::{Tailnet, Urls};
+use crate::discover::Site;
+use crate::discover::warp::WarpRun;
+
+/// What runs on this machine now. It never moves a verdict.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Running {
+    pub warp: Vec<WarpRun>,
+    pub dashboards: Vec<DashboardLink>,
+    /// The first dashboard's fleet page.
+    pub fleet_url: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DashboardLink {
+    pub project: String,
+    pub port: u16,
+    /// The best of `urls`.
+    pub url: String,
+    pub urls: Urls,
+}
+
+pub fn here(site: &Site<'_>) -> Running {
+    let up = site.dashboards();
+    let tailnet = if up.is_empty() { Tailnet::default() } else { Tailnet::ask(site.context) };
+    let dashboards = up.iter().map(|dashboard| {
+        let urls = tailnet.urls(dashboard.port, "/warp");
+        DashboardLink {
+            project: dashboard.project.clone(),
+            port: dashboard.port,
+            url: urls.best().to_owned(),
+            urls,
+        }
+    });
+    Running {
+        warp: site.warp_runs_here().going,
+        dashboards: dashboards.collect(),
+        fleet_url: up.first().map(|first| tailnet.urls(first.port, "/bob").best().to_owned()),
+    }
+}

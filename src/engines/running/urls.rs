@@ -1,0 +1,125 @@
+//! The one URL resolver. Tailscale's answers hold sign-in links and people's names, so only host
+//! names and addresses are taken from them.
+
+use std::net::IpAddr;
+use std::path::Path;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::system::config::is_plain_name;
+use crate::system::context::Context;
+use crate::system::process::Program;
+use crate::system::{json, parallel, read};
+
+const ANSWER_WITHIN: Duration = Duration::from_secs(1);
+const LOOPBACK_HOSTS: [&str; 4] = ["", "127.0.0.1", "localhost", "[::1]"];
+
+/// Every way to one page, best first.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Urls {
+    serve: Option<String>,
+    magicdns: Option<String>,
+    tailnet_ip: Option<String>,
+    localhost: String,
+}
+
+impl Urls {
+    pub fn best(&self) -> &str {
+        [&self.serve, &self.magicdns, &self.tailnet_ip]
+            .into_iter()
+            .flatten()
+            .next()
+            .unwrap_or(&self.localhost)
+    }
+}
+
+/// This machine on its tailnet; empty where there is none.
+#[derive(Debug, Default)]
+pub struct Tailnet {
+    status: Value,
+    serve: Value,
+}
+
+impl Tailnet {
+    pub fn ask(context: &Context) -> Self {
+        let ask = |args: [&str; 3]| {
+            let answer = Program::new(context, "tailscale")
+                .args(args)
+                .within(ANSWER_WITHIN)
+                .output()
+                .ok()?;
+            json::parse::<Value>(Path::new("tailscale"), &read::decode(answer)).ok()
+        };
+        let (serve, status) = parallel::both(
+            || ask(["serve", "status", "--json"]),
+            || ask(["status", "--json", "--peers=false"]),
+        );
+        // A stopped client still reports its old names and routes.
+        match status.filter(|status| status["BackendState"] == "Running") {
+            Some(status) => Self { status, serve: serve.unwrap_or_default() },
+            None => Self::default(),
+        }
+    }
+
+    pub fn urls(&self, port: u16, page: &str) -> Urls {
+        let direct = |host: &str| format!("http://{host}:{port}{page}");
+        let sessions =
+            self.serve["Foreground"].as_object().into_iter().flat_map(|sessions| sessions.values());
+        Urls {
+            serve: [&self.serve]
+                .into_iter()
+                .chain(sessions)
+                .find_map(|routes| route_to(routes, port))
+                .map(|base| base + page),
+            magicdns: self.dns_name().map(direct),
+            tailnet_ip: self.address().as_deref().map(direct),
+            localhost: direct("localhost"),
+        }
+    }
+
+    fn dns_name(&self) -> Option<&str> {
+        let name = self.status["Self"]["DNSName"].as_str()?.trim_end_matches('.');
+        (self.status["CurrentTailnet"]["MagicDNSEnabled"] == true && is_plain_name(name))
+            .then_some(name)
+    }
+
+    fn address(&self) -> Option<String> {
+        let lists = [&self.status["TailscaleIPs"], &self.status["Self"]["TailscaleIPs"]];
+        let addresses = lists
+            .into_iter()
+            .filter_map(Value::as_array)
+            .flatten()
+            .filter_map(|ip| ip.as_str()?.parse().ok());
+        Some(match addresses.min_by_key(IpAddr::is_ipv6)? {
+            IpAddr::V4(ip) => ip.to_string(),
+            IpAddr::V6(ip) => format!("[{ip}]"),
+        })
+    }
+}
+
+/// The public base URL that `routes` forwards to the local `port`.
+fn route_to(routes: &Value, port: u16) -> Option<String> {
+    routes["Web"].as_object()?.iter().find_map(|(address, site)| {
+        let mut handlers = site["Handlers"].as_object()?.iter();
+        let (mount, _) = handlers
+            .find(|(_, handler)| handler["Proxy"].as_str().and_then(local_port) == Some(port))?;
+        let (host, public_port) = address.rsplit_once(':')?;
+        let (scheme, usual_port) = if routes["TCP"][public_port]["HTTP"] == true {
+            ("http", "80")
+        } else {
+            ("https", "443")
+        };
+        let authority = if public_port == usual_port { host } else { address };
+        Some(format!("{scheme}://{authority}{}", mount.trim_end_matches('/')))
+    })
+}
+
+/// A proxy target is a URL, `host:port`, or only a port.
+fn local_port(target: &str) -> Option<u16> {
+    let address = target.rsplit("://").next()?.trim_end_matches('/');
+    let (host, port) = address.rsplit_once(':').unwrap_or(("", address));
+    port.parse().ok().filter(|_| LOOPBACK_HOSTS.contains(&host))
+}
