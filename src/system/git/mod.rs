@@ -1,6 +1,7 @@
 //! The git interface. git2 answers questions about discovery, refs and config; the `git` program
 //! answers those about the work tree and history, and takes over where git2 cannot open a repository.
 
+pub mod dating;
 mod history;
 mod work_tree;
 

@@ -1,0 +1,3 @@
+//! Adapters: an engine's document, unchanged, plus a verdict.
+
+pub mod chores;

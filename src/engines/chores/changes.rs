@@ -1,0 +1,153 @@
+//! When surfaces and scan records changed. Chores are graded side by side, and git is asked each
+//! question once, when the first of them needs it.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use chrono::{DateTime, Utc};
+
+use super::registry::Chore;
+use super::staleness::Trigger;
+use crate::system::context::Context;
+use crate::system::git::dating::{Reach, Timeline, Touch, Unanswered};
+use crate::system::process::RunError;
+
+/// Why a change has no date.
+#[derive(Clone, Debug)]
+pub enum Undated {
+    /// This checkout cannot say, for this reason. Other chores are not affected.
+    Unknown(String),
+    /// The repository could not be read.
+    Failed(String),
+}
+
+type Answer<T> = Result<T, Undated>;
+type Question = (Vec<String>, Reach);
+type Slot<T> = OnceLock<Answer<T>>;
+
+pub struct Changes<'a> {
+    context: &'a Context,
+    root: &'a Path,
+    /// Every active chore's scan records, so that one question covers them all.
+    records: Vec<PathBuf>,
+    timeline: Slot<Option<Timeline<'a>>>,
+    uncommitted: Slot<HashSet<PathBuf>>,
+    left_out: Slot<HashSet<PathBuf>>,
+    walks: Mutex<HashMap<Question, Arc<Slot<Vec<Touch>>>>>,
+}
+
+impl<'a> Changes<'a> {
+    pub fn new(context: &'a Context, root: &'a Path, chores: &[Chore]) -> Self {
+        let active = chores.iter().flat_map(|chore| &chore.staleness).filter(|rule| !rule.paused);
+        let records = active.flat_map(|rule| match &rule.trigger {
+            Trigger::Period { records, .. } => records.as_slice(),
+            _ => &[],
+        });
+        Self {
+            context,
+            root,
+            records: records.map(|record| as_git_lists(record)).collect(),
+            timeline: Slot::new(),
+            uncommitted: Slot::new(),
+            left_out: Slot::new(),
+            walks: Mutex::default(),
+        }
+    }
+
+    pub fn in_repository(&self) -> Answer<bool> {
+        Ok(self.timeline()?.is_some())
+    }
+
+    /// Whether any commit touches `surfaces`.
+    pub fn have_history(&self, surfaces: &[String]) -> Answer<bool> {
+        Ok(!self.touches(surfaces, Reach::Latest)?.is_empty())
+    }
+
+    /// The earliest commit to `surfaces` that is later than `run`.
+    pub fn first_after(
+        &self,
+        surfaces: &[String],
+        run: DateTime<Utc>,
+    ) -> Answer<Option<DateTime<Utc>>> {
+        let touches = self.touches(surfaces, Reach::Since(run))?;
+        let later = touches.into_iter().filter(|touch| touch.committed > run);
+        Ok(later.map(date_of).collect::<Answer<Vec<_>>>()?.into_iter().min())
+    }
+
+    /// When `records` were last written: now, if that is not yet committed. Deleted ones are left out.
+    pub fn last_written(&self, records: &[String]) -> Answer<Option<DateTime<Utc>>> {
+        let mut kept = Vec::new();
+        for record in records {
+            let path = as_git_lists(record);
+            let on_disk = self.root.join(&path).is_file();
+            if on_disk && self.listed(&self.uncommitted, Timeline::uncommitted, &path)? {
+                return Ok(Some(self.context.now.0));
+            }
+            if on_disk || self.listed(&self.left_out, Timeline::left_out, &path)? {
+                kept.push(format!(":(literal){record}"));
+            }
+        }
+        if kept.is_empty() {
+            return Ok(None);
+        }
+        self.touches(&kept, Reach::Latest)?.into_iter().next().map(date_of).transpose()
+    }
+
+    fn timeline(&self) -> Answer<Option<&Timeline<'a>>> {
+        let open = || Timeline::around(self.context, self.root).map_err(failed);
+        self.timeline.get_or_init(open).as_ref().map(Option::as_ref).map_err(Clone::clone)
+    }
+
+    /// Whether `record` is in the list that `ask` picks from all the records.
+    fn listed(
+        &self,
+        slot: &Slot<HashSet<PathBuf>>,
+        ask: impl FnOnce(&Timeline<'a>, &[&Path]) -> Result<HashSet<PathBuf>, RunError>,
+        record: &Path,
+    ) -> Answer<bool> {
+        let Some(timeline) = self.timeline()? else { return Ok(false) };
+        let list = slot.get_or_init(|| {
+            ask(timeline, &Vec::from_iter(self.records.iter().map(PathBuf::as_path)))
+                .map_err(failed)
+        });
+        list.as_ref().map(|list| list.contains(record)).map_err(Clone::clone)
+    }
+
+    fn touches(&self, pathspecs: &[String], reach: Reach) -> Answer<Vec<Touch>> {
+        let Some(timeline) = self.timeline()? else { return Ok(Vec::new()) };
+        let mut walks = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
+        let slot = Arc::clone(walks.entry((pathspecs.to_vec(), reach)).or_default());
+        drop(walks);
+        slot.get_or_init(|| Ok(timeline.touches(pathspecs, reach)?)).clone()
+    }
+}
+
+/// `record` without any `.` component.
+fn as_git_lists(record: &str) -> PathBuf {
+    let path = Path::new(".").join(record);
+    path.components().skip(1).collect()
+}
+
+fn date_of(touch: Touch) -> Answer<DateTime<Utc>> {
+    if touch.at_boundary {
+        return Err(Undated::Unknown("this shallow clone does not reach back far enough".into()));
+    }
+    Ok(touch.committed)
+}
+
+fn failed(cause: impl ToString) -> Undated {
+    Undated::Failed(cause.to_string())
+}
+
+impl From<Unanswered> for Undated {
+    fn from(unanswered: Unanswered) -> Self {
+        match unanswered {
+            Unanswered::Refused(error) => Self::Unknown(error.to_string()),
+            Unanswered::NotFetched => {
+                Self::Unknown("this partial clone has not fetched enough history".into())
+            }
+            Unanswered::Unreadable(error) => failed(error),
+        }
+    }
+}
