@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use chrono::{DateTime, Utc};
 
+use super::moment::Moment;
 use super::registry::Chore;
 use super::staleness::Trigger;
 use crate::system::context::Context;
-use crate::system::git::dating::{Reach, Timeline, Touch, Unanswered};
+use crate::system::git::dating::{Reach, Survey, Timeline, Touch, Unanswered};
 use crate::system::process::RunError;
 
 /// Why a change has no date.
@@ -29,8 +30,13 @@ type Slot<T> = OnceLock<Answer<T>>;
 pub struct Changes<'a> {
     context: &'a Context,
     root: &'a Path,
-    /// Every active chore's scan records, so that one question covers them all.
+    /// Those of all active chores together, so that one question covers them all.
     records: Vec<PathBuf>,
+    surfaces: Vec<&'a String>,
+    /// The earliest run that any surface is compared with.
+    earliest_run: Option<DateTime<Utc>>,
+    survey: OnceLock<Option<Survey>>,
+    in_head: OnceLock<HashSet<&'a String>>,
     timeline: Slot<Option<Timeline<'a>>>,
     uncommitted: Slot<HashSet<PathBuf>>,
     left_out: Slot<HashSet<PathBuf>>,
@@ -38,16 +44,31 @@ pub struct Changes<'a> {
 }
 
 impl<'a> Changes<'a> {
-    pub fn new(context: &'a Context, root: &'a Path, chores: &[Chore]) -> Self {
-        let active = chores.iter().flat_map(|chore| &chore.staleness).filter(|rule| !rule.paused);
-        let records = active.flat_map(|rule| match &rule.trigger {
-            Trigger::Period { records, .. } => records.as_slice(),
-            _ => &[],
-        });
+    /// `runs` holds each chore with its latest passing run.
+    pub fn new(context: &'a Context, root: &'a Path, runs: &[(&'a Chore, Option<Moment>)]) -> Self {
+        let (mut all_records, mut all_surfaces, mut compared) =
+            (Vec::new(), Vec::new(), Vec::new());
+        for (chore, last_pass) in runs {
+            match chore.active_trigger() {
+                Some(Trigger::Period { records, .. }) => {
+                    let paths = records.iter().map(|record| as_git_lists(record));
+                    all_records.extend(paths.filter(|path| path.file_name().is_some()));
+                }
+                Some(Trigger::Change { surfaces }) => {
+                    all_surfaces.extend(surfaces);
+                    compared.extend(last_pass.map(|run| run.0.to_utc()));
+                }
+                Some(Trigger::Backlog) | None => {}
+            }
+        }
         Self {
             context,
             root,
-            records: records.map(|record| as_git_lists(record)).collect(),
+            records: all_records,
+            surfaces: all_surfaces,
+            earliest_run: compared.into_iter().min(),
+            survey: OnceLock::new(),
+            in_head: OnceLock::new(),
             timeline: Slot::new(),
             uncommitted: Slot::new(),
             left_out: Slot::new(),
@@ -61,7 +82,13 @@ impl<'a> Changes<'a> {
 
     /// Whether any commit touches `surfaces`.
     pub fn have_history(&self, surfaces: &[String]) -> Answer<bool> {
-        Ok(!self.touches(surfaces, Reach::Latest)?.is_empty())
+        let timeline = self.timeline()?;
+        let list = || timeline.and_then(|timeline| timeline.in_head(&self.surfaces));
+        let in_head = self.in_head.get_or_init(|| list().unwrap_or_default());
+        // Magic can exclude what another of the surfaces names.
+        let has_magic = surfaces.iter().any(|surface| surface.starts_with(':'));
+        let is_sure = !has_magic && surfaces.iter().any(|surface| in_head.contains(surface));
+        Ok(is_sure || !self.touches(surfaces, Reach::Latest)?.is_empty())
     }
 
     /// The earliest commit to `surfaces` that is later than `run`.
@@ -70,7 +97,11 @@ impl<'a> Changes<'a> {
         surfaces: &[String],
         run: DateTime<Utc>,
     ) -> Answer<Option<DateTime<Utc>>> {
-        let touches = self.touches(surfaces, Reach::Since(run))?;
+        let timeline = self.timeline()?;
+        let survey =
+            self.survey.get_or_init(|| timeline?.survey(&self.surfaces, self.earliest_run?));
+        let surveyed = survey.as_ref().and_then(|survey| survey.touches(surfaces, run));
+        let touches = surveyed.map_or_else(|| self.touches(surfaces, Reach::Since(run)), Ok)?;
         let later = touches.into_iter().filter(|touch| touch.committed > run);
         Ok(later.map(date_of).collect::<Answer<Vec<_>>>()?.into_iter().min())
     }

@@ -2,12 +2,12 @@
 
 use chrono::{DateTime, Utc};
 
+use super::Error;
 use super::board::{Band, Row};
 use super::changes::{Changes, Undated};
 use super::moment::Moment;
 use super::registry::Chore;
 use super::staleness::{Staleness, Trigger};
-use super::{Error, run_log};
 use crate::model::cadence::{self, Standing};
 use crate::model::text::joined;
 
@@ -20,7 +20,12 @@ enum Reading {
 use Reading::{DueSince, Settled};
 
 /// Grades one chore.
-pub fn row(chore: &Chore, changes: &Changes<'_>, now: DateTime<Utc>) -> Result<Row, Error> {
+pub fn row(
+    chore: &Chore,
+    last_pass: Option<Moment>,
+    changes: &Changes<'_>,
+    now: DateTime<Utc>,
+) -> Result<Row, Error> {
     let endless = || Error::Endless(chore.slug.clone());
     let row = |band, reason: &str| Row {
         slug: chore.slug.clone(),
@@ -38,7 +43,7 @@ pub fn row(chore: &Chore, changes: &Changes<'_>, now: DateTime<Utc>) -> Result<R
         Trigger::Backlog => return Ok(row(Band::Unmeasured, "there is no counter to read")),
         Trigger::Period { days, records } => {
             let (witness, last) = match records.as_slice() {
-                [] => ("passing run", Ok(run_log::last_pass(&chore.folder)?)),
+                [] => ("passing run", Ok(last_pass)),
                 _ => ("committed or edited scan record", last_written(changes, records)),
             };
             match last {
@@ -46,10 +51,7 @@ pub fn row(chore: &Chore, changes: &Changes<'_>, now: DateTime<Utc>) -> Result<R
                 Err(undated) => (None, Err(undated)),
             }
         }
-        Trigger::Change { surfaces } => {
-            let last = run_log::last_pass(&chore.folder)?;
-            (last, by_change(last, surfaces, changes))
-        }
+        Trigger::Change { surfaces } => (last_pass, by_change(last_pass, surfaces, changes)),
     };
     let (band, due_since, reason) = match found {
         Ok((Settled(band), reason)) => (band, None, reason),

@@ -6,9 +6,10 @@ mod grade;
 mod moment;
 mod registry;
 mod run_log;
+mod spelling;
 mod staleness;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 pub use self::board::{Band, Board, Row};
 use self::changes::Changes;
@@ -23,9 +24,9 @@ use crate::system::read::{self, FileError};
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Error {
     #[error("there is no chore registry at {}", .0.display())]
-    NoRegistry(std::path::PathBuf),
+    NoRegistry(PathBuf),
     #[error("{} has {}\n{}", path.display(), count(faults.len(), "fault"), faults.join("\n"))]
-    Invalid { path: std::path::PathBuf, faults: Vec<String> },
+    Invalid { path: PathBuf, faults: Vec<String> },
     #[error(transparent)]
     File(#[from] FileError),
     #[error("cannot date the chores: {0}")]
@@ -38,7 +39,11 @@ pub enum Error {
 pub fn board(context: &Context, root: &Path) -> Result<Board, Error> {
     let root = read::physical(root);
     let chores = registry::load(&root)?;
-    let changes = Changes::new(context, &root, &chores);
-    let rows = parallel::map_waiting(&chores, |chore| grade::row(chore, &changes, context.now.0));
+    let with_run = |chore| Ok((chore, registry::Chore::last_pass(chore)?));
+    let runs = chores.iter().map(with_run).collect::<Result<Vec<_>, FileError>>()?;
+    let changes = Changes::new(context, &root, &runs);
+    let rows = parallel::map_waiting(&runs, |&(chore, last_pass)| {
+        grade::row(chore, last_pass, &changes, context.now.0)
+    });
     Ok(Board::of(rows.into_iter().collect::<Result<_, _>>()?))
 }

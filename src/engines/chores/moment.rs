@@ -19,7 +19,7 @@ impl Moment {
     /// Reads a run's stamp: a day, `T`, a time, and an offset unless it is UTC.
     pub(super) fn parse(stamp: &str) -> Option<Self> {
         static PARTS: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"^(\d{4}-\d\d-\d\d)T([\d:.]+)(?:Z|([+-])([\d:.]+))?$"));
+            LazyLock::new(|| pattern(r"^(\d{4}-\d\d-\d\d)T([\d:.]+?)(?:Z|:?([+-])([\d:.]+))?$"));
         let parts = PARTS.captures(stamp)?;
         let part = |index| parts.get(index).map(|found| found.as_str());
         let day = part(1)?.parse::<NaiveDate>().ok().filter(|day| day.year() > 0)?;
@@ -39,11 +39,12 @@ impl Moment {
 }
 
 /// The hours, minutes, seconds and microseconds of `HH[:MM[:SS]]` or `HH[MM[SS]]`, with any
-/// fraction. Python, which wrote these logs' rules, also reads a fourth field as the fraction.
+/// fraction. Like Python, this also reads a fourth field as the fraction.
 fn clock(text: &str) -> Option<[u32; 4]> {
-    static FORMS: LazyLock<[Regex; 3]> = LazyLock::new(|| {
+    static FORMS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
         [
             r"^(\d\d):(\d\d):(\d\d)(?:[.:](\d+))?$",
+            r"^(\d\d)(\d\d)(\d\d)(\d\d+)$",
             r"^(\d\d)(?::(\d\d))?()(?:\.(\d+))?$",
             r"^(\d\d)(\d\d)(\d\d)?(?:\.(\d+))?$",
         ]
@@ -66,8 +67,14 @@ impl From<DateTime<Utc>> for Moment {
 impl fmt::Display for Moment {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let fraction = if self.0.nanosecond() == 0 { "" } else { "%.6f" };
-        let offset = if self.0.offset().local_minus_utc() == 0 { "Z" } else { "%:z" };
-        self.0.format(&format!("%Y-%m-%dT%H:%M:%S{fraction}{offset}")).fmt(f)
+        self.0.format(&format!("%Y-%m-%dT%H:%M:%S{fraction}")).fmt(f)?;
+        let east = self.0.offset().local_minus_utc();
+        if east == 0 {
+            return f.write_str("Z");
+        }
+        // An offset's seconds are dropped, where chrono would round them.
+        let (sign, minutes) = (if east < 0 { '-' } else { '+' }, east.abs() / 60);
+        write!(f, "{sign}{:02}:{:02}", minutes / 60, minutes % 60)
     }
 }
 
@@ -104,9 +111,11 @@ mod tests {
             ("0830-0100", Some("08:30:00-01:00")),
             ("08:00:00:25", Some("08:00:00.250000Z")),
             ("08:00+01:75", Some("08:00:00+02:15")),
+            ("08:00+01:00:45", Some("08:00:00+01:00")),
             ("08:00+24:00", None),
             ("08:00+01:00Z", None),
             ("08:00:00.", None),
+            ("08:00:00.+01", None),
             ("08:0000", None),
             ("24:00", None),
             ("8:00", None),

@@ -5,9 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Error;
-use super::staleness::{Fault, Staleness};
+use super::moment::Moment;
+use super::staleness::{Fault, Staleness, Trigger};
+use super::{Error, run_log};
 use crate::system::json::{self, JsonFile};
+use crate::system::read::FileError;
 
 const CONFIG: &str = ".gzkit.json";
 const DEFAULT_CHORES_FOLDER: &str = ".gzkit/chores";
@@ -16,8 +18,24 @@ const DEFAULT_CHORES_FOLDER: &str = ".gzkit/chores";
 pub struct Chore {
     pub slug: String,
     /// Where its proofs are kept.
-    pub folder: PathBuf,
+    folder: PathBuf,
     pub staleness: Option<Staleness>,
+}
+
+impl Chore {
+    /// What makes it come due, unless it is undeclared or paused.
+    pub fn active_trigger(&self) -> Option<&Trigger> {
+        self.staleness.as_ref().filter(|rule| !rule.paused).map(|rule| &rule.trigger)
+    }
+
+    /// Its latest passing run. The log is left unread where runs do not date the chore.
+    pub fn last_pass(&self) -> Result<Option<Moment>, FileError> {
+        match self.active_trigger() {
+            Some(Trigger::Period { records, .. }) if !records.is_empty() => Ok(None),
+            None | Some(Trigger::Backlog) => Ok(None),
+            Some(_) => run_log::last_pass(&self.folder),
+        }
+    }
 }
 
 /// The nearest folder at or above `folder` that gzkit has set up.

@@ -5,9 +5,9 @@ use std::num::NonZeroU64;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use super::run_log;
+use super::{run_log, spelling};
 use crate::model::text::nearest;
 use crate::system::json;
 
@@ -62,7 +62,7 @@ const PATH_RULES: [PathRule; 7] = [
     (|path| path.split('/').any(|part| part == ".."), "has a .. component"),
     (|path| path.trim_matches('/') == ".", "is the whole project, which every run changes"),
     (
-        |path| path.trim_end_matches('/').rsplit('/').next() == Some(run_log::FILE_NAME),
+        |path| path.rsplit('/').next() == Some(run_log::FILE_NAME),
         "is a run log, which every run changes",
     ),
 ];
@@ -75,7 +75,10 @@ const RECORD_RULES: [PathRule; 2] = [
 impl Staleness {
     /// Reads the object, or lists all that is wrong with it.
     pub fn read(value: &Value) -> Result<Self, Vec<Fault>> {
-        let mut reader = Reader { value, faults: Vec::new() };
+        let Some(object) = value.as_object() else {
+            return Err(vec![Fault { at: "/staleness".into(), cause: "must be an object".into() }]);
+        };
+        let mut reader = Reader { object: spelling::standard(object), faults: Vec::new() };
         match reader.staleness() {
             Some(staleness) if reader.faults.is_empty() => Ok(staleness),
             _ => Err(reader.faults),
@@ -92,18 +95,15 @@ impl Staleness {
 }
 
 /// Reads on past a fault, so that one run shows them all.
-struct Reader<'a> {
-    value: &'a Value,
+struct Reader {
+    object: Map<String, Value>,
     faults: Vec<Fault>,
 }
 
-impl Reader<'_> {
+impl Reader {
     fn staleness(&mut self) -> Option<Staleness> {
-        let Some(object) = self.value.as_object() else {
-            self.fault("", "must be an object");
-            return None;
-        };
-        for key in object.keys().filter(|key| !KEYS.contains(&key.as_str())) {
+        let unknown = self.object.keys().filter(|key| !KEYS.contains(&key.as_str()));
+        for key in &Vec::from_iter(unknown.cloned()) {
             let like = nearest(key, KEYS).map_or("", |(known, _)| known);
             self.fault(&json::child("", key), format!("unknown key; the nearest is {like}"));
         }
@@ -151,7 +151,7 @@ impl Reader<'_> {
     }
 
     fn has(&self, key: &str) -> bool {
-        self.value.get(key).is_some_and(|value| !value.is_null())
+        self.object.get(key).is_some_and(|value| !value.is_null())
     }
 
     fn require(&mut self, key: &str, cause: &str) {
@@ -166,7 +166,7 @@ impl Reader<'_> {
     }
 
     fn present<T: DeserializeOwned>(&mut self, key: &str) -> Option<T> {
-        json::convert(self.value.get(key)?)
+        json::convert(self.object.get(key)?)
             .map_err(|(below, cause)| self.fault(&format!("/{key}{below}"), cause))
             .ok()
     }

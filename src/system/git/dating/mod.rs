@@ -1,5 +1,8 @@
-//! When paths last changed, in history or in the work tree. `git` answers, since pathspecs and the
-//! simplification of merges are its own; plumbing commands keep the user's settings out of it.
+//! When paths last changed, in history or in the work tree. The `git` program answers, with
+//! plumbing commands that keep the user's settings out of it.
+
+mod pathspec;
+mod survey;
 
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
@@ -8,6 +11,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 
+pub use self::survey::Survey;
 use super::{Repo, fields, path_from, program};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
@@ -20,6 +24,15 @@ pub enum Reach {
     Latest,
     /// Along each line of history, to its first commit dated before this.
     Since(DateTime<Utc>),
+}
+
+impl Reach {
+    fn flag(self) -> String {
+        match self {
+            Self::Latest => "--max-count=1".to_owned(),
+            Self::Since(start) => format!("--since=@{} +0000", start.timestamp().max(0)),
+        }
+    }
 }
 
 /// A commit that touches the paths asked about.
@@ -67,17 +80,10 @@ impl<'a> Timeline<'a> {
     /// The commits that `git log -- PATHSPECS` lists by default, in its order.
     pub fn touches(&self, pathspecs: &[String], reach: Reach) -> Result<Vec<Touch>, Unanswered> {
         let Some(head) = &self.head else { return Ok(Vec::new()) };
-        let limit = match reach {
-            Reach::Latest => "--max-count=1".to_owned(),
-            Reach::Since(start) => format!("--since=@{} +0000", start.timestamp().max(0)),
-        };
-        let walk = self.git().args(["rev-list", "--timestamp", &limit, head, "--"]).args(pathspecs);
-        let listed = walk.output().map_err(|error| self.explain(error, pathspecs))?;
-        let touch = |line: &str| {
-            let (seconds, commit) = line.split_once(' ')?;
-            let committed = DateTime::from_timestamp(seconds.parse().ok()?, 0)?;
-            Some(Touch { committed, at_boundary: self.boundary.contains(commit) })
-        };
+        let walk = self.git().args(["rev-list", "--timestamp", &reach.flag(), head, "--"]);
+        let listed =
+            walk.args(pathspecs).output().map_err(|error| self.explain(error, pathspecs))?;
+        let touch = |line: &str| line.split_once(' ').and_then(|(at, id)| self.touch(at, id));
         Ok(String::from_utf8_lossy(&listed).lines().filter_map(touch).collect())
     }
 
@@ -97,13 +103,34 @@ impl<'a> Timeline<'a> {
 
     /// Those of `files` that a sparse checkout keeps off the disk, though nobody deleted them.
     pub fn left_out(&self, files: &[&Path]) -> Result<HashSet<PathBuf>, RunError> {
-        let list = ["--literal-pathspecs", "ls-files", "-z", "-t", "--"];
-        let output = self.git().args(list).args(files).output()?;
-        Ok(fields(&output).filter_map(|record| record.strip_prefix(b"S ")).map(path_from).collect())
+        let Some(head) = &self.head else { return Ok(HashSet::new()) };
+        let git = || self.git().args(["--literal-pathspecs"]);
+        let in_head =
+            git().args(["ls-tree", "-z", "--name-only", head, "--"]).args(files).output()?;
+        let mut absent: HashSet<_> = fields(&in_head).map(path_from).collect();
+        absent.retain(|file| !read::is_present(&self.folder.join(file)));
+        if absent.is_empty() {
+            return Ok(absent);
+        }
+        // Without `--sparse`, which older versions lack, git writes trees to expand a sparse index.
+        // With it, a folder that is left out stands for its files.
+        let tops: HashSet<_> = absent.iter().filter_map(|file| file.iter().next()).collect();
+        let list =
+            |flags: &[&str]| git().args(["ls-files", "-z", "-t"]).args(flags).args(&tops).output();
+        let index = list(&["--sparse", "--"]).or_else(|_| list(&["--"]))?;
+        let skipped = fields(&index).filter_map(|record| record.strip_prefix(b"S ")).map(path_from);
+        let skipped: HashSet<_> = skipped.collect();
+        absent.retain(|file| file.ancestors().any(|path| skipped.contains(path)));
+        Ok(absent)
+    }
+
+    fn touch(&self, seconds: &str, commit: &str) -> Option<Touch> {
+        let committed = DateTime::from_timestamp(seconds.parse().ok()?, 0)?;
+        Some(Touch { committed, at_boundary: self.boundary.contains(commit) })
     }
 
     fn git(&self) -> Program<'a> {
-        program(self.context, self.folder)
+        program(self.context, self.folder).args(["-c", "core.useReplaceRefs=true"])
     }
 
     /// `git` with every content filter switched off: to compare a file, it would run them.
