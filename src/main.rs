@@ -2,6 +2,7 @@
 //!
 //! `docs/architecture.md` describes the layers; each imports only those below it.
 
+mod adapters;
 mod claude;
 mod cli;
 mod discover;

@@ -2,6 +2,7 @@
 //! knows no section or terminal, and calls no other engine.
 
 pub mod backups;
+pub mod chores;
 pub mod fleet;
 pub mod forge;
 pub mod host;
