@@ -1,0 +1,310 @@
+//! Questions that git2 answers alone, for callers that may start no program. Whatever it cannot
+//! read is an error, never a guess.
+
+use std::collections::HashMap;
+use std::ffi::OsStr;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
+
+use git2::{
+    AttrCheckFlags, ErrorCode, FileMode, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree,
+    TreeEntry,
+};
+
+use super::root_above;
+use crate::model::path::{by_spelling, folder_of};
+use crate::system::read;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("cannot read the repository at {} without the git program: {cause}", root.display())]
+pub struct BeyondLibrary {
+    root: PathBuf,
+    cause: String,
+}
+
+/// How the last change to some files stands to the last change to their sources.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// A tracked source has changes that are not committed.
+    Uncommitted,
+    /// There is no repository, or no commit for one of the two.
+    NoHistory,
+    /// They changed in the same commit as the sources, or in one that descends from it.
+    Followed,
+    NotFollowed,
+}
+
+/// The repositories that a run has asked about, each opened once, by the top of its work tree.
+#[derive(Default)]
+pub struct Checkouts(Mutex<HashMap<PathBuf, Result<Checkout, git2::Error>>>);
+
+impl Checkouts {
+    /// The URL of `origin` in the checkout around the physical `folder`. It can hold a password.
+    pub fn origin_url(&self, folder: &Path) -> Result<Option<String>, BeyondLibrary> {
+        let Some(root) = root_above(folder) else { return Ok(None) };
+        self.ask(root, |checkout| {
+            if_found(checkout.library.config()?.get_string("remote.origin.url"))
+        })
+    }
+
+    /// Whether the files `derived` were committed after their `sources`. Both start at `folder`.
+    pub fn order(
+        &self,
+        folder: &Path,
+        sources: &[&str],
+        derived: &[&str],
+    ) -> Result<Order, BeyondLibrary> {
+        let folder = read::physical(folder);
+        let Some(root) = root_above(&folder) else { return Ok(Order::NoHistory) };
+        let inside = |path: &Path| Some(by_spelling(path).strip_prefix(root).ok()?.to_owned());
+        let paths = |names: &[&str]| -> Vec<_> {
+            names.iter().filter_map(|name| inside(&folder.join(name))).collect()
+        };
+        let (sources, derived) = (paths(sources), paths(derived));
+        // Folders that stand side by side share one reading of history.
+        let scope = inside(folder_of(&folder))
+            .filter(|scope| sources.iter().chain(&derived).all(|path| path.starts_with(scope)))
+            .unwrap_or_default();
+        self.ask(root, |checkout| checkout.order(root, scope, &sources, &derived))
+    }
+
+    fn ask<T>(
+        &self,
+        root: &Path,
+        question: impl FnOnce(&mut Checkout) -> Result<T, git2::Error>,
+    ) -> Result<T, BeyondLibrary> {
+        let beyond = |error: &git2::Error| BeyondLibrary {
+            root: root.to_owned(),
+            cause: error.message().to_owned(),
+        };
+        let mut opened = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        match opened.entry(root.to_owned()).or_insert_with(|| Checkout::open(root)) {
+            Ok(checkout) => question(checkout).map_err(|error| beyond(&error)),
+            Err(error) => Err(beyond(error)),
+        }
+    }
+}
+
+struct Checkout {
+    library: Repository,
+    /// `None` before the first commit.
+    head: Option<Oid>,
+    timelines: HashMap<PathBuf, Timeline>,
+}
+
+impl Checkout {
+    fn open(root: &Path) -> Result<Self, git2::Error> {
+        let library = Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>)?;
+        let head = if_found(library.refname_to_id("HEAD"))?;
+        Ok(Self { library, head, timelines: HashMap::new() })
+    }
+
+    fn order(
+        &mut self,
+        root: &Path,
+        scope: PathBuf,
+        sources: &[PathBuf],
+        derived: &[PathBuf],
+    ) -> Result<Order, git2::Error> {
+        for path in sources {
+            if self.has_changes(root, path)? {
+                return Ok(Order::Uncommitted);
+            }
+        }
+        let Some(head) = self.head else { return Ok(Order::NoHistory) };
+        let library = &self.library;
+        let timeline = self.timelines.entry(scope.clone()).or_insert_with(|| Timeline::new(scope));
+        let Some(source) = timeline.last_change(library, head, sources)? else {
+            return Ok(Order::NoHistory);
+        };
+        Ok(match timeline.last_change(library, head, derived)? {
+            None => Order::NoHistory,
+            Some(last) if last == source || library.graph_descendant_of(last, source)? => {
+                Order::Followed
+            }
+            Some(_) => Order::NotFollowed,
+        })
+    }
+
+    /// Whether `git status` would list `path`, untracked files aside.
+    fn has_changes(&self, root: &Path, path: &Path) -> Result<bool, git2::Error> {
+        let committed = match self.head {
+            Some(head) => if_found(self.library.find_commit(head)?.tree()?.get_path(path))?,
+            None => None,
+        };
+        let staged = self.library.index()?.get_path(path, 0);
+        let staged = staged.map(|entry| (entry.id, entry.mode.cast_signed()));
+        if staged != committed.as_ref().map(identity) {
+            return Ok(true);
+        }
+        // Hashing one file is far quicker than a status, which only has to explain a mismatch.
+        if staged.is_none() || staged == identity_on_disk(&root.join(path)) {
+            return Ok(false);
+        }
+        let differs = !self.library.status_file(path)?.is_empty();
+        if differs && self.library.get_attr(path, "filter", AttrCheckFlags::default())?.is_some() {
+            return Err(git2::Error::from_str("a file passes through a filter program"));
+        }
+        Ok(differs)
+    }
+}
+
+/// What each commit changed inside one folder, read only as far back as it is asked for.
+struct Timeline {
+    scope: PathBuf,
+    commits: Vec<Commit>,
+    index: HashMap<Oid, usize>,
+}
+
+struct Commit {
+    id: Oid,
+    parents: Vec<Oid>,
+    /// The folder's tree, if it has one.
+    tree: Option<Oid>,
+    /// One for each parent that has been compared so far.
+    steps: Vec<Step>,
+}
+
+struct Step {
+    /// `None` for the empty tree before a first commit.
+    parent: Option<usize>,
+    /// The files that differ, sorted.
+    changed: Vec<Vec<u8>>,
+}
+
+impl Timeline {
+    fn new(scope: PathBuf) -> Self {
+        Self { scope, commits: Vec::new(), index: HashMap::new() }
+    }
+
+    /// The commit that `git log -1 -- paths` names. Like git, it follows the first parent in which
+    /// the files are the same, so a change that a merge discarded does not count.
+    fn last_change(
+        &mut self,
+        library: &Repository,
+        head: Oid,
+        paths: &[PathBuf],
+    ) -> Result<Option<Oid>, git2::Error> {
+        let touches = |step: &Step| {
+            let has =
+                |path: &[u8]| step.changed.binary_search_by(|file| (**file).cmp(path)).is_ok();
+            paths.iter().any(|path| has(path.as_os_str().as_bytes()))
+        };
+        let mut at = self.commit(library, head)?;
+        loop {
+            let commit = &self.commits[at];
+            match commit.steps.iter().find(|step| !touches(step)) {
+                Some(Step { parent: Some(parent), .. }) => at = *parent,
+                Some(_) => return Ok(None),
+                None if commit.steps.len() >= commit.parents.len().max(1) => {
+                    return Ok(Some(commit.id));
+                }
+                None => self.compare_next_parent(library, at)?,
+            }
+        }
+    }
+
+    fn compare_next_parent(&mut self, library: &Repository, at: usize) -> Result<(), git2::Error> {
+        let commit = &self.commits[at];
+        let (tree, parent) = (commit.tree, commit.parents.get(commit.steps.len()).copied());
+        let parent = parent.map(|id| self.commit(library, id)).transpose()?;
+        let before = parent.and_then(|parent| self.commits[parent].tree);
+        let mut changed = changed_files(library, &self.scope, [before, tree])?;
+        changed.sort_unstable();
+        self.commits[at].steps.push(Step { parent, changed });
+        Ok(())
+    }
+
+    /// The place of the commit `id` in `commits`.
+    fn commit(&mut self, library: &Repository, id: Oid) -> Result<usize, git2::Error> {
+        if let Some(&known) = self.index.get(&id) {
+            return Ok(known);
+        }
+        let commit = library.find_commit(id)?;
+        let mut tree = Some(commit.tree_id());
+        for name in &self.scope {
+            let Some(folder) = tree else { break };
+            tree = library
+                .find_tree(folder)?
+                .get_name_bytes(name.as_bytes())
+                .as_ref()
+                .and_then(subtree);
+        }
+        self.index.insert(id, self.commits.len());
+        self.commits.push(Commit {
+            id,
+            parents: commit.parent_ids().collect(),
+            tree,
+            steps: Vec::new(),
+        });
+        Ok(self.commits.len() - 1)
+    }
+}
+
+/// The files that differ between two versions of `folder`. git2's own diff would open every
+/// subfolder, changed or not.
+fn changed_files(
+    library: &Repository,
+    folder: &Path,
+    versions: [Option<Oid>; 2],
+) -> Result<Vec<Vec<u8>>, git2::Error> {
+    let mut changed = Vec::new();
+    let mut pending = vec![(folder.to_owned(), versions)];
+    while let Some((folder, [old, new])) = pending.pop() {
+        if old == new {
+            continue;
+        }
+        let open = |id: Option<Oid>| id.map(|id| library.find_tree(id)).transpose();
+        let trees = [open(old)?, open(new)?];
+        for name in differing_names(&trees) {
+            let path = folder.join(OsStr::from_bytes(&name));
+            let entries = trees.each_ref().map(|tree| tree.as_ref()?.get_name_bytes(&name));
+            pending.push((path.clone(), entries.map(|entry| subtree(&entry?))));
+            changed.push(path.into_os_string().into_vec());
+        }
+    }
+    Ok(changed)
+}
+
+/// The names whose entries are not the same in both trees, which git keeps in one order.
+fn differing_names(trees: &[Option<Tree<'_>>; 2]) -> Vec<Vec<u8>> {
+    let [mut old, mut new] = trees.each_ref().map(|tree| tree.iter().flatten().peekable());
+    let mut names = Vec::new();
+    loop {
+        let entry = match (old.peek(), new.peek()) {
+            (Some(a), Some(b)) if a == b => {
+                let differs = identity(a) != identity(b);
+                old.next().and(new.next()).filter(|_| differs)
+            }
+            (Some(a), Some(b)) if a > b => new.next(),
+            (Some(_), _) => old.next(),
+            (None, Some(_)) => new.next(),
+            (None, None) => return names,
+        };
+        names.extend(entry.map(|entry| entry.name_bytes().to_owned()));
+    }
+}
+
+fn subtree(entry: &TreeEntry<'_>) -> Option<Oid> {
+    (entry.kind() == Some(ObjectType::Tree)).then(|| entry.id())
+}
+
+/// Contents and mode.
+fn identity(entry: &TreeEntry<'_>) -> (Oid, i32) {
+    (entry.id(), entry.filemode())
+}
+
+fn identity_on_disk(path: &Path) -> Option<(Oid, i32)> {
+    let is_executable = path.metadata().ok()?.permissions().mode() & 0o100 != 0;
+    let mode = if is_executable { FileMode::BlobExecutable } else { FileMode::Blob };
+    Some((Oid::hash_object(ObjectType::Blob, &read::bytes(path).ok()??).ok()?, mode.into()))
+}
+
+fn if_found<T>(result: Result<T, git2::Error>) -> Result<Option<T>, git2::Error> {
+    match result {
+        Err(error) if error.code() == ErrorCode::NotFound => Ok(None),
+        other => other.map(Some),
+    }
+}
