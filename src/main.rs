@@ -2,7 +2,9 @@
 //!
 //! `docs/architecture.md` describes the layers; each imports only those below it.
 
+mod adapters;
 mod cli;
+mod engines;
 mod model;
 mod render;
 mod system;

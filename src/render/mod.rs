@@ -1,3 +1,4 @@
 //! Pure functions from reports and the envelope to text.
 
 pub mod page;
+pub mod work_items;

@@ -1,0 +1,53 @@
+//! What this machine keeps about a work item outside its checkout: its session, and how it ended.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::config::Config;
+use super::report::{Archive, Detail, Ending};
+use super::ticket::Ticket;
+use super::values::as_text;
+use crate::system::json::JsonFile;
+
+/// A record only supplies a fallback, so one that cannot be read counts as none.
+fn record(folder: &Path, ticket: &Ticket) -> Option<Value> {
+    Some(JsonFile::read(&folder.join(&ticket.record)).ok()??.value)
+}
+
+/// The working directory of `ticket`'s session, whether that is open or closed.
+pub fn session_folder(config: &Config, ticket: &Ticket) -> Option<PathBuf> {
+    let record = record(&config.registry_dir, ticket)?;
+    let session = match &record["workItem"] {
+        Value::String(name) => &record["sessions"][name],
+        // The older shape is one session, at the top level.
+        older => {
+            let needed = [older.get("ref"), record.get("harness"), record.get("harnessSessionId")];
+            needed.iter().all(Option::is_some).then_some(&record)?
+        }
+    };
+    session["cwd"].as_str().filter(|cwd| !cwd.is_empty()).map(PathBuf::from)
+}
+
+/// How `ticket` ended, if it has.
+pub fn archive(config: &Config, ticket: &Ticket) -> Option<Archive> {
+    let record = record(&config.archive_dir, ticket)?;
+    let ended = record.get("ended").filter(|ended| ended.is_object())?;
+    let terminal = ended.get("terminal").filter(|terminal| terminal.is_object());
+    let implied = match terminal {
+        None => Ending::Unknown,
+        Some(terminal) if terminal["completed"] == true => Ending::Completed,
+        Some(_) => Ending::ClosedExternally,
+    };
+    Some(Archive {
+        ticket: ticket.name.clone(),
+        outcome: Ending::deserialize(&ended["outcome"]).unwrap_or(implied),
+        detail: if terminal.is_some() { Detail::Recorded } else { Detail::Unavailable },
+        state: as_text(&ended["state"]),
+        reason: as_text(&ended["reason"]),
+        at: as_text(&ended["at"]),
+        actor: as_text(&ended["actor"]),
+        terminal: terminal.cloned(),
+    })
+}
