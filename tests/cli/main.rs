@@ -2,4 +2,5 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests start programs and read the environment")]
 
+mod check;
 mod world;
