@@ -2,14 +2,14 @@
 
 use crate::model::text::pattern;
 
-const GITHUB: &str = r"^github:(?:([^/#\s]+)/)?([^/#\s]+)/([^/#\s]+)#0*([0-9]+)$";
+const GITHUB: &str = r"^github:(?:([^/#]+)/)?([^/#]+)/([^/#]+)#0*([0-9]+)$";
 const JIRA: &str = r"^jira:([^/#\s]+)/([A-Z][A-Z0-9_]{1,9})-([1-9][0-9]{0,9})$";
 const DEFAULT_HOST: &str = "github.com";
 
 /// A work item, as its tracker names it.
 #[derive(Debug, PartialEq, Eq)]
 pub struct Ticket {
-    /// The ref in its usual spelling.
+    /// The ref, as it was given.
     pub name: String,
     /// The name of the work item's folder.
     pub id: String,
@@ -32,23 +32,24 @@ impl Ticket {
         let part = |index| parts.get(index).map(|part| part.as_str());
         let host = match part(1) {
             Some(host) if !is_host(host) => return None,
-            Some(host) if !host.eq_ignore_ascii_case(DEFAULT_HOST) => format!("{host}/"),
+            Some(host) if host != DEFAULT_HOST => format!("{host}-"),
             _ => String::new(),
         };
         let (owner, repo, number) = (part(2)?, part(3)?, part(4)?);
-        Some(Self::new(format!("github:{host}{owner}/{repo}#{number}"), format!("issue-{number}")))
+        let slug = format!("github-{host}{owner}-{repo}-{number}");
+        Some(Self::new(text, format!("issue-{number}"), &slug))
     }
 
     fn jira(text: &str) -> Option<Self> {
         let (_, [site, key, number]) = pattern(JIRA).captures(text)?.extract();
-        let name = format!("jira:{}/{key}-{number}", site.to_lowercase());
-        is_host(site).then(|| Self::new(name, format!("jira-{}-{number}", key.to_lowercase())))
+        let slug = format!("jira-{}-{key}-{number}", site.to_lowercase());
+        is_host(site)
+            .then(|| Self::new(text, format!("jira-{}-{number}", key.to_lowercase()), &slug))
     }
 
-    fn new(name: String, id: String) -> Self {
-        let joined = name.replace([':', '/', '#'], "-");
-        let record = format!("{}.json", pattern(r"[^A-Za-z0-9._-]+").replace_all(&joined, "-"));
-        Self { name, id, record }
+    fn new(name: &str, id: String, slug: &str) -> Self {
+        let record = format!("{}.json", pattern(r"[^A-Za-z0-9._-]+").replace_all(slug, "-"));
+        Self { name: name.to_owned(), id, record }
     }
 }
 
