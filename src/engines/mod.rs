@@ -11,3 +11,4 @@ pub mod ready;
 pub mod reconcile;
 pub mod rituals;
 pub mod running;
+pub mod work_items;

@@ -2,3 +2,4 @@
 
 pub mod chores;
 pub mod page;
+pub mod work_items;

@@ -2,5 +2,6 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests start programs and read the environment")]
 
+mod check;
 mod chores;
 mod world;

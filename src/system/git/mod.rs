@@ -3,6 +3,7 @@
 
 pub mod dating;
 mod history;
+pub mod in_process;
 mod work_tree;
 
 use std::ffi::OsStr;
