@@ -5,10 +5,13 @@
 mod adapters;
 mod claude;
 mod cli;
+mod converge;
 mod discover;
 mod engines;
+mod envelope;
 mod model;
 mod render;
+mod scopes;
 mod system;
 
 fn main() -> std::process::ExitCode {

@@ -41,6 +41,17 @@ impl Checked {
     }
 }
 
+impl FromIterator<Checked> for Checked {
+    fn from_iter<I: IntoIterator<Item = Checked>>(parts: I) -> Self {
+        let mut all = Self::default();
+        for Checked { findings, errors } in parts {
+            all.findings.extend(findings);
+            all.errors.extend(errors);
+        }
+        all
+    }
+}
+
 /// One folder of Claude Code configuration: the home, or a project's `.claude/`. Each part is read
 /// when it is first needed, and once.
 pub struct Setup {
@@ -73,7 +84,7 @@ impl Setup {
     }
 
     pub fn check_hooks(&self, session: &Session<'_>) -> Checked {
-        let mut checked = hooks::check(session, &self.hooks());
+        let mut checked: Checked = self.hooks().iter().map(|hook| hook.check(session)).collect();
         checked.errors.extend(self.settings().unreadable().cloned());
         checked
     }

@@ -1,21 +1,58 @@
 //! The command line: clap definitions, and one file for each command.
 
+mod actions;
+mod backup;
 mod check;
 mod chores;
+mod dash;
+mod deploy;
+mod doctor;
+mod fleet;
+mod generate;
+mod harness;
 mod output;
+mod ready;
+mod reconcile;
+mod ritual;
+mod status;
+mod warp;
+
+use std::ffi::OsString;
+use std::path::Path;
 
 use anyhow::Result;
 use clap::Parser;
 
 use self::output::Output;
+use crate::discover::Site;
 use crate::model::verdict::Verdict;
 use crate::system::context::Context;
 
+/// Started through a link with one of these names, the program is `bob status`.
+const STATUS_NAMES: [&str; 2] = ["status", "bob-status"];
+
+const AFTER_HELP: &str = "\
+Examples:
+  bob                               Is everything OK, and if not, what do I run?
+  bob doctor --project .            Check the home and this project's .claude/
+  bob status --scope host --json    The same check as a gate in CI
+
+Exit codes: 0 ok, 1 drift, 2 error or usage error";
+
+/// Is my Claude Code set-up healthy, and if not, what do I run?
+///
+/// Without a command, this is `bob status`. Only the commands that say so write anything.
 #[derive(Debug, Parser)]
-#[command(name = "bob", version)]
+#[command(name = "bob", bin_name = "bob", version, after_help = AFTER_HELP, max_term_width = 100)]
 struct Cli {
     /// When to use colour
-    #[arg(long, global = true, value_name = "WHEN", default_value_t)]
+    #[arg(
+        long,
+        global = true,
+        value_name = "WHEN",
+        default_value_t,
+        help_heading = "Global options"
+    )]
     color: clap::ColorChoice,
     #[command(subcommand)]
     command: Command,
@@ -23,13 +60,28 @@ struct Cli {
 
 #[derive(Debug, clap::Subcommand)]
 enum Command {
+    Status(status::Args),
+    Actions(actions::Args),
+    Doctor(doctor::Args),
+    Deploy(deploy::Args),
+    Ready(ready::Args),
+    Reconcile(reconcile::Args),
+    Ritual(ritual::Args),
+    Backup(backup::Args),
     Chores(chores::Args),
     Check(check::Args),
+    Fleet(fleet::Args),
+    Dash(dash::Args),
+    Warp(warp::Args),
+    /// Hand over to BoB's agent harness
+    Plan(harness::Args),
+    #[command(flatten)]
+    Generate(generate::Command),
 }
 
 /// Runs the command on the command line, and returns its exit code.
 pub fn run() -> u8 {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
     let output = Output::new(cli.color);
     let verdict = dispatch(cli.command, &output).unwrap_or_else(|error| {
         output.error(format_args!("{error:#}"));
@@ -39,9 +91,45 @@ pub fn run() -> u8 {
 }
 
 fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
-    let context = Context::capture()?;
     match command {
-        Command::Chores(args) => chores::run(&context, output, args),
-        Command::Check(args) => check::run(&context, output, args),
+        Command::Status(args) => status::run(output, &args),
+        Command::Actions(args) => on_site(|site| actions::run(site, output, &args)),
+        Command::Doctor(args) => on_site(|site| doctor::run(site, output, &args)),
+        Command::Deploy(args) => on_site(|site| deploy::run(site, output, &args)),
+        Command::Ready(args) => on_site(|site| ready::run(site, output, &args)),
+        Command::Reconcile(args) => on_site(|site| reconcile::run(site, output, &args)),
+        Command::Ritual(args) => on_site(|site| ritual::run(site, output, &args)),
+        Command::Backup(args) => on_site(|site| backup::run(site, output, &args)),
+        Command::Chores(args) => chores::run(&Context::capture()?, output, args),
+        Command::Check(args) => check::run(&Context::capture()?, output, args),
+        Command::Fleet(args) => on_site(|site| fleet::run(site, output, &args)),
+        Command::Dash(args) => on_site(|site| dash::run(site, output, &args)),
+        Command::Warp(args) => on_site(|site| warp::run(site, output, &args)),
+        Command::Plan(args) => on_site(|site| harness::run(site, &["plan"], &args)),
+        Command::Generate(command) => generate::run(output, &command),
     }
+}
+
+fn on_site(command: impl FnOnce(&Site<'_>) -> Result<Verdict>) -> Result<Verdict> {
+    command(&Site::new(&Context::capture()?))
+}
+
+/// Makes `bob`, `bob --json` and a link named `status` all mean `bob status`.
+fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
+    let started_as = args.first().and_then(|program| Path::new(program).file_name()?.to_str());
+    let mut rest = args.iter().skip(1).map(|arg| arg.to_string_lossy());
+    let is_status = loop {
+        match rest.next().as_deref() {
+            Some("--color") => drop(rest.next()),
+            Some(color) if color.starts_with("--color=") => {}
+            Some("-V" | "--version") => break false,
+            _ if started_as.is_some_and(|name| STATUS_NAMES.contains(&name)) => break true,
+            Some("-h" | "--help") => break false,
+            first => break first.is_none_or(|first| first.starts_with('-')),
+        }
+    };
+    if is_status && !args.is_empty() {
+        args.insert(1, "status".into());
+    }
+    args
 }

@@ -5,11 +5,15 @@ use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use anstream::{AutoStream, ColorChoice};
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 use indicatif::ProgressBar;
 use serde::Serialize;
 
+use crate::adapters::Section;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
 use crate::render::page::{Page, Tone};
+use crate::render::scoped;
 use crate::system::context::Variables;
 use crate::system::json;
 
@@ -75,6 +79,17 @@ impl Output {
         render: impl FnOnce(&mut Page, &D),
     ) -> Result<()> {
         if json.json { self.json(document) } else { self.draw(|page| render(page, document)) }
+    }
+
+    /// Prints a section's document as its engine's own command does. An engine that gave none is an error.
+    pub fn section(&self, json: JsonFlag, section: &Section, now: Stamp) -> Result<Verdict> {
+        match (&section.document, &section.error) {
+            (None, Some(error)) => bail!("{error}"),
+            (document, _) if json.json => self.json(document)?,
+            (Some(document), _) => self.draw(|page| scoped::document(page, document, now))?,
+            (None, None) => self.draw(|page| scoped::titled(page, section, now))?,
+        }
+        Ok(section.verdict)
     }
 
     pub fn draw(&self, render: impl FnOnce(&mut Page)) -> Result<()> {

@@ -40,7 +40,8 @@ pub fn dashboard_port(root: &Path) -> Option<u16> {
     port(&read(root).ok()??, &json::child(PORTS, "dashboard")).ok()?
 }
 
-pub fn ports(file: &JsonFile) -> Result<Ports, FileError> {
+pub fn ports(root: &Path) -> Result<Ports, FileError> {
+    let Some(file) = &read(root)? else { return Ok(Ports::new()) };
     let block = file.field::<BTreeMap<String, Value>>(PORTS)?.unwrap_or_default();
     let mut ports = Ports::new();
     for name in block.into_keys().filter(|name| name != BAND_START && !name.starts_with(['_', '$']))

@@ -1,10 +1,12 @@
 //! Manifests: which projects are managed, and what each is to have. Each part of one is read by
 //! itself, so that a fault spoils only what depends on that part.
 
+use std::collections::BTreeMap;
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use strum::VariantArray;
 
 use super::source::Source;
 use crate::model::path::{folder_of, name_of};
@@ -29,7 +31,7 @@ const PORT_LEDGER: &str = "ports.json";
     serde::Serialize,
     schemars::JsonSchema,
     strum::Display,
-    strum::VariantArray,
+    VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -92,6 +94,13 @@ impl Manifest {
 
     pub fn items(&self, kind: ItemKind) -> Result<Vec<ItemName>, FileError> {
         Ok(self.file.field(&format!("/{kind}"))?.unwrap_or_default())
+    }
+
+    /// The names in each list that can be read.
+    pub fn listed(&self) -> BTreeMap<ItemKind, Vec<String>> {
+        let names =
+            |kind| self.items(kind).unwrap_or_default().into_iter().map(|name| name.0).collect();
+        ItemKind::VARIANTS.iter().map(|&kind| (kind, names(kind))).collect()
     }
 
     pub fn rituals(&self) -> Result<Vec<Ritual>, FileError> {

@@ -10,6 +10,7 @@ pub mod source;
 pub mod vision;
 pub mod warp;
 
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use self::dashboards::Dashboard;
@@ -17,6 +18,7 @@ use self::manifests::Manifests;
 use self::source::{BadSource, Source};
 use crate::claude::Setup;
 use crate::system::context::Context;
+use crate::system::read;
 
 /// This machine during one round of grading. Each thing is looked for once, when it is first needed.
 pub struct Site<'a> {
@@ -42,6 +44,14 @@ impl<'a> Site<'a> {
     /// The source. Only the host engine reports a bad one; the others go on without.
     pub fn source(&self) -> Option<&Source> {
         self.checked_source().ok().flatten()
+    }
+
+    /// BoB's own `bin/bob`, in a source that the user chose, unless that is this very program.
+    pub fn harness(&self) -> Option<PathBuf> {
+        let harness = self.source().filter(|source| source.is_named)?.root.join("bin/bob");
+        let is_this_program =
+            std::env::current_exe().is_ok_and(|this| read::lead_to_same(&this, &harness));
+        (read::is_executable(&harness) && !is_this_program).then_some(harness)
     }
 
     pub fn manifests(&self) -> &Manifests {

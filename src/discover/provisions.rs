@@ -17,7 +17,8 @@ use crate::system::read::{self, FileError};
 /// The home's own items of these kinds are linked into every managed project.
 const UNIVERSAL: [ItemKind; 2] = [ItemKind::Commands, ItemKind::Agents];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 pub enum State {
     Linked,
     Missing,

@@ -104,7 +104,6 @@ fn vision(_: &Site<'_>, project: &Project<'_>) -> Outcome {
 }
 
 fn dev(_: &Site<'_>, project: &Project<'_>) -> Outcome {
-    let file = dev::read(&project.root).map_err(|error| error.to_string())?;
-    file.as_ref().map(dev::ports).transpose().map_err(|error| error.to_string())?;
-    present(file.is_some(), "dev.json loads", "no dev.json")
+    dev::ports(&project.root).map_err(|error| error.to_string())?;
+    present(dev::path(&project.root).exists(), "dev.json loads", "no dev.json")
 }

@@ -12,10 +12,10 @@ use serde::{Serialize, Serializer};
 use super::text::is_unprintable;
 
 /// One line for a POSIX shell. Only text written in this program can become shell syntax.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct ShellLine(Vec<Word>);
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 enum Word {
     Syntax(&'static str),
     Argument(OsString),
@@ -29,7 +29,7 @@ impl ShellLine {
 
     /// A line that starts by running the file at `path`.
     pub fn running(path: &Path) -> Self {
-        Self(Vec::new()).path(path)
+        Self::default().path(path)
     }
 
     pub fn syntax(mut self, syntax: &'static str) -> Self {
@@ -49,6 +49,12 @@ impl ShellLine {
 
     pub fn paths(self, paths: impl IntoIterator<Item = impl AsRef<Path>>) -> Self {
         paths.into_iter().fold(self, |line, path| line.path(path.as_ref()))
+    }
+
+    /// This line, continued by the words of `rest`.
+    pub fn then(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
+        self
     }
 
     /// `lines` joined by `&&`.

@@ -42,6 +42,9 @@ impl Tone {
     }
 
     fn paint(self, text: &str) -> String {
+        if text.is_empty() {
+            return String::new();
+        }
         let style = match self {
             Self::Plain => Style::new(),
             Self::Strong => Style::new().bold(),
@@ -62,6 +65,11 @@ pub struct Line(Vec<(Tone, String)>);
 impl Line {
     pub fn then(mut self, tone: Tone, text: impl Display) -> Self {
         self.0.push((tone, text.to_string()));
+        self
+    }
+
+    pub fn join(mut self, rest: Self) -> Self {
+        self.0.extend(rest.0);
         self
     }
 
@@ -99,6 +107,17 @@ impl Page {
         if !self.text.is_empty() && !self.text.ends_with("\n\n") {
             self.text.push('\n');
         }
+    }
+
+    /// Draws `content` two columns further in.
+    pub fn indented(&mut self, content: impl FnOnce(&mut Self)) {
+        let mut inner = Self {
+            text: String::new(),
+            width: self.width.saturating_sub(2),
+            user_home: self.user_home.clone(),
+        };
+        content(&mut inner);
+        inner.text.lines().for_each(|row| self.push(if row.is_empty() { 0 } else { 2 }, row));
     }
 
     /// One line, never broken.
@@ -170,7 +189,7 @@ impl Page {
     }
 
     /// `text` with `~` wherever a path starts with the user's home.
-    fn with_tilde(&self, text: &str) -> String {
+    pub fn with_tilde(&self, text: &str) -> String {
         let Some(home) = self.user_home.as_deref().and_then(Path::to_str) else {
             return text.to_owned();
         };

@@ -158,8 +158,8 @@ impl<'a> Program<'a> {
 
 /// Replaces this process with `program`, terminal and all. Returns only when that fails.
 #[expect(clippy::disallowed_methods, reason = "the program takes this one's place")]
-pub fn hand_over(program: &Path, args: &[OsString], marker: &str) -> io::Error {
-    Command::new(program).args(args).env(marker, "1").exec()
+pub fn hand_over(program: &Path, args: &[OsString], (name, value): (&str, &OsStr)) -> io::Error {
+    Command::new(program).args(args).env(name, value).exec()
 }
 
 enum Ending {

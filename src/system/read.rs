@@ -185,6 +185,10 @@ pub fn text(path: &Path) -> Result<Option<String>, FileError> {
 
 pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
 
+pub fn is_utf16(bytes: &[u8]) -> bool {
+    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
+}
+
 /// Text as editors save it: UTF-8, or UTF-16 with its mark. A bad byte spoils only itself.
 pub fn decode(mut bytes: Vec<u8>) -> String {
     let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {

@@ -7,7 +7,7 @@ use std::path::Path;
 
 use tempfile::{Builder, NamedTempFile};
 
-use super::read::{AtPath, FileError};
+use super::read::{self, AtPath, FileError};
 use crate::model::path::{UNFINISHED_PREFIX, folder_of};
 
 /// Permission bits for a new file.
@@ -28,6 +28,20 @@ pub fn replace(path: &Path, content: impl Read, mode: Mode) -> Result<(), FileEr
 pub fn create(path: &Path, content: impl Read, mode: Mode) -> Result<(), FileError> {
     let staged = stage(path, content, mode).at(path)?;
     staged.persist_noclobber(path).map(drop).map_err(io::Error::from).at(path)
+}
+
+/// Adds `line` to a small file in one step, also where its last line was never ended.
+pub fn append_line(path: &Path, line: &str) -> Result<(), FileError> {
+    let _only_writer = lock(folder_of(path))?;
+    let mut content = read::bytes(path)?.unwrap_or_default();
+    if read::is_utf16(&content) {
+        content = read::decode(content).into_bytes();
+    }
+    if content.last().is_some_and(|&last| last != b'\n') {
+        content.push(b'\n');
+    }
+    content.extend([line.as_bytes(), b"\n"].concat());
+    replace(path, content.as_slice(), mode_of(path).map_or(Mode::Ordinary, Mode::Exactly))
 }
 
 fn stage(path: &Path, mut content: impl Read, mode: Mode) -> io::Result<NamedTempFile> {

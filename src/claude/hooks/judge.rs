@@ -26,7 +26,8 @@ struct Judge<'a> {
     hook: &'a Hook,
 }
 
-pub fn judge(session: &Session<'_>, hook: &Hook, checked: &mut Checked) {
+pub fn judge(session: &Session<'_>, hook: &Hook) -> Checked {
+    let mut checked = Checked::default();
     let judge = Judge { session, hook };
     let script = match &hook.args {
         Some(args) => {
@@ -42,11 +43,12 @@ pub fn judge(session: &Session<'_>, hook: &Hook, checked: &mut Checked) {
     };
     if !script.surely_valid && judge.shell_rejects() {
         let cause = format!("{}: {SHELL} cannot parse this command", judge.place());
-        return checked.findings.push(
+        checked.findings.push(
             judge
                 .fault(Id::HookShellSyntax, &cause, true, hook.edit())
                 .at_line(&hook.file, hook.line),
         );
+        return checked;
     }
     let plan = plan::plan(session, &script);
     checked
@@ -55,6 +57,7 @@ pub fn judge(session: &Session<'_>, hook: &Hook, checked: &mut Checked) {
     for need in plan.needs.iter().filter(|need| need.tested != Tested::Runnability) {
         checked.add(judge.need(need));
     }
+    checked
 }
 
 impl Judge<'_> {

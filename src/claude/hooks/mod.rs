@@ -13,7 +13,7 @@ use serde_json::Value;
 
 use super::settings::{Power, power_of};
 use super::{Checked, Setup};
-use crate::model::finding::{Id, Remedy};
+use crate::model::finding::{Finding, Id, Remedy};
 use crate::system::context::Context;
 use crate::system::json::{self, JsonFile};
 
@@ -93,6 +93,18 @@ impl Hook {
         format!("{} {:?} {:?} {}", self.event(), self.command, self.args, self.own_shell)
     }
 
+    /// Whether it can start in `session`.
+    pub fn check(&self, session: &Session<'_>) -> Checked {
+        let Checked { findings, errors } = judge::judge(session, self);
+        let all_disabled = session.setting("/disableAllHooks") == Some(&Value::Bool(true));
+        let soften = |finding: Finding| {
+            let foreign_path =
+                session.depth == Depth::Unattended && finding.id == Id::HookProgramMissing;
+            finding.note_if(all_disabled || foreign_path)
+        };
+        Checked { findings: findings.into_iter().map(soften).collect(), errors }
+    }
+
     fn edit(&self) -> Remedy {
         Remedy::Edit { file: self.file.clone(), line: self.line, pointer: self.pointer.clone() }
     }
@@ -151,22 +163,4 @@ impl Session<'_> {
             None => self.context.var(name).map(|text| text.to_string_lossy().into_owned()),
         }
     }
-}
-
-pub(super) fn check(session: &Session<'_>, hooks: &[Hook]) -> Checked {
-    let mut checked = Checked::default();
-    for hook in hooks {
-        judge::judge(session, hook, &mut checked);
-    }
-    let all_disabled = session.setting("/disableAllHooks") == Some(&Value::Bool(true));
-    let findings = std::mem::take(&mut checked.findings).into_iter();
-    checked.findings = findings
-        .filter(|finding| session.depth != Depth::FilesOnly || finding.id != Id::HookProgramMissing)
-        .map(|finding| {
-            let foreign_path =
-                session.depth == Depth::Unattended && finding.id == Id::HookProgramMissing;
-            finding.note_if(all_disabled || foreign_path)
-        })
-        .collect();
-    checked
 }

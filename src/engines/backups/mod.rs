@@ -73,6 +73,14 @@ pub struct Undeclarable {
     pub may_declare_one: bool,
 }
 
+impl Undeclarable {
+    /// For a document that has no place for an error: unknown, unless nothing points to a backup.
+    pub fn into_backups(self) -> Option<Backups> {
+        self.may_declare_one
+            .then(|| Backups { state: Freshness::Unknown, environments: Vec::new() })
+    }
+}
+
 /// `None` when no backup is declared.
 pub fn status(
     context: &Context,

@@ -32,6 +32,9 @@ pub struct Row {
     pub error: Option<String>,
     /// A `bob-fleet-snapshot/1` document, with any fields that a newer `bob` has added.
     pub snapshot: Option<Box<RawValue>>,
+    /// It is this machine.
+    #[serde(skip)]
+    pub is_own: bool,
     #[serde(skip)]
     pub summary: Summary,
     /// What the stored copies alone would make of this machine, which is what the front door sees.
@@ -123,6 +126,7 @@ impl Row {
             age_seconds: generated_at.map(|at| context.now.seconds_since(at)),
             error: (!errors.is_empty()).then(|| errors.join("; ")),
             snapshot,
+            is_own,
             summary,
             stored_state,
             file_in_share: stored.file_in_share,

@@ -17,6 +17,7 @@ use strum::VariantArray;
 use self::drift::Comparison;
 pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, SourceReport};
 use self::report::{Outcome, Outcomes};
+use self::tools::Tools;
 use crate::claude::{Depth, Session, Setup, absorb_missing_hooks};
 use crate::discover::Site;
 use crate::discover::projects::holds_the_home;
@@ -86,7 +87,7 @@ pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
     absorb_missing_hooks(&mut findings);
     let findings = settle(findings, &context.config.ignore);
     let tools =
-        request.wants(HostSection::Tools).then(|| tools::installed(context)).unwrap_or_default();
+        if request.wants(HostSection::Tools) { tools::installed(context) } else { Tools::new() };
     Ok(HostReport::new(context, source, &request.sections, &outcomes, findings, tools))
 }
 

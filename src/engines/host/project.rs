@@ -18,16 +18,12 @@ pub fn check(site: &Site<'_>, root: &Path, setup: &Setup, session: &Session<'_>)
             "its items are not linked",
         ));
     }
-    let mut all = Checked::default();
-    for checked in [
+    let mut all = Checked::from_iter([
         setup.check_settings(),
         setup.check_hooks(session),
         links,
         setup.check_extensions(site.context),
-    ] {
-        all.findings.extend(checked.findings);
-        all.errors.extend(checked.errors);
-    }
+    ]);
     all.errors.dedup_by(|a, b| a.path == b.path);
     all
 }

@@ -93,6 +93,12 @@ impl ReadyReport {
         self.steps.iter().filter(|step| step.state.is_open())
     }
 
+    pub fn worst_finding(&self) -> Option<&Finding> {
+        let faults =
+            self.open_steps().flat_map(|step| &step.findings).filter(|finding| finding.is_drift());
+        faults.min_by_key(|finding| finding.consequence)
+    }
+
     pub fn step(&self, name: StepName) -> Option<&Step> {
         self.steps.iter().find(|step| step.name == name)
     }

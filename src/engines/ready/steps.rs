@@ -171,7 +171,7 @@ impl<'a> Grader<'a> {
     fn missing_manifest(&self) -> Finding {
         let Project { name, root, .. } = self.project;
         let named = |name: &str| {
-            Remedy::Run(ShellLine::new("bob ready").path(root).arg(format!("--name={name}")))
+            Remedy::Run(ShellLine::new("bob ready").path(root).syntax("--name").arg(name))
         };
         let manifests = self.site.manifests();
         let is_free =
@@ -248,8 +248,8 @@ impl<'a> Grader<'a> {
             Err(error) => {
                 Some(invalid(error, Consequence::NotLoaded, "its ports and backups are not known"))
             }
-            Ok(file) => file
-                .and_then(|file| dev::ports(&file).err())
+            Ok(_) => dev::ports(&self.project.root)
+                .err()
                 .map(|error| invalid(error, Consequence::Advice, "its ports are not known")),
         })
     }

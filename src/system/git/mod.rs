@@ -6,8 +6,8 @@ mod history;
 pub mod in_process;
 mod work_tree;
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -18,11 +18,19 @@ use serde::Serialize;
 pub use self::history::{BlobId, Hashed, History, Version};
 pub use self::work_tree::Status;
 use super::context::Context;
-use super::process::{Program, RunError};
+use super::process::{Finished, Program, RunError};
 use super::read;
 
+/// Always empty, for `--config-env`.
+const BLANK_VARIABLE: &str = "BOB_BLANK";
+
+/// Lists the index. Without `--sparse`, git writes trees to expand a sparse one; with it, a folder
+/// that is left out stands for its files.
+const LIST_INDEX: [&str; 3] = ["ls-files", "-z", "--sparse"];
+
 /// Keeps git from writing the index, fetching objects, prompting or translating its messages.
-const READ_ONLY_ENV: [(&str, &str); 4] = [
+const READ_ONLY_ENV: [(&str, &str); 5] = [
+    (BLANK_VARIABLE, ""),
     ("GIT_OPTIONAL_LOCKS", "0"),
     ("GIT_NO_LAZY_FETCH", "1"),
     ("GIT_TERMINAL_PROMPT", "0"),
@@ -157,6 +165,31 @@ impl Repo {
         .unwrap_or_else(|| self.one_line(context, &["remote", "get-url", "origin"]))
     }
 
+    /// Flags that switch off every content filter, which git would run to compare a file.
+    fn without_filters(&self, context: &Context) -> Result<Vec<OsString>, RunError> {
+        const FILTER_KEYS: &str = r"^filter\..*\.(clean|process|required)$";
+        let from_library = |library: &Repository| {
+            let mut keys = Vec::new();
+            let config = library.config().ok()?;
+            let mut add = |entry: &git2::ConfigEntry<'_>| keys.push(entry.name_bytes().to_vec());
+            config.entries(Some(FILTER_KEYS)).ok()?.for_each(&mut add).ok()?;
+            Some(keys)
+        };
+        let keys = match self.with_library(from_library).flatten() {
+            Some(keys) => keys,
+            None => {
+                let list = ["config", "-z", "--name-only", "--get-regexp", FILTER_KEYS];
+                // GIT_CONFIG would point this one command at another file.
+                let found = self.git(context).without_env(&["GIT_CONFIG"]).args(list).run()?;
+                fields(&matches(found)?).map(Vec::from).collect()
+            }
+        };
+        // Unlike `-c`, this form copes with a filter that has `=` in its name.
+        let blank =
+            |key: &Vec<u8>| [b"--config-env=", &key[..], b"=", BLANK_VARIABLE.as_bytes()].concat();
+        Ok(keys.iter().map(blank).map(OsString::from_vec).collect())
+    }
+
     /// Asks git2; `None` where it cannot open this repository.
     fn with_library<T>(&self, ask: impl FnOnce(&Repository) -> T) -> Option<T> {
         Some(ask(&self.library.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
@@ -171,6 +204,11 @@ impl Repo {
         let answer = self.git(context).args(args).output().ok()?;
         Some(String::from_utf8_lossy(&answer).trim().to_owned())
     }
+}
+
+/// The output of a search, for which exit code 1 only means that nothing matched.
+fn matches(search: Finished) -> Result<Vec<u8>, RunError> {
+    if search.code == Some(1) { Ok(Vec::new()) } else { search.success() }
 }
 
 /// The fields of `-z` output.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use super::{Repo, fields, path_from, program};
+use super::{LIST_INDEX, Repo, fields, matches, path_from, program};
 use crate::system::context::Context;
 use crate::system::process::RunError;
 
@@ -55,8 +55,14 @@ impl Repo {
     ) -> Result<Status, RunError> {
         let flags = ["--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames"];
         let quick = [untracked, "--ignore-submodules=all", "--"];
-        let output =
-            self.git(context).args(["status"]).args(flags).args(quick).args(within).output()?;
+        let output = self
+            .git(context)
+            .args(self.without_filters(context)?)
+            .args(["status"])
+            .args(flags)
+            .args(quick)
+            .args(within)
+            .output()?;
         let mut status = Status::default();
         for record in fields(&output) {
             let after = |words: usize| {
@@ -85,8 +91,8 @@ impl Repo {
         context: &Context,
         within: &[PathBuf],
     ) -> Result<Vec<Listed>, RunError> {
-        let list = ["ls-files", "-z", "-t", "--cached", "--others", "--exclude-standard", "--"];
-        let output = self.git(context).args(list).args(within).output()?;
+        let list = ["-t", "--cached", "--others", "--exclude-standard", "--"];
+        let output = self.git(context).args(LIST_INDEX).args(list).args(within).output()?;
         let listed = |record: &[u8]| {
             Some(Listed { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
         };
@@ -97,7 +103,8 @@ impl Repo {
     pub fn tracked(&self, context: &Context, folder: &Path) -> Result<HashSet<PathBuf>, RunError> {
         let output = self
             .git(context)
-            .args(["ls-files", "-z", "--"])
+            .args(LIST_INDEX)
+            .args(["--"])
             .args([Path::new(".").join(folder)])
             .output()?;
         Ok(fields(&output).map(path_from).collect())
@@ -113,10 +120,7 @@ impl Repo {
             paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
         let check = ["check-ignore", "-z", "--stdin", "--no-index"];
         let answer = program(context, &self.root).args(check).input(input).run()?;
-        match answer.code {
-            Some(0 | 1) => Ok(fields(&answer.stdout).map(path_from).collect()),
-            _ => Err(answer.failure()),
-        }
+        Ok(fields(&matches(answer)?).map(path_from).collect())
     }
 
     /// What a fast-forward to the upstream would touch.

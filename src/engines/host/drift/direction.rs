@@ -67,7 +67,7 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
         }
     }
     for relative in &unsettled.extra {
-        if let Err(error) = settle_extra(sides, &past, relative, &mut comparison.differences) {
+        if let Err(error) = settle_extra(sides, &past, relative, comparison) {
             comparison.errors.push(error.to_string());
         }
     }
@@ -77,14 +77,8 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
             .differences
             .iter()
             .any(|other| other.relative.starts_with(by) && other.change != Change::Orphan);
-        let goes = comparison
-            .differences
-            .iter()
-            .any(|other| other.relative.starts_with(by) && other.change == Change::Orphan);
-        comparison.differences.push(Difference::new(
-            relative,
-            if goes && !stays { Change::Missing } else { Change::Edited },
-        ));
+        let change = if stays { Change::Edited } else { Change::Missing };
+        comparison.differences.push(Difference::new(relative, change));
     }
 }
 
@@ -202,16 +196,17 @@ fn settle_extra(
     sides: &Sides<'_>,
     past: &Past,
     relative: &Path,
-    found: &mut Vec<Difference>,
+    comparison: &mut Comparison,
 ) -> Result<(), FileError> {
     let path = sides.context.home.join(relative);
     let Ok(own) = path.symlink_metadata() else { return Ok(()) };
     if own.is_dir() && past.had_anything_under(relative) {
-        let children =
-            read::entries(&path)?.into_iter().map(|entry| relative.join(entry.file_name()));
+        let entries = read::entries(&path)?;
+        comparison.leftovers.extend(entries.is_empty().then_some(path));
+        let children = entries.into_iter().map(|entry| relative.join(entry.file_name()));
         return children
             .filter(|child| !sides.is_excluded(child))
-            .try_for_each(|child| settle_extra(sides, past, &child, found));
+            .try_for_each(|child| settle_extra(sides, past, &child, comparison));
     }
     // The source has it too, so git ignores it.
     let theirs = sides.tree.folder.join(relative).symlink_metadata();
@@ -226,7 +221,7 @@ fn settle_extra(
         Some(_) if own.is_file() => Change::Edited,
         _ => Change::Local,
     };
-    found.push(Difference {
+    comparison.differences.push(Difference {
         seen: own.is_file().then(|| (&own).into()),
         ..Difference::new(relative, change)
     });

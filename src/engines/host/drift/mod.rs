@@ -91,7 +91,7 @@ impl From<&Metadata> for Seen {
 pub struct Comparison {
     pub home: PathBuf,
     pub differences: Vec<Difference>,
-    /// Unfinished files that a killed deploy left in the home.
+    /// What a killed deploy left in the home: unfinished files, and folders that it had emptied.
     pub leftovers: Vec<PathBuf>,
     pub errors: Vec<String>,
     files: BTreeMap<PathBuf, SourceFile>,

@@ -5,14 +5,12 @@ mod pathspec;
 mod survey;
 
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 
 pub use self::survey::Survey;
-use super::{Repo, fields, path_from, program};
+use super::{LIST_INDEX, Repo, fields, path_from, program};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
 use crate::system::read;
@@ -92,7 +90,7 @@ impl<'a> Timeline<'a> {
         let settings = ["-c", "core.excludesFile=/dev/null", "--literal-pathspecs"];
         let status = ["status", "--porcelain=v1", "-z", "--no-renames", "--no-branch"];
         let scope = ["--untracked-files=all", "--ignore-submodules=all", "--"];
-        let git = self.git_without_filters()?;
+        let git = self.git().args(self.repo.without_filters(self.context)?);
         let output = git.args(settings).args(status).args(scope).args(files).output()?;
         let changed: HashSet<_> = fields(&output)
             .filter_map(|record| Some(self.repo.root.join(path_from(record.get(3..)?))))
@@ -112,12 +110,8 @@ impl<'a> Timeline<'a> {
         if absent.is_empty() {
             return Ok(absent);
         }
-        // Without `--sparse`, which older versions lack, git writes trees to expand a sparse index.
-        // With it, a folder that is left out stands for its files.
         let tops: HashSet<_> = absent.iter().filter_map(|file| file.iter().next()).collect();
-        let list =
-            |flags: &[&str]| git().args(["ls-files", "-z", "-t"]).args(flags).args(&tops).output();
-        let index = list(&["--sparse", "--"]).or_else(|_| list(&["--"]))?;
+        let index = git().args(LIST_INDEX).args(["-t", "--"]).args(&tops).output()?;
         let skipped = fields(&index).filter_map(|record| record.strip_prefix(b"S ")).map(path_from);
         let skipped: HashSet<_> = skipped.collect();
         absent.retain(|file| file.ancestors().any(|path| skipped.contains(path)));
@@ -131,24 +125,6 @@ impl<'a> Timeline<'a> {
 
     fn git(&self) -> Program<'a> {
         program(self.context, self.folder).args(["-c", "core.useReplaceRefs=true"])
-    }
-
-    /// `git` with every content filter switched off: to compare a file, it would run them.
-    fn git_without_filters(&self) -> Result<Program<'a>, RunError> {
-        const FILTER_KEYS: &str = r"^filter\..*\.(clean|process|required)$";
-        const BLANK: &str = "BOB_BLANK";
-        let list = ["config", "-z", "--name-only", "--get-regexp", FILTER_KEYS];
-        // GIT_CONFIG would point this one command at another file.
-        let keys = self.git().without_env(&["GIT_CONFIG"]).args(list).run()?;
-        if !matches!(keys.code, Some(0 | 1)) {
-            return Err(keys.failure());
-        }
-        // Unlike `-c`, this form copes with a filter that has `=` in its name.
-        let blanked = fields(&keys.stdout).map(|key| {
-            let flag = [b"--config-env=", key, b"=", BLANK.as_bytes()].concat();
-            OsString::from(OsStr::from_bytes(&flag))
-        });
-        Ok(self.git().env(&[(BLANK, "")]).args(blanked))
     }
 
     fn explain(&self, error: RunError, pathspecs: &[String]) -> Unanswered {

@@ -1,0 +1,76 @@
+//! Documents that are made of several engines' reports. The scopes fill them in.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::discover::dev::Ports;
+use crate::discover::manifests::ItemKind;
+use crate::engines::backups::Backups;
+pub use crate::engines::fleet::SCHEMA as SNAPSHOT_SCHEMA;
+use crate::engines::readiness::Readiness;
+use crate::engines::ready::ReadyReport;
+use crate::engines::rituals::RitualsDue;
+use crate::model::finding::Id;
+use crate::model::path::DocPath;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+use crate::system::config::MachineName;
+use crate::system::git::Head;
+
+pub const WORKSPACE_SCHEMA: &str = "bob-workspace/1";
+
+/// All of this machine's projects, worst first.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Workspace {
+    pub schema: &'static str,
+    pub projects: Vec<ReadyReport>,
+    /// What could not be read while looking for projects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
+}
+
+/// One machine, as the others see it. It holds names and verdicts, and no value from any setting.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Snapshot {
+    pub schema: &'static str,
+    pub machine: MachineName,
+    pub generated_at: Stamp,
+    pub bob_version: &'static str,
+    pub os: &'static str,
+    pub source: Option<Head>,
+    /// Each agent's version; null where it is not installed.
+    pub tools: BTreeMap<&'static str, Option<String>>,
+    pub host: HostSnapshot,
+    pub global: Global,
+    pub projects: Vec<ProjectSnapshot>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct HostSnapshot {
+    pub verdict: Verdict,
+    /// The ids of the drift findings.
+    pub findings: Vec<Id>,
+}
+
+/// The names of what the home provides.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Global {
+    pub skills: Vec<String>,
+    pub agents: Vec<String>,
+    pub commands: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ProjectSnapshot {
+    pub name: String,
+    pub path: DocPath,
+    pub ready: bool,
+    pub readiness: Readiness,
+    /// What its manifest lists.
+    pub items: BTreeMap<ItemKind, Vec<String>>,
+    pub ports: Ports,
+    pub rituals: Option<RitualsDue>,
+    pub backups: Option<Backups>,
+}

@@ -1,0 +1,40 @@
+//! `bob actions`.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::output::{JsonFlag, Output};
+use crate::discover::Site;
+use crate::model::next::NextStep;
+use crate::model::verdict::Verdict;
+use crate::render;
+use crate::scopes::{front_door, workspace};
+
+/// List every distinct fix, not only the first
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Examples:\n  bob actions\n  bob actions --workspace --json")]
+pub struct Args {
+    /// Include every project on this machine that is not ready
+    #[arg(long)]
+    workspace: bool,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+/// Everything there is to do, in the order of the front door's table.
+#[derive(Serialize, JsonSchema)]
+pub struct Actions {
+    actions: Vec<NextStep>,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let envelope = match args.workspace {
+        true => workspace::with_front_door(site),
+        false => front_door::grade(site, front_door::Options::default()),
+    };
+    output.report(args.json, &Actions { actions: envelope.steps }, |page, list| {
+        render::scoped::actions(page, &list.actions)
+    })?;
+    Ok(Verdict::Ok)
+}

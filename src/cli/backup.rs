@@ -1,0 +1,37 @@
+//! `bob backup status`.
+
+use anyhow::Result;
+
+use super::output::{JsonFlag, Output};
+use super::ready::Folder;
+use crate::adapters::built_in;
+use crate::discover::Site;
+use crate::model::verdict::Verdict;
+
+/// Check a project's backups against their schedules
+#[derive(Debug, clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Ask each store that dev.json declares for its newest backup
+    #[command(
+        after_help = "Example:\n  bob backup status ~/code/shop\n\nExit codes: 0 fresh or none declared, 1 stale, 2 unknown"
+    )]
+    Status {
+        #[command(flatten)]
+        project: Folder,
+        #[command(flatten)]
+        json: JsonFlag,
+    },
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let Command::Status { project, json } = &args.command;
+    let project = project.project(site, None)?;
+    let section = output.waiting("asking the stores", || built_in::backups(site.context, &project));
+    output.section(*json, &section, site.context.now)
+}

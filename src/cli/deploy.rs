@@ -1,0 +1,38 @@
+//! `bob deploy`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::{JsonFlag, Output};
+use crate::converge::deploy::deploy;
+use crate::discover::Site;
+use crate::model::verdict::Verdict;
+use crate::render;
+
+const EXAMPLES: &str = "\
+Examples:
+  bob deploy --dry-run                      What would change?
+  bob deploy --overwrite hooks/guard.sh     Drop this live edit, keeping a copy
+
+Exit codes: 0 done, 1 a live edit was left alone, 2 error";
+
+/// Bring the home up to its source, leaving live edits alone (writes)
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Replace this live edit too; may be repeated
+    #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::FilePath)]
+    overwrite: Vec<PathBuf>,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let deployment = deploy(site, args.dry_run, &args.overwrite)?;
+    output.report(args.json, &deployment, render::converge::deployment)?;
+    Ok(deployment.verdict)
+}

@@ -1,0 +1,127 @@
+//! What is generated from the code: completions, the man page and JSON Schemas.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap::builder::{PossibleValue, PossibleValuesParser};
+use schemars::generate::SchemaSettings;
+use schemars::{JsonSchema, Schema};
+
+use super::Cli;
+use super::actions::Actions;
+use super::output::Output;
+use super::warp::WarpStatus;
+use crate::adapters::composed::{self, Snapshot, Workspace};
+use crate::adapters::{chores, work_items};
+use crate::converge::{deploy, publish};
+use crate::engines::fleet::roll_up::RollUp;
+use crate::engines::{backups, fleet, host, readiness, ready, reconcile, rituals};
+use crate::envelope::{self, Envelope};
+use crate::model::verdict::Verdict;
+use crate::system::json;
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Print a shell's completions
+    #[command(
+        after_help = "Example:\n  bob completions bash > ~/.local/share/bash-completion/completions/bob"
+    )]
+    Completions { shell: clap_complete::Shell },
+    /// Print the man page
+    #[command(after_help = "Example:\n  bob man > ~/.local/share/man/man1/bob.1")]
+    Man,
+    /// Print a document's JSON Schema, or list the names
+    #[command(after_help = "Examples:\n  bob schema status\n  bob schema bob-host-drift/1")]
+    Schema {
+        #[arg(value_parser = schema_names())]
+        name: Option<String>,
+    },
+}
+
+/// A document's short name, its versioned name where it has one, and its schema.
+type Documented = (&'static str, Option<&'static str>, fn() -> Schema);
+
+const SCHEMAS: &[Documented] = &[
+    ("status", Some(envelope::SCHEMA), of::<Envelope>),
+    ("actions", None, of::<Actions>),
+    ("doctor", Some(host::SCHEMA), of::<host::HostReport>),
+    ("deploy", Some(deploy::SCHEMA), of::<deploy::Deployment>),
+    ("ready", Some(ready::SCHEMA), of::<ready::ReadyReport>),
+    ("readiness", None, of::<readiness::Readiness>),
+    ("reconcile", None, of::<reconcile::Reconciliation>),
+    ("rituals", Some(rituals::SCHEMA), of::<rituals::RitualsDue>),
+    ("ritual-run", None, of::<rituals::Run>),
+    ("backups", None, of::<Option<backups::Backups>>),
+    ("chores", None, of::<chores::Board>),
+    ("check", None, of::<work_items::Report>),
+    ("workspace", Some(composed::WORKSPACE_SCHEMA), of::<Workspace>),
+    ("snapshot", Some(fleet::SCHEMA), of::<Snapshot>),
+    ("fleet", None, of::<Vec<fleet::Row>>),
+    ("fleet-rituals", None, of::<RollUp>),
+    ("publish", Some(publish::SCHEMA), of::<publish::Publication>),
+    ("warp", None, of::<WarpStatus>),
+];
+
+fn of<T: JsonSchema>() -> Schema {
+    SchemaSettings::draft2020_12().for_serialize().into_generator().into_root_schema_for::<T>()
+}
+
+fn schema_names() -> PossibleValuesParser {
+    let value = |&(name, versioned, _): &Documented| {
+        PossibleValue::new(name)
+            .aliases(versioned.into_iter().flat_map(|full| [full, full.trim_end_matches("/1")]))
+    };
+    PossibleValuesParser::new(SCHEMAS.iter().map(value))
+}
+
+pub fn run(output: &Output, command: &Command) -> Result<Verdict> {
+    let mut text = Vec::new();
+    match command {
+        Command::Completions { shell } => {
+            clap_complete::generate(*shell, &mut Cli::command(), "bob", &mut text)
+        }
+        Command::Man => man_page(&mut text)?,
+        Command::Schema { name: None } => {
+            SCHEMAS.iter().for_each(|(name, ..)| text.extend(format!("{name}\n").bytes()))
+        }
+        Command::Schema { name: Some(wanted) } => {
+            let is_wanted = |(name, versioned, _): &&Documented| {
+                name == wanted || versioned.is_some_and(|full| full.starts_with(wanted.as_str()))
+            };
+            if let Some((.., schema)) = SCHEMAS.iter().find(is_wanted) {
+                text.extend((json::indented(&serde_json::to_string(&schema())?) + "\n").bytes());
+            }
+        }
+    }
+    output.text(&String::from_utf8(text)?)?;
+    Ok(Verdict::Ok)
+}
+
+/// One page for every command, since `bob man` can print only one.
+fn man_page(text: &mut Vec<u8>) -> Result<()> {
+    let mut root = Cli::command().disable_help_subcommand(true);
+    root.build();
+    let page = clap_mangen::Man::new(root.clone());
+    page.render_title(text)?;
+    page.render_name_section(text)?;
+    page.render_synopsis_section(text)?;
+    page.render_description_section(text)?;
+    page.render_options_section(text)?;
+    page.render_extra_section(text)?;
+    root.get_subcommands().try_for_each(|command| man_section(command, text))
+}
+
+fn man_section(command: &clap::Command, text: &mut Vec<u8>) -> Result<()> {
+    if command.has_subcommands() {
+        return command.get_subcommands().try_for_each(|command| man_section(command, text));
+    }
+    let page = clap_mangen::Man::new(command.clone());
+    let mut parts = Vec::new();
+    page.render_synopsis_section(&mut parts)?;
+    page.render_description_section(&mut parts)?;
+    page.render_options_section(&mut parts)?;
+    let title = command.get_bin_name().unwrap_or(command.get_name()).to_uppercase();
+    text.extend(
+        format!(".SH \"{title}\"\n{}", String::from_utf8(parts)?.replace(".SH ", ".SS ")).bytes(),
+    );
+    Ok(())
+}

@@ -1,0 +1,79 @@
+//! `bob ready`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::{JsonFlag, Output};
+use crate::adapters::built_in;
+use crate::claude::Depth;
+use crate::converge;
+use crate::discover::Site;
+use crate::discover::manifests::ItemName;
+use crate::discover::projects::Project;
+use crate::engines::ready;
+use crate::model::verdict::Verdict;
+
+const EXAMPLES: &str = "\
+Examples:
+  bob ready --dry-run            What is missing here?
+  bob ready                      Mend what can be mended, and record the verdict
+  bob ready --dry-run --record   Only record the verdict, for bob status
+  bob ready --name shop          Give this project a manifest";
+
+/// Make a project ready for Claude Code (writes, unless --dry-run)
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    #[command(flatten)]
+    project: Folder,
+    /// Grade the project, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// With --dry-run, still store the verdict for the front door
+    #[arg(long)]
+    record: bool,
+    /// The project's name; without a manifest, one of this name is written
+    #[arg(long, value_parser = project_name)]
+    name: Option<String>,
+    /// Write an outline of docs/vision.md, if there is none
+    #[arg(long)]
+    vision: bool,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+/// The project that a command is about.
+#[derive(Debug, clap::Args)]
+pub struct Folder {
+    /// A folder in the project [default: the current one]
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    pub dir: Option<PathBuf>,
+}
+
+impl Folder {
+    pub fn project<'a>(&self, site: &'a Site<'_>, name: Option<&str>) -> Result<Project<'a>> {
+        site.project_at(self.dir.as_deref(), name)
+    }
+}
+
+/// The name becomes a file's.
+pub fn project_name(name: &str) -> Result<String, &'static str> {
+    ItemName::try_from(name.to_owned()).map(|name| name.0)
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let (context, name) = (site.context, args.name.as_deref());
+    let project = args.project.project(site, name)?;
+    let report = match args.dry_run {
+        true => ready::grade(site, &project, Depth::Interactive),
+        false => converge::ready::converge(context, &project.root, name, args.vision)?,
+    };
+    let recorded =
+        (args.record || !args.dry_run).then(|| converge::ready::record(context, &project, &report));
+    let verdict = output.section(args.json, &built_in::graded_project(report), context.now)?;
+    if let Some(reason) = recorded.transpose()?.flatten() {
+        output.warning(format_args!("the verdict was not recorded: {reason}"));
+    }
+    Ok(verdict)
+}

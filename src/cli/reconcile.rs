@@ -1,0 +1,29 @@
+//! `bob reconcile --report`.
+
+use anyhow::Result;
+
+use super::output::{JsonFlag, Output};
+use super::ready::Folder;
+use crate::adapters::built_in;
+use crate::discover::Site;
+use crate::model::verdict::Verdict;
+
+/// Show how a project's links differ from its manifest
+#[derive(Debug, clap::Args)]
+#[command(
+    after_help = "Examples:\n  bob reconcile --report\n  bob reconcile ~/code/shop --report --json"
+)]
+pub struct Args {
+    #[command(flatten)]
+    project: Folder,
+    /// Only report; it is bob ready that makes the links
+    #[arg(long, required = true)]
+    report: bool,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let section = built_in::reconcile_preview(site.context, &args.project.project(site, None)?);
+    output.section(args.json, &section, site.context.now)
+}

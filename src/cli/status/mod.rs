@@ -1,0 +1,152 @@
+//! `bob status`: the front door, one scope, or the workspace.
+
+mod request;
+mod watch;
+
+use anyhow::Result;
+
+use self::request::{Format, Request, ScopeName, Subject};
+use super::dash::{self, ViewFlags};
+use super::doctor::HostFlags;
+use super::output::{JsonFlag, Output};
+use super::ready::{Folder, project_name};
+use crate::discover::Site;
+use crate::envelope::{Envelope, Scope};
+use crate::model::verdict::Verdict;
+use crate::render::page::Page;
+use crate::scopes::front_door::Options;
+use crate::system::config::Span;
+use crate::system::context::Context;
+use crate::{render, scopes};
+
+const EXAMPLES: &str = "\
+Examples:
+  bob status                             The front door: offline and quick
+  bob status --live                      Grade the project and ask the fleet now
+  bob status --scope host --json         A gate for CI
+  bob status --scope project --dry-run   This project in full, before bob ready
+  bob status --format line               One line for a prompt or a status line
+
+Exit codes: 0 ok, 1 drift, 2 error or usage error; line and brief always exit 0";
+
+/// Show whether host, project and fleet are healthy, and what to run next
+///
+/// It never writes. Without --scope or --live it makes no network call.
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Report on one scope in full
+    #[arg(long)]
+    scope: Option<ScopeName>,
+    /// Grade the project now, and ask the other machines
+    #[arg(long)]
+    live: bool,
+    /// Grade all of this machine's projects
+    #[arg(long, conflicts_with_all = ["scope", "live"])]
+    workspace: bool,
+    /// How to print the result [default: table]
+    #[arg(long)]
+    format: Option<Format>,
+    #[command(flatten)]
+    json: JsonFlag,
+    /// Keep grading; with --json, print a line whenever something changes
+    #[arg(long)]
+    watch: bool,
+    /// The pause between rounds of --watch
+    #[arg(long, value_name = "SPAN", default_value = "2s", requires = "watch")]
+    interval: Span,
+
+    #[command(flatten, next_help_heading = "With --scope host")]
+    host: HostFlags,
+
+    #[command(flatten, next_help_heading = "With --scope project")]
+    project: Folder,
+    /// Accepted to match bob ready; the scope is always a dry run
+    #[arg(long)]
+    dry_run: bool,
+    /// The project's name
+    #[arg(long, value_parser = project_name)]
+    name: Option<String>,
+    /// Add how the project's links differ from its manifest
+    #[arg(long)]
+    reconcile_preview: bool,
+
+    #[command(flatten, next_help_heading = "With --scope fleet")]
+    view: ViewFlags,
+    /// Ask no machine, and read only stored snapshots
+    #[arg(long)]
+    no_live: bool,
+}
+
+pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
+    // Claude Code reads a hook's exit code 2 as "deny", and blanks a status line on any failure.
+    let longest_cause = match args.format {
+        Some(Format::Line) => 64,
+        Some(Format::Brief) => 1000,
+        _ => return report(output, args),
+    };
+    if let Err(error) = report(output, args) {
+        let _ =
+            output.draw(|page| render::prompt::failure(page, &format!("{error:#}"), longest_cause));
+    }
+    Ok(Verdict::Ok)
+}
+
+fn report(output: &Output, args: &Args) -> Result<Verdict> {
+    let request = Request::resolve(args)?;
+    let context = Context::capture()?;
+    let (subject, format) = match request {
+        Request::Report { subject, format } => (subject, format),
+        Request::View(choice) => return dash::show(&Site::new(&context), output, &choice),
+    };
+    if args.watch {
+        return watch::watch(context, output, args.interval.0, format, |context| {
+            grade(context, args, subject, format)
+        });
+    }
+    let work = || grade(&context, args, subject, format);
+    let envelope = if subject.uses_network() && matches!(format, Format::Table | Format::Json) {
+        output.waiting("grading", work)
+    } else {
+        work()
+    }?;
+    match format {
+        Format::Json => output.json(&envelope),
+        Format::Prometheus => output.text(&render::prometheus::metrics(&envelope)),
+        _ => output.draw(|page| draw(page, &envelope, format)),
+    }?;
+    Ok(envelope.verdict)
+}
+
+fn grade(context: &Context, args: &Args, subject: Subject, format: Format) -> Result<Envelope> {
+    let site = &Site::new(context);
+    Ok(match subject {
+        Subject::FrontDoor { live } => {
+            let options = Options {
+                live,
+                snapshots: format == Format::Json,
+                other_projects: matches!(format, Format::Table | Format::Json),
+                reminders: format == Format::Brief,
+            };
+            scopes::front_door::grade(site, options)
+        }
+        Subject::Workspace => scopes::workspace::grade(site),
+        Subject::Host => scopes::host::grade(site, &args.host.request(site)?),
+        Subject::Project => scopes::project::grade(
+            site,
+            &args.project.project(site, args.name.as_deref())?,
+            args.reconcile_preview,
+        ),
+        Subject::Fleet { live } => scopes::fleet::grade(site, live),
+    })
+}
+
+/// The formats that are for people.
+fn draw(page: &mut Page, envelope: &Envelope, format: Format) {
+    match (format, envelope.scope) {
+        (Format::Line, _) => render::prompt::line(page, envelope),
+        (Format::Brief, _) => render::prompt::brief(page, envelope),
+        (_, Scope::All) => render::front_door::screen(page, envelope),
+        _ => render::scoped::scope(page, envelope),
+    }
+}

@@ -1,0 +1,109 @@
+//! Resolves the flags of `bob status` before any work starts, so that each misuse is refused in one place.
+
+use anyhow::{Result, bail};
+
+use super::Args;
+use crate::scopes::dash::Choice;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum ScopeName {
+    Host,
+    Project,
+    Fleet,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Format {
+    /// For a terminal
+    Table,
+    /// The bob-status/1 document
+    Json,
+    /// One short line, for a prompt or a status line
+    Line,
+    /// Only what needs attention, for a SessionStart hook
+    Brief,
+    /// Gauges for node_exporter's textfile collector
+    Prometheus,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Subject {
+    FrontDoor { live: bool },
+    Workspace,
+    Host,
+    Project,
+    Fleet { live: bool },
+}
+
+impl Subject {
+    pub fn uses_network(self) -> bool {
+        matches!(self, Self::FrontDoor { live: true } | Self::Project | Self::Fleet { live: true })
+    }
+}
+
+pub enum Request {
+    Report {
+        subject: Subject,
+        format: Format,
+    },
+    /// One of the views of `bob dash status`.
+    View(Choice),
+}
+
+impl Request {
+    pub fn resolve(args: &Args) -> Result<Self> {
+        let view = args.view.chosen();
+        check_scopes(args, view.as_ref().map(|(flag, _)| *flag))?;
+        let format = match (args.json.json, args.format) {
+            (true, Some(other)) if other != Format::Json => {
+                bail!("--json and --format {other} ask for different output\nGive one of them.")
+            }
+            (true, _) => Format::Json,
+            (false, format) => format.unwrap_or(Format::Table),
+        };
+        if args.watch && matches!(format, Format::Brief | Format::Prometheus) {
+            bail!("--watch cannot print --format {format}\nUse table, json or line.");
+        }
+        let subject = match (view, args.scope) {
+            (Some((flag, _)), _) if format != Format::Table || args.watch => {
+                bail!(
+                    "{flag} is a view for people, and takes no --json, --format or --watch\nbob fleet snapshot --json has the same facts."
+                )
+            }
+            (Some((_, choice)), _) => return Ok(Self::View(choice)),
+            (None, None) if args.workspace => Subject::Workspace,
+            (None, None) => Subject::FrontDoor { live: args.live },
+            (None, Some(ScopeName::Host)) => Subject::Host,
+            (None, Some(ScopeName::Project)) => Subject::Project,
+            (None, Some(ScopeName::Fleet)) => Subject::Fleet { live: !args.no_live },
+        };
+        Ok(Self::Report { subject, format })
+    }
+}
+
+fn check_scopes(args: &Args, view_flag: Option<&'static str>) -> Result<()> {
+    // Each flag, whether it was given, and its scope; `None` is the front door.
+    let flags = [
+        ("--live", args.live, None),
+        ("--project", args.host.project.is_some(), Some(ScopeName::Host)),
+        ("--section", !args.host.section.is_empty(), Some(ScopeName::Host)),
+        ("--in-flight-base", args.host.in_flight_base.is_some(), Some(ScopeName::Host)),
+        ("a project's folder", args.project.dir.is_some(), Some(ScopeName::Project)),
+        ("--dry-run", args.dry_run, Some(ScopeName::Project)),
+        ("--name", args.name.is_some(), Some(ScopeName::Project)),
+        ("--reconcile-preview", args.reconcile_preview, Some(ScopeName::Project)),
+        ("--no-live", args.no_live, Some(ScopeName::Fleet)),
+        (view_flag.unwrap_or_default(), view_flag.is_some(), Some(ScopeName::Fleet)),
+    ];
+    match flags.into_iter().find(|&(_, given, scope)| given && scope != args.scope) {
+        None => Ok(()),
+        Some((flag, _, Some(scope))) => {
+            bail!("{flag} belongs to the {scope} scope\nUse it with --scope {scope}.")
+        }
+        Some((flag, _, None)) => {
+            bail!("{flag} belongs to the front door\nLeave it out: a scope is always graded now.")
+        }
+    }
+}

@@ -1,0 +1,56 @@
+//! `bob warp status`, and the hand-over of `bob warp start`.
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::harness;
+use super::output::{JsonFlag, Output};
+use crate::discover::Site;
+use crate::discover::warp::WarpRun;
+use crate::model::verdict::Verdict;
+use crate::render;
+
+/// Show warp-drive runs, or hand over to BoB to start one
+#[derive(Debug, clap::Args)]
+#[command(after_help = "Example:\n  bob warp status")]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// Show the runs in this project, and in each whose dashboard is up
+    Status(JsonFlag),
+    /// Hand over to BoB's agent harness
+    Start(harness::Args),
+}
+
+/// The warp-drive runs that are going here.
+#[derive(Serialize, JsonSchema)]
+pub struct WarpStatus {
+    warp: Vec<WarpRun>,
+    /// State files that could not be read.
+    errors: Vec<String>,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let json = match &args.command {
+        Command::Status(json) => *json,
+        Command::Start(args) => return harness::run(site, &["warp", "start"], args),
+    };
+    let runs = site.warp_runs_here();
+    let status = WarpStatus {
+        warp: runs.going,
+        errors: runs.errors.iter().map(ToString::to_string).collect(),
+    };
+    // "No run is going" would be a guess while a state file is unread.
+    if json.json || status.errors.is_empty() || !status.warp.is_empty() {
+        output.report(json, &status, |page, status| {
+            render::warp::runs(page, &status.warp, site.context.now)
+        })?;
+    }
+    status.errors.iter().for_each(|error| output.error(error));
+    Ok(if status.errors.is_empty() { Verdict::Ok } else { Verdict::Error })
+}

@@ -1,0 +1,101 @@
+//! `bob fleet publish` and `pull`: store snapshots where the front door and other machines read them.
+
+use std::path::Path;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::discover::Site;
+use crate::engines::backups::Stores;
+use crate::engines::fleet::{Received, ssh, store};
+use crate::model::path::DocPath;
+use crate::model::verdict::Verdict;
+use crate::scopes::snapshot;
+use crate::system::config::MachineName;
+use crate::system::context::Context;
+use crate::system::parallel;
+use crate::system::write::{self, Mode};
+
+pub const SCHEMA: &str = "bob-fleet-publish/1";
+
+/// The snapshots that were stored, and those that could not be.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Publication {
+    schema: &'static str,
+    /// Drift when a machine did not answer; error when a file could not be written.
+    pub verdict: Verdict,
+    pub stored: Vec<StoredSnapshot>,
+    pub failed: Vec<Failure>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StoredSnapshot {
+    pub machine: MachineName,
+    pub path: DocPath,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Failure {
+    pub machine: MachineName,
+    pub error: String,
+}
+
+/// Writes this machine's snapshot to the cache and to the share.
+pub fn publish(site: &Site<'_>) -> Result<Publication> {
+    let context = site.context;
+    let text = serde_json::to_string(&snapshot::build(site, Stores::Read))?;
+    let mut publication = Publication {
+        schema: SCHEMA,
+        verdict: Verdict::Ok,
+        stored: Vec::new(),
+        failed: Vec::new(),
+    };
+    publication.store(&store::cache(context), &context.machine, &text);
+    match store::share(context) {
+        Ok(share) => {
+            share.iter().for_each(|share| publication.store(share, &context.machine, &text))
+        }
+        Err(error) => publication.fail(&context.machine, Verdict::Error, format!("{error:#}")),
+    }
+    Ok(publication)
+}
+
+/// Publishes, and caches the snapshot of each machine that answers.
+pub fn pull(site: &Site<'_>) -> Result<Publication> {
+    let context = site.context;
+    let (answers, publication) = parallel::both(|| ssh::ask_all(context), || publish(site));
+    let mut publication = publication?;
+    for (machine, answer) in answers {
+        match answer.and_then(|snapshot| worth_keeping(context, snapshot)) {
+            Ok(text) => publication.store(&store::cache(context), &machine, &text),
+            Err(error) => publication.fail(&machine, Verdict::Drift, error),
+        }
+    }
+    Ok(publication)
+}
+
+/// An answer from a machine whose clock is wrong must not replace a good snapshot.
+fn worth_keeping(context: &Context, snapshot: Received) -> Result<String, String> {
+    let date = snapshot.generated_at.relative_to(context.now);
+    let fresh = snapshot.is_fresh(context);
+    let text = snapshot.raw.filter(|_| fresh).map(|raw| raw.get().to_owned());
+    text.ok_or_else(|| format!("its answer is dated {date}; check that machine's clock"))
+}
+
+impl Publication {
+    fn store(&mut self, folder: &Path, machine: &MachineName, text: &str) {
+        let path = store::file_in(folder, machine);
+        match write::replace(&path, format!("{text}\n").as_bytes(), Mode::Ordinary) {
+            Ok(()) => {
+                self.stored.push(StoredSnapshot { machine: machine.clone(), path: path.into() })
+            }
+            Err(error) => self.fail(machine, Verdict::Error, error.to_string()),
+        }
+    }
+
+    fn fail(&mut self, machine: &MachineName, verdict: Verdict, error: String) {
+        self.verdict = self.verdict.max(verdict);
+        self.failed.push(Failure { machine: machine.clone(), error });
+    }
+}

@@ -1,0 +1,32 @@
+//! `bob ritual done`: adds a run to the project's history.
+
+use anyhow::{Result, ensure};
+
+use super::ready::ensure_inside;
+use crate::discover::projects::Project;
+use crate::engines::rituals::{self, Run};
+use crate::model::text::joined;
+use crate::system::context::Context;
+use crate::system::{read, write};
+
+pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> {
+    let declared = rituals::declared(project)?;
+    let keys = if declared.is_empty() {
+        "none".to_owned()
+    } else {
+        joined(declared.iter().map(|ritual| &ritual.key))
+    };
+    ensure!(
+        declared.iter().any(|ritual| ritual.key == key),
+        "{} has no ritual called {key}\nIts manifest declares: {keys}",
+        project.name
+    );
+    let history = rituals::history_path(&project.root);
+    ensure_inside(project, &history)?;
+    let run = Run { key: key.to_owned(), at: context.now };
+    let line = serde_json::to_string(&run)?;
+    if !read::text(&history)?.is_some_and(|runs| runs.lines().any(|recorded| recorded == line)) {
+        write::append_line(&read::physical(&history), &line)?;
+    }
+    Ok(run)
+}

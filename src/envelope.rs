@@ -1,0 +1,165 @@
+//! `bob-status/1`: every surface is a pure function of this one document.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::adapters::{Document, Section};
+use crate::engines::fleet::Row;
+use crate::engines::forge::Unread;
+use crate::engines::host::SectionVerdict;
+use crate::engines::running::Running;
+use crate::model::next::NextStep;
+use crate::model::path::DocPath;
+use crate::model::section::BuiltIn;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+use crate::system::config::MachineName;
+use crate::system::context::Context;
+
+pub const SCHEMA: &str = "bob-status/1";
+
+/// The health of one scope.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Envelope {
+    schema: &'static str,
+    pub scope: Scope,
+    pub machine: MachineName,
+    pub generated_at: Stamp,
+    /// The worst of the graded sections.
+    pub verdict: Verdict,
+    ok: bool,
+    pub level: Level,
+    /// One entry for each graded section in error.
+    pub limits: Vec<Limit>,
+    /// Null when nothing measured it.
+    pub rituals_overdue: Option<usize>,
+    pub sections: Vec<Section>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub running: Option<Running>,
+    /// Other projects whose recorded verdict is NOT READY.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_projects: Vec<OtherProject>,
+    pub next: Option<NextStep>,
+    /// What the project's next step could not take into account.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_unread: Option<Vec<Unread>>,
+    /// `next`, and every step that would follow it.
+    #[serde(skip)]
+    pub steps: Vec<NextStep>,
+    /// Everything was graded now, and nothing taken from a stored verdict.
+    #[serde(skip)]
+    pub live: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Scope {
+    /// The front door.
+    All,
+    Host,
+    Project,
+    Fleet,
+    Workspace,
+}
+
+/// The verdict, as what it asks of a person.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Level {
+    Healthy,
+    Attention,
+    Limited,
+}
+
+/// Something that cannot be graded, and what still can.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Limit {
+    pub capability: String,
+    pub reason: String,
+    pub still_works: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct OtherProject {
+    pub name: String,
+    pub path: DocPath,
+}
+
+impl Envelope {
+    pub fn new(context: &Context, scope: Scope, sections: Vec<Section>) -> Self {
+        let graded = || sections.iter().filter(|section| section.graded);
+        let verdict = Verdict::worst(graded().map(|section| section.verdict));
+        let in_error = graded().filter(|section| section.verdict == Verdict::Error);
+        let rituals_overdue = sections.iter().find_map(|section| match &section.document {
+            Some(Document::Rituals(due)) => Some(due.summary.overdue),
+            Some(Document::RollUp(roll_up)) => Some(roll_up.counts.overdue),
+            _ => None,
+        });
+        Self {
+            schema: SCHEMA,
+            scope,
+            machine: context.machine.clone(),
+            generated_at: context.now,
+            verdict,
+            ok: verdict == Verdict::Ok,
+            level: match verdict {
+                Verdict::Ok => Level::Healthy,
+                Verdict::Drift => Level::Attention,
+                Verdict::Error => Level::Limited,
+            },
+            limits: in_error.map(|section| Limit::of(section, &sections)).collect(),
+            rituals_overdue,
+            sections,
+            running: None,
+            other_projects: Vec::new(),
+            next: None,
+            next_unread: None,
+            steps: Vec::new(),
+            live: true,
+        }
+    }
+
+    /// `steps` are in the order of the scope's table.
+    pub fn with_steps(self, steps: Vec<NextStep>) -> Self {
+        Self { next: steps.first().cloned(), steps, ..self }
+    }
+
+    pub fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.sections.iter().filter_map(|section| section.document.as_ref())
+    }
+
+    pub fn fleet_rows(&self) -> impl Iterator<Item = &Row> {
+        self.sections.iter().flat_map(Section::fleet_rows)
+    }
+}
+
+impl Limit {
+    fn of(limited: &Section, all: &[Section]) -> Self {
+        /// These never depend on each other, so one's error leaves the others working.
+        const INDEPENDENT: [BuiltIn; 3] = [BuiltIn::Host, BuiltIn::Project, BuiltIn::Fleet];
+        let mut still_works: Vec<_> = all
+            .iter()
+            .filter(|other| other.verdict != Verdict::Error)
+            .map(|other| other.name.clone())
+            .collect();
+        if let Some(Document::Host(report)) = &limited.document {
+            let answered = |verdict| {
+                !matches!(verdict, SectionVerdict::Skipped | SectionVerdict::Graded(Verdict::Error))
+            };
+            let parts = report.sections.iter().filter(|part| answered(part.verdict));
+            still_works.extend(parts.map(|part| format!("host {}", part.name)));
+        }
+        if still_works.is_empty() {
+            let untouched =
+                INDEPENDENT.into_iter().filter(|name| !all.iter().any(|section| section.is(*name)));
+            still_works.extend(untouched.map(|name| format!("bob status --scope {name}")));
+        }
+        Self {
+            capability: limited.name.clone(),
+            reason: limited.error.clone().unwrap_or_default(),
+            still_works,
+        }
+    }
+}

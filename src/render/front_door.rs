@@ -1,0 +1,79 @@
+//! The front door: one screen, which ends with exactly one `next:` line.
+
+use super::page::{Line, Page, Tone};
+use super::{scoped, warp};
+use crate::adapters::{Document, Headline, Section};
+use crate::engines::running::Running;
+use crate::envelope::Envelope;
+use crate::model::text::{count, some_of};
+
+const FINDINGS_SHOWN: usize = 3;
+
+pub fn screen(page: &mut Page, envelope: &Envelope) {
+    let basis = if envelope.live { "live" } else { "cached; --live to re-grade" };
+    page.line(
+        0,
+        Tone::Strong
+            .text("bob status")
+            .plain(format!(" — {} ", envelope.machine))
+            .then(Tone::Dim, format!("({basis})")),
+    );
+    for section in &envelope.sections {
+        if let Some(summary) = &section.summary {
+            page.wrap(2, 2, headline(section, &summary.line));
+        }
+        if let Some(Document::Host(report)) = &section.document {
+            report
+                .drift()
+                .take(FINDINGS_SHOWN)
+                .for_each(|finding| page.wrap(4, 2, &finding.message));
+        }
+    }
+    if !envelope.other_projects.is_empty() {
+        let names: Vec<_> = envelope.other_projects.iter().map(|project| &project.name).collect();
+        let others =
+            format!("{} NOT READY: {}", count(names.len(), "other project"), some_of(&names));
+        page.wrap(2, 2, Tone::Dim.text(format!("{others} (bob status --workspace)")));
+    }
+    scoped::limits(page, 2, envelope);
+    envelope.running.iter().for_each(|running| running_here(page, running));
+    page.gap();
+    let label = Tone::Strong.text("next:");
+    match envelope.next.as_ref().and_then(|next| next.command.as_ref()) {
+        Some(command) => page.command(0, label, command),
+        None => page.line(0, label.plain(" nothing — all green")),
+    }
+}
+
+fn headline(section: &Section, Headline { subject, state, detail }: &Headline) -> Line {
+    let mut line = Line::from(subject);
+    if let Some(state) = state {
+        line = line.plain(" ").then(Tone::of(section.verdict), state);
+    }
+    match detail {
+        Some(detail) if section.error.is_some() => line.plain(format!(" — {detail}")),
+        Some(detail) => line.plain(" ").then(Tone::Dim, format!("— {detail}")),
+        None => line,
+    }
+}
+
+/// A URL is never broken, so that it can be clicked.
+fn running_here(page: &mut Page, running: &Running) {
+    let url = |url: &str| Tone::Verbatim.text(url);
+    let runs = running.warp.iter().map(|run| ("warp-drive run", warp::summary(run)));
+    let dashboards = running
+        .dashboards
+        .iter()
+        .map(|up| ("dashboard", Line::from(format!("{}  ", up.project)).join(url(&up.url))));
+    let rows: Vec<_> = runs
+        .chain(dashboards)
+        .chain(running.fleet_url.as_deref().map(|fleet| ("fleet view", url(fleet))))
+        .collect();
+    if !rows.is_empty() {
+        page.gap();
+        page.line(0, Tone::Strong.text("running here:"));
+    }
+    for (label, line) in rows {
+        page.line(2, Line::from(format!("{label:16}")).join(line));
+    }
+}

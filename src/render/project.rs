@@ -1,0 +1,144 @@
+//! The project engines' reports.
+
+use super::findings;
+use super::page::{Line, Page, Tone};
+use crate::adapters::composed::Workspace;
+use crate::engines::backups::Backups;
+use crate::engines::readiness::{Readiness, StageState};
+use crate::engines::ready::{ReadyReport, StepState};
+use crate::engines::reconcile::Reconciliation;
+use crate::engines::rituals::{RitualState, RitualsDue};
+use crate::model::text::{count, joined};
+use crate::model::time::Stamp;
+
+pub fn ready(page: &mut Page, report: &ReadyReport) {
+    page.wrap(
+        0,
+        2,
+        Tone::Strong.text(&report.name).then(Tone::Dim, format!(" {}", report.path.display())),
+    );
+    for step in &report.steps {
+        let tone = match step.state {
+            StepState::Ok | StepState::Done => Tone::Good,
+            StepState::Skipped => Tone::Dim,
+            StepState::Pending | StepState::Manual => Tone::Warn,
+        };
+        page.line(2, Line::from(format!("{:12}", step.name)).then(tone, step.state));
+        step.findings.iter().for_each(|finding| findings::finding(page, 4, finding));
+    }
+    let has = |state| report.steps.iter().any(|step| step.state == state);
+    let remark = match (has(StepState::Pending), has(StepState::Manual)) {
+        (true, true) => " — bob ready does what is pending; the rest needs you",
+        (true, false) => " — bob ready does what is pending",
+        (false, true) => " — what is manual needs you",
+        (false, false) => "",
+    };
+    page.wrap(0, 2, standing(report).plain(remark));
+}
+
+pub(super) fn standing(report: &ReadyReport) -> Line {
+    match report.open_steps().count() {
+        0 => Tone::Good.text("READY"),
+        open => Tone::Warn.text(format!("NOT READY ({open})")),
+    }
+}
+
+pub fn workspace(page: &mut Page, workspace: &Workspace) {
+    let (ready, others): (Vec<_>, Vec<_>) =
+        workspace.projects.iter().partition(|report| report.ready);
+    for report in &others {
+        let name = Tone::Strong.text(&report.name).plain(" ");
+        page.wrap(
+            0,
+            2,
+            name.join(standing(report)).then(Tone::Dim, format!(" {}", report.path.display())),
+        );
+        report.worst_finding().iter().for_each(|finding| page.wrap(2, 2, &finding.message));
+    }
+    match (ready.len(), others.len()) {
+        (0, 0) => {
+            page.wrap(0, 0, "No projects here; `project_roots` in the config says where to look.")
+        }
+        (0, _) => {}
+        (ready, _) => page.line(0, Line::from(count(ready, "project")).then(Tone::Good, " READY")),
+    }
+}
+
+pub fn readiness(page: &mut Page, readiness: &Readiness) {
+    let tone = |state| match state {
+        StageState::Ok => Tone::Good,
+        StageState::Missing => Tone::Dim,
+        StageState::Broken => Tone::Warn,
+    };
+    let rows = readiness.stages.iter().map(|stage| {
+        vec![stage.name.into(), tone(stage.state).text(stage.state), (&stage.reason).into()]
+    });
+    page.table(0, &[], rows);
+}
+
+fn when(moment: Option<Stamp>, now: Stamp) -> Line {
+    moment.map_or(Tone::Dim.text("-"), |moment| moment.relative_to(now).into())
+}
+
+pub fn rituals(page: &mut Page, due: &RitualsDue) {
+    let tone = |state| match state {
+        RitualState::Overdue => Tone::Bad,
+        RitualState::Due => Tone::Warn,
+        RitualState::Upcoming => Tone::Good,
+        RitualState::Unknown => Tone::Dim,
+    };
+    let now = due.generated_at;
+    let rows = due.rituals.iter().map(|ritual| {
+        vec![
+            (&ritual.key).into(),
+            tone(ritual.state).text(ritual.state),
+            when(ritual.last_run, now),
+            when(ritual.due_at, now),
+        ]
+    });
+    if due.rituals.is_empty() {
+        page.line(0, "none declared");
+    } else {
+        page.table(0, &["ritual", "state", "last run", "due"], rows);
+    }
+    if due.summary.unknown > 0 && due.problems.is_empty() {
+        page.wrap(0, 0, "This machine has no history yet; bob ritual done KEY starts one.");
+    }
+    due.problems
+        .iter()
+        .for_each(|problem| page.wrap(0, 2, Tone::Warn.text("unread: ").plain(problem)));
+}
+
+pub fn backups(page: &mut Page, backups: &Backups, now: Stamp) {
+    for found in &backups.environments {
+        let state = Tone::of(found.state.verdict()).text(found.state);
+        page.wrap(
+            0,
+            2,
+            Line::from(format!("{} ", found.environment))
+                .join(state)
+                .plain(format!(" — {}", found.reason)),
+        );
+        let facts = [("newest", found.newest_at), ("expected", found.expected_at)];
+        let facts = facts
+            .into_iter()
+            .filter_map(|(label, at)| Some(format!("{label} {}", at?.relative_to(now))));
+        if let Some(schedule) = &found.schedule {
+            page.wrap(
+                2,
+                0,
+                Tone::Dim.text(joined(facts.chain([format!("schedule {schedule} (UTC)")]))),
+            );
+        }
+    }
+}
+
+pub fn reconciliation(page: &mut Page, report: &Reconciliation) {
+    if report.findings.is_empty() {
+        return page.line(0, "the links match the manifest");
+    }
+    let rows = report.findings.iter().map(|found| {
+        vec![Tone::Warn.text(found.kind), (&found.item).into(), found.path.display().into()]
+    });
+    page.table(0, &["kind", "item", "path"], rows);
+}

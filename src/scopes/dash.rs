@@ -1,0 +1,225 @@
+//! The views of `bob dash status`: this machine only, for people only.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::workspace::PROJECTS_PER_THREAD;
+use crate::adapters::{Section, built_in};
+use crate::claude::{Depth, Session};
+use crate::discover::manifests::ItemKind;
+use crate::discover::projects::Project;
+use crate::discover::provisions::{Provisions, State};
+use crate::discover::{Site, dashboards, dev};
+use crate::engines::ready::{self, ReadyReport};
+use crate::engines::rituals;
+use crate::model::finding::{Finding, settle};
+use crate::model::text::nearest;
+use crate::model::verdict::Verdict;
+use crate::system::parallel;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Choice {
+    Overview,
+    Projects,
+    Global,
+    Matrix,
+    Ports,
+    Check(String),
+}
+
+pub enum View {
+    Projects(Vec<ProjectRow>),
+    Global(Vec<GlobalItem>),
+    Matrix(Matrix),
+    Ports(Vec<Claim>),
+    Check(Vec<Section>),
+}
+
+pub struct Dash {
+    pub views: Vec<View>,
+    /// What could not be read, and so may be missing from a view.
+    pub problems: Vec<String>,
+    pub verdict: Verdict,
+}
+
+pub struct ProjectRow {
+    pub report: ReadyReport,
+    /// `None` for a project without a manifest.
+    pub rituals_overdue: Option<usize>,
+}
+
+/// A skill, agent, command or hook of the home, or a fault that keeps some from being seen.
+pub struct GlobalItem {
+    pub kind: String,
+    pub name: String,
+    pub fault: Option<Finding>,
+}
+
+pub struct Matrix {
+    pub projects: Vec<String>,
+    /// Each listed item's state in each of `projects`.
+    pub items: BTreeMap<(ItemKind, String), Vec<Option<State>>>,
+}
+
+pub struct Claim {
+    pub port: u16,
+    pub project: String,
+    pub purpose: String,
+    pub listening: bool,
+    /// Another repository claims this port too.
+    pub contested: bool,
+}
+
+pub fn view(site: &Site<'_>, choice: &Choice) -> Result<Dash> {
+    let roots = if *choice == Choice::Global { Default::default() } else { site.project_roots() };
+    let mut projects =
+        parallel::map_busy(&roots.found, PROJECTS_PER_THREAD, |root| site.project(root));
+    projects.sort_by(|a, b| a.name.cmp(&b.name));
+    let mut problems: Vec<_> = roots.problems.iter().map(ToString::to_string).collect();
+    let views = match choice {
+        Choice::Overview => vec![project_rows(site, &projects), global(site, &mut problems)],
+        Choice::Projects => vec![project_rows(site, &projects)],
+        Choice::Global => vec![global(site, &mut problems)],
+        Choice::Matrix => vec![matrix(site, &projects)],
+        Choice::Ports => vec![ports(&projects, &mut problems)],
+        Choice::Check(name) => check(site, &projects, name)?,
+    };
+    Ok(Dash { verdict: Verdict::drift_if(views.iter().any(View::has_drift)), views, problems })
+}
+
+impl View {
+    fn has_drift(&self) -> bool {
+        match self {
+            Self::Projects(rows) => rows.iter().any(|row| !row.report.ready),
+            Self::Global(items) => items.iter().any(|item| item.fault.is_some()),
+            Self::Matrix(_) => false,
+            Self::Ports(claims) => claims.iter().any(|claim| claim.contested),
+            Self::Check(sections) => {
+                sections.iter().any(|section| section.graded && section.verdict != Verdict::Ok)
+            }
+        }
+    }
+}
+
+fn project_rows(site: &Site<'_>, projects: &[Project<'_>]) -> View {
+    View::Projects(parallel::map_busy(projects, PROJECTS_PER_THREAD, |project| ProjectRow {
+        report: ready::grade(site, project, Depth::Interactive),
+        rituals_overdue: rituals::due(site.context, project).ok().map(|due| due.summary.overdue),
+    }))
+}
+
+fn global(site: &Site<'_>, problems: &mut Vec<String>) -> View {
+    let (context, home) = (site.context, &site.home);
+    let faults =
+        |findings| settle(findings, &context.config.ignore).into_iter().filter(Finding::is_drift);
+    let item = |kind: &str, name: String, fault| GlobalItem { kind: kind.to_owned(), name, fault };
+    let session = Session { context, project: None, setups: vec![home], depth: Depth::Interactive };
+    let mut items = Vec::new();
+    for found in home.extensions() {
+        items.push(item(
+            &found.kind.to_string(),
+            found.name.clone(),
+            faults(Vec::from_iter(found.fault())).next(),
+        ));
+    }
+    for hook in home.hooks() {
+        items.push(item(
+            "hook",
+            hook.event().to_owned(),
+            faults(hook.check(&session).findings).next(),
+        ));
+    }
+    for (kind, checked) in
+        [("link", home.check_links(context)), ("settings file", home.check_settings())]
+    {
+        problems.extend(checked.errors.iter().map(ToString::to_string));
+        items.extend(
+            faults(checked.findings).map(|fault| item(kind, fault.id.to_string(), Some(fault))),
+        );
+    }
+    problems.extend(home.check_extensions(context).errors.iter().map(ToString::to_string));
+    View::Global(items)
+}
+
+fn matrix(site: &Site<'_>, projects: &[Project<'_>]) -> View {
+    let managed: Vec<_> =
+        projects.iter().filter(|project| matches!(project.manifest, Ok(Some(_)))).collect();
+    let mut items = BTreeMap::new();
+    for (column, project) in managed.iter().enumerate() {
+        for provision in Provisions::of(site.context, project)
+            .wanted
+            .into_iter()
+            .filter(|provision| provision.listed)
+        {
+            let row = items
+                .entry((provision.kind, provision.item))
+                .or_insert_with(|| vec![None; managed.len()]);
+            row[column] = Some(provision.state);
+        }
+    }
+    View::Matrix(Matrix {
+        projects: managed.iter().map(|project| project.name.clone()).collect(),
+        items,
+    })
+}
+
+fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
+    // Worktrees of one repository share a git folder, and count once.
+    let mut claims: BTreeMap<u16, BTreeMap<PathBuf, (&str, BTreeSet<String>)>> = BTreeMap::new();
+    let mut main_first: Vec<_> = projects.iter().collect();
+    main_first.sort_by_key(|project| project.main_checkout() != project.root);
+    for project in main_first {
+        let repository = project.repo().map_or(&project.root, |repo| &repo.common_dir);
+        let ports = dev::ports(&project.root).unwrap_or_else(|error| {
+            problems.push(error.to_string());
+            dev::Ports::new()
+        });
+        for (purpose, port) in ports {
+            let claim = claims
+                .entry(port)
+                .or_default()
+                .entry(repository.clone())
+                .or_insert((&project.name, BTreeSet::new()));
+            claim.1.insert(purpose);
+        }
+    }
+    let mut rows = Vec::new();
+    for (port, claimants) in claims {
+        let (listening, contested) = (dashboards::is_listening(port), claimants.len() > 1);
+        rows.extend(claimants.into_values().map(|(project, purposes)| Claim {
+            port,
+            project: project.to_owned(),
+            purpose: crate::model::text::joined(purposes),
+            listening,
+            contested,
+        }));
+    }
+    View::Ports(rows)
+}
+
+/// Every checkout of that name: a project and its worktrees share one.
+fn check(site: &Site<'_>, projects: &[Project<'_>], name: &str) -> Result<Vec<View>> {
+    let in_full = |project: &Project<'_>| {
+        let rituals = (!matches!(project.manifest, Ok(None)))
+            .then(|| built_in::rituals(site.context, project));
+        View::Check(
+            [built_in::project(site, project), built_in::readiness(site, project)]
+                .into_iter()
+                .chain(rituals)
+                .collect(),
+        )
+    };
+    let views: Vec<_> =
+        projects.iter().filter(|project| project.name == name).map(in_full).collect();
+    match nearest(name, projects.iter().map(|project| project.name.as_str())) {
+        _ if !views.is_empty() => Ok(views),
+        Some((nearest, _)) => bail!(
+            "no project here is called {name}\nThe nearest is {nearest}; bob dash status --projects-only lists them all."
+        ),
+        None => bail!(
+            "no project here is called {name}\nThis machine has no projects; set project_roots in the config."
+        ),
+    }
+}

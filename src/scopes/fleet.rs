@@ -1,0 +1,96 @@
+//! The fleet scope. Asking machines stores nothing, so it ends with what would refresh the stored copies.
+
+use std::path::Path;
+
+use super::snapshot;
+use crate::adapters::built_in;
+use crate::adapters::composed::Snapshot;
+use crate::discover::Site;
+use crate::engines::backups::Stores;
+use crate::engines::fleet::{Answers, Detail, Origin, Received, Row, RowState, ssh};
+use crate::envelope::{Envelope, Scope};
+use crate::model::next::{NextStep, Reason};
+use crate::model::shell::ShellLine;
+use crate::system::context::Context;
+use crate::system::parallel;
+
+/// This machine's snapshot, and what it and every machine with an `ssh` say now.
+pub fn ask_everyone(site: &Site<'_>) -> (Snapshot, Answers) {
+    let context = site.context;
+    let (mut answers, own) =
+        parallel::both(|| ssh::ask_all(context), || snapshot::build(site, Stores::LeftAlone));
+    let text = serde_json::to_string(&own).unwrap_or_default();
+    let received = Received::parse(Path::new("snapshot"), &text, &context.machine, Detail::Whole);
+    answers.insert(context.machine.clone(), received.map_err(|refusal| refusal.to_string()));
+    (own, answers)
+}
+
+pub fn grade(site: &Site<'_>, live: bool) -> Envelope {
+    let context = site.context;
+    let (own, answers) = live.then(|| ask_everyone(site)).unzip();
+    let fleet = built_in::fleet(context, answers.unwrap_or_default(), Detail::Whole);
+    let rows = fleet.fleet_rows();
+    let rituals = built_in::fleet_rituals(rows);
+    let step = rows
+        .iter()
+        .filter_map(|row| refreshing(context, row, live))
+        .min_by_key(|step| (!step.mutates, step.command.is_none()));
+    let sections =
+        [own.map(built_in::snapshot), Some(fleet), rituals].into_iter().flatten().collect();
+    let mut envelope =
+        Envelope::new(context, Scope::Fleet, sections).with_steps(Vec::from_iter(step));
+    envelope.live = live;
+    envelope
+}
+
+/// What would make this machine's row fresh, both now and for the front door.
+fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
+    if row.is_fresh() && row.stored_state == RowState::Fresh {
+        return None;
+    }
+    let machine = &row.machine;
+    let step = |command, mutates, why| {
+        Some(NextStep { finding: Reason::FleetStale, command, why, mutates, ask: None })
+    };
+    let declared = context.config.fleet.machines().find(|declared| declared.name == *machine);
+    let retire = match &row.file_in_share {
+        Some(file) if declared.is_none() => format!("delete {}", file.display()),
+        Some(file) => {
+            format!("delete {} and its entry in {}", file.display(), context.config_file.display())
+        }
+        None => format!("delete its entry in {}", context.config_file.display()),
+    };
+    let has_share = context.config.fleet.share.is_some();
+    match declared.and_then(|declared| Some((declared, declared.ssh.as_ref()?))) {
+        Some(_) if !live || row.source == Some(Origin::Ssh) && row.is_fresh() => step(
+            Some(ShellLine::new("bob fleet pull")),
+            true,
+            format!("the stored snapshot of {machine} is not fresh"),
+        ),
+        Some(_) if row.source == Some(Origin::Ssh) => {
+            step(None, false, format!("correct the clock on {machine}"))
+        }
+        Some((declared, target)) if !has_share => {
+            let by_hand = ShellLine::new("ssh").arg(&target.0).arg(ssh::remote_command(declared));
+            step(
+                Some(by_hand),
+                false,
+                format!(
+                    "{machine} gave no snapshot, and this shows why; if it is retired, {retire}"
+                ),
+            )
+        }
+        _ if has_share => step(
+            None,
+            false,
+            format!("run bob fleet publish on {machine}, or if it is retired {retire}"),
+        ),
+        _ => step(
+            None,
+            false,
+            format!(
+                "set up a share and run bob fleet publish on {machine}, or if it is retired {retire}"
+            ),
+        ),
+    }
+}

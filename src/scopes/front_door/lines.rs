@@ -1,0 +1,168 @@
+//! The forms of the front door's lines, and the finding that each brings.
+
+use super::Line;
+use super::recorded::Recalled;
+use crate::adapters::{Document, Headline, Section, Summary, external};
+use crate::discover::projects::Project;
+use crate::model::next::Reason;
+use crate::model::section::BuiltIn;
+use crate::model::shell::ShellLine;
+use crate::model::text::some_of;
+use crate::model::verdict::Verdict;
+use crate::scopes::next::Present;
+use crate::system::config::{Engine, EngineScope};
+use crate::system::context::Context;
+
+/// What follows a line's subject: a state, and a detail after a dash.
+type Words = (Option<String>, Option<String>);
+
+fn state(state: impl Into<String>) -> Words {
+    (Some(state.into()), None)
+}
+
+fn remark(detail: impl Into<String>) -> Words {
+    (None, Some(detail.into()))
+}
+
+/// A section in error says so, whatever `words` it would otherwise have.
+fn line(mut section: Section, subject: &str, words: Words, present: Vec<Present>) -> Line {
+    let (state, detail) = match &section.error {
+        Some(cause) => (Some("ERROR".to_owned()), Some(cause.clone())),
+        None => words,
+    };
+    let finding = present.first().map(|present| present.finding);
+    section.summary =
+        Some(Summary { line: Headline { subject: subject.to_owned(), state, detail }, finding });
+    Line { section, present }
+}
+
+fn error_of(section: &Section, finding: Reason) -> Vec<Present> {
+    section.error.iter().map(|cause| Present::new(finding, cause)).collect()
+}
+
+pub fn host(section: Section) -> Line {
+    let mut present = error_of(&section, Reason::HostError);
+    let mut words = state("OK");
+    if let Some(Document::Host(report)) = &section.document
+        && report.verdict != Verdict::Ok
+    {
+        words = state(format!("DRIFT ({})", report.drift().count()));
+        present.extend(report.drift().map(|finding| Present {
+            fix: finding.fix().map(|fix| (fix, finding.mutates())),
+            ..Present::new(Reason::HostDrift, &finding.message)
+        }));
+    }
+    line(section, "host", words, present)
+}
+
+pub fn no_project() -> Line {
+    line(Section::blank(BuiltIn::Project), "project", remark("not in a project"), Vec::new())
+}
+
+pub fn graded_project(project: &Project<'_>, section: Section) -> Line {
+    let open_steps = match &section.document {
+        Some(Document::Ready(report)) => Some(report.open_steps().count()),
+        _ => None,
+    };
+    project_verdict(project, section, open_steps, None)
+}
+
+pub fn recorded_project(context: &Context, project: &Project<'_>, recalled: Recalled) -> Line {
+    let unrecorded = |detail: String| {
+        let present = Present::new(
+            Reason::ProjectUnrecorded,
+            format!("{} has no recorded verdict that applies", project.name),
+        );
+        line(Section::blank(BuiltIn::Project), &subject(project), remark(detail), vec![present])
+    };
+    match recalled {
+        Recalled::Nothing => unrecorded("not graded yet".to_owned()),
+        Recalled::Outdated(at) => unrecorded(format!(
+            "changed since it was graded {}",
+            at.min(context.now).relative_to(context.now)
+        )),
+        Recalled::Applies(record) => {
+            let age =
+                format!("graded {}", record.generated_at.min(context.now).relative_to(context.now));
+            let section = Section::answered(
+                BuiltIn::Project,
+                Verdict::drift_if(!record.ready),
+                Document::Raw(record.raw),
+            );
+            project_verdict(project, section, record.open_steps, Some(age))
+        }
+        Recalled::Unreadable(error) => {
+            let section = Section::failed(BuiltIn::Project, error);
+            let present = error_of(&section, Reason::ProjectError);
+            line(section, &subject(project), Words::default(), present)
+        }
+    }
+}
+
+fn subject(project: &Project<'_>) -> String {
+    format!("project {}", project.name)
+}
+
+fn project_verdict(
+    project: &Project<'_>,
+    section: Section,
+    open_steps: Option<usize>,
+    age: Option<String>,
+) -> Line {
+    if section.verdict == Verdict::Ok {
+        return line(section, &subject(project), (Some("READY".to_owned()), age), Vec::new());
+    }
+    let state = open_steps.map_or("NOT READY".to_owned(), |open| format!("NOT READY ({open})"));
+    let present = Present::not_ready(&project.name);
+    line(section, &subject(project), (Some(state), age), vec![present])
+}
+
+pub fn fleet(section: Section) -> Line {
+    let mut present = error_of(&section, Reason::FleetError);
+    let mut words = remark("this machine only");
+    let rows = section.fleet_rows();
+    if rows.iter().any(|row| !row.is_own) {
+        let stale: Vec<_> =
+            rows.iter().filter(|row| !row.is_fresh()).map(|row| &row.machine).collect();
+        words = state(format!("OK ({})", rows.len()));
+        if !stale.is_empty() {
+            words = state(format!("{} stale (of {})", stale.len(), rows.len()));
+            present.push(Present::new(
+                Reason::FleetStale,
+                format!("no fresh snapshot of {}", some_of(&stale)),
+            ));
+        }
+    }
+    line(section, "fleet", words, present)
+}
+
+pub fn engine_not_run(engine: &Engine) -> Line {
+    line(external::not_run(engine), &engine.name, remark("not run (it needs --live)"), Vec::new())
+}
+
+pub fn engine(engine: &Engine, section: Section) -> Line {
+    let scope = ShellLine::new(match engine.scope {
+        EngineScope::Host => "host",
+        EngineScope::Project => "project",
+    });
+    let present = match (&section.error, section.verdict) {
+        _ if !section.graded => None,
+        (Some(cause), _) => {
+            Some(Present::new(Reason::EngineError, format!("{}: {cause}", engine.name)))
+        }
+        (None, Verdict::Ok) => None,
+        (None, _) => {
+            Some(Present::new(Reason::EngineDrift, format!("{} reports drift", engine.name)))
+        }
+    };
+    let words = (
+        Some(section.verdict.to_string().to_uppercase()),
+        (!section.graded).then(|| "not graded".to_owned()),
+    );
+    line(
+        section,
+        &engine.name,
+        words,
+        present.into_iter().map(|present| present.with_args(scope.clone())).collect(),
+    )
+}

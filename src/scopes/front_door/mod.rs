@@ -1,0 +1,121 @@
+//! The front door: a line each for the host, the project and the fleet, and one next step. Unless
+//! it is `live`, it reads only local files and stored verdicts.
+
+mod lines;
+mod recorded;
+
+use super::fleet;
+use super::next::{self, Present};
+use crate::adapters::{Section, built_in, external};
+use crate::claude::Depth;
+use crate::discover::Site;
+use crate::discover::projects::Project;
+use crate::engines::fleet::Detail;
+use crate::engines::{host, running};
+use crate::envelope::{Envelope, Scope};
+use crate::model::next::{NextStep, Reason};
+use crate::system::config::{Engine, EngineScope};
+use crate::system::parallel;
+
+/// How much of the front door a surface needs. The verdict and the next step never depend on it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Options {
+    /// Grade the project now, ask the other machines, and run engines that use the network.
+    pub live: bool,
+    /// Keep each machine's snapshot, not only its age.
+    pub snapshots: bool,
+    /// Look at the other projects' recorded verdicts.
+    pub other_projects: bool,
+    /// Add the project's rituals and chores.
+    pub reminders: bool,
+}
+
+/// A section with its line, and the findings that it brings.
+struct Line {
+    section: Section,
+    present: Vec<Present>,
+}
+
+pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
+    grade_with(site, options, Vec::new())
+}
+
+/// `more` are findings from beyond the front door, to be ranked among its own.
+pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) -> Envelope {
+    let context = site.context;
+    let root = site.root_here();
+    let engines = [EngineScope::Host, EngineScope::Project]
+        .map(|scope| external::configured(context, scope, root))
+        .concat();
+    let engine_line = |engine: &&Engine| match engine.live && !options.live {
+        true => lines::engine_not_run(engine),
+        false => lines::engine(engine, external::run(context, engine, root)),
+    };
+    let host_line = || lines::host(built_in::host(site, &host::Request::whole(Depth::Interactive)));
+    let local = || {
+        let project = site.project_here();
+        let reminders =
+            project.as_ref().filter(|_| options.reminders).map(|project| reminders(site, project));
+        let others = options.other_projects.then(|| recorded::not_ready_elsewhere(site));
+        (project_line(site, project.as_ref(), options), reminders, others, running::here(site))
+    };
+    let fleet = || fleet_line(site, options);
+    let engine_lines = || parallel::map_waiting(&engines, engine_line);
+    // Stored snapshots are read sooner than a thread starts; only waiting is worth one.
+    let rest = || match options.live || !engines.is_empty() {
+        true => parallel::both(|| parallel::both(fleet, engine_lines), local),
+        false => ((fleet(), Vec::new()), local()),
+    };
+    let (((fleet, engines), (project, reminders, others, running)), host) =
+        parallel::both(rest, host_line);
+
+    let (mut sections, mut present) = (Vec::new(), Vec::new());
+    for line in [host, project, fleet].into_iter().chain(engines) {
+        sections.push(line.section);
+        present.extend(line.present);
+    }
+    sections.extend(reminders.into_iter().flatten());
+    present.extend(running.warp.iter().map(Present::warp_run).chain(more));
+    let mut envelope = Envelope::new(context, Scope::All, sections)
+        .with_steps(next::steps(&next::FRONT_DOOR, &present));
+    envelope.next.get_or_insert_with(all_green);
+    envelope.running = Some(running);
+    envelope.other_projects = others.unwrap_or_default();
+    envelope.live = options.live;
+    envelope
+}
+
+fn project_line(site: &Site<'_>, project: Option<&Project<'_>>, options: Options) -> Line {
+    match project {
+        None => lines::no_project(),
+        // No record can be written through a link that leaves the project, so none could ever apply.
+        Some(project) if options.live || !project.contains(&project.root.join(".claude")) => {
+            lines::graded_project(project, built_in::project(site, project))
+        }
+        Some(project) => {
+            lines::recorded_project(site.context, project, recorded::recall(site, project))
+        }
+    }
+}
+
+fn fleet_line(site: &Site<'_>, options: Options) -> Line {
+    let answers = options.live.then(|| fleet::ask_everyone(site).1);
+    let detail = if options.snapshots { Detail::Whole } else { Detail::Age };
+    lines::fleet(built_in::fleet(site.context, answers.unwrap_or_default(), detail))
+}
+
+fn reminders(site: &Site<'_>, project: &Project<'_>) -> Vec<Section> {
+    let rituals =
+        (!matches!(project.manifest, Ok(None))).then(|| built_in::rituals(site.context, project));
+    [rituals, built_in::chores(site.context, project)].into_iter().flatten().collect()
+}
+
+fn all_green() -> NextStep {
+    NextStep {
+        finding: Reason::AllGreen,
+        command: None,
+        why: "all green".to_owned(),
+        mutates: false,
+        ask: None,
+    }
+}

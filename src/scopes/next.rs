@@ -1,0 +1,136 @@
+//! The declared tables from which the next step comes. In each, the first finding present wins.
+
+use std::collections::HashSet;
+
+use crate::discover::warp::WarpRun;
+use crate::model::next::{Ask, NextStep, Reason};
+use crate::model::shell::ShellLine;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Effect {
+    Shows,
+    Changes,
+}
+
+/// A finding, the command for it, and what that command does.
+#[derive(Debug)]
+pub struct Rule(Reason, &'static str, Effect);
+
+pub const FRONT_DOOR: [Rule; 10] = [
+    Rule(Reason::HostError, "bob doctor", Effect::Shows),
+    // Each of the host's findings brings its own fix.
+    Rule(Reason::HostDrift, "bob doctor", Effect::Shows),
+    Rule(Reason::EngineError, "bob status --scope", Effect::Shows),
+    Rule(Reason::EngineDrift, "bob status --scope", Effect::Shows),
+    Rule(Reason::ProjectError, "bob ready --dry-run --record", Effect::Changes),
+    Rule(Reason::ProjectNotReady, "bob ready", Effect::Changes),
+    Rule(Reason::WarpRun, "bob warp status", Effect::Shows),
+    Rule(Reason::FleetError, "bob status --scope fleet", Effect::Shows),
+    Rule(Reason::FleetStale, "bob status --scope fleet", Effect::Shows),
+    Rule(Reason::ProjectUnrecorded, "bob ready --dry-run --record", Effect::Changes),
+];
+
+pub const PROJECT: [Rule; 6] = [
+    Rule(Reason::WarpRun, "bob warp status", Effect::Shows),
+    Rule(Reason::BlockingAsk, "gh issue view", Effect::Shows),
+    Rule(Reason::ProjectNotReady, "bob ready", Effect::Changes),
+    Rule(Reason::PlanRunnable, "bob warp start --flightplan", Effect::Changes),
+    Rule(Reason::ApprovedUnplanned, "bob plan build", Effect::Changes),
+    Rule(Reason::VisionDraft, "/vision", Effect::Changes),
+];
+
+/// A finding that is present.
+#[derive(Clone, Debug)]
+pub struct Present {
+    pub finding: Reason,
+    pub why: String,
+    /// What follows the rule's command.
+    pub args: ShellLine,
+    /// Replaces the rule's command; with whether it changes anything.
+    pub fix: Option<(ShellLine, bool)>,
+    pub ask: Option<Ask>,
+}
+
+impl Present {
+    pub fn new(finding: Reason, why: impl Into<String>) -> Self {
+        Self { finding, why: why.into(), args: ShellLine::default(), fix: None, ask: None }
+    }
+
+    pub fn not_ready(project: &str) -> Self {
+        Self::new(Reason::ProjectNotReady, format!("{project} is NOT READY"))
+    }
+
+    pub fn warp_run(run: &WarpRun) -> Self {
+        Self::new(Reason::WarpRun, format!("a warp-drive run is going in {}", run.project))
+    }
+
+    pub fn with_args(self, args: ShellLine) -> Self {
+        Self { args, ..self }
+    }
+}
+
+/// A step for each finding, in the table's order. A command stands once.
+pub fn steps(table: &[Rule], present: &[Present]) -> Vec<NextStep> {
+    let mut seen = HashSet::new();
+    let mut steps = Vec::new();
+    for &Rule(finding, command, effect) in table {
+        for Present { why, args, fix, ask, .. } in
+            present.iter().filter(|present| present.finding == finding)
+        {
+            let (command, mutates) = fix.clone().unwrap_or_else(|| {
+                (ShellLine::new(command).then(args.clone()), effect == Effect::Changes)
+            });
+            if seen.insert(command.to_string()) {
+                steps.push(NextStep {
+                    finding,
+                    command: Some(command),
+                    why: why.clone(),
+                    mutates,
+                    ask: ask.clone(),
+                });
+            }
+        }
+    }
+    steps
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::subsequence;
+
+    use super::*;
+
+    /// The orders as the manual gives them, spelt independently of the tables.
+    const ORDERS: [(&[Rule], &str); 2] = [
+        (
+            &FRONT_DOOR,
+            "host-error host-drift engine-error engine-drift project-error project-not-ready \
+             warp-run fleet-error fleet-stale project-unrecorded",
+        ),
+        (
+            &PROJECT,
+            "warp-run blocking-ask project-not-ready plan-runnable approved-unplanned vision-draft",
+        ),
+    ];
+
+    fn cases() -> impl Strategy<Value = (usize, Vec<Reason>)> {
+        (0..ORDERS.len()).prop_flat_map(|which| {
+            let findings: Vec<_> = ORDERS[which].0.iter().map(|rule| rule.0).collect();
+            (Just(which), subsequence(findings.clone(), 0..=findings.len()).prop_shuffle())
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn the_first_finding_in_the_documented_order_wins((which, findings) in cases()) {
+            let (table, order) = ORDERS[which];
+            let present: Vec<_> = findings.iter().map(|finding| Present::new(*finding, "")).collect();
+            let is_present = |name: &&str| findings.iter().any(|found| found.to_string() == *name);
+            let first = steps(table, &present).first().map(|step| step.finding.to_string());
+            prop_assert_eq!(first.as_deref(), order.split(' ').find(is_present));
+        }
+    }
+}

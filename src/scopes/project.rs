@@ -1,0 +1,97 @@
+//! The project scope: its sections and its next step. It takes as long as its slowest call.
+
+use super::next::{self, Present};
+use crate::adapters::{Section, built_in, external};
+use crate::discover::Site;
+use crate::discover::projects::Project;
+use crate::discover::vision::{self, Vision};
+use crate::discover::warp::WarpRun;
+use crate::engines::forge::{self, Unread, Work};
+use crate::envelope::{Envelope, Scope};
+use crate::model::next::Reason;
+use crate::model::section::BuiltIn;
+use crate::model::shell::ShellLine;
+use crate::model::text::count;
+use crate::model::verdict::Verdict;
+use crate::system::config::EngineScope;
+use crate::system::parallel;
+
+type Adapter<'a> = Box<dyn Fn() -> Option<Section> + Sync + 'a>;
+
+pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) -> Envelope {
+    let context = site.context;
+    let mut adapters: Vec<Adapter<'_>> = vec![
+        Box::new(|| Some(built_in::project(site, project))),
+        Box::new(|| Some(built_in::readiness(site, project))),
+        Box::new(|| Some(built_in::rituals(context, project))),
+        Box::new(|| Some(built_in::backups(context, project))),
+        Box::new(|| reconcile_preview.then(|| built_in::reconcile_preview(context, project))),
+        Box::new(|| built_in::chores(context, project)),
+        Box::new(|| built_in::work_items(context, project)),
+    ];
+    for engine in external::configured(context, EngineScope::Project, Some(&project.root)) {
+        adapters.push(Box::new(move || Some(external::run(context, engine, Some(&project.root)))));
+    }
+    let run = site.warp_run(&project.root);
+    // A run that is going wins before anything else is read.
+    let read_forge =
+        || if matches!(run, Ok(Some(_))) { Work::default() } else { forge::read(context, project) };
+    let (mut work, sections) =
+        parallel::both(read_forge, || parallel::map_waiting(&adapters, |adapter| adapter()));
+    let sections: Vec<_> = sections.into_iter().flatten().collect();
+
+    let run = run.unwrap_or_else(|error| {
+        work.unread.push(Unread { part: "warp".to_owned(), reason: error.to_string() });
+        None
+    });
+    let is_ready = sections
+        .iter()
+        .all(|section| !section.is(BuiltIn::Project) || section.verdict == Verdict::Ok);
+    let steps = next::steps(&next::PROJECT, &present(site, project, run.as_ref(), is_ready, &work));
+    let mut envelope = Envelope::new(context, Scope::Project, sections).with_steps(steps);
+    envelope.next_unread = Some(work.unread);
+    envelope
+}
+
+fn present(
+    site: &Site<'_>,
+    project: &Project<'_>,
+    run: Option<&WarpRun>,
+    is_ready: bool,
+    work: &Work,
+) -> Vec<Present> {
+    let needs_harness = if site.harness().is_some() { "" } else { "; this command needs BoB" };
+    let number = |number: u64| ShellLine::default().arg(number.to_string());
+    let blocking_ask = work.blocking_ask.as_ref().map(|(ask, held_up)| {
+        let why = format!("#{} ({}) holds up {}", ask.number, ask.title, count(*held_up, "item"));
+        let args = number(ask.number).syntax("--repo").arg(&ask.repo);
+        Present { ask: Some(ask.clone()), ..Present::new(Reason::BlockingAsk, why).with_args(args) }
+    });
+    let runnable_plan = work.runnable_plan.map(|plan| {
+        let why = format!("flight plan #{plan} has an item that can start{needs_harness}");
+        Present::new(Reason::PlanRunnable, why).with_args(number(plan))
+    });
+    let unplanned = format!(
+        "{} and no open flight plan{needs_harness}",
+        count(work.unplanned, "approved issue")
+    );
+    let is_draft = vision::read(&project.root).is_ok_and(|vision| vision == Vision::Draft);
+    let draft = "docs/vision.md is still a draft; type this command into Claude Code";
+    let mut present: Vec<_> = [
+        run.map(Present::warp_run),
+        blocking_ask,
+        (!is_ready).then(|| Present::not_ready(&project.name)),
+        runnable_plan,
+        (work.unplanned > 0).then(|| Present::new(Reason::ApprovedUnplanned, unplanned)),
+        is_draft.then(|| Present::new(Reason::VisionDraft, draft)),
+    ]
+    .into_iter()
+    .flatten()
+    .collect();
+    if !site.context.cwd.starts_with(&project.root) {
+        for step in present.iter_mut().filter(|step| step.finding != Reason::BlockingAsk) {
+            step.why.push_str(&format!("; run it in {}", project.root.display()));
+        }
+    }
+    present
+}
