@@ -2,14 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::Checked;
 use super::front_matter::FrontMatter;
 use super::hooks::Hook;
 use super::inventory::Inventory;
 use crate::model::finding::{Consequence, Finding, Id, Remedy};
-use crate::model::path::{folder_of, name_of};
+use crate::model::path::name_of;
 use crate::system::parallel;
 use crate::system::read::{self, FileError};
 
@@ -94,7 +92,10 @@ fn misplaced_skill(path: &Path, below_skills: &[&str]) -> Option<Finding> {
         [file] => {
             file.chars().any(char::is_lowercase) && !file.starts_with(|c: char| c.is_uppercase())
         }
-        [_, _, SKILL_FILE] => !folder_of(folder_of(path)).join(SKILL_FILE).exists(),
+        [_, _, .., SKILL_FILE] => !path
+            .ancestors()
+            .nth(below_skills.len() - 1)
+            .is_some_and(|top| top.join(SKILL_FILE).exists()),
         _ => false,
     };
     is_misplaced.then(|| {
@@ -181,15 +182,8 @@ impl Extension {
 
     /// The hooks in its front matter. Only that one field is read as YAML.
     pub(super) fn hooks(&self) -> Vec<Hook> {
-        let Some(field) =
-            self.front_matter.get("hooks").filter(|_| self.front_matter.lost.is_none())
-        else {
-            return Vec::new();
-        };
-        match serde_saphyr::from_str::<Value>(&format!("hooks: {}\n", field.value)) {
-            Ok(fields) => Hook::in_front_matter(&fields, &self.path, field.line),
-            Err(_) => Vec::new(),
-        }
+        let field = self.front_matter.get("hooks").filter(|_| self.front_matter.lost.is_none());
+        field.map(|field| Hook::in_front_matter(field, &self.path)).unwrap_or_default()
     }
 
     /// What decides whether it loads: not its body.

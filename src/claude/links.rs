@@ -1,59 +1,94 @@
 //! Dead links, and where each was probably meant to lead.
 
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
 use super::inventory::{Inventory, Link};
 use crate::model::finding::{Consequence, Finding, Id, Remedy};
-use crate::model::path::{by_spelling, folder_of};
+use crate::model::path::{by_spelling, common_folder, folder_of};
 use crate::system::context::Context;
 use crate::system::read;
 
-pub fn check(context: &Context, folder: &Path, inventory: &Inventory) -> Vec<Finding> {
-    let dead = inventory.links.iter().filter(|link| read::is_dead_link(&link.path));
-    dead.filter_map(|link| dead_link(context, folder, link)).collect()
+/// A dead link, and where it physically leads.
+struct Dead<'a> {
+    link: &'a Link,
+    written: PathBuf,
+    target: PathBuf,
 }
 
-fn dead_link(context: &Context, folder: &Path, Link { path, vendored }: &Link) -> Option<Finding> {
-    let written = path.read_link().ok()?;
-    // The system resolves a relative link from where it physically is, not from how it was reached.
-    let target = by_spelling(&read::physical(folder_of(path)).join(&written));
-    let intended =
-        [Some(by_spelling(&folder_of(path).join(&written))), under_this_home(context, &target)]
-            .into_iter()
-            .flatten()
-            .find(|candidate| candidate.exists());
-    let (hint, remedy) = match intended {
+pub fn check(context: &Context, folder: &Path, inventory: &Inventory) -> Vec<Finding> {
+    let resolve = |link: &'_ Link| {
+        let written = link.path.read_link().ok().filter(|_| read::is_dead_link(&link.path))?;
+        // The system resolves a relative link from where it is, not from how it was reached.
+        Some((by_spelling(&read::physical(folder_of(&link.path)).join(&written)), written))
+    };
+    let dead: Vec<_> = inventory
+        .links
+        .iter()
+        .filter_map(|link| resolve(link).map(|(target, written)| Dead { link, written, target }))
+        .collect();
+    let absent = absent_folders(dead.iter().map(|dead| dead.target.as_path()));
+    let finding = |dead: &Dead<'_>| {
+        let name = dead.link.path.strip_prefix(folder).unwrap_or(&dead.link.path);
+        let finding = dead_link(context, dead, name);
+        let Some((absent, _)) = absent.get(dead.target.as_path()) else { return finding };
+        let plural = format!(
+            "links lead into {}, which is not there, so they do not load",
+            absent.display()
+        );
+        finding.one_of(absent.to_string_lossy(), name.to_string_lossy(), plural)
+    };
+    dead.iter().map(finding).collect()
+}
+
+/// For each path in a folder that does not exist: the deepest absent folder that it shares with all
+/// others under the same topmost one, and how many those are.
+pub(super) fn absent_folders<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+) -> HashMap<PathBuf, (PathBuf, usize)> {
+    let mut groups: HashMap<&Path, BTreeSet<&Path>> = HashMap::new();
+    for path in paths {
+        if let Some(topmost) =
+            folder_of(path).ancestors().take_while(|folder| !folder.exists()).last()
+        {
+            groups.entry(topmost).or_default().insert(path);
+        }
+    }
+    let describe = |group: BTreeSet<&'a Path>| {
+        let shared = (common_folder(group.iter().copied()), group.len());
+        group.into_iter().map(move |path| (path.to_owned(), shared.clone()))
+    };
+    groups.into_values().flat_map(describe).collect()
+}
+
+/// `name` is the link's path inside its folder.
+fn dead_link(context: &Context, Dead { link, written, target }: &Dead<'_>, name: &Path) -> Finding {
+    let path = &link.path;
+    let candidates =
+        [Some(by_spelling(&folder_of(path).join(written))), under_this_home(context, target)];
+    let (hint, remedy) = match candidates.into_iter().flatten().find(|candidate| candidate.exists())
+    {
         Some(found) => (
             format!(" (it is at {})", found.display()),
             Remedy::Link { link: path.clone(), target: found },
         ),
         None => (String::new(), Remedy::RemoveLink(path.clone())),
     };
-    let loops = read::is_present(&target) && !target.exists();
-    let fault = if loops {
-        "a chain of links that leads nowhere".to_owned()
-    } else {
-        format!("a dead link to {}", target.display())
+    let fault = match read::is_present(target) {
+        true => "a chain of links that leads nowhere".to_owned(),
+        false => format!("a dead link to {}", target.display()),
     };
-    let message = format!("{} is {fault}{hint}; it does not load", path.display());
-    let consequence = match path.file_name().and_then(|name| name.to_str()) {
-        Some("settings.json" | "settings.local.json") => Consequence::SettingsDropped,
-        _ => Consequence::NotLoaded,
+    let is_skill_data =
+        name.starts_with("skills") && name.components().count() > 2 && !name.ends_with("SKILL.md");
+    let (consequence, effect) = match name.to_str() {
+        Some("settings.json" | "settings.local.json") => {
+            (Consequence::SettingsDropped, "it does not load")
+        }
+        _ if is_skill_data => (Consequence::OutOfDate, "its skill cannot use it"),
+        _ => (Consequence::NotLoaded, "it does not load"),
     };
-    let finding =
-        Finding::drift(Id::LinkDead, consequence, message, remedy).at(path).note_if(*vendored);
-    let absent = folder_of(&target).ancestors().take_while(|ancestor| !ancestor.exists()).last();
-    Some(match absent {
-        Some(absent) => finding.one_of(
-            absent.to_string_lossy(),
-            path.strip_prefix(folder).unwrap_or(path).to_string_lossy(),
-            format!(
-                "links lead into {}, which is not there, so they do not load",
-                absent.display()
-            ),
-        ),
-        None => finding,
-    })
+    let message = format!("{} is {fault}{hint}; {effect}", path.display());
+    Finding::drift(Id::LinkDead, consequence, message, remedy).at(path).note_if(link.vendored)
 }
 
 /// Where `path`, written for another user or machine, would be on this one.
@@ -89,16 +124,9 @@ pub fn absorb_missing_hooks(findings: &mut Vec<Finding>) {
         };
         if hook.consequence < link.consequence {
             link.consequence = hook.consequence;
-            link.message = with_effect_of(&link.message, &hook.message);
+            link.message.truncate(link.message.len() - link.effect().len());
+            link.message.push_str(hook.effect());
         }
     }
     findings.splice(..0, unexplained);
-}
-
-/// Messages end in `; what follows`.
-fn with_effect_of(message: &str, other: &str) -> String {
-    match (message.rsplit_once("; "), other.rsplit_once("; ")) {
-        (Some((fault, _)), Some((_, effect))) => format!("{fault}; {effect}"),
-        _ => message.to_owned(),
-    }
 }

@@ -85,6 +85,7 @@ impl Setup {
 
     pub fn check_hooks(&self, session: &Session<'_>) -> Checked {
         let mut checked: Checked = self.hooks().iter().map(|hook| hook.check(session)).collect();
+        checked.findings = hooks::fold_absent_folders(checked.findings);
         checked.errors.extend(self.settings().unreadable().cloned());
         checked
     }

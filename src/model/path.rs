@@ -44,6 +44,13 @@ pub fn folder_of(path: &Path) -> &Path {
     path.parent().unwrap_or(path)
 }
 
+/// The deepest folder that holds all of `paths`.
+pub fn common_folder<'a>(paths: impl IntoIterator<Item = &'a Path>) -> PathBuf {
+    let above_both =
+        |a: &'a Path, b| a.ancestors().find(|folder| Path::starts_with(b, folder)).unwrap_or(a);
+    paths.into_iter().map(folder_of).reduce(above_both).map(Path::to_owned).unwrap_or_default()
+}
+
 /// Resolves `.` and `..` by spelling alone, as someone would who is unaware of any link.
 pub fn by_spelling(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();

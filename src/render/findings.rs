@@ -1,7 +1,7 @@
 //! Findings, each with its fix.
 
 use super::page::{Page, Tone};
-use crate::model::finding::Finding;
+use crate::model::finding::{Finding, Remedy};
 
 /// The id, for `[[ignore]]` and the manual; then the message and the fix.
 pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
@@ -11,7 +11,11 @@ pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
     if let Some(fix) = finding.fix() {
         page.command(
             indent + 2,
-            Tone::Dim.text(if finding.mutates() { "fix:" } else { "see:" }),
+            Tone::Dim.text(if matches!(finding.remedy, Some(Remedy::Show(_))) {
+                "see:"
+            } else {
+                "fix:"
+            }),
             &fix,
         );
     }

@@ -30,7 +30,7 @@ pub fn ready(page: &mut Page, report: &ReadyReport) {
     let remark = match (has(StepState::Pending), has(StepState::Manual)) {
         (true, true) => " — bob ready does what is pending; the rest needs you",
         (true, false) => " — bob ready does what is pending",
-        (false, true) => " — what is manual needs you",
+        (false, true) => " — the manual steps need you",
         (false, false) => "",
     };
     page.wrap(0, 2, standing(report).plain(remark));

@@ -145,7 +145,7 @@ pub fn actions(page: &mut Page, actions: &[NextStep]) {
         page.gap();
         page.wrap(0, 3, Tone::Strong.text(format!("{number}. ")).plain(&action.why));
         if let Some(command) = &action.command {
-            page.command(3, Tone::Dim.text(if action.mutates { "fix:" } else { "see:" }), command);
+            page.command(3, Tone::Dim.text("run:"), command);
         }
     }
 }

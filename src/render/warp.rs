@@ -33,7 +33,7 @@ pub fn runs(page: &mut Page, runs: &[WarpRun], now: Stamp) {
                 .filter_map(|(label, value)| Some(vec![Tone::Dim.text(label), value?.into()])),
         );
         if run.orphaned {
-            page.command(2, "Its process is gone; to clear it:".into(), &run.clearing().command());
+            page.command(2, Tone::Dim.text("to clear it:"), &run.clearing().command());
         }
     }
 }

@@ -2,6 +2,22 @@
 
 #![allow(clippy::disallowed_methods, reason = "tests start programs and read the environment")]
 
+mod backups;
 mod check;
 mod chores;
+mod convergence;
+mod dash;
+mod deploy;
+mod engines;
+mod fleet;
+mod front_door;
+mod hooks;
+mod host;
+mod next_step;
+mod project;
+mod rituals;
+mod running;
+mod source;
+mod surfaces;
+mod usage;
 mod world;

@@ -360,3 +360,15 @@ impl World {
         assert_eq!(end["finding"], "all-green", "{end}");
     }
 }
+
+/// Waits for something that another process does. The bound only keeps a failure from hanging.
+#[track_caller]
+pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
+    for _ in 0..6000 {
+        if has_happened() {
+            return;
+        }
+        std::thread::sleep(std::time::Duration::from_millis(10));
+    }
+    panic!("gave up waiting until {what}");
+}

@@ -41,16 +41,25 @@ pub fn judge(session: &Session<'_>, hook: &Hook) -> Checked {
         }
         None => lexer::split(&hook.command),
     };
-    if !script.surely_valid && judge.shell_rejects() {
-        let cause = format!("{}: {SHELL} cannot parse this command", judge.place());
-        checked.findings.push(
-            judge
-                .fault(Id::HookShellSyntax, &cause, true, hook.edit())
-                .at_line(&hook.file, hook.line),
-        );
-        return checked;
+    if let Some(finding) = judge.syntax(&script) {
+        let is_fatal = finding.is_drift();
+        checked.findings.push(finding);
+        if is_fatal {
+            return checked;
+        }
     }
-    let plan = plan::plan(session, &script);
+    let mut plan = plan::plan(session, &script);
+    // Where the interpreter is missing too, it is the shell that fails, and that denies nothing.
+    if plan
+        .needs
+        .iter()
+        .any(|need| matches!(&need.target, Target::Program(name) if judge.lacks(name, need)))
+    {
+        plan.needs
+            .iter_mut()
+            .filter(|need| need.exit == Exit::Own)
+            .for_each(|need| need.exit = Exit::Replaced);
+    }
     checked
         .findings
         .extend(plan.remarks.iter().map(|remark| judge.remark(remark, plan.needs.last())));
@@ -61,16 +70,35 @@ pub fn judge(session: &Session<'_>, hook: &Hook) -> Checked {
 }
 
 impl Judge<'_> {
-    /// `-n` makes the shell read the command and run none of it.
-    fn shell_rejects(&self) -> bool {
-        let ask = || {
-            Program::new(self.session.context, SHELL)
-                .args(["-n", "-c", "--", &self.hook.command])
-                .run()
+    fn syntax(&self, script: &Script) -> Option<Finding> {
+        let Hook { command, file, line, own_shell, .. } = self.hook;
+        if script.surely_valid || *own_shell || self.session.depth == Depth::FilesOnly {
+            return None;
+        }
+        // `-n` makes the shell read the command and run none of it.
+        let answer = Program::new(self.session.context, SHELL)
+            .args(["-n", "-c", "--", command])
+            .run()
+            .ok()?;
+        let shell =
+            if shell_is_dash() { format!("{SHELL} (dash, not bash)") } else { SHELL.to_owned() };
+        let fault = |cause, denies| {
+            self.fault(
+                Id::HookShellSyntax,
+                &format!("{}: {shell} {cause}", self.place()),
+                denies,
+                self.hook.edit(),
+            )
         };
-        self.session.depth != Depth::FilesOnly
-            && !self.hook.own_shell
-            && ask().is_ok_and(|answer| answer.code.is_some_and(|code| code != 0))
+        let finding = match answer.code? {
+            // dash takes `[[` for a program's name, and fails only if it gets that far.
+            0 if shell_is_dash() && command.split_whitespace().any(|word| word == "[[") => {
+                fault("has no [[ test", false).note_if(true)
+            }
+            0 => return None,
+            _ => fault("cannot parse this command", true),
+        };
+        Some(finding.at_line(file, *line))
     }
 
     fn need(&self, need: &Need) -> Result<Vec<Finding>, FileError> {
@@ -178,13 +206,18 @@ impl Judge<'_> {
         findings
     }
 
+    /// Whether the program is known not to be there.
+    fn lacks(&self, name: &str, need: &Need) -> bool {
+        let start = self.session.project.unwrap_or(Path::new("/"));
+        let is_in = |folder: PathBuf| read::is_executable(&start.join(folder).join(name));
+        let search_path =
+            need.search_path.as_ref().filter(|_| self.session.depth != Depth::FilesOnly);
+        search_path.is_some_and(|search_path| !std::env::split_paths(search_path).any(is_in))
+    }
+
     /// `script` is the file whose `#!` line names the program, if one does.
     fn missing_program(&self, name: &str, script: Option<&Path>, need: &Need) -> Option<Finding> {
-        let start = self.session.project.unwrap_or(Path::new("/"));
-        let mut folders = std::env::split_paths(need.search_path.as_ref()?);
-        if self.session.depth == Depth::FilesOnly
-            || folders.any(|folder| read::is_executable(&start.join(folder).join(name)))
-        {
+        if !self.lacks(name, need) {
             return None;
         }
         let absent = if name.contains('/') { "does not exist" } else { "is not on PATH" };
@@ -261,12 +294,17 @@ impl Judge<'_> {
 
     /// A fault with its effect. `denies` says that the failure comes out as exit code 2.
     fn fault(&self, id: Id, cause: &str, denies: bool, remedy: Remedy) -> Finding {
-        let (consequence, effect) = match &self.hook.trigger {
-            Trigger::Event { power: Power::Blocks(what), .. } if denies && !self.hook.detached => {
-                (Consequence::LockedOut, format!("every {what} will be blocked"))
-            }
-            Trigger::Event { power: Power::Blocks(_), .. } => {
-                (Consequence::GuardOff, "this guard is off".to_owned())
+        let (consequence, effect) = self.effect(denies);
+        Finding::drift(id, consequence, format!("{cause}; {effect}"), remedy)
+    }
+
+    fn effect(&self, denies: bool) -> (Consequence, String) {
+        match &self.hook.trigger {
+            Trigger::Event { power: Power::Blocks(what), .. } if !self.hook.detached => {
+                match denies {
+                    true => (Consequence::LockedOut, format!("every {what} will be blocked")),
+                    false => (Consequence::GuardOff, "this guard is off".to_owned()),
+                }
             }
             Trigger::Event { name, .. } => {
                 (Consequence::GuardOff, format!("this {name} hook does not run"))
@@ -274,8 +312,7 @@ impl Judge<'_> {
             Trigger::StatusLine => {
                 (Consequence::NotLoaded, "the status line stays blank".to_owned())
             }
-        };
-        Finding::drift(id, consequence, format!("{cause}; {effect}"), remedy)
+        }
     }
 
     fn place(&self) -> String {
@@ -293,13 +330,15 @@ impl Judge<'_> {
     }
 }
 
+fn shell_is_dash() -> bool {
+    read::physical(Path::new(SHELL)).ends_with("dash")
+}
+
 /// Whether the hook exits with 2 when the script that `need` names is not there.
 fn denies(need: &Need, interpreter: Option<&Interpreter>) -> bool {
     match (need.exit, interpreter.map(|interpreter| interpreter.when_missing)) {
         (Exit::Denial, _) | (Exit::Own, Some(WhenMissing::Denies)) => true,
-        (Exit::Own, Some(WhenMissing::DeniesIfDash)) => {
-            read::physical(Path::new(SHELL)).ends_with("dash")
-        }
+        (Exit::Own, Some(WhenMissing::DeniesIfDash)) => shell_is_dash(),
         _ => false,
     }
 }

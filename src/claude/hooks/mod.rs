@@ -11,9 +11,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use super::front_matter::Field;
+use super::links::absent_folders;
 use super::settings::{Power, power_of};
 use super::{Checked, Setup};
-use crate::model::finding::{Finding, Id, Remedy};
+use crate::model::finding::{Consequence, Finding, Id, Remedy};
 use crate::system::context::Context;
 use crate::system::json::{self, JsonFile};
 
@@ -46,15 +48,26 @@ impl Hook {
         let status_line =
             (Trigger::StatusLine, "/statusLine".to_owned(), &file.value["statusLine"]);
         let hook = |(trigger, pointer, handler): (Trigger, String, &Value)| {
-            let line = file.line_of(&format!("{pointer}/command"));
-            Self::new(trigger, handler, &file.path, line, Some(pointer))
+            let pointer = pointer + "/command";
+            Self::new(trigger, handler, &file.path, file.line_of(&pointer), Some(pointer))
         };
         handlers(&file.value).into_iter().chain([status_line]).filter_map(hook).collect()
     }
 
-    pub(super) fn in_front_matter(fields: &Value, file: &Path, line: usize) -> Vec<Self> {
-        let hook = |(trigger, _, handler)| Self::new(trigger, handler, file, line, None);
-        handlers(fields).into_iter().filter_map(hook).collect()
+    /// The hooks in `field`, the `hooks` key of the front matter in `file`.
+    pub(super) fn in_front_matter(field: &Field, file: &Path) -> Vec<Self> {
+        let fields: Value =
+            serde_saphyr::from_str(&format!("hooks: {}\n", field.value)).unwrap_or_default();
+        let mut lines =
+            (field.line..).zip(field.value.lines()).filter(|(_, line)| line.contains("command:"));
+        let hook = |(trigger, _, handler): (Trigger, String, &Value)| {
+            let line = handler
+                .get("command")
+                .and_then(|_| lines.next())
+                .map_or(field.line, |(number, _)| number);
+            Self::new(trigger, handler, file, line, None)
+        };
+        handlers(&fields).into_iter().filter_map(hook).collect()
     }
 
     fn new(
@@ -127,6 +140,33 @@ fn handlers(document: &Value) -> Vec<(Trigger, String, &Value)> {
         }
     }
     found
+}
+
+/// Many scripts in one folder that is not there are one fault. A few are still named one by one,
+/// since each then comes with its own line to edit.
+pub(super) fn fold_absent_folders(findings: Vec<Finding>) -> Vec<Finding> {
+    const MOST_NAMED_SINGLY: usize = 5;
+    fn script(finding: &Finding) -> Option<&Path> {
+        finding.path.as_deref().filter(|_| finding.id == Id::HookMissing)
+    }
+    let absent = absent_folders(findings.iter().filter_map(script));
+    let fold = |finding: Finding| match script(&finding)
+        .and_then(|script| Some((script, absent.get(script)?)))
+    {
+        Some((script, (folder, scripts))) if *scripts > MOST_NAMED_SINGLY => {
+            let name = script.strip_prefix(folder).unwrap_or(script).display().to_string();
+            let effect = if finding.consequence == Consequence::LockedOut {
+                finding.effect()
+            } else {
+                "their hooks do not run"
+            };
+            let plural =
+                format!("scripts are in {}, which does not exist, so {effect}", folder.display());
+            finding.one_of(folder.to_string_lossy(), name, plural)
+        }
+        _ => finding,
+    };
+    findings.into_iter().map(fold).collect()
 }
 
 /// How far a check may go.

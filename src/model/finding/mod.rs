@@ -108,6 +108,11 @@ impl Finding {
         if doubtful { Self { consequence: Consequence::Advice, ..self } } else { self }
     }
 
+    /// What follows from the fault: the part of the message after its last semicolon.
+    pub fn effect(&self) -> &str {
+        self.message.rsplit("; ").next().unwrap_or_default()
+    }
+
     pub fn severity(&self) -> Severity {
         match self.consequence {
             Consequence::Advice => Severity::Note,

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::model::path::folder_of;
+use crate::model::path::{common_folder, folder_of};
 use crate::model::shell::ShellLine;
 
 /// A fix as data, so that it can be carried out, merged, or pointed at the source's copy of a file.
@@ -37,6 +37,9 @@ pub enum Remedy {
 /// Drops the CR before each LF. `perl -i` replaces the file in one step and keeps its mode; git
 /// depends on Perl, and the in-place flag of `sed` differs between Linux and macOS.
 const STRIP_CARRIAGE_RETURNS: &str = r"perl -pi -e 's/\r+$//'";
+
+/// More than this make a command too long to read, so the folder above them is searched instead.
+const MOST_FOLDERS: usize = 6;
 
 impl Remedy {
     pub fn edit(file: &Path, line: usize) -> Self {
@@ -83,11 +86,12 @@ impl Remedy {
             return Some(Self::All(remedies));
         }
         // The absent folder may be an unmounted disk, so its links are listed and never removed.
-        let folders: BTreeSet<_> = links.into_iter().map(folder_of).collect();
-        let list = ShellLine::new("find -H").paths(folders);
-        Some(Self::Show(
-            list.syntax(r"-maxdepth 1 -type l ! -exec test -e {} \; -exec ls -ld {} +"),
-        ))
+        let folders: BTreeSet<_> = links.iter().map(|link| folder_of(link)).collect();
+        let list = match folders.len() {
+            ..=MOST_FOLDERS => ShellLine::new("find -H").paths(folders).syntax("-maxdepth 1"),
+            _ => ShellLine::new("find -H").path(&common_folder(links)).syntax("-maxdepth 6"),
+        };
+        Some(Self::Show(list.syntax(r"-type l ! -exec test -e {} \; -exec ls -ld {} +")))
     }
 
     fn link(&self) -> Option<&Path> {

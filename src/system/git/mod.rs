@@ -118,8 +118,10 @@ impl Repo {
     fn open(context: &Context, root: &Path) -> Result<Self, Unreadable> {
         let (common_dir, library) =
             match Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>) {
-                Ok(library) => (library.commondir().to_owned(), Some(Mutex::new(library))),
-                Err(_) => {
+                Ok(library) if library.find_reference("HEAD").is_ok() => {
+                    (library.commondir().to_owned(), Some(Mutex::new(library)))
+                }
+                _ => {
                     let answer =
                         program(context, root).args(["rev-parse", "--git-common-dir"]).output();
                     let answer =

@@ -86,6 +86,14 @@ fn sight(home: &Path, relative: &Path, source: &SourceFile) -> Result<Sight, Fil
         return Ok(if source.path.is_symlink() { Sight::Same } else { Sight::Deleted });
     };
     let Some(ours) = read::metadata(&deployed)? else {
+        // A copied link that is dead here is still what the source has.
+        if deployed
+            .read_link()
+            .is_ok_and(|written| source.path.read_link().is_ok_and(|other| other == written))
+        {
+            return Ok(Sight::Same);
+        }
+
         let is_file =
             |above: &&Path| home.join(above).metadata().is_ok_and(|found| !found.is_dir());
         return Ok(match relative.ancestors().find(is_file) {
