@@ -1,0 +1,213 @@
+//! Homes that GNU stow and chezmoi have really deployed.
+
+use serde_json::{Value, json};
+
+use crate::world::{AGENT, GUARD, SCRIPT, SKILL, World, hooks, ids};
+
+const PACKAGE: &str = "dotfiles/claude/.claude";
+const CHEZMOI: &str = ".local/share/chezmoi";
+const EDIT: &str = "#!/bin/sh\n# edited in the home\n";
+const NEWER: &str = "#!/bin/sh\n# changed in the source\n";
+
+/// Asserts that a source was found and compared, and that exactly these findings are drift.
+#[track_caller]
+fn drifts(world: &World, expected: &[&str]) -> Value {
+    let report = world.bob("doctor --json").exits((!expected.is_empty()).into()).json();
+    assert!(report["source"].is_object(), "{report:#}");
+    let mut found = ids(&report, "drift");
+    found.sort_unstable();
+    assert_eq!(found, expected, "{report:#}");
+    report
+}
+
+/// How much of the package stow turns into one link.
+#[derive(Clone, Copy)]
+enum Folding {
+    WholeHome,
+    TopLevelEntries,
+    None,
+}
+
+impl Folding {
+    fn restow(self, world: &World) {
+        let flag = if matches!(self, Self::None) { "--no-folding" } else { "" };
+        world.sh(&format!("stow -d dotfiles -R {flag} claude")).exits(0);
+    }
+}
+
+fn stowed(folding: Folding) -> World {
+    let world = World::new();
+    world.install("stow");
+    world.init("dotfiles", "");
+    world.write_json(format!("{PACKAGE}/settings.json"), &hooks(&[GUARD]));
+    world.script(format!("{PACKAGE}/hooks/guard.sh"), SCRIPT);
+    world.write(format!("{PACKAGE}/skills/pdf/SKILL.md"), SKILL);
+    world.write(format!("{PACKAGE}/commands/old.md"), "Old.\n");
+    world.write(format!("{PACKAGE}/commands/ship.md"), "Ship.\n");
+    world.commit("dotfiles");
+    if matches!(folding, Folding::WholeHome) {
+        world.remove(".claude");
+    }
+    folding.restow(&world);
+    drifts(&world, &[]);
+    world
+}
+
+fn stow_still_owns_what_bob_deploys(folding: Folding) {
+    let world = stowed(folding);
+    world.write(format!("{PACKAGE}/agents/reviewer.md"), AGENT);
+    world.write(format!("{PACKAGE}/skills/csv/SKILL.md"), SKILL.replace("pdf", "csv"));
+    world.script(format!("{PACKAGE}/hooks/audit.sh"), SCRIPT);
+    world.remove(format!("{PACKAGE}/commands/old.md"));
+    world.commit("dotfiles");
+
+    world.converges();
+    assert_eq!(world.read(".claude/agents/reviewer.md"), AGENT);
+    assert_eq!(world.read(".claude/hooks/audit.sh"), SCRIPT);
+    assert!(world.path(".claude/skills/csv/SKILL.md").is_file());
+    assert!(!world.path(".claude/commands/old.md").is_symlink());
+
+    folding.restow(&world);
+    drifts(&world, &[]);
+    world.sh("stow -d dotfiles -D claude").exits(0);
+    assert_eq!(world.sh("find .claude ! -type d").out, "");
+    assert_eq!(world.git("dotfiles", "status --porcelain"), "");
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn stow_with_the_home_as_one_link() {
+    stow_still_owns_what_bob_deploys(Folding::WholeHome);
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn stow_with_folded_folders() {
+    stow_still_owns_what_bob_deploys(Folding::TopLevelEntries);
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn stow_without_folding() {
+    stow_still_owns_what_bob_deploys(Folding::None);
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn an_edit_that_replaced_a_stowed_link_is_kept() {
+    let world = stowed(Folding::None);
+    world.remove(".claude/hooks/guard.sh");
+    world.script(".claude/hooks/guard.sh", EDIT);
+    world.script(format!("{PACKAGE}/hooks/guard.sh"), NEWER);
+    world.write(format!("{PACKAGE}/agents/reviewer.md"), AGENT);
+    world.commit("dotfiles");
+
+    assert_eq!(world.follow_next()["mutates"], false);
+    drifts(&world, &["deploy-edited"]);
+    assert_eq!(world.read(".claude/hooks/guard.sh"), EDIT);
+}
+
+fn in_chezmoi(path: &str) -> String {
+    format!("{CHEZMOI}/private_dot_claude/{path}")
+}
+
+/// A home that chezmoi has applied, with the hook's script under this name in the source.
+fn applied(guard: &str) -> World {
+    let world = World::new();
+    world.install("chezmoi");
+    world.init(CHEZMOI, "");
+    world.write(format!("{CHEZMOI}/.chezmoiignore"), ".claude/commands/work.md\n");
+    world.write_json(in_chezmoi("private_settings.json"), &hooks(&[GUARD]));
+    world.write(in_chezmoi(&format!("hooks/{guard}")), SCRIPT);
+    world.write(in_chezmoi("skills/pdf/SKILL.md"), SKILL);
+    world.write(in_chezmoi("commands/os.md.tmpl"), "This is {{ .chezmoi.os }}.\n");
+    world.write(in_chezmoi("commands/old.md"), "Old.\n");
+    world.write(in_chezmoi("commands/work.md"), "Only at work.\n");
+    world.commit(CHEZMOI);
+    world.sh("chezmoi apply").exits(0);
+    world
+}
+
+#[track_caller]
+fn both_are_content(world: &World) {
+    drifts(world, &[]);
+    assert_eq!(world.sh("chezmoi status").exits(0).out, "");
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn a_fresh_chezmoi_home_is_green() {
+    let world = applied("executable_guard.sh");
+    assert!(!world.read(".claude/commands/os.md").contains("{{"));
+    assert!(!world.path(".claude/commands/work.md").exists());
+    both_are_content(&world);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn chezmoi_is_offered_after_a_source_commit() {
+    let world = applied("executable_guard.sh");
+    world.write(in_chezmoi("hooks/executable_guard.sh"), NEWER);
+    world.write(in_chezmoi("agents/private_reviewer.md"), AGENT);
+    world.remove(in_chezmoi("commands/old.md"));
+    world.commit(CHEZMOI);
+
+    drifts(&world, &["deploy-behind", "deploy-missing", "deploy-orphan"]);
+    world.bob("actions").says("chezmoi apply");
+    world.converges();
+    assert_eq!(world.read(".claude/hooks/guard.sh"), NEWER);
+    assert!(!world.path(".claude/commands/old.md").exists());
+    both_are_content(&world);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn a_live_edit_outlasts_a_chezmoi_commit() {
+    let world = applied("executable_guard.sh");
+    world.script(".claude/hooks/guard.sh", EDIT);
+    world.write(in_chezmoi("hooks/executable_guard.sh"), NEWER);
+    world.write(in_chezmoi("agents/private_reviewer.md"), AGENT);
+    world.commit(CHEZMOI);
+
+    assert_eq!(world.follow_next()["mutates"], false);
+    drifts(&world, &["deploy-edited"]);
+    assert_eq!(world.read(".claude/hooks/guard.sh"), EDIT);
+    assert_eq!(world.sh("chezmoi status").exits(0).out, "MM .claude/hooks/guard.sh\n");
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn this_machines_settings_outlast_a_chezmoi_commit() {
+    let world = applied("executable_guard.sh");
+    let with = |key: &str, value: Value| {
+        let mut settings = hooks(&[GUARD]);
+        settings[key] = value;
+        settings
+    };
+    world.write_json(".claude/settings.json", &with("model", json!("opus")));
+    drifts(&world, &[]);
+    world.write_json(in_chezmoi("private_settings.json"), &with("env", json!({"PAGER": "cat"})));
+    world.commit(CHEZMOI);
+
+    world.converges();
+    let settings: Value = serde_json::from_str(&world.read(".claude/settings.json")).unwrap();
+    assert_eq!([&settings["model"], &settings["env"]["PAGER"]], ["opus", "cat"]);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn a_lost_execute_bit_is_restored_in_a_chezmoi_home() {
+    let world = applied("executable_guard.sh");
+    world.chmod(".claude/hooks/guard.sh", 0o644);
+    world.converges();
+    both_are_content(&world);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn a_hook_that_is_executable_on_neither_side_is_mended_on_both() {
+    let world = applied("guard.sh");
+    drifts(&world, &["hook-not-executable"]);
+    world.converges();
+    both_are_content(&world);
+}
