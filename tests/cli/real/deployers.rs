@@ -205,6 +205,28 @@ fn a_lost_execute_bit_is_restored_in_a_chezmoi_home() {
 
 #[test]
 #[ignore = "needs chezmoi"]
+fn a_deleted_hook_is_restored_in_a_chezmoi_home() {
+    let world = applied("executable_guard.sh");
+    world.remove(".claude/hooks/guard.sh");
+    world.converges();
+    both_are_content(&world);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn a_file_that_bob_deployed_follows_the_next_chezmoi_commit() {
+    let world = applied("executable_guard.sh");
+    world.write(in_chezmoi("commands/old.md"), "Second.\n");
+    world.commit(CHEZMOI);
+    world.bob("deploy").exits(0);
+    world.write(in_chezmoi("commands/old.md"), "Third.\n");
+    world.commit(CHEZMOI);
+    world.converges();
+    both_are_content(&world);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
 fn a_hook_that_is_executable_on_neither_side_is_mended_on_both() {
     let world = applied("guard.sh");
     drifts(&world, &["hook-not-executable"]);
