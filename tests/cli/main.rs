@@ -15,6 +15,7 @@ mod hooks;
 mod host;
 mod next_step;
 mod project;
+mod real;
 mod rituals;
 mod running;
 mod source;
