@@ -68,6 +68,12 @@ pub fn shortened(text: &str, most: usize) -> String {
     }
 }
 
+/// The first and the last `most` characters: a program puts a failure's cause at either end.
+pub fn both_ends(text: &str, most: usize) -> String {
+    let cut = text.char_indices().nth_back(most).map_or(0, |(cut, _)| cut);
+    shortened(&text[..cut], most) + &text[cut..]
+}
+
 /// The name in `known` that is spelt most like `name`, with the number of edits between them.
 pub fn nearest<'a>(
     name: &str,

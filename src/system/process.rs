@@ -16,7 +16,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use super::context::Context;
 use super::read::MAX_BYTES;
 use crate::model::path::name_of;
-use crate::model::text::{mask_secrets, shortened};
+use crate::model::text::{both_ends, mask_secrets};
 
 /// Why a program gave no answer.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -49,13 +49,13 @@ impl Finished {
         if self.code == Some(0) { Ok(self.stdout) } else { Err(self.failure()) }
     }
 
-    /// This run as an error: the start of its complaint on one line, without colours or secrets.
+    /// This run as an error: its complaint on one line, without colours or secrets.
     pub fn failure(&self) -> RunError {
         let start = &self.stderr[..self.stderr.len().min(4096)];
         let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(start)).to_string();
         let complaint = mask_secrets(&plain.split_whitespace().collect::<Vec<_>>().join(" "));
         let cause = match self.code {
-            _ if !complaint.is_empty() => shortened(&complaint, 300),
+            _ if !complaint.is_empty() => both_ends(&complaint, 150),
             Some(code) => format!("exit code {code}"),
             None => "ended by a signal".to_owned(),
         };

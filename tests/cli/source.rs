@@ -80,7 +80,10 @@ fn chezmoi_names_are_decoded_and_templates_left_alone() {
     let document = world.bob("doctor --json").json();
     assert_eq!(ids(&document, "drift"), ["hook-missing", "deploy-missing"]);
     assert_eq!(ids(&document, "note"), ["deploy-unchecked"]);
-    assert_eq!(document["fix"], format!("chezmoi apply {}", world.abs(".claude")));
+    assert_eq!(
+        document["fix"],
+        format!("chezmoi apply --no-tty {} </dev/null || bob deploy", world.abs(".claude"))
+    );
     world.bob("deploy").exits(0);
     world.bob("doctor").exits(0);
     assert!(world.calls("chezmoi").is_empty());

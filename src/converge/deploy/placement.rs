@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::discover::source::Tree;
 use crate::model::path::{folder_of, way_between};
@@ -37,10 +39,10 @@ impl<'a> Placement<'a> {
             .filter(|_| self.tree.chezmoi.is_none())?;
         let (link, target) = (self.home.join(topmost), self.tree.folder.join(topmost));
         let folder = folder_of(&link);
-        let style = *self
-            .styles
-            .entry(folder.to_owned())
-            .or_insert_with(|| style_in(folder, self.home, self.tree));
+        let style = *self.styles.entry(folder.to_owned()).or_insert_with(|| {
+            style_in(folder, self.home, self.tree)
+                .or_else(|| unfolded(folder, self.home, self.tree))
+        });
         let written = match style? {
             Style::Relative => way_between(&read::physical(folder), &target),
             Style::Absolute => target,
@@ -63,4 +65,13 @@ fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<Style> {
             Style::Absolute
         })
     })
+}
+
+/// Under `stow --no-folding` every folder is real, so the links lie further down.
+fn unfolded(folder: &Path, home: &Path, tree: &Tree) -> Option<Style> {
+    let below = (folder != home).then(|| WalkDir::new(folder).min_depth(1).max_depth(2))?;
+    let folders = below.into_iter().flatten().filter(|entry| entry.file_type().is_dir());
+    folders
+        .filter_map(|entry| style_in(entry.path(), home, tree))
+        .find(|style| matches!(style, Style::Relative))
 }

@@ -36,9 +36,14 @@ impl<'a> Deploy<'a> {
         let own = match chezmoi.clone() {
             // It may overwrite anything, so it is offered only when everything is known to be safe to replace.
             _ if !comparison.is_free_of_edits() => None,
-            Some(chezmoi) => context
-                .find_program(Path::new("chezmoi"))
-                .map(|_| chezmoi.syntax("apply").path(&context.home)),
+            Some(chezmoi) => context.find_program(Path::new("chezmoi")).map(|_| {
+                // chezmoi asks before it replaces a file that it did not write last, such as settings with
+                // this machine's keys. Without input it stops there, and `bob deploy` keeps those keys.
+                chezmoi
+                    .syntax("apply --no-tty")
+                    .path(&context.home)
+                    .syntax("</dev/null || bob deploy")
+            }),
             None if read::is_executable(&script) => Some(ShellLine::running(&script)),
             None => script.is_file().then(|| ShellLine::new("bash").path(&script)),
         };

@@ -1,0 +1,44 @@
+//! What an earlier release stored still opens whole. The samples are never regenerated.
+
+use serde_json::{Value, json};
+
+use crate::world::{World, each, section};
+
+fn parsed(sample: &str) -> Value {
+    serde_json::from_str(sample).unwrap()
+}
+
+#[test]
+fn a_ready_record() {
+    let sample = include_str!("../samples/project-ready.json");
+    let mut world = World::new();
+    world.project("shop");
+    world.write("code/shop/.claude/.project-ready.json", sample);
+    let envelope = world.bob("status --json").exits(1).json();
+    assert_eq!(section(&envelope, "project")["line"], "project shop NOT READY (1) — graded 6h ago");
+    assert_eq!(section(&envelope, "project")["document"], parsed(sample));
+}
+
+#[test]
+fn a_snapshot() {
+    let sample = include_str!("../samples/snapshot.json");
+    let world = World::new();
+    world.config("[fleet]\nshare = '~/share'\n");
+    world.write("share/laptop.json", sample);
+    let envelope = world.bob("status --scope fleet --no-live --json").exits(0).json();
+    assert_eq!(section(&envelope, "fleet")["document"][0]["snapshot"], parsed(sample));
+    assert_eq!(section(&envelope, "rituals")["document"]["upcoming"], 1);
+    world.bob("fleet view --no-live").says("laptop fresh 6h ok c76d35d 2.1.358 share");
+}
+
+#[test]
+fn a_ritual_history() {
+    let mut world = World::new();
+    world.project("shop");
+    world.manage("shop", json!({"rituals": [{"key": "deps", "every_days": 7}]}));
+    world.write("code/shop/.claude/rituals.jsonl", include_str!("../samples/rituals.jsonl"));
+    assert_eq!(
+        each(&world.bob("ritual due --json").exits(0).json()["rituals"], "last_run"),
+        ["2026-06-30T06:00:00.000Z"]
+    );
+}
