@@ -1,0 +1,130 @@
+"""What must hold. A claim names jobs of its group, as `groups` builds them."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum
+
+import groups
+
+
+class Metric(Enum):
+    TIME = "ms"
+    MEMORY = "MiB"
+
+
+@dataclass(frozen=True)
+class Bound:
+    """A limit on bob's figure: divided by the other job's, where there is one."""
+
+    text: str
+    compare: Callable[[float, float], bool]
+    limit: float
+
+
+def at_most(times: float) -> Bound:
+    return Bound(f"at most {times:g}x", operator.le, times)
+
+
+def faster(times: int) -> Bound:
+    return Bound(f"at most 1/{times}", operator.le, 1 / times)
+
+
+def under(mebibytes: int) -> Bound:
+    return Bound(f"under {mebibytes} MiB", operator.lt, mebibytes)
+
+
+LINEAR = at_most(12)
+# No more, but for the noise between two runs of one command.
+SAME = at_most(1.1)
+# Two deadlines in a row would come to 2.
+ONE_DEADLINE = at_most(1.25)
+
+
+@dataclass(frozen=True)
+class Claim:
+    work: str
+    metric: Metric
+    job: str
+    against: str | None
+    bound: Bound
+
+
+@dataclass(frozen=True)
+class Group:
+    build: Callable[[groups.Bench], groups.Jobs]
+    claims: tuple[Claim, ...]
+
+
+def time(work: str, job: str, against: str, bound: Bound) -> Claim:
+    return Claim(work, Metric.TIME, job, against, bound)
+
+
+def memory(work: str, job: str, against: str | None, bound: Bound) -> Claim:
+    return Claim(f"{work}: memory", Metric.MEMORY, job, against, bound)
+
+
+def tenfold(work: str, larger: str, smaller: str) -> tuple[Claim, Claim]:
+    work = f"{work}, {larger}"
+    return time(work, larger, smaller, LINEAR), memory(work, larger, smaller, LINEAR)
+
+
+GROUPS = {
+    "front-door": Group(
+        groups.front_door,
+        (
+            time("Front door", "front door", "git status", at_most(4)),
+            time("Front door", "front door", "agnix", faster(5)),
+            memory("Front door", "front door", None, under(15)),
+            time("`--format line`", "line", "front door", SAME),
+        ),
+    ),
+    "drift": Group(
+        groups.drift,
+        (
+            time("Drift, 2,000 files", "2,000 files", "diff -rq", at_most(1)),
+            time("Drift, 2,000 files", "2,000 files", "chezmoi status", faster(5)),
+            *tenfold("Drift", "20,000 files", "2,000 files"),
+        ),
+    ),
+    "history": Group(
+        groups.history, tenfold("One file behind", "10,000 commits", "1,000 commits")
+    ),
+    "fleet": Group(
+        groups.fleet,
+        (
+            *tenfold("Stored fleet", "1,000 machines", "100 machines"),
+            memory("Stored fleet, 1,000 machines", "1,000 machines", None, under(200)),
+            time(
+                "Front door, 1,000 machines",
+                "front door, 1,000 machines",
+                "front door, 100 machines",
+                LINEAR,
+            ),
+        ),
+    ),
+    "deadlines": Group(
+        groups.deadlines,
+        (
+            time("32 hung machines", "hung machines", "one deadline", ONE_DEADLINE),
+            time("Hung gh and wrangler", "hung project", "one deadline", ONE_DEADLINE),
+        ),
+    ),
+    "chores": Group(
+        groups.chores,
+        (
+            time("30 chores, 1,000 commits", "1,000 commits", "gz", faster(10)),
+            *tenfold("30 chores", "10,000 commits", "1,000 commits"),
+        ),
+    ),
+    "work-items": Group(
+        groups.work_items, (time("100 work items", "bob", "the-loop", faster(40)),)
+    ),
+    "workspace": Group(
+        groups.workspace, tenfold("Workspace", "200 projects", "20 projects")
+    ),
+    "watch": Group(
+        groups.watch,
+        (memory("`--watch`, 1,000 rounds", "1,000 rounds", "100 rounds", SAME),),
+    ),
+}

@@ -1,0 +1,122 @@
+"""Seeded set-ups: homes and their sources, projects, and other machines."""
+
+import json
+import random
+import shutil
+import time
+from pathlib import Path
+
+from world import DAY, HOUR, Commit, World, require
+
+SEED = 1
+SOURCE = "dotfiles"
+DEPLOYED_TREE = f"{SOURCE}/claude"
+HOOK_EVENTS = ("PreToolUse", "PostToolUse", "SessionStart", "Stop")
+SENTENCES = (
+    "Read the failing test before you change the code that it covers.",
+    "List each public function that the change adds or removes.",
+    "Run the formatter, then the linter, then the unit tests.",
+    "Quote the line that shows the fault, with its file name.",
+    "Keep one topic in a commit, and give the reason in its body.",
+    "Compare the result with the schema and report each difference.",
+)
+
+
+def prose(dice: random.Random, least: int, most: int) -> str:
+    """Lines of text, between `least` and `most` bytes in all."""
+    size = dice.randint(least, most)
+    lines = dice.choices(SENTENCES, k=size // min(map(len, SENTENCES)) + 1)
+    return "\n".join(lines)[: size - 1] + "\n"
+
+
+def deploy_by_copy(world: World, commits: list[Commit]) -> None:
+    world.repository(SOURCE, commits)
+    shutil.copytree(
+        world.home / DEPLOYED_TREE,
+        world.home / ".claude",
+        copy_function=shutil.copy,
+        dirs_exist_ok=True,
+    )
+    world.env["BOB_SOURCE"] = str(world.home / SOURCE)
+
+
+def _one_commit(files: dict[str, str]) -> list[Commit]:
+    return [Commit(int(time.time()) - DAY, files)]
+
+
+def _typical_files() -> dict[str, str]:
+    dice = random.Random(SEED)
+
+    def page(name: str) -> str:
+        head = f"name: {name}\ndescription: Use when the user asks for {name}"
+        return f"---\n{head}\n---\n# {name}\n\n{prose(dice, 1000, 4000)}"
+
+    files = {f"skills/skill-{n}/SKILL.md": page(f"skill-{n}") for n in range(40)}
+    files |= {f"agents/agent-{n}.md": page(f"agent-{n}") for n in range(20)}
+    files |= {f"commands/command-{n}.md": page(f"command-{n}") for n in range(20)}
+    hooks: dict[str, list[object]] = {event: [] for event in HOOK_EVENTS}
+    for n in range(12):
+        script = f"hooks/hook-{n}.sh"
+        files[script] = f"#!/bin/sh\necho 'hook {n}' >&2\n"
+        handler = {"type": "command", "command": f"~/.claude/{script}", "timeout": 10}
+        hooks[HOOK_EVENTS[n % len(HOOK_EVENTS)]].append({"hooks": [handler]})
+    files["settings.json"] = json.dumps({"hooks": hooks}, indent=2) + "\n"
+    return {f"claude/{path}": text for path, text in files.items()}
+
+
+def typical_home(world: World) -> None:
+    """40 skills, 20 agents, 20 commands and 12 hooks."""
+    deploy_by_copy(world, _one_commit(_typical_files()))
+
+
+def large_home(world: World, files: int) -> None:
+    """Files of 2 to 8 KB, twenty to a folder."""
+    dice = random.Random(SEED)
+    paths = (f"claude/rules/topic-{n // 20}/rule-{n}.md" for n in range(files))
+    deploy_by_copy(world, _one_commit({p: prose(dice, 2000, 8000) for p in paths}))
+
+
+def home_with_one_file_behind(world: World, commits: int) -> None:
+    """The home has the very first version of a file, so all history is read."""
+    dice = random.Random(SEED)
+    files = _typical_files()
+    pages = [path for path in files if path.endswith(".md")]
+    start = int(time.time()) - commits * HOUR
+    history = [Commit(start, files)]
+    for n in range(1, commits):
+        page = pages[0] if n == 1 else dice.choice(pages)
+        history.append(Commit(start + n * HOUR, {page: f"{files[page]}Edit {n}.\n"}))
+    deploy_by_copy(world, history)
+    world.write(f".{pages[0]}", files[pages[0]])
+
+
+def projects(world: World, count: int) -> Path:
+    """Ready projects, each with settings, a skill and a hook. Returns the first."""
+    world.configure('project_roots = ["~/code"]')
+    handler = {"type": "command", "command": '"$CLAUDE_PROJECT_DIR"/.claude/check.sh'}
+    settings = {"hooks": {"Stop": [{"hooks": [handler]}]}}
+    files = {
+        "README.md": "# Project\n",
+        ".claude/settings.json": json.dumps(settings),
+        ".claude/check.sh": "#!/bin/sh\nexit 0\n",
+        ".claude/skills/ship/SKILL.md": "---\nname: ship\ndescription: Ships\n---\nGo.\n",
+    }
+    first = world.repository("code/project-0", _one_commit(files))
+    for n in range(1, count):
+        shutil.copytree(first, first.with_name(f"project-{n}"))
+    world.run(world.bob, "ready", folder=first)
+    return first
+
+
+def stored_machines(world: World, count: int, projects_each: int) -> None:
+    """Copies of this machine's own snapshot, under other names, in a share."""
+    snapshot = world.json(world.bob, "fleet", "snapshot", "--json")
+    held = len(snapshot["projects"])
+    require(
+        held == projects_each, f"a snapshot has {projects_each} projects, not {held}"
+    )
+    world.configure('[fleet]\nshare = "~/share"')
+    for n in range(count):
+        name = f"machine-{n}"
+        text = json.dumps(snapshot | {"machine": name}, separators=(",", ":"))
+        world.write(f"share/{name}.json", text + "\n")
