@@ -69,7 +69,8 @@ class Peers:
                     "micromamba", *create, *channel, "-p", prefix, package.requirement
                 )
             case Registry.PYPI:
-                _call(self["python3.13"], "-m", "venv", prefix)
+                # Not the one on PATH, which may be a version manager's dead shim.
+                _call(self._installed("python3.13"), "-m", "venv", prefix)
                 _call(prefix / "bin/pip", "install", "-q", package.requirement)
         return path
 
