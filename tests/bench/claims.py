@@ -127,4 +127,11 @@ GROUPS = {
         groups.watch,
         (memory("`--watch`, 1,000 rounds", "1,000 rounds", "100 rounds", SAME),),
     ),
+    "ledger": Group(
+        groups.ledger,
+        (
+            time("Ledger, 100,000 events", "100,000 events", "10,000 events", LINEAR),
+            memory("Ledger, 100,000 events", "100,000 events", "10,000 events", SAME),
+        ),
+    ),
 }

@@ -1,5 +1,6 @@
-"""Seeded set-ups: homes and their sources, projects, and other machines."""
+"""Seeded set-ups: homes and their sources, projects, other machines, a ledger."""
 
+import hashlib
 import json
 import random
 import shutil
@@ -120,3 +121,26 @@ def stored_machines(world: World, count: int, projects_each: int) -> None:
         name = f"machine-{n}"
         text = json.dumps(snapshot | {"machine": name}, separators=(",", ":"))
         world.write(f"share/{name}.json", text + "\n")
+
+
+def ledger(world: World, events: int) -> None:
+    """Findings raised and cleared in turn, chained as docs/monitor.md describes."""
+    lines = []
+    digest = "0" * 64
+    for n in range(events):
+        event = {
+            "v": 1,
+            "seq": n + 1,
+            "at": "2026-01-01T00:00:00.000Z",
+            "type": "finding-cleared" if n % 2 else "finding-raised",
+            "section": "host",
+            "id": "hook-missing",
+            "path": f"{world.home}/.claude/hooks/hook-{n // 2}.sh",
+            "message": "the script does not exist, so this guard is off",
+            "blocking": False,
+            "count": 1,
+        }
+        content = json.dumps(event, separators=(",", ":")).removesuffix("}")
+        digest = hashlib.sha256((digest + content).encode()).hexdigest()
+        lines.append(f'{content},"hash":"{digest}"}}\n')
+    world.write(world.state / "events.jsonl", "".join(lines))

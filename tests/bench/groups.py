@@ -220,3 +220,15 @@ def watch(bench: Bench) -> Jobs:
         )
         for rounds in (100, 1_000)
     }
+
+
+def ledger(bench: Bench) -> Jobs:
+    jobs = {}
+    for events in (10_000, 100_000):
+        world = bench.world(f"ledger-{events}")
+        fixtures.ledger(world, events)
+        sound = f'"ok":true,"last_good_seq":{events},'
+        jobs[f"{events:,} events"] = world.job(
+            bench.bob, "ledger", "verify", "--json", says=sound
+        )
+    return jobs
