@@ -10,6 +10,7 @@ mod discover;
 mod engines;
 mod envelope;
 mod model;
+mod monitor;
 mod render;
 mod scopes;
 mod system;

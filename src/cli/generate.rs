@@ -8,6 +8,8 @@ use schemars::{JsonSchema, Schema};
 
 use super::Cli;
 use super::actions::Actions;
+use super::events::Events;
+use super::ledger::{self, Verification};
 use super::output::Output;
 use super::warp::WarpStatus;
 use crate::adapters::composed::{self, Snapshot, Workspace};
@@ -59,6 +61,8 @@ const SCHEMAS: &[Documented] = &[
     ("fleet-rituals", None, of::<RollUp>),
     ("publish", Some(publish::SCHEMA), of::<publish::Publication>),
     ("warp", None, of::<WarpStatus>),
+    ("events", None, of::<Events>),
+    ("ledger", Some(ledger::SCHEMA), of::<Verification>),
 ];
 
 fn of<T: JsonSchema>() -> Schema {

@@ -7,9 +7,12 @@ mod chores;
 mod dash;
 mod deploy;
 mod doctor;
+mod events;
 mod fleet;
 mod generate;
 mod harness;
+mod ledger;
+mod monitor;
 mod output;
 mod ready;
 mod reconcile;
@@ -73,6 +76,9 @@ enum Command {
     Fleet(fleet::Args),
     Dash(dash::Args),
     Warp(warp::Args),
+    Monitor(monitor::Args),
+    Events(events::Args),
+    Ledger(ledger::Args),
     /// Hand over to BoB's agent harness
     Plan(harness::Args),
     #[command(flatten)]
@@ -105,6 +111,9 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
         Command::Fleet(args) => on_site(|site| fleet::run(site, output, &args)),
         Command::Dash(args) => on_site(|site| dash::run(site, output, &args)),
         Command::Warp(args) => on_site(|site| warp::run(site, output, &args)),
+        Command::Monitor(args) => monitor::run(Context::capture()?, output, &args),
+        Command::Events(args) => on_site(|site| events::run(site, output, &args)),
+        Command::Ledger(args) => ledger::run(&Context::capture()?, output, &args),
         Command::Plan(args) => on_site(|site| harness::run(site, &["plan"], &args)),
         Command::Generate(command) => generate::run(output, &command),
     }

@@ -4,4 +4,5 @@
 
 mod check;
 mod chores;
+mod monitor;
 mod world;

@@ -1,0 +1,216 @@
+//! What the ledger records. This is a released format: types and fields are only ever added.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::clipped::{Message, Name, Word};
+use crate::engines::fleet::RowState;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+
+/// One line of the ledger, less its hash.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Entry {
+    /// The version of the line's format.
+    pub v: u32,
+    /// Counts from 1, without gaps.
+    pub seq: u64,
+    pub at: Stamp,
+    #[serde(flatten)]
+    pub change: Change,
+}
+
+/// An event, and where it happened.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Change {
+    #[serde(flatten)]
+    pub event: Event,
+    /// The project's root; absent for the host and the fleet.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<Name>,
+}
+
+/// Events come in pairs: one says that something is so, and its ending that it no longer is.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Event {
+    /// A section's first verdict, or another than before.
+    Graded {
+        section: Name,
+        verdict: Verdict,
+        error: Option<Message>,
+    },
+    /// A project is gone, or an engine is no longer configured.
+    SectionGone {
+        section: Name,
+    },
+    FindingRaised(Fault),
+    FindingCleared(Fault),
+    RunStarted,
+    RunEnded,
+    GateReached(Gate),
+    GateLeft(Gate),
+    /// Another machine's first state, or another than before.
+    MachineSeen {
+        machine: Name,
+        state: Word,
+        declared: bool,
+    },
+    MachineGone {
+        machine: Name,
+    },
+    /// A run is going while there is a graded error or a blocking hook fault.
+    RiskBegan,
+    RiskEnded,
+    /// A notification was delivered.
+    Notified(Occasion),
+    /// A type from a later version, which is listed and otherwise passed over.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// The drift findings that share a section, an id and a path. The worst speaks for them.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Fault {
+    /// The section of `bob doctor`, or the step of `bob ready`.
+    pub section: Word,
+    pub id: Word,
+    pub path: Option<Name>,
+    pub message: Message,
+    /// It makes Claude Code deny what the hook guards.
+    pub blocking: bool,
+    /// How many findings or paths this stands for.
+    pub count: usize,
+}
+
+/// A work item, and the node at which it waits for a person.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Gate {
+    pub work_item: Name,
+    pub gate: Name,
+}
+
+/// What a notification was about.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "about", rename_all = "kebab-case")]
+pub enum Occasion {
+    Risk,
+    Gate(Gate),
+    Machine {
+        machine: Name,
+    },
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// What an event is about. A round's events are recorded in this order.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Topic {
+    Finding { section: Word, id: Word, path: Option<Name> },
+    Section(Name),
+    Run,
+    Gate(Gate),
+    Machine(Name),
+    Risk,
+}
+
+/// A topic, in a project or on the machine as a whole.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Subject {
+    pub topic: Topic,
+    pub project: Option<Name>,
+}
+
+impl Change {
+    pub fn subject(&self) -> Option<Subject> {
+        Some(Subject { topic: self.event.topic()?, project: self.project.clone() })
+    }
+
+    /// Whether it has a project where its type needs one, and none where it cannot have one.
+    pub fn is_well_placed(&self) -> bool {
+        match self.event.topic() {
+            Some(Topic::Run | Topic::Gate(_)) => self.project.is_some(),
+            Some(Topic::Machine(_) | Topic::Risk) => self.project.is_none(),
+            _ => true,
+        }
+    }
+}
+
+impl Event {
+    fn topic(&self) -> Option<Topic> {
+        Some(match self.clone() {
+            Self::Graded { section, .. } | Self::SectionGone { section } => Topic::Section(section),
+            Self::FindingRaised(Fault { section, id, path, .. })
+            | Self::FindingCleared(Fault { section, id, path, .. }) => {
+                Topic::Finding { section, id, path }
+            }
+            Self::RunStarted | Self::RunEnded => Topic::Run,
+            Self::GateReached(gate)
+            | Self::GateLeft(gate)
+            | Self::Notified(Occasion::Gate(gate)) => Topic::Gate(gate),
+            Self::MachineSeen { machine, .. }
+            | Self::MachineGone { machine }
+            | Self::Notified(Occasion::Machine { machine }) => Topic::Machine(machine),
+            Self::RiskBegan | Self::RiskEnded | Self::Notified(Occasion::Risk) => Topic::Risk,
+            Self::Notified(Occasion::Unknown) | Self::Unknown => return None,
+        })
+    }
+
+    /// The other of the pair; `None` unless this event says that something is so.
+    pub fn ending(&self) -> Option<Self> {
+        Some(match self.clone() {
+            Self::Graded { section, .. } => Self::SectionGone { section },
+            Self::FindingRaised(fault) => Self::FindingCleared(fault),
+            Self::RunStarted => Self::RunEnded,
+            Self::GateReached(gate) => Self::GateLeft(gate),
+            Self::MachineSeen { machine, .. } => Self::MachineGone { machine },
+            Self::RiskBegan => Self::RiskEnded,
+            _ => return None,
+        })
+    }
+
+    /// Whether this adds nothing to `earlier`, of the same subject. Messages are not compared: they
+    /// hold ages, and whatever another program printed.
+    pub fn repeats(&self, earlier: &Self) -> bool {
+        match (self, earlier) {
+            (Self::Graded { verdict, .. }, Self::Graded { verdict: before, .. }) => {
+                verdict == before
+            }
+            (Self::FindingRaised(now), Self::FindingRaised(before)) => {
+                (now.blocking, now.count) == (before.blocking, before.count)
+            }
+            _ => self == earlier,
+        }
+    }
+
+    /// Whether this is a graded error or a blocking hook fault.
+    pub fn endangers_a_run(&self) -> bool {
+        matches!(
+            self,
+            Self::Graded { verdict: Verdict::Error, .. }
+                | Self::FindingRaised(Fault { blocking: true, .. })
+        )
+    }
+
+    /// The notification that this calls for. All else stays passive.
+    pub fn occasion(&self) -> Option<Occasion> {
+        match self {
+            Self::RiskBegan => Some(Occasion::Risk),
+            Self::GateReached(gate) => Some(Occasion::Gate(gate.clone())),
+            // A stray or half-copied file is not known to be a machine's.
+            Self::MachineSeen { machine, state, declared: false }
+                if *state != Word::new(RowState::Unreadable) =>
+            {
+                Some(Occasion::Machine { machine: machine.clone() })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// Whether `events` hold both a run and something that endangers it.
+pub fn is_at_risk<'a>(mut events: impl Iterator<Item = &'a Event> + Clone) -> bool {
+    events.clone().any(Event::endangers_a_run) && events.any(|event| *event == Event::RunStarted)
+}

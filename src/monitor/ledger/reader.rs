@@ -1,0 +1,109 @@
+//! Reads the ledger from end to end, a line at a time. It takes no lock and writes nothing.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+use std::time::Duration;
+
+use super::line::{Flaw, Head, LONGEST_READ};
+use crate::monitor::event::Entry;
+use crate::system::read::{self, AtPath, FileError};
+
+/// How long a live monitor is given to finish an append, or to take a failed one back.
+const SETTLING: Duration = Duration::from_millis(200);
+const MOST_READINGS: usize = 4;
+
+/// How far a ledger is sound, and what is wrong with the line after that.
+#[derive(Debug, Default)]
+pub struct Reading {
+    pub head: Head,
+    pub flaw: Option<Flaw>,
+}
+
+impl Reading {
+    /// The flaw as a sentence that names the last good sequence.
+    pub fn complaint(&self, path: &Path) -> Option<String> {
+        let (flaw, last) = (self.flaw.as_ref()?, self.head.seq);
+        Some(format!("{}:{}: {flaw}; the last good sequence is {last}", path.display(), last + 1))
+    }
+}
+
+/// Reads a ledger that a monitor may be appending to, and gathers each sound entry and its line in
+/// a `T`. No ledger is an empty one.
+pub fn read<T: Default>(
+    path: &Path,
+    gather: impl Fn(&mut T, Entry, &[u8]),
+) -> Result<(Reading, T), FileError> {
+    let mut readings = 0;
+    loop {
+        let mut gathered = T::default();
+        let Some(before) = read::metadata(path)? else { return Ok((Reading::default(), gathered)) };
+        let file = read::open(path, &before)?.take(before.len());
+        let reading = scan(file, |entry, line| gather(&mut gathered, entry, line)).at(path)?;
+        readings += 1;
+        if reading.flaw == Some(Flaw::CutShort) {
+            std::thread::sleep(SETTLING);
+        }
+        let is_unchanged = |after: std::fs::Metadata| {
+            (after.len(), after.modified().ok()) == (before.len(), before.modified().ok())
+        };
+        let is_final = reading.flaw.is_none() || readings == MOST_READINGS;
+        if is_final || read::metadata(path)?.is_some_and(is_unchanged) {
+            return Ok((reading, gathered));
+        }
+    }
+}
+
+/// Stops at the first flaw.
+pub(super) fn scan(ledger: impl Read, mut visit: impl FnMut(Entry, &[u8])) -> io::Result<Reading> {
+    let mut ledger = BufReader::with_capacity(64 * 1024, ledger);
+    let (mut head, mut line) = (Head::default(), Vec::new());
+    while ledger.by_ref().take(LONGEST_READ).read_until(b'\n', &mut line)? > 0 {
+        match head.follow(&line) {
+            Ok(entry) => visit(entry, &line),
+            Err(flaw) => return Ok(Reading { head, flaw: Some(flaw) }),
+        }
+        line.clear();
+    }
+    Ok(Reading { head, flaw: None })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+
+    use super::*;
+
+    const SAMPLE: &[u8] = include_bytes!("../../../tests/samples/events.jsonl");
+
+    /// Asserts that `damaged` fails at the line that holds the sample's byte `place`.
+    fn assert_caught(damaged: &[u8], place: usize) {
+        let lines_before = SAMPLE[..place].iter().filter(|&&byte| byte == b'\n').count();
+        let reading = scan(damaged, |_, _| {}).unwrap();
+        assert!(reading.flaw.is_some());
+        assert_eq!(reading.head.seq, lines_before as u64);
+    }
+
+    #[test]
+    fn an_endless_line_is_not_read_to_its_end() {
+        assert_eq!(scan(io::repeat(b'x'), |_, _| {}).unwrap().flaw, Some(Flaw::TooLong));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded())]
+
+        #[test]
+        fn any_changed_byte_is_caught(place: Index, flipped in 1..=u8::MAX) {
+            let (place, mut damaged) = (place.index(SAMPLE.len()), SAMPLE.to_vec());
+            damaged[place] ^= flipped;
+            assert_caught(&damaged, place);
+        }
+
+        #[test]
+        fn any_cut_inside_a_line_is_caught(place: Index) {
+            let place = place.index(SAMPLE.len() - 1) + 1;
+            prop_assume!(SAMPLE[place - 1] != b'\n');
+            assert_caught(&SAMPLE[..place], place);
+        }
+    }
+}

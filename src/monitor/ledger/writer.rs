@@ -1,0 +1,137 @@
+//! The ledger's one writer. It holds the system's lock on the file, which dies with the process.
+
+use std::fs::{self, File, Metadata, TryLockError};
+use std::io::{self, Seek, Write};
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context as _, Result, bail, ensure};
+use signal_hook::consts::SIGXFSZ;
+
+use super::line::Head;
+use super::reader::scan;
+use super::setting_aside;
+use crate::model::path::folder_of;
+use crate::monitor::event::{Change, Entry};
+use crate::system::context::Context;
+use crate::system::read::{self, AtPath, FileError, Problem};
+
+/// A child that a killed monitor was just starting holds the lock for a moment longer.
+const LOCK_GRACE: Duration = Duration::from_millis(100);
+
+pub struct Writer {
+    file: File,
+    head: Head,
+    /// The file as this writer last left it.
+    left: Metadata,
+}
+
+impl Writer {
+    /// Locks the ledger, creating it if need be, and verifies it. `replay` gets every entry.
+    pub fn open(context: &Context, replay: impl FnMut(Entry)) -> Result<Self> {
+        let path = &super::path(context);
+        // With a handler, a write past `ulimit -f` fails instead of ending the process.
+        signal_hook::flag::register(SIGXFSZ, Arc::default())?;
+        let file = create(path)?;
+        lock(&file, path)?;
+        let left = file.metadata().at(path)?;
+        let head = verified(context, &file, replay)?;
+        Ok(Self { file, head, left })
+    }
+
+    /// Records `changes` durably, or on an error none of them.
+    pub fn append(&mut self, context: &Context, changes: Vec<Change>) -> Result<Vec<Entry>> {
+        let path = &super::path(context);
+        self.ensure_undisturbed(context)?;
+        let (mut head, mut lines) = (self.head.clone(), Vec::new());
+        let sealed = changes.into_iter().map(|change| head.seal(context.now, change, &mut lines));
+        let entries = sealed.collect::<Result<Vec<_>, _>>()?;
+        if !entries.is_empty() {
+            self.write(&lines).at(path).context("cannot record")?;
+            self.head = head;
+            self.left = self.file.metadata().at(path)?;
+        }
+        Ok(entries)
+    }
+
+    /// One write and no second try, which would only leave part of a line in the file for longer.
+    fn write(&mut self, lines: &[u8]) -> io::Result<()> {
+        let outcome = match self.file.write(lines) {
+            Ok(written) if written == lines.len() => self.file.sync_data(),
+            Ok(_) => Err(io::Error::other("the disk is full, or the file is at its size limit")),
+            Err(error) => Err(error),
+        };
+        if outcome.is_err() {
+            self.file.set_len(self.head.length)?;
+            self.file.sync_data()?;
+        }
+        outcome
+    }
+
+    /// Reads the ledger again only when something else has touched it.
+    fn ensure_undisturbed(&mut self, context: &Context) -> Result<()> {
+        let path = &super::path(context);
+        let disturbed = |how: &str| {
+            format!(
+                "{} was {how} while the monitor was running\nCheck it with bob ledger verify, then start the monitor again.",
+                path.display()
+            )
+        };
+        let found = read::metadata(path)?.filter(|found| read::is_same_file(found, &self.left));
+        let found = found.with_context(|| disturbed("removed or replaced"))?;
+        let version = |file: &Metadata| (file.len(), file.ctime(), file.ctime_nsec());
+        if version(&found) != version(&self.left) {
+            let head = verified(context, &self.file, drop)?;
+            ensure!(head == self.head, disturbed("truncated or rewritten"));
+            self.left = found;
+        }
+        Ok(())
+    }
+}
+
+fn create(path: &Path) -> Result<File, FileError> {
+    let found = read::metadata(path)?;
+    if found.as_ref().is_some_and(|found| !found.is_file()) {
+        return Err(FileError::new(path, Problem::NotRegular));
+    }
+    let folder = folder_of(path);
+    fs::create_dir_all(folder).at(folder)?;
+    let file =
+        File::options().read(true).append(true).create(true).mode(0o600).open(path).at(path)?;
+    if found.is_none() {
+        // So that the name outlives a power cut too. Some file systems cannot sync a folder.
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+    Ok(file)
+}
+
+fn lock(file: &File, path: &Path) -> Result<()> {
+    let once_more = |_| {
+        std::thread::sleep(LOCK_GRACE);
+        file.try_lock()
+    };
+    match file.try_lock().or_else(once_more) {
+        Ok(()) => Ok(()),
+        Err(TryLockError::WouldBlock) => bail!(
+            "another monitor is already running: it holds the lock on {}\nStop that one first, or read what it records with bob events.",
+            path.display()
+        ),
+        Err(TryLockError::Error(error)) => Err(FileError::io(path, &error))
+            .context("cannot lock the ledger; set BOB_STATE_DIR to a folder on a local disk"),
+    }
+}
+
+fn verified(context: &Context, mut file: &File, mut replay: impl FnMut(Entry)) -> Result<Head> {
+    let path = &super::path(context);
+    file.rewind().at(path)?;
+    let reading = scan(file, |entry, _| replay(entry)).at(path)?;
+    if let Some(complaint) = reading.complaint(path) {
+        bail!(
+            "{complaint}\nNothing is added to a ledger that fails. To set it aside and start a new one:\n{}",
+            setting_aside(path).spelt(Some(&context.user_home))
+        );
+    }
+    Ok(reading.head)
+}

@@ -1,0 +1,81 @@
+//! The monitor: it records what changes in a hash-chained ledger, and notifies of the little that
+//! cannot wait. All that it remembers is rebuilt from that ledger.
+
+mod clipped;
+pub mod event;
+pub mod ledger;
+mod notify;
+mod observe;
+mod state;
+
+use anyhow::Result;
+
+pub use self::clipped::Name;
+use self::event::{Change, Entry, Event};
+use self::ledger::Writer;
+use self::observe::Observation;
+use self::state::State;
+use crate::discover::Site;
+use crate::system::context::Context;
+use crate::system::process::RunError;
+
+/// The ledger's one writer, and what the ledger says is so.
+pub struct Monitor {
+    writer: Writer,
+    state: State,
+}
+
+/// What one round did.
+#[derive(Debug, Default)]
+pub struct Round {
+    pub recorded: Vec<Entry>,
+    /// Why notifications are left for the next round.
+    pub undelivered: Vec<RunError>,
+}
+
+impl Monitor {
+    /// Fails when another monitor is running, or when the ledger does not verify.
+    pub fn start(context: &Context) -> Result<Self> {
+        let mut state = State::default();
+        let writer = Writer::open(context, |entry| state.apply(entry))?;
+        Ok(Self { writer, state })
+    }
+
+    /// Grades, records and notifies. Fails only when it cannot record.
+    pub fn round(&mut self, site: &Site<'_>) -> Result<Round> {
+        let context = site.context;
+        let mut round = Round::default();
+        let observation = Observation::of(site, &self.state.projects());
+        // A round whose children were just killed says nothing true.
+        if context.supervisor.is_interrupted() {
+            return Ok(round);
+        }
+        self.record(context, self.state.changes(&observation, context.now), &mut round)?;
+        for occasion in self.state.due(&observation, context.now) {
+            match notify::deliver(context, &occasion, &observation) {
+                Ok(()) => {
+                    let Change { project, event } = occasion;
+                    let sent = event.occasion().map(Event::Notified);
+                    let sent = sent.map(|event| Change { project, event });
+                    self.record(context, Vec::from_iter(sent), &mut round)?;
+                }
+                Err(_) if context.supervisor.is_interrupted() => break,
+                Err(error @ RunError::Failed { .. }) => round.undelivered.push(error),
+                // A notifier that is missing or hangs would do the same for the rest.
+                Err(error) => {
+                    round.undelivered.push(error);
+                    break;
+                }
+            }
+        }
+        Ok(round)
+    }
+
+    fn record(&mut self, context: &Context, changes: Vec<Change>, round: &mut Round) -> Result<()> {
+        for entry in self.writer.append(context, changes)? {
+            round.recorded.push(entry.clone());
+            self.state.apply(entry);
+        }
+        Ok(())
+    }
+}

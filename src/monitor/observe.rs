@@ -1,0 +1,233 @@
+//! One round's look at the machine: what is so, and what could not be read.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Display;
+use std::path::Path;
+
+use super::clipped::{Message, Name, Word};
+use super::event::{Change, Event, Fault, Gate, Subject, Topic, is_at_risk};
+use crate::adapters::{Document, Section, built_in, external, work_items};
+use crate::claude::Depth;
+use crate::discover::Site;
+use crate::engines::fleet::{Answers, Detail};
+use crate::engines::host::Request;
+use crate::engines::ready::ReadyReport;
+use crate::model::finding::{Consequence, Finding, HostSection, Id};
+use crate::model::section::BuiltIn;
+use crate::model::text::some_of;
+use crate::model::verdict::Verdict;
+use crate::scopes::workspace;
+use crate::system::config::EngineScope;
+use crate::system::context::Context;
+use crate::system::{parallel, read};
+
+const PROJECTS_PER_THREAD: usize = 8;
+
+/// Findings about a file that another section needs in order to find anything.
+const HIDES: [(Id, HostSection); 2] =
+    [(Id::SettingsInvalid, HostSection::Hooks), (Id::ManifestInvalid, HostSection::Links)];
+
+#[derive(Debug, Default)]
+pub struct Observation {
+    /// For each subject, the event that would say how it stands.
+    pub seen: BTreeMap<Subject, Event>,
+    unread: BTreeSet<(Option<Name>, Unread)>,
+}
+
+/// A part of the host or of a project, where seeing nothing does not mean that nothing is there.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Unread {
+    Everything,
+    Findings,
+    FindingsOf(Word),
+    Run,
+    WorkItems,
+    WorkItem(Name),
+    Machines,
+}
+
+impl Observation {
+    /// `known` are the projects that the ledger has, which may not be found again.
+    pub fn of(site: &Site<'_>, known: &BTreeSet<&Name>) -> Self {
+        let context = site.context;
+        let workspace = workspace::projects(site, Depth::Unattended);
+        let mut whole = Place::default();
+        whole.host(&built_in::host(site, &Request::whole(Depth::Unattended)));
+        whole.fleet(context, &built_in::fleet(context, Answers::new(), Detail::Age));
+        let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
+        let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
+        whole.graded(BuiltIn::Workspace, search, problems.as_deref());
+
+        let mut observation = Self::default();
+        observation.add(None, whole);
+        let places = parallel::map_busy(&workspace.projects, PROJECTS_PER_THREAD, |report| {
+            (Name::of_path(&report.path), Place::of_project(site, report))
+        });
+        let mut missing = known.clone();
+        for (project, place) in places {
+            missing.remove(&project);
+            observation.add(Some(project), place);
+        }
+        for project in missing {
+            if problems.is_some() || read::metadata(&project.as_path().join(".claude")).is_err() {
+                observation.unread.insert((Some(project.clone()), Unread::Everything));
+            }
+        }
+        observation.engines(context, &workspace.projects);
+        if is_at_risk(observation.seen.values()) {
+            observation.see(None, Event::RiskBegan);
+        }
+        observation
+    }
+
+    pub fn could_not_read(&self, subject: &Subject) -> bool {
+        let parts = match &subject.topic {
+            Topic::Finding { section, .. } => {
+                vec![Unread::Findings, Unread::FindingsOf(section.clone())]
+            }
+            Topic::Run => vec![Unread::Run],
+            Topic::Gate(gate) => vec![Unread::WorkItems, Unread::WorkItem(gate.work_item.clone())],
+            Topic::Machine(_) => vec![Unread::Machines],
+            Topic::Section(_) | Topic::Risk => Vec::new(),
+        };
+        let is_unread = |part| self.unread.contains(&(subject.project.clone(), part));
+        parts.into_iter().chain([Unread::Everything]).any(is_unread)
+    }
+
+    /// The user's own engines, as far as the front door would grade them.
+    fn engines(&mut self, context: &Context, projects: &[ReadyReport]) {
+        let in_projects = projects.iter().map(|report| (EngineScope::Project, Some(&*report.path)));
+        let runs: Vec<_> = (in_projects.chain([(EngineScope::Host, None)]))
+            .flat_map(|(scope, root)| {
+                external::configured(context, scope, root)
+                    .into_iter()
+                    .map(move |engine| (engine, root))
+            })
+            .filter(|(engine, _)| engine.graded && !engine.live)
+            .collect();
+        let places = parallel::map_waiting(&runs, |&(engine, root)| {
+            let mut place = Place::default();
+            place.section(&external::run(context, engine, root));
+            (root.map(Name::of_path), place)
+        });
+        places.into_iter().for_each(|(project, place)| self.add(project, place));
+    }
+
+    fn add(&mut self, project: Option<Name>, place: Place) {
+        self.unread.extend(place.unread.into_iter().map(|part| (project.clone(), part)));
+        place.events.into_iter().for_each(|event| self.see(project.clone(), event));
+    }
+
+    fn see(&mut self, project: Option<Name>, event: Event) {
+        let change = Change { event, project };
+        let Some(subject) = change.subject() else { return };
+        match (self.seen.get_mut(&subject), change.event) {
+            (Some(Event::FindingRaised(worst)), Event::FindingRaised(more)) => {
+                worst.count += more.count;
+            }
+            (_, event) => drop(self.seen.insert(subject, event)),
+        }
+    }
+}
+
+/// What was observed of one project, or of the machine as a whole.
+#[derive(Default)]
+struct Place {
+    events: Vec<Event>,
+    unread: Vec<Unread>,
+}
+
+impl Place {
+    fn of_project(site: &Site<'_>, report: &ReadyReport) -> Self {
+        let mut place = Self::default();
+        place.graded(BuiltIn::Project, Verdict::drift_if(!report.ready), None);
+        for step in &report.steps {
+            step.findings.iter().for_each(|finding| place.finding(step.name, finding));
+            if step.findings.iter().any(|finding| finding.id == Id::Unreadable) {
+                place.unread_section(step.name);
+            }
+        }
+        match site.warp_run(&report.path) {
+            Ok(Some(run)) if !run.orphaned => place.events.push(Event::RunStarted),
+            Ok(_) => {}
+            Err(_) => place.unread.push(Unread::Run),
+        }
+        place.gates(site.context, &report.path);
+        place
+    }
+
+    fn host(&mut self, section: &Section) {
+        self.section(section);
+        let Some(Document::Host(report)) = &section.document else {
+            return self.unread.push(Unread::Findings);
+        };
+        report.findings.iter().for_each(|finding| self.finding(finding.section, finding));
+        for unread in report.sections.iter().filter(|section| section.error.is_some()) {
+            self.unread_section(unread.name);
+        }
+    }
+
+    fn fleet(&mut self, context: &Context, section: &Section) {
+        self.section(section);
+        if section.document.is_none() {
+            self.unread.push(Unread::Machines);
+        }
+        for row in section.fleet_rows().iter().filter(|row| !row.is_own) {
+            self.events.push(Event::MachineSeen {
+                machine: Name::new(&row.machine),
+                state: Word::new(row.state),
+                declared: context.config.fleet.machines().any(|known| known.name == row.machine),
+            });
+        }
+    }
+
+    fn gates(&mut self, context: &Context, root: &Path) {
+        let Ok(reports) = work_items::read(context, root).transpose() else {
+            return self.unread.push(Unread::WorkItems);
+        };
+        for report in reports.iter().flatten() {
+            let work_item = Name::new(&report.work_item);
+            if report.is_unread() {
+                self.unread.push(Unread::WorkItem(work_item));
+            } else if let Some(gate) = report.waiting_at_human_gate() {
+                self.events.push(Event::GateReached(Gate { work_item, gate: Name::new(gate) }));
+            }
+        }
+    }
+
+    fn section(&mut self, section: &Section) {
+        self.graded(&section.name, section.verdict, section.error.as_deref());
+    }
+
+    fn graded(&mut self, section: impl Display, verdict: Verdict, error: Option<&str>) {
+        let (section, error) = (Name::new(section), error.map(Message::new));
+        self.events.push(Event::Graded { section, verdict, error });
+    }
+
+    /// Notes are advice, and are not recorded.
+    fn finding(&mut self, section: impl Display, finding: &Finding) {
+        if !finding.is_drift() {
+            return;
+        }
+        for (_, hidden) in HIDES.iter().filter(|(id, _)| *id == finding.id) {
+            self.unread_section(hidden);
+        }
+        self.events.push(Event::FindingRaised(Fault {
+            section: Word::new(section),
+            id: Word::new(finding.id),
+            path: finding.path.as_deref().map(Name::of_path),
+            message: Message::new(&finding.message),
+            blocking: finding.consequence == Consequence::LockedOut,
+            count: finding.folded.len().max(1),
+        }));
+    }
+
+    /// `section` is the host's or a project's: they share the names that matter here.
+    fn unread_section(&mut self, section: impl Display) {
+        let section = Word::new(section);
+        if section == Word::new(HostSection::Settings) {
+            self.unread_section(HostSection::Hooks);
+        }
+        self.unread.push(Unread::FindingsOf(section));
+    }
+}
