@@ -69,7 +69,7 @@ impl Observation {
             observation.add(Some(project), place);
         }
         for project in missing {
-            if problems.is_some() || read::metadata(&project.as_path().join(".claude")).is_err() {
+            if problems.is_some() || is_out_of_reach(context, project.as_path()) {
                 observation.unread.insert((Some(project.clone()), Unread::Everything));
             }
         }
@@ -128,6 +128,13 @@ impl Observation {
             (_, event) => drop(self.seen.insert(subject, event)),
         }
     }
+}
+
+/// Whether a project may still be there, behind a closed folder or on a disk that is not mounted.
+fn is_out_of_reach(context: &Context, project: &Path) -> bool {
+    let mut roots = context.config.project_roots.iter().map(|root| context.configured(root));
+    read::metadata(&project.join(".claude")).is_err()
+        || roots.any(|root| !root.is_dir() && project.starts_with(read::physical(&root)))
 }
 
 /// What was observed of one project, or of the machine as a whole.

@@ -147,6 +147,10 @@ fn what_cannot_be_read_is_neither_gone_nor_mended() {
     }
     assert_eq!(appended(&world), ["finding-raised", "graded", "graded"]);
 
+    std::fs::rename(world.path("code"), world.path("elsewhere")).unwrap();
+    world.cd("");
+    assert_eq!(appended(&world), [""; 0]);
+
     // The project is no longer found, but then the search itself has failed.
     world.config("[fleet]\nshare = '~/unmounted'\n");
     world.write(".claude.json", "{");

@@ -81,8 +81,8 @@ impl Writer {
         };
         let found = read::metadata(path)?.filter(|found| read::is_same_file(found, &self.left));
         let found = found.with_context(|| disturbed("removed or replaced"))?;
-        let version = |file: &Metadata| (file.len(), file.ctime(), file.ctime_nsec());
-        if version(&found) != version(&self.left) {
+        let version = |file: &Metadata| (file.ctime(), file.ctime_nsec());
+        if found.len() != self.head.length || version(&found) != version(&self.left) {
             let head = verified(context, &self.file, drop)?;
             ensure!(head == self.head, disturbed("truncated or rewritten"));
             self.left = found;
