@@ -15,6 +15,7 @@ mod generated;
 mod hooks;
 mod host;
 mod layers;
+mod monitor;
 mod next_step;
 mod project;
 mod real;
