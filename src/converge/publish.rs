@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -45,6 +45,8 @@ pub struct Failure {
 pub fn publish(site: &Site<'_>) -> Result<Publication> {
     let context = site.context;
     let text = serde_json::to_string(&snapshot::build(site, Stores::Read))?;
+    // With its children killed, the snapshot would report errors that are not there.
+    ensure!(!context.supervisor.is_interrupted(), "interrupted");
     let mut publication = Publication {
         schema: SCHEMA,
         verdict: Verdict::Ok,

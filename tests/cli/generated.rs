@@ -96,6 +96,7 @@ fn busy_world() -> World {
         "code/shop/docs/specs/issue-1/work-item-state.json",
         &json!({"currentNode": "design"}),
     );
+    world.bob("monitor --once").exits(0);
     world
 }
 
@@ -129,6 +130,8 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ("fleet-rituals", &["status --scope fleet #rituals"]),
     ("publish", &["fleet pull"]),
     ("warp", &["warp status"]),
+    ("events", &["events --workspace"]),
+    ("ledger", &["ledger verify"]),
 ];
 
 #[test]

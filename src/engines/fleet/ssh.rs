@@ -85,24 +85,18 @@ fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Recei
 /// A shell's start-up files can print anything before and after the document.
 fn snapshot_within(text: &str) -> Option<&str> {
     /// Bounds the work on an answer that is all brackets.
-    const MOST_TRIES: usize = 64;
-    let around = |(schema, _): (usize, &str)| {
-        let before = &text[..schema];
-        let line_starts = before.rmatch_indices("\n{").map(|(newline, _)| newline + 1);
-        let line = before.rfind('\n').map_or(0, |newline| newline + 1);
-        let on_its_line = before[line..].match_indices('{').map(move |(brace, _)| line + brace);
-        let nearest = before.rfind('{').into_iter().chain(on_its_line.take(4));
-        nearest.chain(line_starts.take(4)).chain([0]).map(move |start| (start, schema))
-    };
-    text.match_indices(SCHEMA_FAMILY).flat_map(around).take(MOST_TRIES).find_map(
-        |(start, schema)| {
-            let value = serde_json::Deserializer::from_str(&text[start..])
-                .into_iter::<&RawValue>()
-                .next()?
-                .ok()?;
-            Some(value.get()).filter(|value| start + value.len() > schema)
-        },
-    )
+    const MOST_TRIES: usize = 256;
+    let mut rest = text;
+    for _ in 0..MOST_TRIES {
+        rest = &rest[rest.find('{')?..];
+        match serde_json::Deserializer::from_str(rest).into_iter::<&RawValue>().next()? {
+            Ok(value) if value.get().contains(SCHEMA_FAMILY) => return Some(value.get()),
+            Ok(other) => rest = &rest[other.get().len()..],
+            Err(error) if error.is_eof() => break,
+            Err(_) => rest = &rest[1..],
+        }
+    }
+    None
 }
 
 #[cfg(test)]
