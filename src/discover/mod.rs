@@ -25,14 +25,15 @@ pub struct Site<'a> {
     pub context: &'a Context,
     pub home: Setup,
     source: OnceLock<Result<Option<Source>, BadSource>>,
+    root_here: OnceLock<Option<PathBuf>>,
     manifests: OnceLock<Manifests>,
     dashboards: OnceLock<Vec<Dashboard>>,
 }
 
 impl<'a> Site<'a> {
     pub fn new(context: &'a Context) -> Self {
-        let (source, manifests, dashboards) = Default::default();
-        Self { context, home: Setup::of_home(context), source, manifests, dashboards }
+        let (source, root_here, manifests, dashboards) = Default::default();
+        Self { context, home: Setup::of_home(context), source, root_here, manifests, dashboards }
     }
 
     /// The source, or why the one that the user named is none.

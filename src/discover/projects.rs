@@ -63,7 +63,9 @@ impl Site<'_> {
     }
 
     pub fn root_here(&self) -> Option<&Path> {
-        git::root_above(&self.context.cwd).filter(|root| is_project(self.context, root))
+        let find =
+            || git::root_above(&self.context.cwd).filter(|root| is_project(self.context, root));
+        self.root_here.get_or_init(|| find().map(Path::to_owned)).as_deref()
     }
 
     /// The folder that the user named, or else the working directory, from its git root if it has one.
@@ -138,7 +140,10 @@ fn is_project(context: &Context, root: &Path) -> bool {
 }
 
 pub fn holds_the_home(context: &Context, root: &Path) -> bool {
-    read::physical(&root.join(".claude")) == read::physical(&context.home)
+    let own = root.join(".claude");
+    own == context.home
+        || read::lead_to_same(&own, &context.home)
+        || !own.exists() && read::physical(&own) == read::physical(&context.home)
 }
 
 fn search(

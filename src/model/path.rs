@@ -1,5 +1,7 @@
 //! Paths inside documents, and arithmetic on paths that touches no disk.
 
+use std::collections::HashSet;
+use std::ffi::OsStr;
 use std::ops::Deref;
 use std::path::{Component, Path, PathBuf};
 
@@ -32,6 +34,47 @@ impl<P: AsRef<Path>> From<P> for DocPath {
     fn from(path: P) -> Self {
         Self(path.as_ref().to_owned())
     }
+}
+
+/// Relative files and the folders above them. Paths are compared as bytes, which is several times
+/// faster than by component, so they must be spelt without `.`, `..` or a final slash.
+#[derive(Debug, Default)]
+pub struct PathSet<'a> {
+    files: HashSet<&'a OsStr>,
+    folders: HashSet<&'a OsStr>,
+}
+
+impl<'a> PathSet<'a> {
+    pub fn of(files: impl Iterator<Item = &'a Path>) -> Self {
+        let mut set =
+            Self { files: HashSet::with_capacity(files.size_hint().0), ..Self::default() };
+        for file in files {
+            set.files.insert(file.as_os_str());
+            let _all_new =
+                file.ancestors().skip(1).all(|folder| set.folders.insert(folder.as_os_str()));
+        }
+        set
+    }
+
+    pub fn has_file(&self, path: &Path) -> bool {
+        self.files.contains(path.as_os_str())
+    }
+
+    pub fn has_folder(&self, path: &Path) -> bool {
+        self.folders.contains(path.as_os_str())
+    }
+
+    pub fn forget(&mut self, path: &Path) {
+        self.files.remove(path.as_os_str());
+        self.folders.remove(path.as_os_str());
+    }
+}
+
+/// `Path::starts_with`, for paths spelt as in a `PathSet`.
+pub fn is_within(path: impl AsRef<OsStr>, folder: impl AsRef<OsStr>) -> bool {
+    let folder = folder.as_ref().as_encoded_bytes();
+    let rest = path.as_ref().as_encoded_bytes().strip_prefix(folder);
+    folder.is_empty() || matches!(rest, Some([] | [b'/', ..]))
 }
 
 /// The last component, as text.

@@ -162,19 +162,17 @@ pub fn head(path: &Path, most: usize) -> Result<Option<Vec<u8>>, FileError> {
 /// A whole file.
 pub fn bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
     let Some(metadata) = metadata(path)? else { return Ok(None) };
-    if metadata.len() <= MAX_BYTES as u64 {
-        let bytes = take(path, &metadata, MAX_BYTES + 1)?;
-        if bytes.len() <= MAX_BYTES {
-            return Ok(Some(bytes));
-        }
+    if metadata.len() > MAX_BYTES as u64 {
+        return Err(FileError::new(path, Problem::TooLarge));
     }
-    Err(FileError::new(path, Problem::TooLarge))
+    take(path, &metadata, MAX_BYTES).map(Some)
 }
 
 fn take(path: &Path, metadata: &Metadata, most: usize) -> Result<Vec<u8>, FileError> {
     let size = usize::try_from(metadata.len()).map_or(most, |size| size.min(most));
-    let mut bytes = Vec::with_capacity(size + 1);
-    open(path, metadata)?.take(most as u64).read_to_end(&mut bytes).at(path)?;
+    let mut bytes = Vec::with_capacity(size);
+    // Stopping at the known size saves the read that would only find the end.
+    open(path, metadata)?.take(size as u64).read_to_end(&mut bytes).at(path)?;
     Ok(bytes)
 }
 

@@ -2,12 +2,17 @@
 //! split indexes and filtered files. Paths are relative to the checkout's root.
 
 use std::collections::HashSet;
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
 
+use git2::{IndexEntry, IndexEntryExtendedFlag};
+
 use super::{LIST_INDEX, Repo, fields, matches, path_from, program};
+use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
 use crate::system::process::RunError;
+use crate::system::read;
 
 /// `git status`, as far as it is needed.
 #[derive(Debug, Default)]
@@ -91,12 +96,71 @@ impl Repo {
         context: &Context,
         within: &[PathBuf],
     ) -> Result<Vec<Listed>, RunError> {
+        if let Some(tracked) =
+            self.indexed(within).filter(|tracked| self.holds_only(tracked, within))
+        {
+            return Ok(tracked);
+        }
         let list = ["-t", "--cached", "--others", "--exclude-standard", "--"];
         let output = self.git(context).args(LIST_INDEX).args(list).args(within).output()?;
         let listed = |record: &[u8]| {
             Some(Listed { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
         };
         Ok(fields(&output).filter_map(listed).collect())
+    }
+
+    /// The index's entries under `within`, where git2 can read it.
+    fn indexed(&self, within: &[PathBuf]) -> Option<Vec<Listed>> {
+        let prefixes: Vec<_> =
+            within.iter().map(|path| path.strip_prefix(".").unwrap_or(path)).collect();
+        let index = self.with_library(|library| {
+            let wanted = |entry: &IndexEntry| {
+                prefixes.iter().any(|prefix| is_within(OsStr::from_bytes(&entry.path), prefix))
+            };
+            let listed = |entry: IndexEntry| Listed {
+                sparse: IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended)
+                    .is_skip_worktree(),
+                path: OsString::from_vec(entry.path).into(),
+            };
+            Some(library.index().ok()?.iter().filter(wanted).map(listed).collect())
+        });
+        index.flatten()
+    }
+
+    /// Whether nothing but `tracked` is under `within`. Then no ignore rule matters, and `git`,
+    /// which alone reads those rules faithfully, need not be started.
+    fn holds_only(&self, tracked: &[Listed], within: &[PathBuf]) -> bool {
+        let known = PathSet::of(tracked.iter().map(|file| file.path.as_path()));
+        let mut pending: Vec<PathBuf> =
+            within.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned()).collect();
+        pending.retain(|path| read::is_present(&self.root.join(path)));
+        while let Some(path) = pending.pop() {
+            if known.has_file(&path) && !self.root.join(&path).is_dir() {
+                continue;
+            }
+            let Some(Ok(entries)) =
+                known.has_folder(&path).then(|| self.root.join(&path).read_dir())
+            else {
+                return false;
+            };
+            for entry in entries {
+                let Ok((name, Ok(kind))) =
+                    entry.map(|entry| (entry.file_name(), entry.file_type()))
+                else {
+                    return false;
+                };
+                let child = path.join(name);
+                if child == Path::new(".git") {
+                    continue;
+                }
+                // A folder where a file is tracked holds untracked files, or is a submodule.
+                if kind.is_dir() == known.has_file(&child) {
+                    return false;
+                }
+                pending.extend(kind.is_dir().then_some(child));
+            }
+        }
+        true
     }
 
     /// Tracked files under `folder`.

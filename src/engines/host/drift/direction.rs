@@ -239,7 +239,7 @@ fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
 fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
     let Comparison { differences, files, errors, .. } = comparison;
     let was_deleted = |difference: &Difference| {
-        difference.change != Change::Local && !files.contains_key(&difference.relative)
+        difference.change != Change::Local && !files.contains_key(difference.relative.as_os_str())
     };
     let in_checkout = |difference: &Difference| sides.prefix().join(&difference.relative);
     let deleted: Vec<_> =
@@ -270,7 +270,7 @@ pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison
     for difference in differences.iter_mut().filter(|difference| difference.change.is_deployable())
     {
         difference.in_flight =
-            match (at_base.get(&difference.relative), files.get(&difference.relative)) {
+            match (at_base.get(&difference.relative), files.get(difference.relative.as_os_str())) {
                 (Some(then), Some(now)) => {
                     let same_content = content_as_git_stores_it(&now.path)
                         .is_ok_and(|bytes| then.blob.names(&Hashed::new(&bytes)));

@@ -8,6 +8,7 @@ use walkdir::WalkDir;
 use super::Sides;
 use crate::claude::{AUTHORED, FRAMEWORK, SYNCED_SKILLS};
 use crate::discover::chezmoi;
+use crate::model::path::is_within;
 use crate::system::read;
 
 /// What systems and interpreters leave lying about.
@@ -57,7 +58,7 @@ impl Listing {
         for (inside, sparse) in sides.source_paths(&listing.entries)? {
             let path = sides.tree.folder.join(&inside);
             let Some(target) = sides.target_of(&inside) else { continue };
-            let is_entry = listing.entries.iter().any(|entry| target.relative.starts_with(entry));
+            let is_entry = listing.entries.iter().any(|entry| is_within(&target.relative, entry));
             if !is_entry || sides.is_excluded(&target.relative) {
                 continue;
             }
@@ -76,7 +77,7 @@ impl Listing {
             }
         }
         // A file in conflict is listed once for each side.
-        listing.files.dedup_by(|a, b| a.1.path == b.1.path);
+        listing.files.dedup_by(|a, b| a.1.path.as_os_str() == b.1.path.as_os_str());
         Ok(listing)
     }
 }
@@ -102,16 +103,16 @@ impl Sides<'_> {
     pub(super) fn target_of(&self, inside: &Path) -> Option<chezmoi::Target> {
         match self.tree.chezmoi {
             Some(_) => chezmoi::target_of(inside),
-            None => Some(chezmoi::Target {
-                relative: inside.components().collect(),
-                ..chezmoi::Target::default()
-            }),
+            None => {
+                Some(chezmoi::Target { relative: inside.to_owned(), ..chezmoi::Target::default() })
+            }
         }
     }
 
     pub(super) fn is_excluded(&self, relative: &Path) -> bool {
-        relative.starts_with(SYNCED_SKILLS)
-            || relative.iter().any(|name| LITTER.iter().any(|litter| name == *litter))
+        let mut names = relative.as_os_str().as_encoded_bytes().split(|&byte| byte == b'/');
+        is_within(relative, SYNCED_SKILLS)
+            || names.any(|name| LITTER.iter().any(|litter| name == litter.as_bytes()))
             || self.context.config.host.exclude.cover(relative)
             || self.tree.chezmoi.as_ref().is_some_and(|chezmoi| chezmoi.ignores(relative))
     }

@@ -1,7 +1,5 @@
 //! Puts the two trees side by side, without git. Most files are settled here.
 
-use std::collections::HashSet;
-use std::ffi::OsStr;
 use std::fs::Metadata;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
@@ -9,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::listing::{Listing, SourceFile};
 use super::{Change, Comparison, Difference, Sides};
-use crate::model::path::UNFINISHED_PREFIX;
+use crate::model::path::{PathSet, UNFINISHED_PREFIX};
 use crate::system::parallel;
 use crate::system::read::{self, AtPath, FileError};
 
@@ -66,8 +64,7 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
         .chain(&listing.absent_by_design);
     let mut search = Search::new(sides, known.map(PathBuf::as_path));
     for (_, by) in &unsettled.obstructed {
-        search.files.remove(by.as_os_str());
-        search.folders.remove(by.as_os_str());
+        search.known.forget(by);
     }
     for entry in listing.entries.iter().filter(|entry| read::is_present(&home.join(entry))) {
         search.visit(Path::new(entry));
@@ -75,7 +72,8 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
     unsettled.extra = search.extra;
     comparison.leftovers = search.leftovers;
     comparison.errors.extend(search.errors.iter().map(ToString::to_string));
-    comparison.files = files.into_iter().collect();
+    comparison.files =
+        files.into_iter().map(|(relative, source)| (relative.into(), source)).collect();
     unsettled
 }
 
@@ -148,8 +146,7 @@ fn have_same_bytes(a: (&Path, &Metadata), b: (&Path, &Metadata)) -> Result<bool,
 /// Looks for what only the home has. It enters only folders that the source has too.
 struct Search<'a> {
     sides: &'a Sides<'a>,
-    files: HashSet<&'a OsStr>,
-    folders: HashSet<&'a OsStr>,
+    known: PathSet<'a>,
     extra: Vec<PathBuf>,
     leftovers: Vec<PathBuf>,
     errors: Vec<FileError>,
@@ -157,19 +154,17 @@ struct Search<'a> {
 
 impl<'a> Search<'a> {
     fn new(sides: &'a Sides<'a>, known: impl Iterator<Item = &'a Path>) -> Self {
-        let (mut files, mut folders) = (HashSet::new(), HashSet::new());
-        for path in known {
-            files.insert(path.as_os_str());
-            path.ancestors()
-                .skip(1)
-                .take_while(|folder| folders.insert(folder.as_os_str()))
-                .for_each(drop);
+        Self {
+            sides,
+            known: PathSet::of(known),
+            extra: Vec::new(),
+            leftovers: Vec::new(),
+            errors: Vec::new(),
         }
-        Self { sides, files, folders, extra: Vec::new(), leftovers: Vec::new(), errors: Vec::new() }
     }
 
     fn visit(&mut self, relative: &Path) {
-        if self.files.contains(relative.as_os_str()) || self.sides.is_excluded(relative) {
+        if self.known.has_file(relative) || self.sides.is_excluded(relative) {
             return;
         }
         let path = self.sides.context.home.join(relative);
@@ -185,7 +180,7 @@ impl<'a> Search<'a> {
         {
             return;
         }
-        if !self.folders.contains(relative.as_os_str()) {
+        if !self.known.has_folder(relative) {
             return self.extra.push(relative.to_owned());
         }
         match read::entries(&path) {

@@ -7,7 +7,8 @@ mod listing;
 mod look;
 mod settings;
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
+use std::ffi::OsString;
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
@@ -94,7 +95,8 @@ pub struct Comparison {
     /// What a killed deploy left in the home: unfinished files, and folders that it had emptied.
     pub leftovers: Vec<PathBuf>,
     pub errors: Vec<String>,
-    files: BTreeMap<PathBuf, SourceFile>,
+    /// By their path in the home.
+    files: HashMap<OsString, SourceFile>,
     /// Templates, scripts and nested checkouts.
     uncompared: Vec<PathBuf>,
     /// Why the source may have had versions that could not be found.
@@ -103,7 +105,7 @@ pub struct Comparison {
 
 impl Comparison {
     pub fn source_of(&self, relative: &Path) -> Option<&SourceFile> {
-        self.files.get(relative)
+        self.files.get(relative.as_os_str())
     }
 
     /// What a deploy would do to `relative`, or to its top-level `key`.
