@@ -45,6 +45,9 @@ pub struct Snapshot {
     pub host: HostSnapshot,
     pub global: Global,
     pub projects: Vec<ProjectSnapshot>,
+    /// What could not be read while looking for projects.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub problems: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

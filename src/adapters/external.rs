@@ -53,8 +53,8 @@ pub fn run(context: &Context, engine: &Engine, root: Option<&Path>) -> Section {
         Program::new(context, program).args(&engine.command.args).in_folder(folder).run();
     let section = Section { graded: engine.graded, ..not_run(engine) };
     let judge = |finished: &Finished, value: Result<Value>| match &engine.verdict {
-        Some(rule) => by_rule(rule, finished, value),
-        None => by_exit_code(finished),
+        Some(rule) if finished.code.is_some() => by_rule(rule, finished, value),
+        _ => by_exit_code(finished),
     };
     complete(section, finished.map_err(Into::into).and_then(|finished| answer(&finished, judge)))
 }
@@ -81,13 +81,18 @@ struct Answer {
     verdict: Verdict,
     schema: Option<String>,
     document: Document,
+    complaint: Option<String>,
 }
 
 fn complete(section: Section, answer: Result<Answer>) -> Section {
     match answer {
-        Ok(Answer { verdict, schema, document }) => {
-            Section { verdict, schema: schema.map(Into::into), document: Some(document), ..section }
-        }
+        Ok(Answer { verdict, schema, document, complaint }) => Section {
+            verdict,
+            complaint,
+            schema: schema.map(Into::into),
+            document: Some(document),
+            ..section
+        },
         Err(error) => section.with_error(Some(format!("{error:#}"))),
     }
 }
@@ -109,11 +114,10 @@ fn answer(
         Err(beyond_limits) => return Err(beyond_limits.into()),
     };
     let schema = value.as_ref().ok().and_then(|value| value["schema"].as_str()).map(String::from);
-    Ok(Answer {
-        verdict: judge(finished, value.context("its output is not JSON"))?,
-        schema,
-        document,
-    })
+    let verdict = judge(finished, value.context("its output is not JSON"))?;
+    let complaint = (verdict != Verdict::Ok && !finished.stderr.is_empty())
+        .then(|| finished.failure().to_string());
+    Ok(Answer { verdict, schema, document, complaint })
 }
 
 fn by_exit_code(finished: &Finished) -> Result<Verdict> {

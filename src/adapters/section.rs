@@ -37,6 +37,9 @@ pub struct Section {
     pub document: Option<Document>,
     /// What could not be read.
     pub error: Option<String>,
+    /// For people: why a document that is only bytes here reports drift.
+    #[serde(skip)]
+    pub complaint: Option<String>,
     #[serde(flatten)]
     pub summary: Option<Summary>,
 }
@@ -130,6 +133,7 @@ impl Section {
             verdict: Verdict::Ok,
             document: None,
             error: None,
+            complaint: None,
             summary: None,
         }
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Checked;
 use super::front_matter::FrontMatter;
 use super::hooks::Hook;
-use super::inventory::Inventory;
+use super::inventory::{Entry, Inventory};
 use crate::model::finding::{Consequence, Finding, Id, Remedy};
 use crate::model::path::name_of;
 use crate::system::parallel;
@@ -27,6 +27,8 @@ pub struct Extension {
     /// Its folder's or file's name, which is how its author knows it.
     pub name: String,
     pub path: PathBuf,
+    /// It is part of someone else's checkout, so its faults are not the user's to mend.
+    vendored: bool,
     front_matter: FrontMatter,
 }
 
@@ -42,28 +44,29 @@ impl Extensions {
         const FILES_PER_THREAD: usize = 256;
         let mut extensions = Self::default();
         let mut files = Vec::new();
-        for relative in &inventory.markdown {
-            let path = folder.join(relative);
+        for entry in &inventory.markdown {
+            let relative = entry.path.strip_prefix(folder).unwrap_or(&entry.path);
             let names: Vec<_> = relative.iter().map(|name| name.to_string_lossy()).collect();
             let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
             let stem = || names[1..].join("/").trim_end_matches(".md").to_owned();
             match names[..] {
-                ["agents", ..] => files.push((Kind::Agent, stem(), path)),
-                ["commands", ..] => files.push((Kind::Command, stem(), path)),
+                ["agents", ..] => files.push((Kind::Agent, stem(), entry)),
+                ["commands", ..] => files.push((Kind::Command, stem(), entry)),
                 ["skills", skill, file] if file.eq_ignore_ascii_case(SKILL_FILE) => {
-                    files.push((Kind::Skill, skill.to_owned(), path));
+                    files.push((Kind::Skill, skill.to_owned(), entry));
                 }
                 ["skills", ref below @ ..] => {
-                    extensions.misplaced.extend(misplaced_skill(&path, below))
+                    extensions.misplaced.extend(misplaced_skill(&entry.path, below))
                 }
                 _ => {}
             }
         }
-        let read = |(kind, name, path): &(Kind, String, PathBuf)| {
+        let read = |(kind, name, Entry { path, vendored }): &(Kind, String, &Entry)| {
             let extension = |text: String| Extension {
                 kind: *kind,
                 name: name.clone(),
                 path: path.clone(),
+                vendored: *vendored,
                 front_matter: FrontMatter::read(&text),
             };
             Ok(read::text(path)?.map(extension))
@@ -130,11 +133,12 @@ impl Extension {
 
     /// Why Claude Code does not load this, or loads only part of it.
     pub fn fault(&self) -> Option<Finding> {
-        match self.kind {
+        let fault = match self.kind {
             Kind::Skill => self.skill_fault(),
             Kind::Agent => self.agent_fault(),
             Kind::Command => None,
-        }
+        };
+        fault.map(|fault| fault.note_if(self.vendored))
     }
 
     fn skill_fault(&self) -> Option<Finding> {
@@ -171,7 +175,15 @@ impl Extension {
             // Without a name Claude Code takes the file for documentation, and so may its author.
             (None, _) => Some(not_loaded(1, "it has no name").note_if(true)),
             (Some(name), None) => Some(not_loaded(name.line, "it has no description")),
-            (Some(_), Some(_)) => None,
+            (Some(name), Some(_)) => {
+                // Documented, but not confirmed against Claude Code itself.
+                let text =
+                    name.value.trim().trim_matches(['"', '\'']).lines().next().unwrap_or_default();
+                let is_refused = text.starts_with('-') || text.contains(':');
+                is_refused.then(|| {
+                    not_loaded(name.line, "its name starts with - or holds a colon").note_if(true)
+                })
+            }
         }
     }
 

@@ -39,7 +39,7 @@ const INSTALLED: [&str; 4] = ["node_modules", "__pycache__", "venv", "site-packa
 const LEVELS: usize = 6;
 
 #[derive(Debug)]
-pub struct Link {
+pub struct Entry {
     pub path: PathBuf,
     /// It lies inside someone else's checkout or pack.
     pub vendored: bool,
@@ -47,9 +47,8 @@ pub struct Link {
 
 #[derive(Debug, Default)]
 pub struct Inventory {
-    pub links: Vec<Link>,
-    /// Markdown files, relative to the folder.
-    pub markdown: Vec<PathBuf>,
+    pub links: Vec<Entry>,
+    pub markdown: Vec<Entry>,
     pub errors: Vec<FileError>,
     followed: HashSet<PathBuf>,
 }
@@ -72,7 +71,7 @@ impl Inventory {
             .chain(beside)
         {
             if path.is_symlink() {
-                inventory.links.push(Link { path, vendored: false });
+                inventory.links.push(Entry { path, vendored: false });
             }
         }
         for name in walked {
@@ -86,13 +85,14 @@ impl Inventory {
     fn visit(&mut self, folder: &Path, relative: &Path, kind: FileType, vendored: bool) {
         let path = folder.join(relative);
         if kind.is_symlink() {
-            self.links.push(Link { path: path.clone(), vendored });
+            self.links.push(Entry { path: path.clone(), vendored });
+            self.errors.extend(read::metadata(&path).err());
         }
         if kind.is_dir() || kind.is_symlink() && path.is_dir() && self.may_follow(&path, relative) {
             self.descend(folder, relative, vendored);
         } else if relative.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
         {
-            self.markdown.push(relative.to_owned());
+            self.markdown.push(Entry { path, vendored });
         }
     }
 

@@ -3,7 +3,8 @@
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Component, Path, PathBuf};
 
-use super::inventory::{Inventory, Link};
+use super::Setup;
+use super::inventory::{AUTHORED, Entry, FRAMEWORK};
 use crate::model::finding::{Consequence, Finding, Id, Remedy};
 use crate::model::path::{by_spelling, common_folder, folder_of};
 use crate::system::context::Context;
@@ -11,13 +12,14 @@ use crate::system::read;
 
 /// A dead link, and where it physically leads.
 struct Dead<'a> {
-    link: &'a Link,
+    link: &'a Entry,
     written: PathBuf,
     target: PathBuf,
 }
 
-pub fn check(context: &Context, folder: &Path, inventory: &Inventory) -> Vec<Finding> {
-    let resolve = |link: &'_ Link| {
+pub fn check(context: &Context, setup: &Setup) -> Vec<Finding> {
+    let (folder, inventory) = (&setup.folder, setup.inventory());
+    let resolve = |link: &'_ Entry| {
         let written = link.path.read_link().ok().filter(|_| read::is_dead_link(&link.path))?;
         // The system resolves a relative link from where it is, not from how it was reached.
         Some((by_spelling(&read::physical(folder_of(&link.path)).join(&written)), written))
@@ -30,7 +32,7 @@ pub fn check(context: &Context, folder: &Path, inventory: &Inventory) -> Vec<Fin
     let absent = absent_folders(dead.iter().map(|dead| dead.target.as_path()));
     let finding = |dead: &Dead<'_>| {
         let name = dead.link.path.strip_prefix(folder).unwrap_or(&dead.link.path);
-        let finding = dead_link(context, dead, name);
+        let finding = dead_link(context, setup, dead, name);
         let Some((absent, _)) = absent.get(dead.target.as_path()) else { return finding };
         let plural = format!(
             "links lead into {}, which is not there, so they do not load",
@@ -62,16 +64,33 @@ pub(super) fn absent_folders<'a>(
 }
 
 /// `name` is the link's path inside its folder.
-fn dead_link(context: &Context, Dead { link, written, target }: &Dead<'_>, name: &Path) -> Finding {
+fn dead_link(
+    context: &Context,
+    setup: &Setup,
+    Dead { link, written, target }: &Dead<'_>,
+    name: &Path,
+) -> Finding {
     let path = &link.path;
     let candidates =
         [Some(by_spelling(&folder_of(path).join(written))), under_this_home(context, target)];
-    let (hint, remedy) = match candidates.into_iter().flatten().find(|candidate| candidate.exists())
+    // A clone chooses where its links lead, and must not get one pointed at the user's private files.
+    let is_fit = |candidate: &PathBuf| {
+        setup
+            .project
+            .as_ref()
+            .is_none_or(|root| candidate.starts_with(root) || is_provided(context, candidate))
+    };
+    let (hint, remedy) = match candidates
+        .into_iter()
+        .flatten()
+        .find(|candidate| candidate.exists() && is_fit(candidate))
     {
         Some(found) => (
             format!(" (it is at {})", found.display()),
             Remedy::Link { link: path.clone(), target: found },
         ),
+        // The whole folder may be on a disk that is not mounted.
+        None if *path == setup.folder => (String::new(), Remedy::inspect(path)),
         None => (String::new(), Remedy::RemoveLink(path.clone())),
     };
     let fault = match read::is_present(target) {
@@ -89,6 +108,14 @@ fn dead_link(context: &Context, Dead { link, written, target }: &Dead<'_>, name:
     };
     let message = format!("{} is {fault}{hint}; {effect}", path.display());
     Finding::drift(Id::LinkDead, consequence, message, remedy).at(path).note_if(link.vendored)
+}
+
+/// Whether `path` is something that the home has for projects to use.
+pub fn is_provided(context: &Context, path: &Path) -> bool {
+    let in_entry = |entry: &str| {
+        path.strip_prefix(context.home.join(entry)).is_ok_and(|rest| rest != Path::new(""))
+    };
+    AUTHORED.into_iter().chain(FRAMEWORK).any(in_entry)
 }
 
 /// Where `path`, written for another user or machine, would be on this one.

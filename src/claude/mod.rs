@@ -19,7 +19,7 @@ pub use self::extensions::{Extension, Kind};
 pub use self::hooks::{Depth, Hook, Session};
 use self::inventory::Inventory;
 pub use self::inventory::{AUTHORED, FRAMEWORK, SYNCED_SKILLS};
-pub use self::links::{absorb_missing_hooks, under_this_home};
+pub use self::links::{absorb_missing_hooks, is_provided, under_this_home};
 use self::settings::Settings;
 use crate::model::finding::Finding;
 use crate::system::context::Context;
@@ -92,10 +92,7 @@ impl Setup {
 
     pub fn check_links(&self, context: &Context) -> Checked {
         let inventory = self.inventory();
-        Checked {
-            findings: links::check(context, &self.folder, inventory),
-            errors: inventory.errors.clone(),
-        }
+        Checked { findings: links::check(context, self), errors: inventory.errors.clone() }
     }
 
     pub fn check_extensions(&self, context: &Context) -> Checked {
@@ -114,6 +111,16 @@ impl Setup {
     pub fn hooks(&self) -> Vec<Hook> {
         let in_front_matter = self.extensions().iter().flat_map(Extension::hooks);
         self.settings().hooks().into_iter().chain(in_front_matter).collect()
+    }
+
+    /// The scripts that its hooks run whatever the project, each with its hook.
+    pub fn scripts(&self, context: &Context) -> Vec<(PathBuf, Hook)> {
+        let session =
+            Session { context, project: None, setups: vec![self], depth: Depth::FilesOnly };
+        let of_hook = |hook: Hook| {
+            hook.scripts(&session).into_iter().map(move |script| (script, hook.clone()))
+        };
+        self.hooks().into_iter().flat_map(of_hook).collect()
     }
 
     /// The skills, agents and commands, whether or not they load.

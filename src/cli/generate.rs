@@ -55,6 +55,7 @@ const SCHEMAS: &[Documented] = &[
     ("backups", None, of::<Option<backups::Backups>>),
     ("chores", None, of::<chores::Board>),
     ("check", None, of::<work_items::Report>),
+    ("check-all", None, of::<Vec<work_items::Report>>),
     ("workspace", Some(composed::WORKSPACE_SCHEMA), of::<Workspace>),
     ("snapshot", Some(fleet::SCHEMA), of::<Snapshot>),
     ("fleet", None, of::<Vec<fleet::Row>>),
@@ -100,32 +101,34 @@ pub fn run(output: &Output, command: &Command) -> Result<Verdict> {
     Ok(Verdict::Ok)
 }
 
-/// One page for every command, since `bob man` can print only one.
+/// One page holds every command, since `bob man` can print only one.
 fn man_page(text: &mut Vec<u8>) -> Result<()> {
-    let mut root = Cli::command().disable_help_subcommand(true);
+    // Not global here, so that `--color` is described once.
+    let mut root =
+        Cli::command().disable_help_subcommand(true).mut_arg("color", |color| color.global(false));
     root.build();
     let page = clap_mangen::Man::new(root.clone());
     page.render_title(text)?;
     page.render_name_section(text)?;
-    page.render_synopsis_section(text)?;
-    page.render_description_section(text)?;
-    page.render_options_section(text)?;
-    page.render_extra_section(text)?;
+    text.extend(man_body(&root)?.bytes());
     root.get_subcommands().try_for_each(|command| man_section(command, text))
 }
 
 fn man_section(command: &clap::Command, text: &mut Vec<u8>) -> Result<()> {
-    if command.has_subcommands() {
-        return command.get_subcommands().try_for_each(|command| man_section(command, text));
-    }
-    let page = clap_mangen::Man::new(command.clone());
-    let mut parts = Vec::new();
-    page.render_synopsis_section(&mut parts)?;
-    page.render_description_section(&mut parts)?;
-    page.render_options_section(&mut parts)?;
     let title = command.get_bin_name().unwrap_or(command.get_name()).to_uppercase();
-    text.extend(
-        format!(".SH \"{title}\"\n{}", String::from_utf8(parts)?.replace(".SH ", ".SS ")).bytes(),
-    );
-    Ok(())
+    text.extend(format!(".SH \"{title}\"\n{}", man_body(command)?.replace(".SH ", ".SS ")).bytes());
+    command.get_subcommands().try_for_each(|command| man_section(command, text))
+}
+
+fn man_body(command: &clap::Command) -> Result<String> {
+    let page = clap_mangen::Man::new(command.clone());
+    let mut body = Vec::new();
+    page.render_synopsis_section(&mut body)?;
+    page.render_description_section(&mut body)?;
+    page.render_options_section(&mut body)?;
+    // Examples keep their lines.
+    let examples = command
+        .get_after_help()
+        .map(|examples| format!(".PP\n.nf\n{}\n.fi\n", examples.to_string().replace('-', r"\-")));
+    Ok(String::from_utf8(body)? + &examples.unwrap_or_default())
 }

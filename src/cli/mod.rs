@@ -87,7 +87,20 @@ enum Command {
 
 /// Runs the command on the command line, and returns its exit code.
 pub fn run() -> u8 {
-    let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
+    let args = with_default_command(std::env::args_os().collect());
+    let cli = match Cli::try_parse_from(&args) {
+        Ok(cli) => cli,
+        Err(misuse) if misuse.use_stderr() && status::must_succeed(&args) => {
+            let cause = misuse.to_string();
+            return status::say_failure(
+                &Output::new(clap::ColorChoice::Auto),
+                cause.trim_start_matches("error: "),
+                None,
+            )
+            .exit_code();
+        }
+        Err(help_or_misuse) => help_or_misuse.exit(),
+    };
     let output = Output::new(cli.color);
     let verdict = dispatch(cli.command, &output).unwrap_or_else(|error| {
         output.error(format_args!("{error:#}"));

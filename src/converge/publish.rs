@@ -69,7 +69,10 @@ pub fn pull(site: &Site<'_>) -> Result<Publication> {
     let (answers, publication) = parallel::both(|| ssh::ask_all(context), || publish(site));
     let mut publication = publication?;
     for (machine, answer) in answers {
-        match answer.and_then(|snapshot| worth_keeping(context, snapshot)) {
+        match answer
+            .map_err(|refusal| refusal.to_string())
+            .and_then(|snapshot| worth_keeping(context, snapshot))
+        {
             Ok(text) => publication.store(&store::cache(context), &machine, &text),
             Err(error) => publication.fail(&machine, Verdict::Drift, error),
         }

@@ -23,6 +23,12 @@ pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> 
     );
     let history = rituals::history_path(&project.root);
     ensure_inside(project, &history)?;
+    let is_own_file = read::physical(&history).extension() == history.extension();
+    ensure!(
+        is_own_file,
+        "{} is a link to some other file, so nothing was written there",
+        history.display()
+    );
     let run = Run { key: key.to_owned(), at: context.now };
     let line = serde_json::to_string(&run)?;
     if !read::text(&history)?.is_some_and(|runs| runs.lines().any(|recorded| recorded == line)) {

@@ -1,13 +1,13 @@
 //! Dashboards that are up on this machine. Only loopback addresses are tried, and no name is looked up.
 
+use std::collections::HashSet;
 use std::io::{Read, Write};
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::dev;
-use super::manifests::Manifests;
-use crate::system::parallel;
+use super::{Site, dev};
+use crate::system::{git, parallel};
 
 const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
 const CONNECT_WITHIN: Duration = Duration::from_millis(200);
@@ -22,19 +22,42 @@ pub struct Dashboard {
     pub responsive: bool,
 }
 
-pub fn find(manifests: &Manifests) -> Vec<Dashboard> {
+pub fn find(site: &Site<'_>) -> Vec<Dashboard> {
+    let mut ports = HashSet::new();
     let mut listening = Vec::new();
-    for manifest in &manifests.found {
-        let Some(port) = dev::dashboard_port(&manifest.path) else { continue };
-        listening.extend(connect(port).map(|stream| (manifest, port, stream)));
+    for root in candidates(site) {
+        let Some(port) = dev::dashboard_port(&root).filter(|port| !ports.contains(port)) else {
+            continue;
+        };
+        let project = site.project(&root);
+        if let Some(stream) =
+            matches!(project.manifest, Ok(Some(_))).then(|| connect(port)).flatten()
+        {
+            ports.insert(port);
+            listening.push((project.name, root, port, stream));
+        }
     }
-    parallel::map_waiting(&listening, |(manifest, port, stream)| Dashboard {
-        project: manifest.name(),
-        root: manifest.path.clone(),
+    parallel::map_waiting(&listening, |(project, root, port, stream)| Dashboard {
+        project: project.clone(),
+        root: root.clone(),
         port: *port,
         responsive: status_line(stream)
             .is_some_and(|line| line.starts_with(b"HTTP/") && line[9] != b'5'),
     })
+}
+
+/// Where a managed project may be. All projects are searched for only when some manifest manages a
+/// whole folder of them, since the front door pays for this on every prompt.
+fn candidates(site: &Site<'_>) -> Vec<PathBuf> {
+    let mut roots: Vec<_> =
+        site.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
+    if roots.iter().any(|root| root.is_dir() && !git::is_root(root)) {
+        roots.extend(site.project_roots().found);
+    }
+    let here =
+        site.root_here().filter(|here| !roots.is_empty() && roots.iter().all(|root| root != here));
+    roots.extend(here.map(Path::to_owned));
+    roots
 }
 
 pub fn is_listening(port: u16) -> bool {

@@ -40,14 +40,16 @@ pub fn dashboard_port(root: &Path) -> Option<u16> {
     port(&read(root).ok()??, &json::child(PORTS, "dashboard")).ok()?
 }
 
-pub fn ports(root: &Path) -> Result<Ports, FileError> {
-    let Some(file) = &read(root)? else { return Ok(Ports::new()) };
-    let block = file.field::<BTreeMap<String, Value>>(PORTS)?.unwrap_or_default();
-    let mut ports = Ports::new();
-    for name in block.into_keys().filter(|name| name != BAND_START && !name.starts_with(['_', '$']))
-    {
-        if let Some(port) = port(file, &json::child(PORTS, &name))? {
-            ports.insert(name, port);
+/// The ports that can be read, and what is wrong with the others.
+pub fn ports(root: &Path) -> Result<(Ports, Vec<FileError>), FileError> {
+    let (mut ports, mut faults) = (Ports::new(), Vec::new());
+    let Some(file) = &read(root)? else { return Ok((ports, faults)) };
+    let block = file.field::<BTreeMap<String, Value>>(PORTS).map_err(|fault| faults.push(fault));
+    let names = block.ok().flatten().unwrap_or_default().into_keys();
+    for name in names.filter(|name| name != BAND_START && !name.starts_with(['_', '$'])) {
+        match port(file, &json::child(PORTS, &name)) {
+            Ok(port) => ports.extend(port.map(|port| (name, port))),
+            Err(fault) => faults.push(fault),
         }
     }
     // The server usually listens on one of the band's ports, and may give its own as a placeholder.
@@ -56,5 +58,5 @@ pub fn ports(root: &Path) -> Result<Ports, FileError> {
     {
         ports.insert("server".to_owned(), port);
     }
-    Ok(ports)
+    Ok((ports, faults))
 }

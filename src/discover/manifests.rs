@@ -9,7 +9,8 @@ use serde::Deserialize;
 use strum::VariantArray;
 
 use super::source::Source;
-use crate::model::path::{folder_of, name_of};
+use crate::model::path::folder_of;
+use crate::model::text::pattern;
 use crate::system::context::Context;
 use crate::system::json::JsonFile;
 use crate::system::read::{self, FileError};
@@ -88,10 +89,6 @@ impl Manifest {
         Ok(Some(Self { path: read::physical(&context.resolve(folder)), project, file }))
     }
 
-    pub fn name(&self) -> String {
-        self.project.clone().unwrap_or_else(|| name_of(&self.path))
-    }
-
     pub fn items(&self, kind: ItemKind) -> Result<Vec<ItemName>, FileError> {
         Ok(self.file.field(&format!("/{kind}"))?.unwrap_or_default())
     }
@@ -119,8 +116,34 @@ pub struct Manifests {
     /// The folder is the source's, so every project is expected to have a manifest.
     pub are_expected: bool,
     pub found: Vec<Manifest>,
-    /// Files too broken to say which project they manage.
-    pub broken: Vec<FileError>,
+    pub broken: Vec<Broken>,
+}
+
+/// A manifest that does not load.
+#[derive(Debug)]
+pub struct Broken {
+    pub error: FileError,
+    /// The folder that its text seems to name.
+    pub path: Option<PathBuf>,
+}
+
+impl Broken {
+    fn new(context: &Context, error: FileError) -> Self {
+        let text = read::text(&error.path).ok().flatten().unwrap_or_default();
+        let named = pattern(r#""path"\s*:\s*"([/~][^"]*)""#).captures(&text);
+        Self {
+            path: named.map(|named| read::physical(&context.resolve(Path::new(&named[1])))),
+            error,
+        }
+    }
+
+    /// Whether it was probably meant for the checkout at `root`.
+    pub fn is_of(&self, root: &Path) -> bool {
+        self.path.as_ref().map_or_else(
+            || self.error.path.file_stem() == root.file_name(),
+            |path| root.starts_with(path),
+        )
+    }
 }
 
 impl Manifests {
@@ -134,7 +157,7 @@ impl Manifests {
             broken: Vec::new(),
         };
         let entries = read::entries(&manifests.folder).unwrap_or_else(|error| {
-            manifests.broken.push(error);
+            manifests.broken.push(Broken::new(context, error));
             Vec::new()
         });
         for entry in
@@ -142,7 +165,7 @@ impl Manifests {
         {
             match Manifest::read(context, &entry.path()) {
                 Ok(manifest) => manifests.found.extend(manifest),
-                Err(error) => manifests.broken.push(error),
+                Err(error) => manifests.broken.push(Broken::new(context, error)),
             }
         }
         manifests

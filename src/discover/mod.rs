@@ -60,6 +60,6 @@ impl<'a> Site<'a> {
     }
 
     pub fn dashboards(&self) -> &[Dashboard] {
-        self.dashboards.get_or_init(|| dashboards::find(self.manifests()))
+        self.dashboards.get_or_init(|| dashboards::find(self))
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::Site;
-use super::manifests::Manifest;
+use super::manifests::{Broken, Manifest};
 use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
@@ -25,7 +25,7 @@ pub struct Project<'a> {
     /// `--name` was given.
     pub is_renamed: bool,
     pub repo: Result<Option<Repo>, Unreadable>,
-    /// `Err` when a manifest of this project's name is too broken to say whom it manages.
+    /// `Err` when a manifest that seems to be this project's does not load.
     pub manifest: Result<Option<&'a Manifest>, &'a FileError>,
 }
 
@@ -87,15 +87,16 @@ impl Site<'_> {
         let repo = Repo::around(self.context, root);
         let main = repo.as_ref().ok().and_then(Option::as_ref).map_or(root, Repo::main_checkout);
         let manifests = self.manifests();
-        let own_file = manifests.file_for(&name.map_or_else(|| name_of(main), String::from));
-        let is_own = |error: &&FileError| {
-            Some(&error.path) == own_file.as_ref() || error.path == manifests.folder
+        let named_file = name.and_then(|name| manifests.file_for(name));
+        let is_own = |broken: &&Broken| {
+            let file = &broken.error.path;
+            broken.is_of(main) || *file == manifests.folder || Some(file) == named_file.as_ref()
         };
         let manifest = match (manifests.managing(main), manifests.broken.iter().find(is_own)) {
             (Some(manifest), broken) if manifest.path == main || broken.is_none() => {
                 Ok(Some(manifest))
             }
-            (_, Some(error)) => Err(error),
+            (_, Some(broken)) => Err(&broken.error),
             (_, None) => Ok(None),
         };
         let declared = manifest.ok().flatten().and_then(|manifest| manifest.project.as_deref());
@@ -111,9 +112,10 @@ impl Site<'_> {
     /// The manifests' paths, those under `project_roots`, and those that Claude Code has opened.
     pub fn project_roots(&self) -> Roots {
         let context = self.context;
-        let mut problems = self.manifests().broken.clone();
+        let (broken, mut problems) = (&self.manifests().broken, Vec::new());
         let mut candidates: BTreeSet<_> =
             self.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
+        candidates.extend(broken.iter().filter_map(|broken| broken.path.clone()));
         for folder in &context.config.project_roots {
             search(&context.configured(folder), SEARCH_LEVELS, &mut candidates, &mut problems);
         }
@@ -123,6 +125,11 @@ impl Site<'_> {
         }
         let projects = candidates.into_iter().filter(|root| is_project(context, root));
         let found: BTreeSet<_> = projects.map(|root| read::physical(&root)).collect();
+        // A broken manifest hides a project only where it cannot be told whose it is.
+        let unplaced = broken
+            .iter()
+            .filter(|broken| broken.path.is_none() && !found.iter().any(|root| broken.is_of(root)));
+        problems.extend(unplaced.map(|broken| broken.error.clone()));
         Roots { found: found.into_iter().collect(), problems }
     }
 }

@@ -7,7 +7,7 @@ use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::model::path::folder_of;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
-use crate::system::read;
+use crate::system::read::{self, FileError};
 
 /// Where BoB keeps its source unless told otherwise, under the user's home folder.
 const BOB_DEFAULT: &str = "projects/bigbrain";
@@ -16,10 +16,11 @@ const BOB_DEFAULT: &str = "projects/bigbrain";
 const TREE_MARKS: [&str; 4] = ["settings.json", "skills", "commands", "agents"];
 
 #[derive(Clone, Debug, thiserror::Error)]
-#[error("{named_by} names {}, which is not a directory; correct or remove it", path.display())]
-pub struct BadSource {
-    named_by: &'static str,
-    path: PathBuf,
+pub enum BadSource {
+    #[error("{named_by} names {}, which is not a directory; correct or remove it", path.display())]
+    NotADirectory { named_by: &'static str, path: PathBuf },
+    #[error("the source cannot be read: {0}")]
+    Unreadable(FileError),
 }
 
 pub struct Source {
@@ -46,7 +47,7 @@ impl Source {
 
 pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     let source = |root: &Path, is_named, tree| {
-        Some(Source { root: root.to_owned(), is_named, repo: Repo::around(context, root), tree })
+        Some(Source { root: root.to_owned(), is_named, repo: checkout_of(context, root), tree })
     };
     let plain = |folder: PathBuf| Tree { folder, chezmoi: None };
     let home = read::physical(&context.home);
@@ -60,10 +61,20 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     if git::is_root(&home) {
         return Ok(source(&home, false, Some(plain(home.clone()))));
     }
-    if let Some(root) = most_common(links.iter().filter_map(|link| git::root_above(&link.target))) {
-        return Ok(source(root, false, linked_tree(&links, root).map(plain)));
+    // Where the user's whole home folder is a checkout, every link leads into it, tracked or not.
+    let is_tracked = |link: &OutLink, root: &Path| {
+        let may_hold_anything = read::lead_to_same(root, &context.user_home);
+        !may_hold_anything || checkout_of(context, &link.target).is_ok_and(|repo| repo.is_some())
+    };
+    let roots = links
+        .iter()
+        .filter_map(|link| git::root_above(&link.target).filter(|root| is_tracked(link, root)));
+    if let Some(root) = most_common(roots) {
+        // A repository's own `.claude` is for working on it, and is not what its links deploy.
+        let conventional = || conventional_tree(root).filter(|tree| *tree != root.join(".claude"));
+        return Ok(source(root, false, linked_tree(&links, root).or_else(conventional).map(plain)));
     }
-    let root = read::physical(&chezmoi::source_folder(context));
+    let root = readable(&chezmoi::source_folder(context))?;
     Ok(chezmoi::tree_in(context, &root).and_then(|tree| source(&root, false, Some(tree))))
 }
 
@@ -77,11 +88,30 @@ fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
             .map(|path| ("the config's `source`", context.configured(path)))
     };
     let root = match by_variable.or_else(by_config) {
-        Some((named_by, path)) if !path.is_dir() => return Err(BadSource { named_by, path }),
+        Some((named_by, path)) if !path.is_dir() => {
+            return Err(BadSource::NotADirectory { named_by, path });
+        }
         Some((_, path)) => Some(path),
         None => Some(context.user_home.join(BOB_DEFAULT)).filter(|path| path.is_dir()),
     };
-    Ok(root.map(|root| read::physical(&root)))
+    root.map(|root| readable(&root)).transpose()
+}
+
+fn readable(folder: &Path) -> Result<PathBuf, BadSource> {
+    read::metadata(&folder.join(".git"))
+        .map(|_| read::physical(folder))
+        .map_err(BadSource::Unreadable)
+}
+
+/// A folder of which the checkout around it tracks nothing is not under git.
+fn checkout_of(context: &Context, root: &Path) -> Result<Option<Repo>, Unreadable> {
+    let is_tracked = |repo: &Repo| match root.strip_prefix(&repo.root) {
+        Ok(inside) if repo.root != root => {
+            !repo.tracked(context, inside).is_ok_and(|files| files.is_empty())
+        }
+        _ => true,
+    };
+    Ok(Repo::around(context, root)?.filter(is_tracked))
 }
 
 /// The home itself, or one of its top-level entries, as a link. A deeper link says nothing: it may
@@ -99,7 +129,9 @@ fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
     let out_link = |name: &str| {
         let link = Some(home.join(name)).filter(|link| link.is_symlink())?;
         let target = link.canonicalize().ok().filter(|target| !target.starts_with(home))?;
-        let tree = target.ends_with(name).then(|| folder_of(&target).to_owned());
+        // A `CLAUDE.md` or a `bin` can lie in any folder.
+        let shows_a_home = AUTHORED.contains(&name) || is_marked(folder_of(&target));
+        let tree = (target.ends_with(name) && shows_a_home).then(|| folder_of(&target).to_owned());
         Some(OutLink { target, tree })
     };
     AUTHORED.into_iter().chain(FRAMEWORK).filter_map(out_link).collect()
@@ -110,10 +142,13 @@ fn linked_tree(links: &[OutLink], root: &Path) -> Option<PathBuf> {
     most_common(trees.filter(|tree| tree.starts_with(root))).map(Path::to_owned)
 }
 
+fn is_marked(folder: &Path) -> bool {
+    TREE_MARKS.iter().any(|mark| folder.join(mark).exists())
+}
+
 fn conventional_tree(root: &Path) -> Option<PathBuf> {
     let folder = |name: &str| Some(root.join(name)).filter(|folder| folder.is_dir());
-    let marked_root =
-        || TREE_MARKS.iter().any(|mark| root.join(mark).exists()).then(|| root.to_owned());
+    let marked_root = || is_marked(root).then(|| root.to_owned());
     let tree = folder("claude/.claude")
         .or_else(|| folder("claude"))
         .or_else(marked_root)

@@ -104,6 +104,7 @@ fn vision(_: &Site<'_>, project: &Project<'_>) -> Outcome {
 }
 
 fn dev(_: &Site<'_>, project: &Project<'_>) -> Outcome {
-    dev::ports(&project.root).map_err(|error| error.to_string())?;
+    let (_, faults) = dev::ports(&project.root).map_err(|error| error.to_string())?;
+    faults.first().map_or(Ok(()), |fault| Err(fault.to_string()))?;
     present(dev::path(&project.root).exists(), "dev.json loads", "no dev.json")
 }

@@ -87,7 +87,7 @@ pub fn declared(project: &Project<'_>) -> Result<Vec<Ritual>> {
 
 pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
     let declared = declared(project)?;
-    let history = History::read(&history_path(&project.root));
+    let history = History::read(&history_path(&project.root), context.now);
     let rituals: Vec<_> =
         declared.into_iter().map(|ritual| history.grade(ritual, context.now)).collect();
     let count = |state| rituals.iter().filter(|ritual| ritual.state == state).count();
@@ -111,13 +111,13 @@ pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
 struct History {
     is_readable: bool,
     last_runs: HashMap<String, Stamp>,
-    /// Rituals with a run whose time cannot be read.
+    /// Rituals with a run whose time cannot be read, or cannot be right.
     spoilt: HashSet<String>,
     problems: Vec<String>,
 }
 
 impl History {
-    fn read(path: &Path) -> Self {
+    fn read(path: &Path, now: Stamp) -> Self {
         let text = match read::text(path) {
             Ok(Some(text)) => text,
             Ok(None) => return Self::default(),
@@ -130,7 +130,7 @@ impl History {
             .flat_map(|line| line.split('\r'))
             .map(|line| line.trim_start_matches('\u{feff}'));
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
-            if let Err(error) = history.add(path, line)
+            if let Err(error) = history.add(path, line, now)
                 && history.problems.len() < MOST_PROBLEMS
             {
                 history.problems.push(FileError { line: Some(number), ..error }.to_string());
@@ -140,12 +140,16 @@ impl History {
         history
     }
 
-    fn add(&mut self, path: &Path, line: &str) -> Result<(), FileError> {
+    fn add(&mut self, path: &Path, line: &str, now: Stamp) -> Result<(), FileError> {
         let value: Value = json::parse(path, line)?;
         let Run { key, at } = json::convert(&value).map_err(|(pointer, cause)| {
             self.spoilt.extend(value["key"].as_str().map(String::from));
             FileError::malformed(path, None, json::about(&pointer, &cause))
         })?;
+        if at.is_ahead_of(now) {
+            self.spoilt.insert(key);
+            return Err(FileError::malformed(path, None, "at: is in the future"));
+        }
         self.last_runs.entry(key).and_modify(|last| *last = at.max(*last)).or_insert(at);
         Ok(())
     }

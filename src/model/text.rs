@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
+use std::path::Path;
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
@@ -19,6 +20,21 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     }
     let spell = |c: char| if is_unprintable(c) { c.escape_default().to_string() } else { c.into() };
     text.chars().map(spell).collect()
+}
+
+/// `text` with `~` wherever a path starts with `user_home`.
+pub fn with_tilde(text: &str, user_home: &Path) -> String {
+    let Some(home) = user_home.to_str().filter(|home| home.len() > 1) else {
+        return text.to_owned();
+    };
+    let continues_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
+    let mut pieces = text.split(home);
+    let mut shown = pieces.next().unwrap_or_default().to_owned();
+    for after in pieces {
+        let whole = !shown.ends_with(continues_name) && !after.starts_with(continues_name);
+        shown.extend([if whole { "~" } else { home }, after]);
+    }
+    shown
 }
 
 /// Compiles a pattern that is written in this program, never one from input.
@@ -115,9 +131,13 @@ pub fn count(n: usize, noun: &str) -> String {
 
 /// `a, b, c and 4 more`.
 pub fn some_of<T: Display>(items: &[T]) -> String {
-    const SHOWN: usize = 3;
-    let shown = joined(items.iter().take(SHOWN));
-    match items.len().saturating_sub(SHOWN) {
+    first_of(items, 3)
+}
+
+/// The first `most` items, and how many more there are.
+pub fn first_of<T: Display>(items: &[T], most: usize) -> String {
+    let shown = joined(items.iter().take(most));
+    match items.len().saturating_sub(most) {
         0 => shown,
         more => format!("{shown} and {more} more"),
     }

@@ -6,7 +6,7 @@ use super::clipped::Name;
 use super::event::{Change, Event, Gate};
 use super::observe::Observation;
 use crate::model::path::name_of;
-use crate::model::text::{printable, some_of};
+use crate::model::text::{printable, some_of, with_tilde};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
 
@@ -26,7 +26,7 @@ const BODY_ESCAPES: [(&str, &str); 4] =
 
 pub fn deliver(context: &Context, about: &Change, seen: &Observation) -> Result<(), RunError> {
     let (title, body) = words(about, seen);
-    let mut body = printable(&body).into_owned();
+    let mut body = printable(&with_tilde(&body, &context.user_home)).into_owned();
     let is_installed = |program: &str| context.find_program(Path::new(program)).is_some();
     let program = match &context.config.notify.command {
         Some(command) if command.program.contains('/') => {

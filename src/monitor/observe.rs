@@ -23,6 +23,9 @@ use crate::system::{parallel, read};
 
 const PROJECTS_PER_THREAD: usize = 8;
 
+/// The section that says whether all of this machine's projects could be looked for.
+const PROJECT_SEARCH: &str = "search";
+
 /// Findings about a file that another section needs in order to find anything.
 const HIDES: [(Id, HostSection); 2] =
     [(Id::SettingsInvalid, HostSection::Hooks), (Id::ManifestInvalid, HostSection::Links)];
@@ -56,7 +59,7 @@ impl Observation {
         whole.fleet(context, &built_in::fleet(context, Answers::new(), Detail::Age));
         let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
-        whole.graded(BuiltIn::Workspace, search, problems.as_deref());
+        whole.graded(PROJECT_SEARCH, search, problems.as_deref());
 
         let mut observation = Self::default();
         observation.add(None, whole);

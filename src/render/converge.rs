@@ -3,6 +3,7 @@
 use super::page::{Line, Page, Tone};
 use crate::converge::deploy::Deployment;
 use crate::converge::publish::Publication;
+use crate::engines::host::drift::Change;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
 
@@ -27,7 +28,8 @@ pub fn deployment(page: &mut Page, deployment: &Deployment) {
         );
     }
     for edit in edits {
-        page.wrap(2, 8, entry(Tone::Warn.text(format!("{:8}", "edited")), &edit.path, &edit.keys));
+        let label = if edit.was == Change::Orphan { "in use" } else { "edited" };
+        page.wrap(2, 8, entry(Tone::Warn.text(format!("{label:8}")), &edit.path, &edit.keys));
     }
     errors
         .iter()
@@ -47,7 +49,7 @@ pub fn deployment(page: &mut Page, deployment: &Deployment) {
             0,
             format!(
                 "Left {} alone. To keep one, copy it into the source; to drop it:",
-                count(edits.len(), "live edit")
+                count(edits.len(), "file")
             ),
         );
         page.command(

@@ -25,7 +25,7 @@ pub fn dash(page: &mut Page, dash: &Dash, now: Stamp) {
     }
     for problem in &dash.problems {
         page.gap();
-        page.wrap(0, 2, Tone::Warn.text("not read: ").plain(problem));
+        page.unread(problem);
     }
 }
 
@@ -34,15 +34,16 @@ fn table_or(page: &mut Page, when_empty: &str, header: &[&str], rows: Vec<Vec<Li
 }
 
 fn projects(page: &mut Page, rows: &[ProjectRow]) {
-    let row = |ProjectRow { report, rituals_overdue }: &ProjectRow| {
+    let row = |ProjectRow { report, rituals }: &ProjectRow| {
         let links = match report.step(StepName::Links).is_some_and(|step| step.state.is_open()) {
             true => Tone::Warn.text("broken"),
             false => Tone::Good.text("ok"),
         };
-        let overdue = match rituals_overdue {
+        let overdue = match rituals.as_ref().map(|due| (due.summary.overdue, due.summary.unknown)) {
             None => Tone::Dim.text("-"),
-            Some(0) => "0".into(),
-            Some(overdue) => Tone::Warn.text(overdue),
+            Some((0, 0)) => "0".into(),
+            Some((0, _)) => "unknown".into(),
+            Some((overdue, _)) => Tone::Warn.text(overdue),
         };
         vec![
             (&report.name).into(),
@@ -52,10 +53,10 @@ fn projects(page: &mut Page, rows: &[ProjectRow]) {
             Tone::Dim.text(report.path.display()),
         ]
     };
-    let none = "No projects here; `project_roots` in the config says where to look.";
+
     table_or(
         page,
-        none,
+        project::NO_PROJECTS,
         &["project", "state", "links", "overdue rituals", "path"],
         rows.iter().map(row).collect(),
     );

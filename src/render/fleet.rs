@@ -118,4 +118,5 @@ pub fn snapshot(page: &mut Page, snapshot: &Snapshot) {
         ("projects", format!("{ready} of {} ready", projects.len()).into()),
     ];
     page.table(0, &[], facts.map(|(label, value)| vec![Tone::Dim.text(label), value]));
+    snapshot.problems.iter().for_each(|problem| page.unread(problem));
 }

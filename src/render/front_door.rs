@@ -69,11 +69,12 @@ fn running_here(page: &mut Page, running: &Running) {
         .chain(dashboards)
         .chain(running.fleet_url.as_deref().map(|fleet| ("fleet view", url(fleet))))
         .collect();
-    if !rows.is_empty() {
+    if !rows.is_empty() || !running.errors.is_empty() {
         page.gap();
         page.line(0, Tone::Strong.text("running here:"));
     }
     for (label, line) in rows {
         page.line(2, Line::from(format!("{label:16}")).join(line));
     }
+    page.indented(|page| running.errors.iter().for_each(|error| page.unread(error)));
 }

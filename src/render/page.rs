@@ -11,7 +11,7 @@ use tabled::settings::{Padding, Width};
 use unicode_width::UnicodeWidthStr;
 
 use crate::model::shell::ShellLine;
-use crate::model::text::printable;
+use crate::model::text::{printable, with_tilde};
 use crate::model::verdict::Verdict;
 
 /// What a piece of text means. Its words always say so too.
@@ -139,6 +139,11 @@ impl Page {
         }
     }
 
+    /// Names something that could not be read.
+    pub fn unread(&mut self, cause: &str) {
+        self.wrap(0, 2, Tone::Warn.text("not read: ").plain(cause));
+    }
+
     /// A label and a command on one line, so that it can be pasted.
     pub fn command(&mut self, indent: usize, label: Line, command: &ShellLine) {
         let spelt = command.spelt(self.user_home.as_deref());
@@ -183,24 +188,13 @@ impl Page {
     fn paint(&self, line: Line) -> String {
         let piece = |(tone, text): (Tone, String)| match tone {
             Tone::Verbatim => tone.paint(&printable(&text)),
-            _ => tone.paint(&printable(&self.with_tilde(&text))),
+            _ => tone.paint(&printable(&self.for_people(&text))),
         };
         line.0.into_iter().map(piece).collect()
     }
 
-    /// `text` with `~` wherever a path starts with the user's home.
-    pub fn with_tilde(&self, text: &str) -> String {
-        let Some(home) = self.user_home.as_deref().and_then(Path::to_str) else {
-            return text.to_owned();
-        };
-        let continues_name = |c: char| c.is_alphanumeric() || "._-".contains(c);
-        let mut pieces = text.split(home);
-        let mut shown = pieces.next().unwrap_or_default().to_owned();
-        for after in pieces {
-            let whole = !shown.ends_with(continues_name) && !after.starts_with(continues_name);
-            shown.extend([if whole { "~" } else { home }, after]);
-        }
-        shown
+    pub fn for_people(&self, text: &str) -> String {
+        self.user_home.as_ref().map_or_else(|| text.to_owned(), |home| with_tilde(text, home))
     }
 }
 

@@ -11,6 +11,9 @@ use crate::engines::rituals::{RitualState, RitualsDue};
 use crate::model::text::{count, joined};
 use crate::model::time::Stamp;
 
+pub(super) const NO_PROJECTS: &str =
+    "No projects here; `project_roots` in the config says where to look.";
+
 pub fn ready(page: &mut Page, report: &ReadyReport) {
     page.wrap(
         0,
@@ -28,9 +31,9 @@ pub fn ready(page: &mut Page, report: &ReadyReport) {
     }
     let has = |state| report.steps.iter().any(|step| step.state == state);
     let remark = match (has(StepState::Pending), has(StepState::Manual)) {
-        (true, true) => " — bob ready does what is pending; the rest needs you",
+        (true, true) if report.dry_run => " — bob ready does what is pending; the rest needs you",
         (true, false) => " — bob ready does what is pending",
-        (false, true) => " — the manual steps need you",
+        (_, true) => " — the manual steps need you",
         (false, false) => "",
     };
     page.wrap(0, 2, standing(report).plain(remark));
@@ -56,12 +59,11 @@ pub fn workspace(page: &mut Page, workspace: &Workspace) {
         report.worst_finding().iter().for_each(|finding| page.wrap(2, 2, &finding.message));
     }
     match (ready.len(), others.len()) {
-        (0, 0) => {
-            page.wrap(0, 0, "No projects here; `project_roots` in the config says where to look.")
-        }
+        (0, 0) => page.wrap(0, 0, NO_PROJECTS),
         (0, _) => {}
         (ready, _) => page.line(0, Line::from(count(ready, "project")).then(Tone::Good, " READY")),
     }
+    workspace.problems.iter().for_each(|problem| page.unread(problem));
 }
 
 pub fn readiness(page: &mut Page, readiness: &Readiness) {
@@ -104,9 +106,7 @@ pub fn rituals(page: &mut Page, due: &RitualsDue) {
     if due.summary.unknown > 0 && due.problems.is_empty() {
         page.wrap(0, 0, "This machine has no history yet; bob ritual done KEY starts one.");
     }
-    due.problems
-        .iter()
-        .for_each(|problem| page.wrap(0, 2, Tone::Warn.text("unread: ").plain(problem)));
+    due.problems.iter().for_each(|problem| page.unread(problem));
 }
 
 pub fn backups(page: &mut Page, backups: &Backups, now: Stamp) {
@@ -135,7 +135,7 @@ pub fn backups(page: &mut Page, backups: &Backups, now: Stamp) {
 
 pub fn reconciliation(page: &mut Page, report: &Reconciliation) {
     if report.findings.is_empty() {
-        return page.line(0, "the links match the manifest");
+        return page.line(0, "no link is missing, dead or extra");
     }
     let rows = report.findings.iter().map(|found| {
         vec![Tone::Warn.text(found.kind), (&found.item).into(), found.path.display().into()]

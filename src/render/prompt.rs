@@ -2,15 +2,16 @@
 
 use super::page::{Line, Page, Tone};
 use crate::adapters::{Document, Headline, Section};
+use crate::engines::ready::ReadyReport;
 use crate::engines::rituals::RitualState;
-use crate::envelope::Envelope;
-use crate::model::finding::Finding;
+use crate::envelope::{Envelope, Scope};
 use crate::model::next::Reason;
-use crate::model::text::{joined, shortened};
+use crate::model::text::{first_of, joined, shortened};
 use crate::model::verdict::Verdict;
 
 /// Claude Code cuts a hook's output at 10,000 characters; these keep a brief well below that.
 const MOST_ENTRIES: usize = 15;
+const MOST_NAMES: usize = 12;
 const LONGEST_ENTRY: usize = 400;
 const LONGEST_SUBJECT: usize = 28;
 
@@ -41,7 +42,7 @@ pub fn failure(page: &mut Page, cause: &str, longest: usize) {
         0,
         Line::from("bob: ")
             .then(Tone::Bad, "ERROR")
-            .plain(format!(" — {}", shortened(&page.with_tilde(cause), longest))),
+            .plain(format!(" — {}", shortened(&page.for_people(cause), longest))),
     );
 }
 
@@ -51,7 +52,13 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
         envelope.sections.iter().filter(needs_attention).flat_map(faults).collect();
     let has_faults = !entries.is_empty();
     entries.truncate(MOST_ENTRIES);
-    entries.extend(envelope.sections.iter().filter_map(reminder));
+    entries.extend(
+        envelope
+            .sections
+            .iter()
+            .filter(|section| section.document.is_some() || envelope.scope == Scope::All)
+            .flat_map(reminders),
+    );
     if entries.is_empty() {
         return;
     }
@@ -67,37 +74,52 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
 }
 
 fn faults(section: &Section) -> Vec<String> {
-    let findings: Vec<&Finding> = match &section.document {
-        Some(Document::Host(report)) => report.drift().collect(),
-        Some(Document::Ready(report)) => Vec::from_iter(report.worst_finding()),
-        _ => Vec::new(),
+    let of_project = |report: &ReadyReport| {
+        Some(format!("{}: {}", report.name, report.worst_finding()?.message))
     };
-    let headline = match (&section.summary, &section.error) {
-        (Some(summary), _) => summary.line.to_string(),
-        (None, Some(cause)) => format!("{} — {cause}", label(section)),
-        (None, None) => label(section),
+    let causes: Vec<_> = match &section.document {
+        Some(Document::Host(report)) => {
+            report.drift().map(|finding| finding.message.clone()).collect()
+        }
+        Some(Document::Ready(report)) => Vec::from_iter(of_project(report)),
+        Some(Document::Workspace(workspace)) => {
+            workspace.projects.iter().filter_map(of_project).collect()
+        }
+        _ => Vec::from_iter(section.complaint.clone()),
     };
-    let findings = findings
-        .iter()
-        .take(MOST_ENTRIES / 2)
-        .map(|finding| format!("{}: {}", section.name, finding.message));
-    [headline].into_iter().chain(findings).collect()
+    let headline = section
+        .summary
+        .as_ref()
+        .map_or_else(|| with_cause(section), |summary| summary.line.to_string());
+    let causes =
+        causes.iter().take(MOST_ENTRIES / 2).map(|cause| format!("{}: {cause}", section.name));
+    [headline].into_iter().chain(causes).collect()
 }
 
-/// The chores or rituals that are due or overdue.
-fn reminder(section: &Section) -> Option<String> {
-    let pressing = match section.document.as_ref()? {
-        Document::Chores(board) => {
-            joined(board.pressing().map(|chore| format!("{} ({})", chore.slug, chore.band)))
+fn with_cause(section: &Section) -> String {
+    let cause = section.error.as_deref().and_then(|error| error.lines().next());
+    cause.map_or_else(|| label(section), |cause| format!("{} — {cause}", label(section)))
+}
+
+/// The chores or rituals that are due or overdue, a line for each of the two.
+fn reminders(section: &Section) -> Vec<String> {
+    let pressing: Vec<(String, &str)> = match &section.document {
+        Some(Document::Chores(board)) => {
+            board.pressing().map(|chore| (chore.band.to_string(), chore.slug.as_str())).collect()
         }
-        Document::Rituals(due) => {
-            let pressing = due
-                .rituals
-                .iter()
-                .filter(|ritual| matches!(ritual.state, RitualState::Due | RitualState::Overdue));
-            joined(pressing.map(|ritual| format!("{} ({})", ritual.key, ritual.state)))
+        Some(Document::Rituals(due)) => {
+            let in_state = |state| due.rituals.iter().filter(move |ritual| ritual.state == state);
+            let pressing = in_state(RitualState::Overdue).chain(in_state(RitualState::Due));
+            pressing.map(|ritual| (ritual.state.to_string(), ritual.key.as_str())).collect()
         }
-        _ => return None,
+        None if section.error.is_some() && section.summary.is_none() && !section.graded => {
+            return vec![with_cause(section)];
+        }
+        _ => Vec::new(),
     };
-    (!pressing.is_empty()).then(|| format!("{}: {pressing}", section.name))
+    let line = |alike: &[(String, &str)]| {
+        let names: Vec<_> = alike.iter().map(|(_, name)| name).collect();
+        format!("{} {}: {}", section.name, alike[0].0, first_of(&names, MOST_NAMES))
+    };
+    pressing.chunk_by(|a, b| a.0 == b.0).map(line).collect()
 }

@@ -6,7 +6,7 @@ use super::{chores, fleet, host, project, work_items};
 use crate::adapters::{Document, Section};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::NextStep;
-use crate::model::section::BuiltIn;
+
 use crate::model::text::{joined, shortened};
 use crate::model::time::Stamp;
 
@@ -59,14 +59,16 @@ pub fn titled(page: &mut Page, section: &Section, now: Stamp) {
     page.gap();
     let title = Tone::Strong.text(format!("{}:", section.name));
     match (&section.document, &section.error) {
-        (None, Some(error)) => page.wrap(0, 2, title.plain(" ").plain(error)),
+        (None, Some(error)) => {
+            let mut lines = error.lines();
+            page.wrap(0, 2, title.plain(" ").plain(lines.next().unwrap_or_default()));
+            lines.for_each(|line| page.wrap(2, 2, line));
+        }
         (None, None) => page.line(0, title.plain(" none declared")),
         (Some(found), _) => {
             page.line(0, title);
             page.indented(|page| document(page, found, now));
-            section.error.iter().filter(|_| section.is(BuiltIn::Workspace)).for_each(|error| {
-                page.wrap(2, 2, Tone::Bad.text("error: ").plain(error));
-            });
+            section.complaint.iter().for_each(|complaint| page.wrap(2, 2, complaint));
         }
     }
 }

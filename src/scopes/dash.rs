@@ -13,9 +13,9 @@ use crate::discover::projects::Project;
 use crate::discover::provisions::{Provisions, State};
 use crate::discover::{Site, dashboards, dev};
 use crate::engines::ready::{self, ReadyReport};
-use crate::engines::rituals;
+use crate::engines::rituals::{self, RitualsDue};
 use crate::model::finding::{Finding, settle};
-use crate::model::text::nearest;
+use crate::model::text::{joined, nearest};
 use crate::model::verdict::Verdict;
 use crate::system::parallel;
 
@@ -47,7 +47,7 @@ pub struct Dash {
 pub struct ProjectRow {
     pub report: ReadyReport,
     /// `None` for a project without a manifest.
-    pub rituals_overdue: Option<usize>,
+    pub rituals: Option<RitualsDue>,
 }
 
 /// A skill, agent, command or hook of the home, or a fault that keeps some from being seen.
@@ -82,11 +82,18 @@ pub fn view(site: &Site<'_>, choice: &Choice) -> Result<Dash> {
         Choice::Overview => vec![project_rows(site, &projects), global(site, &mut problems)],
         Choice::Projects => vec![project_rows(site, &projects)],
         Choice::Global => vec![global(site, &mut problems)],
-        Choice::Matrix => vec![matrix(site, &projects)],
+        Choice::Matrix => vec![matrix(site, &projects, &mut problems)],
         Choice::Ports => vec![ports(&projects, &mut problems)],
         Choice::Check(name) => check(site, &projects, name)?,
     };
-    Ok(Dash { verdict: Verdict::drift_if(views.iter().any(View::has_drift)), views, problems })
+    // One project in full does not depend on finding the others.
+    let is_whole = problems.is_empty() || matches!(choice, Choice::Check(_));
+    let verdict = if is_whole {
+        Verdict::drift_if(views.iter().any(View::has_drift))
+    } else {
+        Verdict::Error
+    };
+    Ok(Dash { views, problems, verdict })
 }
 
 impl View {
@@ -106,7 +113,7 @@ impl View {
 fn project_rows(site: &Site<'_>, projects: &[Project<'_>]) -> View {
     View::Projects(parallel::map_busy(projects, PROJECTS_PER_THREAD, |project| ProjectRow {
         report: ready::grade(site, project, Depth::Interactive),
-        rituals_overdue: rituals::due(site.context, project).ok().map(|due| due.summary.overdue),
+        rituals: rituals::due(site.context, project).ok(),
     }))
 }
 
@@ -143,16 +150,16 @@ fn global(site: &Site<'_>, problems: &mut Vec<String>) -> View {
     View::Global(items)
 }
 
-fn matrix(site: &Site<'_>, projects: &[Project<'_>]) -> View {
+fn matrix(site: &Site<'_>, projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
+    problems
+        .extend(projects.iter().filter_map(|project| Some(project.manifest.err()?.to_string())));
     let managed: Vec<_> =
         projects.iter().filter(|project| matches!(project.manifest, Ok(Some(_)))).collect();
     let mut items = BTreeMap::new();
     for (column, project) in managed.iter().enumerate() {
-        for provision in Provisions::of(site.context, project)
-            .wanted
-            .into_iter()
-            .filter(|provision| provision.listed)
-        {
+        let Provisions { wanted, errors } = Provisions::of(site.context, project);
+        problems.extend(errors.iter().map(ToString::to_string));
+        for provision in wanted.into_iter().filter(|provision| provision.listed) {
             let row = items
                 .entry((provision.kind, provision.item))
                 .or_insert_with(|| vec![None; managed.len()]);
@@ -172,10 +179,9 @@ fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
     main_first.sort_by_key(|project| project.main_checkout() != project.root);
     for project in main_first {
         let repository = project.repo().map_or(&project.root, |repo| &repo.common_dir);
-        let ports = dev::ports(&project.root).unwrap_or_else(|error| {
-            problems.push(error.to_string());
-            dev::Ports::new()
-        });
+        let (ports, faults) =
+            dev::ports(&project.root).unwrap_or_else(|error| (dev::Ports::new(), vec![error]));
+        problems.extend(faults.iter().map(ToString::to_string));
         for (purpose, port) in ports {
             let claim = claims
                 .entry(port)
@@ -191,7 +197,7 @@ fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
         rows.extend(claimants.into_values().map(|(project, purposes)| Claim {
             port,
             project: project.to_owned(),
-            purpose: crate::model::text::joined(purposes),
+            purpose: joined(purposes),
             listening,
             contested,
         }));

@@ -7,7 +7,7 @@ use crate::adapters::built_in;
 use crate::adapters::composed::Snapshot;
 use crate::discover::Site;
 use crate::engines::backups::Stores;
-use crate::engines::fleet::{Answers, Detail, Origin, Received, Row, RowState, ssh};
+use crate::engines::fleet::{Answers, Detail, Hitch, Origin, Received, Row, RowState, ssh};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
 use crate::model::shell::ShellLine;
@@ -21,7 +21,7 @@ pub fn ask_everyone(site: &Site<'_>) -> (Snapshot, Answers) {
         parallel::both(|| ssh::ask_all(context), || snapshot::build(site, Stores::LeftAlone));
     let text = serde_json::to_string(&own).unwrap_or_default();
     let received = Received::parse(Path::new("snapshot"), &text, &context.machine, Detail::Whole);
-    answers.insert(context.machine.clone(), received.map_err(|refusal| refusal.to_string()));
+    answers.insert(context.machine.clone(), received);
     (own, answers)
 }
 
@@ -52,6 +52,21 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
     let step = |command, mutates, why| {
         Some(NextStep { finding: Reason::FleetStale, command, why, mutates, ask: None })
     };
+    if let Some(hitch) = row.hitch {
+        return step(
+            None,
+            false,
+            match hitch {
+                Hitch::Name => format!(
+                    "set machine = \"{machine}\" in the config on {machine}, or correct its name here"
+                ),
+                Hitch::Version => format!("upgrade bob on this machine, to read {machine}"),
+                Hitch::Clock => {
+                    format!("correct the clock on {machine}, then run bob fleet publish there")
+                }
+            },
+        );
+    }
     let declared = context.config.fleet.machines().find(|declared| declared.name == *machine);
     let retire = match &row.file_in_share {
         Some(file) if declared.is_none() => format!("delete {}", file.display()),

@@ -3,7 +3,7 @@
 use super::next::{self, Present};
 use crate::adapters::{Section, built_in, external};
 use crate::discover::Site;
-use crate::discover::projects::Project;
+use crate::discover::projects::{Project, holds_the_home};
 use crate::discover::vision::{self, Vision};
 use crate::discover::warp::WarpRun;
 use crate::engines::forge::{self, Unread, Work};
@@ -14,7 +14,8 @@ use crate::model::shell::ShellLine;
 use crate::model::text::count;
 use crate::model::verdict::Verdict;
 use crate::system::config::EngineScope;
-use crate::system::parallel;
+use crate::system::read::FileError;
+use crate::system::{git, parallel};
 
 type Adapter<'a> = Box<dyn Fn() -> Option<Section> + Sync + 'a>;
 
@@ -40,24 +41,39 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) ->
         parallel::both(read_forge, || parallel::map_waiting(&adapters, |adapter| adapter()));
     let sections: Vec<_> = sections.into_iter().flatten().collect();
 
-    let run = run.unwrap_or_else(|error| {
-        work.unread.push(Unread { part: "warp".to_owned(), reason: error.to_string() });
-        None
-    });
+    let mut unread = |part: &str, error: FileError| {
+        work.unread.push(Unread { part: part.to_owned(), reason: error.to_string() })
+    };
+    let run = run.map_err(|error| unread("warp", error)).ok().flatten();
+    let vision = vision::read(&project.root).map_err(|error| unread("vision", error));
     let is_ready = sections
         .iter()
         .all(|section| !section.is(BuiltIn::Project) || section.verdict == Verdict::Ok);
-    let steps = next::steps(&next::PROJECT, &present(site, project, run.as_ref(), is_ready, &work));
+    let steps = next::steps(
+        &next::PROJECT,
+        &present(
+            site,
+            project,
+            &Facts { run, is_ready, is_draft: vision == Ok(Vision::Draft) },
+            &work,
+        ),
+    );
     let mut envelope = Envelope::new(context, Scope::Project, sections).with_steps(steps);
     envelope.next_unread = Some(work.unread);
     envelope
 }
 
+/// What the checkout itself says about the next step.
+struct Facts {
+    run: Option<WarpRun>,
+    is_ready: bool,
+    is_draft: bool,
+}
+
 fn present(
     site: &Site<'_>,
     project: &Project<'_>,
-    run: Option<&WarpRun>,
-    is_ready: bool,
+    Facts { run, is_ready, is_draft }: &Facts,
     work: &Work,
 ) -> Vec<Present> {
     let needs_harness = if site.harness().is_some() { "" } else { "; this command needs BoB" };
@@ -75,12 +91,12 @@ fn present(
         "{} and no open flight plan{needs_harness}",
         count(work.unplanned, "approved issue")
     );
-    let is_draft = vision::read(&project.root).is_ok_and(|vision| vision == Vision::Draft);
+
     let draft = "docs/vision.md is still a draft; type this command into Claude Code";
     let mut present: Vec<_> = [
-        run.map(Present::warp_run),
+        run.as_ref().map(Present::warp_run),
         blocking_ask,
-        (!is_ready).then(|| Present::not_ready(&project.name)),
+        (!is_ready).then(|| not_ready(site, project)),
         runnable_plan,
         (work.unplanned > 0).then(|| Present::new(Reason::ApprovedUnplanned, unplanned)),
         is_draft.then(|| Present::new(Reason::VisionDraft, draft)),
@@ -94,4 +110,18 @@ fn present(
         }
     }
     present
+}
+
+/// Plain `bob ready`, unless that would do something else than what was graded.
+fn not_ready(site: &Site<'_>, project: &Project<'_>) -> Present {
+    let mut args = ShellLine::default();
+    let here =
+        git::root_above(&site.context.cwd).filter(|here| !holds_the_home(site.context, here));
+    if here.is_some_and(|here| here != project.root) {
+        args = args.path(&project.root);
+    }
+    if project.is_renamed {
+        args = args.syntax("--name").arg(&project.name);
+    }
+    Present::not_ready(&project.name).with_args(args)
 }

@@ -25,8 +25,9 @@ pub fn build(site: &Site<'_>, stores: Stores) -> Snapshot {
     let context = site.context;
     let ask_versions =
         || parallel::map_waiting(&AGENTS, |agent| (*agent, version_of(context, agent)));
+    let roots = site.project_roots();
     let (tools, (host, projects)) =
-        parallel::both(ask_versions, || (host(site), projects(site, stores)));
+        parallel::both(ask_versions, || (host(site), projects(site, &roots.found, stores)));
     let names = |kind| {
         site.home
             .extensions()
@@ -50,6 +51,7 @@ pub fn build(site: &Site<'_>, stores: Stores) -> Snapshot {
             commands: names(Kind::Command),
         },
         projects,
+        problems: roots.problems.iter().map(ToString::to_string).collect(),
     }
 }
 
@@ -69,15 +71,14 @@ fn host(site: &Site<'_>) -> HostSnapshot {
     }
 }
 
-fn projects(site: &Site<'_>, stores: Stores) -> Vec<ProjectSnapshot> {
-    let roots = site.project_roots().found;
+fn projects(site: &Site<'_>, roots: &[PathBuf], stores: Stores) -> Vec<ProjectSnapshot> {
     let snapshot = |root: &PathBuf| {
         let project = site.project(root);
         ProjectSnapshot {
             ready: ready::grade(site, &project, Depth::Unattended).ready,
             readiness: readiness::probe(site, &project),
             items: project.manifest.ok().flatten().map(Manifest::listed).unwrap_or_default(),
-            ports: dev::ports(root).unwrap_or_default(),
+            ports: dev::ports(root).unwrap_or_default().0,
             rituals: rituals::due(site.context, &project).ok(),
             backups: backups::status(site.context, &project, stores)
                 .unwrap_or_else(Undeclarable::into_backups),
@@ -86,7 +87,7 @@ fn projects(site: &Site<'_>, stores: Stores) -> Vec<ProjectSnapshot> {
         }
     };
     match stores {
-        Stores::Read => parallel::map_waiting(&roots, snapshot),
-        Stores::LeftAlone => parallel::map_busy(&roots, PROJECTS_PER_THREAD, snapshot),
+        Stores::Read => parallel::map_waiting(roots, snapshot),
+        Stores::LeftAlone => parallel::map_busy(roots, PROJECTS_PER_THREAD, snapshot),
     }
 }

@@ -8,9 +8,10 @@ use crate::adapters::built_in;
 use crate::adapters::composed::{WORKSPACE_SCHEMA, Workspace};
 use crate::claude::Depth;
 use crate::discover::Site;
-use crate::engines::ready::{self, ReadyReport};
+use crate::engines::ready::{self, ReadyReport, record};
 use crate::envelope::{Envelope, Scope};
 use crate::model::finding::Consequence;
+use crate::model::next::Reason;
 use crate::model::shell::ShellLine;
 use crate::system::parallel;
 
@@ -18,14 +19,22 @@ pub(super) const PROJECTS_PER_THREAD: usize = 2;
 
 pub fn grade(site: &Site<'_>) -> Envelope {
     let workspace = projects(site, Depth::Interactive);
-    let steps = next::steps(&next::FRONT_DOOR, &not_ready(site, &workspace));
+    let steps = next::steps(&next::FRONT_DOOR, &needing_a_step(site, &workspace));
     Envelope::new(site.context, Scope::Workspace, vec![built_in::workspace(workspace)])
         .with_steps(steps)
 }
 
 /// The front door, with a step for every other project that is not ready.
 pub fn with_front_door(site: &Site<'_>) -> Envelope {
-    let others = not_ready(site, &projects(site, Depth::Interactive));
+    let workspace = projects(site, Depth::Interactive);
+    let mut others = needing_a_step(site, &workspace);
+    let show = (ShellLine::new("bob status --workspace"), false);
+    others.extend(
+        workspace.problems.first().map(|problem| Present {
+            fix: Some(show),
+            ..Present::new(Reason::ProjectError, problem)
+        }),
+    );
     front_door::grade_with(site, front_door::Options::default(), others)
 }
 
@@ -46,13 +55,26 @@ pub fn projects(site: &Site<'_>, depth: Depth) -> Workspace {
     }
 }
 
-fn not_ready(site: &Site<'_>, workspace: &Workspace) -> Vec<Present> {
-    let here = site.root_here();
-    let present = |report: &ReadyReport| match here == Some(&*report.path) {
-        true => Present::not_ready(&report.name),
-        false => {
-            Present::not_ready(&report.name).with_args(ShellLine::default().path(&report.path))
-        }
+/// The projects that are not ready, and those that the front door still takes for not ready.
+fn needing_a_step(site: &Site<'_>, workspace: &Workspace) -> Vec<Present> {
+    let present = |report: &ReadyReport| {
+        let outdated = || {
+            Present::new(
+                Reason::ProjectUnrecorded,
+                format!("{} is READY now, but is recorded as NOT READY", report.name),
+            )
+        };
+        let present = if report.ready {
+            record::says_not_ready(&report.path).then(outdated)?
+        } else {
+            Present::not_ready(&report.name)
+        };
+        let is_here = site.root_here() == Some(&*report.path);
+        Some(if is_here {
+            present
+        } else {
+            present.with_args(ShellLine::default().path(&report.path))
+        })
     };
-    workspace.projects.iter().filter(|report| !report.ready).map(present).collect()
+    workspace.projects.iter().filter_map(present).collect()
 }

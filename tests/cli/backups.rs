@@ -89,6 +89,8 @@ fn a_directory_counts_no_tracked_empty_or_hidden_file() {
     world.bob("backup status").exits(2).says("is not a directory");
     world.write("code/shop/backups/README", "Dumps go here.");
     world.commit("code/shop");
+    world.init("code/shop/backups/tools", "");
+    world.write("code/shop/backups/tools/restore.sh", "true");
     world.write("code/shop/backups/.lock", "1");
     world.write("code/shop/backups/failed.sql", "");
     world.bob("backup status").exits(1).says("no backup yet");

@@ -48,3 +48,12 @@ fn worktrees_of_one_repository_claim_a_port_once() {
     world.bob("dash status --projects-only").says("~/feature");
     world.bob("dash status --ports").exits(0);
 }
+
+#[test]
+fn a_view_that_could_not_read_something_is_not_ok() {
+    let world = two_projects();
+    world.write_json("code/blog/dev.json", &json!({"_bob_ports": {"vite": 1, "docs": "soon"}}));
+    world.bob("dash status --ports").exits(2).says("conflict").says("_bob_ports.docs");
+    world.manage("blog", json!({"skills": "pdf"}));
+    world.bob("dash status --matrix").exits(2).says("skills: found a string");
+}

@@ -185,7 +185,13 @@ fn the_users_own_command_is_offered_only_while_nothing_is_edited() {
     world.script("setup/scripts/deploy.sh", SCRIPT);
     world.remove(".claude/hooks");
     let document = assert_drift(&world, &["hook-missing", "deploy-missing"]);
-    assert_eq!(each(&document["findings"], "fix")[..2], [&world.abs("setup/scripts/deploy.sh"); 2]);
+    assert_eq!(
+        each(&document["findings"], "fix")[..2],
+        [&(world.abs("setup/scripts/deploy.sh") + " && bob deploy"); 2]
+    );
+    world.write(".claude/settings.json", settings_with(json!({"permissions": {"deny": ["Bash"]}})));
+    assert_eq!(world.bob("doctor --json").json()["fix"], "bob deploy");
+    world.write(".claude/settings.json", settings_with(json!({})));
     world.write(format!(".claude/{PDF}"), "Mine.\n");
     world.config("[[ignore]]\nid = 'deploy-edited'\n");
     assert_eq!(world.bob("doctor --section hooks --json").json()["fix"], "bob deploy");
@@ -317,4 +323,102 @@ fn a_deploy_that_is_cut_short_leaves_whole_files_and_the_next_one_finishes() {
         assert_eq!(world.read(format!(".claude/{PDF}")), large);
         assert_eq!(std::fs::read_dir(world.path(".claude/skills/pdf")).unwrap().count(), 1);
     }
+}
+
+#[test]
+fn an_orphan_stays_while_a_hook_runs_it() {
+    let world = deployed();
+    world.remove("setup/hooks");
+    commit(&world, "settings.json", r#"{"hooks": {}}"#);
+    world.write_json(".claude/settings.local.json", &hooks(&[GUARD]));
+    assert_eq!(world.follow_next()["mutates"], false);
+    world.bob("deploy").exits(1).says("in use hooks/guard.sh");
+    world.remove(".claude/settings.local.json");
+    world.converges();
+    assert!(!world.path(".claude/hooks").exists());
+}
+
+#[test]
+fn settings_wait_for_the_scripts_that_they_name() {
+    let world = deployed();
+    world.write("setup/workflows/new.sh", SCRIPT);
+    commit(&world, "settings.json", &hooks(&["sh ~/.claude/workflows/new.sh"]).to_string());
+    world.link(".claude/workflows", "/unmounted/workflows");
+    world.bob("deploy").exits(2).says("is a dead link");
+    assert!(!world.read(".claude/settings.json").contains("new.sh"));
+}
+
+#[test]
+fn a_merge_conflict_is_not_deployed() {
+    let world = deployed();
+    world.git("setup", "switch -qc side");
+    commit(&world, PDF, "Side.\n");
+    world.git("setup", "switch -q main");
+    commit(&world, PDF, "Main.\n");
+    world.sh("git -C setup merge side").exits(1);
+    world.bob("deploy").exits(2).says("has a merge conflict");
+    assert_eq!(world.read(format!(".claude/{PDF}")), SKILL);
+}
+
+#[test]
+fn a_value_behind_a_repeated_key_is_an_edit() {
+    let world = deployed();
+    commit(&world, "settings.json", &settings_with(json!({"env": {}})));
+    let mine = settings_with(json!({})).replacen('{', r#"{"hooks": {"Stop": []}, "#, 1);
+    world.write(".claude/settings.json", &mine);
+    world.bob("deploy").exits(1);
+    assert_eq!(world.read(".claude/settings.json"), mine);
+}
+
+#[test]
+fn nothing_is_written_into_the_source_or_deleted_from_another_checkout() {
+    let world = deployed();
+    world.write("setup/work.json", settings_with(json!({})));
+    world.write("setup/agents/README.md", "Agents.\n");
+    commit(&world, "agents/old.md", "Old.\n");
+    world.remove("setup/agents/old.md");
+    commit(&world, "settings.json", &settings_with(json!({"env": {}})));
+    world.remove(".claude/settings.json");
+    world.link(".claude/settings.json", world.path("setup/work.json"));
+    world.write("theirs/old.md", "Old.\n");
+    world.link(".claude/agents", world.path("theirs"));
+    world.bob("deploy").exits(0);
+    assert_eq!(
+        (world.git("setup", "status --porcelain"), world.read("theirs/old.md")),
+        (String::new(), "Old.\n".to_owned())
+    );
+}
+
+#[test]
+fn a_submodule_that_is_not_checked_out_leaves_its_files_alone() {
+    let world = deployed();
+    let head = world.git("setup", "rev-parse HEAD");
+    world.git("setup", "rm -qr skills/pdf");
+    world.git("setup", &format!("update-index --add --cacheinfo 160000,{head},skills/pdf"));
+    std::fs::create_dir_all(world.path("setup/skills/pdf")).unwrap();
+    world.git("setup", "commit -qm submodule");
+    assert_eq!(ids(&assert_drift(&world, &[]), "note"), ["deploy-unchecked"]);
+}
+
+#[test]
+fn an_old_copy_with_checked_out_line_endings_is_behind() {
+    let world = deployed();
+    commit(&world, ".gitattributes", "*.md text eol=crlf\n");
+    world.write(format!(".claude/{PDF}"), SKILL.replace('\n', "\r\n"));
+    commit(&world, PDF, "Newer.\r\n");
+    assert_drift(&world, &["deploy-behind"]);
+}
+
+#[test]
+fn a_missing_script_that_the_source_has_elsewhere_is_copied() {
+    let world = deployed();
+    world.script("setup/scripts/line.sh", SCRIPT);
+    commit(
+        &world,
+        "settings.json",
+        &settings_with(
+            json!({"statusLine": {"type": "command", "command": "~/.claude/scripts/line.sh"}}),
+        ),
+    );
+    world.converges();
 }

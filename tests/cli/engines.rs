@@ -64,6 +64,7 @@ fn an_engine_that_misbehaves_is_one_error_section() {
         ("", "head -c 70000000 /dev/zero", "sync-tool"),
         ("", r"printf '\377\000'", "not text"),
         (BY_POINTER, "echo garbage", "not JSON"),
+        (BY_POINTER, r#"echo '{"status": {"level": "healthy"}}'; kill -9 $$"#, "ended by a signal"),
         ("", "echo 'Authorization: Bearer abcdefgh123' >&2; exit 3", "Bearer ***"),
     ] {
         let envelope = with_engine(more, body).bob("status --json").exits(0).says(cause).json();
@@ -108,4 +109,12 @@ fn a_relative_path_entry_never_finds_a_projects_program() {
     world.set("PATH", ".::/usr/bin:/bin");
     world.bob("fleet snapshot").exits(0);
     assert!(!world.path("ran").exists());
+}
+
+#[test]
+fn a_drifting_engines_complaint_is_shown() {
+    with_engine("graded = true", "echo 'two files differ' >&2; exit 1")
+        .bob("status --scope host")
+        .exits(1)
+        .says("two files differ");
 }

@@ -275,3 +275,18 @@ fn the_roll_up_counts_a_project_once() {
         (&expected, &json!(1))
     );
 }
+
+#[test]
+fn next_names_what_another_pull_would_not_mend() {
+    let world = World::new();
+    declare(&world, &["laptop"], true);
+    for (answer, step) in [
+        (snapshot("macbook", "0s").to_string(), "next: set machine = \"laptop\""),
+        (snapshot("laptop", "0s").to_string().replace("/1", "/2"), "next: upgrade bob"),
+        (snapshot("laptop", "-1h").to_string(), "next: correct the clock"),
+        (snapshot("laptop", "-2s").to_string(), "laptop fresh 0s"),
+    ] {
+        world.program("ssh", &format!("echo '{answer}'"));
+        world.bob("status --scope fleet").says(step);
+    }
+}

@@ -124,6 +124,7 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ("backups", &["backup status"]),
     ("chores", &["chores status"]),
     ("check", &["check issue-1"]),
+    ("check-all", &["check --all"]),
     ("workspace", &["status --workspace #workspace"]),
     ("snapshot", &["fleet snapshot"]),
     ("fleet", &["fleet view"]),

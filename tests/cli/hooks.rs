@@ -45,6 +45,8 @@ fn faults() {
         (r#""~/.claude/hooks/good.sh""#, "hook-missing"),
         ("'$HOME/.claude/hooks/good.sh'", "hook-missing"),
         ("~/.claude/hooks", "hook-missing"),
+        ("cd ~/gone && ./run.sh", "hook-missing"),
+        ("nice uv run --script ~/.claude/hooks/gone", "hook-missing"),
         ("LEVEL=2 $HOME/.claude/hooks/plain.sh", "hook-not-executable"),
         ("[ -f ~/.claude/hooks/plain.sh ] && ~/.claude/hooks/plain.sh", "hook-not-executable"),
         ("~/.claude/hooks/dos.sh", "hook-crlf"),
@@ -93,6 +95,8 @@ fn sound_hooks() {
         ".claude/hooks/theirs.sh",
         "# explain\necho done",
         "cat /no/such/data.aiff",
+        "cd ~/gone || exit 0; ./run.sh",
+        "set -euo pipefail; [[ -n $A ]]",
         "",
     ] {
         assert_eq!(ids(&doctor(&world, &hooks(&[command])), "drift"), [""; 0], "{command}");

@@ -84,7 +84,7 @@ fn sound_settings() {
     for text in [
         "",
         "\u{feff}{\r\n  \"model\": \"opus\"\r\n}",
-        r#"{"keyOfTheFuture": [1], "env": {"N": 1}, "model": null}"#,
+        r#"{"half": "\ud83d", "keyOfTheFuture": [1], "env": {"N": 1}, "model": null}"#,
         r#"{"//": "one", "//": "two", "model": "a", "model": "a"}"#,
         r#"{"hooks": {"BrandNewEvent": 1, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}, {"type": "new"}]}]}}"#,
     ] {
@@ -138,6 +138,8 @@ fn what_does_load_or_is_only_advice() {
         ("skills/pack/inner/SKILL.md", "---\nname: never closed\n"),
         ("skills/synced/SKILL.md", "---\nname: never closed\n"),
         ("commands/go.md", "---\nnever: closed\n"),
+        ("agents/theirs/.git/HEAD", ""),
+        ("agents/theirs/docs/template.md", "---\nname: t\n---\n"),
         (
             ".mcp.json",
             r#"{"mcpServers": {"a": {"command": "${TOOL}"}, "b": {"type": "http", "url": "${URL}"}}}"#,
@@ -149,7 +151,10 @@ fn what_does_load_or_is_only_advice() {
     world.link(".claude/agents/.#a.md", "editor-lock");
     world.link(".claude/skills/bare/node_modules/.bin/x", "/gone");
     let document = world.bob("doctor --json").exits(0).json();
-    assert_eq!(ids(&document, "note"), ["mcp-misplaced", "skill-not-loaded", "import-missing"]);
+    assert_eq!(
+        ids(&document, "note"),
+        ["mcp-misplaced", "agent-not-loaded", "skill-not-loaded", "import-missing"]
+    );
     world.bob("doctor").says("the import @gone.md leads nowhere");
 }
 

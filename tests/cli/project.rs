@@ -256,3 +256,33 @@ fn a_clone_cannot_make_bob_write_outside_it() {
     world.bob("ritual done a").exits(2).says("leads out of the project");
     assert_eq!(guarded(), before);
 }
+
+#[test]
+fn a_broken_manifest_is_known_by_its_path_whatever_its_name() {
+    let world = shop();
+    world.write(".config/bob/provisions/web.json", r#"{"_meta": {"path": "~/code/shop"},}"#);
+    world.bob("ready").exits(1).says("web.json:1:35");
+    world.bob("status --workspace").exits(1).says("shop NOT READY");
+}
+
+#[test]
+fn the_next_step_converges_what_was_graded() {
+    let mut world = shop();
+    world.project("blog");
+    let next =
+        |args: &str| world.bob(&format!("status --scope project ~/code/shop --name web {args}"));
+    assert_eq!(next("").last_line(), "next: bob ready ~/code/shop --name web");
+    world.sh(next("--json").json()["next"]["command"].as_str().unwrap()).exits(0);
+    next("").exits(0);
+}
+
+#[test]
+fn a_clone_is_never_offered_a_link_to_a_private_file() {
+    let world = shop();
+    world.write(".claude/.credentials.json", "{}");
+    world.link(
+        "code/shop/.claude/agents/z.md",
+        "/Users/someone/.claude/agents/../.credentials.json",
+    );
+    world.bob("ready").exits(1).says("fix: rm ");
+}

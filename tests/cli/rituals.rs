@@ -64,3 +64,10 @@ fn a_broken_line_is_named_and_spoils_only_its_ritual() {
         .says("rituals.jsonl:2:1: expected value")
         .says("rituals.jsonl:3: at: expected a time");
 }
+
+#[test]
+fn a_run_in_the_future_does_not_silence_a_ritual() {
+    let world = with_rituals(&["deps"]);
+    world.write(HISTORY, format!("{}\n{}\n", run("deps", "30d"), run("deps", "-400d")));
+    world.bob("ritual due").says("deps unknown").says("rituals.jsonl:2: at: is in the future");
+}

@@ -110,3 +110,11 @@ fn a_state_file_that_cannot_be_read_is_not_taken_for_no_run() {
     assert_eq!(world.bob("warp status").exits(2).says(".warp-drive-state.json:1:").out, "");
     world.bob("doctor").exits(0).says("warp-unreadable");
 }
+
+#[test]
+fn a_manifest_above_a_project_brings_its_dashboard() {
+    let (world, _) = with_dashboard("HTTP/1.0 200 OK\r\n\r\n");
+    world.config("project_roots = ['~/code']\n");
+    world.write_json(".config/bob/provisions/shop.json", &json!({"_meta": {"path": "~/code"}}));
+    world.bob("status").says("dashboard shop");
+}

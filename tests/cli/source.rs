@@ -156,3 +156,36 @@ fn git_that_hangs_is_an_error_and_not_a_wait() {
     world.program("git", "sleep 60");
     world.bob("doctor").exits(2).says("git timed out after 200ms").says("hooks ok");
 }
+
+#[test]
+fn a_linked_memory_file_does_not_make_its_folder_a_home() {
+    let world = World::new();
+    world.init("dotfiles", "");
+    world.write("dotfiles/CLAUDE.md", "Be brief.\n");
+    world.write("dotfiles/themes/nord.conf", "");
+    world.link(".claude/CLAUDE.md", world.path("dotfiles/CLAUDE.md"));
+    world.bob("doctor").exits(0);
+    world.write(format!("dotfiles/claude/{PDF}"), SKILL);
+    world.bob("doctor").exits(1).says("SKILL.md is in the source");
+}
+
+#[test]
+fn a_checkout_of_the_whole_user_folder_claims_only_what_it_tracks() {
+    let mut world = World::new();
+    world.init("", "");
+    world.write(".gitignore", "*\n");
+    world.write(format!(".agents/{PDF}"), SKILL);
+    world.write(".agents/rules/a.md", "Theirs.\n");
+    world.link(".claude/skills", "../.agents/skills");
+    assert_eq!(found(&world), None);
+    world.set("BOB_SOURCE", world.path(".agents"));
+    world.bob("doctor").exits(1).says("rules/a.md is in the source");
+}
+
+#[test]
+fn a_named_source_with_nothing_to_compare_is_noted() {
+    let mut world = World::new();
+    world.init("wrong", "");
+    world.set("BOB_SOURCE", world.path("wrong"));
+    assert_eq!(ids(&world.bob("doctor --json").exits(0).json(), "note"), ["deploy-unchecked"]);
+}

@@ -140,3 +140,31 @@ fn watching_prints_only_changes_and_ends_cleanly() {
         assert!(watch.wait().unwrap().success());
     }
 }
+
+#[test]
+fn brief_gives_causes_and_says_what_it_could_not_read() {
+    let mut world = World::new();
+    world.project("shop");
+    world.write("code/shop/.claude/settings.json", "{,}");
+    world.write("code/shop/.gzkit/chores/registry.json", "{,}");
+    world.bob("ready").exits(1);
+    world.bob("status --format brief").exits(0).says("settings.json:1:2").says("chores ERROR");
+    world.bob("status --format=brief --bogus").exits(0).says("bob: ERROR");
+}
+
+#[test]
+fn the_workspace_clears_an_outdated_record_and_actions_report_its_errors() {
+    let mut world = World::new();
+    world.config("project_roots = ['~/code']\n");
+    world.project("shop");
+    world.write("code/shop/.claude/settings.json", "{,}");
+    world.bob("ready").exits(1);
+    world.write("code/shop/.claude/settings.json", "{}");
+    world.cd("");
+    assert_eq!(
+        world.bob("status --workspace").exits(0).last_line(),
+        "next: bob ready --dry-run --record ~/code/shop"
+    );
+    world.write(".claude.json", "{");
+    world.bob("actions --workspace").exits(0).says("run: bob status --workspace");
+}

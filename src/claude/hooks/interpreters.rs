@@ -130,6 +130,10 @@ const INTERPRETERS: [Interpreter; 12] = [
     },
 ];
 
+/// Long flags that are known to take no value.
+const SWITCHES: [&str; 7] =
+    ["--script", "--quiet", "--frozen", "--no-project", "--norc", "--noprofile", "--login"];
+
 /// Flags that move the folder that a relative script is found from.
 const MOVES_FOLDER: [&str; 3] = ["--directory", "--cwd", "--dir"];
 
@@ -167,7 +171,8 @@ impl Interpreter {
                 if !text.starts_with("--") && interpreter.valued.contains(&last_letter.as_str()) {
                     args.next();
                 }
-                after_long_flag = text.starts_with("--") && !text.contains('=');
+                after_long_flag =
+                    text.starts_with("--") && !text.contains('=') && !SWITCHES.contains(&text);
             } else if is_runner && text == "run" {
                 after_long_flag = false;
             } else if let Some(inner) = named(text).filter(|_| is_runner && !text.contains('/')) {

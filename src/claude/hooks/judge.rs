@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use super::expand::{Unknown, without_shell};
+use super::expand::Unknown;
 use super::interpreters::{Interpreter, WhenMissing};
-use super::lexer::{self, Command, Join, Script};
+use super::lexer::Script;
 use super::plan::{self, Exit, Need, Remark, Target, Tested};
 use super::{Depth, Hook, Session, Trigger};
 use crate::claude::settings::Power;
@@ -18,6 +18,9 @@ use crate::system::read::{self, FileError};
 /// The shell that Claude Code hands a command to.
 const SHELL: &str = "/bin/sh";
 
+/// Words of bash that dash parses, and fails on only if it gets that far.
+const BASHISMS: [&str; 3] = ["[[", "pipefail", "source"];
+
 /// The kernel reads no more of a `#!` line than this.
 const FIRST_LINE_BYTES: usize = 512;
 
@@ -29,18 +32,7 @@ struct Judge<'a> {
 pub fn judge(session: &Session<'_>, hook: &Hook) -> Checked {
     let mut checked = Checked::default();
     let judge = Judge { session, hook };
-    let script = match &hook.args {
-        Some(args) => {
-            let words =
-                [&hook.command].into_iter().chain(args).map(|word| without_shell(word)).collect();
-            Script {
-                commands: vec![Command { words, join: Join::Sequence }],
-                whole: true,
-                surely_valid: true,
-            }
-        }
-        None => lexer::split(&hook.command),
-    };
+    let script = hook.split();
     if let Some(finding) = judge.syntax(&script) {
         let is_fatal = finding.is_drift();
         checked.findings.push(finding);
@@ -65,6 +57,10 @@ pub fn judge(session: &Session<'_>, hook: &Hook) -> Checked {
         .extend(plan.remarks.iter().map(|remark| judge.remark(remark, plan.needs.last())));
     for need in plan.needs.iter().filter(|need| need.tested != Tested::Runnability) {
         checked.add(judge.need(need));
+        // Nothing after a `cd` that fails is reached.
+        if matches!(&need.target, Target::Folder(folder) if !folder.exists()) {
+            break;
+        }
     }
     checked
 }
@@ -72,7 +68,13 @@ pub fn judge(session: &Session<'_>, hook: &Hook) -> Checked {
 impl Judge<'_> {
     fn syntax(&self, script: &Script) -> Option<Finding> {
         let Hook { command, file, line, own_shell, .. } = self.hook;
-        if script.surely_valid || *own_shell || self.session.depth == Depth::FilesOnly {
+        let bashism = BASHISMS
+            .iter()
+            .find(|word| command.split([' ', '\n', ';']).any(|other| other == **word));
+        if script.surely_valid && bashism.is_none()
+            || *own_shell
+            || self.session.depth == Depth::FilesOnly
+        {
             return None;
         }
         // `-n` makes the shell read the command and run none of it.
@@ -82,7 +84,7 @@ impl Judge<'_> {
             .ok()?;
         let shell =
             if shell_is_dash() { format!("{SHELL} (dash, not bash)") } else { SHELL.to_owned() };
-        let fault = |cause, denies| {
+        let fault = |cause: &str, denies| {
             self.fault(
                 Id::HookShellSyntax,
                 &format!("{}: {shell} {cause}", self.place()),
@@ -91,11 +93,8 @@ impl Judge<'_> {
             )
         };
         let finding = match answer.code? {
-            // dash takes `[[` for a program's name, and fails only if it gets that far.
-            0 if shell_is_dash() && command.split_whitespace().any(|word| word == "[[") => {
-                fault("has no [[ test", false).note_if(true)
-            }
-            0 => return None,
+            0 => fault(&format!("may not know `{}`", bashism.filter(|_| shell_is_dash())?), false)
+                .note_if(true),
             _ => fault("cannot parse this command", true),
         };
         Some(finding.at_line(file, *line))
@@ -125,12 +124,20 @@ impl Judge<'_> {
                     fault.at_line(&self.hook.file, self.hook.line).note_if(!need.certain),
                 ]);
             }
+            Target::Folder(folder) if read::metadata(folder)?.is_some() => return Ok(Vec::new()),
+            Target::Folder(folder) => {
+                let denies = need.exit == Exit::Denial || need.exit == Exit::Own && shell_is_dash();
+                return Ok(vec![self.missing_script(folder, denies).note_if(!need.certain)]);
+            }
             Target::Direct(path) => (path, None),
             Target::Behind(path, interpreter) => (path, Some(*interpreter)),
         };
         let findings = match read::metadata(path)? {
+            Some(found) if interpreter.is_some() && found.is_file() => {
+                read::open(path, &found).map(|_| Vec::new())?
+            }
             Some(_) if interpreter.is_some() => Vec::new(),
-            Some(found) if found.is_file() => self.direct_script(path, need),
+            Some(found) if found.is_file() => self.direct_script(path, need)?,
             _ if need.tested == Tested::Existence || self.is_found_elsewhere(path, interpreter) => {
                 Vec::new()
             }
@@ -167,7 +174,7 @@ impl Judge<'_> {
         self.fault(Id::HookMissing, &cause, denies, self.hook.edit()).at(path)
     }
 
-    fn direct_script(&self, path: &Path, need: &Need) -> Vec<Finding> {
+    fn direct_script(&self, path: &Path, need: &Need) -> Result<Vec<Finding>, FileError> {
         let mut findings = Vec::new();
         let mut add = |id, fault: &str, remedy| {
             findings.push(
@@ -187,9 +194,8 @@ impl Judge<'_> {
                 Remedy::MakeExecutable(read::physical(path)),
             );
         }
-        // A program can be executable without being readable.
-        let start = read::head(path, FIRST_LINE_BYTES).ok().flatten().unwrap_or_default();
-        let Some(start) = start.strip_prefix(b"#!") else { return findings };
+        let start = read::head(path, FIRST_LINE_BYTES)?.unwrap_or_default();
+        let Some(start) = start.strip_prefix(b"#!") else { return Ok(findings) };
         let first_line =
             String::from_utf8_lossy(start.split(|&byte| byte == b'\n').next().unwrap_or_default());
         if first_line.ends_with('\r') {
@@ -203,7 +209,7 @@ impl Judge<'_> {
             shebang_program(&first_line)
                 .and_then(|name| self.missing_program(name, Some(path), need)),
         );
-        findings
+        Ok(findings)
     }
 
     /// Whether the program is known not to be there.
@@ -349,6 +355,11 @@ fn shebang_program(line: &str) -> Option<&str> {
     let interpreter = words.next()?;
     if !interpreter.ends_with("/env") || !Path::new(interpreter).exists() {
         return Some(interpreter);
+    }
+    // Linux hands `env` the rest of the line as one word, unless `-S` splits it.
+    let rest = line.trim().strip_prefix(interpreter)?.trim_start();
+    if cfg!(target_os = "linux") && !rest.starts_with('-') && !rest.contains('=') {
+        return Some(rest).filter(|rest| !rest.is_empty());
     }
     let program =
         words.find(|word| *word != "-S" && (!word.contains('=') || word.starts_with("PATH=")))?;

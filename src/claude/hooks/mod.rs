@@ -11,6 +11,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
+use self::lexer::{Command, Join, Script};
+use self::plan::{Need, Target, Tested};
 use super::front_matter::Field;
 use super::links::absent_folders;
 use super::settings::{Power, power_of};
@@ -118,7 +120,37 @@ impl Hook {
         Checked { findings: findings.into_iter().map(soften).collect(), errors }
     }
 
-    fn edit(&self) -> Remedy {
+    /// The top-level settings key that declares it; `None` in front matter.
+    pub fn settings_key(&self) -> Option<&str> {
+        self.pointer.as_deref()?.split('/').nth(1)
+    }
+
+    /// The files that it runs, as far as can be known.
+    pub(super) fn scripts(&self, session: &Session<'_>) -> Vec<PathBuf> {
+        let script = |need: Need| match need.target {
+            Target::Direct(path) | Target::Behind(path, _) => {
+                Some(path).filter(|_| need.tested == Tested::Nothing)
+            }
+            _ => None,
+        };
+        plan::plan(session, &self.split()).needs.into_iter().filter_map(script).collect()
+    }
+
+    fn split(&self) -> Script {
+        let Some(args) = &self.args else { return lexer::split(&self.command) };
+        let words = [&self.command]
+            .into_iter()
+            .chain(args)
+            .map(|word| expand::without_shell(word))
+            .collect();
+        Script {
+            commands: vec![Command { words, join: Join::Sequence }],
+            whole: true,
+            surely_valid: true,
+        }
+    }
+
+    pub fn edit(&self) -> Remedy {
         Remedy::Edit { file: self.file.clone(), line: self.line, pointer: self.pointer.clone() }
     }
 }

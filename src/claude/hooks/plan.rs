@@ -38,7 +38,7 @@ const BUILTINS: [(Builtin, &[&str]); 8] = [
     (Builtin::Export, &["export", "readonly"]),
     (Builtin::Test, &["[", "test", "false"]),
     (Builtin::Lookup, &["which", "type", "hash"]),
-    (Builtin::Wrapper, &["env", "/usr/bin/env", "exec", "command", "nohup", "time"]),
+    (Builtin::Wrapper, &["env", "/usr/bin/env", "exec", "command", "nohup", "nice", "time"]),
     (
         Builtin::Unpredictable,
         &[
@@ -55,6 +55,8 @@ const CHOOSES_EXIT_CODE: [&str; 3] = ["true", ":", "exit"];
 pub enum Target {
     /// A name to find on `PATH`, or an interpreter's path.
     Program(String),
+    /// Where `cd` leads, with the rest of the command depending on it.
+    Folder(PathBuf),
     /// A file that the system runs itself.
     Direct(PathBuf),
     /// A file that an interpreter reads.
@@ -213,7 +215,9 @@ impl Planner<'_> {
             None => self.program(&args, &own, command.join),
             Some(Builtin::Harmless | Builtin::Wrapper) => {}
             Some(Builtin::Exit) => self.certain = false,
-            Some(Builtin::Cd) => self.change_folder(args.last().filter(|_| args.len() > 1)),
+            Some(Builtin::Cd) => {
+                self.change_folder(args.last().filter(|_| args.len() > 1), command.join)
+            }
             Some(Builtin::Export) => {
                 words
                     .iter()
@@ -234,12 +238,17 @@ impl Planner<'_> {
         self.tests.extend(texts.into_iter().skip(1).map(|text| (text.to_owned(), tested)));
     }
 
-    fn change_folder(&mut self, to: Option<&Expansion>) {
-        self.folder = Folder::Changed(match to {
+    fn change_folder(&mut self, to: Option<&Expansion>, join: Join) {
+        let folder = match to {
             Some(Ok(to)) => self.locate(to),
             Some(Err(unknown)) => Err(*unknown),
             None => Ok(self.session.context.user_home.clone()),
-        });
+        };
+        if let (Ok(folder), Join::And) = (&folder, join) {
+            self.need(Target::Folder(folder.clone()), "", self.certain, &self.variables.clone());
+        }
+
+        self.folder = Folder::Changed(folder);
     }
 
     fn program(&mut self, words: &[Expansion], own: &Variables<'_>, join: Join) {
@@ -278,6 +287,7 @@ impl Planner<'_> {
             {
                 self.start(rest, own)
             }
+            (None, "timeout", _) => Err(Unknown::Opaque),
             (None, ..) => Ok(program.text.contains('/')),
         }
     }

@@ -115,7 +115,19 @@ impl<'a> Checker<'a> {
     fn handler(&mut self, handler: &str) {
         let kind = self.required(&format!("{handler}/type"), Type::Text).and_then(Value::as_str);
         let Some((_, keys)) = HANDLER_KEYS.iter().find(|(known, _)| Some(*known) == kind) else {
-            return;
+            let (place, effect) =
+                (format!("{handler}/type"), "it runs only on a Claude Code that knows it");
+            let unknown = |_| {
+                fault_at(
+                    self.file,
+                    &place,
+                    Id::SettingsShape,
+                    Consequence::Advice,
+                    "not a known type",
+                    effect,
+                )
+            };
+            return self.findings.extend(kind.map(unknown));
         };
         for key in *keys {
             self.required(&format!("{handler}/{key}"), Type::Text);

@@ -3,7 +3,10 @@
 mod request;
 mod watch;
 
+use std::ffi::OsString;
+
 use anyhow::Result;
+use clap::ValueEnum;
 
 use self::request::{Format, Request, ScopeName, Subject};
 use super::dash::{self, ViewFlags};
@@ -79,17 +82,27 @@ pub struct Args {
 }
 
 pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
-    // Claude Code reads a hook's exit code 2 as "deny", and blanks a status line on any failure.
-    let longest_cause = match args.format {
-        Some(Format::Line) => 64,
-        Some(Format::Brief) => 1000,
-        _ => return report(output, args),
-    };
-    if let Err(error) = report(output, args) {
-        let _ =
-            output.draw(|page| render::prompt::failure(page, &format!("{error:#}"), longest_cause));
+    match (report(output, args), args.format.filter(|format| format.always_succeeds())) {
+        (result, None) => result,
+        (Ok(_), Some(_)) => Ok(Verdict::Ok),
+        (Err(error), format) => Ok(say_failure(output, &format!("{error:#}"), format)),
     }
-    Ok(Verdict::Ok)
+}
+
+/// Whether a command line that does not parse asks for a format that always exits 0.
+pub fn must_succeed(args: &[OsString]) -> bool {
+    let words: Vec<_> =
+        args.iter().filter_map(|arg| arg.to_str()).flat_map(|arg| arg.splitn(2, '=')).collect();
+    let always_succeeds = |name| Format::from_str(name, false).is_ok_and(Format::always_succeeds);
+    words.contains(&"status")
+        && words.windows(2).any(|pair| pair[0] == "--format" && always_succeeds(pair[1]))
+}
+
+/// Reports a failure in the text of such a format.
+pub fn say_failure(output: &Output, cause: &str, format: Option<Format>) -> Verdict {
+    let longest = if format == Some(Format::Brief) { 1000 } else { 64 };
+    let _ = output.draw(|page| render::prompt::failure(page, cause, longest));
+    Verdict::Ok
 }
 
 fn report(output: &Output, args: &Args) -> Result<Verdict> {
@@ -125,7 +138,7 @@ fn grade(context: &Context, args: &Args, subject: Subject, format: Format) -> Re
             let options = Options {
                 live,
                 snapshots: format == Format::Json,
-                other_projects: matches!(format, Format::Table | Format::Json),
+                ungraded: !matches!(format, Format::Line | Format::Brief),
                 reminders: format == Format::Brief,
             };
             scopes::front_door::grade(site, options)

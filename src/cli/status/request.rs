@@ -28,6 +28,13 @@ pub enum Format {
     Prometheus,
 }
 
+impl Format {
+    /// Claude Code reads a hook's exit code 2 as "deny", and blanks a status line on any failure.
+    pub fn always_succeeds(self) -> bool {
+        matches!(self, Self::Line | Self::Brief)
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub enum Subject {
     FrontDoor { live: bool },

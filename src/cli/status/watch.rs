@@ -93,13 +93,12 @@ fn without_time(value: Value) -> Value {
         }
         Value::Array(items) => items.into_iter().map(without_time).collect(),
         Value::Object(fields) => {
-            // A finding's `line` is a number; a section's is text that holds an age.
-            let is_age = |(name, value): &(String, Value)| {
-                name == "age_seconds" || name == "line" && value.is_string()
-            };
+            // A section's line can hold an age.
+            let is_section = fields.contains_key("graded") && fields.contains_key("engine");
+            let is_age = |name: &str| name == "age_seconds" || is_section && name == "line";
             fields
                 .into_iter()
-                .filter(|field| !is_age(field))
+                .filter(|(name, _)| !is_age(name))
                 .map(|(name, value)| (name, without_time(value)))
                 .collect()
         }

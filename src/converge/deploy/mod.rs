@@ -13,9 +13,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::apply::Deployer;
+use crate::claude::Setup;
 use crate::discover::Site;
 use crate::engines::host::drift::{self, Change, Comparison, Difference};
-use crate::model::path::{DocPath, by_spelling};
+use crate::model::path::{DocPath, PathSet, by_spelling};
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::system::context::Context;
@@ -34,7 +35,7 @@ pub struct Deployment {
     /// Drift when a live edit is left; error when something could not be read or written.
     pub verdict: Verdict,
     pub changes: Vec<Applied>,
-    /// The live edits that were left alone.
+    /// What was left alone for a person to decide.
     pub edits: Vec<Kept>,
     /// The folder that holds what was replaced or removed.
     pub saved_in: Option<DocPath>,
@@ -54,6 +55,8 @@ pub struct Applied {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Kept {
     pub path: DocPath,
+    /// `edited`, or `orphan` for a script that a hook still runs.
+    pub was: Change,
     pub keys: Vec<String>,
 }
 
@@ -82,15 +85,15 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     };
     let tree = source.tree.as_ref().with_context(no_tree)?;
     let _only_deploy = if dry_run { None } else { write::lock(&context.state_dir)? };
-    let comparison = drift::compare(context, source, None).with_context(no_tree)?;
+    let comparison = drift::compare(site, source, None).with_context(no_tree)?;
     let overwrite = overwrite
         .iter()
         .map(|path| in_home(context, &comparison, path))
         .collect::<Result<Vec<_>>>()?;
     let is_wanted = |difference: &&Difference| {
-        difference.change.is_deployable() || overwrite.contains(&difference.relative)
+        difference.is_deployable() || overwrite.contains(&difference.relative)
     };
-    let (wanted, left): (Vec<_>, Vec<_>) = comparison
+    let (wanted, mut left): (Vec<_>, Vec<_>) = comparison
         .differences
         .iter()
         .filter(|found| found.change != Change::Local)
@@ -99,8 +102,24 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     let mut deployer = Deployer::new(context, tree, &comparison, dry_run);
     let (mut changes, mut errors) = (Vec::new(), comparison.errors.clone());
     deployer.sweep();
-    for difference in merged(wanted) {
-        match deployer.apply(&difference) {
+    let wanted = merged(wanted, &comparison);
+    let mut needed = None;
+    for (stage, difference) in &wanted {
+        // New settings could name a script that did not arrive, and the old ones an orphan.
+        if *stage >= Stage::Settings && errors.len() > comparison.errors.len() {
+            break;
+        }
+        let scripts = || Setup::of_home(context).scripts(context);
+        let is_orphan = |(script, _): &(PathBuf, _)| {
+            read::lead_to_same(script, &context.home.join(&difference.relative))
+        };
+        let may_be_needed =
+            *stage == Stage::Orphans && !dry_run && !overwrite.contains(&difference.relative);
+        if may_be_needed && needed.get_or_insert_with(scripts).iter().any(is_orphan) {
+            left.push(difference);
+            continue;
+        }
+        match deployer.apply(difference) {
             Ok(applied) => changes.extend(applied),
             Err(error) => errors.push(format!("{error:#}")),
         }
@@ -108,6 +127,7 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     let saved_in = deployer.finish().map(DocPath::from);
     let kept = |edit: &&Difference| Kept {
         path: context.home.join(&edit.relative).into(),
+        was: edit.change,
         keys: edit.keys.clone(),
     };
     let edits: Vec<_> = left.iter().map(kept).collect();
@@ -129,9 +149,33 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     })
 }
 
-/// Removals first, since one can be in a new file's way; and one write for a file's several keys.
-fn merged(differences: Vec<&Difference>) -> Vec<Difference> {
-    let mut merged: Vec<_> = differences.into_iter().cloned().collect();
+/// The order in which no hook ever names a script that is not there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    /// Orphans that have a new file's place.
+    Obstacles,
+    Files,
+    Settings,
+    Orphans,
+}
+
+/// The differences by stage, with one write for a file's several keys.
+fn merged(differences: Vec<&Difference>, comparison: &Comparison) -> Vec<(Stage, Difference)> {
+    let arriving = differences
+        .iter()
+        .filter(|difference| comparison.source_of(&difference.relative).is_some());
+    let wanted = PathSet::of(arriving.map(|difference| difference.relative.as_path()));
+    let stage = |relative: &Path| match comparison.source_of(relative) {
+        Some(_) if relative == Path::new(drift::SETTINGS) => Stage::Settings,
+        Some(_) => Stage::Files,
+        None if wanted.has_folder(relative)
+            || relative.ancestors().any(|above| wanted.has_file(above)) =>
+        {
+            Stage::Obstacles
+        }
+        None => Stage::Orphans,
+    };
+    let mut merged: Vec<_> = differences.iter().copied().cloned().collect();
     merged.sort_by(|a, b| a.relative.cmp(&b.relative));
     merged.dedup_by(|later, earlier| {
         let is_same_file = later.relative == earlier.relative && !later.keys.is_empty();
@@ -141,8 +185,10 @@ fn merged(differences: Vec<&Difference>) -> Vec<Difference> {
         }
         is_same_file
     });
-    merged.sort_by_key(|difference| difference.change != Change::Orphan);
-    merged
+    let mut staged: Vec<_> =
+        merged.into_iter().map(|difference| (stage(&difference.relative), difference)).collect();
+    staged.sort_by_key(|(stage, _)| *stage);
+    staged
 }
 
 /// The file that `--overwrite` names: absolute, from the working directory, or from the home.

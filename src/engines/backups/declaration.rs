@@ -80,6 +80,12 @@ fn backup(file: &JsonFile, pointer: &str) -> Result<Option<Backup>, FileError> {
             return Err(fault("/prefix", "holds `..` or a control character"));
         }
         (Some(bucket), None, None) => Store::Bucket { bucket, prefix },
+        (None, ..) if !prefix.is_empty() => {
+            return Err(fault("/prefix", "belongs only with a bucket"));
+        }
+        (None, None, Some(directory)) if directory.as_os_str().is_empty() => {
+            return Err(fault("/directory", "is empty"));
+        }
         (None, Some(target), None) if is_named_remote(&target) => Store::Rclone(target),
         (None, Some(_), None) => {
             return Err(fault(

@@ -1,5 +1,6 @@
 //! Asks a store for the time of its newest backup. `Ok(None)` means that the store is there and empty.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Instant;
 
@@ -11,6 +12,7 @@ use super::declaration::Store;
 use crate::discover::projects::Project;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
+use crate::system::git::{self, Repo};
 use crate::system::json;
 use crate::system::process::Program;
 use crate::system::read;
@@ -43,7 +45,7 @@ pub fn newest(context: &Context, project: &Project<'_>, store: &Store) -> Result
         Store::Bucket { bucket, prefix } => in_bucket(context, bucket, prefix),
         Store::Rclone(target) => in_remote(context, target),
         Store::Directory(folder) => {
-            in_directory(context, project, &context.resolve_from(&project.root, folder))
+            in_directory(context, &context.resolve_from(&project.root, folder))
         }
     }
 }
@@ -88,24 +90,26 @@ fn in_remote(context: &Context, target: &str) -> Result<Option<Stamp>> {
 }
 
 /// A checkout gives tracked files today's date, so they say nothing about backups.
-fn in_directory(context: &Context, project: &Project<'_>, folder: &Path) -> Result<Option<Stamp>> {
+fn in_directory(context: &Context, folder: &Path) -> Result<Option<Stamp>> {
     ensure!(
         read::metadata(folder)?.is_some_and(|found| found.is_dir()),
         "{} is not a directory",
         folder.display()
     );
     let folder = read::physical(folder);
-    let tracked =
-        match project.repo().and_then(|repo| Some((repo, folder.strip_prefix(&repo.root).ok()?))) {
-            Some((repo, inside)) => repo.tracked(context, inside)?,
-            None => Default::default(),
-        };
-    let is_tracked =
-        |path: &Path| path.strip_prefix(&project.root).is_ok_and(|inside| tracked.contains(inside));
+    let tracked: HashSet<_> = match Repo::around(context, &folder)? {
+        Some(repo) => repo
+            .tracked(context, folder.strip_prefix(&repo.root)?)?
+            .iter()
+            .map(|file| repo.root.join(file))
+            .collect(),
+        None => HashSet::new(),
+    };
     let is_visible = |entry: &DirEntry| {
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".")
+            || entry.file_name() == "lost+found";
         entry.depth() == 0
-            || !entry.file_name().as_encoded_bytes().starts_with(b".")
-                && entry.file_name() != "lost+found"
+            || !(is_hidden || entry.file_type().is_dir() && git::is_root(entry.path()))
     };
     let deadline = Instant::now() + context.config.timeout.0;
     let mut newest = None;
@@ -116,11 +120,10 @@ fn in_directory(context: &Context, project: &Project<'_>, folder: &Path) -> Resu
             folder.display()
         );
         let entry = entry?;
-        let file = entry
-            .path()
-            .symlink_metadata()
-            .ok()
-            .filter(|found| found.is_file() && found.len() > 0 && !is_tracked(entry.path()));
+        let file =
+            entry.path().symlink_metadata().ok().filter(|found| {
+                found.is_file() && found.len() > 0 && !tracked.contains(entry.path())
+            });
         newest = newest.max(file.and_then(|file| Stamp::of_file(&file)));
     }
     Ok(newest)

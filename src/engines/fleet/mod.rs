@@ -13,7 +13,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-pub use self::received::{Detail, Received, SCHEMA, Summary};
+pub use self::received::{Detail, Received, Refusal, SCHEMA, Summary};
 use self::store::Stored;
 use crate::model::time::Stamp;
 use crate::system::config::MachineName;
@@ -42,6 +42,17 @@ pub struct Row {
     pub stored_state: RowState,
     #[serde(skip)]
     pub file_in_share: Option<PathBuf>,
+    #[serde(skip)]
+    pub hitch: Option<Hitch>,
+}
+
+/// A fault that asking or publishing again would not mend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hitch {
+    /// The machine answers under another name.
+    Name,
+    Version,
+    Clock,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
@@ -69,7 +80,7 @@ pub enum Origin {
 }
 
 /// What the machines that were asked just now have said, this one included.
-pub type Answers = BTreeMap<MachineName, Result<Received, String>>;
+pub type Answers = BTreeMap<MachineName, Result<Received, Refusal>>;
 
 /// The rows, by machine name. Fails only when the share cannot be read.
 pub fn rows(context: &Context, mut answers: Answers, detail: Detail) -> Result<Vec<Row>> {
@@ -89,29 +100,37 @@ impl Row {
         context: &Context,
         machine: MachineName,
         stored: Stored,
-        answer: Option<Result<Received, String>>,
+        answer: Option<Result<Received, Refusal>>,
     ) -> Self {
         let is_own = machine == context.machine;
+        let has_bad_copy = !stored.faults.is_empty();
         let state_of = |snapshot: Option<&Received>| match snapshot {
             _ if is_own => RowState::Fresh,
             Some(snapshot) if snapshot.is_fresh(context) => RowState::Fresh,
             Some(_) => RowState::Stale,
-            None if stored.faults.is_empty() => RowState::NeverPublished,
-            None => RowState::Unreadable,
+            None if has_bad_copy => RowState::Unreadable,
+            None => RowState::NeverPublished,
         };
         let stored_state = state_of(stored.best.as_ref().map(|(_, snapshot)| snapshot));
-        let (best, mut errors) = match answer {
+        let is_misnamed = matches!(answer, Some(Err(Refusal::Foreign(_))));
+
+        let (best, refusals) = match answer {
             Some(Ok(snapshot)) => {
                 (Some((if is_own { Origin::Own } else { Origin::Ssh }, snapshot)), Vec::new())
             }
-            Some(Err(error)) => {
-                (stored.best, [error].into_iter().chain(stored.faults.iter().cloned()).collect())
+            Some(Err(refusal)) => {
+                (stored.best, [refusal].into_iter().chain(stored.faults).collect())
             }
-            None => (stored.best, stored.faults.clone()),
+            None => (stored.best, stored.faults),
         };
+        let mut errors: Vec<_> = refusals.iter().map(ToString::to_string).collect();
         let (source, snapshot) = best.unzip();
         let generated_at = snapshot.as_ref().map(|snapshot| snapshot.generated_at);
-        if generated_at.is_some_and(|at| at.is_ahead_of(context.now)) {
+        let is_ahead = generated_at.is_some_and(|at| at.is_ahead_of(context.now));
+        let is_newer = refusals.iter().any(|refusal| matches!(refusal, Refusal::Newer(_)));
+        let hitches =
+            [(is_misnamed, Hitch::Name), (is_newer, Hitch::Version), (is_ahead, Hitch::Clock)];
+        if is_ahead {
             errors
                 .push("its snapshot is dated in the future; check that machine's clock".to_owned());
         }
@@ -123,7 +142,11 @@ impl Row {
             state,
             source: source.or(is_own.then_some(Origin::Own)),
             generated_at,
-            age_seconds: generated_at.map(|at| context.now.seconds_since(at)),
+            // An answer is dated after the question, and clocks differ a little.
+            age_seconds: generated_at.map(|at| {
+                context.now.seconds_since(if is_ahead { at } else { at.min(context.now) })
+            }),
+            hitch: hitches.into_iter().find_map(|(applies, hitch)| applies.then_some(hitch)),
             error: (!errors.is_empty()).then(|| errors.join("; ")),
             snapshot,
             is_own,

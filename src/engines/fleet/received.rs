@@ -44,6 +44,11 @@ pub enum Refusal {
     Foreign(FileError),
     #[error(transparent)]
     Damaged(#[from] FileError),
+    #[error(transparent)]
+    Newer(FileError),
+    /// The machine was asked, and gave none.
+    #[error("{0}")]
+    Silence(String),
 }
 
 /// Takes a part of the wrong shape for an absent one.
@@ -116,10 +121,10 @@ impl Received {
         }
         let generated_at = match header.generated_at {
             _ if header.schema != SCHEMA && header.schema.starts_with(SCHEMA_FAMILY) => {
-                Err(format!(
-                    "its version, {}, is newer than this bob reads; upgrade bob here",
-                    shortened(&header.schema, 32)
-                ))
+                let version = shortened(&header.schema, 32);
+                return Err(Refusal::Newer(fault(format!(
+                    "{version} is newer than this bob reads"
+                ))));
             }
             _ if header.schema != SCHEMA => Err(format!("schema: expected {SCHEMA}")),
             time => time.ok_or_else(|| "generated_at: expected a time".to_owned()),

@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use super::Answers;
-use super::received::{Detail, Received, SCHEMA_FAMILY};
+use super::received::{Detail, Received, Refusal, SCHEMA_FAMILY};
 use crate::system::config::{Machine, SshTarget};
 use crate::system::context::Context;
 use crate::system::process::Program;
@@ -61,29 +61,35 @@ pub fn remote_command(machine: &Machine) -> String {
         .map_or(DEFAULT_COMMAND.to_owned(), |bob| format!("{bob} fleet snapshot --json"))
 }
 
-fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Received, String> {
+fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Received, Refusal> {
     let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
     let ssh = ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option]));
-    let mut answer = ssh
-        .args(["--", &target.0, &remote_command(machine)])
-        .run()
-        .map_err(|error| error.to_string())?;
+    let mut answer =
+        ssh.args(["--", &target.0, &remote_command(machine)]).run().map_err(silence)?;
     let text = read::decode(std::mem::take(&mut answer.stdout));
     match (snapshot_within(&text), answer.code) {
         (Some(snapshot), _) => {
             Received::parse(Path::new("its answer"), snapshot, &machine.name, Detail::Whole)
-                .map_err(|refusal| refusal.to_string())
         }
-        (None, Some(0)) => Err("its answer holds no whole snapshot".to_owned()),
+        (None, Some(0)) => Err(silence("its answer holds no whole snapshot")),
         (None, Some(EXIT_NO_SUCH_COMMAND)) => {
-            Err("bob was not found there; install it, or set this machine's `command`".to_owned())
+            Err(silence("bob was not found there; install it, or set this machine's `command`"))
         }
-        (None, _) => Err(answer.failure().to_string()),
+        (None, _) => Err(silence(answer.failure())),
     }
 }
 
-/// A shell's start-up files can print anything before and after the document.
+fn silence(cause: impl ToString) -> Refusal {
+    Refusal::Silence(cause.to_string())
+}
+
+/// A shell's start-up files can print anything before and after the document, which `bob` itself
+/// keeps to one line.
 fn snapshot_within(text: &str) -> Option<&str> {
+    text.lines().filter(|line| line.contains(SCHEMA_FAMILY)).chain([text]).find_map(first_snapshot)
+}
+
+fn first_snapshot(text: &str) -> Option<&str> {
     /// Bounds the work on an answer that is all brackets.
     const MOST_TRIES: usize = 256;
     let mut rest = text;
@@ -112,6 +118,7 @@ mod tests {
                 "",
                 "Welcome {back}\n{\"tip\": 1}\n",
                 "no newline {x} ",
+                "f() { x; }\n",
                 "about bob-fleet-snapshot/1\r\n",
             ] {
                 assert_eq!(

@@ -19,7 +19,7 @@ pub struct Stored {
     /// The newer readable copy.
     pub best: Option<(Origin, Received)>,
     /// Why each other copy is unreadable.
-    pub faults: Vec<String>,
+    pub faults: Vec<Refusal>,
     pub file_in_share: Option<PathBuf>,
 }
 
@@ -87,10 +87,7 @@ pub fn read(context: &Context, detail: Detail) -> Result<BTreeMap<MachineName, S
 fn best_of(context: &Context, copies: [(Origin, Option<Result<Received, Refusal>>); 2]) -> Stored {
     let mut faults = Vec::new();
     let readable = copies.into_iter().filter_map(|(origin, copy)| {
-        copy?
-            .map(|snapshot| (origin, snapshot))
-            .map_err(|refusal| faults.push(refusal.to_string()))
-            .ok()
+        copy?.map(|snapshot| (origin, snapshot)).map_err(|refusal| faults.push(refusal)).ok()
     });
     let best = readable.max_by_key(|(_, snapshot)| {
         (!snapshot.generated_at.is_ahead_of(context.now), snapshot.generated_at)

@@ -11,7 +11,10 @@ static UNBLOCKS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)^[\s*_+-]*unblocks[*_]*\s*:(.*)"));
 static TASK: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^\s*(?:[-*+]|\d+[.)])\s+\[([ xX])\]\s+(\S.*)"));
-static AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\(\s*after\b([^)]*)\)"));
+static AFTER: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\(\s*after\b((?:[^()]|\([^()]*\))*)\)"));
+/// Issue templates keep their examples in these.
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?s)<!--.*?-->"));
 /// `acme/other#12` is another repository's issue.
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^\w&])#(\d+)\b"));
 
@@ -29,7 +32,7 @@ fn references(text: &str) -> Vec<u64> {
 
 /// The issues that an ask says it holds up.
 pub fn unblocks(body: &str) -> BTreeSet<u64> {
-    outside_code_fences(body)
+    outside_code_fences(&COMMENT.replace_all(body, ""))
         .filter_map(|(_, line)| UNBLOCKS.captures(line))
         .flat_map(|line| references(&line[1]))
         .collect()
@@ -44,7 +47,7 @@ pub fn items(body: &str) -> Vec<Item> {
             after: AFTER.captures_iter(&task[2]).flat_map(|after| references(&after[1])).collect(),
         })
     };
-    outside_code_fences(body).filter_map(item).collect()
+    outside_code_fences(&COMMENT.replace_all(body, "")).filter_map(item).collect()
 }
 
 /// Whether some unticked item comes only after ticked ones.
@@ -76,6 +79,8 @@ mod tests {
             ("* [X] #1\n  - [ ] #2 pay (after #1)", true),
             ("- [x] #1\n- [ ] #2 (after #1, #3)\n- [ ] #3 (after #2)", false),
             ("- [ ] #2 (after #9)", false),
+            ("<!--\n- [ ] #12 example\n-->\n- [x] #2", false),
+            ("- [x] #1\n- [ ] #2 (after #1 (cards), #9)", false),
         ] {
             assert_eq!(has_runnable(&items(body)), runnable, "{body}");
         }

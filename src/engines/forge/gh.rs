@@ -24,8 +24,8 @@ const QUIET: [(&str, &str); 4] = [
     ("NO_COLOR", "1"),
 ];
 
-/// The first two put colours into piped JSON; the last would choose another repository.
-const DISRUPTIVE: [&str; 4] = ["CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "GH_REPO"];
+/// These would put colours into piped JSON, log requests, or choose another repository.
+const DISRUPTIVE: [&str; 5] = ["CLICOLOR_FORCE", "GH_FORCE_TTY", "GH_DEBUG", "GH_REPO", "GH_HOST"];
 
 const EXIT_SIGNED_OUT: i32 = 4;
 

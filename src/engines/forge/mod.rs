@@ -27,7 +27,7 @@ const PLANS_CONSIDERED: usize = 5;
 /// Something that the next step could not take into account.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Unread {
-    /// `asks`, `plans`, `approved`, `plan #N` or `warp`.
+    /// `asks`, `plans`, `approved`, `plan #N`, `warp` or `vision`.
     pub part: String,
     pub reason: String,
 }

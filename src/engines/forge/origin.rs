@@ -30,9 +30,10 @@ fn from_url(url: &str) -> Option<String> {
     {
         return None;
     }
-    // `github.com-work` is the usual SSH alias for a second account.
-    let is_github = GITHUB_HOSTS.contains(&host.as_str())
-        || host.strip_prefix("github.com-").is_some_and(|alias| !alias.contains('.'));
+    // `github.com-work` and `github-work` are the usual SSH aliases for a second account.
+    let alias = host.strip_prefix("github.com-").or_else(|| host.strip_prefix("github"));
+    let is_github =
+        GITHUB_HOSTS.contains(&host.as_str()) || alias.is_some_and(|alias| !alias.contains('.'));
     Some(if is_github { format!("{owner}/{name}") } else { format!("{host}/{owner}/{name}") })
 }
 

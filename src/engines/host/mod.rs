@@ -22,7 +22,7 @@ use crate::claude::{Depth, Session, Setup, absorb_missing_hooks};
 use crate::discover::Site;
 use crate::discover::projects::holds_the_home;
 use crate::discover::source::Source;
-use crate::model::finding::{Finding, HostSection, Id, settle};
+use crate::model::finding::{Finding, HostSection, Id, Remedy, settle};
 use crate::system::parallel;
 use crate::system::read;
 
@@ -56,22 +56,20 @@ impl Request {
 /// Fails only when the probe cannot run at all. A section that cannot be read is in the report.
 pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
     let context = site.context;
-    let source = site.checked_source()?;
-    let mut findings = Vec::from_iter(absent_home(site, source)?);
-    let compare = || {
-        source.and_then(|source| drift::compare(context, source, request.in_flight_base.as_deref()))
-    };
-    let check_source = || {
-        source
-            .filter(|_| request.wants(HostSection::Source))
-            .and_then(|source| checkout::check(context, source))
-    };
-    let (source_outcome, (comparison, mut outcomes)) = parallel::both(check_source, || {
+    let compare = || drift::compare(site, site.source()?, request.in_flight_base.as_deref());
+    let check_source =
+        || checkout::check(context, site.source().filter(|_| request.wants(HostSection::Source))?);
+    let check_home = || {
         parallel::both(
             || request.wants(HostSection::Deploy).then(compare),
             || check_files(site, request),
         )
-    });
+    };
+    // The source is found, and git is waited for, while this thread reads the home.
+    let (source_outcome, (comparison, mut outcomes)) = parallel::both(check_source, check_home);
+    let source = site.checked_source()?;
+    let mut findings = Vec::from_iter(absent_home(site, source)?);
+    findings.extend(source.filter(|_| request.wants(HostSection::Deploy)).and_then(without_tree));
     outcomes.record(HostSection::Source, source_outcome);
 
     // Fixes depend on the source even where its section was not asked for.
@@ -114,6 +112,18 @@ fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Findin
     }
 }
 
+/// A source that was named, and from which nothing can be compared, is probably the wrong folder.
+fn without_tree(source: &Source) -> Option<Finding> {
+    let message = format!(
+        "{} holds nothing that looks like a home, so nothing is compared",
+        source.root.display()
+    );
+    let note = Finding::note(Id::DeployUnchecked, message)
+        .at(&source.root)
+        .in_section(HostSection::Deploy);
+    (source.is_named && source.tree.is_none()).then_some(note)
+}
+
 /// The sections that need no source.
 fn check_files(site: &Site<'_>, request: &Request) -> Outcomes {
     let (context, home) = (site.context, &site.home);
@@ -143,8 +153,9 @@ fn check_files(site: &Site<'_>, request: &Request) -> Outcomes {
 }
 
 fn deploy_outcome(comparison: &Comparison, deploy: &redirect::Deploy<'_>) -> Outcome {
-    Outcome {
-        findings: drift::findings(comparison, |change| deploy.remedy(change)),
-        errors: comparison.errors.clone(),
-    }
+    let mut findings = drift::findings(comparison, |change| deploy.remedy(change));
+    let needs_editing =
+        |finding: &&mut Finding| matches!(finding.remedy, Some(Remedy::Edit { .. }));
+    findings.iter_mut().filter(needs_editing).for_each(|finding| deploy.redirect(finding));
+    Outcome { findings, errors: comparison.errors.clone() }
 }

@@ -4,14 +4,18 @@
 use std::path::{Path, PathBuf};
 
 use super::drift::{Change, Comparison, SourceFile};
-use crate::discover::source::Source;
+use crate::discover::source::{Source, Tree};
 use crate::model::finding::{Finding, Id, Remedy};
+use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::system::context::Context;
 use crate::system::json::{JsonFile, same_value};
 use crate::system::read;
 
 const OWN_SCRIPT: &str = "scripts/deploy.sh";
+
+/// A script may skip a folder or keep a lost mode, and would then be suggested for ever.
+const THEN_THE_REST: &str = "&& bob deploy";
 
 /// How this home gets deployed.
 pub struct Deploy<'a> {
@@ -21,10 +25,11 @@ pub struct Deploy<'a> {
     own: Option<ShellLine>,
     /// `chezmoi`, with the flag that points it at the source where it needs one.
     chezmoi: Option<ShellLine>,
+    tree: Option<&'a Tree>,
 }
 
 impl<'a> Deploy<'a> {
-    pub fn new(context: &'a Context, source: &Source, comparison: &'a Comparison) -> Self {
+    pub fn new(context: &'a Context, source: &'a Source, comparison: &'a Comparison) -> Self {
         let chezmoi =
             source.tree.as_ref().and_then(|tree| tree.chezmoi.as_ref()).map(
                 |chezmoi| match chezmoi.is_default {
@@ -35,7 +40,7 @@ impl<'a> Deploy<'a> {
         let script = source.root.join(OWN_SCRIPT);
         let own = match chezmoi.clone() {
             // It may overwrite anything, so it is offered only when everything is known to be safe to replace.
-            _ if !comparison.is_free_of_edits() => None,
+            _ if !comparison.is_safe_to_overwrite() => None,
             Some(chezmoi) => context.find_program(Path::new("chezmoi")).map(|_| {
                 // chezmoi asks before it replaces a file that it did not write last, such as settings with
                 // this machine's keys. Without input it stops there, and `bob deploy` keeps those keys.
@@ -44,10 +49,14 @@ impl<'a> Deploy<'a> {
                     .path(&context.home)
                     .syntax("</dev/null || bob deploy")
             }),
-            None if read::is_executable(&script) => Some(ShellLine::running(&script)),
-            None => script.is_file().then(|| ShellLine::new("bash").path(&script)),
+            None if read::is_executable(&script) => {
+                Some(ShellLine::running(&script).syntax(THEN_THE_REST))
+            }
+            None => {
+                script.is_file().then(|| ShellLine::new("bash").path(&script).syntax(THEN_THE_REST))
+            }
         };
-        Self { context, comparison, own, chezmoi }
+        Self { context, comparison, own, chezmoi, tree: source.tree.as_ref() }
     }
 
     /// The command that mends `change`. A user's own command may only ever add files.
@@ -71,6 +80,9 @@ impl<'a> Deploy<'a> {
                 Some(Change::Missing) if finding.id == Id::HookMissing => {
                     Some(self.remedy(Change::Missing))
                 }
+                None if finding.id == Id::HookMissing => subject
+                    .and_then(|script| self.copy_of(&script))
+                    .or_else(|| self.redirected_edit(file, *line, pointer.as_deref())),
                 _ => self.redirected_edit(file, *line, pointer.as_deref()),
             };
         }
@@ -84,7 +96,7 @@ impl<'a> Deploy<'a> {
             (Remedy::MakeExecutable(_), _)
                 if source.is_some_and(|source| !source.is_executable()) =>
             {
-                self.make_executable(source?, &home)
+                self.make_executable(source?, &home)?
             }
             (Remedy::Link { .. } | Remedy::RemoveLink(_), _) => {
                 self.mirrored_link(remedy, source?)?
@@ -103,12 +115,23 @@ impl<'a> Deploy<'a> {
         Some(Remedy::All(vec![remedy.clone(), in_source]))
     }
 
+    /// A missing script that the source has outside the entries that are deployed.
+    fn copy_of(&self, script: &Path) -> Option<Remedy> {
+        let (from, to) = (self.tree?.folder.join(script), self.context.home.join(script));
+        let copy = [
+            ShellLine::new("mkdir -p").path(folder_of(&to)),
+            ShellLine::new("cp -p").path(&from).path(&to),
+        ];
+        (from.is_file() && !read::is_present(&to)).then(|| Remedy::Run(ShellLine::all(copy)))
+    }
+
     /// chezmoi keeps the mode in the file's name.
-    fn make_executable(&self, source: &SourceFile, home: &Path) -> Remedy {
-        match self.chezmoi.clone() {
-            Some(chezmoi) => Remedy::Run(chezmoi.syntax("chattr +executable").path(home)),
-            None => Remedy::MakeExecutable(source.path.clone()),
-        }
+    fn make_executable(&self, source: &SourceFile, home: &Path) -> Option<Remedy> {
+        let Some(chezmoi) = self.chezmoi.clone() else {
+            return Some(Remedy::MakeExecutable(source.path.clone()));
+        };
+        self.context.find_program(Path::new("chezmoi"))?;
+        Some(Remedy::Run(chezmoi.syntax("chattr +executable").path(home)))
     }
 
     fn mirrored_link(&self, remedy: &Remedy, source: &SourceFile) -> Option<Remedy> {

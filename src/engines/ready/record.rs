@@ -24,6 +24,8 @@ pub struct Record {
     pub inputs: Option<String>,
     /// How many steps were open, if it says.
     pub open_steps: Option<usize>,
+    /// The message of the first fault in them.
+    pub first_fault: Option<String>,
 }
 
 /// Only the first three are required, so that other tools can write a record.
@@ -40,6 +42,10 @@ pub fn path(root: &Path) -> PathBuf {
     root.join(RECORD)
 }
 
+pub fn says_not_ready(root: &Path) -> bool {
+    read(root).is_ok_and(|record| record.is_some_and(|record| !record.ready))
+}
+
 pub fn read(root: &Path) -> Result<Option<Record>, FileError> {
     let path = path(root);
     let Some(text) = read::text(&path)? else { return Ok(None) };
@@ -48,14 +54,14 @@ pub fn read(root: &Path) -> Result<Option<Record>, FileError> {
         return Err(FileError::malformed(&path, None, format!("not a {SCHEMA} record")));
     }
     let is_open = |step: &&Value| json::convert(&step["state"]).is_ok_and(StepState::is_open);
+    let open: Vec<_> = fields.steps.iter().flatten().filter(is_open).collect();
+    let mut findings = open.iter().filter_map(|step| step["findings"].as_array()).flatten();
     Ok(Some(Record {
+        first_fault: findings.find_map(|finding| finding["message"].as_str()).map(String::from),
         raw: json::parse(&path, &text)?,
         ready: fields.ready,
         generated_at: fields.generated_at,
         inputs: fields.inputs,
-        open_steps: fields
-            .steps
-            .map(|steps| steps.iter().filter(is_open).count())
-            .filter(|&open| open > 0),
+        open_steps: Some(open.len()).filter(|&open| open > 0),
     }))
 }

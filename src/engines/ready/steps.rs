@@ -1,11 +1,10 @@
 //! What each step demands, and which of its faults `bob ready` can mend by itself.
 
-use std::path::Path;
-
 use super::{Action, Step, StepName, StepState};
-use crate::claude::{AUTHORED, Checked, Depth, Hook, Session, Setup, absorb_missing_hooks};
+use crate::claude::{Checked, Depth, Hook, Session, Setup, absorb_missing_hooks, is_provided};
+use crate::discover::manifests::Manifest;
 use crate::discover::projects::Project;
-use crate::discover::provisions::{self, Provisions};
+use crate::discover::provisions::Provisions;
 use crate::discover::{Site, dev};
 use crate::model::finding::{Consequence, Finding, Id, Remedy, settle};
 use crate::model::path::folder_of;
@@ -34,37 +33,27 @@ impl<'a> Grader<'a> {
     pub fn steps(&self) -> Vec<Step> {
         let context = self.site.context;
         let (links, hooks) = self.links_and_hooks();
-        [
-            (StepName::Git, Some(self.git())),
-            (StepName::ClaudeDir, Some(self.claude_dir())),
+        let steps = [
+            (StepName::Git, self.git()),
+            (StepName::ClaudeDir, self.claude_dir()),
             (StepName::Manifest, self.manifest()),
-            (StepName::Links, Some(links)),
-            (StepName::Settings, Some(with_unread(self.setup.check_settings()))),
-            (StepName::Hooks, Some(hooks)),
-            (StepName::Extensions, Some(with_unread(self.setup.check_extensions(context)))),
-            (StepName::Dev, Some(self.dev())),
-        ]
-        .into_iter()
-        .map(|(name, findings)| self.step(name, findings))
-        .collect()
+            (StepName::Links, links),
+            (StepName::Settings, with_unread(self.setup.check_settings())),
+            (StepName::Hooks, hooks),
+            (StepName::Extensions, with_unread(self.setup.check_extensions(context))),
+            (StepName::Dev, self.dev()),
+        ];
+        steps.into_iter().map(|(name, findings)| self.step(name, findings)).collect()
     }
 
-    /// `findings` is `None` for a step that does not apply.
-    fn step(&self, name: StepName, findings: Option<Vec<Finding>>) -> Step {
-        let Some(findings) = findings else {
-            return Step {
-                name,
-                state: StepState::Skipped,
-                findings: Vec::new(),
-                actions: Vec::new(),
-            };
-        };
+    fn step(&self, name: StepName, findings: Vec<Finding>) -> Step {
         let ignores = &self.site.context.config.ignore;
         let faults = findings.iter().filter(|finding| {
             finding.is_drift() && !ignores.iter().any(|rule| rule.matches(finding))
         });
         let actions: Vec<_> = faults.map(|fault| self.action_for(fault)).collect();
         let state = match actions.iter().all(Option::is_some) {
+            _ if name == StepName::Manifest && !self.wants_manifest() => StepState::Skipped,
             _ if actions.is_empty() => StepState::Ok,
             true => StepState::Pending,
             false => StepState::Manual,
@@ -88,7 +77,8 @@ impl<'a> Grader<'a> {
                 Some(Action::Link { link: path, target: provision.target.clone() })
             }
             (_, Remedy::Link { link, target })
-                if self.project.contains(folder_of(link)) && self.is_provided(target) =>
+                if self.project.contains(folder_of(link))
+                    && is_provided(self.site.context, target) =>
             {
                 Some(Action::Link { link: link.clone(), target: target.clone() })
             }
@@ -97,14 +87,6 @@ impl<'a> Grader<'a> {
             }
             _ => None,
         }
-    }
-
-    /// A clone chooses where its links lead, so they are re-pointed only at what a home provides.
-    fn is_provided(&self, target: &Path) -> bool {
-        let context = self.site.context;
-        let in_folder = |folder: &Path| target.starts_with(folder) && target != folder;
-        in_folder(&provisions::registry(context))
-            || AUTHORED.iter().any(|entry| in_folder(&context.home.join(entry)))
     }
 
     fn converge(&self) -> Remedy {
@@ -143,29 +125,48 @@ impl<'a> Grader<'a> {
         ]
     }
 
-    fn manifest(&self) -> Option<Vec<Finding>> {
+    fn wants_manifest(&self) -> bool {
+        !matches!(self.project.manifest, Ok(None))
+            || self.site.manifests().are_expected
+            || self.project.is_renamed
+    }
+
+    fn manifest(&self) -> Vec<Finding> {
         let manifests = self.site.manifests();
-        let invalid = |error: &FileError, consequence, effect| {
-            error.as_finding(Id::ManifestInvalid, consequence, effect)
+        let advice = |error: &FileError, effect| {
+            error.as_finding(Id::ManifestInvalid, Consequence::Advice, effect)
         };
-        let strangers = manifests
-            .broken
-            .iter()
-            .map(|error| invalid(error, Consequence::Advice, "it manages no project"));
-        Some(match self.project.manifest {
-            Err(error) => {
-                vec![invalid(error, Consequence::NotLoaded, "this project's items are not linked")]
-            }
+        match self.project.manifest {
+            Err(error) => vec![error.as_finding(
+                Id::ManifestInvalid,
+                Consequence::NotLoaded,
+                "this project's items are not linked",
+            )],
             Ok(Some(manifest)) => {
-                Vec::from_iter(manifest.rituals().err().map(|error| {
-                    invalid(&error, Consequence::Advice, "its rituals are not graded")
-                }))
+                let rivals = manifests.found.iter().filter(|other| {
+                    other.path == manifest.path && other.file.path != manifest.file.path
+                });
+                let rival = |other: &Manifest| {
+                    advice(
+                        &other.file.fault("/_meta/path", "another manifest has it too"),
+                        "this one is not used",
+                    )
+                };
+                let rituals = manifest
+                    .rituals()
+                    .err()
+                    .map(|error| advice(&error, "its rituals are not graded"));
+                rivals.map(rival).chain(rituals).collect()
             }
-            Ok(None) if manifests.are_expected || self.project.is_renamed => {
-                [self.missing_manifest()].into_iter().chain(strangers).collect()
+            Ok(None) => {
+                let unplaced = manifests.broken.iter().filter(|broken| broken.path.is_none());
+                let missing = self.wants_manifest().then(|| self.missing_manifest());
+                missing
+                    .into_iter()
+                    .chain(unplaced.map(|broken| advice(&broken.error, "it manages no project")))
+                    .collect()
             }
-            Ok(None) => return None,
-        })
+        }
     }
 
     fn missing_manifest(&self) -> Finding {
@@ -244,14 +245,15 @@ impl<'a> Grader<'a> {
         let invalid = |error: FileError, consequence, effect| {
             error.as_finding(Id::DevInvalid, consequence, effect)
         };
-        Vec::from_iter(match dev::read(&self.project.root) {
+        match dev::ports(&self.project.root) {
             Err(error) => {
-                Some(invalid(error, Consequence::NotLoaded, "its ports and backups are not known"))
+                vec![invalid(error, Consequence::NotLoaded, "its ports and backups are not known")]
             }
-            Ok(_) => dev::ports(&self.project.root)
-                .err()
-                .map(|error| invalid(error, Consequence::Advice, "its ports are not known")),
-        })
+            Ok((_, faults)) => faults
+                .into_iter()
+                .map(|error| invalid(error, Consequence::Advice, "that port is left out"))
+                .collect(),
+        }
     }
 }
 

@@ -16,6 +16,9 @@ pub struct Running {
     pub dashboards: Vec<DashboardLink>,
     /// The first dashboard's fleet page.
     pub fleet_url: Option<String>,
+    /// Warp-drive state files that could not be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub errors: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -39,8 +42,10 @@ pub fn here(site: &Site<'_>) -> Running {
             urls,
         }
     });
+    let runs = site.warp_runs_here();
     Running {
-        warp: site.warp_runs_here().going,
+        warp: runs.going,
+        errors: runs.errors.iter().map(ToString::to_string).collect(),
         dashboards: dashboards.collect(),
         fleet_url: up.first().map(|first| tailnet.urls(first.port, "/bob").best().to_owned()),
     }

@@ -89,7 +89,12 @@ pub fn recorded_project(context: &Context, project: &Project<'_>, recalled: Reca
                 Verdict::drift_if(!record.ready),
                 Document::Raw(record.raw),
             );
-            project_verdict(project, section, record.open_steps, Some(age))
+            project_verdict(
+                project,
+                Section { complaint: record.first_fault, ..section },
+                record.open_steps,
+                Some(age),
+            )
         }
         Recalled::Unreadable(error) => {
             let section = Section::failed(BuiltIn::Project, error);

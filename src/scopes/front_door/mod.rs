@@ -24,8 +24,8 @@ pub struct Options {
     pub live: bool,
     /// Keep each machine's snapshot, not only its age.
     pub snapshots: bool,
-    /// Look at the other projects' recorded verdicts.
-    pub other_projects: bool,
+    /// Add what is only listed: the other projects' recorded verdicts, and engines that are not graded.
+    pub ungraded: bool,
     /// Add the project's rituals and chores.
     pub reminders: bool,
 }
@@ -44,9 +44,10 @@ pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
 pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) -> Envelope {
     let context = site.context;
     let root = site.root_here();
-    let engines = [EngineScope::Host, EngineScope::Project]
+    let mut engines = [EngineScope::Host, EngineScope::Project]
         .map(|scope| external::configured(context, scope, root))
         .concat();
+    engines.retain(|engine| engine.graded || options.ungraded);
     let engine_line = |engine: &&Engine| match engine.live && !options.live {
         true => lines::engine_not_run(engine),
         false => lines::engine(engine, external::run(context, engine, root)),
@@ -56,7 +57,7 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         let project = site.project_here();
         let reminders =
             project.as_ref().filter(|_| options.reminders).map(|project| reminders(site, project));
-        let others = options.other_projects.then(|| recorded::not_ready_elsewhere(site));
+        let others = options.ungraded.then(|| recorded::not_ready_elsewhere(site));
         (project_line(site, project.as_ref(), options), reminders, others, running::here(site))
     };
     let fleet = || fleet_line(site, options);

@@ -38,9 +38,7 @@ pub fn not_ready_elsewhere(site: &Site<'_>) -> Vec<OtherProject> {
         .into_iter()
         .filter(|root| Some(root.as_path()) != site.root_here());
     elsewhere
-        .filter(|root| {
-            record::read(root).is_ok_and(|record| record.is_some_and(|record| !record.ready))
-        })
+        .filter(|root| record::says_not_ready(root))
         .map(|root| OtherProject { name: site.project(&root).name, path: root.into() })
         .collect()
 }

@@ -14,7 +14,7 @@ pub use self::layout::{indented, on_one_line};
 use self::outline::Outline;
 pub use self::outline::Repeat;
 use super::read::{self, FileError, MAX_DEPTH, Problem};
-use crate::model::text::Rewrites;
+use crate::model::text::{Rewrites, pattern};
 
 /// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
 pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
@@ -134,7 +134,11 @@ impl JsonFile {
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, FileError> {
         let has_bom = bytes.starts_with(read::UTF8_BOM);
         let text = read::decode(bytes);
-        let value = parse(path, if text.trim().is_empty() { "{}" } else { &text })?;
+        // JavaScript accepts half a surrogate pair, which a Rust string cannot hold.
+        let without_halves =
+            || pattern(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}").replace_all(&text, r"\ufffd");
+        let value = parse(path, if text.trim().is_empty() { "{}" } else { &text })
+            .or_else(|_| parse(path, &without_halves()))?;
         Ok(Self { path: path.to_owned(), text, value, has_bom, outline: OnceLock::new() })
     }
 

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use super::look::Unsettled;
 use super::{Change, Comparison, Difference, SETTINGS, Seen, Sides, settings};
+use crate::model::path::folder_of;
 use crate::system::git::{BlobId, Hashed, History, Version};
 use crate::system::json::{JsonFile, same_value};
 use crate::system::read::{self, FileError};
@@ -19,6 +20,8 @@ struct Differing {
     bytes: Vec<u8>,
     /// The home's value and the source's, where both sides are JSON.
     values: Option<(Value, Value)>,
+    /// A repeated key hides something that rewriting the file would lose.
+    hides_a_value: bool,
 }
 
 /// The versions that the source has had, by their path in the home.
@@ -49,18 +52,28 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
             ..Difference::new(&file.relative, change)
         };
         match &file.values {
-            Some((ours, theirs)) if is_settings(&file.relative, ours, theirs) => {
+            _ if file.hides_a_value && !past.has_bytes(&file.relative, &file.bytes) => {
+                comparison.differences.push(whole(Change::Edited))
+            }
+            Some((ours, theirs))
+                if !file.hides_a_value && is_settings(&file.relative, ours, theirs) =>
+            {
                 let changes = settings::changes(
                     sides.context,
                     ours,
                     theirs,
                     &past.values_of(&file.relative).collect::<Vec<_>>(),
                 );
+                let explained: usize = changes.iter().map(|(_, keys)| keys.len()).sum();
+                comparison.has_own_settings =
+                    explained < settings::differing_keys(sides.context, ours, theirs).len();
                 comparison.differences.extend(
                     changes.into_iter().map(|(change, keys)| Difference { keys, ..whole(change) }),
                 );
             }
-            _ if past.has(&file.relative, &file.bytes) => {
+            _ if past.has(&file.relative, &file.bytes)
+                || is_old_checkout(&past, file, comparison) =>
+            {
                 comparison.differences.push(whole(Change::Behind))
             }
             _ => comparison.differences.push(whole(Change::Edited)),
@@ -80,6 +93,15 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
         let change = if stays { Change::Edited } else { Change::Missing };
         comparison.differences.push(Difference::new(relative, change));
     }
+}
+
+/// Git stores LF where it checks a file out with CRLF, so an old copy of that matches no version.
+fn is_old_checkout(past: &Past, file: &Differing, comparison: &Comparison) -> bool {
+    let source = || read::text(&comparison.source_of(&file.relative)?.path).ok()?;
+    let Ok(text) = str::from_utf8(&file.bytes) else { return false };
+    text.contains("\r\n")
+        && source().is_some_and(|source| source.contains("\r\n"))
+        && past.has_bytes(&file.relative, text.replace("\r\n", "\n").as_bytes())
 }
 
 fn is_json(relative: &Path) -> bool {
@@ -111,7 +133,9 @@ fn read_differing(
         Some(Err(error)) if relative == Path::new(SETTINGS) => return Err(error),
         theirs => theirs.and_then(Result::ok).flatten(),
     };
-    let values = theirs.and_then(|theirs| Some((value_of(&path, &bytes).ok()?, theirs.value)));
+    let ours = theirs.as_ref().and_then(|_| JsonFile::from_bytes(&path, bytes.clone()).ok());
+    let hides_a_value = ours.iter().flat_map(JsonFile::repeats).any(|repeat| !repeat.same_value);
+    let values = ours.zip(theirs).map(|(ours, theirs)| (ours.value, theirs.value));
     let mean_the_same =
         values.as_ref().is_some_and(|(ours, theirs)| match is_settings(relative, ours, theirs) {
             true => settings::differing_keys(sides.context, ours, theirs).is_empty(),
@@ -122,6 +146,7 @@ fn read_differing(
         seen: (&found).into(),
         bytes,
         values,
+        hides_a_value,
     }))
 }
 
@@ -165,16 +190,18 @@ impl Past {
         self.versions.get(relative).into_iter().flatten().filter_map(|blob| self.json.get(blob))
     }
 
-    /// Whether the source's `relative` ever held `bytes`, or JSON that means the same.
-    fn has(&self, relative: &Path, bytes: &[u8]) -> bool {
+    fn has_bytes(&self, relative: &Path, bytes: &[u8]) -> bool {
         let hashed = Hashed::new(bytes);
-        let value = || value_of(relative, bytes).ok();
         self.versions
             .get(relative)
             .is_some_and(|blobs| blobs.iter().any(|blob| blob.names(&hashed)))
-            || is_json(relative)
-                && value()
-                    .is_some_and(|ours| self.values_of(relative).any(|old| same_value(&ours, old)))
+    }
+
+    /// Whether the source's `relative` ever held `bytes`, or JSON that means the same.
+    fn has(&self, relative: &Path, bytes: &[u8]) -> bool {
+        let is_old_value = |ours: Value| self.values_of(relative).any(|old| same_value(&ours, old));
+        self.has_bytes(relative, bytes)
+            || is_json(relative) && value_of(relative, bytes).is_ok_and(is_old_value)
     }
 
     fn had_anything_under(&self, folder: &Path) -> bool {
@@ -214,8 +241,10 @@ fn settle_extra(
         return Ok(());
     }
     // Claude Code writes to its settings, so they stay even when the source stops providing them.
-    let was_deployed =
-        past.versions.contains_key(relative) && relative != Path::new(SETTINGS) && !own.is_dir();
+    let was_deployed = past.versions.contains_key(relative)
+        && relative != Path::new(SETTINGS)
+        && !own.is_dir()
+        && read::physical(folder_of(&path)).starts_with(read::physical(&sides.context.home));
     let change = match was_deployed.then(|| content_as_git_stores_it(&path)).transpose()? {
         Some(content) if past.has(relative, &content) => Change::Orphan,
         Some(_) if own.is_file() => Change::Edited,
@@ -248,7 +277,13 @@ fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
     else {
         return;
     };
-    match repo.ignored(sides.context, &deleted.iter().map(PathBuf::as_path).collect::<Vec<_>>()) {
+    // A rule that covers the whole tree, such as `.claude/` in a global file, says nothing of one path.
+    let anything = sides.prefix().join("any-name-at-all");
+    match repo.ignored(
+        sides.context,
+        &deleted.iter().chain([&anything]).map(PathBuf::as_path).collect::<Vec<_>>(),
+    ) {
+        Ok(ignored) if ignored.contains(&anything) => {}
         Ok(ignored) => differences.retain(|difference| !ignored.contains(&in_checkout(difference))),
         Err(error) => errors.push(error.to_string()),
     }
@@ -257,7 +292,7 @@ fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
 /// Marks each deployable difference whose path is not the same at `base` as in the work tree.
 pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison) {
     let Comparison { differences, files, errors, .. } = comparison;
-    let deployable = differences.iter().filter(|difference| difference.change.is_deployable());
+    let deployable = differences.iter().filter(|difference| difference.is_deployable());
     let paths: Vec<_> = deployable.map(|difference| difference.relative.as_path()).collect();
     let Some(repo) = sides.repo.filter(|_| !paths.is_empty()) else { return };
     let at_base: HashMap<_, _> = match repo.files_at(sides.context, base, &sides.pathspecs(&paths))
@@ -267,8 +302,7 @@ pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison
         }
         Err(error) => return errors.push(error.to_string()),
     };
-    for difference in differences.iter_mut().filter(|difference| difference.change.is_deployable())
-    {
+    for difference in differences.iter_mut().filter(|difference| difference.is_deployable()) {
         difference.in_flight =
             match (at_base.get(&difference.relative), files.get(difference.relative.as_os_str())) {
                 (Some(then), Some(now)) => {

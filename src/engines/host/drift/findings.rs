@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Change, Comparison, Difference};
+use crate::claude::Hook;
 use crate::model::finding::{Consequence, Finding, Id, Remedy};
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
@@ -22,8 +23,8 @@ const IN_FLIGHT: Wording = Wording {
 
 const UNCOMPARED: Wording = Wording {
     id: Id::DeployUnchecked,
-    one: "comes from a template, a script or a nested checkout, and is not compared",
-    many: "paths come from templates, scripts or nested checkouts, and are not compared",
+    one: "comes from a template, a script, a submodule or a link, and is not compared",
+    many: "paths come from templates, scripts, submodules or links, and are not compared",
 };
 
 /// `None` for an edit: each needs its own decision, so edits are never folded together.
@@ -63,20 +64,29 @@ pub fn findings(comparison: &Comparison, deploy: impl Fn(Change) -> Remedy) -> V
     };
     let finding = |difference: &Difference| {
         let Difference { relative, change, keys, .. } = difference;
+        if let Some(hook) = &difference.needed_by {
+            return still_needed(&comparison.home.join(relative), hook);
+        }
         match wording(*change) {
             None => edited(comparison, difference),
             Some(_) if difference.in_flight => note(&IN_FLIGHT, relative, keys),
-            Some(wording) if change.is_deployable() => {
+            Some(wording) if difference.is_deployable() => {
                 note(&wording, relative, keys).into_drift(Consequence::OutOfDate, deploy(*change))
             }
             Some(wording) => note(&wording, relative, keys),
         }
     };
-    // Orphans go first in a deploy, but matter least to a reader.
-    let (orphans, others): (Vec<_>, Vec<_>) =
-        comparison.differences.iter().partition(|found| found.change == Change::Orphan);
     let uncompared = comparison.uncompared.iter().map(|relative| note(&UNCOMPARED, relative, &[]));
-    others.into_iter().chain(orphans).map(finding).chain(uncompared).collect()
+    comparison.differences.iter().map(finding).chain(uncompared).collect()
+}
+
+fn still_needed(orphan: &Path, hook: &Hook) -> Finding {
+    let message = format!(
+        "{} was deleted from the source, but a {} hook still runs it; it stays until that hook goes",
+        orphan.display(),
+        hook.event()
+    );
+    Finding::drift(Id::DeployOrphan, Consequence::Undecided, message, hook.edit()).at(orphan)
 }
 
 fn in_brackets(keys: &[String]) -> String {

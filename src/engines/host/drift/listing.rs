@@ -47,6 +47,8 @@ pub struct Listing {
     pub generated: Vec<PathBuf>,
     /// Paths that a sparse checkout leaves out.
     pub absent_by_design: Vec<PathBuf>,
+    /// Files with an unresolved merge conflict, after their path in the home.
+    pub conflicted: Vec<(PathBuf, SourceFile)>,
 }
 
 impl Listing {
@@ -77,7 +79,15 @@ impl Listing {
             }
         }
         // A file in conflict is listed once for each side.
-        listing.files.dedup_by(|a, b| a.1.path.as_os_str() == b.1.path.as_os_str());
+        let again = |[a, b]: &[(PathBuf, SourceFile); 2]| {
+            (a.1.path.as_os_str() == b.1.path.as_os_str()).then(|| a.clone())
+        };
+        listing.conflicted =
+            listing.files.windows(2).filter_map(|pair| again(pair.try_into().ok()?)).collect();
+        listing.conflicted.dedup_by(|a, b| a.0 == b.0);
+        listing
+            .files
+            .retain(|(relative, _)| listing.conflicted.iter().all(|(other, _)| other != relative));
         Ok(listing)
     }
 }

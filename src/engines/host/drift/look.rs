@@ -28,8 +28,8 @@ enum Sight {
     Same,
     /// Git lists it, but it has been deleted.
     Deleted,
-    /// A submodule or a linked folder that the home has in some form.
-    Folder,
+    /// A submodule, a linked folder, or a link to some other file of the source.
+    Uncompared,
     Settled(Change),
     Differs,
     Obstructed(PathBuf),
@@ -38,16 +38,21 @@ enum Sight {
 pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) -> Unsettled {
     let home = &sides.context.home;
     let sights = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
-        sight(home, relative, source)
+        sight(sides, relative, source)
     });
     let mut unsettled = Unsettled::default();
     comparison.uncompared = listing.generated;
+    for (_, source) in &listing.conflicted {
+        comparison
+            .errors
+            .push(format!("{} has a merge conflict; resolve it first", source.path.display()));
+    }
     let mut files = Vec::with_capacity(sights.len());
     for ((relative, source), sight) in listing.files.into_iter().zip(sights) {
         match sight {
             Ok(Sight::Same) => {}
             Ok(Sight::Deleted) => continue,
-            Ok(Sight::Folder) => comparison.uncompared.push(relative.clone()),
+            Ok(Sight::Uncompared) => comparison.uncompared.push(relative.clone()),
             Ok(Sight::Settled(change)) => {
                 comparison.differences.push(Difference::new(&relative, change))
             }
@@ -59,6 +64,7 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
     }
     let known = files
         .iter()
+        .chain(&listing.conflicted)
         .map(|(relative, _)| relative)
         .chain(&comparison.uncompared)
         .chain(&listing.absent_by_design);
@@ -77,7 +83,8 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
     unsettled
 }
 
-fn sight(home: &Path, relative: &Path, source: &SourceFile) -> Result<Sight, FileError> {
+fn sight(sides: &Sides<'_>, relative: &Path, source: &SourceFile) -> Result<Sight, FileError> {
+    let home = &sides.context.home;
     let deployed = home.join(relative);
     let Some(theirs) = read::metadata(&source.path)? else {
         // A link that is dead in the source has no content to deploy.
@@ -96,6 +103,7 @@ fn sight(home: &Path, relative: &Path, source: &SourceFile) -> Result<Sight, Fil
             |above: &&Path| home.join(above).metadata().is_ok_and(|found| !found.is_dir());
         return Ok(match relative.ancestors().find(is_file) {
             _ if theirs.is_dir() && !is_whole_folder(&source.path)? => Sight::Deleted,
+            _ if theirs.is_dir() && read::entries(&source.path)?.is_empty() => Sight::Same,
             Some(above) => Sight::Obstructed(above.to_owned()),
             None => Sight::Settled(Change::Missing),
         });
@@ -105,11 +113,18 @@ fn sight(home: &Path, relative: &Path, source: &SourceFile) -> Result<Sight, Fil
     Ok(if read::is_same_file(&ours, &theirs) {
         Sight::Same
     } else if theirs.is_dir() {
-        if is_whole_folder(&source.path)? { Sight::Folder } else { Sight::Deleted }
+        if is_whole_folder(&source.path)? { Sight::Uncompared } else { Sight::Deleted }
     } else if ours.is_dir() {
         Sight::Obstructed(relative.to_owned())
     } else if !have_same_bytes((&deployed, &ours), (&source.path, &theirs))? {
-        Sight::Differs
+        // Writing through such a link would change the source.
+        if read::physical(&deployed).starts_with(&sides.tree.folder)
+            && !read::physical(home).starts_with(&sides.tree.folder)
+        {
+            Sight::Uncompared
+        } else {
+            Sight::Differs
+        }
     } else if lost_its_mode {
         Sight::Settled(Change::Mode)
     } else {
@@ -117,9 +132,10 @@ fn sight(home: &Path, relative: &Path, source: &SourceFile) -> Result<Sight, Fil
     })
 }
 
-/// A folder that git lists as one entry: a link or a nested checkout, not a file's former place.
+/// A folder that git lists as one entry: a link, or a submodule, which is empty until it is checked
+/// out. Any other folder has only taken a tracked file's place.
 fn is_whole_folder(path: &Path) -> Result<bool, FileError> {
-    Ok(path.is_symlink() || read::metadata(&path.join(".git"))?.is_some())
+    Ok(path.is_symlink() || read::is_present(&path.join(".git")) || read::entries(path)?.is_empty())
 }
 
 fn have_same_bytes(a: (&Path, &Metadata), b: (&Path, &Metadata)) -> Result<bool, FileError> {

@@ -19,6 +19,8 @@ use serde::Serialize;
 pub use self::findings::findings;
 use self::listing::Listing;
 pub use self::listing::SourceFile;
+use crate::claude::Hook;
+use crate::discover::Site;
 use crate::discover::source::{Source, Tree};
 use crate::system::context::Context;
 use crate::system::git::Repo;
@@ -26,31 +28,24 @@ use crate::system::read;
 
 pub const SETTINGS: &str = "settings.json";
 
-/// How a path in the home differs from the source. In the order in which a deploy takes them.
+/// How a path in the home differs from the source.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Change {
-    /// Deleted from the source, and still in the home as it was committed.
-    Orphan,
     Missing,
     /// Executable in the source only.
     Mode,
     /// An older version.
     Behind,
+    /// Deleted from the source, and still in the home as it was committed.
+    Orphan,
     /// Like no version that the source has had.
     Edited,
     /// Only in the home, and never in the source.
     Local,
-}
-
-impl Change {
-    /// Whether deploying mends it and loses nothing.
-    pub fn is_deployable(self) -> bool {
-        !matches!(self, Self::Edited | Self::Local)
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -64,9 +59,16 @@ pub struct Difference {
     pub seen: Option<Seen>,
     /// The path differs between the in-flight base and the source's work tree.
     pub in_flight: bool,
+    /// A hook that would still run this orphan after a deploy.
+    pub needed_by: Option<Hook>,
 }
 
 impl Difference {
+    /// Whether deploying mends it, and neither loses nor breaks anything.
+    pub fn is_deployable(&self) -> bool {
+        !matches!(self.change, Change::Edited | Change::Local) && self.needed_by.is_none()
+    }
+
     fn new(relative: &Path, change: Change) -> Self {
         Self {
             relative: relative.to_owned(),
@@ -74,6 +76,7 @@ impl Difference {
             keys: Vec::new(),
             seen: None,
             in_flight: false,
+            needed_by: None,
         }
     }
 }
@@ -101,6 +104,8 @@ pub struct Comparison {
     uncompared: Vec<PathBuf>,
     /// Why the source may have had versions that could not be found.
     history_gap: Option<String>,
+    /// The home's settings have keys that the source never had, beyond the `local_keys`.
+    has_own_settings: bool,
 }
 
 impl Comparison {
@@ -116,14 +121,37 @@ impl Comparison {
         let mut at_path =
             self.differences.iter().filter(|difference| difference.relative == relative);
         at_path
-            .find(|difference| difference.change.is_deployable() && covers(&difference.keys))
+            .find(|difference| difference.is_deployable() && covers(&difference.keys))
             .map(|found| found.change)
     }
 
-    /// Nothing is a live edit, and nothing went unread that could be one.
-    pub fn is_free_of_edits(&self) -> bool {
-        self.errors.is_empty()
-            && self.differences.iter().all(|difference| difference.change != Change::Edited)
+    /// Copying the source over the home would lose nothing that is known of.
+    pub fn is_safe_to_overwrite(&self) -> bool {
+        let has_edits =
+            self.differences.iter().any(|difference| difference.change == Change::Edited);
+        self.errors.is_empty() && !has_edits && !self.has_own_settings
+    }
+
+    /// Removing a script that a hook still runs would switch off a guard, or lock the user out.
+    fn hold_needed_orphans(&mut self, site: &Site<'_>) {
+        if self.differences.iter().all(|difference| difference.change != Change::Orphan) {
+            return;
+        }
+        let stays = |hook: &Hook| {
+            let declared_in = hook.file.strip_prefix(&self.home).unwrap_or(&hook.file);
+            matches!(self.pending(declared_in, hook.settings_key()), None | Some(Change::Mode))
+        };
+        let needs: Vec<_> =
+            site.home.scripts(site.context).into_iter().filter(|(_, hook)| stays(hook)).collect();
+        for orphan in
+            self.differences.iter_mut().filter(|difference| difference.change == Change::Orphan)
+        {
+            let path = self.home.join(&orphan.relative);
+            orphan.needed_by = needs
+                .iter()
+                .find(|(script, _)| read::lead_to_same(script, &path))
+                .map(|(_, hook)| hook.clone());
+        }
     }
 }
 
@@ -136,10 +164,11 @@ struct Sides<'a> {
 
 /// `None` when the source has no deployed tree.
 pub fn compare(
-    context: &Context,
+    site: &Site<'_>,
     source: &Source,
     in_flight_base: Option<&str>,
 ) -> Option<Comparison> {
+    let context = site.context;
     let tree = source.tree.as_ref()?;
     let mut comparison = Comparison { home: context.home.clone(), ..Comparison::default() };
     if read::lead_to_same(&tree.folder, &context.home) {
@@ -161,6 +190,7 @@ pub fn compare(
         }
         Err(error) => comparison.errors.push(error),
     }
+    comparison.hold_needed_orphans(site);
     if let Some(base) = in_flight_base {
         direction::mark_in_flight(&sides, base, &mut comparison);
     }
