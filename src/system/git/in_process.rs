@@ -45,7 +45,7 @@ impl Checkouts {
     pub fn origin_url(&self, folder: &Path) -> Result<Option<String>, BeyondLibrary> {
         let Some(root) = root_above(folder) else { return Ok(None) };
         self.ask(root, |checkout| {
-            if_found(checkout.library.config()?.get_string("remote.origin.url"))
+            if_found(checkout.repository.config()?.get_string("remote.origin.url"))
         })
     }
 
@@ -88,7 +88,7 @@ impl Checkouts {
 }
 
 struct Checkout {
-    library: Repository,
+    repository: Repository,
     /// `None` before the first commit.
     head: Option<Oid>,
     timelines: HashMap<PathBuf, Timeline>,
@@ -96,9 +96,10 @@ struct Checkout {
 
 impl Checkout {
     fn open(root: &Path) -> Result<Self, git2::Error> {
-        let library = Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>)?;
-        let head = if_found(library.refname_to_id("HEAD"))?;
-        Ok(Self { library, head, timelines: HashMap::new() })
+        let repository =
+            Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>)?;
+        let head = if_found(repository.refname_to_id("HEAD"))?;
+        Ok(Self { repository, head, timelines: HashMap::new() })
     }
 
     fn order(
@@ -114,14 +115,14 @@ impl Checkout {
             }
         }
         let Some(head) = self.head else { return Ok(Order::NoHistory) };
-        let library = &self.library;
+        let repository = &self.repository;
         let timeline = self.timelines.entry(scope.clone()).or_insert_with(|| Timeline::new(scope));
-        let Some(source) = timeline.last_change(library, head, sources)? else {
+        let Some(source) = timeline.last_change(repository, head, sources)? else {
             return Ok(Order::NoHistory);
         };
-        Ok(match timeline.last_change(library, head, derived)? {
+        Ok(match timeline.last_change(repository, head, derived)? {
             None => Order::NoHistory,
-            Some(last) if last == source || library.graph_descendant_of(last, source)? => {
+            Some(last) if last == source || repository.graph_descendant_of(last, source)? => {
                 Order::Followed
             }
             Some(_) => Order::NotFollowed,
@@ -131,10 +132,10 @@ impl Checkout {
     /// Whether `git status` would list `path`, untracked files aside.
     fn has_changes(&self, root: &Path, path: &Path) -> Result<bool, git2::Error> {
         let committed = match self.head {
-            Some(head) => if_found(self.library.find_commit(head)?.tree()?.get_path(path))?,
+            Some(head) => if_found(self.repository.find_commit(head)?.tree()?.get_path(path))?,
             None => None,
         };
-        let staged = self.library.index()?.get_path(path, 0);
+        let staged = self.repository.index()?.get_path(path, 0);
         let staged = staged.map(|entry| (entry.id, entry.mode.cast_signed()));
         if staged != committed.as_ref().map(identity) {
             return Ok(true);
@@ -143,8 +144,9 @@ impl Checkout {
         if staged.is_none() || staged == identity_on_disk(&root.join(path)) {
             return Ok(false);
         }
-        let differs = !self.library.status_file(path)?.is_empty();
-        if differs && self.library.get_attr(path, "filter", AttrCheckFlags::default())?.is_some() {
+        let differs = !self.repository.status_file(path)?.is_empty();
+        if differs && self.repository.get_attr(path, "filter", AttrCheckFlags::default())?.is_some()
+        {
             return Err(git2::Error::from_str("a file passes through a filter program"));
         }
         Ok(differs)
@@ -183,7 +185,7 @@ impl Timeline {
     /// the files are the same, so a change that a merge discarded does not count.
     fn last_change(
         &mut self,
-        library: &Repository,
+        repository: &Repository,
         head: Oid,
         paths: &[PathBuf],
     ) -> Result<Option<Oid>, git2::Error> {
@@ -192,7 +194,7 @@ impl Timeline {
                 |path: &[u8]| step.changed.binary_search_by(|file| (**file).cmp(path)).is_ok();
             paths.iter().any(|path| has(path.as_os_str().as_bytes()))
         };
-        let mut at = self.commit(library, head)?;
+        let mut at = self.commit(repository, head)?;
         loop {
             let commit = &self.commits[at];
             match commit.steps.iter().find(|step| !touches(step)) {
@@ -201,32 +203,36 @@ impl Timeline {
                 None if commit.steps.len() >= commit.parents.len().max(1) => {
                     return Ok(Some(commit.id));
                 }
-                None => self.compare_next_parent(library, at)?,
+                None => self.compare_next_parent(repository, at)?,
             }
         }
     }
 
-    fn compare_next_parent(&mut self, library: &Repository, at: usize) -> Result<(), git2::Error> {
+    fn compare_next_parent(
+        &mut self,
+        repository: &Repository,
+        at: usize,
+    ) -> Result<(), git2::Error> {
         let commit = &self.commits[at];
         let (tree, parent) = (commit.tree, commit.parents.get(commit.steps.len()).copied());
-        let parent = parent.map(|id| self.commit(library, id)).transpose()?;
+        let parent = parent.map(|id| self.commit(repository, id)).transpose()?;
         let before = parent.and_then(|parent| self.commits[parent].tree);
-        let mut changed = changed_files(library, &self.scope, [before, tree])?;
+        let mut changed = changed_files(repository, &self.scope, [before, tree])?;
         changed.sort_unstable();
         self.commits[at].steps.push(Step { parent, changed });
         Ok(())
     }
 
     /// The place of the commit `id` in `commits`.
-    fn commit(&mut self, library: &Repository, id: Oid) -> Result<usize, git2::Error> {
+    fn commit(&mut self, repository: &Repository, id: Oid) -> Result<usize, git2::Error> {
         if let Some(&known) = self.index.get(&id) {
             return Ok(known);
         }
-        let commit = library.find_commit(id)?;
+        let commit = repository.find_commit(id)?;
         let mut tree = Some(commit.tree_id());
         for name in &self.scope {
             let Some(folder) = tree else { break };
-            tree = library
+            tree = repository
                 .find_tree(folder)?
                 .get_name_bytes(name.as_bytes())
                 .as_ref()
@@ -246,7 +252,7 @@ impl Timeline {
 /// The files that differ between two versions of `folder`. git2's own diff would open every
 /// subfolder, changed or not.
 fn changed_files(
-    library: &Repository,
+    repository: &Repository,
     folder: &Path,
     versions: [Option<Oid>; 2],
 ) -> Result<Vec<Vec<u8>>, git2::Error> {
@@ -256,7 +262,7 @@ fn changed_files(
         if old == new {
             continue;
         }
-        let open = |id: Option<Oid>| id.map(|id| library.find_tree(id)).transpose();
+        let open = |id: Option<Oid>| id.map(|id| repository.find_tree(id)).transpose();
         let trees = [open(old)?, open(new)?];
         for name in differing_names(&trees) {
             let path = folder.join(OsStr::from_bytes(&name));

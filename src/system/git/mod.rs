@@ -106,7 +106,7 @@ pub struct Repo {
     pub root: PathBuf,
     /// The git folder that all of the repository's worktrees share.
     pub common_dir: PathBuf,
-    library: Option<Mutex<Repository>>,
+    repository: Option<Mutex<Repository>>,
 }
 
 impl Repo {
@@ -116,10 +116,10 @@ impl Repo {
     }
 
     fn open(context: &Context, root: &Path) -> Result<Self, Unreadable> {
-        let (common_dir, library) =
+        let (common_dir, repository) =
             match Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>) {
-                Ok(library) if library.find_reference("HEAD").is_ok() => {
-                    (library.commondir().to_owned(), Some(Mutex::new(library)))
+                Ok(repository) if repository.find_reference("HEAD").is_ok() => {
+                    (repository.commondir().to_owned(), Some(Mutex::new(repository)))
                 }
                 _ => {
                     let answer =
@@ -129,7 +129,7 @@ impl Repo {
                     (root.join(OsStr::from_bytes(answer.trim_ascii_end())), None)
                 }
             };
-        Ok(Self { root: root.to_owned(), common_dir: read::physical(&common_dir), library })
+        Ok(Self { root: root.to_owned(), common_dir: read::physical(&common_dir), repository })
     }
 
     /// The main checkout: `root`, unless this is a linked worktree.
@@ -141,9 +141,9 @@ impl Repo {
     }
 
     pub fn head(&self, context: &Context) -> Head {
-        let from_library = |library: &Repository| Head {
-            commit: library.refname_to_id("HEAD").ok().map(|id| id.to_string()),
-            branch: library.find_reference("HEAD").ok().and_then(|head| {
+        let from_library = |repository: &Repository| Head {
+            commit: repository.refname_to_id("HEAD").ok().map(|id| id.to_string()),
+            branch: repository.find_reference("HEAD").ok().and_then(|head| {
                 Some(head.symbolic_target().ok()??.strip_prefix("refs/heads/")?.to_owned())
             }),
         };
@@ -161,8 +161,8 @@ impl Repo {
 
     /// The URL of `origin`. It can hold a password, so it is never shown or stored.
     pub fn origin_url(&self, context: &Context) -> Option<String> {
-        self.with_library(|library| {
-            Some(library.find_remote("origin").ok()?.url().ok()?.to_owned())
+        self.with_library(|repository| {
+            Some(repository.find_remote("origin").ok()?.url().ok()?.to_owned())
         })
         .unwrap_or_else(|| self.one_line(context, &["remote", "get-url", "origin"]))
     }
@@ -170,9 +170,9 @@ impl Repo {
     /// Flags that switch off every content filter, which git would run to compare a file.
     fn without_filters(&self, context: &Context) -> Result<Vec<OsString>, RunError> {
         const FILTER_KEYS: &str = r"^filter\..*\.(clean|process|required)$";
-        let from_library = |library: &Repository| {
+        let from_library = |repository: &Repository| {
             let mut keys = Vec::new();
-            let config = library.config().ok()?;
+            let config = repository.config().ok()?;
             let mut add = |entry: &git2::ConfigEntry<'_>| keys.push(entry.name_bytes().to_vec());
             config.entries(Some(FILTER_KEYS)).ok()?.for_each(&mut add).ok()?;
             Some(keys)
@@ -194,7 +194,7 @@ impl Repo {
 
     /// Asks git2; `None` where it cannot open this repository.
     fn with_library<T>(&self, ask: impl FnOnce(&Repository) -> T) -> Option<T> {
-        Some(ask(&self.library.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
+        Some(ask(&self.repository.as_ref()?.lock().unwrap_or_else(PoisonError::into_inner)))
     }
 
     /// `git` at the top of this checkout, taking paths as they are written.

@@ -113,7 +113,7 @@ impl Repo {
     fn indexed(&self, within: &[PathBuf]) -> Option<Vec<Listed>> {
         let prefixes: Vec<_> =
             within.iter().map(|path| path.strip_prefix(".").unwrap_or(path)).collect();
-        let index = self.with_library(|library| {
+        let index = self.with_library(|repository| {
             let wanted = |entry: &IndexEntry| {
                 prefixes.iter().any(|prefix| is_within(OsStr::from_bytes(&entry.path), prefix))
             };
@@ -122,7 +122,7 @@ impl Repo {
                     .is_skip_worktree(),
                 path: OsString::from_vec(entry.path).into(),
             };
-            Some(library.index().ok()?.iter().filter(wanted).map(listed).collect())
+            Some(repository.index().ok()?.iter().filter(wanted).map(listed).collect())
         });
         index.flatten()
     }
