@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Context as _, Result};
+use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -11,6 +13,7 @@ use serde_json::Value;
 use crate::discover::manifests::Ritual;
 use crate::discover::projects::Project;
 use crate::model::cadence::{self, Standing};
+use crate::model::text::pattern;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::json;
@@ -20,6 +23,9 @@ pub const SCHEMA: &str = "bob-rituals-due/1";
 
 /// Enough to start mending a history, however broken it is.
 const MOST_PROBLEMS: usize = 20;
+
+/// Tells whose run a broken line was.
+static KEY: LazyLock<Regex> = LazyLock::new(|| pattern(r#""key"\s*:\s*"([^"]*)""#));
 
 /// Where each of a project's rituals stands.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -111,7 +117,7 @@ pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
 struct History {
     is_readable: bool,
     last_runs: HashMap<String, Stamp>,
-    /// Rituals with a run whose time cannot be read, or cannot be right.
+    /// Rituals with a run that cannot be read, or cannot be right.
     spoilt: HashSet<String>,
     problems: Vec<String>,
 }
@@ -130,28 +136,23 @@ impl History {
             .flat_map(|line| line.split('\r'))
             .map(|line| line.trim_start_matches('\u{feff}'));
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
-            if let Err(error) = history.add(path, line, now)
-                && history.problems.len() < MOST_PROBLEMS
-            {
-                history.problems.push(FileError { line: Some(number), ..error }.to_string());
+            match run_in(path, line, now) {
+                Ok(Run { key, at }) => drop(
+                    history
+                        .last_runs
+                        .entry(key)
+                        .and_modify(|last| *last = at.max(*last))
+                        .or_insert(at),
+                ),
+                Err(error) => {
+                    history.spoilt.extend(KEY.captures(line).map(|key| key[1].to_owned()));
+                    history.problems.push(FileError { line: Some(number), ..error }.to_string());
+                    history.problems.truncate(MOST_PROBLEMS);
+                }
             }
         }
         history.is_readable = history.problems.is_empty() || !history.last_runs.is_empty();
         history
-    }
-
-    fn add(&mut self, path: &Path, line: &str, now: Stamp) -> Result<(), FileError> {
-        let value: Value = json::parse(path, line)?;
-        let Run { key, at } = json::convert(&value).map_err(|(pointer, cause)| {
-            self.spoilt.extend(value["key"].as_str().map(String::from));
-            FileError::malformed(path, None, json::about(&pointer, &cause))
-        })?;
-        if at.is_ahead_of(now) {
-            self.spoilt.insert(key);
-            return Err(FileError::malformed(path, None, "at: is in the future"));
-        }
-        self.last_runs.entry(key).and_modify(|last| *last = at.max(*last)).or_insert(at);
-        Ok(())
     }
 
     fn grade(&self, ritual: Ritual, now: Stamp) -> RitualDue {
@@ -172,4 +173,12 @@ impl History {
         };
         RitualDue { key: ritual.key, state, last_run, due_at: due_at.map(Stamp) }
     }
+}
+
+fn run_in(path: &Path, line: &str, now: Stamp) -> Result<Run, FileError> {
+    let value: Value = json::parse(path, line)?;
+    let fault =
+        |pointer: &str, cause: &str| FileError::malformed(path, None, json::about(pointer, cause));
+    let run: Run = json::convert(&value).map_err(|(pointer, cause)| fault(&pointer, &cause))?;
+    if run.at.is_ahead_of(now) { Err(fault("/at", "is in the future")) } else { Ok(run) }
 }

@@ -10,7 +10,7 @@ fn with_rituals(keys: &[&str]) -> World {
     let mut world = World::new();
     world.project("shop");
     let rituals: Vec<_> =
-        keys.iter().map(|key| json!({"key": key, "every_days": 7, "grace_days": 2})).collect();
+        keys.iter().map(|key| json!({"key": key, "every_days": 7.0, "grace_days": 2})).collect();
     world.manage("shop", json!({"rituals": rituals}));
     world
 }
@@ -52,13 +52,16 @@ fn done_appends_one_line_once() {
 
 #[test]
 fn a_broken_line_is_named_and_spoils_only_its_ritual() {
-    let world = with_rituals(&["good", "bad"]);
+    let world = with_rituals(&["good", "bad", "torn"]);
     world.write(
         HISTORY,
-        format!("{}\n<<<<<<<\n{{\"key\": \"bad\", \"at\": \"01/02/2026\"}}\n", run("good", "8d")),
+        format!(
+            "{}\n<<<<<<<\n{{\"key\": \"bad\", \"at\": \"01/02/2026\"}}\n{{\"key\": \"torn\", \"at",
+            run("good", "8d")
+        ),
     );
     let report = world.bob("ritual due --json").json();
-    assert_eq!(each(&report["rituals"], "state"), ["due", "unknown"]);
+    assert_eq!(each(&report["rituals"], "state"), ["due", "unknown", "unknown"]);
     world
         .bob("ritual due")
         .says("rituals.jsonl:2:1: expected value")

@@ -43,7 +43,7 @@ pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Fi
 /// Reads `value` as a `T`. An error gives the field's place below `value`, as a pointer, and the cause.
 pub fn convert<T: DeserializeOwned>(value: &Value) -> Result<T, (String, String)> {
     use serde_path_to_error::Segment;
-    serde_path_to_error::deserialize(value).map_err(|error| {
+    serde_path_to_error::deserialize(with_whole_numbers(value.clone())).map_err(|error| {
         let below = error.path().iter().fold(String::new(), |pointer, segment| match segment {
             Segment::Seq { index } => format!("{pointer}/{index}"),
             Segment::Map { key } => child(&pointer, key),
@@ -51,6 +51,22 @@ pub fn convert<T: DeserializeOwned>(value: &Value) -> Result<T, (String, String)
         });
         (below, cause_of(error.inner()))
     })
+}
+
+/// JSON has one kind of number, and some programs write 7 as `7.0`.
+fn with_whole_numbers(value: Value) -> Value {
+    match value {
+        Value::Number(number) => number
+            .to_string()
+            .strip_suffix(".0")
+            .and_then(|whole| whole.parse::<i64>().ok())
+            .map_or(number.into(), Value::from),
+        Value::Array(items) => items.into_iter().map(with_whole_numbers).collect(),
+        Value::Object(fields) => {
+            fields.into_iter().map(|(key, value)| (key, with_whole_numbers(value))).collect()
+        }
+        other => other,
+    }
 }
 
 /// serde's message in JSON's own words, without its position or the offending text.
