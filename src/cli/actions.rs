@@ -11,7 +11,6 @@ use crate::model::verdict::Verdict;
 use crate::render;
 use crate::scopes::{front_door, workspace};
 
-/// List every distinct fix, not only the first
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  bob actions\n  bob actions --workspace --json")]
 pub struct Args {

@@ -8,7 +8,6 @@ use crate::adapters::built_in;
 use crate::discover::Site;
 use crate::model::verdict::Verdict;
 
-/// Check a project's backups against their schedules
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]

@@ -21,9 +21,6 @@ Examples:
 
 Exit codes: 0 nothing fails, 1 a work item fails, 2 the check could not run.";
 
-/// Check a work item's artifacts against the gates of its the-loop process graph
-///
-/// It uses no network, starts no program and writes nothing.
 #[derive(Debug, clap::Args)]
 #[command(after_help = AFTER_HELP)]
 pub struct Args {

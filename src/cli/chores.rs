@@ -18,7 +18,6 @@ Examples:
 
 Exit codes: 0 whatever the bands, 1 no readable registry or history, 2 usage error";
 
-/// Report on a project's gzkit chores
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]

@@ -8,7 +8,6 @@ use crate::model::verdict::Verdict;
 use crate::render;
 use crate::scopes::dash::{self, Choice};
 
-/// Show this machine's projects, items and ports
 #[derive(Debug, clap::Args)]
 pub struct Args {
     #[command(subcommand)]
@@ -22,7 +21,7 @@ enum Command {
     Status(ViewFlags),
 }
 
-/// Shared with `bob status --scope fleet`.
+// Shared with `bob status --scope fleet`.
 #[derive(Debug, clap::Args)]
 #[group(multiple = false)]
 pub struct ViewFlags {

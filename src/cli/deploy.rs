@@ -17,7 +17,6 @@ Examples:
 
 Exit codes: 0 done, 1 a live edit was left alone, 2 error";
 
-/// Bring the home up to its source, leaving live edits alone (writes)
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

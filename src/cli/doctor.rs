@@ -21,7 +21,6 @@ Examples:
   bob doctor --section hooks,settings   Only these
   bob doctor --in-flight-base main      On a branch: what it changes is no drift";
 
-/// Check the home: settings, hooks, links, extensions, and drift from its source
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -31,7 +30,7 @@ pub struct Args {
     json: JsonFlag,
 }
 
-/// Shared with `bob status --scope host`.
+// Shared with `bob status --scope host`.
 #[derive(Debug, clap::Args)]
 pub struct HostFlags {
     /// Check this project's .claude/ too

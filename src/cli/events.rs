@@ -16,7 +16,6 @@ use crate::monitor::{Name, ledger};
 use crate::render::page::{Line, Page, Tone};
 use crate::system::read;
 
-/// Show what the monitor has recorded, newest first
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  bob events\n  bob events --workspace --limit 100 --json")]
 pub struct Args {

@@ -17,7 +17,6 @@ Examples:
   bob fleet pull       Do that, and keep the answers for bob status
   bob fleet publish    Put this machine's snapshot in the shared folder";
 
-/// See your other machines, over SSH or through a shared folder
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

@@ -15,7 +15,6 @@ use crate::system::context::Context;
 
 pub const SCHEMA: &str = "bob-ledger-verify/1";
 
-/// Check the monitor's ledger
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  bob ledger verify")]
 pub struct Args {

@@ -61,23 +61,46 @@ struct Cli {
     command: Command,
 }
 
+// Deferred, since building every command's flags would slow each run. A doc comment on a flattened
+// struct of flags would replace the description given here.
 #[derive(Debug, clap::Subcommand)]
+#[command(defer = true)]
 enum Command {
+    /// Show whether host, project and fleet are healthy, and what to run next
+    ///
+    /// It never writes. Without --scope or --live it makes no network call.
     Status(status::Args),
+    /// List every distinct fix, not only the first
     Actions(actions::Args),
+    /// Check the home: settings, hooks, links, extensions, and drift from its source
     Doctor(doctor::Args),
+    /// Bring the home up to its source, leaving live edits alone (writes)
     Deploy(deploy::Args),
+    /// Make a project ready for Claude Code (writes, unless --dry-run)
     Ready(ready::Args),
+    /// Show how a project's links differ from its manifest
     Reconcile(reconcile::Args),
+    /// Show or record the recurring jobs that a project's manifest declares
     Ritual(ritual::Args),
+    /// Check a project's backups against their schedules
     Backup(backup::Args),
+    /// Report on a project's gzkit chores
     Chores(chores::Args),
+    /// Check a work item's artifacts against the gates of its the-loop process graph
+    ///
+    /// It uses no network, starts no program and writes nothing.
     Check(check::Args),
+    /// See your other machines, over SSH or through a shared folder
     Fleet(fleet::Args),
+    /// Show this machine's projects, items and ports
     Dash(dash::Args),
+    /// Show warp-drive runs, or hand over to BoB to start one
     Warp(warp::Args),
+    /// Record what changes, notify, and publish this machine's snapshot (writes)
     Monitor(monitor::Args),
+    /// Show what the monitor has recorded, newest first
     Events(events::Args),
+    /// Check the monitor's ledger
     Ledger(ledger::Args),
     /// Hand over to BoB's agent harness
     Plan(harness::Args),

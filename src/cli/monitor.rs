@@ -23,7 +23,6 @@ Examples:
 
 Exit codes: 0 it could record, whatever it found; 2 it could not";
 
-/// Record what changes, notify, and publish this machine's snapshot (writes)
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

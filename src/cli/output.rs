@@ -21,7 +21,7 @@ const DEFAULT_WIDTH: usize = 80;
 /// Prose is hard to read on longer lines, and breaks up on shorter ones.
 const WIDTHS: std::ops::RangeInclusive<usize> = 40..=120;
 
-/// `--json`, which every reporting command takes.
+// `--json`, which every reporting command takes.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct JsonFlag {
     /// Print the document as JSON

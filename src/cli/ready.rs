@@ -21,7 +21,6 @@ Examples:
   bob ready --dry-run --record   Only record the verdict, for bob status
   bob ready --name shop          Give this project a manifest";
 
-/// Make a project ready for Claude Code (writes, unless --dry-run)
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
@@ -43,7 +42,7 @@ pub struct Args {
     json: JsonFlag,
 }
 
-/// The project that a command is about.
+// The project that a command is about.
 #[derive(Debug, clap::Args)]
 pub struct Folder {
     /// A folder in the project [default: the current one]

@@ -8,7 +8,6 @@ use crate::adapters::built_in;
 use crate::discover::Site;
 use crate::model::verdict::Verdict;
 
-/// Show how a project's links differ from its manifest
 #[derive(Debug, clap::Args)]
 #[command(
     after_help = "Examples:\n  bob reconcile --report\n  bob reconcile ~/code/shop --report --json"

@@ -9,7 +9,6 @@ use crate::converge;
 use crate::discover::Site;
 use crate::model::verdict::Verdict;
 
-/// Show or record the recurring jobs that a project's manifest declares
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  bob ritual due\n  bob ritual done deps")]
 pub struct Args {

@@ -11,7 +11,6 @@ use crate::discover::warp::WarpRun;
 use crate::model::verdict::Verdict;
 use crate::render;
 
-/// Show warp-drive runs, or hand over to BoB to start one
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Example:\n  bob warp status")]
 pub struct Args {

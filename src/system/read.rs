@@ -204,10 +204,14 @@ pub fn decode(mut bytes: Vec<u8>) -> String {
 
 /// A folder's entries by name; none where there is no such folder.
 pub fn entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
-    let Some(listing) = unless_absent(fs::read_dir(folder), folder)? else { return Ok(Vec::new()) };
-    let mut entries = listing.collect::<io::Result<Vec<_>>>().at(folder)?;
+    let mut entries = unsorted_entries(folder)?;
     entries.sort_by_cached_key(DirEntry::file_name);
     Ok(entries)
+}
+
+pub fn unsorted_entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
+    let Some(listing) = unless_absent(fs::read_dir(folder), folder)? else { return Ok(Vec::new()) };
+    listing.collect::<io::Result<_>>().at(folder)
 }
 
 /// The line and column, from 1, of the byte at `offset`.

@@ -3,11 +3,12 @@
 
 use std::io;
 use std::process::{Child, Command};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process_group};
-use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
 use signal_hook::iterator::Signals;
 
 /// The running children, and whether the user has asked to stop.
@@ -97,5 +98,26 @@ impl Supervisor {
         }
         state.interrupted = true;
         self.0.interruption.notify_all();
+    }
+}
+
+/// Ctrl-Z, held back until the terminal has been put as the shell expects it.
+pub struct Suspension(Arc<AtomicBool>);
+
+impl Suspension {
+    pub fn hold_back() -> io::Result<Self> {
+        let asked = Arc::default();
+        signal_hook::flag::register(SIGTSTP, Arc::clone(&asked))?;
+        Ok(Self(asked))
+    }
+
+    pub fn is_asked_for(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    /// Returns when the process is resumed.
+    pub fn grant(&self) -> io::Result<()> {
+        self.0.store(false, Ordering::Relaxed);
+        signal_hook::low_level::emulate_default_handler(SIGTSTP)
     }
 }

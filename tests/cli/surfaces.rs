@@ -1,8 +1,10 @@
 //! Levels, actions, the workspace, the short formats and watching.
 
-use std::io::{BufRead, BufReader};
+use std::fs::File;
+use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
+use rustix::process::{Signal, WaitOptions, waitpid};
 use serde_json::{Value, json};
 
 use crate::world::{BOB, GUARD, SCRIPT, World, ago, each, hooks, section, wait_until};
@@ -139,6 +141,36 @@ fn watching_prints_only_changes_and_ends_cleanly() {
         wait_until("the watch has ended", || watch.try_wait().unwrap().is_some());
         assert!(watch.wait().unwrap().success());
     }
+}
+
+#[test]
+fn watching_on_a_terminal_gives_the_screen_back_on_ctrl_z_and_at_the_end() {
+    use rustix::pty;
+    const ENTER: &str = "\x1b[?1049h";
+    const LEAVE: &str = "\x1b[?1049l";
+    let keyboard = pty::openpt(pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY).unwrap();
+    pty::grantpt(&keyboard).and_then(|()| pty::unlockpt(&keyboard)).unwrap();
+    let name = pty::ptsname(&keyboard, []).unwrap().into_string().unwrap();
+    let terminal = File::options().write(true).open(name).unwrap();
+    let world = World::new();
+    let mut watch = world.command(BOB).args(["--watch"]).stdout(terminal).spawn().unwrap();
+    let mut shown = BufReader::new(File::from(keyboard)).bytes();
+    let mut shows = |text: &str| {
+        let mut seen = Vec::new();
+        while !seen.ends_with(text.as_bytes()) {
+            seen.push(shown.next().unwrap().unwrap());
+        }
+    };
+    let pid = rustix::process::Pid::from_child(&watch);
+    let send = |signal| rustix::process::kill_process(pid, signal).unwrap();
+    shows("Ctrl-C ends");
+    send(Signal::TSTP);
+    let (_, status) = waitpid(Some(pid), WaitOptions::UNTRACED).unwrap().unwrap();
+    assert!(status.stopped());
+    send(Signal::CONT);
+    send(Signal::INT);
+    [LEAVE, ENTER, "Ctrl-C ends", LEAVE].into_iter().for_each(shows);
+    assert!(watch.wait().unwrap().success());
 }
 
 #[test]

@@ -32,9 +32,6 @@ Examples:
 
 Exit codes: 0 ok, 1 drift, 2 error or usage error; line and brief always exit 0";
 
-/// Show whether host, project and fleet are healthy, and what to run next
-///
-/// It never writes. Without --scope or --live it makes no network call.
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {

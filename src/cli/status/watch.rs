@@ -14,6 +14,7 @@ use crate::model::verdict::Verdict;
 use crate::render::page::Tone;
 use crate::system::context::Context;
 use crate::system::json;
+use crate::system::signals::Suspension;
 
 /// How soon a closed pipe or a resized window is noticed.
 const TICK: Duration = Duration::from_millis(100);
@@ -50,8 +51,8 @@ pub fn watch(
             if is_over() {
                 return Ok(Verdict::Ok);
             }
-            if let Some(screen) =
-                screen.as_ref().filter(|_| drawn_for != Some(output.terminal_size()))
+            if let Some(screen) = &screen
+                && (screen.suspend_if_asked()? || drawn_for != Some(output.terminal_size()))
             {
                 drawn_for = Some(output.terminal_size());
                 screen.redraw(&envelope, interval)?;
@@ -107,26 +108,42 @@ fn without_time(value: Value) -> Value {
 }
 
 /// The terminal's alternate screen, which gives the user's own back when it is dropped.
-struct Screen<'a>(&'a Output);
+struct Screen<'a> {
+    output: &'a Output,
+    suspension: Suspension,
+}
 
 impl<'a> Screen<'a> {
     fn enter(output: &'a Output) -> Result<Self> {
-        output.text(ENTER_SCREEN).map(|()| Self(output))
+        let suspension = Suspension::hold_back()?;
+        output.text(ENTER_SCREEN).map(|()| Self { output, suspension })
+    }
+
+    /// Gives the shell its screen for as long as Ctrl-Z stops this process. True when that
+    /// happened, and the screen is blank again.
+    fn suspend_if_asked(&self) -> Result<bool> {
+        let is_asked_for = self.suspension.is_asked_for();
+        if is_asked_for {
+            self.output.text(LEAVE_SCREEN)?;
+            self.suspension.grant()?;
+            self.output.text(ENTER_SCREEN)?;
+        }
+        Ok(is_asked_for)
     }
 
     /// In a window that is too short the middle gives way, so that `next:` stays in sight.
     fn redraw(&self, envelope: &Envelope, interval: Duration) -> Result<()> {
         const KEPT_AT_END: usize = 3;
-        let mut page = self.0.page();
+        let mut page = self.output.page();
         draw(&mut page, envelope, Format::Table);
         page.gap();
         page.line(
             0,
             Tone::Dim.text(format!("every {}; Ctrl-C ends", humantime::format_duration(interval))),
         );
-        let text = self.0.coloured_as_chosen(&page);
+        let text = self.output.coloured_as_chosen(&page);
         let mut lines: Vec<_> = text.lines().collect();
-        let (rows, columns) = self.0.terminal_size().unwrap_or((usize::MAX, usize::MAX));
+        let (rows, columns) = self.output.terminal_size().unwrap_or((usize::MAX, usize::MAX));
         let height = |line: &&str| textwrap::core::display_width(line).div_ceil(columns).max(1);
         let mut needed: usize = lines.iter().map(height).sum();
         while needed > rows && lines.len() > KEPT_AT_END {
@@ -143,12 +160,12 @@ impl<'a> Screen<'a> {
                 }
             })
             .collect();
-        self.0.text(&format!("{TO_TOP}{}{CLEAR_BELOW}", frame.join("\n")))
+        self.output.text(&format!("{TO_TOP}{}{CLEAR_BELOW}", frame.join("\n")))
     }
 }
 
 impl Drop for Screen<'_> {
     fn drop(&mut self) {
-        let _ = self.0.text(LEAVE_SCREEN);
+        let _ = self.output.text(LEAVE_SCREEN);
     }
 }

@@ -11,6 +11,7 @@ use git2::{IndexEntry, IndexEntryExtendedFlag};
 use super::{LIST_INDEX, Repo, fields, matches, path_from, program};
 use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
+use crate::system::parallel::{self, Visit};
 use crate::system::process::RunError;
 use crate::system::read;
 
@@ -131,36 +132,30 @@ impl Repo {
     /// which alone reads those rules faithfully, need not be started.
     fn holds_only(&self, tracked: &[Listed], within: &[PathBuf]) -> bool {
         let known = PathSet::of(tracked.iter().map(|file| file.path.as_path()));
-        let mut pending: Vec<PathBuf> =
-            within.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned()).collect();
-        pending.retain(|path| read::is_present(&self.root.join(path)));
-        while let Some(path) = pending.pop() {
-            if known.has_file(&path) && !self.root.join(&path).is_dir() {
-                continue;
-            }
-            let Some(Ok(entries)) =
-                known.has_folder(&path).then(|| self.root.join(&path).read_dir())
-            else {
-                return false;
-            };
+        // A folder where a file is tracked holds untracked files, or is a submodule.
+        let is_tracked_file = |path: &Path, is_folder: bool| !is_folder && known.has_file(path);
+        let starts = within.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned());
+        let starts = starts.filter(|path| {
+            let found = self.root.join(path).symlink_metadata();
+            found.is_ok_and(|found| !is_tracked_file(path, found.is_dir()))
+        });
+        let untracked = parallel::walk(starts.collect(), |path| {
+            let entries =
+                known.has_folder(path).then(|| read::unsorted_entries(&self.root.join(path)));
+            let Some(Ok(entries)) = entries else { return Visit::Found(()) };
+            let mut folders = Vec::new();
             for entry in entries {
-                let Ok((name, Ok(kind))) =
-                    entry.map(|entry| (entry.file_name(), entry.file_type()))
-                else {
-                    return false;
-                };
-                let child = path.join(name);
-                if child == Path::new(".git") {
-                    continue;
+                let child = path.join(entry.file_name());
+                match entry.file_type().map(|kind| kind.is_dir()) {
+                    _ if child.as_os_str() == ".git" => {}
+                    Ok(is_folder) if is_tracked_file(&child, is_folder) => {}
+                    Ok(true) => folders.push(child),
+                    _ => return Visit::Found(()),
                 }
-                // A folder where a file is tracked holds untracked files, or is a submodule.
-                if kind.is_dir() == known.has_file(&child) {
-                    return false;
-                }
-                pending.extend(kind.is_dir().then_some(child));
             }
-        }
-        true
+            Visit::Enter(folders)
+        });
+        untracked.is_empty()
     }
 
     /// Tracked files under `folder`.

@@ -1,13 +1,15 @@
 //! Puts the two trees side by side, without git. Most files are settled here.
 
+use std::cell::RefCell;
 use std::fs::Metadata;
 use std::io::Read;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::listing::{Listing, SourceFile};
+use super::strangers::{self, Stranger};
 use super::{Change, Comparison, Difference, Sides};
-use crate::model::path::{PathSet, UNFINISHED_PREFIX};
+use crate::model::path::PathSet;
 use crate::system::parallel;
 use crate::system::read::{self, AtPath, FileError};
 
@@ -36,7 +38,6 @@ enum Sight {
 }
 
 pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) -> Unsettled {
-    let home = &sides.context.home;
     let sights = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
         sight(sides, relative, source)
     });
@@ -68,16 +69,17 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
         .map(|(relative, _)| relative)
         .chain(&comparison.uncompared)
         .chain(&listing.absent_by_design);
-    let mut search = Search::new(sides, known.map(PathBuf::as_path));
+    let mut known = PathSet::of(known.map(PathBuf::as_path));
     for (_, by) in &unsettled.obstructed {
-        search.known.forget(by);
+        known.forget(by);
     }
-    for entry in listing.entries.iter().filter(|entry| read::is_present(&home.join(entry))) {
-        search.visit(Path::new(entry));
+    for stranger in strangers::in_home(sides, &listing.entries, &known) {
+        match stranger {
+            Ok(Stranger::Extra(relative)) => unsettled.extra.push(relative),
+            Ok(Stranger::Leftover(path)) => comparison.leftovers.push(path),
+            Err(error) => comparison.errors.push(error.to_string()),
+        }
     }
-    unsettled.extra = search.extra;
-    comparison.leftovers = search.leftovers;
-    comparison.errors.extend(search.errors.iter().map(ToString::to_string));
     comparison.files =
         files.into_iter().map(|(relative, source)| (relative.into(), source)).collect();
     unsettled
@@ -139,71 +141,27 @@ fn is_whole_folder(path: &Path) -> Result<bool, FileError> {
 }
 
 fn have_same_bytes(a: (&Path, &Metadata), b: (&Path, &Metadata)) -> Result<bool, FileError> {
-    const CHUNK: u64 = 64 * 1024;
+    const CHUNK: usize = 64 * 1024;
+    thread_local! {
+        // Allocating and zeroing one for each file would cost as much as comparing it.
+        static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; 2 * CHUNK]);
+    }
     let (mut file_a, mut file_b) = (read::open(a.0, a.1)?, read::open(b.0, b.1)?);
     if a.1.len() != b.1.len() {
         return Ok(false);
     }
-    let mut left = a.1.len();
-    let mut buffer = vec![0; 2 * left.min(CHUNK) as usize];
-    while left > 0 {
-        let length = left.min(CHUNK) as usize;
-        let (chunk_a, chunk_b) = buffer[..2 * length].split_at_mut(length);
-        file_a.read_exact(chunk_a).at(a.0)?;
-        file_b.read_exact(chunk_b).at(b.0)?;
-        if chunk_a != chunk_b {
-            return Ok(false);
-        }
-        left -= length as u64;
-    }
-    Ok(true)
-}
-
-/// Looks for what only the home has. It enters only folders that the source has too.
-struct Search<'a> {
-    sides: &'a Sides<'a>,
-    known: PathSet<'a>,
-    extra: Vec<PathBuf>,
-    leftovers: Vec<PathBuf>,
-    errors: Vec<FileError>,
-}
-
-impl<'a> Search<'a> {
-    fn new(sides: &'a Sides<'a>, known: impl Iterator<Item = &'a Path>) -> Self {
-        Self {
-            sides,
-            known: PathSet::of(known),
-            extra: Vec::new(),
-            leftovers: Vec::new(),
-            errors: Vec::new(),
-        }
-    }
-
-    fn visit(&mut self, relative: &Path) {
-        if self.known.has_file(relative) || self.sides.is_excluded(relative) {
-            return;
-        }
-        let path = self.sides.context.home.join(relative);
-        if relative
-            .file_name()
-            .is_some_and(|name| name.as_encoded_bytes().starts_with(UNFINISHED_PREFIX.as_bytes()))
-        {
-            return self.leftovers.push(path);
-        }
-        // A dead link is the `links` section's finding.
-        if path.is_symlink()
-            && (!path.exists() || read::lead_to_same(&path, &self.sides.tree.folder.join(relative)))
-        {
-            return;
-        }
-        if !self.known.has_folder(relative) {
-            return self.extra.push(relative.to_owned());
-        }
-        match read::entries(&path) {
-            Ok(entries) => {
-                entries.iter().for_each(|entry| self.visit(&relative.join(entry.file_name())))
+    BUFFER.with_borrow_mut(|buffer| {
+        let mut left = a.1.len();
+        while left > 0 {
+            let length = left.min(CHUNK as u64) as usize;
+            let (chunk_a, chunk_b) = buffer[..2 * length].split_at_mut(length);
+            file_a.read_exact(chunk_a).at(a.0)?;
+            file_b.read_exact(chunk_b).at(b.0)?;
+            if chunk_a != chunk_b {
+                return Ok(false);
             }
-            Err(error) => self.errors.push(error),
+            left -= length as u64;
         }
-    }
+        Ok(true)
+    })
 }

@@ -6,6 +6,7 @@ mod findings;
 mod listing;
 mod look;
 mod settings;
+mod strangers;
 
 use std::collections::HashMap;
 use std::ffi::OsString;
