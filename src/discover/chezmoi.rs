@@ -3,6 +3,8 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::{DirEntry, WalkDir};
+
 use super::source::Tree;
 use crate::model::text::pattern;
 use crate::system::config::Globs;
@@ -10,6 +12,8 @@ use crate::system::context::Context;
 use crate::system::read;
 
 const CONFIG_FILES: [&str; 4] = ["chezmoi.toml", "chezmoi.yaml", "chezmoi.json", "chezmoi.jsonc"];
+
+const IGNORE_FILES: [&str; 2] = [".chezmoiignore", ".chezmoiignore.tmpl"];
 
 /// What a prefix says about an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -99,8 +103,9 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
             .path();
     }
     let (mut ignored, mut unignored) = (Vec::new(), Vec::new());
-    for (holder, base) in [(&top, Path::new("")), (&folder, home_name)] {
-        for line in ignore_patterns(holder) {
+    let inside = ignore_holders(&folder).map(|(holder, base)| (holder, home_name.join(base)));
+    for (holder, base) in [(top, PathBuf::new())].into_iter().chain(inside) {
+        for line in ignore_patterns(&holder) {
             let (list, glob) = line
                 .strip_prefix('!')
                 .map_or((&mut ignored, line.as_str()), |glob| (&mut unignored, glob));
@@ -120,10 +125,25 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
     Some(Tree { folder: read::physical(&folder), chezmoi: Some(chezmoi) })
 }
 
+/// Each folder of the tree that has an ignore file, with the path that it becomes.
+fn ignore_holders(tree: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
+    let is_chezmois = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
+    WalkDir::new(tree)
+        .into_iter()
+        .filter_entry(move |entry| !entry.file_type().is_dir() || !is_chezmois(entry))
+        .flatten()
+        .filter(|entry| IGNORE_FILES.iter().any(|name| entry.file_name() == *name))
+        .filter_map(move |entry| {
+            let holder = entry.path().parent()?;
+            let names = holder.strip_prefix(tree).ok()?.iter();
+            let decoded = names.map(|name| decode(&name.to_string_lossy(), &FOLDER_PREFIXES).0);
+            Some((holder.to_owned(), decoded.collect()))
+        })
+}
+
 /// The file is a template. A pattern under any condition counts, so that nothing is wrongly missed.
 fn ignore_patterns(folder: &Path) -> Vec<String> {
-    let texts = [".chezmoiignore", ".chezmoiignore.tmpl"]
-        .map(|name| read::text(&folder.join(name)).ok().flatten());
+    let texts = IGNORE_FILES.map(|name| read::text(&folder.join(name)).ok().flatten());
     let without_markup = |text: &String| {
         pattern(r"(?s:\{\{.*?\}\})|(?m:(^|\s)#.*$)").replace_all(text, "").into_owned()
     };

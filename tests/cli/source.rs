@@ -75,6 +75,8 @@ fn chezmoi_names_are_decoded_and_templates_left_alone() {
     world.write(format!("{tree}/exact_hooks/executable_guard.sh"), SCRIPT);
     world.write(format!("{tree}/settings.json.tmpl"), "{{ .settings }}");
     world.write(format!("{tree}/{PDF}"), SKILL);
+    world.write(format!("{tree}/exact_hooks/.chezmoiignore"), "work.sh\n");
+    world.write(format!("{tree}/exact_hooks/executable_work.sh"), SCRIPT);
     world.commit(source);
     world.write_json(".claude/settings.json", &hooks(&[GUARD]));
     let document = world.bob("doctor --json").json();
@@ -86,6 +88,7 @@ fn chezmoi_names_are_decoded_and_templates_left_alone() {
     );
     world.bob("deploy").exits(0);
     world.bob("doctor").exits(0);
+    assert!(!world.path(".claude/hooks/work.sh").exists());
     assert!(world.calls("chezmoi").is_empty());
 }
 
