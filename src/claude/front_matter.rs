@@ -2,6 +2,9 @@
 //! when: asked` and `argument-hint: [a] [b]` both load. So a block counts as lost only for the
 //! faults that are known to lose it.
 
+/// Far more than anyone writes. The bound keeps a file of nothing but keys from filling the memory.
+const MOST_FIELDS: usize = 10_000;
+
 /// Why a block that was opened gives no fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum Loss {
@@ -44,8 +47,10 @@ impl FrontMatter {
                 closed = true;
                 break;
             }
+            let is_full = block.fields.len() == MOST_FIELDS;
             let in_quote = block.fields.last().is_some_and(|field| quote_is_open(&field.value));
             match (key_and_value(line).filter(|_| !in_quote), block.fields.last_mut()) {
+                (Some(_), _) if is_full => {}
                 (Some((key, value)), _) => {
                     block.fields.push(Field { key: key.into(), value: value.into(), line: number })
                 }
@@ -139,6 +144,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn endless_keys_load_and_are_not_all_kept() {
+        let block = FrontMatter::read(&format!("---\n{}---\n", "a: b\n".repeat(2 * MOST_FIELDS)));
+        assert_eq!((block.fields.len(), block.lost), (MOST_FIELDS, None));
+    }
 
     #[test]
     fn what_claude_code_loads_is_not_lost() {

@@ -252,11 +252,15 @@ fn secrets_and_escapes_stay_out() {
 #[test]
 fn what_cannot_be_read_is_an_error_and_the_rest_still_reports() {
     type Spoil = fn(&World);
-    let spoilers: [(Spoil, &str); 3] = [
+    let spoilers: [(Spoil, &str); 4] = [
         (|world| drop(world.sh("mkfifo .claude/settings.json").exits(0)), "not a regular file"),
         (
             |world| world.write(".claude/settings.json", "[".repeat(129) + &"]".repeat(129)),
             "limit of 128 levels",
+        ),
+        (
+            |world| world.write(".claude/settings.json", format!("[{}0]", "0,".repeat(4_000_000))),
+            "limit of 4 million values",
         ),
         (
             |world| {

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use crate::model::text::is_unprintable;
+use crate::system::read::Problem;
 
 /// Follows JSON text one character at a time, to tell strings from structure.
 #[derive(Default)]
@@ -25,16 +26,20 @@ impl Strings {
     }
 }
 
-pub(super) fn is_deeper_than(text: &str, limit: usize) -> bool {
+/// The first limit that `text` goes beyond, found before any of it is held in memory.
+pub(super) fn excess(text: &str, most_levels: usize, most_values: usize) -> Option<Problem> {
     let mut strings = Strings::default();
-    let mut depth = 0_usize;
-    text.bytes().map(char::from).filter(|&c| !strings.holds(c)).any(|c| {
+    let (mut depth, mut values) = (0_usize, 0);
+    text.bytes().map(char::from).filter(|&c| !strings.holds(c)).find_map(|c| {
         match c {
-            '[' | '{' => depth += 1,
+            '[' | '{' => (depth, values) = (depth + 1, values + 1),
             ']' | '}' => depth = depth.saturating_sub(1),
-            _ => {}
+            ',' => values += 1,
+            _ => return None,
         }
-        depth > limit
+        (depth > most_levels)
+            .then_some(Problem::TooDeep)
+            .or((values > most_values).then_some(Problem::TooManyValues))
     })
 }
 
@@ -121,8 +126,9 @@ mod tests {
     }
 
     #[test]
-    fn brackets_in_strings_are_not_depth() {
-        assert!(!is_deeper_than(r#"[["[[\"[["]]"#, 2));
-        assert!(is_deeper_than("[[[]]]", 2));
+    fn what_stands_in_strings_counts_towards_no_limit() {
+        assert_eq!(excess(r#"[["[[\"[[,,"]]"#, 2, 2), None);
+        assert_eq!(excess("[[[]]]", 2, 9), Some(Problem::TooDeep));
+        assert_eq!(excess("[1, 2, 3]", 2, 2), Some(Problem::TooManyValues));
     }
 }

@@ -13,13 +13,13 @@ use serde_json::Value;
 pub use self::layout::{indented, on_one_line};
 use self::outline::Outline;
 pub use self::outline::Repeat;
-use super::read::{self, FileError, MAX_DEPTH, Problem};
+use super::read::{self, FileError, MAX_DEPTH, MAX_VALUES};
 use crate::model::text::{Rewrites, pattern};
 
 /// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
 pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
-    if layout::is_deeper_than(text, MAX_DEPTH) {
-        return Err(FileError::new(path, Problem::TooDeep));
+    if let Some(problem) = layout::excess(text, MAX_DEPTH, MAX_VALUES) {
+        return Err(FileError::new(path, problem));
     }
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
