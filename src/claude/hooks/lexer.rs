@@ -2,6 +2,7 @@
 //! the first construct that needs a real grammar, such as `if`, a subshell or a here-document.
 
 use std::iter::Peekable;
+use std::mem::take;
 use std::str::Chars;
 
 /// Words that start or end a compound command, in `sh` or in bash.
@@ -83,10 +84,12 @@ pub enum Join {
     Sequence,
 }
 
-/// One simple command, without its redirections.
+/// One simple command.
 #[derive(Debug)]
 pub struct Command {
     pub words: Vec<Word>,
+    /// The files that its redirections write.
+    pub writes: Vec<Word>,
     pub join: Join,
 }
 
@@ -129,7 +132,7 @@ impl Lexer<'_> {
     }
 
     fn commands(&mut self, commands: &mut Vec<Command>) -> Option<()> {
-        let mut words = Vec::new();
+        let (mut words, mut writes) = (Vec::new(), Vec::new());
         let mut started = false;
         loop {
             self.skip_blanks();
@@ -153,7 +156,7 @@ impl Lexer<'_> {
                 None | Some(';' | '&' | '|' | '(' | ')') => return None,
                 Some(c) => {
                     if matches!(c, '<' | '>') {
-                        self.redirection()?
+                        self.redirection(&mut writes)?
                     } else {
                         self.word_into(&mut words)?
                     }
@@ -161,7 +164,7 @@ impl Lexer<'_> {
                     continue;
                 }
             };
-            commands.push(Command { words: std::mem::take(&mut words), join });
+            commands.push(Command { words: take(&mut words), writes: take(&mut writes), join });
             started = false;
         }
     }
@@ -185,7 +188,7 @@ impl Lexer<'_> {
         Some(())
     }
 
-    fn redirection(&mut self) -> Option<()> {
+    fn redirection(&mut self, writes: &mut Vec<Word>) -> Option<()> {
         let reads = self.chars.next() == Some('<');
         if reads && self.eat('<') {
             return None;
@@ -198,6 +201,7 @@ impl Lexer<'_> {
         self.plain &= if duplicates { target.bare().is_some_and(is_descriptor) } else { true };
         self.plain &=
             !matches!(target.0.first(), Some(Part::Text { text, quoted: false }) if is_odd(text));
+        writes.extend((!reads && !duplicates).then_some(target));
         Some(())
     }
 

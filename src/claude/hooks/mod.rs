@@ -144,7 +144,7 @@ impl Hook {
             .map(|word| expand::without_shell(word))
             .collect();
         Script {
-            commands: vec![Command { words, join: Join::Sequence }],
+            commands: vec![Command { words, writes: Vec::new(), join: Join::Sequence }],
             whole: true,
             surely_valid: true,
         }

@@ -30,7 +30,7 @@ const BUILTINS: [(Builtin, &[&str]); 8] = [
         Builtin::Harmless,
         &[
             ":", "true", "echo", "printf", "set", "trap", "umask", "ulimit", "wait", "pwd", "kill",
-            "shift",
+            "shift", "jobs", "times",
         ],
     ),
     (Builtin::Exit, &["exit", "return"]),
@@ -148,7 +148,12 @@ pub fn plan(session: &Session<'_>, script: &Script) -> Plan {
             need.exit = exit;
             need.certain &= !has_fallback;
         }
-        planner.certain &= command.join != Join::Or;
+        // What a redirection writes may be what a later command runs.
+        let is_run_later =
+            |later: &Command| later.words.iter().any(|word| command.writes.contains(word));
+        let makes_a_script = !command.writes.is_empty()
+            && script.commands[index..].iter().skip(1).take(64).any(is_run_later);
+        planner.certain &= command.join != Join::Or && !makes_a_script;
         if !understood {
             break;
         }
@@ -240,6 +245,7 @@ impl Planner<'_> {
 
     fn change_folder(&mut self, to: Option<&Expansion>, join: Join) {
         let folder = match to {
+            Some(Ok(to)) if to.text == "-" => Err(Unknown::Opaque),
             Some(Ok(to)) => self.locate(to),
             Some(Err(unknown)) => Err(*unknown),
             None => Ok(self.session.context.user_home.clone()),
