@@ -138,7 +138,7 @@ impl<'a> Program<'a> {
         let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let mut child = context.supervisor.spawn(&mut command).map_err(broken)?;
-        let ending = exchange(&mut child, &input, Instant::now() + limit);
+        let ending = exchange(&mut child, &input, limit);
         context.supervisor.end(&child);
         let status = child.wait();
         match ending.map_err(broken)? {
@@ -170,8 +170,11 @@ enum Ending {
 
 /// Feeds and drains a child until it exits. Its exit ends the wait, not the end of its output: a
 /// grandchild may hold the pipes open for ever.
-fn exchange(child: &mut Child, mut input: &[u8], deadline: Instant) -> io::Result<Ending> {
+fn exchange(child: &mut Child, mut input: &[u8], mut left: Duration) -> io::Result<Ending> {
     const LONGEST_NAP: Duration = Duration::from_millis(20);
+    // A longer gap means that this process was stopped, and the child may only be waiting for it.
+    const LONGEST_TURN: Duration = Duration::from_millis(250);
+    let mut last_look = Instant::now();
     let mut stdin = non_blocking(child.stdin.take())?;
     let mut pipes = [non_blocking(child.stdout.take())?, non_blocking(child.stderr.take())?];
     let mut output = [Vec::new(), Vec::new()];
@@ -188,9 +191,11 @@ fn exchange(child: &mut Child, mut input: &[u8], deadline: Instant) -> io::Resul
         if exited {
             return Ok(Ending::Exited(output));
         }
-        let Some(left) = deadline.checked_duration_since(Instant::now()) else {
+        let turn = std::mem::replace(&mut last_look, Instant::now()).elapsed();
+        left = left.saturating_sub(turn.min(LONGEST_TURN));
+        if left.is_zero() {
             return Ok(Ending::TimedOut);
-        };
+        }
         let readable = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
         let writable = stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT));
         let mut waiting: Vec<_> = readable.chain(writable).collect();

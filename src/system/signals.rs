@@ -121,3 +121,8 @@ impl Suspension {
         signal_hook::low_level::emulate_default_handler(SIGTSTP)
     }
 }
+
+/// Whether another job has the terminal, as after `bg`.
+pub fn is_in_background() -> bool {
+    rustix::termios::tcgetpgrp(io::stdout()).is_ok_and(|group| group != rustix::process::getpgrp())
+}

@@ -1,6 +1,7 @@
 //! `bob status`: the front door, one scope, or the workspace.
 
 mod request;
+mod screen;
 mod watch;
 
 use std::ffi::OsString;

@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::draw;
 use super::request::Format;
+use super::screen::Screen;
 use crate::cli::output::Output;
 use crate::envelope::Envelope;
 use crate::model::time::Stamp;
@@ -14,16 +15,9 @@ use crate::model::verdict::Verdict;
 use crate::render::page::Tone;
 use crate::system::context::Context;
 use crate::system::json;
-use crate::system::signals::Suspension;
 
 /// How soon a closed pipe or a resized window is noticed.
 const TICK: Duration = Duration::from_millis(100);
-
-const ENTER_SCREEN: &str = "\x1b[?1049h";
-const LEAVE_SCREEN: &str = "\x1b[?1049l";
-const TO_TOP: &str = "\x1b[H";
-const CLEAR_LINE: &str = "\x1b[2K";
-const CLEAR_BELOW: &str = "\x1b[J";
 
 /// Ends with 0 on Ctrl-C or a closed pipe: there is no one verdict to report.
 pub fn watch(
@@ -34,9 +28,8 @@ pub fn watch(
     grade: impl Fn(&Context) -> Result<Envelope>,
 ) -> Result<Verdict> {
     context.supervisor.stop_gently();
-    let screen = (output.is_terminal && format == Format::Table)
-        .then(|| Screen::enter(output))
-        .transpose()?;
+    let mut screen =
+        (output.is_terminal && format == Format::Table).then(|| Screen::new(output)).transpose()?;
     let mut printed = None;
     loop {
         let envelope = grade(&context)?;
@@ -46,22 +39,30 @@ pub fn watch(
             print_if_changed(output, &envelope, format, &mut printed)?;
         }
         let next_round = Instant::now() + interval;
-        let mut drawn_for = None;
+        screen.iter_mut().for_each(Screen::invalidate);
         loop {
             if is_over() {
                 return Ok(Verdict::Ok);
             }
-            if let Some(screen) = &screen
-                && (screen.suspend_if_asked()? || drawn_for != Some(output.terminal_size()))
-            {
-                drawn_for = Some(output.terminal_size());
-                screen.redraw(&envelope, interval)?;
+            if let Some(screen) = &mut screen {
+                screen.keep_showing(|| frame(output, &envelope, interval))?;
             }
             let Some(left) = next_round.checked_duration_since(Instant::now()) else { break };
             context.supervisor.sleep(left.min(TICK));
         }
         context.advance_clock();
     }
+}
+
+fn frame(output: &Output, envelope: &Envelope, interval: Duration) -> String {
+    let mut page = output.page();
+    draw(&mut page, envelope, Format::Table);
+    page.gap();
+    page.line(
+        0,
+        Tone::Dim.text(format!("every {}; Ctrl-C ends", humantime::format_duration(interval))),
+    );
+    output.coloured_as_chosen(&page)
 }
 
 fn print_if_changed(
@@ -104,68 +105,5 @@ fn without_time(value: Value) -> Value {
                 .collect()
         }
         other => other,
-    }
-}
-
-/// The terminal's alternate screen, which gives the user's own back when it is dropped.
-struct Screen<'a> {
-    output: &'a Output,
-    suspension: Suspension,
-}
-
-impl<'a> Screen<'a> {
-    fn enter(output: &'a Output) -> Result<Self> {
-        let suspension = Suspension::hold_back()?;
-        output.text(ENTER_SCREEN).map(|()| Self { output, suspension })
-    }
-
-    /// Gives the shell its screen for as long as Ctrl-Z stops this process. True when that
-    /// happened, and the screen is blank again.
-    fn suspend_if_asked(&self) -> Result<bool> {
-        let is_asked_for = self.suspension.is_asked_for();
-        if is_asked_for {
-            self.output.text(LEAVE_SCREEN)?;
-            self.suspension.grant()?;
-            self.output.text(ENTER_SCREEN)?;
-        }
-        Ok(is_asked_for)
-    }
-
-    /// In a window that is too short the middle gives way, so that `next:` stays in sight.
-    fn redraw(&self, envelope: &Envelope, interval: Duration) -> Result<()> {
-        const KEPT_AT_END: usize = 3;
-        let mut page = self.output.page();
-        draw(&mut page, envelope, Format::Table);
-        page.gap();
-        page.line(
-            0,
-            Tone::Dim.text(format!("every {}; Ctrl-C ends", humantime::format_duration(interval))),
-        );
-        let text = self.output.coloured_as_chosen(&page);
-        let mut lines: Vec<_> = text.lines().collect();
-        let (rows, columns) = self.output.terminal_size().unwrap_or((usize::MAX, usize::MAX));
-        let height = |line: &&str| textwrap::core::display_width(line).div_ceil(columns).max(1);
-        let mut needed: usize = lines.iter().map(height).sum();
-        while needed > rows && lines.len() > KEPT_AT_END {
-            needed -= height(&lines.remove(lines.len() - KEPT_AT_END - 1));
-        }
-        // A line that wraps also clears the further rows that it takes.
-        let frame: Vec<_> = lines
-            .iter()
-            .map(|line| {
-                if height(line) > 1 {
-                    format!("{CLEAR_BELOW}{line}")
-                } else {
-                    format!("{CLEAR_LINE}{line}")
-                }
-            })
-            .collect();
-        self.output.text(&format!("{TO_TOP}{}{CLEAR_BELOW}", frame.join("\n")))
-    }
-}
-
-impl Drop for Screen<'_> {
-    fn drop(&mut self) {
-        let _ = self.output.text(LEAVE_SCREEN);
     }
 }
