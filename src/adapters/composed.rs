@@ -69,6 +69,8 @@ pub struct Global {
 pub struct ProjectSnapshot {
     pub name: String,
     pub path: DocPath,
+    /// It is a linked worktree.
+    pub worktree: bool,
     pub ready: bool,
     pub readiness: Readiness,
     /// What its manifest lists.

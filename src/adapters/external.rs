@@ -109,7 +109,7 @@ fn answer(
         .context("its output is not text")?;
     let text = text.trim_start_matches('\u{feff}');
     let (document, value) = match json::parse::<Box<RawValue>>(origin, text) {
-        Ok(raw) => (Document::Raw(raw), json::parse::<Value>(origin, text)),
+        Ok(raw) => (Document::Raw(raw), json::value_in(origin, text)),
         Err(error) if error.is_malformed() => (Document::Text(text.trim().to_owned()), Err(error)),
         Err(beyond_limits) => return Err(beyond_limits.into()),
     };

@@ -21,6 +21,7 @@ use self::inventory::Inventory;
 pub use self::inventory::{AUTHORED, FRAMEWORK, SYNCED_SKILLS};
 pub use self::links::{absorb_missing_hooks, is_provided, under_this_home};
 use self::settings::Settings;
+pub use self::settings::lost_by as settings_lost_by;
 use crate::model::finding::Finding;
 use crate::system::context::Context;
 use crate::system::read::FileError;

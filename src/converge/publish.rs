@@ -71,7 +71,7 @@ pub fn pull(site: &Site<'_>) -> Result<Publication> {
     for (machine, answer) in answers {
         match answer
             .map_err(|refusal| refusal.to_string())
-            .and_then(|snapshot| worth_keeping(context, snapshot))
+            .and_then(|snapshot| worth_keeping(context, &machine, snapshot))
         {
             Ok(text) => publication.store(&store::cache(context), &machine, &text),
             Err(error) => publication.fail(&machine, Verdict::Drift, error),
@@ -81,10 +81,14 @@ pub fn pull(site: &Site<'_>) -> Result<Publication> {
 }
 
 /// An answer from a machine whose clock is wrong must not replace a good snapshot.
-fn worth_keeping(context: &Context, snapshot: Received) -> Result<String, String> {
-    let date = snapshot.generated_at.relative_to(context.now);
-    let fresh = snapshot.is_fresh(context);
-    let text = snapshot.raw.filter(|_| fresh).map(|raw| raw.get().to_owned());
+fn worth_keeping(
+    context: &Context,
+    machine: &MachineName,
+    answer: Received,
+) -> Result<String, String> {
+    let date = answer.generated_at.relative_to(context.now);
+    let is_best = answer.is_fresh(context) || !store::is_cached(context, machine);
+    let text = answer.raw.filter(|_| is_best).map(|raw| raw.get().to_owned());
     text.ok_or_else(|| format!("its answer is dated {date}; check that machine's clock"))
 }
 

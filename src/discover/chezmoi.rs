@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::source::Tree;
-use crate::model::text::pattern;
+use crate::model::path::by_spelling;
+use crate::model::text::{Rewrites, pattern};
 use crate::system::config::Globs;
 use crate::system::context::Context;
 use crate::system::read;
@@ -89,8 +90,11 @@ pub fn source_folder(context: &Context) -> PathBuf {
 pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
     let home_name = context.home.strip_prefix(&context.user_home).ok()?;
     let top = root.join(read::text(&root.join(".chezmoiroot")).ok()?.unwrap_or_default().trim());
-    let mut folder = top.clone();
+    let (mut folder, mut base) = (top, PathBuf::new());
+    let mut holders = Vec::new();
+    let mut is_encoded = false;
     for wanted in home_name {
+        holders.push((folder.clone(), base.clone()));
         let is_wanted = |name: &str| {
             wanted == decode(name, &FOLDER_PREFIXES).0.as_str() && !name.starts_with('.')
         };
@@ -101,15 +105,25 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
                 entry.file_name().to_str().is_some_and(is_wanted) && entry.path().is_dir()
             })?
             .path();
+        is_encoded |= !folder.ends_with(wanted);
+        base.push(wanted);
     }
+    let is_default = read::lead_to_same(root, &source_folder(context));
+    // Any repository can have a folder with the plain name of the home.
+    if !is_default && !is_encoded {
+        return None;
+    }
+    holders.extend(ignore_holders(&folder).map(|(holder, inside)| (holder, base.join(inside))));
     let (mut ignored, mut unignored) = (Vec::new(), Vec::new());
-    let inside = ignore_holders(&folder).map(|(holder, base)| (holder, home_name.join(base)));
-    for (holder, base) in [(top, PathBuf::new())].into_iter().chain(inside) {
+    for (holder, base) in holders {
         for line in ignore_patterns(&holder) {
             let (list, glob) = line
                 .strip_prefix('!')
                 .map_or((&mut ignored, line.as_str()), |glob| (&mut unignored, glob));
-            list.push(base.join(glob).to_string_lossy().into_owned());
+            let glob = by_spelling(&base.join(glob)).to_string_lossy().into_owned();
+            // To chezmoi, `folder/**` matches the folder too.
+            list.extend(glob.strip_suffix("/**").map(String::from));
+            list.push(glob);
         }
     }
     let valid = |mut globs: Vec<String>| {
@@ -120,9 +134,9 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
         home_name: home_name.to_owned(),
         ignored: valid(ignored),
         unignored: valid(unignored),
-        is_default: read::lead_to_same(root, &source_folder(context)),
+        is_default,
     };
-    Some(Tree { folder: read::physical(&folder), chezmoi: Some(chezmoi) })
+    Some(Tree { folder: read::physical(&folder), chezmoi: Some(chezmoi), stow: None })
 }
 
 /// Each folder of the tree that has an ignore file, with the path that it becomes.
@@ -141,12 +155,17 @@ fn ignore_holders(tree: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
         })
 }
 
-/// The file is a template. A pattern under any condition counts, so that nothing is wrongly missed.
+/// The file is a template. So that nothing is wrongly missed, a pattern counts under any condition,
+/// and a value inside one stands for any text.
 fn ignore_patterns(folder: &Path) -> Vec<String> {
+    const WITHOUT_MARKUP: [(&str, &str); 4] = [
+        (r"(?s)\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=).*?\}\}", ""),
+        (r"(?sm)^[ \t]*\{\{([^}]|\}[^}])*\}\}[ \t\r]*$", ""),
+        (r"(?s)\{\{.*?\}\}", "*"),
+        (r"(?m)(^|\s)#.*$", ""),
+    ];
     let texts = IGNORE_FILES.map(|name| read::text(&folder.join(name)).ok().flatten());
-    let without_markup = |text: &String| {
-        pattern(r"(?s:\{\{.*?\}\})|(?m:(^|\s)#.*$)").replace_all(text, "").into_owned()
-    };
+    let without_markup = |text: &String| Rewrites::new(&WITHOUT_MARKUP).apply(text);
     let text: Vec<_> = texts.iter().flatten().map(without_markup).collect();
     text.iter()
         .flat_map(|text| text.lines())
@@ -159,7 +178,9 @@ fn ignore_patterns(folder: &Path) -> Vec<String> {
 impl Chezmoi {
     pub fn ignores(&self, relative: &Path) -> bool {
         let target = self.home_name.join(relative);
-        self.ignored.cover(&target) && !self.unignored.cover(&target)
+        target
+            .ancestors()
+            .any(|part| self.ignored.match_one(part) && !self.unignored.match_one(part))
     }
 }
 

@@ -51,6 +51,7 @@ pub fn find(site: &Site<'_>) -> Vec<Dashboard> {
 fn candidates(site: &Site<'_>) -> Vec<PathBuf> {
     let mut roots: Vec<_> =
         site.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
+    roots.extend(roots.iter().flat_map(|root| git::worktrees_of(root)).collect::<Vec<_>>());
     if roots.iter().any(|root| root.is_dir() && !git::is_root(root)) {
         roots.extend(site.project_roots().found);
     }

@@ -22,7 +22,11 @@ pub fn path(root: &Path) -> PathBuf {
 }
 
 pub fn read(root: &Path) -> Result<Option<JsonFile>, FileError> {
-    JsonFile::read_object(&path(root))
+    match JsonFile::read_object(&path(root))? {
+        // Only Claude Code takes a blank file for an empty object.
+        Some(file) if file.text.trim().is_empty() => Err(file.fault("", "the file is empty")),
+        file => Ok(file),
+    }
 }
 
 /// A port, written as a number or as its digits.

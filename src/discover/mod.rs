@@ -7,6 +7,7 @@ pub mod manifests;
 pub mod projects;
 pub mod provisions;
 pub mod source;
+pub mod stow;
 pub mod vision;
 pub mod warp;
 

@@ -34,6 +34,11 @@ impl Project<'_> {
         self.repo.as_ref().ok()?.as_ref()
     }
 
+    /// It has a manifest, or seems to have one that does not load.
+    pub fn may_be_managed(&self) -> bool {
+        !matches!(self.manifest, Ok(None))
+    }
+
     /// `root`, unless this is a linked worktree.
     pub fn main_checkout(&self) -> &Path {
         self.repo().map_or(&self.root, Repo::main_checkout)
@@ -92,13 +97,15 @@ impl Site<'_> {
             let file = &broken.error.path;
             broken.is_of(main) || *file == manifests.folder || Some(file) == named_file.as_ref()
         };
-        let manifest = match (manifests.managing(main), manifests.broken.iter().find(is_own)) {
-            (Some(manifest), broken) if manifest.path == main || broken.is_none() => {
-                Ok(Some(manifest))
-            }
-            (_, Some(broken)) => Err(&broken.error),
-            (_, None) => Ok(None),
+        let managing = manifests.managing(main);
+        let could_outrank = |broken: &&Broken| {
+            managing.is_none_or(|manifest| {
+                let is_above = |path: &PathBuf| manifest.path.starts_with(path);
+                manifest.path != main && !broken.path.as_ref().is_some_and(is_above)
+            })
         };
+        let broken = manifests.broken.iter().filter(is_own).find(could_outrank);
+        let manifest = broken.map_or(Ok(managing), |broken| Err(&broken.error));
         let declared = manifest.ok().flatten().and_then(|manifest| manifest.project.as_deref());
         Project {
             name: name.or(declared).map_or_else(|| name_of(root), String::from),
@@ -116,6 +123,9 @@ impl Site<'_> {
         let mut candidates: BTreeSet<_> =
             self.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
         candidates.extend(broken.iter().filter_map(|broken| broken.path.clone()));
+        problems.extend(
+            candidates.iter().filter_map(|root| read::metadata(&root.join(".claude")).err()),
+        );
         for folder in &context.config.project_roots {
             search(&context.configured(folder), SEARCH_LEVELS, &mut candidates, &mut problems);
         }

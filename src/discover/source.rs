@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::chezmoi::{self, Chezmoi};
+use super::stow::Stow;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::model::path::folder_of;
 use crate::system::context::Context;
@@ -37,6 +38,8 @@ pub struct Tree {
     pub folder: PathBuf,
     /// Set where file names carry chezmoi's attributes.
     pub chezmoi: Option<Chezmoi>,
+    /// Set where GNU stow seems to deploy it.
+    pub stow: Option<Stow>,
 }
 
 impl Source {
@@ -49,13 +52,17 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     let source = |root: &Path, is_named, tree| {
         Some(Source { root: root.to_owned(), is_named, repo: checkout_of(context, root), tree })
     };
-    let plain = |folder: PathBuf| Tree { folder, chezmoi: None };
+
     let home = read::physical(&context.home);
     let links = links_out_of(context, &home);
+    let plain = |folder: PathBuf| {
+        let is_linked = links.iter().any(|link| link.tree.as_ref() == Some(&folder));
+        Tree { stow: Stow::of(&folder, is_linked), folder, chezmoi: None }
+    };
     if let Some(root) = named(context)? {
-        let tree = (linked_tree(&links, &root).or((root == home).then(|| home.clone())).map(plain))
-            .or_else(|| chezmoi::tree_in(context, &root))
-            .or_else(|| conventional_tree(&root).map(plain));
+        let linked = || linked_tree(&links, &root).or((root == home).then(|| home.clone()));
+        let tree = chezmoi::tree_in(context, &root)
+            .or_else(|| linked().or_else(|| conventional_tree(&root)).map(plain));
         return Ok(source(&root, true, tree));
     }
     if git::is_root(&home) {
@@ -72,7 +79,9 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     if let Some(root) = most_common(roots) {
         // A repository's own `.claude` is for working on it, and is not what its links deploy.
         let conventional = || conventional_tree(root).filter(|tree| *tree != root.join(".claude"));
-        return Ok(source(root, false, linked_tree(&links, root).or_else(conventional).map(plain)));
+        let tree = chezmoi::tree_in(context, root)
+            .or_else(|| linked_tree(&links, root).or_else(conventional).map(plain));
+        return Ok(source(root, false, tree));
     }
     let root = readable(&chezmoi::source_folder(context))?;
     Ok(chezmoi::tree_in(context, &root).and_then(|tree| source(&root, false, Some(tree))))

@@ -23,8 +23,9 @@ use crate::system::{parallel, read};
 
 const PROJECTS_PER_THREAD: usize = 8;
 
-/// The section that says whether all of this machine's projects could be looked for.
-const PROJECT_SEARCH: &str = "search";
+/// The section that says whether all of this machine's projects could be looked for. No engine's
+/// name has a space.
+const PROJECT_SEARCH: &str = "project search";
 
 /// Findings about a file that another section needs in order to find anything.
 const HIDES: [(Id, HostSection); 2] =

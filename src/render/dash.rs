@@ -39,11 +39,12 @@ fn projects(page: &mut Page, rows: &[ProjectRow]) {
             true => Tone::Warn.text("broken"),
             false => Tone::Good.text("ok"),
         };
-        let overdue = match rituals.as_ref().map(|due| (due.summary.overdue, due.summary.unknown)) {
+        let overdue = match rituals.as_ref().map(|due| due.as_ref().map(|due| &due.summary)) {
             None => Tone::Dim.text("-"),
-            Some((0, 0)) => "0".into(),
-            Some((0, _)) => "unknown".into(),
-            Some((overdue, _)) => Tone::Warn.text(overdue),
+            Some(Err(_)) => Tone::Warn.text("unreadable"),
+            Some(Ok(counts)) if counts.overdue > 0 => Tone::Warn.text(counts.overdue),
+            Some(Ok(counts)) if counts.unknown > 0 => "unknown".into(),
+            Some(Ok(_)) => "0".into(),
         };
         vec![
             (&report.name).into(),

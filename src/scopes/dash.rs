@@ -47,7 +47,7 @@ pub struct Dash {
 pub struct ProjectRow {
     pub report: ReadyReport,
     /// `None` for a project without a manifest.
-    pub rituals: Option<RitualsDue>,
+    pub rituals: Option<Result<RitualsDue>>,
 }
 
 /// A skill, agent, command or hook of the home, or a fault that keeps some from being seen.
@@ -113,7 +113,7 @@ impl View {
 fn project_rows(site: &Site<'_>, projects: &[Project<'_>]) -> View {
     View::Projects(parallel::map_busy(projects, PROJECTS_PER_THREAD, |project| ProjectRow {
         report: ready::grade(site, project, Depth::Interactive),
-        rituals: rituals::due(site.context, project).ok(),
+        rituals: project.may_be_managed().then(|| rituals::due(site.context, project)),
     }))
 }
 
@@ -208,8 +208,7 @@ fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
 /// Every checkout of that name: a project and its worktrees share one.
 fn check(site: &Site<'_>, projects: &[Project<'_>], name: &str) -> Result<Vec<View>> {
     let in_full = |project: &Project<'_>| {
-        let rituals = (!matches!(project.manifest, Ok(None)))
-            .then(|| built_in::rituals(site.context, project));
+        let rituals = project.may_be_managed().then(|| built_in::rituals(site.context, project));
         View::Check(
             [built_in::project(site, project), built_in::readiness(site, project)]
                 .into_iter()

@@ -52,7 +52,10 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
     let step = |command, mutates, why| {
         Some(NextStep { finding: Reason::FleetStale, command, why, mutates, ask: None })
     };
-    if let Some(hitch) = row.hitch {
+    let declared = context.config.fleet.machines().find(|declared| declared.name == *machine);
+    let reachable = declared.and_then(|declared| Some((declared, declared.ssh.as_ref()?)));
+    // A machine that can be asked may have had its clock put right since.
+    if let Some(hitch) = row.hitch.filter(|hitch| *hitch != Hitch::Clock || reachable.is_none()) {
         return step(
             None,
             false,
@@ -67,7 +70,7 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
             },
         );
     }
-    let declared = context.config.fleet.machines().find(|declared| declared.name == *machine);
+
     let retire = match &row.file_in_share {
         Some(file) if declared.is_none() => format!("delete {}", file.display()),
         Some(file) => {
@@ -76,7 +79,7 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
         None => format!("delete its entry in {}", context.config_file.display()),
     };
     let has_share = context.config.fleet.share.is_some();
-    match declared.and_then(|declared| Some((declared, declared.ssh.as_ref()?))) {
+    match reachable {
         Some(_) if !live || row.source == Some(Origin::Ssh) && row.is_fresh() => step(
             Some(ShellLine::new("bob fleet pull")),
             true,

@@ -83,6 +83,7 @@ fn projects(site: &Site<'_>, roots: &[PathBuf], stores: Stores) -> Vec<ProjectSn
             backups: backups::status(site.context, &project, stores)
                 .unwrap_or_else(Undeclarable::into_backups),
             path: root.into(),
+            worktree: project.main_checkout() != root,
             name: project.name,
         }
     };

@@ -57,3 +57,10 @@ fn a_view_that_could_not_read_something_is_not_ok() {
     world.manage("blog", json!({"skills": "pdf"}));
     world.bob("dash status --matrix").exits(2).says("skills: found a string");
 }
+
+#[test]
+fn rituals_that_cannot_be_read_do_not_look_like_none() {
+    let world = two_projects();
+    world.manage("blog", json!({"rituals": [{"key": "deps"}]}));
+    world.bob("dash status --projects-only").says("unreadable");
+}

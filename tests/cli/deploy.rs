@@ -173,10 +173,12 @@ fn settings_are_judged_and_deployed_key_by_key() {
 #[test]
 fn settings_that_do_not_load_never_replace_ones_that_do() {
     let world = deployed();
-    commit(&world, "settings.json", "{,}");
     let before = world.read(".claude/settings.json");
-    world.bob("deploy").exits(2).says("~/setup/settings.json:1:2");
-    assert_eq!(world.read(".claude/settings.json"), before);
+    for (text, place) in [("{,}", "1:2"), ("[]", "1"), (r#"{"env": []}"#, "1: env")] {
+        commit(&world, "settings.json", text);
+        world.bob("deploy").exits(2).says(&format!("~/setup/settings.json:{place}"));
+        assert_eq!(world.read(".claude/settings.json"), before);
+    }
 }
 
 #[test]
@@ -297,6 +299,14 @@ fn only_what_the_branch_changes_is_in_flight() {
     );
     assert_eq!(document["findings"][0]["path"], world.abs(".claude/commands/go.md"));
     world.bob("doctor --in-flight-base nope").exits(2).says("nope is no commit");
+}
+
+#[test]
+fn a_file_that_git_only_converts_is_not_in_flight() {
+    let world = deployed();
+    world.write("setup/.gitattributes", "commands/*.md text eol=crlf\n");
+    commit(&world, "commands/go.md", "Go.\r\n");
+    world.bob("doctor --in-flight-base main").exits(1).says("deploy-missing");
 }
 
 #[test]

@@ -118,3 +118,28 @@ fn a_drifting_engines_complaint_is_shown() {
         .exits(1)
         .says("two files differ");
 }
+
+#[test]
+fn the_front_door_runs_an_engine_in_a_checkout_that_is_no_project() {
+    let mut world = World::new();
+    world.config("[[engines]]\nname = 'gate'\nscope = 'project'\nprojects = ['~/tool']\ncommand = ['false']\ngraded = true\n");
+    world.init("tool", "");
+    world.bob("status").exits(0);
+    world.cd("tool");
+    world.bob("status").exits(1).says("gate DRIFT");
+}
+
+#[test]
+fn half_an_emoji_does_not_hide_the_verdict() {
+    let body = r#"printf %s '{"cut": "\ud83d", "status": {"level": "healthy"}}'"#;
+    with_engine(&format!("graded = true\n{BY_POINTER}"), body).bob("status --scope host").exits(0);
+}
+
+#[test]
+fn time_spent_stopped_does_not_count_against_an_engine() {
+    let world = with_engine(
+        "graded = true",
+        "kill -STOP $PPID; (sleep 1.5; kill -CONT $PPID) & seq 100000",
+    );
+    world.bob("status --scope host --json").exits(0);
+}

@@ -290,3 +290,33 @@ fn next_names_what_another_pull_would_not_mend() {
         world.bob("status --scope fleet").says(step);
     }
 }
+
+#[test]
+fn the_roll_up_counts_each_repository_and_no_worktree_beside_it() {
+    let world = World::new();
+    declare(&world, &[], false);
+    let checkout = |state: &str, worktree: bool| json!({"name": "code", "worktree": worktree, "rituals": {"summary": {state: 1}}});
+    let mut document = snapshot("laptop", "1h");
+    document["projects"] = json!([
+        null,
+        checkout("overdue", true),
+        checkout("upcoming", false),
+        checkout("overdue", false)
+    ]);
+    world.write_json("share/laptop.json", &document);
+    let envelope = world.bob("status --scope fleet --no-live --json").json();
+    let roll_up = &section(&envelope, "rituals")["document"];
+    assert_eq!([&roll_up["projects"], &roll_up["overdue"]], [2, 1]);
+}
+
+#[test]
+fn a_wrongly_dated_answer_is_better_than_none_and_a_pull_replaces_it() {
+    let world = World::new();
+    declare(&world, &["laptop"], true);
+    world.program("ssh", &format!("echo '{}'", snapshot("laptop", "-1h")));
+    world.bob("fleet pull").exits(0);
+    world.bob("status --scope fleet --no-live").says("laptop stale").says("next: bob fleet pull");
+    world.program("ssh", &format!("echo '{}'", snapshot("laptop", "0s")));
+    world.bob("fleet pull").exits(0);
+    world.bob("status").exits(0);
+}

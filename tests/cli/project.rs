@@ -204,7 +204,7 @@ fn a_broken_part_is_named_and_spoils_only_what_depends_on_it() {
 #[test]
 fn a_dev_json_that_does_not_load_is_manual_and_its_backups_are_not_ok() {
     let world = shop();
-    for (text, code) in [("{,}", 1), (r#"{"environments": {"p": {"backup": "#, 2)] {
+    for (text, code) in [("{,}", 1), ("\n", 1), (r#"{"environments": {"p": {"backup": "#, 2)] {
         world.write("code/shop/dev.json", text);
         assert_eq!(state_of(&world, "--dry-run", "dev"), "manual");
         assert_eq!(
@@ -285,4 +285,21 @@ fn a_clone_is_never_offered_a_link_to_a_private_file() {
         "/Users/someone/.claude/agents/../.credentials.json",
     );
     world.bob("ready").exits(1).says("fix: rm ");
+}
+
+#[test]
+fn a_broken_manifest_further_up_spoils_nothing() {
+    let world = shop();
+    world.write_json(MANIFEST, &json!({"_meta": {"path": "~/code"}}));
+    world.write(".config/bob/provisions/all.json", r#"{"_meta": {"path": "~"},}"#);
+    assert_eq!(state_of(&world, "--dry-run", "manifest"), "ok");
+}
+
+#[test]
+fn a_repository_that_cannot_be_read_is_not_merely_ungraded() {
+    let world = shop();
+    world.remove("code/shop/.git");
+    world.write("code/shop/.git", "gitdir: /gone\n");
+    world.bob("status").exits(1).says("shop NOT READY");
+    world.bob("status --scope project").says("its repository cannot be read");
 }

@@ -118,3 +118,13 @@ fn a_manifest_above_a_project_brings_its_dashboard() {
     world.write_json(".config/bob/provisions/shop.json", &json!({"_meta": {"path": "~/code"}}));
     world.bob("status").says("dashboard shop");
 }
+
+#[test]
+fn a_worktrees_own_dashboard_is_seen_from_anywhere() {
+    let (world, _) = with_dashboard("HTTP/1.0 200 OK\r\n\r\n");
+    world.git("code/shop", "worktree add -q ../../feature");
+    world.sh("mv code/shop/dev.json feature").exits(0);
+    world.write_json("feature/.claude/.warp-drive-state.json", &json!({"phase": "coding"}));
+    let envelope = world.bob("status --json").json();
+    assert_eq!(envelope["running"]["warp"][0]["path"], world.abs("feature"));
+}

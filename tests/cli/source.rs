@@ -84,7 +84,7 @@ fn chezmoi_names_are_decoded_and_templates_left_alone() {
     assert_eq!(ids(&document, "note"), ["deploy-unchecked"]);
     assert_eq!(
         document["fix"],
-        format!("chezmoi apply --no-tty {} </dev/null || bob deploy", world.abs(".claude"))
+        format!("chezmoi apply --no-tty {} </dev/null || bob deploy", world.abs(".claude/hooks"))
     );
     world.bob("deploy").exits(0);
     world.bob("doctor").exits(0);
@@ -118,7 +118,11 @@ fn a_source_behind_its_upstream_is_pulled() {
 
 #[test]
 fn a_pull_that_would_fail_or_lose_a_file_is_not_offered() {
-    let obstacles: [fn(&World); 3] = [
+    let obstacles: [fn(&World); 4] = [
+        |world| {
+            world.git(".claude", &format!("update-index --skip-worktree {PDF}"));
+            world.write(format!(".claude/{PDF}"), "Mine, and overlooked.\n");
+        },
         |world| world.commit(".claude"),
         |world| world.write(format!(".claude/{PDF}"), "Mine.\n"),
         |world| {
@@ -191,4 +195,16 @@ fn a_named_source_with_nothing_to_compare_is_noted() {
     world.init("wrong", "");
     world.set("BOB_SOURCE", world.path("wrong"));
     assert_eq!(ids(&world.bob("doctor --json").exits(0).json(), "note"), ["deploy-unchecked"]);
+}
+
+#[test]
+fn a_fifo_among_gits_files_costs_a_deadline_and_no_more() {
+    for file in [".gitconfig", "setup/.git/config", "setup/.git/index"] {
+        let mut world = World::new();
+        world.source("");
+        world.unset("GIT_CONFIG_GLOBAL");
+        world.config("timeout = '200ms'\n");
+        world.sh(&format!("rm -f {file} && mkfifo {file}")).exits(0);
+        world.bob("doctor").exits(2).says("timed out");
+    }
 }

@@ -74,6 +74,19 @@ impl Settings {
     }
 }
 
+/// The first value whose type makes Claude Code drop the whole of `file`.
+pub fn lost_by(file: &JsonFile) -> Option<FileError> {
+    let drops_all = |finding: &Finding| {
+        finding.is_drift() && finding.consequence == Consequence::SettingsDropped
+    };
+    match shape::check(file).into_iter().find(drops_all)?.remedy? {
+        Remedy::Edit { pointer, .. } => {
+            Some(file.fault(&pointer?, "has a type that keeps the file from loading"))
+        }
+        _ => None,
+    }
+}
+
 /// A fault in the value at `pointer`, for a person to mend.
 fn fault_at(
     file: &JsonFile,

@@ -58,6 +58,15 @@ pub(super) fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     Ok(serde_json::from_str(<&RawValue>::deserialize(deserializer)?.get()).unwrap_or_default())
 }
 
+/// A list in which an item of the wrong shape spoils only itself.
+fn each_lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    let list = <&RawValue>::deserialize(deserializer)?;
+    let items: Vec<&RawValue> = serde_json::from_str(list.get()).unwrap_or_default();
+    Ok(items.iter().filter_map(|item| serde_json::from_str(item.get()).ok()).collect())
+}
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Header {
@@ -79,7 +88,7 @@ pub struct Summary {
     pub tools: ToolSummary,
     #[serde(deserialize_with = "lenient")]
     pub host: HostSummary,
-    #[serde(deserialize_with = "lenient")]
+    #[serde(deserialize_with = "each_lenient")]
     pub projects: Vec<ProjectRituals>,
 }
 

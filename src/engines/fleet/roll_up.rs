@@ -18,6 +18,8 @@ pub struct ProjectRituals {
     name: String,
     #[serde(deserialize_with = "lenient")]
     rituals: Option<Reported>,
+    #[serde(deserialize_with = "lenient")]
+    worktree: bool,
 }
 
 #[derive(Debug, Deserialize)]
@@ -69,27 +71,36 @@ pub struct OverdueProject {
 /// Of each project's machines, the one that knows most of its history speaks; then the newest.
 /// `None` when no machine reports rituals.
 pub fn roll_up(rows: &[Row]) -> Option<RollUp> {
-    let rank =
-        |(row, reported): (&Row, &Reported)| (reported.summary.unknown, Reverse(row.generated_at));
-    let mut chosen = BTreeMap::new();
+    let rank = |(row, checkouts): &(&Row, Vec<&Reported>)| {
+        let most_unknown = checkouts.iter().map(|reported| reported.summary.unknown).max();
+        (most_unknown, Reverse(row.generated_at))
+    };
+    let mut speakers = BTreeMap::new();
     for row in rows {
-        for project in &row.summary.projects {
-            let Some(reported) = &project.rituals else { continue };
-            let best = chosen.entry(&project.name).or_insert((row, reported));
-            *best = std::cmp::min_by_key(*best, (row, reported), |candidate| rank(*candidate));
+        for (name, checkouts) in by_name(&row.summary.projects) {
+            let candidate = (row, checkouts);
+            if speakers.get(name).is_none_or(|best| rank(&candidate) < rank(best)) {
+                speakers.insert(name, candidate);
+            }
         }
     }
+    let chosen: Vec<_> = speakers
+        .iter()
+        .flat_map(|(name, (row, checkouts))| {
+            checkouts.iter().map(|reported| (*name, *row, *reported))
+        })
+        .collect();
     let total = |count: fn(&Counts) -> usize| {
-        chosen.values().map(|(_, reported)| count(&reported.summary)).fold(0, usize::saturating_add)
+        chosen.iter().map(|(.., reported)| count(&reported.summary)).fold(0, usize::saturating_add)
     };
-    let overdue = |(name, (row, reported)): (&&String, &(&Row, &Reported))| {
+    let overdue = |&(name, row, reported): &(&str, &Row, &Reported)| {
         let keys = reported
             .rituals
             .iter()
             .filter(|ritual| ritual.state == ReportedState::Overdue)
             .map(|ritual| ritual.key.clone());
         (reported.summary.overdue > 0).then(|| OverdueProject {
-            name: (*name).clone(),
+            name: name.to_owned(),
             machine: row.machine.clone(),
             keys: keys.collect(),
         })
@@ -104,4 +115,19 @@ pub fn roll_up(rows: &[Row]) -> Option<RollUp> {
         },
         overdue_projects: chosen.iter().filter_map(overdue).collect(),
     })
+}
+
+/// One machine's repositories, several of which share a name when one manifest manages them all. A
+/// worktree counts only where no main checkout speaks for it.
+fn by_name(projects: &[ProjectRituals]) -> BTreeMap<&str, Vec<&Reported>> {
+    let mut named: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let (worktrees, mains): (Vec<_>, Vec<_>) =
+        projects.iter().partition(|project| project.worktree);
+    for project in mains.into_iter().chain(worktrees) {
+        if !project.worktree || !named.contains_key(project.name.as_str()) {
+            let Some(reported) = &project.rituals else { continue };
+            named.entry(project.name.as_str()).or_default().push(reported);
+        }
+    }
+    named
 }

@@ -33,13 +33,29 @@ pub fn share(context: &Context) -> Result<Option<PathBuf>> {
     else {
         return Ok(None);
     };
-    let is_folder = read::metadata(&share)?.is_some_and(|found| found.is_dir());
+    // Through `.`, so that a folder which may not be entered is an error too.
+    let is_folder = read::metadata(&share.join("."))?.is_some();
     ensure!(is_folder, "the share, {}, is not a directory; mount or create it", share.display());
     Ok(Some(share))
 }
 
 pub fn file_in(folder: &Path, machine: &MachineName) -> PathBuf {
     folder.join(format!("{machine}.json"))
+}
+
+fn copy_in(
+    folder: &Path,
+    machine: &MachineName,
+    detail: Detail,
+) -> Option<Result<Received, Refusal>> {
+    let file = file_in(folder, machine);
+    let text = read::text(&file).map_err(Refusal::from).transpose()?;
+    Some(text.and_then(|text| Received::parse(&file, &text, machine, detail)))
+}
+
+/// Whether the cache has a readable copy.
+pub fn is_cached(context: &Context, machine: &MachineName) -> bool {
+    matches!(copy_in(&cache(context), machine, Detail::Age), Some(Ok(_)))
 }
 
 /// The fleet: each declared machine, each with a snapshot in the share, and this one if it has a copy.
@@ -56,11 +72,7 @@ pub fn read(context: &Context, detail: Detail) -> Result<BTreeMap<MachineName, S
     }
     let candidates: Vec<_> = candidates.into_iter().collect();
     let stored = parallel::map_busy(&candidates, MACHINES_PER_THREAD, |machine| {
-        let copy_in = |folder: &Path| {
-            let file = file_in(folder, machine);
-            let text = read::text(&file).map_err(Refusal::from).transpose()?;
-            Some(text.and_then(|text| Received::parse(&file, &text, machine, detail)))
-        };
+        let copy_in = |folder: &Path| copy_in(folder, machine, detail);
         let shared = share.as_deref().and_then(copy_in);
         let is_in_share = !matches!(shared, None | Some(Err(Refusal::Foreign(_))));
         let is_own = *machine == context.machine;

@@ -7,10 +7,9 @@ use crate::system::context::Context;
 const GITHUB_HOSTS: [&str; 3] = ["github.com", "www.github.com", "ssh.github.com"];
 
 pub fn repository(context: &Context, project: &Project<'_>) -> Result<String, &'static str> {
-    let url = project
-        .repo()
-        .and_then(|repo| repo.origin_url(context))
-        .ok_or("this project has no origin remote")?;
+    let repo = project.repo.as_ref().map_err(|_| "its repository cannot be read")?;
+    let url = repo.as_ref().and_then(|repo| repo.origin_url(context));
+    let url = url.ok_or("this project has no origin remote")?;
     from_url(&url).ok_or("origin is not a repository on a forge")
 }
 

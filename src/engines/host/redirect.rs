@@ -1,9 +1,10 @@
 //! Makes fixes agree with the source. A fix that changed only the home would be undone by the next
 //! deploy, or would itself become a live edit.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::drift::{Change, Comparison, SourceFile};
+use super::drift::{Change, Comparison, Difference, SETTINGS, SourceFile};
 use crate::discover::source::{Source, Tree};
 use crate::model::finding::{Finding, Id, Remedy};
 use crate::model::path::folder_of;
@@ -41,14 +42,7 @@ impl<'a> Deploy<'a> {
         let own = match chezmoi.clone() {
             // It may overwrite anything, so it is offered only when everything is known to be safe to replace.
             _ if !comparison.is_safe_to_overwrite() => None,
-            Some(chezmoi) => context.find_program(Path::new("chezmoi")).map(|_| {
-                // chezmoi asks before it replaces a file that it did not write last, such as settings with
-                // this machine's keys. Without input it stops there, and `bob deploy` keeps those keys.
-                chezmoi
-                    .syntax("apply --no-tty")
-                    .path(&context.home)
-                    .syntax("</dev/null || bob deploy")
-            }),
+            Some(chezmoi) => chezmoi_apply(context, chezmoi, comparison),
             None if read::is_executable(&script) => {
                 Some(ShellLine::running(&script).syntax(THEN_THE_REST))
             }
@@ -173,6 +167,32 @@ impl<'a> Deploy<'a> {
             .ok()
             .map(Path::to_owned)
     }
+}
+
+/// Only for the paths that lag. Applied to the whole home, chezmoi would also empty `exact_` folders
+/// of local files, and render templates over files that it has never written.
+fn chezmoi_apply(
+    context: &Context,
+    chezmoi: ShellLine,
+    comparison: &Comparison,
+) -> Option<ShellLine> {
+    const MOST_TARGETS: usize = 12;
+    context.find_program(Path::new("chezmoi"))?;
+    // chezmoi does not make the folders above a target.
+    let target = |difference: &Difference| {
+        let path = context.home.join(&difference.relative);
+        let is_absent = |part: &&Path| part.starts_with(&context.home) && !read::is_present(part);
+        path.ancestors().take_while(is_absent).last().unwrap_or(&path).to_owned()
+    };
+    let lags = |difference: &&Difference| {
+        difference.is_deployable() && difference.change != Change::Orphan
+    };
+    let targets: BTreeSet<_> = comparison.differences.iter().filter(lags).map(target).collect();
+    let drops_local_keys =
+        comparison.has_local_keys && targets.contains(&context.home.join(SETTINGS));
+    // Without input chezmoi stops at a file that has changed since it wrote it.
+    ((1..=MOST_TARGETS).contains(&targets.len()) && !drops_local_keys)
+        .then(|| chezmoi.syntax("apply --no-tty").paths(targets).syntax("</dev/null || bob deploy"))
 }
 
 fn has_carriage_return(script: &Path) -> bool {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::line::{Flaw, Head, LONGEST_READ};
 use crate::monitor::event::Entry;
-use crate::system::read::{self, AtPath, FileError};
+use crate::system::read::{self, AtPath, FileError, Problem};
 
 /// How long a live monitor is given to finish an append, or to take a failed one back.
 const SETTLING: Duration = Duration::from_millis(200);
@@ -36,7 +36,9 @@ pub fn read<T: Default>(
     let mut readings = 0;
     loop {
         let mut gathered = T::default();
-        let Some(before) = read::metadata(path)? else { return Ok((Reading::default(), gathered)) };
+        let Some(before) = read::metadata(path)? else {
+            return obstacle(path).map_or(Ok((Reading::default(), gathered)), Err);
+        };
         let file = read::open(path, &before)?.take(before.len());
         let reading = scan(file, |entry, line| gather(&mut gathered, entry, line)).at(path)?;
         readings += 1;
@@ -51,6 +53,14 @@ pub fn read<T: Default>(
             return Ok((reading, gathered));
         }
     }
+}
+
+/// Why there may be a ledger although none is found, as on a disk that is not mounted.
+fn obstacle(path: &Path) -> Option<FileError> {
+    let nearest = path.ancestors().find(|part| read::is_present(part))?;
+    let cause = if nearest.exists() { "not a directory" } else { "a link that leads nowhere" };
+    (!nearest.is_dir() && !path.exists())
+        .then(|| FileError::new(nearest, Problem::Io(cause.to_owned())))
 }
 
 /// Stops at the first flaw.

@@ -15,7 +15,7 @@ use crate::engines::{host, running};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
 use crate::system::config::{Engine, EngineScope};
-use crate::system::parallel;
+use crate::system::{git, parallel};
 
 /// How much of the front door a surface needs. The verdict and the next step never depend on it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -43,7 +43,8 @@ pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
 /// `more` are findings from beyond the front door, to be ranked among its own.
 pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) -> Envelope {
     let context = site.context;
-    let root = site.root_here();
+    // An engine can be listed for a checkout that has no `.claude/`.
+    let root = Some(git::root_above(&context.cwd).unwrap_or(&context.cwd));
     let mut engines = [EngineScope::Host, EngineScope::Project]
         .map(|scope| external::configured(context, scope, root))
         .concat();
@@ -89,14 +90,18 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
 fn project_line(site: &Site<'_>, project: Option<&Project<'_>>, options: Options) -> Line {
     match project {
         None => lines::no_project(),
-        // No record can be written through a link that leaves the project, so none could ever apply.
-        Some(project) if options.live || !project.contains(&project.root.join(".claude")) => {
+        Some(project) if options.live || !can_be_recorded(project) => {
             lines::graded_project(project, built_in::project(site, project))
         }
         Some(project) => {
             lines::recorded_project(site.context, project, recorded::recall(site, project))
         }
     }
+}
+
+/// No record is written in an unreadable repository, nor through a link that leaves the project.
+fn can_be_recorded(project: &Project<'_>) -> bool {
+    project.repo.is_ok() && project.contains(&project.root.join(".claude"))
 }
 
 fn fleet_line(site: &Site<'_>, options: Options) -> Line {
@@ -106,8 +111,7 @@ fn fleet_line(site: &Site<'_>, options: Options) -> Line {
 }
 
 fn reminders(site: &Site<'_>, project: &Project<'_>) -> Vec<Section> {
-    let rituals =
-        (!matches!(project.manifest, Ok(None))).then(|| built_in::rituals(site.context, project));
+    let rituals = project.may_be_managed().then(|| built_in::rituals(site.context, project));
     [rituals, built_in::chores(site.context, project)].into_iter().flatten().collect()
 }
 

@@ -135,9 +135,13 @@ impl TryFrom<Vec<String>> for Argv {
 pub struct Globs(GlobSet);
 
 impl Globs {
+    /// Whether one matches `path` or a folder above it.
     pub fn cover(&self, path: &std::path::Path) -> bool {
-        !self.0.is_empty()
-            && path.ancestors().any(|part| !part.as_os_str().is_empty() && self.0.is_match(part))
+        !self.0.is_empty() && path.ancestors().any(|part| self.match_one(part))
+    }
+
+    pub fn match_one(&self, path: &std::path::Path) -> bool {
+        !path.as_os_str().is_empty() && self.0.is_match(path)
     }
 }
 

@@ -2,7 +2,8 @@
 //! reads no file contents unless asked, so a blobless clone can answer it.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
+use std::os::unix::ffi::OsStringExt;
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
@@ -10,6 +11,7 @@ use super::{Repo, fields, path_from};
 use crate::model::text::hex;
 use crate::system::context::Context;
 use crate::system::process::RunError;
+use crate::system::read::{self, FileError};
 
 /// The name of a file's contents, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -54,12 +56,25 @@ pub struct Version {
 
 impl Version {
     /// `None` for a side of a change where there is no file: added, deleted, or a submodule.
-    fn new(path: &[u8], mode: &str, blob: &str) -> Option<Self> {
+    pub(super) fn new(path: &[u8], mode: &str, blob: &str) -> Option<Self> {
         matches!(mode, "100644" | "100755" | "120000").then(|| Self {
             path: path_from(path),
             blob: BlobId(blob.to_owned()),
             executable: mode == "100755",
         })
+    }
+
+    /// Whether the file at `path` has exactly these bytes and this mode.
+    pub fn is_on_disk_at(&self, path: &Path) -> bool {
+        content_as_git_stores_it(path).is_ok_and(|bytes| self.blob.names(&Hashed::new(&bytes)))
+            && (path.is_symlink() || self.executable == read::is_executable(path))
+    }
+}
+
+pub fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
+    match path.read_link() {
+        Ok(target) => Ok(target.into_os_string().into_vec()),
+        Err(_) => Ok(read::bytes(path)?.unwrap_or_default()),
     }
 }
 

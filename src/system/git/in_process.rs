@@ -8,10 +8,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
-use git2::{
-    AttrCheckFlags, ErrorCode, FileMode, ObjectType, Oid, Repository, RepositoryOpenFlags, Tree,
-    TreeEntry,
-};
+use git2::{AttrCheckFlags, ErrorCode, FileMode, ObjectType, Oid, Repository, Tree, TreeEntry};
 
 use super::root_above;
 use crate::model::path::{by_spelling, folder_of};
@@ -96,8 +93,7 @@ struct Checkout {
 
 impl Checkout {
     fn open(root: &Path) -> Result<Self, git2::Error> {
-        let repository =
-            Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>)?;
+        let repository = super::open_in_process(root)?;
         let head = if_found(repository.refname_to_id("HEAD"))?;
         Ok(Self { repository, head, timelines: HashMap::new() })
     }

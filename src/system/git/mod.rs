@@ -8,6 +8,7 @@ mod work_tree;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -15,7 +16,7 @@ use git2::{Repository, RepositoryOpenFlags};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::history::{BlobId, Hashed, History, Version};
+pub use self::history::{BlobId, Hashed, History, Version, content_as_git_stores_it};
 pub use self::work_tree::Status;
 use super::context::Context;
 use super::process::{Finished, Program, RunError};
@@ -84,6 +85,29 @@ pub fn is_root(folder: &Path) -> bool {
     })
 }
 
+/// The linked worktrees that the main checkout at `root` has on record, and that are still there.
+pub fn worktrees_of(root: &Path) -> Vec<PathBuf> {
+    let worktree = |record: &std::fs::DirEntry| {
+        let dot_git = read::bytes(&record.path().join("gitdir")).ok()??;
+        let folder =
+            read::physical(record.path().join(path_from(dot_git.trim_ascii_end())).parent()?);
+        is_root(&folder).then_some(folder)
+    };
+    let records = read::entries(&root.join(".git/worktrees")).unwrap_or_default();
+    records.iter().filter_map(worktree).collect()
+}
+
+/// git2 has no deadline, so it is kept from a repository where it would wait on a FIFO for ever.
+fn open_in_process(root: &Path) -> Result<Repository, git2::Error> {
+    let own = ["config", "HEAD", "index", "packed-refs"].map(|name| root.join(".git").join(name));
+    let of_user = [git2::Config::find_global(), git2::Config::find_xdg()].into_iter().flatten();
+    let is_fifo = |file: &PathBuf| file.metadata().is_ok_and(|found| found.file_type().is_fifo());
+    match own.into_iter().chain(of_user).find(is_fifo) {
+        Some(file) => Err(git2::Error::from_str(&format!("{} is a FIFO", file.display()))),
+        None => Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>),
+    }
+}
+
 /// A repository that is there, but that neither git2 nor `git` can read.
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("cannot read the repository at {}: {cause}", root.display())]
@@ -116,19 +140,17 @@ impl Repo {
     }
 
     fn open(context: &Context, root: &Path) -> Result<Self, Unreadable> {
-        let (common_dir, repository) =
-            match Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>) {
-                Ok(repository) if repository.find_reference("HEAD").is_ok() => {
-                    (repository.commondir().to_owned(), Some(Mutex::new(repository)))
-                }
-                _ => {
-                    let answer =
-                        program(context, root).args(["rev-parse", "--git-common-dir"]).output();
-                    let answer =
-                        answer.map_err(|cause| Unreadable { root: root.to_owned(), cause })?;
-                    (root.join(OsStr::from_bytes(answer.trim_ascii_end())), None)
-                }
-            };
+        let (common_dir, repository) = match open_in_process(root) {
+            Ok(repository) if repository.find_reference("HEAD").is_ok() => {
+                (repository.commondir().to_owned(), Some(Mutex::new(repository)))
+            }
+            _ => {
+                let answer =
+                    program(context, root).args(["rev-parse", "--git-common-dir"]).output();
+                let answer = answer.map_err(|cause| Unreadable { root: root.to_owned(), cause })?;
+                (root.join(OsStr::from_bytes(answer.trim_ascii_end())), None)
+            }
+        };
         Ok(Self { root: root.to_owned(), common_dir: read::physical(&common_dir), repository })
     }
 

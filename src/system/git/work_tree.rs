@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{IndexEntry, IndexEntryExtendedFlag};
 
-use super::{LIST_INDEX, Repo, fields, matches, path_from, program};
+use super::{LIST_INDEX, Repo, Version, fields, matches, path_from, program};
 use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
 use crate::system::parallel::{self, Visit};
@@ -51,6 +51,24 @@ impl Repo {
     /// Every tracked file that has changed.
     pub fn changed(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
         Ok(self.status_with(context, "--untracked-files=no", &[])?.dirty)
+    }
+
+    /// Changed files that `git status` has been told to overlook, and that still stop a merge.
+    pub fn changed_unseen(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
+        let output = self.git(context).args(LIST_INDEX).args(["-v", "--stage"]).output()?;
+        let overlooked = |record: &[u8]| {
+            let (entry, path) = record.split_at(record.iter().position(|&byte| byte == b'\t')?);
+            match str::from_utf8(entry).ok()?.split(' ').collect::<Vec<_>>()[..] {
+                ["S" | "s" | "h", mode, blob, _] => Version::new(&path[1..], mode, blob),
+                _ => None,
+            }
+        };
+        let has_changed = |staged: &Version| {
+            let path = self.root.join(&staged.path);
+            read::is_present(&path) && !staged.is_on_disk_at(&path)
+        };
+        let changed = fields(&output).filter_map(overlooked).filter(has_changed);
+        Ok(changed.map(|staged| staged.path).collect())
     }
 
     fn status_with(

@@ -40,6 +40,15 @@ pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Fi
     })
 }
 
+/// Parses `text` as JavaScript would: that accepts half a surrogate pair, which a Rust string cannot hold.
+pub fn value_in(path: &Path, text: &str) -> Result<Value, FileError> {
+    let half = r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}";
+    parse(path, text).or_else(|error| match error.is_malformed() {
+        true => parse(path, &pattern(half).replace_all(text, r"\ufffd")),
+        false => Err(error),
+    })
+}
+
 /// Reads `value` as a `T`. An error gives the field's place below `value`, as a pointer, and the cause.
 pub fn convert<T: DeserializeOwned>(value: &Value) -> Result<T, (String, String)> {
     use serde_path_to_error::Segment;
@@ -150,11 +159,7 @@ impl JsonFile {
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, FileError> {
         let has_bom = bytes.starts_with(read::UTF8_BOM);
         let text = read::decode(bytes);
-        // JavaScript accepts half a surrogate pair, which a Rust string cannot hold.
-        let without_halves =
-            || pattern(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}").replace_all(&text, r"\ufffd");
-        let value = parse(path, if text.trim().is_empty() { "{}" } else { &text })
-            .or_else(|_| parse(path, &without_halves()))?;
+        let value = value_in(path, if text.trim().is_empty() { "{}" } else { &text })?;
         Ok(Self { path: path.to_owned(), text, value, has_bom, outline: OnceLock::new() })
     }
 

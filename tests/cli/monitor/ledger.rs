@@ -151,3 +151,12 @@ fn a_running_monitor_stops_when_its_ledger_is_disturbed() {
         assert!(world.read("errors").contains(complaint), "{}", world.read("errors"));
     }
 }
+
+#[test]
+fn a_ledger_that_cannot_be_reached_is_not_an_empty_one() {
+    for link in [LEDGER, ".local/state"] {
+        let world = World::new();
+        world.link(link, "/unmounted/disk");
+        world.bob("ledger verify").exits(2).says("leads nowhere");
+    }
+}

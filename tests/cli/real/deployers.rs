@@ -233,3 +233,86 @@ fn a_hook_that_is_executable_on_neither_side_is_mended_on_both() {
     world.converges();
     both_are_content(&world);
 }
+
+#[test]
+#[ignore = "needs stow"]
+fn what_stow_leaves_out_is_not_missing() {
+    let world = stowed(Folding::None);
+    world.write(format!("{PACKAGE}/skills/pdf/.gitignore"), "out\n");
+    Folding::None.restow(&world);
+    drifts(&world, &[]);
+    world.write("dotfiles/claude/.stow-local-ignore", "draft.* # for now\n^/\\.claude/rules\n");
+    world.write(format!("{PACKAGE}/commands/draft.md"), "Draft.\n");
+    world.write(format!("{PACKAGE}/rules/own.md"), "Own.\n");
+    drifts(&world, &["deploy-missing"]);
+    Folding::None.restow(&world);
+    assert!(!world.path(".claude/commands/draft.md").exists());
+    drifts(&world, &[]);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn what_chezmoi_ignores_is_not_missing_and_the_rest_is() {
+    for patterns in [
+        ".claude/skills/*\n!.claude/skills/pdf\n**/README.md\n",
+        ".claude/commands/{{ .chezmoi.os }}.md\n",
+        "{{- if true }}\n./.claude/commands/linux.md\n{{- end }}\n",
+        ".claude/skills/**\n!.claude/skills/pdf/README.md\n",
+    ] {
+        let world = applied("executable_guard.sh");
+        world.write(format!("{CHEZMOI}/.chezmoiignore"), patterns);
+        world.write(in_chezmoi("skills/pdf/README.md"), "Read.\n");
+        world.write(in_chezmoi("commands/linux.md"), "Linux.\n");
+        world.write(in_chezmoi("agents/reviewer.md"), AGENT);
+        drifts(&world, &["deploy-missing"]);
+        world.sh("chezmoi apply").exits(0);
+        both_are_content(&world);
+    }
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn the_offered_chezmoi_command_touches_only_what_lags() {
+    let world = World::new();
+    world.install("chezmoi");
+    world.init(CHEZMOI, "");
+    world.write(in_chezmoi("exact_commands/go.md"), "Go.\n");
+    world.write(in_chezmoi("skills/pdf/SKILL.md"), SKILL);
+    world.write(in_chezmoi("settings.json.tmpl"), "{}");
+    world.commit(CHEZMOI);
+    let own =
+        [(".claude/commands/mine.md", "Mine.\n"), (".claude/settings.json", r#"{"env": {}}"#)];
+    own.iter().for_each(|(path, text)| world.write(path, text));
+
+    world.bob("status").says("next: chezmoi apply");
+    world.converges();
+    assert!(!world.path(".local/state/bob").exists());
+    own.iter().for_each(|(path, text)| assert_eq!(world.read(path), *text));
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn settings_that_chezmoi_never_wrote_keep_this_machines_keys() {
+    let world = World::new();
+    world.install("chezmoi");
+    world.init(CHEZMOI, "");
+    world.write_json(in_chezmoi("settings.json"), &json!({"env": {}}));
+    world.commit(CHEZMOI);
+    world.write_json(".claude/settings.json", &json!({"model": "opus"}));
+    world.converges();
+    assert!(world.read(".claude/settings.json").contains("opus"));
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn a_home_that_chezmoi_links_is_still_chezmois() {
+    let world = applied("executable_guard.sh");
+    world.write(".config/chezmoi/chezmoi.toml", "mode = 'symlink'\n");
+    world.write(in_chezmoi("CLAUDE.md"), "Be brief.\n");
+    world.sh("chezmoi apply --force").exits(0);
+    assert!(world.path(".claude/CLAUDE.md").is_symlink());
+    both_are_content(&world);
+    world.write(in_chezmoi("hooks/executable_guard.sh"), NEWER);
+    world.commit(CHEZMOI);
+    drifts(&world, &["deploy-behind"]);
+}

@@ -1,16 +1,18 @@
 //! Asks history which side changed. History that cannot be read makes a difference an edit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::os::unix::ffi::OsStringExt;
+
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
 use super::look::Unsettled;
 use super::{Change, Comparison, Difference, SETTINGS, Seen, Sides, settings};
+use crate::claude::settings_lost_by;
 use crate::model::path::folder_of;
-use crate::system::git::{BlobId, Hashed, History, Version};
+use crate::system::git::{BlobId, Hashed, History, Version, content_as_git_stores_it};
 use crate::system::json::{JsonFile, same_value};
+use crate::system::process::RunError;
 use crate::system::read::{self, FileError};
 
 /// A file that differs from its source in meaning, not only in bytes.
@@ -65,6 +67,10 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
                     &past.values_of(&file.relative).collect::<Vec<_>>(),
                 );
                 let explained: usize = changes.iter().map(|(_, keys)| keys.len()).sum();
+                let is_set_here =
+                    |key: &String| ours.get(key).is_some_and(|own| !same_value(own, &theirs[key]));
+                comparison.has_local_keys =
+                    sides.context.config.host.local_keys.iter().any(is_set_here);
                 comparison.has_own_settings =
                     explained < settings::differing_keys(sides.context, ours, theirs).len();
                 comparison.differences.extend(
@@ -134,6 +140,12 @@ fn read_differing(
         theirs => theirs.and_then(Result::ok).flatten(),
     };
     let ours = theirs.as_ref().and_then(|_| JsonFile::from_bytes(&path, bytes.clone()).ok());
+    if relative == Path::new(SETTINGS)
+        && let Some(fault) = theirs.as_ref().and_then(settings_lost_by)
+        && ours.as_ref().is_some_and(|ours| settings_lost_by(ours).is_none())
+    {
+        return Err(fault);
+    }
     let hides_a_value = ours.iter().flat_map(JsonFile::repeats).any(|repeat| !repeat.same_value);
     let values = ours.zip(theirs).map(|(ours, theirs)| (ours.value, theirs.value));
     let mean_the_same =
@@ -257,13 +269,6 @@ fn settle_extra(
     Ok(())
 }
 
-fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
-    match path.read_link() {
-        Ok(target) => Ok(target.into_os_string().into_vec()),
-        Err(_) => Ok(read::bytes(path)?.unwrap_or_default()),
-    }
-}
-
 /// A file that was taken out of git and then ignored belongs to each machine.
 fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
     let Comparison { differences, files, errors, .. } = comparison;
@@ -295,24 +300,27 @@ pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison
     let deployable = differences.iter().filter(|difference| difference.is_deployable());
     let paths: Vec<_> = deployable.map(|difference| difference.relative.as_path()).collect();
     let Some(repo) = sides.repo.filter(|_| !paths.is_empty()) else { return };
-    let at_base: HashMap<_, _> = match repo.files_at(sides.context, base, &sides.pathspecs(&paths))
-    {
-        Ok(versions) => {
-            versions.into_iter().filter_map(|version| in_home(sides, version)).collect()
-        }
+    let within = sides.pathspecs(&paths);
+    let at = |commit| -> Result<HashMap<_, _>, RunError> {
+        let versions = repo.files_at(sides.context, commit, &within)?;
+        Ok(versions.into_iter().filter_map(|version| in_home(sides, version)).collect())
+    };
+    let read = || Ok::<_, RunError>((at(base)?, at("HEAD")?, repo.changed(sides.context)?));
+    let (at_base, at_head, changed) = match read() {
+        Ok(answers) => answers,
         Err(error) => return errors.push(error.to_string()),
     };
     for difference in differences.iter_mut().filter(|difference| difference.is_deployable()) {
+        let relative = &difference.relative;
+        // Git knows best that a file is as committed: it may have converted its line endings.
+        let committed = at_head.get(relative).filter(|version| !changed.contains(&version.path));
         difference.in_flight =
-            match (at_base.get(&difference.relative), files.get(difference.relative.as_os_str())) {
-                (Some(then), Some(now)) => {
-                    let same_content = content_as_git_stores_it(&now.path)
-                        .is_ok_and(|bytes| then.blob.names(&Hashed::new(&bytes)));
-                    let same_mode =
-                        now.path.is_symlink() || then.executable == read::is_executable(&now.path);
-                    !(same_content && same_mode && repo.root.join(&then.path) == now.path)
+            match (at_base.get(relative), committed, files.get(relative.as_os_str())) {
+                (Some(then), Some(committed), Some(_)) => then != committed,
+                (Some(then), None, Some(now)) => {
+                    repo.root.join(&then.path) != now.path || !then.is_on_disk_at(&now.path)
                 }
-                (then, now) => then.is_some() != now.is_some(),
+                (then, _, now) => then.is_some() != now.is_some(),
             };
     }
 }

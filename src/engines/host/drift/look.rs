@@ -106,6 +106,7 @@ fn sight(sides: &Sides<'_>, relative: &Path, source: &SourceFile) -> Result<Sigh
         return Ok(match relative.ancestors().find(is_file) {
             _ if theirs.is_dir() && !is_whole_folder(&source.path)? => Sight::Deleted,
             _ if theirs.is_dir() && read::entries(&source.path)?.is_empty() => Sight::Same,
+            _ if sides.tree.stow.as_ref().is_some_and(|stow| stow.ignores(relative)) => Sight::Same,
             Some(above) => Sight::Obstructed(above.to_owned()),
             None => Sight::Settled(Change::Missing),
         });

@@ -107,6 +107,8 @@ pub struct Comparison {
     history_gap: Option<String>,
     /// The home's settings have keys that the source never had, beyond the `local_keys`.
     has_own_settings: bool,
+    /// They set some of the `local_keys` otherwise than the source does.
+    pub has_local_keys: bool,
 }
 
 impl Comparison {
