@@ -69,30 +69,30 @@ pub fn pull(site: &Site<'_>) -> Result<Publication> {
     let (answers, publication) = parallel::both(|| ssh::ask_all(context), || publish(site));
     let mut publication = publication?;
     for (machine, answer) in answers {
-        match answer
-            .map_err(|refusal| refusal.to_string())
-            .and_then(|snapshot| worth_keeping(context, &machine, snapshot))
-        {
-            Ok(text) => publication.store(&store::cache(context), &machine, &text),
-            Err(error) => publication.fail(&machine, Verdict::Drift, error),
+        match answer {
+            Ok(snapshot) => publication.cache(context, &machine, &snapshot),
+            Err(refusal) => publication.fail(&machine, Verdict::Drift, refusal.to_string()),
         }
     }
     Ok(publication)
 }
 
-/// An answer from a machine whose clock is wrong must not replace a good snapshot.
-fn worth_keeping(
-    context: &Context,
-    machine: &MachineName,
-    answer: Received,
-) -> Result<String, String> {
-    let date = answer.generated_at.relative_to(context.now);
-    let is_best = answer.is_fresh(context) || !store::is_cached(context, machine);
-    let text = answer.raw.filter(|_| is_best).map(|raw| raw.get().to_owned());
-    text.ok_or_else(|| format!("its answer is dated {date}; check that machine's clock"))
-}
-
 impl Publication {
+    /// An answer from a machine whose clock is wrong is better than none, but replaces nothing.
+    fn cache(&mut self, context: &Context, machine: &MachineName, answer: &Received) {
+        let is_fresh = answer.is_fresh(context);
+        if let Some(raw) = &answer.raw
+            && (is_fresh || !store::is_cached(context, machine))
+        {
+            self.store(&store::cache(context), machine, raw.get());
+        }
+        if !is_fresh {
+            let date = answer.generated_at.relative_to(context.now);
+            let error = format!("its answer is dated {date}; check that machine's clock");
+            self.fail(machine, Verdict::Drift, error);
+        }
+    }
+
     fn store(&mut self, folder: &Path, machine: &MachineName, text: &str) {
         let path = store::file_in(folder, machine);
         match write::replace(&path, format!("{text}\n").as_bytes(), Mode::Ordinary) {

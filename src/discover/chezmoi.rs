@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use super::source::Tree;
-use crate::model::path::by_spelling;
+use crate::model::path::{by_spelling, is_within};
 use crate::model::text::{Rewrites, pattern};
 use crate::system::config::Globs;
 use crate::system::context::Context;
@@ -15,6 +15,9 @@ use crate::system::read;
 const CONFIG_FILES: [&str; 4] = ["chezmoi.toml", "chezmoi.yaml", "chezmoi.json", "chezmoi.jsonc"];
 
 const IGNORE_FILES: [&str; 2] = [".chezmoiignore", ".chezmoiignore.tmpl"];
+
+/// Marks the place of a template's value in an ignore pattern.
+const VALUE: &str = "\0";
 
 /// What a prefix says about an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -121,6 +124,17 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
                 .strip_prefix('!')
                 .map_or((&mut ignored, line.as_str()), |glob| (&mut unignored, glob));
             let glob = by_spelling(&base.join(glob)).to_string_lossy().into_owned();
+            // A value stands for any text, but only where that can neither hide the whole home nor
+            // bring back what is ignored.
+            let is_inside =
+                |(start, _)| is_within(start, home_name) && Path::new(start) != home_name;
+            if glob
+                .split_once(VALUE)
+                .is_some_and(|split| line.starts_with('!') || !is_inside(split))
+            {
+                continue;
+            }
+            let glob = glob.replace(VALUE, "*");
             // To chezmoi, `folder/**` matches the folder too.
             list.extend(glob.strip_suffix("/**").map(String::from));
             list.push(glob);
@@ -155,13 +169,12 @@ fn ignore_holders(tree: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
         })
 }
 
-/// The file is a template. So that nothing is wrongly missed, a pattern counts under any condition,
-/// and a value inside one stands for any text.
+/// The file is a template. So that nothing is wrongly missed, a pattern counts under any condition.
 fn ignore_patterns(folder: &Path) -> Vec<String> {
     const WITHOUT_MARKUP: [(&str, &str); 4] = [
         (r"(?s)\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=).*?\}\}", ""),
         (r"(?sm)^[ \t]*\{\{([^}]|\}[^}])*\}\}[ \t\r]*$", ""),
-        (r"(?s)\{\{.*?\}\}", "*"),
+        (r"(?s)\{\{.*?\}\}", VALUE),
         (r"(?m)(^|\s)#.*$", ""),
     ];
     let texts = IGNORE_FILES.map(|name| read::text(&folder.join(name)).ok().flatten());

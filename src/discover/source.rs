@@ -52,17 +52,23 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     let source = |root: &Path, is_named, tree| {
         Some(Source { root: root.to_owned(), is_named, repo: checkout_of(context, root), tree })
     };
-
     let home = read::physical(&context.home);
     let links = links_out_of(context, &home);
     let plain = |folder: PathBuf| {
         let is_linked = links.iter().any(|link| link.tree.as_ref() == Some(&folder));
-        Tree { stow: Stow::of(&folder, is_linked), folder, chezmoi: None }
+        Tree { stow: Stow::of(context, &folder, is_linked), folder, chezmoi: None }
+    };
+    // chezmoi makes links too, but a `dot_claude` that is left over beside a linked tree is not in use.
+    let of_chezmoi = |root: &Path| {
+        chezmoi::tree_in(context, root).filter(|tree| {
+            tree.chezmoi.as_ref().is_some_and(|chezmoi| chezmoi.is_default)
+                || linked_tree(&links, root).is_none_or(|linked| linked == tree.folder)
+        })
     };
     if let Some(root) = named(context)? {
         let linked = || linked_tree(&links, &root).or((root == home).then(|| home.clone()));
-        let tree = chezmoi::tree_in(context, &root)
-            .or_else(|| linked().or_else(|| conventional_tree(&root)).map(plain));
+        let tree =
+            of_chezmoi(&root).or_else(|| linked().or_else(|| conventional_tree(&root)).map(plain));
         return Ok(source(&root, true, tree));
     }
     if git::is_root(&home) {
@@ -79,8 +85,8 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     if let Some(root) = most_common(roots) {
         // A repository's own `.claude` is for working on it, and is not what its links deploy.
         let conventional = || conventional_tree(root).filter(|tree| *tree != root.join(".claude"));
-        let tree = chezmoi::tree_in(context, root)
-            .or_else(|| linked_tree(&links, root).or_else(conventional).map(plain));
+        let tree =
+            of_chezmoi(root).or_else(|| linked_tree(&links, root).or_else(conventional).map(plain));
         return Ok(source(root, false, tree));
     }
     let root = readable(&chezmoi::source_folder(context))?;

@@ -137,17 +137,17 @@ impl History {
             .map(|line| line.trim_start_matches('\u{feff}'));
         for (number, line) in (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()) {
             match run_in(path, line, now) {
-                Ok(Run { key, at }) => drop(
-                    history
-                        .last_runs
-                        .entry(key)
-                        .and_modify(|last| *last = at.max(*last))
-                        .or_insert(at),
-                ),
+                Ok(Run { key, at }) => {
+                    let last = history.last_runs.entry(key).or_insert(at);
+                    *last = at.max(*last);
+                }
                 Err(error) => {
                     history.spoilt.extend(KEY.captures(line).map(|key| key[1].to_owned()));
-                    history.problems.push(FileError { line: Some(number), ..error }.to_string());
-                    history.problems.truncate(MOST_PROBLEMS);
+                    if history.problems.len() < MOST_PROBLEMS {
+                        history
+                            .problems
+                            .push(FileError { line: Some(number), ..error }.to_string());
+                    }
                 }
             }
         }

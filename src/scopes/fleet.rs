@@ -70,7 +70,6 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
             },
         );
     }
-
     let retire = match &row.file_in_share {
         Some(file) if declared.is_none() => format!("delete {}", file.display()),
         Some(file) => {

@@ -13,6 +13,7 @@ use crate::engines::{host, readiness, ready, rituals};
 use crate::model::text::pattern;
 use crate::model::verdict::Verdict;
 use crate::system::context::Context;
+use crate::system::git::Repo;
 use crate::system::parallel;
 use crate::system::process::Program;
 
@@ -83,7 +84,7 @@ fn projects(site: &Site<'_>, roots: &[PathBuf], stores: Stores) -> Vec<ProjectSn
             backups: backups::status(site.context, &project, stores)
                 .unwrap_or_else(Undeclarable::into_backups),
             path: root.into(),
-            worktree: project.main_checkout() != root,
+            worktree: project.repo().is_some_and(Repo::is_linked),
             name: project.name,
         }
     };

@@ -30,7 +30,7 @@ pub enum Problem {
     TooLarge,
     #[error("nested deeper than the limit of {MAX_DEPTH} levels")]
     TooDeep,
-    #[error("holds more than the limit of 4 million values")]
+    #[error("holds more than the limit of {} million values", MAX_VALUES / 1_000_000)]
     TooManyValues,
     /// It was read, and what it says is wrong.
     #[error("{0}")]

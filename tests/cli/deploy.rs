@@ -310,6 +310,14 @@ fn a_file_that_git_only_converts_is_not_in_flight() {
 }
 
 #[test]
+fn a_change_that_git_overlooks_is_in_flight() {
+    let world = deployed();
+    world.git("setup", &format!("update-index --assume-unchanged {PDF}"));
+    world.write(format!("setup/{PDF}"), "Newer.\n");
+    world.bob("doctor --section deploy --in-flight-base main").exits(0).says("in-flight");
+}
+
+#[test]
 fn a_file_that_cannot_be_read_is_named() {
     let world = deployed();
     world.remove(format!(".claude/{PDF}"));

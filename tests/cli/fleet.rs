@@ -314,9 +314,20 @@ fn a_wrongly_dated_answer_is_better_than_none_and_a_pull_replaces_it() {
     let world = World::new();
     declare(&world, &["laptop"], true);
     world.program("ssh", &format!("echo '{}'", snapshot("laptop", "-1h")));
-    world.bob("fleet pull").exits(0);
+    world.bob("fleet pull").exits(1).says("clock");
     world.bob("status --scope fleet --no-live").says("laptop stale").says("next: bob fleet pull");
     world.program("ssh", &format!("echo '{}'", snapshot("laptop", "0s")));
     world.bob("fleet pull").exits(0);
     world.bob("status").exits(0);
+}
+
+#[test]
+fn a_snapshot_tells_worktrees_from_checkouts() {
+    let mut world = World::new();
+    world.config("project_roots = ['~/code']\n");
+    world.project("shop");
+    world.git("", "clone -q --bare code/shop bare");
+    world.git("bare", "worktree add -q ../code/topic");
+    let projects = world.bob("fleet snapshot --json").json()["projects"].take();
+    assert_eq!([&projects[0]["worktree"], &projects[1]["worktree"]], [false, true]);
 }

@@ -39,6 +39,7 @@ fn faults() {
         ("D=~/.claude; export A=1; \"$D\"/hooks/gone.sh", "hook-missing"),
         ("env A=1 timeout 5 ~/.claude/hooks/gone.sh 2>/dev/null || true", "hook-missing"),
         ("jq . | ~/.claude/hooks/gone.sh", "hook-missing"),
+        ("echo a > ~/log; ~/.claude/hooks/gone.sh ~/log", "hook-missing"),
         ("~/.claude/hooks/good.sh && exec ~/.claude/hooks/gone.sh", "hook-missing"),
         ("${CLAUDE_CONFIG_DIR:-$HOME/.claude}/hooks/gone.sh", "hook-missing"),
         ("/Users/someone/.claude/hooks/good.sh", "hook-missing"),

@@ -1,5 +1,6 @@
 //! Follows a command from left to right, to list the programs and scripts that it needs.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Session;
@@ -125,6 +126,8 @@ struct Planner<'a> {
     /// No program at all has come before.
     leading: bool,
     tests: Vec<(String, Tested)>,
+    /// What redirections have written, which need not exist beforehand.
+    written: HashSet<String>,
     plan: Plan,
 }
 
@@ -136,6 +139,7 @@ pub fn plan(session: &Session<'_>, script: &Script) -> Plan {
         certain: true,
         leading: true,
         tests: Vec::new(),
+        written: HashSet::new(),
         plan: Plan::default(),
     };
     let mut understood = true;
@@ -148,12 +152,9 @@ pub fn plan(session: &Session<'_>, script: &Script) -> Plan {
             need.exit = exit;
             need.certain &= !has_fallback;
         }
-        // What a redirection writes may be what a later command runs.
-        let is_run_later =
-            |later: &Command| later.words.iter().any(|word| command.writes.contains(word));
-        let makes_a_script = !command.writes.is_empty()
-            && script.commands[index..].iter().skip(1).take(64).any(is_run_later);
-        planner.certain &= command.join != Join::Or && !makes_a_script;
+        planner.certain &= command.join != Join::Or;
+        let written = command.writes.iter().filter_map(|word| planner.variables.expand(word).ok());
+        planner.written.extend(written.map(|file| file.text));
         if !understood {
             break;
         }
@@ -318,6 +319,7 @@ impl Planner<'_> {
     fn need(&mut self, target: Target, spelling: &str, certain: bool, own: &Variables<'_>) {
         let test = self.tests.iter().rfind(|(subject, _)| subject == spelling);
         let tested = test.map_or(Tested::Nothing, |(_, tested)| *tested);
+        let certain = certain && !self.written.contains(spelling);
         let search_path = own.get("PATH").ok().flatten();
         self.plan.needs.push(Need { target, certain, tested, exit: Exit::Own, search_path });
     }

@@ -19,7 +19,7 @@ pub struct ProjectRituals {
     #[serde(deserialize_with = "lenient")]
     rituals: Option<Reported>,
     #[serde(deserialize_with = "lenient")]
-    worktree: bool,
+    worktree: Option<bool>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -121,10 +121,10 @@ pub fn roll_up(rows: &[Row]) -> Option<RollUp> {
 /// worktree counts only where no main checkout speaks for it.
 fn by_name(projects: &[ProjectRituals]) -> BTreeMap<&str, Vec<&Reported>> {
     let mut named: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    let (worktrees, mains): (Vec<_>, Vec<_>) =
-        projects.iter().partition(|project| project.worktree);
-    for project in mains.into_iter().chain(worktrees) {
-        if !project.worktree || !named.contains_key(project.name.as_str()) {
+    let is_main = |project: &ProjectRituals| project.worktree == Some(false);
+    let (mains, others): (Vec<_>, Vec<_>) = projects.iter().partition(|project| is_main(project));
+    for project in mains.into_iter().chain(others) {
+        if is_main(project) || !named.contains_key(project.name.as_str()) {
             let Some(reported) = &project.rituals else { continue };
             named.entry(project.name.as_str()).or_default().push(reported);
         }

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::drift::{Change, Comparison, Difference, SETTINGS, SourceFile};
+use super::drift::{Change, Comparison, SETTINGS, SourceFile};
 use crate::discover::source::{Source, Tree};
 use crate::model::finding::{Finding, Id, Remedy};
 use crate::model::path::folder_of;
@@ -179,17 +179,22 @@ fn chezmoi_apply(
     const MOST_TARGETS: usize = 12;
     context.find_program(Path::new("chezmoi"))?;
     // chezmoi does not make the folders above a target.
-    let target = |difference: &Difference| {
-        let path = context.home.join(&difference.relative);
+    let target = |relative: &PathBuf| {
+        let path = context.home.join(relative);
         let is_absent = |part: &&Path| part.starts_with(&context.home) && !read::is_present(part);
         path.ancestors().take_while(is_absent).last().unwrap_or(&path).to_owned()
     };
-    let lags = |difference: &&Difference| {
-        difference.is_deployable() && difference.change != Change::Orphan
-    };
-    let targets: BTreeSet<_> = comparison.differences.iter().filter(lags).map(target).collect();
-    let drops_local_keys =
-        comparison.has_local_keys && targets.contains(&context.home.join(SETTINGS));
+    let lagging = comparison.differences.iter().filter(|difference| {
+        difference.is_deployable() && difference.change != Change::Orphan && !difference.in_flight
+    });
+    let mut targets: BTreeSet<_> = lagging.map(|difference| target(&difference.relative)).collect();
+    let writes_settings = targets.contains(&context.home.join(SETTINGS));
+    if writes_settings {
+        // New settings may name a script that only chezmoi can render.
+        let is_absent = |relative: &&PathBuf| !read::is_present(&context.home.join(relative));
+        targets.extend(comparison.uncompared.iter().filter(is_absent).map(target));
+    }
+    let drops_local_keys = writes_settings && comparison.has_local_keys;
     // Without input chezmoi stops at a file that has changed since it wrote it.
     ((1..=MOST_TARGETS).contains(&targets.len()) && !drops_local_keys)
         .then(|| chezmoi.syntax("apply --no-tty").paths(targets).syntax("</dev/null || bob deploy"))

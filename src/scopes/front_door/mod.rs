@@ -44,7 +44,7 @@ pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
 pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) -> Envelope {
     let context = site.context;
     // An engine can be listed for a checkout that has no `.claude/`.
-    let root = Some(git::root_above(&context.cwd).unwrap_or(&context.cwd));
+    let root = git::root_above(&context.cwd);
     let mut engines = [EngineScope::Host, EngineScope::Project]
         .map(|scope| external::configured(context, scope, root))
         .concat();

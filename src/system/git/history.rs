@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::{Repo, fields, path_from};
+use super::{Repo, entry_in, fields, path_from};
 use crate::model::text::hex;
 use crate::system::context::Context;
 use crate::system::process::RunError;
@@ -122,12 +122,9 @@ impl Repo {
     ) -> Result<Vec<Version>, RunError> {
         let output =
             self.git(context).args(["ls-tree", "-r", "-z", commit, "--"]).args(within).output()?;
-        let version = |record: &[u8]| {
-            let (entry, path) = record.split_at(record.iter().position(|&byte| byte == b'\t')?);
-            match str::from_utf8(entry).ok()?.split(' ').collect::<Vec<_>>()[..] {
-                [mode, _, blob] => Version::new(&path[1..], mode, blob),
-                _ => None,
-            }
+        let version = |record| {
+            let ([mode, _, blob], path) = entry_in(record)?;
+            Version::new(path, mode, blob)
         };
         Ok(fields(&output).filter_map(version).collect())
     }

@@ -21,6 +21,7 @@ pub use self::work_tree::Status;
 use super::context::Context;
 use super::process::{Finished, Program, RunError};
 use super::read;
+use crate::model::path::folder_of;
 
 /// Always empty, for `--config-env`.
 const BLANK_VARIABLE: &str = "BOB_BLANK";
@@ -162,6 +163,12 @@ impl Repo {
         }
     }
 
+    /// Whether `git worktree add` made this checkout, also from a bare repository.
+    pub fn is_linked(&self) -> bool {
+        let pointer = read::bytes(&self.root.join(".git")).ok().flatten().unwrap_or_default();
+        folder_of(&path_from(pointer.trim_ascii_end())).ends_with("worktrees")
+    }
+
     pub fn head(&self, context: &Context) -> Head {
         let from_library = |repository: &Repository| Head {
             commit: repository.refname_to_id("HEAD").ok().map(|id| id.to_string()),
@@ -238,6 +245,13 @@ fn matches(search: Finished) -> Result<Vec<u8>, RunError> {
 /// The fields of `-z` output.
 fn fields(output: &[u8]) -> impl Iterator<Item = &[u8]> {
     output.split(|&byte| byte == 0).filter(|field| !field.is_empty())
+}
+
+/// A record of `ls-tree` or `ls-files --stage`: some words, a tab and a path.
+fn entry_in<const WORDS: usize>(record: &[u8]) -> Option<([&str; WORDS], &[u8])> {
+    let (words, path) = record.split_at(record.iter().position(|&byte| byte == b'\t')?);
+    let words: Vec<_> = str::from_utf8(words).ok()?.split(' ').collect();
+    Some((words.try_into().ok()?, &path[1..]))
 }
 
 fn path_from(bytes: &[u8]) -> PathBuf {

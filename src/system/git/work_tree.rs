@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{IndexEntry, IndexEntryExtendedFlag};
 
-use super::{LIST_INDEX, Repo, Version, fields, matches, path_from, program};
+use super::{LIST_INDEX, Repo, Version, entry_in, fields, matches, path_from, program};
 use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
 use crate::system::parallel::{self, Visit};
@@ -56,12 +56,9 @@ impl Repo {
     /// Changed files that `git status` has been told to overlook, and that still stop a merge.
     pub fn changed_unseen(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
         let output = self.git(context).args(LIST_INDEX).args(["-v", "--stage"]).output()?;
-        let overlooked = |record: &[u8]| {
-            let (entry, path) = record.split_at(record.iter().position(|&byte| byte == b'\t')?);
-            match str::from_utf8(entry).ok()?.split(' ').collect::<Vec<_>>()[..] {
-                ["S" | "s" | "h", mode, blob, _] => Version::new(&path[1..], mode, blob),
-                _ => None,
-            }
+        let overlooked = |record| match entry_in(record)? {
+            (["S" | "s" | "h", mode, blob, _], path) => Version::new(path, mode, blob),
+            _ => None,
         };
         let has_changed = |staged: &Version| {
             let path = self.root.join(&staged.path);

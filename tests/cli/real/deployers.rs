@@ -256,6 +256,7 @@ fn what_chezmoi_ignores_is_not_missing_and_the_rest_is() {
     for patterns in [
         ".claude/skills/*\n!.claude/skills/pdf\n**/README.md\n",
         ".claude/commands/{{ .chezmoi.os }}.md\n",
+        "{{ range list \"zshrc\" }}\n.{{ . }}\n{{ end }}\n{{ .chezmoi.os }} # a folder\n",
         "{{- if true }}\n./.claude/commands/linux.md\n{{- end }}\n",
         ".claude/skills/**\n!.claude/skills/pdf/README.md\n",
     ] {
@@ -315,4 +316,24 @@ fn a_home_that_chezmoi_links_is_still_chezmois() {
     world.write(in_chezmoi("hooks/executable_guard.sh"), NEWER);
     world.commit(CHEZMOI);
     drifts(&world, &["deploy-behind"]);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn new_settings_bring_the_script_that_only_chezmoi_can_render() {
+    let world = applied("executable_guard.sh");
+    world.write(in_chezmoi("hooks/executable_audit.sh.tmpl"), SCRIPT);
+    let settings = hooks(&[GUARD, "~/.claude/hooks/audit.sh"]);
+    world.write_json(in_chezmoi("private_settings.json"), &settings);
+    world.commit(CHEZMOI);
+    world.converges();
+    both_are_content(&world);
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn a_leftover_dot_claude_does_not_outrank_the_stowed_tree() {
+    let world = stowed(Folding::TopLevelEntries);
+    world.write("dotfiles/dot_claude/commands/gone.md", "Gone.\n");
+    drifts(&world, &[]);
 }

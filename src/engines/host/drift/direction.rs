@@ -1,7 +1,6 @@
 //! Asks history which side changed. History that cannot be read makes a difference an edit.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
@@ -305,11 +304,14 @@ pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison
         let versions = repo.files_at(sides.context, commit, &within)?;
         Ok(versions.into_iter().filter_map(|version| in_home(sides, version)).collect())
     };
-    let read = || Ok::<_, RunError>((at(base)?, at("HEAD")?, repo.changed(sides.context)?));
-    let (at_base, at_head, changed) = match read() {
+    let changed =
+        || Ok([repo.changed(sides.context)?, repo.changed_unseen(sides.context)?].concat());
+    let (at_base, changed) = match at(base).and_then(|at_base| Ok((at_base, changed()?))) {
         Ok(answers) => answers,
         Err(error) => return errors.push(error.to_string()),
     };
+    // A branch with no commit yet has nothing at HEAD.
+    let at_head = at("HEAD").unwrap_or_default();
     for difference in differences.iter_mut().filter(|difference| difference.is_deployable()) {
         let relative = &difference.relative;
         // Git knows best that a file is as committed: it may have converted its line endings.

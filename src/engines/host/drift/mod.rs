@@ -102,7 +102,7 @@ pub struct Comparison {
     /// By their path in the home.
     files: HashMap<OsString, SourceFile>,
     /// Templates, scripts and nested checkouts.
-    uncompared: Vec<PathBuf>,
+    pub uncompared: Vec<PathBuf>,
     /// Why the source may have had versions that could not be found.
     history_gap: Option<String>,
     /// The home's settings have keys that the source never had, beyond the `local_keys`.
