@@ -8,7 +8,6 @@ use anyhow::{Context as _, Result};
 use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::discover::manifests::Ritual;
 use crate::discover::projects::Project;
@@ -176,7 +175,7 @@ impl History {
 }
 
 fn run_in(path: &Path, line: &str, now: Stamp) -> Result<Run, FileError> {
-    let value: Value = json::parse(path, line)?;
+    let value = json::value_in(path, line)?;
     let fault =
         |pointer: &str, cause: &str| FileError::malformed(path, None, json::about(pointer, cause));
     let run: Run = json::convert(&value).map_err(|(pointer, cause)| fault(&pointer, &cause))?;

@@ -16,8 +16,8 @@ use crate::model::path::by_spelling;
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
 /// The deepest nesting that is parsed.
 pub const MAX_DEPTH: usize = 128;
-/// The most values that one JSON text may hold. Parsed, two bytes of text can take a hundred.
-pub const MAX_VALUES: usize = 4_000_000;
+/// The most values in a JSON text that is held as a tree, where each can take a thousand bytes.
+pub const MAX_VALUES: usize = 1_000_000;
 
 /// Why a file gave no answer.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -30,7 +30,7 @@ pub enum Problem {
     TooLarge,
     #[error("nested deeper than the limit of {MAX_DEPTH} levels")]
     TooDeep,
-    #[error("holds more than the limit of {} million values", MAX_VALUES / 1_000_000)]
+    #[error("holds more than the limit of {MAX_VALUES} values")]
     TooManyValues,
     /// It was read, and what it says is wrong.
     #[error("{0}")]

@@ -259,8 +259,8 @@ fn what_cannot_be_read_is_an_error_and_the_rest_still_reports() {
             "limit of 128 levels",
         ),
         (
-            |world| world.write(".claude/settings.json", format!("[{}0]", "0,".repeat(4_000_000))),
-            "limit of 4 million values",
+            |world| world.write(".claude/settings.json", format!("[{}0]", "0,".repeat(1_000_000))),
+            "limit of 1000000 values",
         ),
         (
             |world| {

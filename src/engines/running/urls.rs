@@ -51,7 +51,7 @@ impl Tailnet {
                 .within(ANSWER_WITHIN)
                 .output()
                 .ok()?;
-            json::parse::<Value>(Path::new("tailscale"), &read::decode(answer)).ok()
+            json::value_in(Path::new("tailscale"), &read::decode(answer)).ok()
         };
         let (serve, status) = parallel::both(
             || ask(["serve", "status", "--json"]),

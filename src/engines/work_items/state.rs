@@ -56,7 +56,7 @@ pub struct NodeRecord<'a>(&'a Value);
 
 impl State {
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let value: Value = json::parse(path, &read_utf8(path)?)?;
+        let value = json::value_in(path, &read_utf8(path)?)?;
         check_types(&value).map_err(|cause| FileError::malformed(path, None, cause))?;
         let text = |field: &str| value[field].as_str().unwrap_or_default().to_owned();
         Ok(Self {

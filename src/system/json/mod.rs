@@ -18,7 +18,15 @@ use crate::model::text::{Rewrites, pattern};
 
 /// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
 pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
-    if let Some(problem) = layout::excess(text, MAX_DEPTH, MAX_VALUES) {
+    parse_at_most(path, text, usize::MAX)
+}
+
+fn parse_at_most<'a, T: Deserialize<'a>>(
+    path: &Path,
+    text: &'a str,
+    values: usize,
+) -> Result<T, FileError> {
+    if let Some(problem) = layout::excess(text, MAX_DEPTH, values) {
         return Err(FileError::new(path, problem));
     }
     let mut parser = serde_json::Deserializer::from_str(text);
@@ -40,11 +48,13 @@ pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Fi
     })
 }
 
-/// Parses `text` as JavaScript would: that accepts half a surrogate pair, which a Rust string cannot hold.
+/// The whole of `text` as a tree.
 pub fn value_in(path: &Path, text: &str) -> Result<Value, FileError> {
+    let parse = |text: &str| parse_at_most(path, text, MAX_VALUES);
+    // JavaScript accepts half a surrogate pair, which a Rust string cannot hold.
     let half = r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}";
-    parse(path, text).or_else(|error| match error.is_malformed() {
-        true => parse(path, &pattern(half).replace_all(text, r"\ufffd")),
+    parse(text).or_else(|error| match error.is_malformed() {
+        true => parse(&pattern(half).replace_all(text, r"\ufffd")),
         false => Err(error),
     })
 }

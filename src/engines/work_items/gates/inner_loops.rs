@@ -2,8 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::{Item, Ruling};
 use crate::engines::work_items::artifacts::read_utf8;
 use crate::engines::work_items::state::FILE_NAMES;
@@ -73,7 +71,7 @@ fn loops_at(folder: &Path, repo: Option<&str>) -> Vec<InnerLoop> {
         return Vec::new();
     }
     let inner = |file: PathBuf| {
-        let state = read_utf8(&file).and_then(|text| json::parse::<Value>(&file, &text));
+        let state = read_utf8(&file).and_then(|text| json::value_in(&file, &text));
         InnerLoop {
             repo: repo.map(String::from),
             name: repo.map_or_else(|| name.clone(), |repo| format!("{repo}/{name}")),
