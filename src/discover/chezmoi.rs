@@ -117,6 +117,13 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
         return None;
     }
     holders.extend(ignore_holders(&folder).map(|(holder, inside)| (holder, base.join(inside))));
+    let (ignored, unignored) = ignore_rules(holders, home_name);
+    let chezmoi = Chezmoi { home_name: home_name.to_owned(), ignored, unignored, is_default };
+    Some(Tree { folder: read::physical(&folder), chezmoi: Some(chezmoi), stow: None })
+}
+
+/// What the ignore files in `holders` leave out, and what their `!` lines bring back.
+fn ignore_rules(holders: Vec<(PathBuf, PathBuf)>, home_name: &Path) -> (Globs, Globs) {
     let (mut ignored, mut unignored) = (Vec::new(), Vec::new());
     for (holder, base) in holders {
         for line in ignore_patterns(&holder) {
@@ -144,13 +151,7 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<Tree> {
         globs.retain(|glob| globset::Glob::new(glob).is_ok());
         Globs::try_from(globs).unwrap_or_default()
     };
-    let chezmoi = Chezmoi {
-        home_name: home_name.to_owned(),
-        ignored: valid(ignored),
-        unignored: valid(unignored),
-        is_default,
-    };
-    Some(Tree { folder: read::physical(&folder), chezmoi: Some(chezmoi), stow: None })
+    (valid(ignored), valid(unignored))
 }
 
 /// Each folder of the tree that has an ignore file, with the path that it becomes.

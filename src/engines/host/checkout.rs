@@ -99,8 +99,7 @@ fn first_clash(context: &Context, repo: &Repo) -> Result<Option<PathBuf>, RunErr
     let (added, changed): (Vec<_>, Vec<_>) =
         repo.incoming(context)?.into_iter().partition(|incoming| incoming.is_new);
     let changed: HashSet<_> = changed.into_iter().map(|incoming| incoming.path).collect();
-    let dirty = [repo.changed(context)?, repo.changed_unseen(context)?].concat();
-    let dirty = dirty.into_iter().find(|path| changed.contains(path));
+    let dirty = repo.changed(context)?.intersection(&changed).min().cloned();
     let is_taken = |path: &PathBuf| {
         let is_in_the_way =
             |folder: &Path| repo.root.join(folder).is_file() && !changed.contains(folder);

@@ -49,12 +49,13 @@ impl Repo {
     }
 
     /// Every tracked file that has changed.
-    pub fn changed(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
-        Ok(self.status_with(context, "--untracked-files=no", &[])?.dirty)
+    pub fn changed(&self, context: &Context) -> Result<HashSet<PathBuf>, RunError> {
+        let listed = self.status_with(context, "--untracked-files=no", &[])?.dirty;
+        Ok(listed.into_iter().chain(self.changed_unseen(context)?).collect())
     }
 
     /// Changed files that `git status` has been told to overlook, and that still stop a merge.
-    pub fn changed_unseen(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
+    fn changed_unseen(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
         let output = self.git(context).args(LIST_INDEX).args(["-v", "--stage"]).output()?;
         let overlooked = |record| match entry_in(record)? {
             (["S" | "s" | "h", mode, blob, _], path) => Version::new(path, mode, blob),

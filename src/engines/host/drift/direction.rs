@@ -304,9 +304,8 @@ pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison
         let versions = repo.files_at(sides.context, commit, &within)?;
         Ok(versions.into_iter().filter_map(|version| in_home(sides, version)).collect())
     };
-    let changed =
-        || Ok([repo.changed(sides.context)?, repo.changed_unseen(sides.context)?].concat());
-    let (at_base, changed) = match at(base).and_then(|at_base| Ok((at_base, changed()?))) {
+    let answers = at(base).and_then(|at_base| Ok((at_base, repo.changed(sides.context)?)));
+    let (at_base, changed) = match answers {
         Ok(answers) => answers,
         Err(error) => return errors.push(error.to_string()),
     };
