@@ -6,6 +6,7 @@ mod outline;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
+use regex_lite::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -52,9 +53,9 @@ fn parse_at_most<'a, T: Deserialize<'a>>(
 pub fn value_in(path: &Path, text: &str) -> Result<Value, FileError> {
     let parse = |text: &str| parse_at_most(path, text, MAX_VALUES);
     // JavaScript accepts half a surrogate pair, which a Rust string cannot hold.
-    let half = r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}";
+    static HALF: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"));
     parse(text).or_else(|error| match error.is_malformed() {
-        true => parse(&pattern(half).replace_all(text, r"\ufffd")),
+        true => parse(&HALF.replace_all(text, r"\ufffd")),
         false => Err(error),
     })
 }
