@@ -1,5 +1,7 @@
 //! `bob-status/1`: every surface is a pure function of this one document.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -29,7 +31,7 @@ pub struct Envelope {
     pub verdict: Verdict,
     ok: bool,
     pub level: Level,
-    /// One entry for each graded section in error.
+    /// One entry for each graded section in error, and for each that has a fault with the impact `blocked`.
     pub limits: Vec<Limit>,
     /// Null when nothing measured it.
     pub rituals_overdue: Option<usize>,
@@ -49,6 +51,9 @@ pub struct Envelope {
     /// Everything was graded now, and nothing taken from a stored verdict.
     #[serde(skip)]
     pub live: bool,
+    /// The working folder.
+    #[serde(skip)]
+    pub folder: PathBuf,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
@@ -63,7 +68,7 @@ pub enum Scope {
     Workspace,
 }
 
-/// The verdict, as what it asks of a person.
+/// What the present state asks of a person, whatever verdict is recorded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
@@ -73,12 +78,14 @@ pub enum Level {
     Limited,
 }
 
-/// Something that cannot be graded, and what still can.
+/// Something that cannot be graded or is blocked, and what still works.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Limit {
     pub capability: String,
     pub reason: String,
     pub still_works: Vec<String>,
+    #[serde(skip)]
+    pub is_unread: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -91,7 +98,14 @@ impl Envelope {
     pub fn new(context: &Context, scope: Scope, sections: Vec<Section>) -> Self {
         let graded = || sections.iter().filter(|section| section.graded);
         let verdict = Verdict::worst(graded().map(|section| section.verdict));
-        let in_error = graded().filter(|section| section.verdict == Verdict::Error);
+        let is_limited = |section: &&Section| {
+            section.graded && section.verdict == Verdict::Error || section.blocker().is_some()
+        };
+        let limits: Vec<_> = sections
+            .iter()
+            .filter(is_limited)
+            .map(|section| Limit::of(section, &sections))
+            .collect();
         let rituals_overdue = sections.iter().find_map(|section| match &section.document {
             Some(Document::Rituals(due)) => Some(due.summary.overdue),
             Some(Document::RollUp(roll_up)) => Some(roll_up.counts.overdue),
@@ -105,11 +119,13 @@ impl Envelope {
             verdict,
             ok: verdict == Verdict::Ok,
             level: match verdict {
-                Verdict::Ok => Level::Healthy,
-                Verdict::Drift => Level::Attention,
-                Verdict::Error => Level::Limited,
+                _ if !limits.is_empty() => Level::Limited,
+                Verdict::Ok if sections.iter().all(|section| section.faults().is_empty()) => {
+                    Level::Healthy
+                }
+                _ => Level::Attention,
             },
-            limits: in_error.map(|section| Limit::of(section, &sections)).collect(),
+            limits,
             rituals_overdue,
             sections,
             running: None,
@@ -118,6 +134,7 @@ impl Envelope {
             next_unread: None,
             steps: Vec::new(),
             live: true,
+            folder: context.cwd.clone(),
         }
     }
 
@@ -141,10 +158,10 @@ impl Limit {
         const INDEPENDENT: [BuiltIn; 3] = [BuiltIn::Host, BuiltIn::Project, BuiltIn::Fleet];
         let mut still_works: Vec<_> = all
             .iter()
-            .filter(|other| other.verdict != Verdict::Error)
+            .filter(|other| other.verdict != Verdict::Error && other.blocker().is_none())
             .map(|other| other.name.clone())
             .collect();
-        if let Some(Document::Host(report)) = &limited.document {
+        if let (Some(Document::Host(report)), Some(_)) = (&limited.document, &limited.error) {
             let answered = |verdict| {
                 !matches!(verdict, SectionVerdict::Skipped | SectionVerdict::Graded(Verdict::Error))
             };
@@ -158,7 +175,12 @@ impl Limit {
         }
         Self {
             capability: limited.name.clone(),
-            reason: limited.error.clone().unwrap_or_default(),
+            reason: limited
+                .error
+                .clone()
+                .or_else(|| Some(limited.blocker()?.message.clone()))
+                .unwrap_or_default(),
+            is_unread: limited.error.is_some(),
             still_works,
         }
     }

@@ -6,12 +6,15 @@ mod adapters;
 mod claude;
 mod cli;
 mod converge;
-mod discover;
+mod diagnostic;
+mod dotfiles;
 mod engines;
 mod envelope;
 mod model;
 mod monitor;
+mod project;
 mod render;
+mod rules;
 mod scopes;
 mod system;
 

@@ -2,9 +2,12 @@
 
 use std::path::Path;
 
+use super::{Document, Section};
 use crate::engines::chores::{self, Error};
 pub use crate::engines::chores::{Band, Board, Moment, Row};
+use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 
 /// `None` where the project has no registry of its own; folders above it are not searched.
@@ -25,4 +28,14 @@ impl Board {
     pub fn pressing(&self) -> impl Iterator<Item = &Row> {
         self.chores.iter().filter(|row| matches!(row.band, Band::Overdue | Band::Due))
     }
+}
+
+/// `None` where the project has no chores.
+pub fn section(context: &Context, project: &Project<'_>) -> Option<Section> {
+    Some(Section::of_answer(
+        BuiltIn::Chores,
+        read(context, &project.root)?,
+        Board::verdict,
+        Document::Chores,
+    ))
 }

@@ -5,17 +5,20 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::discover::dev::Ports;
-use crate::discover::manifests::ItemKind;
+use super::{Document, Section};
+use crate::diagnostic::Rule;
 use crate::engines::backups::Backups;
 pub use crate::engines::fleet::SCHEMA as SNAPSHOT_SCHEMA;
 use crate::engines::readiness::Readiness;
 use crate::engines::ready::ReadyReport;
 use crate::engines::rituals::RitualsDue;
-use crate::model::finding::Id;
 use crate::model::path::DocPath;
+use crate::model::section::BuiltIn;
+use crate::model::text::some_of;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
+use crate::project::dev::Ports;
+use crate::project::manifests::ItemKind;
 use crate::system::config::MachineName;
 use crate::system::git::Head;
 
@@ -54,7 +57,7 @@ pub struct Snapshot {
 pub struct HostSnapshot {
     pub verdict: Verdict,
     /// The ids of the drift findings.
-    pub findings: Vec<Id>,
+    pub findings: Vec<&'static Rule>,
 }
 
 /// The names of what the home provides.
@@ -78,4 +81,14 @@ pub struct ProjectSnapshot {
     pub ports: Ports,
     pub rituals: Option<RitualsDue>,
     pub backups: Option<Backups>,
+}
+
+pub fn snapshot(snapshot: Snapshot) -> Section {
+    Section::answered(BuiltIn::Snapshot, snapshot.host.verdict, Document::Snapshot(snapshot))
+}
+
+pub fn workspace(workspace: Workspace) -> Section {
+    let verdict = Verdict::drift_if(workspace.projects.iter().any(|project| !project.ready));
+    let error = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
+    Section::answered(BuiltIn::Workspace, verdict, Document::Workspace(workspace)).with_error(error)
 }

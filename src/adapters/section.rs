@@ -1,22 +1,15 @@
-//! A section of the envelope, and the documents that one can hold.
+//! A section of the envelope.
 
 use std::borrow::Cow;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
-use serde_json::value::RawValue;
 
-use super::composed::{SNAPSHOT_SCHEMA, Snapshot, WORKSPACE_SCHEMA, Workspace};
-use super::{chores, work_items};
-use crate::engines::backups::Backups;
+use super::table::{Document, declaration};
+use crate::diagnostic::{Finding, Impact};
 use crate::engines::fleet::Row;
-use crate::engines::fleet::roll_up::RollUp;
-use crate::engines::host::{self, HostReport};
-use crate::engines::readiness::Readiness;
-use crate::engines::ready::{self, ReadyReport};
-use crate::engines::reconcile::Reconciliation;
-use crate::engines::rituals::{self, RitualsDue};
+use crate::engines::ready::ReadyReport;
 use crate::model::next::Reason;
 use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
@@ -37,6 +30,12 @@ pub struct Section {
     pub document: Option<Document>,
     /// What could not be read.
     pub error: Option<String>,
+    /// On the front door, the project as it is now, whatever verdict is recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub current: Option<ReadyReport>,
+    /// False where the project does not use what this section is about.
+    #[serde(skip)]
+    pub applies: bool,
     /// For people: why a document that is only bytes here reports drift.
     #[serde(skip)]
     pub complaint: Option<String>,
@@ -75,45 +74,6 @@ impl Serialize for Headline {
     }
 }
 
-/// A built-in engine's typed report, or bytes that something else wrote.
-#[derive(Debug, Serialize)]
-#[serde(untagged)]
-pub enum Document {
-    Host(HostReport),
-    Ready(ReadyReport),
-    Readiness(Readiness),
-    Rituals(RitualsDue),
-    Backups(Backups),
-    Reconciliation(Reconciliation),
-    Chores(chores::Board),
-    WorkItems(Vec<work_items::Report>),
-    Snapshot(Snapshot),
-    Fleet(Vec<Row>),
-    RollUp(RollUp),
-    Workspace(Workspace),
-    /// A stored record, or an outside command's JSON.
-    Raw(Box<RawValue>),
-    /// An outside command's output that is not JSON.
-    Text(String),
-}
-
-/// Each built-in section's engine, its schema, and whether it is graded.
-fn declaration(name: BuiltIn) -> (&'static str, Option<&'static str>, bool) {
-    match name {
-        BuiltIn::Host => ("bob doctor", Some(host::SCHEMA), true),
-        BuiltIn::Project => ("bob ready --dry-run", Some(ready::SCHEMA), true),
-        BuiltIn::Readiness => ("bob status", None, false),
-        BuiltIn::Rituals => ("bob ritual due", Some(rituals::SCHEMA), false),
-        BuiltIn::Backups => ("bob backup status", None, true),
-        BuiltIn::ReconcilePreview => ("bob reconcile --report", None, false),
-        BuiltIn::Chores => ("bob chores status", None, false),
-        BuiltIn::WorkItems => ("bob check --all", None, false),
-        BuiltIn::Snapshot => ("bob fleet snapshot", Some(SNAPSHOT_SCHEMA), false),
-        BuiltIn::Fleet => ("bob fleet view", None, true),
-        BuiltIn::Workspace => ("bob ready --dry-run", Some(WORKSPACE_SCHEMA), true),
-    }
-}
-
 impl Section {
     /// A section with nothing to say, which moves no verdict.
     pub fn blank(name: BuiltIn) -> Self {
@@ -133,6 +93,8 @@ impl Section {
             verdict: Verdict::Ok,
             document: None,
             error: None,
+            current: None,
+            applies: true,
             complaint: None,
             summary: None,
         }
@@ -140,6 +102,18 @@ impl Section {
 
     pub fn answered(name: BuiltIn, verdict: Verdict, document: Document) -> Self {
         Self { graded: declaration(name).2, verdict, document: Some(document), ..Self::blank(name) }
+    }
+
+    pub(super) fn of_answer<T>(
+        name: BuiltIn,
+        answer: Result<T, impl fmt::Display>,
+        verdict: impl FnOnce(&T) -> Verdict,
+        document: fn(T) -> Document,
+    ) -> Self {
+        match answer {
+            Ok(report) => Self::answered(name, verdict(&report), document(report)),
+            Err(error) => Self::failed(name, error),
+        }
     }
 
     pub fn failed(name: BuiltIn, error: impl fmt::Display) -> Self {
@@ -150,6 +124,21 @@ impl Section {
     /// Where there is an `error`, the verdict is one too: unknown is never ok.
     pub(super) fn with_error(self, error: Option<String>) -> Self {
         Self { verdict: if error.is_some() { Verdict::Error } else { self.verdict }, error, ..self }
+    }
+
+    /// What is wrong now, worst first. On the front door a project leaves out what the host reports.
+    pub fn faults(&self) -> Vec<&Finding> {
+        match (&self.current, &self.document) {
+            (Some(current), _) => current.own_faults(),
+            (None, Some(Document::Host(report))) => report.drift().collect(),
+            (None, Some(Document::Ready(report))) => report.faults(),
+            _ => Vec::new(),
+        }
+    }
+
+    /// Its worst fault, if that keeps Claude Code from starting or refuses prompts or calls.
+    pub fn blocker(&self) -> Option<&Finding> {
+        self.faults().into_iter().find(|fault| fault.impact == Impact::Blocked)
     }
 
     /// The machines of a fleet section; none for any other.

@@ -2,11 +2,14 @@
 
 use std::path::Path;
 
+use super::{Document, Section};
 pub use crate::engines::work_items::report::{
     Archive, Basis, FailOn, NodeReport, Report, StateFile, Status,
 };
 use crate::engines::work_items::{Checker, Options};
+use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 
 /// What `bob check --all` reports in `project_root`; `None` where no work item has a state file.
@@ -25,4 +28,17 @@ pub fn verdict(reports: &[Report]) -> Verdict {
             Verdict::drift_if(report.has_state_file() && report.fails(FailOn::Block))
         }
     }))
+}
+
+/// `None` where no work item has a state file.
+pub fn section(context: &Context, project: &Project<'_>) -> Option<Section> {
+    let reports = read(context, &project.root)?;
+    let unread = reports.iter().flatten().find_map(|report| report.error.clone());
+    let section = Section::of_answer(
+        BuiltIn::WorkItems,
+        reports,
+        |reports| verdict(reports),
+        Document::WorkItems,
+    );
+    Some(if unread.is_some() { section.with_error(unread) } else { section })
 }

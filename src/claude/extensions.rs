@@ -1,205 +1,251 @@
-//! Skills, agents and commands: which there are, and whether each loads.
+//! Skills, agents and commands: which there are, which load, and who hides whom.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use super::Checked;
-use super::front_matter::FrontMatter;
-use super::hooks::Hook;
-use super::inventory::{Entry, Inventory};
-use crate::model::finding::{Consequence, Finding, Id, Remedy};
-use crate::model::path::name_of;
+use serde_json::Value;
+
+use super::document::{Cost, Flaw};
+use super::front_matter::{Field, FrontMatter, Loss};
+use super::hooks::{self, Hook, Owner};
+use super::inventory::{AuthoredPath, Inventory};
+use super::origin::LayerKind;
+use super::secrecy;
+use crate::diagnostic::{SourceFile, Span};
+use crate::system::json::JsonFile;
 use crate::system::parallel;
 use crate::system::read::{self, FileError};
 
-const SKILL_FILE: &str = "SKILL.md";
+pub const SKILL_FILE: &str = "SKILL.md";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Kind {
+pub enum ExtensionKind {
     Skill,
     Agent,
     Command,
 }
 
+/// Why a file that is meant to load does not.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Refusal {
+    #[strum(to_string = "its file must be called SKILL.md")]
+    FileName,
+    #[strum(transparent)]
+    FrontMatter(Loss),
+    #[strum(to_string = "it has no name")]
+    NoName,
+    #[strum(to_string = "it has no description")]
+    NoDescription,
+    #[strum(to_string = "its name starts with - or holds a colon")]
+    BadName,
+}
+
 #[derive(Debug)]
 pub struct Extension {
-    pub kind: Kind,
-    /// Its folder's or file's name, which is how its author knows it.
+    pub kind: ExtensionKind,
+    /// As Claude Code names it: `git:commit` for `commands/git/commit.md`.
     pub name: String,
-    pub path: PathBuf,
+    pub layer: LayerKind,
+    /// The file as far as its front matter goes.
+    pub source: Arc<SourceFile>,
     /// It is part of someone else's checkout, so its faults are not the user's to mend.
-    vendored: bool,
-    front_matter: FrontMatter,
+    pub vendored: bool,
+    pub front_matter: FrontMatter,
+    pub refusal: Option<Refusal>,
+    pub hooks: Vec<Hook>,
+    pub hook_flaws: Vec<Flaw>,
 }
 
 #[derive(Debug, Default)]
 pub struct Extensions {
     pub found: Vec<Extension>,
-    misplaced: Vec<Finding>,
-    errors: Vec<FileError>,
+    /// Files under `skills/` at a depth where nothing loads.
+    pub misplaced: Vec<PathBuf>,
+    pub errors: Vec<FileError>,
 }
 
 impl Extensions {
-    pub fn read(folder: &Path, inventory: &Inventory) -> Self {
-        const FILES_PER_THREAD: usize = 256;
+    pub fn read(folder: &Path, layer: LayerKind, inventory: &Inventory) -> Self {
         let mut extensions = Self::default();
         let mut files = Vec::new();
         for entry in &inventory.markdown {
             let relative = entry.path.strip_prefix(folder).unwrap_or(&entry.path);
             let names: Vec<_> = relative.iter().map(|name| name.to_string_lossy()).collect();
             let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
-            let stem = || names[1..].join("/").trim_end_matches(".md").to_owned();
+            let stem = || names[1..].join(":").trim_end_matches(".md").to_owned();
             match names[..] {
-                ["agents", ..] => files.push((Kind::Agent, stem(), entry)),
-                ["commands", ..] => files.push((Kind::Command, stem(), entry)),
+                ["agents", ..] => files.push((ExtensionKind::Agent, stem(), entry)),
+                ["commands", ..] => files.push((ExtensionKind::Command, stem(), entry)),
                 ["skills", skill, file] if file.eq_ignore_ascii_case(SKILL_FILE) => {
-                    files.push((Kind::Skill, skill.to_owned(), entry));
+                    files.push((ExtensionKind::Skill, skill.to_owned(), entry));
                 }
-                ["skills", ref below @ ..] => {
-                    extensions.misplaced.extend(misplaced_skill(&entry.path, below))
+                ["skills", ref below @ ..] if is_misplaced_skill(&entry.path, below) => {
+                    extensions.misplaced.push(entry.path.clone());
                 }
                 _ => {}
             }
         }
-        let read = |(kind, name, Entry { path, vendored }): &(Kind, String, &Entry)| {
-            let extension = |text: String| Extension {
-                kind: *kind,
-                name: name.clone(),
-                path: path.clone(),
-                vendored: *vendored,
-                front_matter: FrontMatter::read(&text),
-            };
-            Ok(read::text(path)?.map(extension))
-        };
-        for result in parallel::map_busy(&files, FILES_PER_THREAD, read) {
-            match result {
-                Ok(extension) => {
-                    extensions.found.extend(extension.filter(Extension::is_meant_to_load))
-                }
-                Err(error) => extensions.errors.push(error),
-            }
-        }
+        extensions.add(layer, &files);
         extensions
     }
 
-    pub fn check(&self) -> Checked {
-        let findings =
-            self.found.iter().filter_map(Extension::fault).chain(self.misplaced.iter().cloned());
-        Checked { findings: findings.collect(), errors: self.errors.clone() }
+    pub(super) fn add(
+        &mut self,
+        layer: LayerKind,
+        files: &[(ExtensionKind, String, &AuthoredPath)],
+    ) {
+        const FILES_PER_THREAD: usize = 256;
+        let read = |(kind, name, file): &(ExtensionKind, String, &AuthoredPath)| {
+            Ok(read::text(&file.path)?
+                .and_then(|text| Extension::new(*kind, name, layer, file, &text)))
+        };
+        for result in parallel::map_busy(files, FILES_PER_THREAD, read) {
+            match result {
+                Ok(extension) => self.found.extend(extension),
+                Err(error) => self.errors.push(error),
+            }
+        }
     }
 }
 
-/// A skill one level too high or too low. It may be documentation or a vendored pack, so it is a note.
-fn misplaced_skill(path: &Path, below_skills: &[&str]) -> Option<Finding> {
-    let is_misplaced = match below_skills {
-        [file] => {
-            file.chars().any(char::is_lowercase) && !file.starts_with(|c: char| c.is_uppercase())
-        }
+/// A skill one level too high or too low, and not the documentation or the data of another.
+fn is_misplaced_skill(path: &Path, below_skills: &[&str]) -> bool {
+    match below_skills {
+        [file] => file.chars().any(char::is_lowercase) && !file.starts_with(char::is_uppercase),
         [_, _, .., SKILL_FILE] => !path
             .ancestors()
             .nth(below_skills.len() - 1)
             .is_some_and(|top| top.join(SKILL_FILE).exists()),
         _ => false,
-    };
-    is_misplaced.then(|| {
-        let message = format!(
-            "{} does not load: a skill belongs at skills/<name>/{SKILL_FILE}",
-            path.display()
-        );
-        let plural =
-            format!("files are not at skills/<name>/{SKILL_FILE}, so they do not load as skills");
-        Finding::note(Id::SkillNotLoaded, message).at(path).one_of(
-            "misplaced",
-            below_skills.join("/"),
-            plural,
-        )
-    })
+    }
 }
 
 impl Extension {
-    /// Documentation sits among agents, and a skill may have a second, lower-case copy of its file.
-    fn is_meant_to_load(&self) -> bool {
-        let has = |key| self.front_matter.fields.iter().any(|field| field.key == key);
+    /// `None` for a file that is not meant to load, such as the documentation among agents.
+    fn new(
+        kind: ExtensionKind,
+        stem: &str,
+        layer: LayerKind,
+        file: &AuthoredPath,
+        text: &str,
+    ) -> Option<Self> {
+        let front_matter = FrontMatter::read(text);
+        let own_name =
+            front_matter.get("name").map(Field::text).filter(|_| kind == ExtensionKind::Agent);
+        let refusal = match (kind, front_matter.lost, &own_name) {
+            (ExtensionKind::Skill, ..) if !file.path.ends_with(SKILL_FILE) => {
+                match file.path.with_file_name(SKILL_FILE) {
+                    proper if read::lead_to_same(&proper, &file.path) => None,
+                    proper if proper.exists() => return None,
+                    _ => Some(Refusal::FileName),
+                }
+            }
+            (ExtensionKind::Skill | ExtensionKind::Command, ..) => None,
+            _ if layer == LayerKind::Plugin => None,
+            _ if front_matter
+                .fields
+                .iter()
+                .all(|field| field.key != "name" && field.key != "description") =>
+            {
+                return None;
+            }
+            (_, Some((loss, _)), _) => Some(Refusal::FrontMatter(loss)),
+            (.., None) => Some(Refusal::NoName),
+            _ if front_matter.get("description").is_none() => Some(Refusal::NoDescription),
+            (.., Some(name)) => {
+                (name.starts_with('-') || name.contains(':')).then_some(Refusal::BadName)
+            }
+        };
+        let lines = front_matter.fields.last().map_or(1, Field::last_line);
+        let head = text.split_inclusive('\n').take(lines).collect();
+        let mut extension = Self {
+            kind,
+            name: own_name.unwrap_or_else(|| stem.to_owned()),
+            layer,
+            source: SourceFile::new(&file.path, head, Some(secrecy::in_front_matter)),
+            vendored: file.vendored,
+            front_matter,
+            refusal,
+            hooks: Vec::new(),
+            hook_flaws: Vec::new(),
+        };
+        if refusal.is_none() && layer != LayerKind::Plugin {
+            (extension.hooks, extension.hook_flaws) = extension.read_hooks().unwrap_or_default();
+        }
+        Some(extension)
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.source.path
+    }
+
+    /// A field that takes effect.
+    pub fn field(&self, key: &str) -> Option<&Field> {
+        self.front_matter.get(key).filter(|_| self.front_matter.lost.is_none())
+    }
+
+    pub fn span_of(&self, field: &Field) -> Span {
+        self.source.line_span(field.line)
+    }
+
+    /// Only the `hooks` field is read as YAML.
+    fn read_hooks(&self) -> Option<(Vec<Hook>, Vec<Flaw>)> {
+        let field = self.field("hooks")?;
+        let Ok(value) = serde_saphyr::from_str::<Value>(&format!("hooks: {}\n", field.value))
+        else {
+            let cause = "`hooks` is not valid YAML, as when a command starts with a quote and goes on after it";
+            return Some((
+                Vec::new(),
+                vec![Flaw::new(self.span_of(field), cause, Cost::UnknownWord)],
+            ));
+        };
+        let part = self.source.lines_range(field.line, field.last_line());
+        let (file, mut flaws) =
+            (JsonFile::from_yaml(Arc::clone(&self.source), part, value), Vec::new());
+        let hooks =
+            hooks::read(file.root().get("hooks")?, self.layer, &Owner::Extension, &mut flaws);
+        Some((hooks, flaws))
+    }
+
+    /// Of several with one name, the highest is used; among equals, the last.
+    fn precedence(&self) -> (bool, bool) {
+        let is_users = self.layer == LayerKind::User;
         match self.kind {
-            Kind::Agent => has("name") || has("description"),
-            Kind::Command => !self.name.eq_ignore_ascii_case("readme"),
-            Kind::Skill if self.path.ends_with(SKILL_FILE) => true,
-            Kind::Skill => {
-                let proper = self.path.with_file_name(SKILL_FILE);
-                !proper.exists() || read::lead_to_same(&proper, &self.path)
-            }
+            ExtensionKind::Agent => (true, !is_users),
+            kind => (kind == ExtensionKind::Skill, is_users),
         }
     }
+}
 
-    /// Why Claude Code does not load this, or loads only part of it.
-    pub fn fault(&self) -> Option<Finding> {
-        let fault = match self.kind {
-            Kind::Skill => self.skill_fault(),
-            Kind::Agent => self.agent_fault(),
-            Kind::Command => None,
-        };
-        fault.map(|fault| fault.note_if(self.vendored))
+/// An extension as one session has it.
+pub struct Listed<'a> {
+    pub extension: &'a Extension,
+    pub hidden_by: Option<&'a Extension>,
+}
+
+impl Listed<'_> {
+    pub fn is_active(&self) -> bool {
+        self.extension.refusal.is_none() && self.hidden_by.is_none()
     }
+}
 
-    fn skill_fault(&self) -> Option<Finding> {
-        let (name, path) = (&self.name, &self.path);
-        let proper = path.with_file_name(SKILL_FILE);
-        if *path != proper && !proper.exists() {
-            let message = format!(
-                "skill {name} does not load: {} must be called {SKILL_FILE}",
-                name_of(path)
-            );
-            let rename = Remedy::Rename { from: path.clone(), to: proper };
-            return Some(
-                Finding::drift(Id::SkillNotLoaded, Consequence::NotLoaded, message, rename)
-                    .at(path),
-            );
-        }
-        let (loss, line) = self.front_matter.lost?;
-        let message = format!("skill {name} loads without its description and tool limits: {loss}");
-        Some(self.needs_editing(Id::SkillFieldsLost, line, message))
-    }
-
-    fn agent_fault(&self) -> Option<Finding> {
-        let not_loaded = |line, cause: &str| {
-            self.needs_editing(
-                Id::AgentNotLoaded,
-                line,
-                format!("agent {} does not load: {cause}", self.name),
-            )
-        };
-        if let Some((loss, line)) = self.front_matter.lost {
-            return Some(not_loaded(line, &loss.to_string()));
-        }
-        match (self.front_matter.get("name"), self.front_matter.get("description")) {
-            // Without a name Claude Code takes the file for documentation, and so may its author.
-            (None, _) => Some(not_loaded(1, "it has no name").note_if(true)),
-            (Some(name), None) => Some(not_loaded(name.line, "it has no description")),
-            (Some(name), Some(_)) => {
-                // Documented, but not confirmed against Claude Code itself.
-                let text =
-                    name.value.trim().trim_matches(['"', '\'']).lines().next().unwrap_or_default();
-                let is_refused = text.starts_with('-') || text.contains(':');
-                is_refused.then(|| {
-                    not_loaded(name.line, "its name starts with - or holds a colon").note_if(true)
-                })
-            }
+pub(super) fn list<'a>(all: impl Iterator<Item = &'a Extension>) -> Vec<Listed<'a>> {
+    let all: Vec<_> = all.collect();
+    // Skills and commands share one menu.
+    let key = |extension: &'a Extension| (extension.kind == ExtensionKind::Agent, &extension.name);
+    let mut winners: HashMap<_, &Extension> = HashMap::with_capacity(all.len());
+    for extension in all.iter().filter(|extension| extension.refusal.is_none()) {
+        let winner = winners.entry(key(extension)).or_insert(extension);
+        if extension.precedence() >= winner.precedence() {
+            *winner = extension;
         }
     }
-
-    fn needs_editing(&self, id: Id, line: usize, message: String) -> Finding {
-        Finding::drift(id, Consequence::NotLoaded, message, Remedy::edit(&self.path, line))
-            .at_line(&self.path, line)
-    }
-
-    /// The hooks in its front matter. Only that one field is read as YAML.
-    pub(super) fn hooks(&self) -> Vec<Hook> {
-        let field = self.front_matter.get("hooks").filter(|_| self.front_matter.lost.is_none());
-        field.map(|field| Hook::in_front_matter(field, &self.path)).unwrap_or_default()
-    }
-
-    /// What decides whether it loads: not its body.
-    pub fn judged_text(&self) -> String {
-        format!("{:?}", self.front_matter)
-    }
+    let listed = |extension: &'a Extension| {
+        let hides =
+            |winner: &&Extension| extension.refusal.is_none() && !std::ptr::eq(*winner, extension);
+        Listed { extension, hidden_by: winners.get(&key(extension)).copied().filter(hides) }
+    };
+    all.into_iter().map(listed).collect()
 }

@@ -10,6 +10,10 @@ const MOST_FIELDS: usize = 10_000;
 pub enum Loss {
     #[strum(to_string = "a blank line comes before its front matter")]
     LateStart,
+    #[strum(to_string = "text comes before its front matter, which must start on line 1")]
+    TextBefore,
+    #[strum(to_string = "its lines end in a carriage return alone")]
+    CarriageReturns,
     #[strum(to_string = "its front matter is never closed")]
     NeverClosed,
     #[strum(to_string = "a quote in its front matter is never closed")]
@@ -36,8 +40,17 @@ pub struct FrontMatter {
 
 impl FrontMatter {
     pub fn read(text: &str) -> Self {
-        let mut lines = (1..).zip(text.lines()).skip_while(|(_, line)| line.trim().is_empty());
-        let Some((opened_at, _)) = lines.next().filter(|(_, line)| line.trim_end() == "---") else {
+        /// Further down, or after a code fence, dashes are part of a text about front matter.
+        const MOST_LINES_BEFORE: usize = 8;
+        if text.starts_with("---\r") && !text.contains('\n') {
+            let fields = Self::read(&text.replace('\r', "\n")).fields;
+            let fields = fields.into_iter().map(|field| Field { line: 1, ..field }).collect();
+            return Self { fields, lost: Some((Loss::CarriageReturns, 1)) };
+        }
+        let mut lines = (1..).zip(text.lines());
+        let mut start =
+            lines.by_ref().take(MOST_LINES_BEFORE).take_while(|(_, line)| !line.starts_with("```"));
+        let Some((opened_at, _)) = start.find(|(_, line)| line.trim_end() == "---") else {
             return Self::default();
         };
         let mut block = Self::default();
@@ -66,7 +79,13 @@ impl FrontMatter {
         let unclosed = block.fields.iter().find(|field| quote_is_unclosed(&field.value));
         block.lost = match unclosed {
             _ if block.fields.is_empty() => None,
-            _ if opened_at > 1 => Some((Loss::LateStart, 1)),
+            _ if opened_at > 1 && text.trim_start().starts_with("---") => {
+                Some((Loss::LateStart, 1))
+            }
+            _ if opened_at > 1 && closed && block.get("description").is_some() => {
+                Some((Loss::TextBefore, 1))
+            }
+            _ if opened_at > 1 => return Self::default(),
             // Claude Code also takes dashes at the end of a line as the close.
             _ if !closed && text.matches("---").nth(1).is_none() => Some((Loss::NeverClosed, 1)),
             _ if !closed => stray.map(|_| (Loss::NeverClosed, 1)).filter(|_| !ends_a_line(text)),
@@ -82,6 +101,47 @@ impl FrontMatter {
             matches!(field.value.trim(), "" | "\"\"" | "''" | "|" | ">" | "|-" | ">-")
         };
         self.fields.iter().rfind(|field| field.key == key).filter(|field| !is_empty(field))
+    }
+}
+
+impl Field {
+    pub fn last_line(&self) -> usize {
+        self.line + self.value.matches('\n').count()
+    }
+
+    /// The value as one string, without its quotes or the mark of a folded block.
+    pub fn text(&self) -> String {
+        let value = self.value.trim().trim_start_matches(['|', '>']).trim_start_matches(['-', '+']);
+        let value = if self.value.starts_with(['|', '>']) { value } else { self.value.trim() };
+        let value = match value.starts_with(['"', '\'']) {
+            true => value.trim_matches(['"', '\'']),
+            false => value.split(" #").next().unwrap_or_default(),
+        };
+        value.split_whitespace().collect::<Vec<_>>().join(" ")
+    }
+
+    /// The items of a YAML list, or of a string that `separates` divides outside brackets.
+    pub fn items(&self, separates: fn(char) -> bool) -> Vec<&str> {
+        let value = self.value.trim();
+        let value =
+            value.strip_prefix('[').and_then(|list| list.strip_suffix(']')).unwrap_or(value);
+        let mut items = Vec::new();
+        for line in value.lines().map(str::trim).filter(|line| !line.starts_with('#')) {
+            let line = line.split(" #").next().unwrap_or_default();
+            let mut depth = 0_usize;
+            let ends_item = |c: char| {
+                depth = match c {
+                    '(' | '{' => depth + 1,
+                    ')' | '}' => depth.saturating_sub(1),
+                    _ => depth,
+                };
+                depth == 0 && separates(c)
+            };
+            let pieces = line.strip_prefix("- ").unwrap_or(line).split(ends_item);
+            items.extend(pieces.map(|item| item.trim().trim_matches(['"', '\''])));
+        }
+        items.retain(|item| !["", ">", "|", ">-", "|-"].contains(item));
+        items
     }
 }
 
@@ -174,6 +234,8 @@ mod tests {
     fn each_loss_has_its_line() {
         for (text, lost) in [
             ("\n---\nname: a\n---\n", (Loss::LateStart, 1)),
+            ("<!-- a -->\n---\ndescription: a\n---\n", (Loss::TextBefore, 1)),
+            ("---\rname: a\r---\r", (Loss::CarriageReturns, 1)),
             ("---\nname: a\nBody.\n", (Loss::NeverClosed, 1)),
             ("---\nname: a\ndescription: \"open\n---\n", (Loss::UnclosedQuote, 3)),
             ("---\nname: \"a\ndescription: \"b\"\n---\n", (Loss::UnclosedQuote, 2)),

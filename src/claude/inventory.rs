@@ -39,7 +39,7 @@ const INSTALLED: [&str; 4] = ["node_modules", "__pycache__", "venv", "site-packa
 const LEVELS: usize = 6;
 
 #[derive(Debug)]
-pub struct Entry {
+pub struct AuthoredPath {
     pub path: PathBuf,
     /// It lies inside someone else's checkout or pack.
     pub vendored: bool,
@@ -47,8 +47,10 @@ pub struct Entry {
 
 #[derive(Debug, Default)]
 pub struct Inventory {
-    pub links: Vec<Entry>,
-    pub markdown: Vec<Entry>,
+    pub links: Vec<AuthoredPath>,
+    pub markdown: Vec<AuthoredPath>,
+    /// Rules in another tool's format.
+    pub foreign_rules: Vec<PathBuf>,
     pub errors: Vec<FileError>,
     followed: HashSet<PathBuf>,
 }
@@ -71,7 +73,7 @@ impl Inventory {
             .chain(beside)
         {
             if path.is_symlink() {
-                inventory.links.push(Entry { path, vendored: false });
+                inventory.links.push(AuthoredPath { path, vendored: false });
             }
         }
         for name in walked {
@@ -82,25 +84,36 @@ impl Inventory {
         inventory
     }
 
+    /// Only what lies in `entry`, which is a path in `folder`.
+    pub fn of_entry(folder: &Path, entry: &Path) -> Self {
+        let mut inventory = Self::default();
+        if let Ok(found) = folder.join(entry).symlink_metadata() {
+            inventory.visit(folder, entry, found.file_type(), false);
+        }
+        inventory
+    }
+
     fn visit(&mut self, folder: &Path, relative: &Path, kind: FileType, vendored: bool) {
         let path = folder.join(relative);
         if kind.is_symlink() {
-            self.links.push(Entry { path: path.clone(), vendored });
+            self.links.push(AuthoredPath { path: path.clone(), vendored });
             self.errors.extend(read::metadata(&path).err());
         }
         if kind.is_dir() || kind.is_symlink() && path.is_dir() && self.may_follow(&path, relative) {
             self.descend(folder, relative, vendored);
         } else if relative.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
         {
-            self.markdown.push(Entry { path, vendored });
+            self.markdown.push(AuthoredPath { path, vendored });
+        } else if relative.starts_with("rules") && relative.extension() == Some("mdc".as_ref()) {
+            self.foreign_rules.push(path);
         }
     }
 
     /// A link is followed once, never upwards, and never from inside a skill, where it is only data.
     fn may_follow(&mut self, link: &Path, relative: &Path) -> bool {
-        let target = read::physical(link);
+        let target = read::real_path(link);
         let leads_up =
-            link.parent().is_some_and(|holder| read::physical(holder).starts_with(&target));
+            link.parent().is_some_and(|holder| read::real_path(holder).starts_with(&target));
         let inside_skill = relative.starts_with("skills") && relative.components().count() > 2;
         !leads_up && !inside_skill && self.followed.insert(target)
     }

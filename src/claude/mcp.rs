@@ -1,77 +1,215 @@
-//! MCP server declarations: whether they load, and whether they are in a file that is read for them.
+//! MCP servers of every scope: which load, and why the others do not.
 
-use std::path::Path;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use super::document::{Cost, Document, Flaw};
+use super::facts::keys::Shape;
+use super::origin::{LayerKind, Sourced};
+use super::session::Session;
+use super::shell::Launch;
+use crate::diagnostic::Span;
+use crate::system::json::{JsonType, Node};
 
-use crate::model::finding::{Consequence, Finding, Id, Remedy};
-use crate::model::text::count;
-use crate::system::json::{self, JsonFile};
-use crate::system::read::FileError;
+pub const PROJECT_FILE: &str = ".mcp.json";
+pub const SERVERS_KEY: &str = "mcpServers";
 
-const SERVERS: &str = "/mcpServers";
+const TRANSPORTS: &[&str] = &["stdio", "http", "streamable-http", "sse", "ws"];
+/// Transports that Claude Code sets up itself.
+const INTERNAL_TRANSPORTS: [&str; 4] = ["sdk", "sse-ide", "ws-ide", "claudeai-proxy"];
 
-/// Transports that need a `url`. Any other known one is `stdio`; an unknown one is left alone.
-const REMOTE_TYPES: [&str; 4] = ["http", "streamable-http", "sse", "ws"];
-
-pub fn check(path: &Path) -> Result<Vec<Finding>, FileError> {
-    let file = match JsonFile::read_object(path) {
-        Ok(Some(file)) => file,
-        Ok(None) => return Ok(Vec::new()),
-        Err(error) if error.is_malformed() => {
-            return Ok(vec![invalid(&error, "none of its servers load")]);
-        }
-        Err(error) => return Err(error),
-    };
-    let server = |(name, server): (&String, &Value)| {
-        let error = file.fault(&json::child(SERVERS, name), server_fault(server)?);
-        Some(invalid(&error, "that server does not load"))
-    };
-    Ok(match file.value.pointer(SERVERS) {
-        Some(Value::Object(servers)) => servers.iter().filter_map(server).collect(),
-        Some(_) => {
-            vec![invalid(&file.fault(SERVERS, "must be an object"), "none of its servers load")]
-        }
-        None => Vec::new(),
-    })
+#[derive(Debug)]
+pub enum ServerState {
+    Active,
+    /// It is a project's, and the user has not approved it yet.
+    Unapproved,
+    Malformed(Flaw),
+    /// The user switched it off.
+    Disabled,
+    /// Managed settings keep it out, at this place.
+    Excluded(Span),
+    /// The one at this place has its name.
+    Shadowed(LayerKind, Span),
 }
 
-fn server_fault(server: &Value) -> Option<&'static str> {
-    let has_text = |key: &str| server[key].as_str().is_some_and(|text| !text.is_empty());
-    match server["type"].as_str() {
-        _ if !server.is_object() => Some("must be an object"),
-        Some(kind) if REMOTE_TYPES.contains(&kind) => (!has_text("url")).then_some("needs a `url`"),
-        None if has_text("url") && !has_text("command") => Some("has a `url` but no `type`"),
-        None | Some("stdio") if !has_text("command") => Some("needs a `command`"),
-        None | Some("stdio") if server.get("args").is_some_and(|args| !args.is_array()) => {
-            Some("its `args` must be a list")
+#[derive(Debug)]
+pub struct Server {
+    /// `plugin:kit:db` for the server `db` of the plugin `kit`.
+    pub name: String,
+    pub layer: LayerKind,
+    pub span: Span,
+    pub state: ServerState,
+    /// Set for a server that is a local program.
+    pub launch: Option<Launch>,
+    pub plugin_root: Option<PathBuf>,
+    /// Its own `PATH`.
+    pub search_path: Option<String>,
+    /// Every string in which `${NAME}` is expanded. They may be secret.
+    pub templates: Vec<Sourced<String>>,
+    /// Where it says `"disabled": true`, which Claude Code ignores.
+    pub disabled_key: Option<Span>,
+}
+
+impl Server {
+    /// A session starts it, at the latest once it is approved.
+    pub fn is_started(&self) -> bool {
+        matches!(self.state, ServerState::Active | ServerState::Unapproved)
+    }
+
+    fn new(name: String, layer: LayerKind, entry: Node<'_>) -> Self {
+        let in_key =
+            |key| entry.get(key).into_iter().flat_map(|value| value.children().chain([value]));
+        let templates = ["command", "args", "env", "url", "headers"].into_iter().flat_map(in_key);
+        Self {
+            name,
+            layer,
+            span: entry.key_span(),
+            state: flaw(entry).map_or(ServerState::Active, ServerState::Malformed),
+            launch: Launch::declared_by(entry)
+                .filter(|_| matches!(entry.text_at("type"), None | Some("stdio")))
+                .map(|launch| Launch { args: Some(launch.args.unwrap_or_default()), ..launch }),
+            plugin_root: None,
+            search_path: entry.text_at("env.PATH").map(String::from),
+            templates: templates.filter_map(Sourced::text).collect(),
+            disabled_key: entry
+                .get("disabled")
+                .filter(|value| value.as_bool() == Some(true))
+                .map(Node::key_span),
         }
-        _ => None,
     }
 }
 
-fn invalid(error: &FileError, effect: &str) -> Finding {
-    error.as_finding(Id::McpInvalid, Consequence::NotLoaded, effect)
+fn flaw(entry: Node<'_>) -> Option<Flaw> {
+    let lacks = |cause: &str| Some(Flaw::new(entry.key_span(), cause, Cost::Value));
+    let wrong = |key, shape: Shape| {
+        let value = entry.get(key).filter(|value| !shape.admits(*value))?;
+        Some(Flaw::wrong(key, value, shape, Cost::Value))
+    };
+    let wrong_map = |key| {
+        let value = || entry.get(key)?.members().find(|value| !value.is(JsonType::Text));
+        let cause = format!("each value in `{key}` must be a string");
+        wrong(key, Shape::Object).or_else(|| Some(Flaw::new(value()?.span(), cause, Cost::Value)))
+    };
+    let has_text = |key| entry.text_at(key).is_some_and(|text| !text.is_empty());
+    match entry.text_at("type") {
+        _ if !entry.is(JsonType::Object) => lacks("it must be an object"),
+        Some(transport) if INTERNAL_TRANSPORTS.contains(&transport) => None,
+        _ if wrong("type", Shape::OneOf(TRANSPORTS)).is_some() => {
+            wrong("type", Shape::OneOf(TRANSPORTS))
+        }
+        None if has_text("url") && !has_text("command") => {
+            lacks(r#"it has a `url` but no `type`, such as "http""#)
+        }
+        None | Some("stdio") if !has_text("command") => {
+            lacks("it needs a `command` that is a string")
+        }
+        None | Some("stdio") => wrong("args", Shape::Texts).or_else(|| wrong_map("env")),
+        Some(_) if !has_text("url") => lacks("it needs a `url`"),
+        Some(_) => wrong_map("headers"),
+    }
 }
 
-/// Servers in files inside `folder` that only look like the right place.
-pub fn misplaced(folder: &Path) -> Vec<Finding> {
-    let in_file = |name: &str| declared_in(&JsonFile::read(&folder.join(name)).ok()??);
-    ["mcp.json", ".mcp.json"].into_iter().filter_map(in_file).collect()
+#[derive(Debug, Default)]
+pub struct Servers {
+    /// Weakest first.
+    pub all: Vec<Server>,
+    /// Each `.mcp.json` that is there, and the managed file.
+    pub files: Vec<Document>,
 }
 
-/// A note about the servers in `file`, which Claude Code does not read for them.
-pub fn declared_in(file: &JsonFile) -> Option<Finding> {
-    let servers = file.value.pointer(SERVERS)?.as_object().filter(|servers| !servers.is_empty())?;
-    let message = format!(
-        "{} declares {}, but is not read for them; use `claude mcp add` or a project's .mcp.json",
-        file.path.display(),
-        count(servers.len(), "MCP server"),
-    );
-    let line = file.line_of(SERVERS);
-    Some(
-        Finding::note(Id::McpMisplaced, message)
-            .at_line(&file.path, line)
-            .fixed_by(Remedy::edit(&file.path, line)),
-    )
+impl Servers {
+    pub(super) fn load(session: &Session<'_>) -> Self {
+        let mut servers = Self::default();
+        for plugin in session.plugins().iter().filter_map(|plugin| plugin.loaded()) {
+            for entry in plugin
+                .server_tables()
+                .flat_map(Node::members)
+                .filter(|entry| entry.is(JsonType::Object))
+            {
+                let server = Server::new(
+                    format!("plugin:{}:{}", plugin.name, entry.key()),
+                    LayerKind::Plugin,
+                    entry,
+                );
+                servers.all.push(Server { plugin_root: Some(plugin.root.clone()), ..server });
+            }
+        }
+        let users = session.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
+        servers.add(LayerKind::User, users.as_ref().map(|file| file.root()));
+        let above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
+        for folder in above.into_iter().rev() {
+            servers.add_file(LayerKind::Project, &folder.join(PROJECT_FILE));
+        }
+        servers.add(
+            LayerKind::Local,
+            session.remembered(SERVERS_KEY).as_ref().map(|file| file.root()),
+        );
+        let exclusive = servers
+            .add_file(LayerKind::Managed, &session.home.managed_folder.join("managed-mcp.json"));
+        if !servers.all.is_empty() {
+            servers.apply_switches(session, exclusive.as_ref());
+            servers.mark_shadowed();
+        }
+        servers
+    }
+
+    fn add(&mut self, layer: LayerKind, table: Option<Node<'_>>) {
+        let entries = table.into_iter().flat_map(Node::members);
+        self.all.extend(entries.map(|entry| Server::new(entry.key().to_owned(), layer, entry)));
+    }
+
+    /// Gives the place of its top level, if it has one.
+    fn add_file(&mut self, layer: LayerKind, path: &Path) -> Option<Span> {
+        let document = Some(Document::read(path)).filter(|document| !document.is_absent())?;
+        self.add(layer, document.at(SERVERS_KEY));
+        let span = document.root().map(Node::span);
+        self.files.push(document);
+        span
+    }
+
+    fn apply_switches(&mut self, session: &Session<'_>, exclusive: Option<&Span>) {
+        let names_in = |key: &str| {
+            let remembered = session.remembered(key);
+            let lists = session
+                .values(key)
+                .map(|(_, list)| list)
+                .chain(remembered.as_ref().map(|file| file.root()));
+            lists.flat_map(Node::strings).map(String::from).collect::<Vec<_>>()
+        };
+        let [approved, rejected, switched_off] =
+            ["enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers"].map(names_in);
+        let all_approved = session.switch("enableAllProjectMcpServers").is_some()
+            || session
+                .remembered("enableAllProjectMcpServers")
+                .is_some_and(|all| all.root().as_bool() == Some(true));
+        let denials: Vec<_> =
+            session.values("deniedMcpServers").flat_map(|(_, list)| list.items()).collect();
+        for server in self.all.iter_mut().filter(|server| server.is_started()) {
+            let denial =
+                denials.iter().find(|denial| denial.text_at("serverName") == Some(&server.name));
+            let exclusive = exclusive.filter(|_| server.layer != LayerKind::Managed).cloned();
+            let is_projects = server.layer == LayerKind::Project;
+            server.state = match denial.map(|denial| denial.span()).or(exclusive) {
+                Some(place) => ServerState::Excluded(place),
+                None if switched_off.contains(&server.name) => ServerState::Disabled,
+                None if is_projects && rejected.contains(&server.name) => ServerState::Disabled,
+                None if is_projects && !all_approved && !approved.contains(&server.name) => {
+                    ServerState::Unapproved
+                }
+                None => ServerState::Active,
+            };
+        }
+    }
+
+    fn mark_shadowed(&mut self) {
+        let mut winners: HashMap<String, (LayerKind, Span)> = HashMap::new();
+        for server in self.all.iter_mut().rev().filter(|server| server.is_started()) {
+            match winners.get(&server.name) {
+                Some((layer, span)) => server.state = ServerState::Shadowed(*layer, span.clone()),
+                None => {
+                    drop(winners.insert(server.name.clone(), (server.layer, server.span.clone())))
+                }
+            }
+        }
+    }
 }

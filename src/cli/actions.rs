@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::output::{JsonFlag, Output};
-use crate::discover::Site;
 use crate::model::next::NextStep;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::render;
 use crate::scopes::{front_door, workspace};
 

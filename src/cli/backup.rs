@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use super::ready::Folder;
-use crate::adapters::built_in;
-use crate::discover::Site;
+use crate::adapters;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -31,6 +31,7 @@ enum Command {
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Command::Status { project, json } = &args.command;
     let project = project.project(site, None)?;
-    let section = output.waiting("asking the stores", || built_in::backups(site.context, &project));
+    let section =
+        output.waiting("asking the stores", || adapters::backups::section(site.context, &project));
     output.section(*json, &section, site.context.now)
 }

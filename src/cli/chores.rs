@@ -41,7 +41,7 @@ enum Command {
 pub fn run(context: &Context, output: &Output, args: Args) -> Result<Verdict> {
     let Command::Status { dir, json } = args.command;
     let folder =
-        read::physical(&dir.map_or_else(|| context.cwd.clone(), |dir| context.resolve(&dir)));
+        read::real_path(&dir.map_or_else(|| context.cwd.clone(), |dir| context.resolve(&dir)));
     ensure!(folder.is_dir(), "{} is not a folder\nName a folder in the project.", folder.display());
     let Some(root) = chores::root_above(&folder) else {
         output.error(format_args!(

@@ -3,8 +3,8 @@
 use anyhow::Result;
 
 use super::output::Output;
-use crate::discover::Site;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::render;
 use crate::scopes::dash::{self, Choice};
 

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::converge::deploy::deploy;
-use crate::discover::Site;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::render;
 
 const EXAMPLES: &str = "\

@@ -5,25 +5,28 @@ use std::path::PathBuf;
 use anyhow::{Context as _, Result};
 
 use super::output::{JsonFlag, Output};
-use crate::adapters::built_in;
-use crate::claude::Depth;
-use crate::discover::Site;
-use crate::discover::projects::root_of;
-use crate::discover::source::Source;
+use crate::adapters::{self, Document};
+use crate::diagnostic::HostSection;
+use crate::dotfiles::source::Source;
 use crate::engines::host::Request;
-use crate::model::finding::HostSection;
 use crate::model::verdict::Verdict;
+use crate::project::Depth;
+use crate::project::Site;
+use crate::project::roots::real_folder;
 
 const EXAMPLES: &str = "\
 Examples:
-  bob doctor                            Everything about the home
-  bob doctor --project .                This project's .claude/ as well
+  bob doctor                            What applies in every folder
+  bob doctor --project                  This project as well
   bob doctor --section hooks,settings   Only these
   bob doctor --in-flight-base main      On a branch: what it changes is no drift";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Args {
+    /// The same as --project DIR
+    #[arg(conflicts_with = "project", value_hint = clap::ValueHint::DirPath)]
+    dir: Option<PathBuf>,
     #[command(flatten)]
     flags: HostFlags,
     #[command(flatten)]
@@ -33,8 +36,8 @@ pub struct Args {
 // Shared with `bob status --scope host`.
 #[derive(Debug, clap::Args)]
 pub struct HostFlags {
-    /// Check this project's .claude/ too
-    #[arg(long, value_name = "DIR", value_hint = clap::ValueHint::DirPath)]
+    /// Check what Claude Code loads when it starts in DIR [default: here]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".", value_hint = clap::ValueHint::DirPath)]
     pub project: Option<PathBuf>,
     /// Check only these sections
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
@@ -50,11 +53,8 @@ impl HostFlags {
         request
             .sections
             .retain(|section| self.section.is_empty() || self.section.contains(section));
-        request.project = self
-            .project
-            .as_deref()
-            .map(|folder| root_of(site.context, Some(folder)))
-            .transpose()?;
+        request.project =
+            self.project.as_deref().map(|folder| real_folder(site.context, folder)).transpose()?;
         // A source that is named wrongly is the probe's own error, which says more.
         if let (Some(base), Ok(source)) = (&self.in_flight_base, site.checked_source()) {
             let repo = source.and_then(Source::repo).context(
@@ -74,5 +74,13 @@ impl HostFlags {
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    output.section(args.json, &built_in::host(site, &args.flags.request(site)?), site.context.now)
+    let mut request = args.flags.request(site)?;
+    if let Some(folder) = &args.dir {
+        request.project = Some(real_folder(site.context, folder)?);
+    }
+    let mut section = adapters::host::section(site, &request);
+    if let Some(Document::Host(report)) = &mut section.document {
+        report.unchecked_project = request.project.is_none() && site.root_here().is_some();
+    }
+    output.section(args.json, &section, site.context.now)
 }

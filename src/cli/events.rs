@@ -8,11 +8,11 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::output::{JsonFlag, Output};
-use crate::discover::Site;
 use crate::model::path::name_of;
 use crate::model::verdict::Verdict;
 use crate::monitor::event::{Entry, Event, Gate, Occasion};
 use crate::monitor::{Name, ledger};
+use crate::project::Site;
 use crate::render::page::{Line, Page, Tone};
 use crate::system::read;
 
@@ -37,7 +37,7 @@ pub struct Events {
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let here = site.root_here().map(|root| Name::of_path(&read::physical(root)));
+    let here = site.root_here().map(|root| Name::of_path(&read::real_path(root)));
     let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, line: &[u8]| {
         if args.workspace || entry.change.project.is_none() || entry.change.project == here {
             newest.push_front((entry, line.to_owned()));

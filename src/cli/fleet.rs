@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::adapters::built_in;
+use crate::adapters;
 use crate::converge::publish::{self, Publication};
-use crate::discover::Site;
 use crate::engines::backups::Stores;
 use crate::engines::fleet::Detail;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::{render, scopes};
 
 const EXAMPLES: &str = "\
@@ -51,7 +51,8 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     };
     match args.command {
         Command::Snapshot(json) => {
-            let section = built_in::snapshot(scopes::snapshot::build(site, Stores::LeftAlone));
+            let section =
+                adapters::composed::snapshot(scopes::snapshot::build(site, Stores::LeftAlone));
             output.section(json, &section, context.now).map(|_| Verdict::Ok)
         }
         Command::View { no_live, json } => {
@@ -60,7 +61,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
             });
             output.section(
                 json,
-                &built_in::fleet(context, answers.unwrap_or_default(), Detail::Whole),
+                &adapters::fleet::section(context, answers.unwrap_or_default(), Detail::Whole),
                 context.now,
             )
         }

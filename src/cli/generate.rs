@@ -16,7 +16,7 @@ use crate::adapters::composed::{self, Snapshot, Workspace};
 use crate::adapters::{chores, work_items};
 use crate::converge::{deploy, publish};
 use crate::engines::fleet::roll_up::RollUp;
-use crate::engines::{backups, fleet, host, readiness, ready, reconcile, rituals};
+use crate::engines::{backups, fleet, host, readiness, ready, reconcile, rituals, show, why};
 use crate::envelope::{self, Envelope};
 use crate::model::verdict::Verdict;
 use crate::system::json;
@@ -46,6 +46,8 @@ const SCHEMAS: &[Documented] = &[
     ("status", Some(envelope::SCHEMA), of::<Envelope>),
     ("actions", None, of::<Actions>),
     ("doctor", Some(host::SCHEMA), of::<host::HostReport>),
+    ("show", Some(show::SCHEMA), of::<show::Overview>),
+    ("why", Some(why::SCHEMA), of::<why::Why>),
     ("deploy", Some(deploy::SCHEMA), of::<deploy::Deployment>),
     ("ready", Some(ready::SCHEMA), of::<ready::ReadyReport>),
     ("readiness", None, of::<readiness::Readiness>),
@@ -104,8 +106,10 @@ pub fn run(output: &Output, command: &Command) -> Result<Verdict> {
 /// One page holds every command, since `bob man` can print only one.
 fn man_page(text: &mut Vec<u8>) -> Result<()> {
     // Not global here, so that `--color` is described once.
-    let mut root =
-        Cli::command().disable_help_subcommand(true).mut_arg("color", |color| color.global(false));
+    let mut root = Cli::command()
+        .disable_help_subcommand(true)
+        .mut_arg("color", |color| color.global(false))
+        .mut_arg("verbose", |verbose| verbose.global(false));
     root.build();
     let page = clap_mangen::Man::new(root.clone());
     page.render_title(text)?;

@@ -4,8 +4,8 @@ use std::ffi::{OsStr, OsString};
 
 use anyhow::{Context as _, Result};
 
-use crate::discover::Site;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::system::process;
 
 /// Holds the command for the harness, so that one which only calls this program back ends instead of looping.

@@ -8,27 +8,32 @@ mod dash;
 mod deploy;
 mod doctor;
 mod events;
+mod explain;
 mod fleet;
 mod generate;
 mod harness;
+mod help;
 mod ledger;
 mod monitor;
 mod output;
 mod ready;
 mod reconcile;
 mod ritual;
+mod show;
 mod status;
 mod warp;
+mod why;
 
 use std::ffi::OsString;
 use std::path::Path;
 
 use anyhow::Result;
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 
 use self::output::Output;
-use crate::discover::Site;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::rules;
 use crate::system::context::Context;
 
 /// Started through a link with one of these names, the program is `bob status`.
@@ -37,9 +42,11 @@ const STATUS_NAMES: [&str; 2] = ["status", "bob-status"];
 const AFTER_HELP: &str = "\
 Examples:
   bob                               Is everything OK, and if not, what do I run?
-  bob doctor --project .            Check the home and this project's .claude/
-  bob status --scope host --json    The same check as a gate in CI
+  bob doctor --project              Every problem here, each with its fix
+  bob why 'Bash(git push)'          Would Claude Code ask first?
+  bob status --scope host --json    A gate for CI
 
+Config (optional): ~/.config/bob/config.toml, or the file that BOB_CONFIG names
 Exit codes: 0 ok, 1 drift, 2 error or usage error";
 
 /// Is my Claude Code set-up healthy, and if not, what do I run?
@@ -57,6 +64,9 @@ struct Cli {
         help_heading = "Global options"
     )]
     color: clap::ColorChoice,
+    /// Show minor notes too
+    #[arg(short, long, global = true, help_heading = "Global options")]
+    verbose: bool,
     #[command(subcommand)]
     command: Command,
 }
@@ -66,27 +76,33 @@ struct Cli {
 #[derive(Debug, clap::Subcommand)]
 #[command(defer = true)]
 enum Command {
-    /// Show whether host, project and fleet are healthy, and what to run next
+    /// Show whether all is well, and what to run next
     ///
     /// It never writes. Without --scope or --live it makes no network call.
     Status(status::Args),
     /// List every distinct fix, not only the first
     Actions(actions::Args),
-    /// Check the home: settings, hooks, links, extensions, and drift from its source
+    /// Check settings, permissions, hooks, servers, skills and dotfiles
     Doctor(doctor::Args),
-    /// Bring the home up to its source, leaving live edits alone (writes)
+    /// Show what Claude Code loads here, and from which file
+    Show(show::Args),
+    /// Say whether a tool call is allowed, and by which rule
+    Why(why::Args),
+    /// Explain a finding, or list them all
+    Explain(explain::Args),
+    /// Update ~/.claude from your dotfiles, keeping edits (writes)
     Deploy(deploy::Args),
-    /// Make a project ready for Claude Code (writes, unless --dry-run)
+    /// Check a project, fix what is safe, record the verdict (writes)
     Ready(ready::Args),
     /// Show how a project's links differ from its manifest
     Reconcile(reconcile::Args),
-    /// Show or record the recurring jobs that a project's manifest declares
+    /// Show or record a project's recurring jobs
     Ritual(ritual::Args),
     /// Check a project's backups against their schedules
     Backup(backup::Args),
     /// Report on a project's gzkit chores
     Chores(chores::Args),
-    /// Check a work item's artifacts against the gates of its the-loop process graph
+    /// Check a the-loop work item against its gates
     ///
     /// It uses no network, starts no program and writes nothing.
     Check(check::Args),
@@ -96,7 +112,7 @@ enum Command {
     Dash(dash::Args),
     /// Show warp-drive runs, or hand over to BoB to start one
     Warp(warp::Args),
-    /// Record what changes, notify, and publish this machine's snapshot (writes)
+    /// Record what changes, notify, and publish a snapshot (writes)
     Monitor(monitor::Args),
     /// Show what the monitor has recorded, newest first
     Events(events::Args),
@@ -111,12 +127,14 @@ enum Command {
 /// Runs the command on the command line, and returns its exit code.
 pub fn run() -> u8 {
     let args = with_default_command(std::env::args_os().collect());
-    let cli = match Cli::try_parse_from(&args) {
+    let matches = help::grouped(Cli::command()).try_get_matches_from(&args);
+    let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
+    let cli = match parsed {
         Ok(cli) => cli,
         Err(misuse) if misuse.use_stderr() && status::must_succeed(&args) => {
             let cause = misuse.to_string();
             return status::say_failure(
-                &Output::new(clap::ColorChoice::Auto),
+                &Output::new(clap::ColorChoice::Auto, false),
                 cause.trim_start_matches("error: "),
                 None,
             )
@@ -124,7 +142,7 @@ pub fn run() -> u8 {
         }
         Err(help_or_misuse) => help_or_misuse.exit(),
     };
-    let output = Output::new(cli.color);
+    let output = Output::new(cli.color, cli.verbose);
     let verdict = dispatch(cli.command, &output).unwrap_or_else(|error| {
         output.error(format_args!("{error:#}"));
         Verdict::Error
@@ -137,26 +155,29 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
         Command::Status(args) => status::run(output, &args),
         Command::Actions(args) => on_site(|site| actions::run(site, output, &args)),
         Command::Doctor(args) => on_site(|site| doctor::run(site, output, &args)),
+        Command::Show(args) => on_site(|site| show::run(site, output, &args)),
+        Command::Why(args) => on_site(|site| why::run(site, output, &args)),
+        Command::Explain(args) => explain::run(output, &args),
         Command::Deploy(args) => on_site(|site| deploy::run(site, output, &args)),
         Command::Ready(args) => on_site(|site| ready::run(site, output, &args)),
         Command::Reconcile(args) => on_site(|site| reconcile::run(site, output, &args)),
         Command::Ritual(args) => on_site(|site| ritual::run(site, output, &args)),
         Command::Backup(args) => on_site(|site| backup::run(site, output, &args)),
-        Command::Chores(args) => chores::run(&Context::capture()?, output, args),
-        Command::Check(args) => check::run(&Context::capture()?, output, args),
+        Command::Chores(args) => chores::run(&Context::capture(&rules::ids())?, output, args),
+        Command::Check(args) => check::run(&Context::capture(&rules::ids())?, output, args),
         Command::Fleet(args) => on_site(|site| fleet::run(site, output, &args)),
         Command::Dash(args) => on_site(|site| dash::run(site, output, &args)),
         Command::Warp(args) => on_site(|site| warp::run(site, output, &args)),
-        Command::Monitor(args) => monitor::run(Context::capture()?, output, &args),
+        Command::Monitor(args) => monitor::run(Context::capture(&rules::ids())?, output, &args),
         Command::Events(args) => on_site(|site| events::run(site, output, &args)),
-        Command::Ledger(args) => ledger::run(&Context::capture()?, output, &args),
+        Command::Ledger(args) => ledger::run(&Context::capture(&rules::ids())?, output, &args),
         Command::Plan(args) => on_site(|site| harness::run(site, &["plan"], &args)),
         Command::Generate(command) => generate::run(output, &command),
     }
 }
 
 fn on_site(command: impl FnOnce(&Site<'_>) -> Result<Verdict>) -> Result<Verdict> {
-    command(&Site::new(&Context::capture()?))
+    command(&Site::new(&Context::capture(&rules::ids())?))
 }
 
 /// Makes `bob`, `bob --json` and a link named `status` all mean `bob status`.
@@ -166,6 +187,7 @@ fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
     let is_status = loop {
         match rest.next().as_deref() {
             Some("--color") => drop(rest.next()),
+            Some("-v" | "--verbose") => {}
             Some(color) if color.starts_with("--color=") => {}
             Some("-V" | "--version") => break false,
             _ if started_as.is_some_and(|name| STATUS_NAMES.contains(&name)) => break true,

@@ -8,10 +8,10 @@ use anyhow::{Result, ensure};
 use super::events;
 use super::output::Output;
 use crate::converge::publish;
-use crate::discover::Site;
 use crate::model::verdict::Verdict;
 use crate::monitor::Monitor;
-use crate::system::config::Span;
+use crate::project::Site;
+use crate::system::config::Interval;
 use crate::system::context::Context;
 
 const PUBLISH_EVERY: Duration = Duration::from_secs(10 * 60);
@@ -31,7 +31,7 @@ pub struct Args {
     once: bool,
     /// The pause between rounds
     #[arg(long, value_name = "SPAN", default_value = "30s")]
-    interval: Span,
+    interval: Interval,
 }
 
 pub fn run(mut context: Context, output: &Output, args: &Args) -> Result<Verdict> {

@@ -35,11 +35,12 @@ pub struct Output {
     pub is_terminal: bool,
     columns: Option<usize>,
     user_home: Option<std::path::PathBuf>,
+    is_verbose: bool,
     closed: std::cell::Cell<bool>,
 }
 
 impl Output {
-    pub fn new(color: clap::ColorChoice) -> Self {
+    pub fn new(color: clap::ColorChoice, is_verbose: bool) -> Self {
         let variables = Variables::capture();
         Self {
             color: match color {
@@ -50,6 +51,7 @@ impl Output {
             is_terminal: io::stdout().is_terminal(),
             columns: variables.get("COLUMNS").and_then(|columns| columns.to_str()?.parse().ok()),
             user_home: std::env::home_dir().map(|home| home.components().collect()),
+            is_verbose,
             closed: false.into(),
         }
     }
@@ -68,7 +70,10 @@ impl Output {
             .map(|(_, columns)| columns)
             .or(self.columns)
             .unwrap_or(DEFAULT_WIDTH);
-        Page::new(width.clamp(*WIDTHS.start(), *WIDTHS.end()), self.user_home.as_deref())
+        let mut page =
+            Page::new(width.clamp(*WIDTHS.start(), *WIDTHS.end()), self.user_home.as_deref());
+        page.is_verbose = self.is_verbose;
+        page
     }
 
     /// Prints `document` as JSON, or as `render` draws it.

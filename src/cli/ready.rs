@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::adapters::built_in;
-use crate::claude::Depth;
+use crate::adapters;
 use crate::converge;
-use crate::discover::Site;
-use crate::discover::manifests::ItemName;
-use crate::discover::projects::Project;
 use crate::engines::ready;
 use crate::model::verdict::Verdict;
+use crate::project::Depth;
+use crate::project::Site;
+use crate::project::manifests::ItemName;
+use crate::project::roots::Project;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -70,7 +70,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     };
     let recorded =
         (args.record || !args.dry_run).then(|| converge::ready::record(context, &project, &report));
-    let verdict = output.section(args.json, &built_in::graded_project(report), context.now)?;
+    let verdict = output.section(args.json, &adapters::ready::of_report(report), context.now)?;
     if let Some(reason) = recorded.transpose()?.flatten() {
         output.warning(format_args!("the verdict was not recorded: {reason}"));
     }

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use super::ready::Folder;
-use crate::adapters::built_in;
-use crate::discover::Site;
+use crate::adapters;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -23,6 +23,6 @@ pub struct Args {
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let section = built_in::reconcile_preview(site.context, &args.project.project(site, None)?);
+    let section = adapters::reconcile::section(site.context, &args.project.project(site, None)?);
     output.section(args.json, &section, site.context.now)
 }

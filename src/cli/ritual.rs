@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use super::ready::Folder;
-use crate::adapters::built_in;
+use crate::adapters;
 use crate::converge;
-use crate::discover::Site;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  bob ritual due\n  bob ritual done deps")]
@@ -41,7 +41,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     match &args.command {
         Command::Due { project, json } => output.section(
             *json,
-            &built_in::rituals(context, &project.project(site, None)?),
+            &adapters::rituals::section(context, &project.project(site, None)?),
             context.now,
         ),
         Command::Done { key, project, json } => {

@@ -6,9 +6,9 @@ use serde::Serialize;
 
 use super::harness;
 use super::output::{JsonFlag, Output};
-use crate::discover::Site;
-use crate::discover::warp::WarpRun;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::project::warp::WarpRun;
 use crate::render;
 
 #[derive(Debug, clap::Args)]

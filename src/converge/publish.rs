@@ -6,11 +6,11 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::discover::Site;
 use crate::engines::backups::Stores;
 use crate::engines::fleet::{Received, ssh, store};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::scopes::snapshot;
 use crate::system::config::MachineName;
 use crate::system::context::Context;

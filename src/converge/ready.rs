@@ -1,20 +1,19 @@
 //! `bob ready`: does what the dry run lists as pending, and records the verdict. In a project it
 //! never writes through a link that leads out of it.
 
-use std::fs;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::json;
 
-use crate::claude::Depth;
-use crate::discover::projects::Project;
-use crate::discover::{Site, vision};
 use crate::engines::ready::record::{self, RECORD};
 use crate::engines::ready::{self, Action, ReadyReport, StepName, StepState};
 use crate::model::path::folder_of;
+use crate::project::Depth;
+use crate::project::roots::Project;
+use crate::project::{Site, vision};
 use crate::system::context::Context;
-use crate::system::read::{self, AtPath};
+use crate::system::read;
 use crate::system::write::{self, Mode};
 
 /// A new manifest brings links to make, and a new link can bring a script to make executable.
@@ -71,7 +70,7 @@ pub fn converge(
 
 fn apply(context: &Context, project: &Project<'_>, action: &Action) -> Result<()> {
     match action {
-        Action::CreateFolder(folder) => fs::create_dir(folder).at(folder)?,
+        Action::CreateFolder(folder) => write::create_folders(folder)?,
         Action::WriteManifest(file) => write_manifest(context, project, file)?,
         // An earlier link of this round may have moved the folder out of the project.
         Action::Link { link, .. } if !project.contains(folder_of(link)) => {}
@@ -85,7 +84,7 @@ fn write_manifest(context: &Context, project: &Project<'_>, file: &Path) -> Resu
     let main = project.main_checkout();
     // With `~`, the manifest also holds on machines where the home folder has another name.
     let path = main
-        .strip_prefix(read::physical(&context.user_home))
+        .strip_prefix(read::real_path(&context.user_home))
         .map_or(main.to_owned(), |rest| Path::new("~").join(rest));
     let manifest = json!({
         "_meta": {"project": project.name, "path": path.to_string_lossy()},
@@ -136,7 +135,7 @@ pub fn record(
         ));
     }
     if repo.ignored(context, &[Path::new(RECORD)]).unwrap_or_default().is_empty() {
-        exclude_record(&read::physical(&repo.common_dir.join("info/exclude")))?;
+        exclude_record(&read::real_path(&repo.common_dir.join("info/exclude")))?;
     }
     write::replace(&path, (serde_json::to_string(report)? + "\n").as_bytes(), Mode::Ordinary)?;
     Ok(None)

@@ -3,9 +3,9 @@
 use anyhow::{Result, ensure};
 
 use super::ready::ensure_inside;
-use crate::discover::projects::Project;
 use crate::engines::rituals::{self, Run};
 use crate::model::text::joined;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::{read, write};
 
@@ -23,7 +23,7 @@ pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> 
     );
     let history = rituals::history_path(&project.root);
     ensure_inside(project, &history)?;
-    let is_own_file = read::physical(&history).extension() == history.extension();
+    let is_own_file = read::real_path(&history).extension() == history.extension();
     ensure!(
         is_own_file,
         "{} is a link to some other file, so nothing was written there",
@@ -32,7 +32,7 @@ pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> 
     let run = Run { key: key.to_owned(), at: context.now };
     let line = serde_json::to_string(&run)?;
     if !read::text(&history)?.is_some_and(|runs| runs.lines().any(|recorded| recorded == line)) {
-        write::append_line(&read::physical(&history), &line)?;
+        write::append_line(&read::real_path(&history), &line)?;
     }
     Ok(run)
 }

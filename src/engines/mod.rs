@@ -11,4 +11,6 @@ pub mod ready;
 pub mod reconcile;
 pub mod rituals;
 pub mod running;
+pub mod show;
+pub mod why;
 pub mod work_items;

@@ -3,12 +3,13 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::claude::Setup;
-use crate::discover::projects::Project;
-use crate::discover::provisions::Provisions;
-use crate::discover::vision::{self, Vision};
-use crate::discover::{Site, dev};
-use crate::model::finding::{Finding, settle};
+use crate::diagnostic::{Diagnostic, Finding, HostSection, Reach, settle};
+use crate::project::roots::Project;
+use crate::project::vision::{self, Vision};
+use crate::project::{Checked, Depth};
+use crate::project::{Site, dev};
+use crate::rules::projects::{ITEM_UNKNOWN, LINK_MISSING, LINK_SHADOWED, MANIFEST_INVALID};
+use crate::rules::{self, links};
 
 /// A project's stages of set-up.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -34,7 +35,7 @@ pub enum StageState {
 
 /// What was found, or why the stage is broken.
 type Outcome = Result<(StageState, &'static str), String>;
-type Probe = fn(&Site<'_>, &Project<'_>) -> Outcome;
+type Probe = fn(&Site<'_>, &Project<'_>, &Checked) -> Outcome;
 
 const STAGES: [(&str, Probe); 6] = [
     ("git", git),
@@ -52,7 +53,8 @@ impl Readiness {
 }
 
 pub fn probe(site: &Site<'_>, project: &Project<'_>) -> Readiness {
-    let stage = |(name, probe): (&'static str, Probe)| match probe(site, project) {
+    let checked = rules::check_project(site, project, &project.root, Depth::Unattended);
+    let stage = |(name, probe): (&'static str, Probe)| match probe(site, project, &checked) {
         Ok((state, reason)) => Stage { name, state, reason: reason.to_owned() },
         Err(reason) => Stage { name, state: StageState::Broken, reason },
     };
@@ -63,12 +65,21 @@ fn present(is_there: bool, yes: &'static str, no: &'static str) -> Outcome {
     Ok(if is_there { (StageState::Ok, yes) } else { (StageState::Missing, no) })
 }
 
-fn without_drift(site: &Site<'_>, findings: Vec<Finding>) -> Result<(), String> {
-    let worst = settle(findings, &site.context.config.ignore).into_iter().find(Finding::is_drift);
+/// Fails with the project's worst own fault among those that are `wanted`.
+fn without_drift(
+    site: &Site<'_>,
+    checked: &Checked,
+    wanted: impl Fn(&Diagnostic) -> bool,
+) -> Result<(), String> {
+    let own =
+        checked.diagnostics.iter().filter(|found| found.reach == Reach::Project && wanted(found));
+    let worst = settle(own.cloned().collect(), &site.context.preferences())
+        .into_iter()
+        .find(Finding::is_drift);
     worst.map_or(Ok(()), |fault| Err(fault.message))
 }
 
-fn git(_: &Site<'_>, project: &Project<'_>) -> Outcome {
+fn git(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     present(
         project.repo.as_ref().map_err(ToString::to_string)?.is_some(),
         "a checkout",
@@ -76,25 +87,28 @@ fn git(_: &Site<'_>, project: &Project<'_>) -> Outcome {
     )
 }
 
-fn remote(site: &Site<'_>, project: &Project<'_>) -> Outcome {
+fn remote(site: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     let has_origin = project.repo().is_some_and(|repo| repo.origin_url(site.context).is_some());
     present(has_origin, "origin is set", "no origin")
 }
 
-fn claude(site: &Site<'_>, project: &Project<'_>) -> Outcome {
-    let checked = Setup::of_project(&project.root).check_settings();
-    checked.errors.first().map_or(Ok(()), |error| Err(error.to_string()))?;
-    without_drift(site, checked.findings)?;
+fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome {
+    let unread = checked.errors.iter().find(|(section, error)| {
+        *section == HostSection::Settings && error.path.starts_with(&project.root)
+    });
+    unread.map_or(Ok(()), |(_, error)| Err(error.to_string()))?;
+    without_drift(site, checked, |found| found.rule.family.section() == HostSection::Settings)?;
     present(project.root.join(".claude").is_dir(), "its settings load", "no .claude/")
 }
 
-fn provisioned(site: &Site<'_>, project: &Project<'_>) -> Outcome {
+fn provisioned(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome {
     let is_managed = project.manifest.map_err(ToString::to_string)?.is_some();
-    without_drift(site, Provisions::of(site.context, project).findings(project, Vec::new()))?;
+    let links = [&LINK_MISSING, &LINK_SHADOWED, &ITEM_UNKNOWN, &MANIFEST_INVALID, &links::DEAD];
+    without_drift(site, checked, |found| is_managed && links.contains(&found.rule))?;
     present(is_managed, "its manifest's items are linked", "no manifest")
 }
 
-fn vision(_: &Site<'_>, project: &Project<'_>) -> Outcome {
+fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     match vision::read(&project.root).map_err(|error| error.to_string())? {
         Vision::Draft => Ok((StageState::Missing, "docs/vision.md is still a draft")),
         other => {
@@ -103,7 +117,7 @@ fn vision(_: &Site<'_>, project: &Project<'_>) -> Outcome {
     }
 }
 
-fn dev(_: &Site<'_>, project: &Project<'_>) -> Outcome {
+fn dev(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     let (_, faults) = dev::ports(&project.root).map_err(|error| error.to_string())?;
     faults.first().map_or(Ok(()), |fault| Err(fault.to_string()))?;
     present(dev::path(&project.root).exists(), "dev.json loads", "no dev.json")

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use strum::VariantArray;
 
-use crate::claude::Setup;
-use crate::discover::projects::Project;
-use crate::discover::provisions::{self, Provisions, State};
+use crate::claude::folder::ConfigFolder;
 use crate::model::path::{DocPath, folder_of, name_of};
+use crate::project::provisions::{self, Provisions, State};
+use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::read::{self, FileError};
 
@@ -75,15 +75,15 @@ pub fn report(context: &Context, project: &Project<'_>) -> Result<Reconciliation
         };
         findings.push(mismatched(kind, &provision.link));
     }
-    let registry = read::physical(&provisions::registry(context));
+    let registry = read::real_path(&provisions::registry(context));
     let leads_into_registry = |link: &Path| {
         let target = folder_of(link).join(link.read_link().unwrap_or_default());
-        read::physical(folder_of(&target)).starts_with(&registry)
+        read::real_path(folder_of(&target)).starts_with(&registry)
             || target.starts_with(provisions::registry(context))
     };
-    let setup = Setup::of_project(&project.root);
-    for link in setup.links().filter(|link| wanted.iter().all(|provision| provision.link != *link))
-    {
+    let folder = ConfigFolder::of_project(&project.root);
+    let links = folder.inventory().links.iter().map(|link| link.path.as_path());
+    for link in links.filter(|link| wanted.iter().all(|provision| provision.link != *link)) {
         if read::is_dead_link(link) {
             findings.push(mismatched(Mismatch::Dead, link));
         } else if leads_into_registry(link) {

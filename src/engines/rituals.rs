@@ -9,11 +9,11 @@ use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::discover::manifests::Ritual;
-use crate::discover::projects::Project;
 use crate::model::cadence::{self, Standing};
 use crate::model::text::pattern;
 use crate::model::time::Stamp;
+use crate::project::manifests::Ritual;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::json;
 use crate::system::read::{self, FileError};

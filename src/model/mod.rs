@@ -1,7 +1,6 @@
 //! Plain values that every layer shares. Nothing here does input or output.
 
 pub mod cadence;
-pub mod finding;
 pub mod next;
 pub mod path;
 pub mod section;

@@ -12,7 +12,7 @@ use serde::{Serialize, Serializer};
 pub const UNFINISHED_PREFIX: &str = ".bob-unfinished-";
 
 /// A path that can always be written as JSON: bytes that are not UTF-8 become U+FFFD.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
 #[schemars(inline, description = "An absolute path.")]
 pub struct DocPath(PathBuf);
 

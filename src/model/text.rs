@@ -5,6 +5,7 @@ use std::fmt::Display;
 use std::path::Path;
 use std::sync::LazyLock;
 
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex_lite::Regex;
 
 /// Whether `c` could move the cursor, or reorder or hide what a terminal shows.
@@ -31,7 +32,13 @@ pub fn with_tilde(text: &str, user_home: &Path) -> String {
     let mut pieces = text.split(home);
     let mut shown = pieces.next().unwrap_or_default().to_owned();
     for after in pieces {
-        let whole = !shown.ends_with(continues_name) && !after.starts_with(continues_name);
+        // In a permission rule, `~` and the path that it stands for do not mean the same.
+        let is_in_rule = shown
+            .trim_end_matches('/')
+            .strip_suffix('(')
+            .is_some_and(|tool| tool.ends_with(char::is_alphabetic));
+        let whole =
+            !shown.ends_with(continues_name) && !after.starts_with(continues_name) && !is_in_rule;
         shown.extend([if whole { "~" } else { home }, after]);
     }
     shown
@@ -57,6 +64,9 @@ impl Rewrites {
     }
 }
 
+/// Stands for text that is not shown.
+pub const MASK: &str = "***";
+
 /// Token-shaped text, each with what to leave in its place.
 const SECRET_SHAPES: [(&str, &str); 6] = [
     (r"://[^/\s]+@", "://***@"),
@@ -73,7 +83,38 @@ const SECRET_SHAPES: [(&str, &str); 6] = [
 /// `text` with everything that looks like a credential replaced by `***`.
 pub fn mask_secrets(text: &str) -> String {
     static MASKS: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::new(&SECRET_SHAPES));
-    MASKS.apply(text)
+    // Compiling the patterns takes longer than a whole check, and most text is too plain to match.
+    let is_long = |word: &str| word.len() >= 12;
+    let is_token_char = |c: char| c.is_alphanumeric() || "_+-".contains(c);
+    let lower = text.to_lowercase();
+    let may_match = text.split(|c| !is_token_char(c)).any(is_long)
+        || ["@", "bearer", "basic", "token", "secret", "passw", "key", "signature", "sk-", "eyj"]
+            .iter()
+            .any(|sign| lower.contains(sign));
+    if may_match { MASKS.apply(text) } else { text.to_owned() }
+}
+
+/// A URL's scheme and host. Its user, path and query can each be a credential.
+pub fn mask_url(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("://") else { return MASK.to_owned() };
+    let rest = rest.rsplit_once('@').map_or(rest, |(_, host)| host);
+    match rest.split_once(['/', '?', '#', ' ']) {
+        Some((host, more)) if !more.is_empty() => format!("{scheme}://{host}/{MASK}"),
+        _ => format!("{scheme}://{rest}"),
+    }
+}
+
+/// The first word of text that may be a whole command line.
+pub fn mask_command(command: &str) -> String {
+    let command = command.trim_start();
+    let end = command.find(|c: char| c.is_whitespace() || ";|<>".contains(c));
+    let (word, rest) = command.split_at(end.unwrap_or(command.len()));
+    let word = match word.split_once('=') {
+        _ if word.contains("://") => mask_url(word),
+        Some((name, _)) => format!("{name}={MASK}"),
+        None => mask_secrets(word),
+    };
+    if rest.trim().is_empty() { word } else { format!("{word} {MASK}") }
 }
 
 /// The first `most` characters, with an ellipsis when more follow.
@@ -102,20 +143,35 @@ pub fn nearest<'a>(
         .min_by_key(|&(_, edits)| edits)
 }
 
+/// The name in `known` that `name` is a slip for: the same but for case, `_`, `-` and a letter or two.
+pub fn near_miss<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    const SHORT_NAME: usize = 8;
+    let letters = |text: &str| shortened(text, 100).replace(['_', '-'], "").to_lowercase();
+    let name = letters(name);
+    let most_edits = if name.len() < SHORT_NAME { 1 } else { 2 };
+    let edits = |candidate: &str| strsim::osa_distance(&name, &letters(candidate));
+    known
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 2 * most_edits + 2)
+        .map(|candidate| (edits(candidate), candidate))
+        .filter(|(edits, _)| *edits <= most_edits)
+        .min_by_key(|(edits, _)| *edits)
+        .map(|(_, candidate)| candidate)
+}
+
 /// The lines of Markdown that no code fence holds, with their numbers.
 pub fn outside_code_fences(markdown: &str) -> impl Iterator<Item = (usize, &str)> {
-    let mut open_fence = None;
-    (1..).zip(markdown.lines()).filter(move |(_, line)| {
-        let fence = ["```", "~~~"].into_iter().find(|fence| line.trim_start().starts_with(fence));
-        let was_outside = open_fence.is_none();
-        if was_outside {
-            // Backticks that close on the same line are a code span.
-            open_fence =
-                fence.filter(|fence| !line.trim().trim_start_matches(['`', '~']).contains(fence));
-        } else if fence == open_fence {
-            open_fence = None;
-        }
-        was_outside && open_fence.is_none()
+    let is_fenced =
+        |event: &Event<'_>| matches!(event, Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(_))));
+    let blocks =
+        Parser::new(markdown).into_offset_iter().filter(move |(event, _)| is_fenced(event));
+    let mut blocks = blocks.map(|(_, range)| range).peekable();
+    let mut end = 0;
+    (1..).zip(markdown.split_inclusive('\n')).filter_map(move |(number, line)| {
+        end += line.len();
+        while blocks.next_if(|block| block.end <= end - line.len()).is_some() {}
+        let is_outside = blocks.peek().is_none_or(|block| block.start >= end);
+        is_outside.then(|| (number, line.trim_end_matches(['\n', '\r'])))
     })
 }
 

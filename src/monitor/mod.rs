@@ -15,7 +15,7 @@ use self::event::{Change, Entry, Event};
 use self::ledger::Writer;
 use self::observe::Observation;
 use self::state::State;
-use crate::discover::Site;
+use crate::project::Site;
 use crate::system::context::Context;
 use crate::system::process::RunError;
 

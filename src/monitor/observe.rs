@@ -6,16 +6,17 @@ use std::path::Path;
 
 use super::clipped::{Message, Name, Word};
 use super::event::{Change, Event, Fault, Gate, Subject, Topic, is_at_risk};
-use crate::adapters::{Document, Section, built_in, external, work_items};
-use crate::claude::Depth;
-use crate::discover::Site;
+use crate::adapters::{self, Document, Section, external, work_items};
+use crate::diagnostic::{Finding, HostSection, Impact};
 use crate::engines::fleet::{Answers, Detail};
 use crate::engines::host::Request;
 use crate::engines::ready::ReadyReport;
-use crate::model::finding::{Consequence, Finding, HostSection, Id};
 use crate::model::section::BuiltIn;
 use crate::model::text::some_of;
 use crate::model::verdict::Verdict;
+use crate::project::Depth;
+use crate::project::Site;
+use crate::rules::projects;
 use crate::scopes::workspace;
 use crate::system::config::EngineScope;
 use crate::system::context::Context;
@@ -26,10 +27,6 @@ const PROJECTS_PER_THREAD: usize = 8;
 /// The section that says whether all of this machine's projects could be looked for. No engine's
 /// name has a space.
 const PROJECT_SEARCH: &str = "project search";
-
-/// Findings about a file that another section needs in order to find anything.
-const HIDES: [(Id, HostSection); 2] =
-    [(Id::SettingsInvalid, HostSection::Hooks), (Id::ManifestInvalid, HostSection::Links)];
 
 #[derive(Debug, Default)]
 pub struct Observation {
@@ -56,8 +53,8 @@ impl Observation {
         let context = site.context;
         let workspace = workspace::projects(site, Depth::Unattended);
         let mut whole = Place::default();
-        whole.host(&built_in::host(site, &Request::whole(Depth::Unattended)));
-        whole.fleet(context, &built_in::fleet(context, Answers::new(), Detail::Age));
+        whole.host(&adapters::host::section(site, &Request::whole(Depth::Unattended)));
+        whole.fleet(context, &adapters::fleet::section(context, Answers::new(), Detail::Age));
         let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
         whole.graded(PROJECT_SEARCH, search, problems.as_deref());
@@ -138,7 +135,7 @@ impl Observation {
 fn is_out_of_reach(context: &Context, project: &Path) -> bool {
     let mut roots = context.config.project_roots.iter().map(|root| context.configured(root));
     read::metadata(&project.join(".claude")).is_err()
-        || roots.any(|root| !root.is_dir() && project.starts_with(read::physical(&root)))
+        || roots.any(|root| !root.is_dir() && project.starts_with(read::real_path(&root)))
 }
 
 /// What was observed of one project, or of the machine as a whole.
@@ -151,10 +148,13 @@ struct Place {
 impl Place {
     fn of_project(site: &Site<'_>, report: &ReadyReport) -> Self {
         let mut place = Self::default();
-        place.graded(BuiltIn::Project, Verdict::drift_if(!report.ready), None);
+        place.graded(BuiltIn::Project, Verdict::drift_if(!report.own_faults().is_empty()), None);
         for step in &report.steps {
-            step.findings.iter().for_each(|finding| place.finding(step.name, finding));
-            if step.findings.iter().any(|finding| finding.id == Id::Unreadable) {
+            step.findings
+                .iter()
+                .filter(|finding| !finding.is_the_hosts())
+                .for_each(|finding| place.finding(step.name, finding));
+            if step.findings.iter().any(|finding| *finding.id == projects::UNREADABLE) {
                 place.unread_section(step.name);
             }
         }
@@ -220,16 +220,19 @@ impl Place {
         if !finding.is_drift() {
             return;
         }
-        for (_, hidden) in HIDES.iter().filter(|(id, _)| *id == finding.id) {
-            self.unread_section(hidden);
+        if finding.impact == Impact::FileDropped {
+            self.unread_section(HostSection::Hooks);
+        }
+        if *finding.id == projects::MANIFEST_INVALID {
+            self.unread_section(HostSection::Links);
         }
         self.events.push(Event::FindingRaised(Fault {
             section: Word::new(section),
             id: Word::new(finding.id),
             path: finding.path.as_deref().map(Name::of_path),
             message: Message::new(&finding.message),
-            blocking: finding.consequence == Consequence::LockedOut,
-            count: finding.folded.len().max(1),
+            blocking: finding.impact == Impact::Blocked,
+            count: finding.paths.len().max(1),
         }));
     }
 

@@ -3,7 +3,7 @@
 use super::page::{Line, Page, Tone};
 use crate::converge::deploy::Deployment;
 use crate::converge::publish::Publication;
-use crate::engines::host::drift::Change;
+use crate::dotfiles::drift::Change;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
 

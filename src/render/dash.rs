@@ -2,9 +2,9 @@
 
 use super::page::{Line, Page, Tone};
 use super::{project, scoped};
-use crate::discover::provisions::State;
 use crate::engines::ready::StepName;
 use crate::model::time::Stamp;
+use crate::project::provisions::State;
 use crate::scopes::dash::{Claim, Dash, GlobalItem, Matrix, ProjectRow, View};
 
 /// Further projects go in a further table, so that each fits the page.

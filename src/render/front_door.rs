@@ -2,7 +2,7 @@
 
 use super::page::{Line, Page, Tone};
 use super::{scoped, warp};
-use crate::adapters::{Document, Headline, Section};
+use crate::adapters::{Headline, Section};
 use crate::engines::running::Running;
 use crate::envelope::Envelope;
 use crate::model::text::{count, some_of};
@@ -10,6 +10,7 @@ use crate::model::text::{count, some_of};
 const FINDINGS_SHOWN: usize = 3;
 
 pub fn screen(page: &mut Page, envelope: &Envelope) {
+    page.shorten_below(&envelope.folder);
     let basis = if envelope.live { "live" } else { "cached; --live to re-grade" };
     page.line(
         0,
@@ -22,11 +23,12 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
         if let Some(summary) = &section.summary {
             page.wrap(2, 2, headline(section, &summary.line));
         }
-        if let Some(Document::Host(report)) = &section.document {
-            report
-                .drift()
-                .take(FINDINGS_SHOWN)
-                .for_each(|finding| page.wrap(4, 2, &finding.message));
+        let faults = section.faults();
+        faults.iter().take(FINDINGS_SHOWN).for_each(|finding| page.wrap(4, 2, &finding.message));
+        if let more @ 1.. = faults.len().saturating_sub(FINDINGS_SHOWN) {
+            let command =
+                if section.current.is_some() { "bob doctor --project" } else { "bob doctor" };
+            page.wrap(4, 2, Tone::Dim.text(format!("and {more} more: {command}")));
         }
     }
     if !envelope.other_projects.is_empty() {

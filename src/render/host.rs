@@ -2,8 +2,8 @@
 
 use super::findings;
 use super::page::{Line, Page, Tone};
+use crate::diagnostic::HostSection;
 use crate::engines::host::{HostReport, SectionReport, SectionVerdict, SourceReport};
-use crate::model::finding::HostSection;
 use crate::model::text::{count, joined};
 
 pub fn report(page: &mut Page, report: &HostReport) {
@@ -11,8 +11,11 @@ pub fn report(page: &mut Page, report: &HostReport) {
     page.wrap(0, 8, Tone::Dim.text("home    ").plain(report.home.display()));
     page.wrap(0, 8, Tone::Dim.text("source  ").plain(source));
     page.gap();
-    page.table(2, &[], report.sections.iter().map(|section| row(report, section)));
-    for finding in &report.findings {
+    let rows: Vec<_> = report.sections.iter().map(|section| row(page, report, section)).collect();
+    page.table(2, &[], rows);
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        report.findings.iter().partition(|finding| findings::is_shown(page, finding));
+    for finding in &shown {
         page.gap();
         findings::finding(page, 0, finding);
     }
@@ -23,6 +26,18 @@ pub fn report(page: &mut Page, report: &HostReport) {
             page.wrap(2, 0, error);
         }
     }
+    let hints = [
+        report.unchecked_project.then(|| {
+            "This project is not included; bob doctor --project checks it too.".to_owned()
+        }),
+        shown.first().map(|finding| format!("More about a finding: bob explain {}", finding.id)),
+        (!hidden.is_empty() && !shown.is_empty())
+            .then(|| format!("--verbose adds {}.", count(hidden.len(), "minor note"))),
+    ];
+    if hints.iter().any(Option::is_some) {
+        page.gap();
+    }
+    hints.into_iter().flatten().for_each(|hint| page.wrap(0, 0, Tone::Dim.text(hint)));
     if let Some(fix) = &report.fix {
         page.gap();
         page.command(0, Tone::Strong.text("Fix:"), fix);
@@ -41,14 +56,19 @@ pub(super) fn short_commit(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(7)]
 }
 
-fn row(report: &HostReport, section: &SectionReport) -> Vec<Line> {
+fn row(page: &Page, report: &HostReport, section: &SectionReport) -> Vec<Line> {
     let verdict = match section.verdict {
         SectionVerdict::Graded(verdict) => Tone::of(verdict).text(verdict),
         SectionVerdict::Skipped => Tone::Dim.text("skipped"),
     };
-    let own = || report.findings.iter().filter(|finding| finding.section == section.name);
+    let own = || {
+        report
+            .findings
+            .iter()
+            .filter(|finding| finding.section == section.name && findings::is_shown(page, finding))
+    };
     let tally = [
-        (own().filter(|found| found.is_drift()).count(), "fault"),
+        (own().filter(|found| found.is_drift()).count(), "problem"),
         (own().filter(|found| !found.is_drift()).count(), "note"),
     ];
     let tally = tally

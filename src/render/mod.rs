@@ -3,6 +3,7 @@
 pub mod chores;
 pub mod converge;
 pub mod dash;
+pub mod explain;
 mod findings;
 pub mod fleet;
 pub mod front_door;
@@ -12,5 +13,7 @@ mod project;
 pub mod prometheus;
 pub mod prompt;
 pub mod scoped;
+pub mod show;
 pub mod warp;
+pub mod why;
 pub mod work_items;

@@ -25,6 +25,8 @@ pub enum Tone {
     Bad,
     /// Something to copy, which is shown exactly as it is.
     Verbatim,
+    /// A line of a file, also shown exactly as it is.
+    Code,
 }
 
 impl Tone {
@@ -46,7 +48,7 @@ impl Tone {
             return String::new();
         }
         let style = match self {
-            Self::Plain => Style::new(),
+            Self::Plain | Self::Code => Style::new(),
             Self::Strong => Style::new().bold(),
             Self::Dim => Style::new().dimmed(),
             Self::Good => Style::new().green(),
@@ -90,12 +92,27 @@ pub struct Page {
     text: String,
     width: usize,
     user_home: Option<PathBuf>,
+    /// Paths below this folder are shown from it.
+    folder: Option<String>,
+    /// Notes that their owner can rarely act on are shown too.
+    pub is_verbose: bool,
 }
 
 impl Page {
     pub fn new(width: usize, user_home: Option<&Path>) -> Self {
         let user_home = user_home.filter(|home| home.parent().is_some()).map(Path::to_owned);
-        Self { text: String::new(), width, user_home }
+        Self { text: String::new(), width, user_home, folder: None, is_verbose: false }
+    }
+
+    /// Shows paths below `folder` without it, unless that is the home folder or lies above it.
+    pub fn shorten_below(&mut self, folder: &Path) {
+        let is_own = self.user_home.as_ref().is_none_or(|home| !home.starts_with(folder))
+            && folder.parent().is_some();
+        self.folder = folder.to_str().filter(|_| is_own).map(|folder| format!("{folder}/"));
+    }
+
+    pub fn width(&self) -> usize {
+        self.width
     }
 
     pub fn as_str(&self) -> &str {
@@ -115,6 +132,8 @@ impl Page {
             text: String::new(),
             width: self.width.saturating_sub(2),
             user_home: self.user_home.clone(),
+            folder: self.folder.clone(),
+            is_verbose: self.is_verbose,
         };
         content(&mut inner);
         inner.text.lines().for_each(|row| self.push(if row.is_empty() { 0 } else { 2 }, row));
@@ -187,14 +206,20 @@ impl Page {
 
     fn paint(&self, line: Line) -> String {
         let piece = |(tone, text): (Tone, String)| match tone {
-            Tone::Verbatim => tone.paint(&printable(&text)),
+            Tone::Verbatim | Tone::Code => tone.paint(&printable(&text)),
             _ => tone.paint(&printable(&self.for_people(&text))),
         };
         line.0.into_iter().map(piece).collect()
     }
 
     pub fn for_people(&self, text: &str) -> String {
-        self.user_home.as_ref().map_or_else(|| text.to_owned(), |home| with_tilde(text, home))
+        let text = match &self.folder {
+            Some(folder) => {
+                text.strip_prefix(folder).unwrap_or(text).replace(&format!(" {folder}"), " ")
+            }
+            None => text.to_owned(),
+        };
+        self.user_home.as_ref().map(|home| with_tilde(&text, home)).unwrap_or(text)
     }
 }
 

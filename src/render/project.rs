@@ -27,7 +27,9 @@ pub fn ready(page: &mut Page, report: &ReadyReport) {
             StepState::Pending | StepState::Manual => Tone::Warn,
         };
         page.line(2, Line::from(format!("{:12}", step.name)).then(tone, step.state));
-        step.findings.iter().for_each(|finding| findings::finding(page, 4, finding));
+        let shown: Vec<_> =
+            step.findings.iter().filter(|finding| findings::is_shown(page, finding)).collect();
+        shown.into_iter().for_each(|finding| findings::finding(page, 4, finding));
     }
     let has = |state| report.steps.iter().any(|step| step.state == state);
     let remark = match (has(StepState::Pending), has(StepState::Manual)) {
@@ -37,6 +39,15 @@ pub fn ready(page: &mut Page, report: &ReadyReport) {
         (false, false) => "",
     };
     page.wrap(0, 2, standing(report).plain(remark));
+    let manual = report
+        .steps
+        .iter()
+        .filter(|step| step.state == StepState::Manual)
+        .flat_map(|step| &step.findings);
+    let first = manual.filter(|finding| finding.is_drift()).min_by_key(|finding| finding.rank());
+    if let Some(fix) = first.and_then(|finding| finding.fix.as_ref()).filter(|_| !report.dry_run) {
+        page.command(0, Tone::Strong.text("Fix:"), fix);
+    }
 }
 
 pub(super) fn standing(report: &ReadyReport) -> Line {

@@ -3,8 +3,8 @@
 use std::fmt::Display;
 
 use crate::adapters::Document;
+use crate::diagnostic::Severity;
 use crate::envelope::Envelope;
-use crate::model::finding::Severity;
 use crate::model::text::printable;
 
 /// A sample's labels, already spelt, and its value.
@@ -65,7 +65,7 @@ fn findings(envelope: &Envelope) -> Vec<Sample> {
         for section in &report.sections {
             for severity in [Severity::Drift, Severity::Note] {
                 let found = report.findings.iter().filter(|finding| {
-                    finding.section == section.name && finding.severity() == severity
+                    finding.section == section.name && finding.severity == severity
                 });
                 samples.push((
                     label("section", section.name) + &label("severity", severity),
@@ -78,11 +78,14 @@ fn findings(envelope: &Envelope) -> Vec<Sample> {
 }
 
 fn open_steps(envelope: &Envelope) -> Vec<Sample> {
-    let reports = envelope.documents().flat_map(|document| match document {
-        Document::Ready(report) => std::slice::from_ref(report),
-        Document::Workspace(workspace) => &workspace.projects,
-        _ => &[],
-    });
+    let reports =
+        envelope.sections.iter().flat_map(|section| match (&section.current, &section.document) {
+            (Some(report), _) | (None, Some(Document::Ready(report))) => {
+                std::slice::from_ref(report)
+            }
+            (None, Some(Document::Workspace(workspace))) => &workspace.projects,
+            _ => &[],
+        });
     reports
         .map(|report| {
             (

@@ -4,7 +4,7 @@ use super::page::{Line, Page, Tone};
 use crate::adapters::{Document, Headline, Section};
 use crate::engines::ready::ReadyReport;
 use crate::engines::rituals::RitualState;
-use crate::envelope::{Envelope, Scope};
+use crate::envelope::{Envelope, Level, Scope};
 use crate::model::next::Reason;
 use crate::model::text::{first_of, joined, shortened};
 use crate::model::verdict::Verdict;
@@ -15,24 +15,39 @@ const MOST_NAMES: usize = 12;
 const LONGEST_ENTRY: usize = 400;
 const LONGEST_SUBJECT: usize = 28;
 
+/// A project counts as it is now, whatever verdict is recorded.
 fn needs_attention(section: &&Section) -> bool {
-    section.graded && section.verdict != Verdict::Ok
+    match &section.current {
+        Some(_) => section.error.is_some() || !section.faults().is_empty(),
+        None => section.graded && section.verdict != Verdict::Ok,
+    }
 }
 
 /// `host DRIFT (2)`, without any detail.
 fn label(section: &Section) -> String {
-    match section.summary.as_ref().map(|summary| &summary.line) {
-        Some(Headline { subject, state: Some(state), .. }) => {
-            format!("{} {state}", shortened(subject, LONGEST_SUBJECT))
+    let headline = section.summary.as_ref().map(|summary| &summary.line);
+    let subject =
+        shortened(headline.map_or(&section.name, |headline| &headline.subject), LONGEST_SUBJECT);
+    let state = match (&section.current, headline) {
+        _ if section.blocker().is_some() => "BLOCKED".to_owned(),
+        (Some(current), _) if section.error.is_none() => {
+            format!("NOT READY ({})", current.open_steps().count())
         }
-        _ => format!("{} {}", section.name, section.verdict.to_string().to_uppercase()),
-    }
+        (_, Some(Headline { state: Some(state), .. })) => state.clone(),
+        _ => section.verdict.to_string().to_uppercase(),
+    };
+    format!("{subject} {state}")
 }
 
 pub fn line(page: &mut Page, envelope: &Envelope) {
     let faults = joined(envelope.sections.iter().filter(needs_attention).map(label));
     let state = if faults.is_empty() { "OK".to_owned() } else { shortened(&faults, 74) };
-    page.line(0, Line::from("bob: ").then(Tone::of(envelope.verdict), state));
+    let tone = match envelope.level {
+        _ if faults.is_empty() => Tone::Good,
+        Level::Limited => Tone::Bad,
+        _ => Tone::Warn,
+    };
+    page.line(0, Line::from("bob: ").then(tone, state));
 }
 
 /// What both formats print when nothing could be graded.
@@ -77,20 +92,20 @@ fn faults(section: &Section) -> Vec<String> {
     let of_project = |report: &ReadyReport| {
         Some(format!("{}: {}", report.name, report.worst_finding()?.message))
     };
-    let causes: Vec<_> = match &section.document {
-        Some(Document::Host(report)) => {
-            report.drift().map(|finding| finding.message.clone()).collect()
-        }
-        Some(Document::Ready(report)) => Vec::from_iter(of_project(report)),
-        Some(Document::Workspace(workspace)) => {
+    let causes: Vec<_> = match (&section.document, section.faults()) {
+        (Some(Document::Workspace(workspace)), _) => {
             workspace.projects.iter().filter_map(of_project).collect()
         }
-        _ => Vec::from_iter(section.complaint.clone()),
+        (_, faults) => faults
+            .iter()
+            .map(|fault| fault.message.clone())
+            .chain(section.complaint.clone())
+            .collect(),
     };
-    let headline = section
-        .summary
-        .as_ref()
-        .map_or_else(|| with_cause(section), |summary| summary.line.to_string());
+    let headline = match &section.summary {
+        Some(summary) if section.current.is_none() => summary.line.to_string(),
+        _ => with_cause(section),
+    };
     let causes =
         causes.iter().take(MOST_ENTRIES / 2).map(|cause| format!("{}: {cause}", section.name));
     [headline].into_iter().chain(causes).collect()

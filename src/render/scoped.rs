@@ -25,10 +25,16 @@ pub fn scope(page: &mut Page, envelope: &Envelope) {
     if envelope.sections.iter().any(|section| !section.graded) {
         page.line(2, Tone::Dim.text("* informational: never moves the verdict"));
     }
-    for section in &envelope.sections {
+    let (idle, others): (Vec<_>, Vec<_>) =
+        envelope.sections.iter().partition(|section| !section.applies && !page.is_verbose);
+    for section in others {
         titled(page, section, envelope.generated_at);
     }
     page.gap();
+    if !idle.is_empty() {
+        let names = joined(idle.iter().map(|section| &section.name));
+        page.wrap(0, 2, Tone::Dim.text(format!("{names}: none declared")));
+    }
     for unread in
         envelope.next_unread.as_deref().unwrap_or_default().chunk_by(|a, b| a.reason == b.reason)
     {
@@ -104,7 +110,7 @@ pub fn document(page: &mut Page, document: &Document, now: Stamp) {
 
 /// What an error constrains, and what it leaves working.
 pub(super) fn limits(page: &mut Page, indent: usize, envelope: &Envelope) {
-    for limit in &envelope.limits {
+    for limit in envelope.limits.iter().filter(|limit| limit.is_unread) {
         let still_works = if limit.still_works.is_empty() {
             "nothing else".to_owned()
         } else {

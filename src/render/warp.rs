@@ -1,9 +1,10 @@
 //! Warp-drive runs.
 
 use super::page::{Line, Page, Tone};
-use crate::discover::warp::WarpRun;
+use crate::model::shell::ShellLine;
 use crate::model::text::shortened;
 use crate::model::time::Stamp;
+use crate::project::warp::WarpRun;
 
 /// `shop: coding on #42`.
 pub(super) fn summary(run: &WarpRun) -> Line {
@@ -33,7 +34,11 @@ pub fn runs(page: &mut Page, runs: &[WarpRun], now: Stamp) {
                 .filter_map(|(label, value)| Some(vec![Tone::Dim.text(label), value?.into()])),
         );
         if run.orphaned {
-            page.command(2, Tone::Dim.text("to clear it:"), &run.clearing().command());
+            page.command(
+                2,
+                Tone::Dim.text("to clear it:"),
+                &run.clearing().command(&ShellLine::default()),
+            );
         }
     }
 }

@@ -1,22 +1,24 @@
 //! The views of `bob dash status`: this machine only, for people only.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::workspace::PROJECTS_PER_THREAD;
-use crate::adapters::{Section, built_in};
-use crate::claude::{Depth, Session};
-use crate::discover::manifests::ItemKind;
-use crate::discover::projects::Project;
-use crate::discover::provisions::{Provisions, State};
-use crate::discover::{Site, dashboards, dev};
+use super::PROJECTS_PER_THREAD;
+use crate::adapters::{self, Section};
+use crate::claude::Session;
+use crate::diagnostic::{Family, Finding, Location, settle};
 use crate::engines::ready::{self, ReadyReport};
 use crate::engines::rituals::{self, RitualsDue};
-use crate::model::finding::{Finding, settle};
 use crate::model::text::{joined, nearest};
 use crate::model::verdict::Verdict;
+use crate::project::Depth;
+use crate::project::manifests::ItemKind;
+use crate::project::provisions::{Provisions, State};
+use crate::project::roots::Project;
+use crate::project::{Site, dashboards, dev};
+use crate::rules;
 use crate::system::parallel;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -118,35 +120,40 @@ fn project_rows(site: &Site<'_>, projects: &[Project<'_>]) -> View {
 }
 
 fn global(site: &Site<'_>, problems: &mut Vec<String>) -> View {
-    let (context, home) = (site.context, &site.home);
-    let faults =
-        |findings| settle(findings, &context.config.ignore).into_iter().filter(Finding::is_drift);
-    let item = |kind: &str, name: String, fault| GlobalItem { kind: kind.to_owned(), name, fault };
-    let session = Session { context, project: None, setups: vec![home], depth: Depth::Interactive };
-    let mut items = Vec::new();
-    for found in home.extensions() {
-        items.push(item(
-            &found.kind.to_string(),
-            found.name.clone(),
-            faults(Vec::from_iter(found.fault())).next(),
-        ));
+    let checked = rules::check_host(site, Depth::Interactive);
+    problems
+        .extend(checked.errors.iter().map(|(_, error)| error.to_string()).collect::<BTreeSet<_>>());
+    let mut faults = settle(checked.diagnostics.clone(), &site.context.preferences());
+    faults.retain(Finding::is_drift);
+    let mut by_place = HashMap::new();
+    for (index, fault) in faults.iter().enumerate().rev() {
+        by_place.extend(fault.locations.iter().map(|place| match fault.id.family {
+            Family::Extensions => (Location::of_file(&place.path), index),
+            _ => (place.clone(), index),
+        }));
     }
-    for hook in home.hooks() {
-        items.push(item(
-            "hook",
-            hook.event().to_owned(),
-            faults(hook.check(&session).findings).next(),
-        ));
+    let session = Session::new(&site.home, None);
+    let extensions = site.home.folder.extensions().found.iter();
+    let extensions = extensions
+        .map(|found| (found.kind.to_string(), found.name.clone(), Location::of_file(found.path())));
+    let hooks = session
+        .declared_hooks()
+        .map(|hook| ("hook".to_owned(), hook.event.name.to_owned(), hook.span.location()));
+    let mut shown = BTreeSet::new();
+    let item = |(kind, name, place)| {
+        let index = by_place.get(&place).copied();
+        shown.extend(index);
+        GlobalItem { kind, name, fault: index.map(|index| faults[index].clone()) }
+    };
+    let mut items: Vec<_> = extensions.chain(hooks).map(item).collect();
+    for (_, fault) in faults.iter().enumerate().filter(|(index, _)| !shown.contains(index)) {
+        let kind = if fault.id.family == Family::Symlinks { "link" } else { "settings file" };
+        items.push(GlobalItem {
+            kind: kind.to_owned(),
+            name: fault.id.to_string(),
+            fault: Some(fault.clone()),
+        });
     }
-    for (kind, checked) in
-        [("link", home.check_links(context)), ("settings file", home.check_settings())]
-    {
-        problems.extend(checked.errors.iter().map(ToString::to_string));
-        items.extend(
-            faults(checked.findings).map(|fault| item(kind, fault.id.to_string(), Some(fault))),
-        );
-    }
-    problems.extend(home.check_extensions(context).errors.iter().map(ToString::to_string));
     View::Global(items)
 }
 
@@ -208,9 +215,10 @@ fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
 /// Every checkout of that name: a project and its worktrees share one.
 fn check(site: &Site<'_>, projects: &[Project<'_>], name: &str) -> Result<Vec<View>> {
     let in_full = |project: &Project<'_>| {
-        let rituals = project.may_be_managed().then(|| built_in::rituals(site.context, project));
+        let rituals =
+            project.may_be_managed().then(|| adapters::rituals::section(site.context, project));
         View::Check(
-            [built_in::project(site, project), built_in::readiness(site, project)]
+            [adapters::ready::section(site, project), adapters::readiness::section(site, project)]
                 .into_iter()
                 .chain(rituals)
                 .collect(),

@@ -3,14 +3,14 @@
 use std::path::Path;
 
 use super::snapshot;
-use crate::adapters::built_in;
+use crate::adapters;
 use crate::adapters::composed::Snapshot;
-use crate::discover::Site;
 use crate::engines::backups::Stores;
-use crate::engines::fleet::{Answers, Detail, Hitch, Origin, Received, Row, RowState, ssh};
+use crate::engines::fleet::{Answers, Detail, Obstacle, Origin, Received, Row, RowState, ssh};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
 use crate::model::shell::ShellLine;
+use crate::project::Site;
 use crate::system::context::Context;
 use crate::system::parallel;
 
@@ -28,15 +28,17 @@ pub fn ask_everyone(site: &Site<'_>) -> (Snapshot, Answers) {
 pub fn grade(site: &Site<'_>, live: bool) -> Envelope {
     let context = site.context;
     let (own, answers) = live.then(|| ask_everyone(site)).unzip();
-    let fleet = built_in::fleet(context, answers.unwrap_or_default(), Detail::Whole);
+    let fleet = adapters::fleet::section(context, answers.unwrap_or_default(), Detail::Whole);
     let rows = fleet.fleet_rows();
-    let rituals = built_in::fleet_rituals(rows);
+    let rituals = adapters::fleet::rituals(rows);
     let step = rows
         .iter()
         .filter_map(|row| refreshing(context, row, live))
         .min_by_key(|step| (!step.mutates, step.command.is_none()));
-    let sections =
-        [own.map(built_in::snapshot), Some(fleet), rituals].into_iter().flatten().collect();
+    let sections = [own.map(adapters::composed::snapshot), Some(fleet), rituals]
+        .into_iter()
+        .flatten()
+        .collect();
     let mut envelope =
         Envelope::new(context, Scope::Fleet, sections).with_steps(Vec::from_iter(step));
     envelope.live = live;
@@ -55,16 +57,18 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
     let declared = context.config.fleet.machines().find(|declared| declared.name == *machine);
     let reachable = declared.and_then(|declared| Some((declared, declared.ssh.as_ref()?)));
     // A machine that can be asked may have had its clock put right since.
-    if let Some(hitch) = row.hitch.filter(|hitch| *hitch != Hitch::Clock || reachable.is_none()) {
+    if let Some(obstacle) =
+        row.obstacle.filter(|obstacle| *obstacle != Obstacle::Clock || reachable.is_none())
+    {
         return step(
             None,
             false,
-            match hitch {
-                Hitch::Name => format!(
+            match obstacle {
+                Obstacle::Name => format!(
                     "set machine = \"{machine}\" in the config on {machine}, or correct its name here"
                 ),
-                Hitch::Version => format!("upgrade bob on this machine, to read {machine}"),
-                Hitch::Clock => {
+                Obstacle::Version => format!("upgrade bob on this machine, to read {machine}"),
+                Obstacle::Clock => {
                     format!("correct the clock on {machine}, then run bob fleet publish there")
                 }
             },

@@ -1,9 +1,9 @@
 //! The host scope: `bob doctor`, and the user's own host engines.
 
-use crate::adapters::{built_in, external};
-use crate::discover::Site;
+use crate::adapters::{self, external};
 use crate::engines::host::Request;
 use crate::envelope::{Envelope, Scope};
+use crate::project::Site;
 use crate::system::config::EngineScope;
 use crate::system::parallel;
 
@@ -12,6 +12,6 @@ pub fn grade(site: &Site<'_>, request: &Request) -> Envelope {
     let engines = external::configured(context, EngineScope::Host, None);
     let run_engines =
         || parallel::map_waiting(&engines, |engine| external::run(context, engine, None));
-    let (others, host) = parallel::both(run_engines, || built_in::host(site, request));
+    let (others, host) = parallel::both(run_engines, || adapters::host::section(site, request));
     Envelope::new(context, Scope::Host, [host].into_iter().chain(others).collect())
 }

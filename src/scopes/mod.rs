@@ -9,3 +9,5 @@ mod next;
 pub mod project;
 pub mod snapshot;
 pub mod workspace;
+
+const PROJECTS_PER_THREAD: usize = 2;

@@ -2,9 +2,9 @@
 
 use std::collections::HashSet;
 
-use crate::discover::warp::WarpRun;
 use crate::model::next::{Ask, NextStep, Reason};
 use crate::model::shell::ShellLine;
+use crate::project::warp::WarpRun;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Effect {
@@ -14,29 +14,29 @@ enum Effect {
 
 /// A finding, the command for it, and what that command does.
 #[derive(Debug)]
-pub struct Rule(Reason, &'static str, Effect);
+pub struct Suggestion(Reason, &'static str, Effect);
 
-pub const FRONT_DOOR: [Rule; 10] = [
-    Rule(Reason::HostError, "bob doctor", Effect::Shows),
+pub const FRONT_DOOR: [Suggestion; 10] = [
+    Suggestion(Reason::HostError, "bob doctor", Effect::Shows),
     // Each of the host's findings brings its own fix.
-    Rule(Reason::HostDrift, "bob doctor", Effect::Shows),
-    Rule(Reason::EngineError, "bob status --scope", Effect::Shows),
-    Rule(Reason::EngineDrift, "bob status --scope", Effect::Shows),
-    Rule(Reason::ProjectError, "bob ready --dry-run --record", Effect::Changes),
-    Rule(Reason::ProjectNotReady, "bob ready", Effect::Changes),
-    Rule(Reason::WarpRun, "bob warp status", Effect::Shows),
-    Rule(Reason::FleetError, "bob status --scope fleet", Effect::Shows),
-    Rule(Reason::FleetStale, "bob status --scope fleet", Effect::Shows),
-    Rule(Reason::ProjectUnrecorded, "bob ready --dry-run --record", Effect::Changes),
+    Suggestion(Reason::HostDrift, "bob doctor", Effect::Shows),
+    Suggestion(Reason::EngineError, "bob status --scope", Effect::Shows),
+    Suggestion(Reason::EngineDrift, "bob status --scope", Effect::Shows),
+    Suggestion(Reason::ProjectError, "bob ready --dry-run --record", Effect::Changes),
+    Suggestion(Reason::ProjectNotReady, "bob ready", Effect::Changes),
+    Suggestion(Reason::WarpRun, "bob warp status", Effect::Shows),
+    Suggestion(Reason::FleetError, "bob status --scope fleet", Effect::Shows),
+    Suggestion(Reason::FleetStale, "bob status --scope fleet", Effect::Shows),
+    Suggestion(Reason::ProjectUnrecorded, "bob ready --dry-run --record", Effect::Changes),
 ];
 
-pub const PROJECT: [Rule; 6] = [
-    Rule(Reason::WarpRun, "bob warp status", Effect::Shows),
-    Rule(Reason::BlockingAsk, "gh issue view", Effect::Shows),
-    Rule(Reason::ProjectNotReady, "bob ready", Effect::Changes),
-    Rule(Reason::PlanRunnable, "bob warp start --flightplan", Effect::Changes),
-    Rule(Reason::ApprovedUnplanned, "bob plan build", Effect::Changes),
-    Rule(Reason::VisionDraft, "/vision", Effect::Changes),
+pub const PROJECT: [Suggestion; 6] = [
+    Suggestion(Reason::WarpRun, "bob warp status", Effect::Shows),
+    Suggestion(Reason::BlockingAsk, "gh issue view", Effect::Shows),
+    Suggestion(Reason::ProjectNotReady, "bob ready", Effect::Changes),
+    Suggestion(Reason::PlanRunnable, "bob warp start --flightplan", Effect::Changes),
+    Suggestion(Reason::ApprovedUnplanned, "bob plan build", Effect::Changes),
+    Suggestion(Reason::VisionDraft, "/vision", Effect::Changes),
 ];
 
 /// A finding that is present.
@@ -70,10 +70,10 @@ impl Present {
 }
 
 /// A step for each finding, in the table's order. A command stands once.
-pub fn steps(table: &[Rule], present: &[Present]) -> Vec<NextStep> {
+pub fn steps(table: &[Suggestion], present: &[Present]) -> Vec<NextStep> {
     let mut seen = HashSet::new();
     let mut steps = Vec::new();
-    for &Rule(finding, command, effect) in table {
+    for &Suggestion(finding, command, effect) in table {
         for Present { why, args, fix, ask, .. } in
             present.iter().filter(|present| present.finding == finding)
         {
@@ -102,7 +102,7 @@ mod tests {
     use super::*;
 
     /// The orders as the manual gives them, spelt independently of the tables.
-    const ORDERS: [(&[Rule], &str); 2] = [
+    const ORDERS: [(&[Suggestion], &str); 2] = [
         (
             &FRONT_DOOR,
             "host-error host-drift engine-error engine-drift project-error project-not-ready \

@@ -1,11 +1,8 @@
 //! The project scope: its sections and its next step. It takes as long as its slowest call.
 
 use super::next::{self, Present};
-use crate::adapters::{Section, built_in, external};
-use crate::discover::Site;
-use crate::discover::projects::{Project, holds_the_home};
-use crate::discover::vision::{self, Vision};
-use crate::discover::warp::WarpRun;
+use crate::adapters::{self, Section, external};
+use crate::claude::holds_the_home;
 use crate::engines::forge::{self, Unread, Work};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::Reason;
@@ -13,6 +10,10 @@ use crate::model::section::BuiltIn;
 use crate::model::shell::ShellLine;
 use crate::model::text::count;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::project::roots::Project;
+use crate::project::vision::{self, Vision};
+use crate::project::warp::WarpRun;
 use crate::system::config::EngineScope;
 use crate::system::read::FileError;
 use crate::system::{git, parallel};
@@ -22,13 +23,24 @@ type Adapter<'a> = Box<dyn Fn() -> Option<Section> + Sync + 'a>;
 pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) -> Envelope {
     let context = site.context;
     let mut adapters: Vec<Adapter<'_>> = vec![
-        Box::new(|| Some(built_in::project(site, project))),
-        Box::new(|| Some(built_in::readiness(site, project))),
-        Box::new(|| Some(built_in::rituals(context, project))),
-        Box::new(|| Some(built_in::backups(context, project))),
-        Box::new(|| reconcile_preview.then(|| built_in::reconcile_preview(context, project))),
-        Box::new(|| built_in::chores(context, project)),
-        Box::new(|| built_in::work_items(context, project)),
+        Box::new(|| Some(adapters::ready::section(site, project))),
+        Box::new(|| {
+            let section = adapters::readiness::section(site, project);
+            Some(Section {
+                applies: project.may_be_managed() || section.verdict != Verdict::Ok,
+                ..section
+            })
+        }),
+        Box::new(|| {
+            Some(Section {
+                applies: project.may_be_managed(),
+                ..adapters::rituals::section(context, project)
+            })
+        }),
+        Box::new(|| Some(adapters::backups::section(context, project))),
+        Box::new(|| reconcile_preview.then(|| adapters::reconcile::section(context, project))),
+        Box::new(|| adapters::chores::section(context, project)),
+        Box::new(|| adapters::work_items::section(context, project)),
     ];
     for engine in external::configured(context, EngineScope::Project, Some(&project.root)) {
         adapters.push(Box::new(move || Some(external::run(context, engine, Some(&project.root)))));

@@ -3,15 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::workspace::PROJECTS_PER_THREAD;
+use super::PROJECTS_PER_THREAD;
 use crate::adapters::composed::{Global, HostSnapshot, ProjectSnapshot, SNAPSHOT_SCHEMA, Snapshot};
-use crate::claude::{Depth, Kind};
-use crate::discover::manifests::Manifest;
-use crate::discover::{Site, dev};
+use crate::claude::extensions::ExtensionKind;
 use crate::engines::backups::{self, Stores, Undeclarable};
 use crate::engines::{host, readiness, ready, rituals};
 use crate::model::text::pattern;
 use crate::model::verdict::Verdict;
+use crate::project::Depth;
+use crate::project::manifests::Manifest;
+use crate::project::{Site, dev};
 use crate::system::context::Context;
 use crate::system::git::Repo;
 use crate::system::parallel;
@@ -31,7 +32,9 @@ pub fn build(site: &Site<'_>, stores: Stores) -> Snapshot {
         parallel::both(ask_versions, || (host(site), projects(site, &roots.found, stores)));
     let names = |kind| {
         site.home
+            .folder
             .extensions()
+            .found
             .iter()
             .filter(|found| found.kind == kind)
             .map(|found| found.name.clone())
@@ -47,9 +50,9 @@ pub fn build(site: &Site<'_>, stores: Stores) -> Snapshot {
         tools: tools.into_iter().collect(),
         host,
         global: Global {
-            skills: names(Kind::Skill),
-            agents: names(Kind::Agent),
-            commands: names(Kind::Command),
+            skills: names(ExtensionKind::Skill),
+            agents: names(ExtensionKind::Agent),
+            commands: names(ExtensionKind::Command),
         },
         projects,
         problems: roots.problems.iter().map(ToString::to_string).collect(),

@@ -2,25 +2,23 @@
 
 use std::cmp::Reverse;
 
-use super::front_door;
 use super::next::{self, Present};
-use crate::adapters::built_in;
+use super::{PROJECTS_PER_THREAD, front_door};
+use crate::adapters;
 use crate::adapters::composed::{WORKSPACE_SCHEMA, Workspace};
-use crate::claude::Depth;
-use crate::discover::Site;
+use crate::diagnostic::Impact;
 use crate::engines::ready::{self, ReadyReport, record};
 use crate::envelope::{Envelope, Scope};
-use crate::model::finding::Consequence;
 use crate::model::next::Reason;
 use crate::model::shell::ShellLine;
+use crate::project::Depth;
+use crate::project::Site;
 use crate::system::parallel;
-
-pub(super) const PROJECTS_PER_THREAD: usize = 2;
 
 pub fn grade(site: &Site<'_>) -> Envelope {
     let workspace = projects(site, Depth::Interactive);
     let steps = next::steps(&next::FRONT_DOOR, &needing_a_step(site, &workspace));
-    Envelope::new(site.context, Scope::Workspace, vec![built_in::workspace(workspace)])
+    Envelope::new(site.context, Scope::Workspace, vec![adapters::composed::workspace(workspace)])
         .with_steps(steps)
 }
 
@@ -44,8 +42,7 @@ pub fn projects(site: &Site<'_>, depth: Depth) -> Workspace {
         ready::grade(site, &site.project(root), depth)
     });
     projects.sort_by_cached_key(|report| {
-        let worst =
-            report.worst_finding().map_or(Consequence::Advice, |finding| finding.consequence);
+        let worst = report.worst_finding().map_or(Impact::Advice, |finding| finding.impact);
         (Reverse(report.open_steps().count()), worst, report.name.clone())
     });
     Workspace {
@@ -66,6 +63,12 @@ fn needing_a_step(site: &Site<'_>, workspace: &Workspace) -> Vec<Present> {
         };
         let present = if report.ready {
             record::says_not_ready(&report.path).then(outdated)?
+        } else if report.own_faults().is_empty() {
+            let fault = report.worst_finding()?;
+            return Some(Present {
+                fix: fault.fix.clone().map(|fix| (fix, fault.mutates)),
+                ..Present::new(Reason::HostDrift, &fault.message)
+            });
         } else {
             Present::not_ready(&report.name)
         };

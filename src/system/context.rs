@@ -10,6 +10,8 @@ use chrono::{DateTime, Utc};
 use super::config::{Config, MachineName};
 use super::read;
 use super::signals::Supervisor;
+use crate::diagnostic::Preferences;
+use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
 
 /// The environment, the clock and the config. No other code reads any of them directly.
@@ -31,7 +33,7 @@ pub struct Context {
 }
 
 /// The environment. An empty variable counts as unset.
-pub struct Variables(HashMap<OsString, OsString>);
+pub struct Variables(pub HashMap<OsString, OsString>);
 
 impl Variables {
     pub fn capture() -> Self {
@@ -47,11 +49,20 @@ impl Variables {
 const HOME_VARIABLES: [&str; 2] = ["BOB_HOME", "CLAUDE_CONFIG_DIR"];
 
 impl Context {
-    pub fn capture() -> Result<Self> {
-        let variables = Variables::capture();
+    /// `finding_ids` are those that the config may ignore.
+    pub fn capture(finding_ids: &[&str]) -> Result<Self> {
         let user_home = std::env::home_dir().context("there is no home folder; set HOME")?;
         // A deleted working directory is no project, and should not stop the rest of the report.
         let cwd = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("/"));
+        Self::new(Variables::capture(), cwd, &user_home, finding_ids)
+    }
+
+    pub fn new(
+        variables: Variables,
+        cwd: PathBuf,
+        user_home: &Path,
+        finding_ids: &[&str],
+    ) -> Result<Self> {
         let user_home: PathBuf = cwd.join(user_home).components().collect();
         let named =
             |name: &str| variables.get(name).map(|path| resolve(Path::new(path), &cwd, &user_home));
@@ -59,7 +70,7 @@ impl Context {
             |name: &str, default: &str| named(name).unwrap_or_else(|| user_home.join(default));
         let config_file = named("BOB_CONFIG")
             .unwrap_or_else(|| xdg("XDG_CONFIG_HOME", ".config").join("bob/config.toml"));
-        let config = Config::load(&config_file)?;
+        let config = Config::load(&config_file, finding_ids)?;
         let pinned_clock = variables.get("BOB_NOW").map(pinned_clock).transpose()?;
         Ok(Self {
             home: HOME_VARIABLES
@@ -78,6 +89,24 @@ impl Context {
             variables,
             pinned_clock,
         })
+    }
+
+    pub fn preferences(&self) -> Preferences<'_> {
+        let ignores = self.config.ignores().collect();
+        Preferences { ignores, user_home: &self.user_home, editor: self.editor() }
+    }
+
+    /// The editor by its own name: `${EDITOR:-vi}` does not paste in fish, nor in zsh with a flag.
+    fn editor(&self) -> ShellLine {
+        let named = ["VISUAL", "EDITOR"].into_iter().find_map(|name| self.var(name)?.to_str());
+        match named.map(str::trim).filter(|editor| !editor.is_empty()) {
+            Some(editor) if read::is_executable(Path::new(editor)) => {
+                ShellLine::default().arg(editor)
+            }
+            Some(editor) => (shlex::split(editor).unwrap_or_default().into_iter())
+                .fold(ShellLine::default(), ShellLine::arg),
+            None => ShellLine::new("vi"),
+        }
     }
 
     /// Reads the clock again, for the next round of a command that loops.

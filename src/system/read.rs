@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, OFlags};
 use rustix::io::Errno;
 
-use crate::model::finding::{Consequence, Finding, Id, Remedy};
+use crate::diagnostic::{Diagnostic, Location, Remedy, Rule};
 use crate::model::path::by_spelling;
 
 /// The most that is read of one file or of one child's output.
@@ -38,7 +38,7 @@ pub enum Problem {
 }
 
 /// A problem and its place: `file:line:column: cause`.
-#[derive(Clone, Debug, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub struct FileError {
     pub path: PathBuf,
     pub line: Option<usize>,
@@ -65,15 +65,19 @@ impl FileError {
         matches!(self.problem, Problem::Malformed(_))
     }
 
-    /// This error as a fault that a person has to mend. `effect` says what follows from it.
-    pub fn as_finding(&self, id: Id, consequence: Consequence, effect: &str) -> Finding {
+    /// This error as a problem that a person has to mend.
+    pub fn diagnostic(&self, rule: &'static Rule) -> Diagnostic {
         let remedy = match self.problem {
             Problem::Malformed(_) => Remedy::edit(&self.path, self.line.unwrap_or(1)),
             _ => Remedy::inspect(&self.path),
         };
-        let mut finding = Finding::drift(id, consequence, format!("{self}; {effect}"), remedy);
-        finding.line = self.line;
-        finding.at(&self.path)
+        let mut diagnostic = rule.says(self.problem.to_string()).fixed_by(remedy);
+        diagnostic.location = Some(Location {
+            line: self.line,
+            column: self.column,
+            ..Location::of_file(&self.path)
+        });
+        diagnostic
     }
 }
 
@@ -137,10 +141,10 @@ pub fn lead_to_same(a: &Path, b: &Path) -> bool {
 }
 
 /// `path` with every link resolved, as far as it exists.
-pub fn physical(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
         (Ok(resolved), ..) => resolved,
-        (Err(_), Some(folder), Some(last)) => by_spelling(&physical(folder).join(last)),
+        (Err(_), Some(folder), Some(last)) => by_spelling(&real_path(folder).join(last)),
         _ => path.to_owned(),
     }
 }
@@ -185,25 +189,9 @@ pub fn text(path: &Path) -> Result<Option<String>, FileError> {
     Ok(bytes(path)?.map(decode))
 }
 
-pub const UTF8_BOM: &[u8] = b"\xef\xbb\xbf";
-
-pub fn is_utf16(bytes: &[u8]) -> bool {
-    matches!(bytes, [0xff, 0xfe, ..] | [0xfe, 0xff, ..])
-}
-
 /// Text as editors save it: UTF-8, or UTF-16 with its mark. A bad byte spoils only itself.
-pub fn decode(mut bytes: Vec<u8>) -> String {
-    let utf16 = |units: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&units.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes.as_slice() {
-        [0xff, 0xfe, units @ ..] => return utf16(units, u16::from_le_bytes),
-        [0xfe, 0xff, units @ ..] => return utf16(units, u16::from_be_bytes),
-        marked if marked.starts_with(UTF8_BOM) => drop(bytes.drain(..UTF8_BOM.len())),
-        _ => {}
-    }
-    String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+pub fn decode(bytes: Vec<u8>) -> String {
+    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
 }
 
 /// A folder's entries by name; none where there is no such folder.

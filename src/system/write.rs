@@ -1,8 +1,10 @@
 //! Atomic writes. Only `converge` and `monitor` may use this module.
 
+#![expect(clippy::disallowed_methods, reason = "this is the one writer")]
+
 use std::fs::{self, File, Permissions};
 use std::io::{self, Read};
-use std::os::unix::fs::{PermissionsExt, symlink};
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt, PermissionsExt, symlink};
 use std::path::Path;
 
 use tempfile::{Builder, NamedTempFile};
@@ -34,7 +36,7 @@ pub fn create(path: &Path, content: impl Read, mode: Mode) -> Result<(), FileErr
 pub fn append_line(path: &Path, line: &str) -> Result<(), FileError> {
     let _only_writer = lock(folder_of(path))?;
     let mut content = read::bytes(path)?.unwrap_or_default();
-    if read::is_utf16(&content) {
+    if encoding_rs::Encoding::for_bom(&content).is_some() {
         content = read::decode(content).into_bytes();
     }
     if content.last().is_some_and(|&last| last != b'\n') {
@@ -95,4 +97,29 @@ pub fn lock(folder: &Path) -> Result<Option<File>, FileError> {
     fs::create_dir_all(folder).at(folder)?;
     let handle = File::open(folder).at(folder)?;
     Ok(handle.lock().is_ok().then_some(handle))
+}
+
+pub fn create_folders(folder: &Path) -> Result<(), FileError> {
+    fs::create_dir_all(folder).at(folder)
+}
+
+/// Makes `folder` and those above it so that only this user can read them.
+pub fn create_private_folders(folder: &Path) -> Result<(), FileError> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder).at(folder)
+}
+
+/// Removes a file or a link.
+pub fn remove(path: &Path) -> Result<(), FileError> {
+    fs::remove_file(path).at(path)
+}
+
+/// Fails where the folder still holds something.
+pub fn remove_empty_folder(folder: &Path) -> Result<(), FileError> {
+    fs::remove_dir(folder).at(folder)
+}
+
+/// Opens a file that only this user can read, to read it and to add to its end.
+pub fn open_log(path: &Path) -> Result<File, FileError> {
+    create_folders(folder_of(path))?;
+    File::options().read(true).append(true).create(true).mode(0o600).open(path).at(path)
 }

@@ -3,14 +3,27 @@
 use std::path::Path;
 
 /// Lowest first. A module imports only those before it.
-const LAYERS: [&str; 12] = [
-    "model", "system", "claude", "discover", "engines", "adapters", "envelope", "scopes",
-    "converge", "monitor", "render", "cli",
+const LAYERS: [&str; 15] = [
+    "model",
+    "diagnostic",
+    "system",
+    "claude",
+    "dotfiles",
+    "project",
+    "rules",
+    "engines",
+    "adapters",
+    "envelope",
+    "scopes",
+    "converge",
+    "monitor",
+    "render",
+    "cli",
 ];
 
 /// Modules that only these places may import.
 const RESERVED: [(&str, &[&str]); 4] = [
-    ("system::write", &["converge/", "monitor/"]),
+    ("system::write", &["converge/", "monitor/", "rules/examples.rs"]),
     ("monitor", &["monitor/", "cli/"]),
     ("engines::chores", &["engines/chores/", "adapters/chores.rs", "cli/chores.rs"]),
     ("engines::work_items", &["engines/work_items/", "adapters/work_items.rs", "cli/check.rs"]),

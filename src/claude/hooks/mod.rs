@@ -1,238 +1,263 @@
-//! Whether each hook can start. Commands are read, never run: `lexer` splits one as a shell would,
-//! `plan` works out what it needs, and `judge` looks for those things on this machine.
+//! Hooks as they are declared, in settings, plugins and front matter alike.
 
-mod expand;
-mod interpreters;
-mod judge;
-mod lexer;
-mod plan;
+pub mod matcher;
 
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
+use super::document::{Cost, Flaw};
+use super::facts::events::{self, HookEvent};
+use super::facts::keys::Shape;
+use super::origin::{LayerKind, Sourced};
+use super::shell::expand::without_shell;
+use super::shell::syntax::Word;
+use super::shell::{Launch, interpreters};
+use crate::diagnostic::Span;
+use crate::model::text::{mask_command, mask_secrets, mask_url};
+use crate::system::json::{JsonType, Node};
 
-use self::lexer::{Command, Join, Script};
-use self::plan::{Need, Target, Tested};
-use super::front_matter::Field;
-use super::links::absent_folders;
-use super::settings::{Power, power_of};
-use super::{Checked, Setup};
-use crate::model::finding::{Consequence, Finding, Id, Remedy};
-use crate::system::context::Context;
-use crate::system::json::{self, JsonFile};
+/// Each type of handler, and the strings that it needs.
+const HANDLERS: [(&str, &[&str]); 5] = [
+    ("command", &["command"]),
+    ("http", &["url"]),
+    ("mcp_tool", &["server", "tool"]),
+    ("prompt", &["prompt"]),
+    ("agent", &["prompt"]),
+];
+const HANDLER_TYPES: &[&str] = &["command", "http", "mcp_tool", "prompt", "agent"];
 
-/// What makes Claude Code run a command.
-#[derive(Clone, Debug)]
-enum Trigger {
-    Event { name: String, power: Power },
-    StatusLine,
+/// The keys that a handler may leave out.
+const OPTIONAL: [(&str, Shape); 8] = [
+    ("timeout", Shape::Number),
+    ("args", Shape::Texts),
+    ("if", Shape::Text),
+    ("async", Shape::Boolean),
+    ("once", Shape::Boolean),
+    ("statusMessage", Shape::Text),
+    ("shell", Shape::OneOf(&["bash", "powershell"])),
+    ("onFailure", Shape::OneOf(&["block", "continue"])),
+];
+
+/// What brings a hook into a session.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Owner {
+    Settings,
+    /// The plugin in this folder.
+    Plugin(PathBuf),
+    /// A skill, an agent or a command, and only while it is in use.
+    Extension,
 }
 
-/// One command that Claude Code would run, and where it is declared.
 #[derive(Clone, Debug)]
 pub struct Hook {
-    pub file: PathBuf,
-    pub line: usize,
-    /// Its place in a settings file; `None` in front matter.
-    pointer: Option<String>,
-    trigger: Trigger,
-    command: String,
-    /// With these, `command` is one program and no shell takes part.
-    args: Option<Vec<String>>,
-    /// It names a shell of its own, so `/bin/sh` does not read it.
-    own_shell: bool,
-    /// It runs in the background, where it can block nothing.
-    detached: bool,
+    pub event: &'static HookEvent,
+    pub layer: LayerKind,
+    pub owner: Owner,
+    /// Its command, or else its type.
+    pub span: Span,
+    pub handler: &'static str,
+    /// Set for a handler of the type `command`.
+    pub launch: Option<Launch>,
+    /// The URL, prompt or tool of any other handler. It may be secret.
+    pub target: String,
+    pub matcher: Option<Sourced<String>>,
+    /// The rule under `if`.
+    pub condition: Option<Sourced<String>>,
+    pub timeout: Option<Sourced<f64>>,
+    pub is_async: bool,
+    /// Any failure blocks, not only exit code 2.
+    pub blocks_on_failure: bool,
+    /// A `matcher` in the handler or an `if` in the group, where each is ignored.
+    pub misplaced: Vec<Sourced<&'static str>>,
 }
 
 impl Hook {
-    pub(super) fn in_settings(file: &JsonFile) -> Vec<Self> {
-        let status_line =
-            (Trigger::StatusLine, "/statusLine".to_owned(), &file.value["statusLine"]);
-        let hook = |(trigger, pointer, handler): (Trigger, String, &Value)| {
-            let pointer = pointer + "/command";
-            Self::new(trigger, handler, &file.path, file.line_of(&pointer), Some(pointer))
-        };
-        handlers(&file.value).into_iter().chain([status_line]).filter_map(hook).collect()
+    pub fn can_block(&self) -> bool {
+        self.event.can_block && !self.is_async
     }
 
-    /// The hooks in `field`, the `hooks` key of the front matter in `file`.
-    pub(super) fn in_front_matter(field: &Field, file: &Path) -> Vec<Self> {
-        let fields: Value =
-            serde_saphyr::from_str(&format!("hooks: {}\n", field.value)).unwrap_or_default();
-        let mut lines =
-            (field.line..).zip(field.value.lines()).filter(|(_, line)| line.contains("command:"));
-        let hook = |(trigger, _, handler): (Trigger, String, &Value)| {
-            let line = handler
-                .get("command")
-                .and_then(|_| lines.next())
-                .map_or(field.line, |(number, _)| number);
-            Self::new(trigger, handler, file, line, None)
-        };
-        handlers(&fields).into_iter().filter_map(hook).collect()
-    }
-
-    fn new(
-        trigger: Trigger,
-        handler: &Value,
-        file: &Path,
-        line: usize,
-        pointer: Option<String>,
-    ) -> Option<Self> {
-        let command =
-            handler["command"].as_str().filter(|_| handler["type"] == "command")?.to_owned();
-        let texts =
-            |args: &Vec<Value>| args.iter().filter_map(Value::as_str).map(String::from).collect();
-        Some(Self {
-            file: file.to_owned(),
-            line,
-            pointer,
-            trigger,
-            command,
-            args: handler["args"].as_array().map(texts),
-            own_shell: handler["shell"].as_str().is_some_and(|shell| shell != "sh"),
-            detached: handler["async"] == true,
-        })
-    }
-
-    /// `PreToolUse`, or `statusLine`.
-    pub fn event(&self) -> &str {
-        match &self.trigger {
-            Trigger::Event { name, .. } => name,
-            Trigger::StatusLine => "statusLine",
-        }
-    }
-
-    /// What decides whether it can start. It may hold secrets, so it is only ever hashed.
-    pub fn judged_text(&self) -> String {
-        format!("{} {:?} {:?} {}", self.event(), self.command, self.args, self.own_shell)
-    }
-
-    /// Whether it can start in `session`.
-    pub fn check(&self, session: &Session<'_>) -> Checked {
-        let Checked { findings, errors } = judge::judge(session, self);
-        let all_disabled = session.setting("/disableAllHooks") == Some(&Value::Bool(true));
-        let soften = |finding: Finding| {
-            let foreign_path =
-                session.depth == Depth::Unattended && finding.id == Id::HookProgramMissing;
-            finding.note_if(all_disabled || foreign_path)
-        };
-        Checked { findings: findings.into_iter().map(soften).collect(), errors }
-    }
-
-    /// The top-level settings key that declares it; `None` in front matter.
-    pub fn settings_key(&self) -> Option<&str> {
-        self.pointer.as_deref()?.split('/').nth(1)
-    }
-
-    /// The files that it runs, as far as can be known.
-    pub(super) fn scripts(&self, session: &Session<'_>) -> Vec<PathBuf> {
-        let script = |need: Need| match need.target {
-            Target::Direct(path) | Target::Behind(path, _) => {
-                Some(path).filter(|_| need.tested == Tested::Nothing)
-            }
+    pub fn plugin_root(&self) -> Option<&Path> {
+        match &self.owner {
+            Owner::Plugin(root) => Some(root),
             _ => None,
-        };
-        plan::plan(session, &self.split()).needs.into_iter().filter_map(script).collect()
-    }
-
-    fn split(&self) -> Script {
-        let Some(args) = &self.args else { return lexer::split(&self.command) };
-        let words = [&self.command]
-            .into_iter()
-            .chain(args)
-            .map(|word| expand::without_shell(word))
-            .collect();
-        Script {
-            commands: vec![Command { words, writes: Vec::new(), join: Join::Sequence }],
-            whole: true,
-            surely_valid: true,
         }
     }
 
-    pub fn edit(&self) -> Remedy {
-        Remedy::Edit { file: self.file.clone(), line: self.line, pointer: self.pointer.clone() }
+    /// What it runs, without the arguments, the URL's path or the prompt, which can be secret.
+    pub fn program(&self) -> String {
+        let Some(launch) = &self.launch else {
+            return if self.handler == "http" {
+                mask_url(&self.target)
+            } else {
+                format!("({})", self.handler)
+            };
+        };
+        let script = launch.script(without_shell);
+        let words = script.commands.first().map_or(&[][..], |command| &command.words);
+        let is_interpreter = words
+            .first()
+            .and_then(Word::literal)
+            .is_some_and(|program| interpreters::named(&program).is_some());
+        let is_path = |word: &&Word| {
+            word.raw.contains('/')
+                && !word.raw.contains([' ', '=', ':'])
+                && !word.raw.starts_with('-')
+        };
+        match words.get(1).filter(|_| is_interpreter).filter(is_path) {
+            Some(file) => format!("{} {}", words[0].raw, mask_secrets(&file.raw)),
+            None => mask_command(&launch.command),
+        }
+    }
+
+    pub fn matcher_text(&self) -> &str {
+        self.matcher.as_ref().map_or("", |matcher| &matcher.value)
+    }
+
+    pub fn condition_text(&self) -> Option<&str> {
+        self.condition.as_ref().map(|condition| condition.value.as_str())
+    }
+
+    /// Of the hooks that one call selects, Claude Code runs those with the same identity once.
+    pub fn identity(&self) -> impl Eq + std::hash::Hash {
+        let command = self.launch.as_ref().map(|launch| (&launch.command, &launch.args));
+        (self.event.name, self.plugin_root(), command, &self.target, self.condition_text())
     }
 }
 
-/// Each handler under the `hooks` key of `document`, with its trigger and its pointer.
-fn handlers(document: &Value) -> Vec<(Trigger, String, &Value)> {
-    fn elements(list: &Value) -> impl Iterator<Item = (usize, &Value)> {
-        list.as_array().into_iter().flatten().enumerate()
+/// The hooks that load from `table`, the value of a `hooks` key. What does not is added to `flaws`.
+pub fn read(table: Node<'_>, layer: LayerKind, owner: &Owner, flaws: &mut Vec<Flaw>) -> Vec<Hook> {
+    if !table.is(JsonType::Object) {
+        flaws.extend(not_a_table(table));
     }
-    let mut found = Vec::new();
-    for (name, groups) in document["hooks"].as_object().into_iter().flatten() {
-        let Some(power) = power_of(name) else { continue };
-        for (group_index, group) in elements(groups) {
-            for (index, handler) in elements(&group["hooks"]) {
-                let pointer =
-                    format!("{}/{group_index}/hooks/{index}", json::child("/hooks", name));
-                found.push((Trigger::Event { name: name.clone(), power }, pointer, handler));
+    let mut hooks = Vec::new();
+    for groups in table.members().filter(|groups| !groups.is(JsonType::Null)) {
+        let Some(event) = events::named(groups.key()) else { continue };
+        let cost = match owner {
+            Owner::Settings if event.is_strict => Cost::File,
+            _ => Cost::Hook { can_block: event.can_block },
+        };
+        let mut reader = Reader { event, layer, owner, cost, flaws };
+        if reader.has_shape(event.name, groups, Shape::List) {
+            groups.items().for_each(|group| hooks.extend(reader.group(group)));
+        }
+    }
+    hooks
+}
+
+fn not_a_table(table: Node<'_>) -> Option<Flaw> {
+    let is_guard = |entry: Node<'_>| {
+        let names = entry.members().flat_map(|member| [Some(member.key()), member.as_str()]);
+        entry.get("matcher").is_some()
+            || names.flatten().filter_map(events::named).any(|event| event.is_strict)
+    };
+    let is_empty =
+        table.is(JsonType::Null) || table.is(JsonType::List) && table.items().next().is_none();
+    let cost = if table.items().any(is_guard) { Cost::File } else { Cost::Value };
+    let cause = "`hooks` must be an object with a key for each event";
+    (!is_empty).then(|| Flaw::new(table.key_span(), cause, cost))
+}
+
+struct Reader<'a> {
+    event: &'static HookEvent,
+    layer: LayerKind,
+    owner: &'a Owner,
+    cost: Cost,
+    flaws: &'a mut Vec<Flaw>,
+}
+
+impl Reader<'_> {
+    fn has_shape(&mut self, name: &str, value: Node<'_>, shape: Shape) -> bool {
+        let is_right = shape.admits(value);
+        if !is_right {
+            self.flaws.push(Flaw::wrong(name, value, shape, self.cost));
+        }
+        is_right
+    }
+
+    fn refuse<T>(&mut self, value: Node<'_>, cause: impl Into<String>) -> Option<T> {
+        // An object's first key says more than its bracket.
+        let span = value.members().next().map_or_else(|| value.span(), Node::key_span);
+        self.flaws.push(Flaw::new(span, cause, self.cost));
+        None
+    }
+
+    fn group(&mut self, group: Node<'_>) -> Vec<Hook> {
+        let handlers = group.get("hooks").or_else(|| {
+            self.refuse(
+                group,
+                format!("each entry of `{}` needs its own `hooks` list", self.event.name),
+            )
+        });
+        let is_sound = handlers
+            .is_some_and(|handlers| self.has_shape("hooks", handlers, Shape::List))
+            && group
+                .get("matcher")
+                .is_none_or(|matcher| self.has_shape("matcher", matcher, Shape::Text));
+        let handlers = handlers.filter(|_| is_sound).into_iter().flat_map(Node::items);
+        handlers.filter_map(|handler| self.handler(group, handler)).collect()
+    }
+
+    fn handler(&mut self, group: Node<'_>, handler: Node<'_>) -> Option<Hook> {
+        let kind = handler.get("type").or_else(|| {
+            self.refuse(
+                handler,
+                r#"a hook must be an object with a type, such as `"type": "command"`"#,
+            )
+        })?;
+        self.has_shape("type", kind, Shape::OneOf(HANDLER_TYPES));
+        let (name, needed) = HANDLERS.into_iter().find(|(name, _)| kind.as_str() == Some(name))?;
+        let flaws_before = self.flaws.len();
+        for key in needed {
+            let value = handler
+                .get(key)
+                .or_else(|| self.refuse(handler, format!("this hook needs a `{key}`")))?;
+            self.has_shape(key, value, Shape::Text);
+        }
+        for (key, shape) in OPTIONAL {
+            if let Some(value) =
+                handler.get(key).filter(|_| name == "command" || key == "timeout" || key == "if")
+            {
+                self.has_shape(key, value, shape);
             }
         }
-    }
-    found
-}
-
-/// Many scripts in one folder that is not there are one fault. A few are still named one by one,
-/// since each then comes with its own line to edit.
-pub(super) fn fold_absent_folders(findings: Vec<Finding>) -> Vec<Finding> {
-    const MOST_NAMED_SINGLY: usize = 5;
-    fn script(finding: &Finding) -> Option<&Path> {
-        finding.path.as_deref().filter(|_| finding.id == Id::HookMissing)
-    }
-    let absent = absent_folders(findings.iter().filter_map(script));
-    let fold = |finding: Finding| match script(&finding)
-        .and_then(|script| Some((script, absent.get(script)?)))
-    {
-        Some((script, (folder, scripts))) if *scripts > MOST_NAMED_SINGLY => {
-            let name = script.strip_prefix(folder).unwrap_or(script).display().to_string();
-            let effect = if finding.consequence == Consequence::LockedOut {
-                finding.effect()
-            } else {
-                "their hooks do not run"
-            };
-            let plural =
-                format!("scripts are in {}, which does not exist, so {effect}", folder.display());
-            finding.one_of(folder.to_string_lossy(), name, plural)
+        let timeout = handler.get("timeout").and_then(|timeout| Some((timeout, timeout.as_f64()?)));
+        if let Some((timeout, _)) = timeout.filter(|(_, seconds)| *seconds <= 0.0) {
+            return self.refuse(timeout, "`timeout` must be above 0");
         }
-        _ => finding,
-    };
-    findings.into_iter().map(fold).collect()
-}
-
-/// How far a check may go.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Depth {
-    /// Started by the user, whose `PATH` is the one that Claude Code will have.
-    Interactive,
-    /// Started by a service or over SSH, so a program missing from `PATH` is only a note.
-    Unattended,
-    /// Only what the files themselves decide: no `PATH`, and no child process.
-    FilesOnly,
-}
-
-/// The Claude Code session that hooks are judged for.
-pub struct Session<'a> {
-    pub context: &'a Context,
-    /// Where the session starts; `None` when no project is given.
-    pub project: Option<&'a Path>,
-    /// The folders whose settings apply, weakest first.
-    pub setups: Vec<&'a Setup>,
-    pub depth: Depth,
-}
-
-impl Session<'_> {
-    fn setting(&self, pointer: &str) -> Option<&Value> {
-        self.setups.iter().rev().find_map(|setup| setup.settings().value(pointer))
-    }
-
-    /// A variable as a hook would get it: from the settings' `env`, else from this process.
-    fn variable(&self, name: &str) -> Option<String> {
-        match self.setting(&json::child("/env", name)) {
-            Some(Value::String(text)) => Some(text.clone()),
-            Some(other) => Some(other.to_string()),
-            None => self.context.var(name).map(|text| text.to_string_lossy().into_owned()),
+        let is_bare =
+            |url: &Node<'_>| name == "http" && url.as_str().is_some_and(|url| !url.contains(':'));
+        if let Some(url) = handler.get("url").filter(is_bare) {
+            return self.refuse(url, "`url` must start with http:// or https://");
         }
+        let launch = Launch::declared_by(handler).filter(|_| name == "command");
+        let misplaced = |(holder, key): (Node<'_>, &'static str)| {
+            let value =
+                holder.get(key).filter(|value| !matches!(value.as_str(), Some("" | "*")))?;
+            Some(Sourced { value: key, span: value.key_span() })
+        };
+        (self.flaws.len() == flaws_before).then(|| Hook {
+            event: self.event,
+            layer: self.layer,
+            owner: self.owner.clone(),
+            span: launch.as_ref().map_or_else(|| kind.span(), |launch| launch.span.clone()),
+            handler: name,
+            launch,
+            target: needed
+                .iter()
+                .filter(|key| **key != "command")
+                .filter_map(|key| handler.text_at(key))
+                .collect(),
+            matcher: group.get("matcher").and_then(Sourced::text),
+            condition: handler
+                .get("if")
+                .and_then(Sourced::text)
+                .filter(|rule| !rule.value.is_empty()),
+            timeout: timeout.map(|(timeout, value)| Sourced { value, span: timeout.span() }),
+            is_async: handler.is_true_at("async") || handler.is_true_at("asyncRewake"),
+            blocks_on_failure: handler.text_at("onFailure") == Some("block"),
+            misplaced: [(handler, "matcher"), (group, "if")]
+                .into_iter()
+                .filter_map(misplaced)
+                .collect(),
+        })
     }
 }

@@ -14,12 +14,13 @@ use super::dash::{self, ViewFlags};
 use super::doctor::HostFlags;
 use super::output::{JsonFlag, Output};
 use super::ready::{Folder, project_name};
-use crate::discover::Site;
 use crate::envelope::{Envelope, Scope};
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::render::page::Page;
+use crate::rules;
 use crate::scopes::front_door::Options;
-use crate::system::config::Span;
+use crate::system::config::Interval;
 use crate::system::context::Context;
 use crate::{render, scopes};
 
@@ -55,7 +56,7 @@ pub struct Args {
     watch: bool,
     /// The pause between rounds of --watch
     #[arg(long, value_name = "SPAN", default_value = "2s", requires = "watch")]
-    interval: Span,
+    interval: Interval,
 
     #[command(flatten, next_help_heading = "With --scope host")]
     host: HostFlags,
@@ -105,7 +106,7 @@ pub fn say_failure(output: &Output, cause: &str, format: Option<Format>) -> Verd
 
 fn report(output: &Output, args: &Args) -> Result<Verdict> {
     let request = Request::resolve(args)?;
-    let context = Context::capture()?;
+    let context = Context::capture(&rules::ids())?;
     let (subject, format) = match request {
         Request::Report { subject, format } => (subject, format),
         Request::View(choice) => return dash::show(&Site::new(&context), output, &choice),

@@ -1,8 +1,7 @@
 //! Carries out one difference at a time.
 
 use std::collections::HashSet;
-use std::fs::{self, File};
-use std::os::unix::fs::DirBuilderExt;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail, ensure};
@@ -10,12 +9,12 @@ use serde_json::Value;
 
 use super::placement::Placement;
 use super::{Action, Applied};
-use crate::discover::source::Tree;
-use crate::engines::host::drift::{Change, Comparison, Difference, Seen, SourceFile};
+use crate::dotfiles::drift::{Change, Comparison, Deployable, Difference, Seen};
+use crate::dotfiles::source::Tree;
 use crate::model::path::folder_of;
 use crate::system::context::Context;
 use crate::system::json::JsonFile;
-use crate::system::read::{self, AtPath};
+use crate::system::read;
 use crate::system::write::{self, Mode};
 
 pub struct Deployer<'a> {
@@ -51,7 +50,7 @@ impl<'a> Deployer<'a> {
     /// Clears what a killed deploy left. A leftover that stays does no harm.
     pub fn sweep(&mut self) {
         for leftover in self.comparison.leftovers.iter().filter(|_| !self.dry_run) {
-            let _ = fs::remove_file(leftover).or_else(|_| fs::remove_dir(leftover));
+            let _ = write::remove(leftover).or_else(|_| write::remove_empty_folder(leftover));
             self.removed.push(leftover.clone());
         }
     }
@@ -81,7 +80,7 @@ impl<'a> Deployer<'a> {
             let mut folders =
                 path.ancestors().skip(1).take_while(|folder| *folder != self.context.home);
             // It fails at the first folder that still holds something, which is where to stop.
-            let _ = folders.try_for_each(fs::remove_dir);
+            let _ = folders.try_for_each(write::remove_empty_folder);
         }
         self.saved_in
     }
@@ -93,13 +92,13 @@ impl<'a> Deployer<'a> {
     fn remove(&mut self, difference: &Difference, path: &Path) -> Result<Action> {
         if !self.dry_run {
             self.save(difference, path, path.read_link().ok())?;
-            fs::remove_file(path).at(path)?;
+            write::remove(path)?;
             self.removed.push(path.to_owned());
         }
         Ok(Action::Remove)
     }
 
-    fn install(&mut self, relative: &Path, source: &SourceFile) -> Result<(PathBuf, Action)> {
+    fn install(&mut self, relative: &Path, source: &Deployable) -> Result<(PathBuf, Action)> {
         let path = self.context.home.join(relative);
         // It may lead to a disk that is not mounted.
         if let Some(dead) = path.ancestors().find(|part| read::is_dead_link(part)) {
@@ -125,7 +124,7 @@ impl<'a> Deployer<'a> {
         &mut self,
         difference: &Difference,
         path: &Path,
-        source: &SourceFile,
+        source: &Deployable,
     ) -> Result<Action> {
         ensure!(
             path.is_file(),
@@ -145,10 +144,10 @@ impl<'a> Deployer<'a> {
             .then(|| merge_settings(path, &source.path, &difference.keys))
             .transpose()?;
         self.save(difference, path, None)?;
-        // The physical path, so that a link stays one.
+        // The real path, so that a link stays one.
         match merged.flatten() {
-            Some(text) => write::replace(&read::physical(path), text.as_bytes(), mode)?,
-            None => write::replace(&read::physical(path), open(&source.path)?, mode)?,
+            Some(text) => write::replace(&read::real_path(path), text.as_bytes(), mode)?,
+            None => write::replace(&read::real_path(path), open(&source.path)?, mode)?,
         }
         Ok(Action::Update)
     }
@@ -190,7 +189,7 @@ impl<'a> Deployer<'a> {
                     .into_iter()
                     .find(|folder| !read::is_present(folder))
                     .unwrap_or_default();
-                fs::DirBuilder::new().recursive(true).mode(0o700).create(&folder).at(&folder)?;
+                write::create_private_folders(&folder)?;
                 folder
             }
         };
@@ -205,7 +204,7 @@ fn open(path: &Path) -> Result<File> {
 
 /// The home's settings with `keys` as the source has them. `None` where that is the source's file itself.
 fn merge_settings(path: &Path, source: &Path, keys: &[String]) -> Result<Option<String>> {
-    let read = |path: &Path| match JsonFile::read_object(path)?.map(|file| file.value) {
+    let read = |path: &Path| match JsonFile::read_object(path)?.map(|file| file.value().clone()) {
         Some(Value::Object(settings)) => Ok(settings),
         _ => bail!("{} has gone", path.display()),
     };
@@ -223,8 +222,7 @@ fn merge_settings(path: &Path, source: &Path, keys: &[String]) -> Result<Option<
 fn remove_empty_folders(folder: &Path) -> Result<()> {
     for entry in walkdir::WalkDir::new(folder).contents_first(true) {
         let entry = entry?;
-        fs::remove_dir(entry.path())
-            .at(entry.path())
+        write::remove_empty_folder(entry.path())
             .with_context(|| format!("{} is in the way", folder_of(entry.path()).display()))?;
     }
     Ok(())

@@ -13,12 +13,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::apply::Deployer;
-use crate::claude::Setup;
-use crate::discover::Site;
-use crate::engines::host::drift::{self, Change, Comparison, Difference};
+use crate::claude::Home;
+use crate::claude::scripts::{self, ScriptUse};
+use crate::dotfiles::drift::{self, Change, Comparison, Difference};
 use crate::model::path::{DocPath, PathSet, by_spelling};
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
+use crate::project::Site;
 use crate::system::context::Context;
 use crate::system::{read, write};
 
@@ -85,7 +86,7 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     };
     let tree = source.tree.as_ref().with_context(no_tree)?;
     let _only_deploy = if dry_run { None } else { write::lock(&context.state_dir)? };
-    let comparison = drift::compare(site, source, None).with_context(no_tree)?;
+    let comparison = drift::compare(&site.home, source, None).with_context(no_tree)?;
     let overwrite = overwrite
         .iter()
         .map(|path| in_home(context, &comparison, path))
@@ -109,8 +110,8 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
         if *stage >= Stage::Settings && errors.len() > comparison.errors.len() {
             break;
         }
-        let scripts = || Setup::of_home(context).scripts(context);
-        let is_orphan = |(script, _): &(PathBuf, _)| {
+        let scripts = || scripts::in_home(&Home::new(context));
+        let is_orphan = |ScriptUse { script, .. }: &ScriptUse| {
             read::lead_to_same(script, &context.home.join(&difference.relative))
         };
         let may_be_needed =
@@ -193,7 +194,7 @@ fn merged(differences: Vec<&Difference>, comparison: &Comparison) -> Vec<(Stage,
 
 /// The file that `--overwrite` names: absolute, from the working directory, or from the home.
 fn in_home(context: &Context, comparison: &Comparison, named: &Path) -> Result<PathBuf> {
-    let homes = [context.home.clone(), read::physical(&context.home)];
+    let homes = [context.home.clone(), read::real_path(&context.home)];
     let is_known = |relative: &PathBuf| {
         let is_edit =
             |found: &Difference| found.relative == *relative && found.change != Change::Local;

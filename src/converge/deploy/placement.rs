@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use crate::claude::{AUTHORED, FRAMEWORK};
-use crate::discover::source::Tree;
+use crate::dotfiles::source::Tree;
 use crate::model::path::{folder_of, way_between};
 use crate::system::read;
 
@@ -44,7 +44,7 @@ impl<'a> Placement<'a> {
                 .or_else(|| unfolded(folder, self.home, self.tree))
         });
         let written = match style? {
-            Style::Relative => way_between(&read::physical(folder), &target),
+            Style::Relative => way_between(&read::real_path(folder), &target),
             Style::Absolute => target,
         };
         Some((link, written))
@@ -58,7 +58,7 @@ fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<Style> {
     };
     neighbours.iter().find_map(|neighbour| {
         let written = neighbour.read_link().ok()?;
-        let leads_into_source = read::physical(&folder.join(&written)).starts_with(&tree.folder);
+        let leads_into_source = read::real_path(&folder.join(&written)).starts_with(&tree.folder);
         leads_into_source.then_some(if written.is_relative() {
             Style::Relative
         } else {

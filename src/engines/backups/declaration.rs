@@ -8,7 +8,7 @@ use croner::parser::{CronParser, Seconds, Year};
 use serde::Deserialize;
 use serde_json::Value;
 
-use crate::discover::dev;
+use crate::project::dev;
 use crate::system::config::{PLAIN_NAME, is_plain_name};
 use crate::system::json::{self, JsonFile};
 use crate::system::read::FileError;

@@ -8,10 +8,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::declaration::Backup;
-use crate::discover::dev;
-use crate::discover::projects::Project;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
+use crate::project::dev;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::parallel;
 use crate::system::read::{self, FileError};

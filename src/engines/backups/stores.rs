@@ -9,8 +9,8 @@ use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::declaration::Store;
-use crate::discover::projects::Project;
 use crate::model::time::Stamp;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};
 use crate::system::json;
@@ -96,7 +96,7 @@ fn in_directory(context: &Context, folder: &Path) -> Result<Option<Stamp>> {
         "{} is not a directory",
         folder.display()
     );
-    let folder = read::physical(folder);
+    let folder = read::real_path(folder);
     let tracked: HashSet<_> = match Repo::around(context, &folder)? {
         Some(repo) => repo
             .tracked(context, folder.strip_prefix(&repo.root)?)?

@@ -11,7 +11,7 @@ use super::moment::Moment;
 use super::registry::Chore;
 use super::staleness::Trigger;
 use crate::system::context::Context;
-use crate::system::git::dating::{Reach, Survey, Timeline, Touch, Unanswered};
+use crate::system::git::last_change::{Reach, Survey, Timeline, Touch, Unanswered};
 use crate::system::process::RunError;
 
 /// Why a change has no date.

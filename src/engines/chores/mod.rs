@@ -37,7 +37,7 @@ pub enum Error {
 
 /// Grades every chore that the project at `root` registers.
 pub fn board(context: &Context, root: &Path) -> Result<Board, Error> {
-    let root = read::physical(root);
+    let root = read::real_path(root);
     let chores = registry::load(&root)?;
     let with_run = |chore| Ok((chore, registry::Chore::last_pass(chore)?));
     let runs = chores.iter().map(with_run).collect::<Result<Vec<_>, FileError>>()?;

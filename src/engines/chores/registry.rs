@@ -48,7 +48,7 @@ pub fn load(root: &Path) -> Result<Vec<Chore>, Error> {
     let folder = chores_folder(root)?;
     let path = folder.join("registry.json");
     let Some(file) = JsonFile::read_object(&path)? else { return Err(Error::NoRegistry(path)) };
-    let Some(entries) = file.value.get("chores").and_then(Value::as_array) else {
+    let Some(entries) = file.value().get("chores").and_then(Value::as_array) else {
         return Err(file.fault("/chores", "must be a list of chores").into());
     };
     let mut reader = Reader { root, folder: &folder, slugs: HashSet::new() };

@@ -1,6 +1,7 @@
 //! The fleet: a row for each machine, from its own answer or from a stored copy of its snapshot.
 
 mod received;
+mod reported;
 pub mod roll_up;
 pub mod ssh;
 pub mod store;
@@ -43,12 +44,12 @@ pub struct Row {
     #[serde(skip)]
     pub file_in_share: Option<PathBuf>,
     #[serde(skip)]
-    pub hitch: Option<Hitch>,
+    pub obstacle: Option<Obstacle>,
 }
 
 /// A fault that asking or publishing again would not mend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Hitch {
+pub enum Obstacle {
     /// The machine answers under another name.
     Name,
     Version,
@@ -128,8 +129,11 @@ impl Row {
         let generated_at = snapshot.as_ref().map(|snapshot| snapshot.generated_at);
         let is_ahead = generated_at.is_some_and(|at| at.is_ahead_of(context.now));
         let is_newer = refusals.iter().any(|refusal| matches!(refusal, Refusal::Newer(_)));
-        let hitches =
-            [(is_misnamed, Hitch::Name), (is_newer, Hitch::Version), (is_ahead, Hitch::Clock)];
+        let hitches = [
+            (is_misnamed, Obstacle::Name),
+            (is_newer, Obstacle::Version),
+            (is_ahead, Obstacle::Clock),
+        ];
         if is_ahead {
             errors
                 .push("its snapshot is dated in the future; check that machine's clock".to_owned());
@@ -146,7 +150,9 @@ impl Row {
             age_seconds: generated_at.map(|at| {
                 context.now.seconds_since(if is_ahead { at } else { at.min(context.now) })
             }),
-            hitch: hitches.into_iter().find_map(|(applies, hitch)| applies.then_some(hitch)),
+            obstacle: hitches
+                .into_iter()
+                .find_map(|(applies, obstacle)| applies.then_some(obstacle)),
             error: (!errors.is_empty()).then(|| errors.join("; ")),
             snapshot,
             is_own,

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
-use super::roll_up::ProjectRituals;
+use super::reported::{ProjectRituals, lenient};
 use crate::model::text::shortened;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
@@ -49,13 +49,6 @@ pub enum Refusal {
     /// The machine was asked, and gave none.
     #[error("{0}")]
     Silence(String),
-}
-
-/// Takes a part of the wrong shape for an absent one.
-pub(super) fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    Ok(serde_json::from_str(<&RawValue>::deserialize(deserializer)?.get()).unwrap_or_default())
 }
 
 /// A list in which an item of the wrong shape spoils only itself.

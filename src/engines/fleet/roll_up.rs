@@ -4,53 +4,12 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::Row;
-use super::received::lenient;
+pub use super::reported::Counts;
+use super::reported::{ProjectRituals, Reported, ReportedState};
 use crate::system::config::MachineName;
-
-/// One project of a snapshot, as far as the roll-up needs it.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct ProjectRituals {
-    #[serde(deserialize_with = "lenient")]
-    name: String,
-    #[serde(deserialize_with = "lenient")]
-    rituals: Option<Reported>,
-    #[serde(deserialize_with = "lenient")]
-    worktree: Option<bool>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Reported {
-    summary: Counts,
-    #[serde(default)]
-    rituals: Vec<ReportedRitual>,
-}
-
-#[derive(Debug, Deserialize)]
-struct ReportedRitual {
-    key: String,
-    state: ReportedState,
-}
-
-#[derive(Debug, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-enum ReportedState {
-    Overdue,
-    #[serde(other)]
-    Other,
-}
-
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(default)]
-pub struct Counts {
-    pub overdue: usize,
-    pub due: usize,
-    pub upcoming: usize,
-    pub unknown: usize,
-}
 
 /// The fleet's rituals.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::gh::{Issue, LIMIT};
-use crate::discover::projects::Project;
 use crate::model::next::Ask;
+use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::process::Program;
 use crate::system::{json, parallel, read};

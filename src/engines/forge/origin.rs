@@ -1,6 +1,6 @@
 //! Which repository `origin` is, as `gh --repo` spells it. Left to itself, `gh` prefers `upstream`.
 
-use crate::discover::projects::Project;
+use crate::project::roots::Project;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;
 

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use super::report::Outcome;
 use crate::claude::{AUTHORED, FRAMEWORK};
-use crate::discover::source::Source;
-use crate::model::finding::{Consequence, Finding, Id, Remedy};
+use crate::diagnostic::{Diagnostic, Impact, Remedy};
+use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, some_of};
+use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED};
 use crate::system::context::Context;
 use crate::system::git::{Repo, Status};
 use crate::system::process::RunError;
@@ -20,15 +21,13 @@ pub fn check(context: &Context, source: &Source) -> Option<Outcome> {
         Ok(repo) => findings(context, repo.as_ref()?).map_err(|error| error.to_string()),
         Err(unreadable) => Err(unreadable.to_string()),
     };
-    Some(
-        found.map_or_else(
-            |error| Outcome { findings: Vec::new(), errors: vec![error] },
-            Outcome::from,
-        ),
-    )
+    Some(found.map_or_else(
+        |error| Outcome { diagnostics: Vec::new(), errors: vec![error] },
+        Outcome::from,
+    ))
 }
 
-fn findings(context: &Context, repo: &Repo) -> Result<Vec<Finding>, RunError> {
+fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError> {
     let status = repo.status(context, &authored_part(context, repo))?;
     let upstream = status.upstream.as_deref().unwrap_or("its upstream");
     let git = || ShellLine::new("git -C").path(&repo.root);
@@ -37,21 +36,14 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Finding>, RunError> {
     if status.behind > 0 {
         let lag = format!("the source is {} behind {upstream}", count(status.behind, "commit"));
         findings.push(match obstacle(context, repo, &status) {
-            None => {
-                let pull = Remedy::Run(git().syntax("pull --ff-only --no-rebase"));
-                Finding::drift(
-                    Id::SourceBehind,
-                    Consequence::OutOfDate,
-                    format!("{lag}; this machine lacks those changes"),
-                    pull,
-                )
-            }
-            Some(obstacle) => Finding::drift(
-                Id::SourceBehind,
-                Consequence::Undecided,
-                format!("{lag}, and {obstacle}"),
-                show_status(),
-            ),
+            None => (BEHIND
+                .about(&repo.root, lag)
+                .so(Impact::Outdated, "this machine lacks those changes"))
+            .fixed_by(Remedy::Run(git().syntax("pull --ff-only --no-rebase"))),
+            Some(obstacle) => BEHIND
+                .about(&repo.root, format!("{lag}, and {obstacle}"))
+                .with_impact(Impact::Outdated)
+                .fixed_by(show_status()),
         });
     }
     if !status.dirty.is_empty() {
@@ -60,19 +52,19 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Finding>, RunError> {
             "the source has uncommitted changes, which other machines lack: {}",
             some_of(&paths)
         );
-        findings.push(Finding::note(Id::SourceDirty, message).fixed_by(show_status()));
+        findings.push(DIRTY.about(&repo.root, message).fixed_by(show_status()));
     }
     if status.ahead > 0 {
         let message =
             format!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
-        findings.push(Finding::note(Id::SourceUnpushed, message).fixed_by(show_status()));
+        findings.push(UNPUSHED.about(&repo.root, message).fixed_by(show_status()));
     }
-    Ok(findings.into_iter().map(|finding| finding.at(&repo.root)).collect())
+    Ok(findings)
 }
 
 /// Where the checkout holds the home itself, it also holds runtime data, which git is kept out of.
 fn authored_part(context: &Context, repo: &Repo) -> Vec<PathBuf> {
-    match read::physical(&context.home).strip_prefix(&repo.root) {
+    match read::real_path(&context.home).strip_prefix(&repo.root) {
         Ok(home) => AUTHORED.into_iter().chain(FRAMEWORK).map(|entry| home.join(entry)).collect(),
         Err(_) => Vec::new(),
     }

@@ -2,35 +2,33 @@
 //! runs no hook.
 
 mod checkout;
-pub mod drift;
+mod deploy;
 mod processes;
-mod project;
 mod redirect;
 mod report;
 mod tools;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use strum::VariantArray;
 
-use self::drift::Comparison;
 pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, SourceReport};
 use self::report::{Outcome, Outcomes};
 use self::tools::Tools;
-use crate::claude::{Depth, Session, Setup, absorb_missing_hooks};
-use crate::discover::Site;
-use crate::discover::projects::holds_the_home;
-use crate::discover::source::Source;
-use crate::model::finding::{Finding, HostSection, Id, Remedy, settle};
-use crate::system::parallel;
-use crate::system::read;
+use crate::claude::holds_the_home;
+use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, settle};
+use crate::dotfiles::drift::{self, Comparison};
+use crate::dotfiles::source::Source;
+use crate::project::{Checked, Depth, Site};
+use crate::rules::{self, projects};
+use crate::system::{git, parallel, read};
 
 /// What to probe, already checked against this machine.
 #[derive(Clone, Debug)]
 pub struct Request {
     pub sections: Vec<HostSection>,
-    /// The root of a project to check as well.
+    /// The real folder whose session is checked. Without one, only what applies everywhere is.
     pub project: Option<PathBuf>,
     /// The commit against which a changed path counts as work in flight.
     pub in_flight_base: Option<String>,
@@ -56,7 +54,7 @@ impl Request {
 /// Fails only when the probe cannot run at all. A section that cannot be read is in the report.
 pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
     let context = site.context;
-    let compare = || drift::compare(site, site.source()?, request.in_flight_base.as_deref());
+    let compare = || drift::compare(&site.home, site.source()?, request.in_flight_base.as_deref());
     let check_source =
         || checkout::check(context, site.source().filter(|_| request.wants(HostSection::Source))?);
     let check_home = || {
@@ -73,24 +71,25 @@ pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
     outcomes.record(HostSection::Source, source_outcome);
 
     // Fixes depend on the source even where its section was not asked for.
-    let comparison = comparison.unwrap_or_else(|| outcomes.has_drift().then(compare).flatten());
+    let comparison = comparison.unwrap_or_else(|| {
+        outcomes.diagnostics.iter().any(Diagnostic::is_drift).then(compare).flatten()
+    });
     if let Some((source, comparison)) = source.zip(comparison.as_ref()) {
         let deploy = redirect::Deploy::new(context, source, comparison);
-        outcomes.findings.iter_mut().for_each(|finding| deploy.redirect(finding));
+        outcomes.diagnostics.iter_mut().for_each(|finding| deploy.redirect(finding));
         if request.wants(HostSection::Deploy) {
             outcomes.record(HostSection::Deploy, Some(deploy_outcome(comparison, &deploy)));
         }
     }
-    findings.append(&mut outcomes.findings);
-    absorb_missing_hooks(&mut findings);
-    let findings = settle(findings, &context.config.ignore);
+    findings.append(&mut outcomes.diagnostics);
+    let findings = settle(findings, &context.preferences());
     let tools =
         if request.wants(HostSection::Tools) { tools::installed(context) } else { Tools::new() };
     Ok(HostReport::new(context, source, &request.sections, &outcomes, findings, tools))
 }
 
 /// With no source, a default home that is not there has nothing to drift; a named one is a mistake.
-fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Finding>> {
+fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Diagnostic>> {
     let home = &site.context.home;
     match (read::metadata(home)?, site.context.home_variable()) {
         (Some(found), _) if !found.is_dir() => {
@@ -105,57 +104,84 @@ fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Findin
         (None, None) => {
             let message =
                 format!("{} does not exist yet, so there is nothing to check", home.display());
-            Ok(Some(
-                Finding::note(Id::HomeMissing, message).at(home).in_section(HostSection::Settings),
-            ))
+            Ok(Some(rules::settings::HOME_MISSING.about(home, message)))
         }
     }
 }
 
 /// A source that was named, and from which nothing can be compared, is probably the wrong folder.
-fn without_tree(source: &Source) -> Option<Finding> {
+fn without_tree(source: &Source) -> Option<Diagnostic> {
     let message = format!(
         "{} holds nothing that looks like a home, so nothing is compared",
         source.root.display()
     );
-    let note = Finding::note(Id::DeployUnchecked, message)
-        .at(&source.root)
-        .in_section(HostSection::Deploy);
-    (source.is_named && source.tree.is_none()).then_some(note)
+    (source.is_named && source.tree.is_none())
+        .then(|| rules::machine::deploy::UNCHECKED.about(&source.root, message))
 }
 
 /// The sections that need no source.
 fn check_files(site: &Site<'_>, request: &Request) -> Outcomes {
-    let (context, home) = (site.context, &site.home);
-    let root: Option<&Path> = request.project.as_deref();
-    let own = root
-        .filter(|root| !holds_the_home(context, root))
-        .map(|root| (root, Setup::of_project(root)));
-    let setups = [home].into_iter().chain(own.as_ref().map(|(_, setup)| setup)).collect();
-    let session = Session { context, project: root, setups, depth: request.depth };
+    const OF_SESSION: [HostSection; 4] =
+        [HostSection::Settings, HostSection::Hooks, HostSection::Links, HostSection::Extensions];
     let mut outcomes = Outcomes::default();
-    for &section in &request.sections {
-        let outcome: Option<Outcome> = match section {
-            HostSection::Settings => Some(home.check_settings().into()),
-            HostSection::Hooks => Some(home.check_hooks(&session).into()),
-            HostSection::Links => Some(home.check_links(context).into()),
-            HostSection::Extensions => Some(home.check_extensions(context).into()),
-            HostSection::Tools => Some(tools::check(context).into()),
-            HostSection::Processes => Some(processes::check(site).into()),
-            HostSection::Project => {
-                own.as_ref().map(|(root, setup)| project::check(site, root, setup, &session).into())
-            }
-            HostSection::Source | HostSection::Deploy => None,
-        };
-        outcomes.record(section, outcome);
+    if request.wants(HostSection::Project)
+        || OF_SESSION.iter().any(|section| request.wants(*section))
+    {
+        let Checked { diagnostics, errors } = check_session(site, request, &mut outcomes);
+        OF_SESSION.iter().for_each(|section| outcomes.record(*section, Some(Outcome::default())));
+        for (section, error) in errors {
+            let is_the_hosts = || {
+                rules::check_host(site, request.depth)
+                    .errors
+                    .iter()
+                    .any(|(_, other)| *other == error)
+            };
+            let listed = outcomes
+                .errors
+                .entry(if is_the_hosts() { section } else { HostSection::Project })
+                .or_default();
+            listed.extend(Some(error.to_string()).filter(|error| !listed.contains(error)));
+        }
+        for diagnostic in
+            diagnostics.into_iter().filter(|diagnostic| request.wants(diagnostic.section()))
+        {
+            outcomes.errors.entry(diagnostic.section()).or_default();
+            outcomes.diagnostics.push(diagnostic);
+        }
     }
+    outcomes.record(
+        HostSection::Tools,
+        request.wants(HostSection::Tools).then(|| tools::check(site.context).into()),
+    );
+    outcomes.record(
+        HostSection::Processes,
+        request.wants(HostSection::Processes).then(|| processes::check(site).into()),
+    );
     outcomes
 }
 
+fn check_session(site: &Site<'_>, request: &Request, outcomes: &mut Outcomes) -> Checked {
+    let Some(start) = &request.project else {
+        return rules::check_host(site, request.depth).clone();
+    };
+    let root =
+        git::root_above(start).filter(|root| !holds_the_home(site.context, root)).unwrap_or(start);
+    let is_a_project = !holds_the_home(site.context, root);
+    outcomes.record(HostSection::Project, is_a_project.then(Outcome::default));
+    let mut checked = rules::check_project(site, &site.project(root), start, request.depth);
+    // Claude Code starts in any folder; only `bob ready` asks for a checkout with a `.claude/`.
+    let is_only_for_ready = |found: &Diagnostic| {
+        *found.rule == projects::NOT_A_CHECKOUT || *found.rule == projects::CLAUDE_DIR_MISSING
+    };
+    checked.diagnostics.retain(|found| {
+        found.rule.family != Family::Projects || is_a_project && !is_only_for_ready(found)
+    });
+    checked
+}
+
 fn deploy_outcome(comparison: &Comparison, deploy: &redirect::Deploy<'_>) -> Outcome {
-    let mut findings = drift::findings(comparison, |change| deploy.remedy(change));
-    let needs_editing =
-        |finding: &&mut Finding| matches!(finding.remedy, Some(Remedy::Edit { .. }));
-    findings.iter_mut().filter(needs_editing).for_each(|finding| deploy.redirect(finding));
-    Outcome { findings, errors: comparison.errors.clone() }
+    let mut diagnostics = deploy::check(comparison, |change| deploy.remedy(change));
+    let needs_editing = |found: &&mut Diagnostic| matches!(found.remedy, Some(Remedy::Edit { .. }));
+    diagnostics.iter_mut().filter(needs_editing).for_each(|found| deploy.redirect(found));
+    Outcome { diagnostics, errors: comparison.errors.clone() }
 }

@@ -1,16 +1,17 @@
 //! The `processes` section: notes on things that should be running, and are not quite.
 
-use crate::discover::Site;
-use crate::model::finding::{Consequence, Finding, Id};
+use crate::diagnostic::{Diagnostic, Impact};
+use crate::project::Site;
+use crate::rules::machine::processes::{DASHBOARD, WARP_ORPHANED, WARP_UNREADABLE};
 
-pub fn check(site: &Site<'_>) -> Vec<Finding> {
+pub fn check(site: &Site<'_>) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
     for dashboard in site.dashboards().iter().filter(|dashboard| !dashboard.responsive) {
         let (project, port) = (&dashboard.project, dashboard.port);
         let message = format!(
             "the dashboard of {project} accepts connections on port {port}, but serves no page"
         );
-        notes.push(Finding::note(Id::DashboardUnresponsive, message).at(&dashboard.root));
+        notes.push(DASHBOARD.about(&dashboard.root, message));
     }
     let runs = site.warp_runs_here();
     for run in runs.going.iter().filter(|run| run.orphaned) {
@@ -18,15 +19,13 @@ pub fn check(site: &Site<'_>) -> Vec<Finding> {
             "the warp-drive run in {} is still recorded, but its process is gone",
             run.project
         );
-        notes.push(
-            Finding::note(Id::WarpOrphaned, message).at(&run.state_file()).fixed_by(run.clearing()),
-        );
+        notes.push(WARP_ORPHANED.about(&run.state_file(), message).fixed_by(run.clearing()));
     }
     let effect = "whether a warp-drive run is going there is not known";
     notes.extend(
         runs.errors
             .iter()
-            .map(|error| error.as_finding(Id::WarpUnreadable, Consequence::Advice, effect)),
+            .map(|error| error.diagnostic(&WARP_UNREADABLE).so(Impact::Advice, effect)),
     );
     notes
 }

@@ -4,11 +4,12 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::drift::{Change, Comparison, SETTINGS, SourceFile};
-use crate::discover::source::{Source, Tree};
-use crate::model::finding::{Finding, Id, Remedy};
+use crate::diagnostic::{Diagnostic, Remedy};
+use crate::dotfiles::drift::{Change, Comparison, Deployable, SETTINGS};
+use crate::dotfiles::source::{Source, Tree};
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
+use crate::rules::hooks::start::MISSING;
 use crate::system::context::Context;
 use crate::system::json::{JsonFile, same_value};
 use crate::system::read;
@@ -59,22 +60,28 @@ impl<'a> Deploy<'a> {
         Remedy::Run(own.unwrap_or_else(|| ShellLine::new("bob deploy")))
     }
 
-    pub fn redirect(&self, finding: &mut Finding) {
+    pub fn redirect(&self, finding: &mut Diagnostic) {
         if let Some(remedy) = self.redirected(finding) {
             finding.remedy = Some(remedy);
         }
     }
 
-    fn redirected(&self, finding: &Finding) -> Option<Remedy> {
+    fn redirected(&self, finding: &Diagnostic) -> Option<Remedy> {
         let remedy = finding.remedy.as_ref()?;
-        let subject = finding.path.as_deref().and_then(|path| self.relative(path));
+        let subject = finding.path().and_then(|path| self.relative(path));
         let change = subject.as_ref().and_then(|subject| self.comparison.pending(subject, None));
-        if let Remedy::Edit { file, line, pointer } = remedy {
+        if let Remedy::Edit { file, line } = remedy {
+            let span = finding.span.as_ref().filter(|span| span.path() == file);
+            let parsed =
+                span.and_then(|span| Some((JsonFile::read(file).ok()??, span.range.start)));
+            let pointer = parsed
+                .map(|(json, offset)| json.root().pointer_to(offset))
+                .filter(|pointer| !pointer.is_empty());
             return match change {
-                Some(Change::Missing) if finding.id == Id::HookMissing => {
+                Some(Change::Missing) if *finding.rule == MISSING && finding.subject.is_some() => {
                     Some(self.remedy(Change::Missing))
                 }
-                None if finding.id == Id::HookMissing => subject
+                None if *finding.rule == MISSING && finding.subject.is_some() => subject
                     .and_then(|script| self.copy_of(&script))
                     .or_else(|| self.redirected_edit(file, *line, pointer.as_deref())),
                 _ => self.redirected_edit(file, *line, pointer.as_deref()),
@@ -97,7 +104,7 @@ impl<'a> Deploy<'a> {
             }
             (_, Some(change)) => return Some(self.remedy(change)),
             (Remedy::StripCarriageReturns(_), None) if has_carriage_return(&source?.path) => {
-                Remedy::StripCarriageReturns(read::physical(&source?.path))
+                Remedy::StripCarriageReturns(read::real_path(&source?.path))
             }
             (Remedy::Rename { to, .. }, None) => Remedy::Rename {
                 from: source?.path.clone(),
@@ -120,7 +127,7 @@ impl<'a> Deploy<'a> {
     }
 
     /// chezmoi keeps the mode in the file's name.
-    fn make_executable(&self, source: &SourceFile, home: &Path) -> Option<Remedy> {
+    fn make_executable(&self, source: &Deployable, home: &Path) -> Option<Remedy> {
         let Some(chezmoi) = self.chezmoi.clone() else {
             return Some(Remedy::MakeExecutable(source.path.clone()));
         };
@@ -128,7 +135,7 @@ impl<'a> Deploy<'a> {
         Some(Remedy::Run(chezmoi.syntax("chattr +executable").path(home)))
     }
 
-    fn mirrored_link(&self, remedy: &Remedy, source: &SourceFile) -> Option<Remedy> {
+    fn mirrored_link(&self, remedy: &Remedy, source: &Deployable) -> Option<Remedy> {
         let link = Some(source.path.clone()).filter(|link| read::is_dead_link(link))?;
         Some(match remedy {
             Remedy::Link { target, .. } => Remedy::Link { link, target: target.clone() },
@@ -150,7 +157,7 @@ impl<'a> Deploy<'a> {
             Some((pointer, key)) => {
                 let (here, there) = (JsonFile::read(file).ok()??, JsonFile::read(source).ok()??);
                 let is_local = self.context.config.host.local_keys.iter().any(|local| local == key);
-                let is_deployed = !is_local && same_value(&here.value[key], &there.value[key]);
+                let is_deployed = !is_local && same_value(&here.value()[key], &there.value()[key]);
                 is_deployed
                     .then(|| there.line_of(pointer) + line.saturating_sub(here.line_of(pointer)))?
             }
@@ -161,11 +168,8 @@ impl<'a> Deploy<'a> {
 
     fn relative(&self, path: &Path) -> Option<PathBuf> {
         let home = &self.context.home;
-        let physical_home = read::physical(home);
-        path.strip_prefix(home)
-            .or_else(|_| path.strip_prefix(&physical_home))
-            .ok()
-            .map(Path::to_owned)
+        let real_home = read::real_path(home);
+        path.strip_prefix(home).or_else(|_| path.strip_prefix(&real_home)).ok().map(Path::to_owned)
     }
 }
 

@@ -7,9 +7,8 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use super::tools::Tools;
-use crate::claude::Checked;
-use crate::discover::source::Source;
-use crate::model::finding::{Finding, HostSection};
+use crate::diagnostic::{Diagnostic, Finding, HostSection};
+use crate::dotfiles::source::Source;
 use crate::model::path::DocPath;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
@@ -38,6 +37,9 @@ pub struct HostReport {
     pub fix: Option<ShellLine>,
     /// Where each known program is on `PATH`. None of them was started.
     pub tools: Tools,
+    /// It was run inside a project, without that project.
+    #[serde(skip)]
+    pub unchecked_project: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -67,39 +69,29 @@ pub enum SectionVerdict {
 /// What one section found, and what it could not read.
 #[derive(Debug, Default)]
 pub(super) struct Outcome {
-    pub findings: Vec<Finding>,
+    pub diagnostics: Vec<Diagnostic>,
     pub errors: Vec<String>,
 }
 
-impl From<Checked> for Outcome {
-    fn from(Checked { findings, errors }: Checked) -> Self {
-        Self { findings, errors: errors.iter().map(ToString::to_string).collect() }
+impl From<Vec<Diagnostic>> for Outcome {
+    fn from(diagnostics: Vec<Diagnostic>) -> Self {
+        Self { diagnostics, errors: Vec::new() }
     }
 }
 
-impl From<Vec<Finding>> for Outcome {
-    fn from(findings: Vec<Finding>) -> Self {
-        Self { findings, errors: Vec::new() }
-    }
-}
-
-/// The findings of all sections together, and the errors of each section that ran.
+/// The diagnostics of all sections together, and the errors of each section that ran.
 #[derive(Debug, Default)]
 pub(super) struct Outcomes {
-    pub findings: Vec<Finding>,
-    errors: BTreeMap<HostSection, Vec<String>>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub errors: BTreeMap<HostSection, Vec<String>>,
 }
 
 impl Outcomes {
     pub fn record(&mut self, section: HostSection, outcome: Option<Outcome>) {
-        if let Some(Outcome { findings, errors }) = outcome {
-            self.findings.extend(findings.into_iter().map(|finding| finding.in_section(section)));
+        if let Some(Outcome { diagnostics, errors }) = outcome {
+            self.diagnostics.extend(diagnostics);
             self.errors.insert(section, errors);
         }
-    }
-
-    pub fn has_drift(&self) -> bool {
-        self.findings.iter().any(Finding::is_drift)
     }
 }
 
@@ -144,9 +136,13 @@ impl HostReport {
             verdict,
             ok: verdict == Verdict::Ok,
             sections,
-            fix: findings.iter().find(|finding| finding.is_drift()).and_then(Finding::fix),
+            fix: findings
+                .iter()
+                .find(|finding| finding.is_drift())
+                .and_then(|finding| finding.fix.clone()),
             findings,
             tools,
+            unchecked_project: false,
         }
     }
 

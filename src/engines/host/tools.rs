@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use crate::model::finding::{Finding, Id};
+use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::path::DocPath;
+use crate::rules::machine::tools::MISSING;
 use crate::system::context::Context;
 
 /// Each program, and what its absence costs, where that is worth a note.
@@ -25,10 +26,15 @@ pub fn installed(context: &Context) -> Tools {
         .collect()
 }
 
-pub fn check(context: &Context) -> Vec<Finding> {
+pub fn check(context: &Context) -> Vec<Diagnostic> {
     let missing = |(name, cost): &(&str, Option<&str>)| {
         let cost = cost.filter(|_| context.find_program(Path::new(name)).is_none())?;
-        Some(Finding::note(Id::ToolMissing, format!("{name} is not on PATH; {cost}")))
+        Some(
+            MISSING
+                .says(format!("{name} is not on PATH"))
+                .so(Impact::Advice, cost)
+                .quiet_if(*name == "gh"),
+        )
     };
     TOOLS.iter().filter_map(missing).collect()
 }

@@ -1,6 +1,5 @@
 //! `bob ready`, as a dry run: is this project ready for Claude Code, and what would converge it?
 
-mod inputs;
 pub mod record;
 mod steps;
 
@@ -8,20 +7,22 @@ use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
-pub use self::inputs::inputs;
-use self::steps::Grader;
-use crate::claude::{Depth, Setup};
-use crate::discover::Site;
-use crate::discover::projects::Project;
-use crate::model::finding::Finding;
+use crate::diagnostic::Finding;
 use crate::model::path::DocPath;
+use crate::model::text::hex;
 use crate::model::time::Stamp;
+use crate::project::Depth;
+use crate::project::Site;
+use crate::project::roots::Project;
+use crate::rules;
+use crate::system::git;
 
 pub const SCHEMA: &str = "project-ready/1";
 
 /// One project's verdict, step by step.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct ReadyReport {
     schema: &'static str,
     generated_at: Stamp,
@@ -29,12 +30,12 @@ pub struct ReadyReport {
     pub path: DocPath,
     pub dry_run: bool,
     pub ready: bool,
-    /// A digest of what the steps judged, which tells when a recorded verdict no longer applies.
+    /// A digest of the faults: equal for two verdicts that have the same ones.
     inputs: String,
     pub steps: Vec<Step>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, JsonSchema)]
 pub struct Step {
     pub name: StepName,
     pub state: StepState,
@@ -44,7 +45,9 @@ pub struct Step {
     pub actions: Vec<Action>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display, strum::VariantArray,
+)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
 pub enum StepName {
@@ -93,10 +96,24 @@ impl ReadyReport {
         self.steps.iter().filter(|step| step.state.is_open())
     }
 
+    /// Worst first.
+    pub fn faults(&self) -> Vec<&Finding> {
+        let mut faults: Vec<_> = self
+            .open_steps()
+            .flat_map(|step| &step.findings)
+            .filter(|finding| finding.is_drift())
+            .collect();
+        faults.sort_by_key(|finding| finding.rank());
+        faults
+    }
+
+    /// Those that the host does not report already.
+    pub fn own_faults(&self) -> Vec<&Finding> {
+        self.faults().into_iter().filter(|finding| !finding.is_the_hosts()).collect()
+    }
+
     pub fn worst_finding(&self) -> Option<&Finding> {
-        let faults =
-            self.open_steps().flat_map(|step| &step.findings).filter(|finding| finding.is_drift());
-        faults.min_by_key(|finding| finding.consequence)
+        self.faults().into_iter().next()
     }
 
     pub fn step(&self, name: StepName) -> Option<&Step> {
@@ -105,8 +122,11 @@ impl ReadyReport {
 }
 
 pub fn grade(site: &Site<'_>, project: &Project<'_>, depth: Depth) -> ReadyReport {
-    let setup = Setup::of_project(&project.root);
-    let steps = Grader::new(site, project, &setup, depth).steps();
+    let is_here = depth == Depth::Interactive
+        && git::root_above(&site.context.cwd).is_none_or(|root| root == project.root);
+    let start = if is_here { &site.context.cwd } else { &project.root };
+    let checked = rules::check_project(site, project, start, depth);
+    let steps = steps::steps(site, project, checked, rules::check_host(site, depth));
     ReadyReport {
         schema: SCHEMA,
         generated_at: site.context.now,
@@ -114,7 +134,18 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, depth: Depth) -> ReadyRepor
         path: project.root.as_path().into(),
         dry_run: true,
         ready: !steps.iter().any(|step| step.state.is_open()),
-        inputs: inputs::digest(site, project, &setup),
+        inputs: digest(project, &steps),
         steps,
     }
+}
+
+fn digest(project: &Project<'_>, steps: &[Step]) -> String {
+    const BYTES: usize = 16;
+    let mut hasher = Sha256::new();
+    for fault in steps.iter().flat_map(|step| &step.findings).filter(|finding| finding.is_drift()) {
+        let path =
+            fault.path.as_deref().map(|path| path.strip_prefix(&project.root).unwrap_or(path));
+        hasher.update(format!("{} {path:?}\n", fault.id));
+    }
+    hex(&hasher.finalize()[..BYTES])
 }

@@ -20,12 +20,8 @@ pub struct Record {
     pub raw: Box<RawValue>,
     pub ready: bool,
     pub generated_at: Stamp,
-    /// Without a digest the record is trusted.
-    pub inputs: Option<String>,
     /// How many steps were open, if it says.
     pub open_steps: Option<usize>,
-    /// The message of the first fault in them.
-    pub first_fault: Option<String>,
 }
 
 /// Only the first three are required, so that other tools can write a record.
@@ -34,7 +30,6 @@ struct Fields {
     schema: String,
     ready: bool,
     generated_at: Stamp,
-    inputs: Option<String>,
     steps: Option<Vec<Value>>,
 }
 
@@ -55,13 +50,10 @@ pub fn read(root: &Path) -> Result<Option<Record>, FileError> {
     }
     let is_open = |step: &&Value| json::convert(&step["state"]).is_ok_and(StepState::is_open);
     let open: Vec<_> = fields.steps.iter().flatten().filter(is_open).collect();
-    let mut findings = open.iter().filter_map(|step| step["findings"].as_array()).flatten();
     Ok(Some(Record {
-        first_fault: findings.find_map(|finding| finding["message"].as_str()).map(String::from),
         raw: json::parse(&path, &text)?,
         ready: fields.ready,
         generated_at: fields.generated_at,
-        inputs: fields.inputs,
         open_steps: Some(open.len()).filter(|&open| open > 0),
     }))
 }

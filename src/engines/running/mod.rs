@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::urls::{Tailnet, Urls};
-use crate::discover::Site;
-use crate::discover::warp::WarpRun;
+use crate::project::Site;
+use crate::project::warp::WarpRun;
 
 /// What runs on this machine now. It never moves a verdict.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use serde::Deserialize;
 
 use super::markdown::Document;
-use crate::system::read::{self, FileError, Problem, UTF8_BOM};
+use crate::system::read::{self, FileError, Problem};
 
 /// One artifact, under any of its names: `requirements.md|bugfix.md`.
 #[derive(Clone, Debug, Deserialize)]
@@ -108,9 +108,11 @@ impl Artifact {
 
 /// A file that must be there and be UTF-8, without its byte-order mark.
 pub fn read_utf8(path: &Path) -> Result<String, FileError> {
-    let mut bytes = read::bytes(path)?.ok_or_else(|| FileError::new(path, Problem::NotRegular))?;
-    if bytes.starts_with(UTF8_BOM) {
-        bytes.drain(..UTF8_BOM.len());
+    let bytes = read::bytes(path)?.ok_or_else(|| FileError::new(path, Problem::NotRegular))?;
+    let (text, is_malformed) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
+    if is_malformed {
+        Err(FileError::malformed(path, None, "not saved as UTF-8"))
+    } else {
+        Ok(text.into_owned())
     }
-    String::from_utf8(bytes).map_err(|_| FileError::malformed(path, None, "not saved as UTF-8"))
 }

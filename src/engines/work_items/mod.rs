@@ -59,7 +59,7 @@ pub struct Checker<'a> {
     cwd: &'a Path,
     options: Options,
     config: Config,
-    /// The physical root of the repository, which may not exist.
+    /// The real root of the repository, which may not exist.
     root: PathBuf,
     checkouts: Checkouts,
 }
@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
     pub fn new(context: &Context, cwd: &'a Path, options: Options) -> Self {
         let config = Config::find(context, cwd, options.config.as_deref());
         let repo = context.resolve_from(cwd, options.repo.as_deref().unwrap_or(cwd));
-        Self { cwd, options, config, root: read::physical(&repo), checkouts: Checkouts::default() }
+        Self { cwd, options, config, root: read::real_path(&repo), checkouts: Checkouts::default() }
     }
 
     /// Files that someone may expect to count, and that do not.
@@ -135,7 +135,7 @@ impl<'a> Checker<'a> {
             return None;
         }
         let checkout = self.cwd.join(records::session_folder(&self.config, ticket)?);
-        checkout.is_dir().then(|| read::physical(&checkout))
+        checkout.is_dir().then(|| read::real_path(&checkout))
     }
 
     /// The record of `ticket`'s end, unless its folder can still answer.

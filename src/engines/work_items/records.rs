@@ -13,7 +13,7 @@ use crate::system::json::JsonFile;
 
 /// A record only supplies a fallback, so one that cannot be read counts as none.
 fn record(folder: &Path, ticket: &Ticket) -> Option<Value> {
-    Some(JsonFile::read(&folder.join(&ticket.record)).ok()??.value)
+    Some(JsonFile::read(&folder.join(&ticket.record)).ok()??.root().to_value())
 }
 
 /// The working directory of `ticket`'s session, whether that is open or closed.

@@ -1,8 +1,8 @@
 //! The ledger's one writer. It holds the system's lock on the file, which dies with the process.
 
-use std::fs::{self, File, Metadata, TryLockError};
+use std::fs::{File, Metadata, TryLockError};
 use std::io::{self, Seek, Write};
-use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -13,10 +13,10 @@ use signal_hook::consts::SIGXFSZ;
 use super::line::Head;
 use super::reader::scan;
 use super::setting_aside;
-use crate::model::path::folder_of;
 use crate::monitor::event::{Change, Entry};
 use crate::system::context::Context;
-use crate::system::read::{self, AtPath, FileError, Problem};
+use crate::system::read::{self, AtPath, FileError};
+use crate::system::write;
 
 /// A child that a killed monitor was just starting holds the lock for a moment longer.
 const LOCK_GRACE: Duration = Duration::from_millis(100);
@@ -34,7 +34,7 @@ impl Writer {
         let path = &super::path(context);
         // With a handler, a write past `ulimit -f` fails instead of ending the process.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-        let file = create(path)?;
+        let file = write::open_log(path)?;
         lock(&file, path)?;
         let left = file.metadata().at(path)?;
         let head = verified(context, &file, replay)?;
@@ -89,22 +89,6 @@ impl Writer {
         }
         Ok(())
     }
-}
-
-fn create(path: &Path) -> Result<File, FileError> {
-    let found = read::metadata(path)?;
-    if found.as_ref().is_some_and(|found| !found.is_file()) {
-        return Err(FileError::new(path, Problem::NotRegular));
-    }
-    let folder = folder_of(path);
-    fs::create_dir_all(folder).at(folder)?;
-    let file =
-        File::options().read(true).append(true).create(true).mode(0o600).open(path).at(path)?;
-    if found.is_none() {
-        // So that the name outlives a power cut too. Some file systems cannot sync a folder.
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
-    }
-    Ok(file)
 }
 
 fn lock(file: &File, path: &Path) -> Result<()> {

@@ -3,12 +3,13 @@
 use super::Line;
 use super::recorded::Recalled;
 use crate::adapters::{Document, Headline, Section, Summary, external};
-use crate::discover::projects::Project;
+use crate::engines::ready::ReadyReport;
 use crate::model::next::Reason;
 use crate::model::section::BuiltIn;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::model::verdict::Verdict;
+use crate::project::roots::Project;
 use crate::scopes::next::Present;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::context::Context;
@@ -48,7 +49,7 @@ pub fn host(section: Section) -> Line {
     {
         words = state(format!("DRIFT ({})", report.drift().count()));
         present.extend(report.drift().map(|finding| Present {
-            fix: finding.fix().map(|fix| (fix, finding.mutates())),
+            fix: finding.fix.clone().map(|fix| (fix, finding.mutates)),
             ..Present::new(Reason::HostDrift, &finding.message)
         }));
     }
@@ -67,7 +68,12 @@ pub fn graded_project(project: &Project<'_>, section: Section) -> Line {
     project_verdict(project, section, open_steps, None)
 }
 
-pub fn recorded_project(context: &Context, project: &Project<'_>, recalled: Recalled) -> Line {
+pub fn recorded_project(
+    context: &Context,
+    project: &Project<'_>,
+    recalled: Recalled,
+    current: &ReadyReport,
+) -> Line {
     let unrecorded = |detail: String| {
         let present = Present::new(
             Reason::ProjectUnrecorded,
@@ -84,17 +90,17 @@ pub fn recorded_project(context: &Context, project: &Project<'_>, recalled: Reca
         Recalled::Applies(record) => {
             let age =
                 format!("graded {}", record.generated_at.min(context.now).relative_to(context.now));
+            let age = if current.ready && !record.ready {
+                format!("{age}; nothing is wrong now")
+            } else {
+                age
+            };
             let section = Section::answered(
                 BuiltIn::Project,
                 Verdict::drift_if(!record.ready),
                 Document::Raw(record.raw),
             );
-            project_verdict(
-                project,
-                Section { complaint: record.first_fault, ..section },
-                record.open_steps,
-                Some(age),
-            )
+            project_verdict(project, section, record.open_steps, Some(age))
         }
         Recalled::Unreadable(error) => {
             let section = Section::failed(BuiltIn::Project, error);

@@ -1,19 +1,19 @@
 //! The front door: a line each for the host, the project and the fleet, and one next step. Unless
-//! it is `live`, it reads only local files and stored verdicts.
+//! it is `live`, it reads only local files, and its verdict is the recorded one.
 
 mod lines;
 mod recorded;
 
 use super::fleet;
 use super::next::{self, Present};
-use crate::adapters::{Section, built_in, external};
-use crate::claude::Depth;
-use crate::discover::Site;
-use crate::discover::projects::Project;
+use crate::adapters::{self, Section, external};
 use crate::engines::fleet::Detail;
-use crate::engines::{host, running};
+use crate::engines::{host, ready, running};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
+use crate::project::Depth;
+use crate::project::Site;
+use crate::project::roots::Project;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::{git, parallel};
 
@@ -53,7 +53,8 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         true => lines::engine_not_run(engine),
         false => lines::engine(engine, external::run(context, engine, root)),
     };
-    let host_line = || lines::host(built_in::host(site, &host::Request::whole(Depth::Interactive)));
+    let host_line =
+        || lines::host(adapters::host::section(site, &host::Request::whole(Depth::Interactive)));
     let local = || {
         let project = site.project_here();
         let reminders =
@@ -80,6 +81,7 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
     present.extend(running.warp.iter().map(Present::warp_run).chain(more));
     let mut envelope = Envelope::new(context, Scope::All, sections)
         .with_steps(next::steps(&next::FRONT_DOOR, &present));
+    add_fixes(&mut envelope);
     envelope.next.get_or_insert_with(all_green);
     envelope.running = Some(running);
     envelope.other_projects = others.unwrap_or_default();
@@ -88,31 +90,54 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
 }
 
 fn project_line(site: &Site<'_>, project: Option<&Project<'_>>, options: Options) -> Line {
-    match project {
-        None => lines::no_project(),
-        Some(project) if options.live || !can_be_recorded(project) => {
-            lines::graded_project(project, built_in::project(site, project))
-        }
-        Some(project) => {
-            lines::recorded_project(site.context, project, recorded::recall(site, project))
+    let Some(project) = project else { return lines::no_project() };
+    let current = ready::grade(site, project, Depth::Interactive);
+    let mut line = match options.live || !can_be_recorded(project) {
+        true => lines::graded_project(project, adapters::ready::of_report(current.clone())),
+        false => lines::recorded_project(
+            site.context,
+            project,
+            recorded::recall(project, &current),
+            &current,
+        ),
+    };
+    line.section.current = Some(current);
+    line
+}
+
+/// The project's present faults, each with its own fix. They follow the table's steps.
+fn add_fixes(envelope: &mut Envelope) {
+    let current = envelope.sections.iter().filter_map(|section| section.current.as_ref());
+    for fault in current.flat_map(|report| report.own_faults()) {
+        if envelope.steps.iter().all(|step| step.command != fault.fix) {
+            let (command, why) = (fault.fix.clone(), fault.message.clone());
+            envelope.steps.push(NextStep {
+                finding: Reason::ProjectNotReady,
+                command,
+                why,
+                mutates: fault.mutates,
+                ask: None,
+            });
         }
     }
 }
 
-/// No record is written in an unreadable repository, nor through a link that leaves the project.
+/// A record needs a readable repository, and a `.claude/` that does not lead out of the project.
 fn can_be_recorded(project: &Project<'_>) -> bool {
-    project.repo.is_ok() && project.contains(&project.root.join(".claude"))
+    let folder = project.root.join(".claude");
+    project.repo().is_some() && folder.is_dir() && project.contains(&folder)
 }
 
 fn fleet_line(site: &Site<'_>, options: Options) -> Line {
     let answers = options.live.then(|| fleet::ask_everyone(site).1);
     let detail = if options.snapshots { Detail::Whole } else { Detail::Age };
-    lines::fleet(built_in::fleet(site.context, answers.unwrap_or_default(), detail))
+    lines::fleet(adapters::fleet::section(site.context, answers.unwrap_or_default(), detail))
 }
 
 fn reminders(site: &Site<'_>, project: &Project<'_>) -> Vec<Section> {
-    let rituals = project.may_be_managed().then(|| built_in::rituals(site.context, project));
-    [rituals, built_in::chores(site.context, project)].into_iter().flatten().collect()
+    let rituals =
+        project.may_be_managed().then(|| adapters::rituals::section(site.context, project));
+    [rituals, adapters::chores::section(site.context, project)].into_iter().flatten().collect()
 }
 
 fn all_green() -> NextStep {

@@ -1,29 +1,26 @@
 //! Recorded verdicts, and whether they still apply.
 
-use crate::discover::Site;
-use crate::discover::projects::Project;
-use crate::engines::ready;
+use crate::engines::ready::ReadyReport;
 use crate::engines::ready::record::{self, Record};
 use crate::envelope::OtherProject;
 use crate::model::time::Stamp;
+use crate::project::Site;
+use crate::project::roots::Project;
 use crate::system::read::FileError;
 
 pub enum Recalled {
     Nothing,
-    /// It was READY at this time, but what was judged has changed since.
+    /// It was READY at this time, but has a fault now.
     Outdated(Stamp),
     /// A NOT READY verdict stands until the project is graded again.
     Applies(Record),
     Unreadable(FileError),
 }
 
-pub fn recall(site: &Site<'_>, project: &Project<'_>) -> Recalled {
-    let has_changed = |record: &Record| {
-        record.inputs.as_ref().is_some_and(|then| *then != ready::inputs(site, project))
-    };
+pub fn recall(project: &Project<'_>, current: &ReadyReport) -> Recalled {
     match record::read(&project.root) {
         Ok(None) => Recalled::Nothing,
-        Ok(Some(record)) if record.ready && has_changed(&record) => {
+        Ok(Some(record)) if record.ready && !current.own_faults().is_empty() => {
             Recalled::Outdated(record.generated_at)
         }
         Ok(Some(record)) => Recalled::Applies(record),

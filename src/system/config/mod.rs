@@ -11,9 +11,9 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub use self::engines::{Engine, EngineScope, VerdictRule};
-pub use self::values::{Argv, Globs, MachineName, PLAIN_NAME, Span, SshTarget, is_plain_name};
+pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
 use super::read::{self, FileError};
-use crate::model::finding::Ignore;
+use crate::diagnostic::Ignore;
 use crate::model::text::{nearest, pattern};
 
 #[derive(Debug, Deserialize)]
@@ -23,8 +23,8 @@ pub struct Config {
     pub source: Option<PathBuf>,
     pub project_roots: Vec<PathBuf>,
     /// The deadline of each outside program.
-    pub timeout: Span,
-    pub ignore: Vec<Ignore>,
+    pub timeout: Interval,
+    ignore: Vec<Spanned<Ignore>>,
     pub host: Host,
     pub fleet: Fleet,
     pub labels: Labels,
@@ -38,7 +38,7 @@ impl Default for Config {
             machine: None,
             source: None,
             project_roots: Vec::new(),
-            timeout: Span(Duration::from_secs(10)),
+            timeout: Interval(Duration::from_secs(10)),
             ignore: Vec::new(),
             host: Host::default(),
             fleet: Fleet::default(),
@@ -68,7 +68,7 @@ impl Default for Host {
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Fleet {
-    pub stale_after: Span,
+    pub stale_after: Interval,
     pub share: Option<PathBuf>,
     machines: Vec<Spanned<Machine>>,
 }
@@ -76,7 +76,7 @@ pub struct Fleet {
 impl Default for Fleet {
     fn default() -> Self {
         Self {
-            stale_after: Span(Duration::from_secs(24 * 3_600)),
+            stale_after: Interval(Duration::from_secs(24 * 3_600)),
             share: None,
             machines: Vec::new(),
         }
@@ -128,7 +128,7 @@ pub struct Notify {
 }
 
 impl Config {
-    pub fn load(path: &Path) -> Result<Self, FileError> {
+    pub fn load(path: &Path, finding_ids: &[&str]) -> Result<Self, FileError> {
         if path == Path::new("/dev/null") {
             return Ok(Self::default());
         }
@@ -145,7 +145,7 @@ impl Config {
         let config: Self = toml::from_str(&text).map_err(|error| {
             error_at(error.span().map_or(0, |span| span.start), explain(error.message()))
         })?;
-        match config.fault() {
+        match config.fault(finding_ids) {
             Some((offset, cause)) => Err(error_at(offset, cause)),
             None => Ok(config),
         }
@@ -155,11 +155,21 @@ impl Config {
         self.engines.iter().map(Spanned::get_ref)
     }
 
+    pub fn ignores(&self) -> impl Iterator<Item = &Ignore> {
+        self.ignore.iter().map(Spanned::get_ref)
+    }
+
     /// The first fault that no single value shows, with its offset in the file.
-    fn fault(&self) -> Option<(usize, String)> {
+    fn fault(&self, finding_ids: &[&str]) -> Option<(usize, String)> {
+        let unknown_id = |ignore: &Spanned<Ignore>| {
+            let id = Some(ignore.get_ref().id.as_str()).filter(|id| !finding_ids.contains(id))?;
+            let (right, _) = nearest(id, finding_ids.iter().copied())?;
+            Some((ignore.span().start, format!("unknown value `{id}`; the nearest is `{right}`")))
+        };
         let in_engine =
             |engine: &Spanned<Engine>| Some((engine.span().start, engine.get_ref().fault()?));
         (self.engines.iter().find_map(in_engine))
+            .or_else(|| self.ignore.iter().find_map(unknown_id))
             .or_else(|| repeated(&self.engines, "engine", |engine| &engine.name))
             .or_else(|| repeated(&self.fleet.machines, "machine", |machine| machine.name.as_str()))
     }

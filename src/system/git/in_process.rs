@@ -38,7 +38,7 @@ pub enum Order {
 pub struct Checkouts(Mutex<HashMap<PathBuf, Result<Checkout, git2::Error>>>);
 
 impl Checkouts {
-    /// The URL of `origin` in the checkout around the physical `folder`. It can hold a password.
+    /// The URL of `origin` in the checkout around the real `folder`. It can hold a password.
     pub fn origin_url(&self, folder: &Path) -> Result<Option<String>, BeyondLibrary> {
         let Some(root) = root_above(folder) else { return Ok(None) };
         self.ask(root, |checkout| {
@@ -53,7 +53,7 @@ impl Checkouts {
         sources: &[&str],
         derived: &[&str],
     ) -> Result<Order, BeyondLibrary> {
-        let folder = read::physical(folder);
+        let folder = read::real_path(folder);
         let Some(root) = root_above(&folder) else { return Ok(Order::NoHistory) };
         let inside = |path: &Path| Some(by_spelling(path).strip_prefix(root).ok()?.to_owned());
         let paths = |names: &[&str]| -> Vec<_> {

@@ -1,9 +1,9 @@
 //! The git interface. git2 answers questions about discovery, refs and config; the `git` program
 //! answers those about the work tree and history, and takes over where git2 cannot open a repository.
 
-pub mod dating;
 mod history;
 pub mod in_process;
+pub mod last_change;
 mod work_tree;
 
 use std::ffi::{OsStr, OsString};
@@ -73,7 +73,7 @@ pub fn program<'a>(context: &'a Context, folder: &Path) -> Program<'a> {
         .args(INERT_CONFIG.into_iter().flat_map(|setting| ["-c", setting]))
 }
 
-/// The nearest folder at or above the physical `folder` that has a `.git`.
+/// The nearest folder at or above the real `folder` that has a `.git`.
 pub fn root_above(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| is_root(folder))
 }
@@ -91,7 +91,7 @@ pub fn worktrees_of(root: &Path) -> Vec<PathBuf> {
     let worktree = |record: &std::fs::DirEntry| {
         let dot_git = read::bytes(&record.path().join("gitdir")).ok()??;
         let folder =
-            read::physical(record.path().join(path_from(dot_git.trim_ascii_end())).parent()?);
+            read::real_path(record.path().join(path_from(dot_git.trim_ascii_end())).parent()?);
         is_root(&folder).then_some(folder)
     };
     let records = read::entries(&root.join(".git/worktrees")).unwrap_or_default();
@@ -127,7 +127,7 @@ pub struct Head {
 
 /// A checkout.
 pub struct Repo {
-    /// The physical top of the work tree.
+    /// The real top of the work tree.
     pub root: PathBuf,
     /// The git folder that all of the repository's worktrees share.
     pub common_dir: PathBuf,
@@ -135,7 +135,7 @@ pub struct Repo {
 }
 
 impl Repo {
-    /// The checkout that holds the physical `folder`; `None` when there is none.
+    /// The checkout that holds the real `folder`; `None` when there is none.
     pub fn around(context: &Context, folder: &Path) -> Result<Option<Self>, Unreadable> {
         root_above(folder).map(|root| Self::open(context, root)).transpose()
     }
@@ -152,7 +152,7 @@ impl Repo {
                 (root.join(OsStr::from_bytes(answer.trim_ascii_end())), None)
             }
         };
-        Ok(Self { root: root.to_owned(), common_dir: read::physical(&common_dir), repository })
+        Ok(Self { root: root.to_owned(), common_dir: read::real_path(&common_dir), repository })
     }
 
     /// The main checkout: `root`, unless this is a linked worktree.

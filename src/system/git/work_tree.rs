@@ -174,6 +174,40 @@ impl Repo {
         untracked.is_empty()
     }
 
+    /// False if no tracked file has a name that ends so. It is far quicker than asking.
+    pub fn may_track(&self, ending: &str) -> bool {
+        let folder = self.with_library(|repository| repository.path().to_owned());
+        let index = folder.and_then(|folder| read::bytes(&folder.join("index")).ok());
+        // A split index keeps its entries in another file, which its `link` extension names.
+        let mentions = |index: &[u8]| {
+            [ending, "link\0"]
+                .iter()
+                .any(|text| memchr::memmem::find(index, text.as_bytes()).is_some())
+        };
+        index.is_none_or(|index| index.as_deref().is_some_and(mentions))
+    }
+
+    /// Those of `paths` that are tracked, or that `git add -A` would add.
+    pub fn exposed(&self, context: &Context, paths: &[PathBuf]) -> Result<Vec<PathBuf>, RunError> {
+        if paths.is_empty() {
+            return Ok(Vec::new());
+        }
+        let list = [
+            "--cached",
+            "--others",
+            "--exclude-standard",
+            "--directory",
+            "--no-empty-directory",
+            "--",
+        ];
+        let output = self.git(context).args(LIST_INDEX).args(list).args(paths).output()?;
+        let listed: Vec<_> = fields(&output).map(path_from).collect();
+        let is_listed = |path: &&PathBuf| {
+            listed.iter().any(|entry| entry.starts_with(path) || path.starts_with(entry))
+        };
+        Ok(paths.iter().filter(is_listed).cloned().collect())
+    }
+
     /// Tracked files under `folder`.
     pub fn tracked(&self, context: &Context, folder: &Path) -> Result<HashSet<PathBuf>, RunError> {
         let output = self

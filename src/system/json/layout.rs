@@ -43,6 +43,23 @@ pub(super) fn excess(text: &str, most_levels: usize, most_values: usize) -> Opti
     })
 }
 
+/// The first character that JavaScript refuses and `jsonc-parser` lets pass, and why.
+pub(super) fn stray_character(text: &str) -> Option<(usize, &'static str)> {
+    let mut strings = Strings::default();
+    text.char_indices().find_map(|(at, c)| match (strings.holds(c), c) {
+        (true, '\n' | '\r') => Some((at, "a string is not closed on its line")),
+        (true, ..' ') => Some((at, "a string holds a tab or control character; escape it")),
+        (false, ' ' | '\t' | '\n' | '\r') | (true, _) => None,
+        (false, '“' | '”' | '‘' | '’') => {
+            Some((at, "curly quotes; JSON needs straight ones"))
+        }
+        (false, _) if c.is_whitespace() || c == '\u{feff}' => {
+            Some((at, "an invisible character, such as a non-breaking space"))
+        }
+        (false, _) => None,
+    })
+}
+
 /// `text` without the white space between its tokens.
 pub fn on_one_line(text: &str) -> String {
     let mut strings = Strings::default();

@@ -1,35 +1,33 @@
 //! Reading JSON that people and other programs wrote, with errors that name the place.
 
+mod file;
 mod layout;
-mod outline;
+mod node;
 
-use std::path::{Path, PathBuf};
-use std::sync::{LazyLock, OnceLock};
+use std::path::Path;
+use std::sync::LazyLock;
 
-use regex_lite::Regex;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
+pub use self::file::{JsonFile, Repeat, SyntaxError};
 pub use self::layout::{indented, on_one_line};
-use self::outline::Outline;
-pub use self::outline::Repeat;
-use super::read::{self, FileError, MAX_DEPTH, MAX_VALUES};
-use crate::model::text::{Rewrites, pattern};
+pub use self::node::{JsonType, Node};
+use super::read::{FileError, MAX_DEPTH};
+use crate::diagnostic::SourceFile;
+use crate::model::text::Rewrites;
 
 /// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
 pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
-    parse_at_most(path, text, usize::MAX)
+    match layout::excess(text, MAX_DEPTH, usize::MAX) {
+        Some(problem) => Err(FileError::new(path, problem)),
+        None => skim(path, text),
+    }
 }
 
-fn parse_at_most<'a, T: Deserialize<'a>>(
-    path: &Path,
-    text: &'a str,
-    values: usize,
-) -> Result<T, FileError> {
-    if let Some(problem) = layout::excess(text, MAX_DEPTH, values) {
-        return Err(FileError::new(path, problem));
-    }
+/// Like `parse`, for a `T` that nests no deeper than its own type, so that no limit is needed.
+pub fn skim<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {
     let mut parser = serde_json::Deserializer::from_str(text);
     parser.disable_recursion_limit();
     T::deserialize(&mut parser).and_then(|value| parser.end().map(|()| value)).map_err(|error| {
@@ -51,13 +49,8 @@ fn parse_at_most<'a, T: Deserialize<'a>>(
 
 /// The whole of `text` as a tree.
 pub fn value_in(path: &Path, text: &str) -> Result<Value, FileError> {
-    let parse = |text: &str| parse_at_most(path, text, MAX_VALUES);
-    // JavaScript accepts half a surrogate pair, which a Rust string cannot hold.
-    static HALF: LazyLock<Regex> = LazyLock::new(|| pattern(r"\\u[dD][89a-fA-F][0-9a-fA-F]{2}"));
-    parse(text).or_else(|error| match error.is_malformed() {
-        true => parse(&HALF.replace_all(text, r"\ufffd")),
-        false => Err(error),
-    })
+    let file = JsonFile::parse(SourceFile::new(path, text.to_owned(), None))?;
+    Ok(file.map_err(FileError::from)?.root().to_value())
 }
 
 /// Reads `value` as a `T`. An error gives the field's place below `value`, as a pointer, and the cause.
@@ -138,64 +131,5 @@ pub fn same_value(a: &Value, b: &Value) -> bool {
                 && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| same_value(x, y)))
         }
         _ => a == b,
-    }
-}
-
-/// A parsed file that can still say on which line a value stands.
-#[derive(Debug)]
-pub struct JsonFile {
-    pub path: PathBuf,
-    pub text: String,
-    pub value: Value,
-    pub has_bom: bool,
-    outline: OnceLock<Outline>,
-}
-
-impl JsonFile {
-    /// `None` where there is no such file. A blank file is an empty object, as it is to Claude Code.
-    pub fn read(path: &Path) -> Result<Option<Self>, FileError> {
-        read::bytes(path)?.map(|bytes| Self::from_bytes(path, bytes)).transpose()
-    }
-
-    /// Like `read`, for a file whose top level must be an object.
-    pub fn read_object(path: &Path) -> Result<Option<Self>, FileError> {
-        match Self::read(path)? {
-            Some(file) if !file.value.is_object() => {
-                Err(file.fault("", "the top level must be an object"))
-            }
-            file => Ok(file),
-        }
-    }
-
-    pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, FileError> {
-        let has_bom = bytes.starts_with(read::UTF8_BOM);
-        let text = read::decode(bytes);
-        let value = value_in(path, if text.trim().is_empty() { "{}" } else { &text })?;
-        Ok(Self { path: path.to_owned(), text, value, has_bom, outline: OnceLock::new() })
-    }
-
-    /// The value at `pointer`; `None` where it is absent or null.
-    pub fn field<T: DeserializeOwned>(&self, pointer: &str) -> Result<Option<T>, FileError> {
-        let Some(value) = self.value.pointer(pointer) else { return Ok(None) };
-        convert(value).map_err(|(below, cause)| self.fault(&format!("{pointer}{below}"), &cause))
-    }
-
-    /// An error that names this file, the line and the field.
-    pub fn fault(&self, pointer: &str, cause: &str) -> FileError {
-        FileError::malformed(&self.path, Some(self.line_of(pointer)), about(pointer, cause))
-    }
-
-    /// The line of the value at `pointer`, or of the nearest value around it.
-    pub fn line_of(&self, pointer: &str) -> usize {
-        self.outline().line_of(pointer)
-    }
-
-    /// Keys that stand twice in one object.
-    pub fn repeats(&self) -> &[Repeat] {
-        &self.outline().repeats
-    }
-
-    fn outline(&self) -> &Outline {
-        self.outline.get_or_init(|| Outline::of(&self.text))
     }
 }

@@ -1,0 +1,17 @@
+//! `bob doctor` as a section.
+
+use super::{Document, Section};
+use crate::engines::host;
+use crate::model::section::BuiltIn;
+use crate::project::Site;
+
+pub fn section(site: &Site<'_>, request: &host::Request) -> Section {
+    match host::probe(site, request) {
+        Ok(report) => {
+            let error = report.error().map(String::from);
+            Section::answered(BuiltIn::Host, report.verdict, Document::Host(report))
+                .with_error(error)
+        }
+        Err(error) => Section::failed(BuiltIn::Host, error),
+    }
+}

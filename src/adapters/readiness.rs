@@ -1,0 +1,17 @@
+//! A project's stages of set-up as a section.
+
+use super::{Document, Section};
+use crate::engines::readiness;
+use crate::model::section::BuiltIn;
+use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::project::roots::Project;
+
+pub fn section(site: &Site<'_>, project: &Project<'_>) -> Section {
+    let report = readiness::probe(site, project);
+    Section::answered(
+        BuiltIn::Readiness,
+        Verdict::drift_if(report.is_broken()),
+        Document::Readiness(report),
+    )
+}

@@ -1,0 +1,85 @@
+//! One of Claude Code's JSON files, and each way in which reading it can end.
+
+use std::path::Path;
+
+use super::facts::keys::Shape;
+use super::secrecy;
+use crate::diagnostic::{SourceFile, Span};
+use crate::system::json::{JsonFile, JsonType, Node, SyntaxError};
+use crate::system::read::{self, FileError};
+
+#[derive(Debug)]
+pub enum Document {
+    Absent,
+    /// What it says is not known.
+    Unreadable(FileError),
+    /// It is not a JSON object.
+    Invalid(SyntaxError),
+    Parsed(JsonFile),
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Self {
+        let parse = |text| JsonFile::parse(SourceFile::new(path, text, Some(secrecy::in_json)));
+        match read::text(path).and_then(|text| text.map(parse).transpose()) {
+            Ok(None) => Self::Absent,
+            Err(error) => Self::Unreadable(error),
+            Ok(Some(Err(error))) => Self::Invalid(error),
+            Ok(Some(Ok(file))) if file.root().is(JsonType::Object) => Self::Parsed(file),
+            Ok(Some(Ok(file))) => Self::Invalid(SyntaxError {
+                span: file.root().span(),
+                cause: "the top level must be an object".to_owned(),
+            }),
+        }
+    }
+
+    pub fn root(&self) -> Option<Node<'_>> {
+        match self {
+            Self::Parsed(file) => Some(file.root()),
+            _ => None,
+        }
+    }
+
+    pub fn at(&self, path: &str) -> Option<Node<'_>> {
+        self.root()?.at(path)
+    }
+
+    pub fn is_absent(&self) -> bool {
+        matches!(self, Self::Absent)
+    }
+}
+
+/// A value that Claude Code refuses.
+#[derive(Clone, Debug)]
+pub struct Flaw {
+    pub span: Span,
+    pub cause: String,
+    pub cost: Cost,
+    /// The text that was probably meant in `span`'s place.
+    pub meant: Option<String>,
+}
+
+/// What is lost with a flaw.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Cost {
+    File,
+    /// One hook or one group of them.
+    Hook {
+        can_block: bool,
+    },
+    Value,
+    /// Only the value, which is a word that a later version may know.
+    UnknownWord,
+}
+
+impl Flaw {
+    pub fn new(span: Span, cause: impl Into<String>, cost: Cost) -> Self {
+        Self { span, cause: cause.into(), cost, meant: None }
+    }
+
+    /// `value` does not have the `shape` that `name` demands.
+    pub fn wrong(name: &str, value: Node<'_>, shape: Shape, cost: Cost) -> Self {
+        let cause = format!("`{name}` must be {}", shape.description());
+        Self { meant: shape.meant_by(value), ..Self::new(value.span(), cause, cost) }
+    }
+}

@@ -1,0 +1,255 @@
+//! The keys of a settings file: what each must hold, and what a wrong value costs.
+
+use std::num::NonZeroU32;
+
+use self::Shape::{Any, Boolean, List, Number, Object, OneOf, Positive, Text, Texts, Whole};
+use self::Strictness::{Lenient, Nullable, Strict};
+use super::MODES;
+use crate::model::text::{joined, near_miss};
+use crate::system::json::{JsonType, Node};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Shape {
+    Boolean,
+    Number,
+    Whole,
+    /// A whole number above 0.
+    Positive,
+    Text,
+    OneOf(&'static [&'static str]),
+    List,
+    /// A list of strings.
+    Texts,
+    Object,
+    /// Several types work.
+    Any,
+}
+
+impl Shape {
+    pub fn admits(self, value: Node<'_>) -> bool {
+        match self {
+            Boolean => value.is(JsonType::Boolean),
+            Number => value.is(JsonType::Number),
+            Whole => value.as_f64().is_some_and(|number| number.fract() == 0.0),
+            Positive => Whole.admits(value) && value.as_f64() > Some(0.0),
+            Text => value.is(JsonType::Text),
+            OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
+            List => value.is(JsonType::List),
+            Texts => List.admits(value) && value.items().all(|item| Text.admits(item)),
+            Object => value.is(JsonType::Object),
+            Any => !value.is(JsonType::Null),
+        }
+    }
+
+    /// The JSON that a wrong `value` certainly stands for: `30` for `"30"`.
+    pub fn meant_by(self, value: Node<'_>) -> Option<String> {
+        match (self, value.as_str()) {
+            (Boolean, Some(word @ ("true" | "false"))) => Some(word.to_owned()),
+            (Number | Whole | Positive, Some(digits)) => {
+                digits.parse::<NonZeroU32>().ok().map(|number| number.to_string())
+            }
+            (OneOf(words), Some(word)) => {
+                near_miss(word, words.iter().copied()).map(|word| format!("\"{word}\""))
+            }
+            (OneOf([word]), None) if value.as_bool() == Some(true) => Some(format!("\"{word}\"")),
+            _ => None,
+        }
+    }
+
+    /// Completes "must be".
+    pub fn description(self) -> String {
+        match self {
+            Boolean => "true or false".to_owned(),
+            Number => "a number".to_owned(),
+            Whole => "a whole number".to_owned(),
+            Positive => "a whole number above 0".to_owned(),
+            Text => "a string".to_owned(),
+            OneOf([word]) => format!("\"{word}\""),
+            OneOf(words) => format!("one of {}", joined(words)),
+            List => "a list".to_owned(),
+            Texts => "a list of strings".to_owned(),
+            Object => "an object".to_owned(),
+            Any => "set to a value, or left out".to_owned(),
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Strictness {
+    /// A wrong value drops the whole file, and so does `null`.
+    Strict,
+    /// A wrong value drops the whole file; `null` is as if the key were left out.
+    Nullable,
+    /// A wrong value costs only its key.
+    Lenient,
+}
+
+/// Keys that work only in managed settings.
+pub const MANAGED_ONLY: [&str; 4] = [
+    "allowManagedHooksOnly",
+    "allowManagedPermissionRulesOnly",
+    "allowManagedMcpServersOnly",
+    "claudeMd",
+];
+
+/// The names in each row are separated by spaces. A dot leads into an object.
+#[rustfmt::skip]
+const KEYS: &[(Shape, Strictness, &str)] = &[
+    (Any, Lenient,
+        "strictPluginOnlyCustomization inferenceIdpOidc theme"),
+    (Any, Strict,
+        "attribution forceLoginOrgUUID timeFormat"),
+    (Boolean, Lenient,
+        "ultracode"),
+    (Boolean, Nullable,
+        "syncClaudeAiSkills syncClaudeAiPlugins enforceAvailableModels \
+         enableAllProjectMcpServers disableClaudeAiConnectors disableBundledSkills \
+         disableDirectMcpSkills disableMcpEvents disableAgentView disableRemoteControl \
+         disableWorkflows disableArtifact enableArtifact enableWorkflows \
+         disableSkillShellExecution disableWindowsBashCommandSplit allowManagedHooksOnly \
+         allowManagedPermissionRulesOnly allowManagedMcpServersOnly disableCommandPluginSources \
+         disableSideloadFlags skipWebFetchPreflight fastModePerSessionOptIn channelsEnabled \
+         skipDangerousModePermissionPrompt autoContinueAtUsageLimit fileCheckpointingEnabled \
+         remoteControlAtStartup isolatePeerMachines autoUploadSessions skipAutoPermissionPrompt \
+         useAutoModeDuringPlan"),
+    (Boolean, Strict,
+        "respectGitignore wslInheritsWindowsSettings includeCoAuthoredBy includeGitInstructions \
+         disableAllHooks disableReplyCheck workflowKeywordTriggerEnabled bashEditDiffEnabled \
+         respondToBashCommands allowAllClaudeAiMcps allowClaudeInChromeWithManagedMcp \
+         allowNestedModelAccessUnderForceLogin forceRemoteSettingsRefresh spinnerTipsEnabled \
+         syntaxHighlightingDisabled terminalTitleFromRename alwaysThinkingEnabled fastMode \
+         promptSuggestionEnabled emojiCompletionEnabled showClearContextOnPlanAccept \
+         prefersReducedMotion autoMemoryEnabled autoDreamEnabled showThinkingSummaries verbose \
+         autoCompactEnabled precomputeCompactionEnabled idleCompaction switchModelsOnFlag \
+         autoScrollEnabled wheelScrollAccelerationEnabled showTurnDuration \
+         showMessageTimestamps terminalProgressBarEnabled todoFeatureEnabled \
+         inputNeededNotifEnabled agentPushNotifEnabled voiceEnabled axScreenReader \
+         attribution.sessionUrl autoMode.classifyAllShell \
+         permissions.blockReadsOutsideWorkingDirectories \
+         permissions.blockWritesOutsideWorkingDirectories permissions.denyInsteadOfPrompting \
+         permissions.webFetchAllowRulesSkipAsk sandbox.allowAppleEvents \
+         sandbox.allowManagedExcludedCommandsOnly sandbox.allowNestedUserNamespaces \
+         sandbox.allowNewRepositories sandbox.allowUnsandboxedCommands \
+         sandbox.autoAllowBashIfSandboxed sandbox.enableWeakerNestedSandbox \
+         sandbox.enableWeakerNetworkIsolation sandbox.enabled sandbox.failIfUnavailable \
+         statusLine.hideVimModeIndicator voice.autoSubmit voice.enabled"),
+    (List, Lenient,
+        "deniedModels allowedMcpServers deniedMcpServers footerLinksRegexes prependPlugins \
+         appendPlugins allowedMarketplaces gatewayInternalNetworks allowedProviders \
+         sshHostCommands"),
+    (List, Nullable,
+        "strictKnownMarketplaces blockedMarketplaces"),
+    (List, Strict,
+        "fallbackModel availableModels allowedHttpHookUrls httpHookAllowedEnvVars \
+         pluginSuggestionMarketplaces allowedChannelPlugins sshConfigs claudeMdExcludes \
+         autoMode.allow autoMode.environment autoMode.hard_deny autoMode.soft_deny \
+         permissions.allow permissions.ask permissions.deny sandbox.excludedCommands \
+         spinnerVerbs.verbs worktree.sparsePaths worktree.symlinkDirectories"),
+    (Number, Strict,
+        "skillListingBudgetFraction feedbackSurveyRate statusLine.padding"),
+    (Object, Lenient,
+        "policyHelper attributionProjectPolicy modelPicker modelPricing managedMcpServers hooks \
+         subagentStatusLine extraKnownMarketplaces additionalMarketplaces pluginRedirects \
+         spinnerTipsOverride spellcheck modelSettings vimInsertModeRemaps"),
+    (Object, Strict,
+        "fileSuggestion env permissions modelOverrides skillOverrides worktree statusLine \
+         enabledPlugins sandbox spinnerVerbs pluginConfigs remote voice autoMode \
+         sandbox.credentials sandbox.filesystem sandbox.ignoreViolations sandbox.network \
+         sandbox.ripgrep"),
+    (Positive, Strict,
+        "cleanupPeriodDays"),
+    (Text, Lenient,
+        "desktopMcpServersListScope forceLoginGatewayUrl"),
+    (Text, Strict,
+        "$schema apiKeyHelper customHeadersHelper proxyAuthHelper awsCredentialExport \
+         awsAuthRefresh gcpAuthRefresh processWrapper attributionProject model prUrlTemplate \
+         otelHeadersHelper outputStyle language advisorModel agent minimumVersion \
+         requiredMinimumVersion requiredMaximumVersion downloadsMirrorUrl plansDirectory \
+         timeZone autoMemoryDirectory claudeMd pluginTrustMessage attribution.commit \
+         attribution.pr fileSuggestion.command remote.defaultEnvironmentId statusLine.command"),
+    (Texts, Strict,
+        "permissions.additionalDirectories enabledMcpjsonServers disabledMcpjsonServers \
+         companyAnnouncements"),
+    (Whole, Lenient,
+        "bashOutputMaxChars taskOutputMaxChars maxProseWidth autoCompactWindow"),
+    (Whole, Strict,
+        "desktopSessionCleanupPeriodDays skillListingMaxDescChars"),
+    (OneOf(&["5m", "1h"]), Lenient,
+        "promptCacheTtl subagentPromptCacheTtl"),
+    (OneOf(&["60s", "5m", "10m", "never"]), Lenient,
+        "askUserQuestionTimeout dialogExpiry"),
+    (OneOf(&["accept", "hold", "refuse"]), Lenient,
+        "crossSessionInbound"),
+    (OneOf(&["append", "replace"]), Strict,
+        "spinnerVerbs.mode"),
+    (OneOf(&["auto", "iterm2", "terminal_bell", "iterm2_with_bell", "kitty", "ghostty", "notifications_disabled"]), Lenient,
+        "preferredNotifChannel"),
+    (OneOf(&["auto", "tmux", "iterm2", "in-process"]), Lenient,
+        "teammateMode"),
+    (OneOf(&["bash", "powershell"]), Strict,
+        "defaultShell"),
+    (OneOf(&["chat", "transcript"]), Strict,
+        "defaultView"),
+    (OneOf(&["classic", "readline"]), Lenient,
+        "keybindingFlavor"),
+    (OneOf(&["claudeai", "console", "gateway"]), Lenient,
+        "forceLoginMethod"),
+    (OneOf(&["command"]), Strict,
+        "fileSuggestion.type statusLine.type"),
+    (OneOf(&["default", "fullscreen"]), Strict,
+        "tui"),
+    (OneOf(&["default", "verbose", "focus"]), Lenient,
+        "viewMode"),
+    (OneOf(&["disable"]), Nullable,
+        "disableAutoMode disableDeepLinkRegistration"),
+    (OneOf(&["disable"]), Strict,
+        "permissions.disableAutoMode permissions.disableBypassPermissionsMode"),
+    (OneOf(&["first-wins", "merge"]), Strict,
+        "parentSettingsBehavior managedSourcesBehavior"),
+    (OneOf(&["fresh", "head"]), Strict,
+        "worktree.baseRef"),
+    (OneOf(&["hold", "tap"]), Strict,
+        "voice.mode"),
+    (OneOf(&["latest", "stable", "rc"]), Strict,
+        "autoUpdatesChannel"),
+    (OneOf(&["low", "medium", "high", "xhigh", "max"]), Lenient,
+        "maxEffortLevel"),
+    (OneOf(&["low", "medium", "high", "xhigh"]), Lenient,
+        "effortLevel lockedEffortLevel"),
+    (OneOf(&["normal", "vim"]), Lenient,
+        "editorMode"),
+    (OneOf(&["notify", "quiet", "off"]), Nullable,
+        "feedbackDrafts"),
+    (OneOf(&["prefix", "exact"]), Lenient,
+        "availableModelsMatch"),
+    (OneOf(&["transient", "ask"]), Strict,
+        "daemonColdStart"),
+    (OneOf(&["unrestricted", "small", "medium", "large"]), Strict,
+        "workflowSizeGuideline"),
+    (OneOf(MODES), Strict,
+        "permissions.defaultMode"),
+];
+
+/// Every key, with its dots.
+pub fn all() -> impl Iterator<Item = &'static str> {
+    KEYS.iter().flat_map(|(.., names)| names.split(' '))
+}
+
+pub fn demands(path: &str) -> Option<(Shape, Strictness)> {
+    let has_it = |names: &str| names.contains(path) && names.split(' ').any(|name| name == path);
+    KEYS.iter().find(|(.., names)| has_it(names)).map(|&(shape, strictness, _)| (shape, strictness))
+}
+
+/// Objects whose own keys are in the table.
+pub const SECTIONS: [&str; 10] = [
+    "attribution",
+    "autoMode",
+    "fileSuggestion",
+    "permissions",
+    "remote",
+    "sandbox",
+    "spinnerVerbs",
+    "statusLine",
+    "voice",
+    "worktree",
+];

@@ -1,0 +1,54 @@
+//! What is known about Claude Code, as data. All of it was measured on `VERSION`; the conformance
+//! test replays those measurements. A later version may know more names, so an unknown one is weak
+//! evidence of a mistake.
+
+pub mod events;
+pub mod keys;
+pub mod tools;
+
+pub const VERSION: &str = "2.1.358";
+
+/// The words for `permissions.defaultMode` and an agent's `permissionMode`.
+pub const MODES: &[&str] =
+    &["acceptEdits", "auto", "bypassPermissions", "default", "dontAsk", "manual", "plan"];
+
+/// Variables that a project's `env` cannot set.
+pub const RESERVED_VARIABLES: [&str; 2] = ["CLAUDE_CONFIG_DIR", "TMPDIR"];
+
+/// Variables that tutorials hand to hooks, and that Claude Code never sets.
+pub const INVENTED_VARIABLES: [&str; 5] =
+    ["CLAUDE_FILE_PATH", "CLAUDE_TOOL_", "CLAUDE_USER_PROMPT", "TOOL_INPUT", "TOOL_OUTPUT"];
+
+pub const BUILT_IN_AGENTS: [&str; 6] =
+    ["claude", "claude-code-guide", "Explore", "general-purpose", "Plan", "statusline-setup"];
+
+pub const BUILT_IN_STYLES: [&str; 5] =
+    ["default", "explanatory", "learning", "proactive", "concise"];
+
+#[rustfmt::skip]
+pub const BUNDLED_SKILLS: [&str; 16] = [
+    "batch", "claude-api", "code-review", "dataviz", "debug", "deep-research", "doctor",
+    "fewer-permission-prompts", "loop", "plugin-authoring", "run", "run-skill-generator",
+    "simplify", "update-config", "verify", "workflow-authoring",
+];
+
+/// The characters of one skill's description that reach the model.
+pub const LONGEST_DESCRIPTION: usize = 1536;
+/// The characters that all descriptions share, and those that the bundled skills take of them.
+pub const DESCRIPTION_BUDGET: usize = 30_000;
+pub const BUNDLED_DESCRIPTIONS: usize = 6000;
+
+pub const LARGEST_MEMORY_FILE: u64 = 4 * 1024 * 1024;
+pub const MOST_IMPORT_HOPS: usize = 4;
+
+/// Keys whose value is a shell command, and what follows when it cannot start.
+pub const HELPERS: [(&str, &str); 8] = [
+    ("statusLine.command", "the status line stays blank"),
+    ("apiKeyHelper", "requests go out without a key"),
+    ("awsAuthRefresh", "AWS credentials are not refreshed"),
+    ("awsCredentialExport", "AWS credentials are not exported"),
+    ("gcpAuthRefresh", "Google Cloud credentials are not refreshed"),
+    ("otelHeadersHelper", "telemetry goes out without its headers"),
+    ("fileSuggestion.command", "no files are suggested"),
+    ("subagentStatusLine.command", "a subagent's status line stays blank"),
+];

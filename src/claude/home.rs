@@ -1,0 +1,114 @@
+//! What every session on this machine shares. Each part is read when it is first needed, and once.
+
+use std::collections::HashMap;
+use std::path::{Component, Path, PathBuf};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::folder::ConfigFolder;
+use super::inventory::{AUTHORED, FRAMEWORK};
+use super::origin::LayerKind;
+use super::plugins::{Contents, Records};
+use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
+use super::state::StateFile;
+use crate::system::context::Context;
+use crate::system::read::{self, FileError};
+
+const MANAGED_FOLDER: &str = match cfg!(target_os = "macos") {
+    true => "/Library/Application Support/ClaudeCode",
+    false => "/etc/claude-code",
+};
+
+pub struct Home<'a> {
+    pub context: &'a Context,
+    pub folder: ConfigFolder,
+    pub managed_folder: PathBuf,
+    settings: OnceLock<[Arc<SettingsFile>; 2]>,
+    managed: OnceLock<(Vec<Arc<SettingsFile>>, Option<FileError>)>,
+    state: OnceLock<Result<StateFile, FileError>>,
+    plugin_records: OnceLock<Records>,
+    plugins: Mutex<HashMap<PathBuf, Arc<Contents>>>,
+}
+
+impl<'a> Home<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        let (settings, managed, state, plugin_records, plugins) = Default::default();
+        Self {
+            context,
+            folder: ConfigFolder::new(context.home.clone(), None),
+            managed_folder: context
+                .path_var("BOB_MANAGED_DIR")
+                .unwrap_or_else(|| MANAGED_FOLDER.into()),
+            settings,
+            managed,
+            state,
+            plugin_records,
+            plugins,
+        }
+    }
+
+    /// The user's `settings.json` and `settings.local.json`.
+    pub fn settings(&self) -> &[Arc<SettingsFile>; 2] {
+        let read =
+            |(kind, name)| Arc::new(SettingsFile::read(kind, &self.folder.path.join::<&str>(name)));
+        self.settings.get_or_init(|| {
+            [(LayerKind::User, SETTINGS), (LayerKind::Local, LOCAL_SETTINGS)].map(read)
+        })
+    }
+
+    /// The managed settings, weakest first, and why their folder could not be listed.
+    pub fn managed(&self) -> &(Vec<Arc<SettingsFile>>, Option<FileError>) {
+        self.managed.get_or_init(|| {
+            let listing = read::entries(&self.managed_folder.join("managed-settings.d"));
+            let is_drop_in = |name: &str| name.ends_with(".json") && !name.starts_with('.');
+            let drop_ins = (listing.iter().flatten())
+                .filter(|entry| entry.file_name().to_str().is_some_and(is_drop_in))
+                .map(|entry| entry.path());
+            let paths =
+                [self.managed_folder.join("managed-settings.json")].into_iter().chain(drop_ins);
+            let files = paths.map(|path| Arc::new(SettingsFile::read(LayerKind::Managed, &path)));
+            (files.collect(), listing.err())
+        })
+    }
+
+    pub fn state(&self) -> Result<&StateFile, &FileError> {
+        self.state.get_or_init(|| StateFile::read(&StateFile::path(self.context))).as_ref()
+    }
+
+    pub fn plugin_records(&self) -> &Records {
+        self.plugin_records.get_or_init(|| Records::read(self.context))
+    }
+
+    /// The plugin called `name` in the folder `root`.
+    pub fn plugin(&self, name: &str, root: &Path) -> Arc<Contents> {
+        let mut plugins = self.plugins.lock().unwrap_or_else(PoisonError::into_inner);
+        Arc::clone(
+            plugins.entry(root.to_owned()).or_insert_with(|| Arc::new(Contents::read(name, root))),
+        )
+    }
+}
+
+/// Whether `path` is something that the home has for projects to use.
+pub fn is_provided(context: &Context, path: &Path) -> bool {
+    let in_entry = |entry: &str| {
+        path.strip_prefix(context.home.join(entry)).is_ok_and(|rest| rest != Path::new(""))
+    };
+    AUTHORED.into_iter().chain(FRAMEWORK).any(in_entry)
+}
+
+/// Where `path`, written for another user or machine, would be on this one.
+pub fn under_this_home(context: &Context, path: &Path) -> Option<PathBuf> {
+    let names: Vec<_> =
+        path.components().filter(|part| matches!(part, Component::Normal(_))).collect();
+    let below = |skipped: usize| names.iter().skip(skipped).collect::<PathBuf>();
+    let in_claude = names.iter().rposition(|name| name.as_os_str() == ".claude");
+    let here = match (in_claude, names.first()?.as_os_str().to_str()?) {
+        // Deeper down, a `.claude` under /home or /Users belongs to a project.
+        (Some(2), "home" | "Users") => context.home.join(below(3)),
+        _ if path.starts_with(&context.user_home) => return None,
+        (_, "home" | "Users") => context.user_home.join(below(2)),
+        (Some(place), _) => context.home.join(below(place + 1)),
+        (None, "root") => context.user_home.join(below(1)),
+        (None, _) => return None,
+    };
+    (here != path).then_some(here)
+}

@@ -1,0 +1,254 @@
+//! Memory: `CLAUDE.md` files and rules, with what they import.
+
+mod imports;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::facts::{LARGEST_MEMORY_FILE, MOST_IMPORT_HOPS};
+use super::folder::{CLAUDE_FOLDER, ConfigFolder};
+use super::front_matter::{Field, FrontMatter};
+use super::inventory::Inventory;
+use super::origin::{LayerKind, Sourced};
+use super::secrecy;
+use super::session::{Session, holds_the_home};
+use crate::diagnostic::SourceFile;
+use crate::model::path::{by_spelling, folder_of};
+use crate::system::read::{self, FileError};
+
+pub const MEMORY_FILE: &str = "CLAUDE.md";
+pub const LOCAL_MEMORY_FILE: &str = "CLAUDE.local.md";
+pub const AGENTS_FILE: &str = "AGENTS.md";
+
+/// Imports of these are skipped.
+const NOT_TEXT: [&str; 10] =
+    ["pdf", "png", "jpg", "jpeg", "gif", "webp", "ico", "zip", "docx", "xlsx"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum MemoryState {
+    Loaded,
+    /// A rule that loads when a file that matches its `paths` is read.
+    OnDemand,
+    TooLarge,
+    /// It lies outside the project, and the user has not approved that.
+    Unapproved,
+    /// `AGENTS.md`, where this file is read in its place.
+    Replaced(PathBuf),
+    Missing,
+    /// A folder, a picture or a PDF.
+    NotText,
+    TooDeep,
+}
+
+#[derive(Debug)]
+pub struct MemoryFile {
+    pub path: PathBuf,
+    pub layer: LayerKind,
+    pub state: MemoryState,
+    pub bytes: u64,
+    /// The import as it is written.
+    pub imported_by: Option<Sourced<String>>,
+    /// The text and front matter of a rule.
+    pub rule: Option<(Arc<SourceFile>, FrontMatter)>,
+}
+
+#[derive(Debug, Default)]
+pub struct Memory {
+    /// In the order in which they load.
+    pub files: Vec<MemoryFile>,
+    pub errors: Vec<FileError>,
+}
+
+/// How a file was come upon.
+enum Via {
+    Name,
+    RulesFolder,
+    Import { import: Sourced<String>, hops: usize },
+}
+
+struct Loader<'a> {
+    session: &'a Session<'a>,
+    memory: Memory,
+    seen: HashSet<PathBuf>,
+}
+
+impl Memory {
+    pub(super) fn load(session: &Session<'_>) -> Self {
+        let mut loader = Loader { session, memory: Self::default(), seen: HashSet::new() };
+        let home = session.home;
+        loader.visit(&home.managed_folder.join(MEMORY_FILE), LayerKind::Managed, Via::Name);
+        loader.visit(&home.folder.path.join(MEMORY_FILE), LayerKind::User, Via::Name);
+        loader.rules(&home.folder);
+        let mut above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
+        above.reverse();
+        above.iter().for_each(|folder| loader.folder(folder));
+        let is_named = |file: &&MemoryFile| {
+            file.layer.is_in_project() && file.rule.is_none() && file.imported_by.is_none()
+        };
+        let replacement = loader.memory.files.iter().find(is_named).map(|file| file.path.clone());
+        for path in above.iter().flat_map(|folder| {
+            [folder.join(AGENTS_FILE), folder.join(CLAUDE_FOLDER).join(AGENTS_FILE)]
+        }) {
+            match &replacement {
+                None => loader.visit(&path, LayerKind::Project, Via::Name),
+                Some(other) if path.is_file() && loader.seen.insert(read::real_path(&path)) => {
+                    loader.record(
+                        &path,
+                        LayerKind::Project,
+                        MemoryState::Replaced(other.clone()),
+                        Via::Name,
+                    );
+                }
+                Some(_) => {}
+            }
+        }
+        // A file that was too deep on one way may have been near enough on another.
+        let is_loaded = |file: &MemoryFile| loader.seen.contains(&read::real_path(&file.path));
+        loader.memory.files.retain(|file| file.state != MemoryState::TooDeep || !is_loaded(file));
+        loader.memory
+    }
+}
+
+impl Loader<'_> {
+    fn folder(&mut self, folder: &Path) {
+        let own = folder.join(CLAUDE_FOLDER);
+        self.visit(&folder.join(MEMORY_FILE), LayerKind::Project, Via::Name);
+        if own.is_dir() && !holds_the_home(self.session.context(), folder) {
+            self.visit(&own.join(MEMORY_FILE), LayerKind::Project, Via::Name);
+            match self.session.project_folders().iter().find(|known| known.path == own) {
+                Some(known) => self.rules(known),
+                None => {
+                    for rule in Inventory::of_entry(&own, Path::new("rules")).markdown {
+                        self.visit(&rule.path, LayerKind::Project, Via::RulesFolder);
+                    }
+                }
+            }
+        }
+        self.visit(&folder.join(LOCAL_MEMORY_FILE), LayerKind::Local, Via::Name);
+    }
+
+    fn rules(&mut self, folder: &ConfigFolder) {
+        folder
+            .markdown_in("rules")
+            .for_each(|rule| self.visit(rule, folder.layer(), Via::RulesFolder));
+    }
+
+    fn record(
+        &mut self,
+        path: &Path,
+        layer: LayerKind,
+        state: MemoryState,
+        via: Via,
+    ) -> &mut MemoryFile {
+        let imported_by = match via {
+            Via::Import { import, .. } => Some(import),
+            _ => None,
+        };
+        let files = &mut self.memory.files;
+        files.push(MemoryFile {
+            path: path.to_owned(),
+            layer,
+            state,
+            bytes: 0,
+            imported_by,
+            rule: None,
+        });
+        let last = files.len() - 1;
+        &mut files[last]
+    }
+
+    fn visit(&mut self, path: &Path, layer: LayerKind, via: Via) {
+        if let Err(error) = self.try_visit(path, layer, via) {
+            self.memory.errors.push(error);
+        }
+    }
+
+    fn try_visit(&mut self, path: &Path, layer: LayerKind, via: Via) -> Result<(), FileError> {
+        let hops = match via {
+            Via::Import { hops, .. } => hops,
+            _ => 0,
+        };
+        let Some(found) = read::metadata(path)? else {
+            if hops > 0 {
+                self.record(path, layer, MemoryState::Missing, via);
+            }
+            return Ok(());
+        };
+        let real = read::real_path(path);
+        let is_text = path
+            .extension()
+            .is_none_or(|ending| !NOT_TEXT.iter().any(|other| ending.eq_ignore_ascii_case(other)));
+        if self.seen.contains(&real) {
+            return Ok(());
+        }
+        let reasons = [
+            (MemoryState::NotText, hops > 0 && !(found.is_file() && is_text)),
+            (MemoryState::TooDeep, hops > MOST_IMPORT_HOPS),
+            (
+                MemoryState::Unapproved,
+                layer.is_in_project() && self.needs_approval(path, &real, &via),
+            ),
+            (MemoryState::TooLarge, found.len() > LARGEST_MEMORY_FILE),
+        ];
+        if let Some((state, _)) = reasons.into_iter().find(|(_, applies)| *applies) {
+            self.record(path, layer, state, via).bytes = found.len();
+            return Ok(());
+        }
+        self.seen.insert(real.clone());
+        let source =
+            SourceFile::new(path, read::text(path)?.unwrap_or_default(), Some(secrecy::in_prose));
+        let front_matter = matches!(via, Via::RulesFolder).then(|| FrontMatter::read(&source.text));
+        let is_scoped = front_matter.as_ref().is_some_and(is_scoped);
+        let state = if is_scoped { MemoryState::OnDemand } else { MemoryState::Loaded };
+        let file = self.record(path, layer, state, via);
+        (file.bytes, file.rule) =
+            (found.len(), front_matter.map(|block| (Arc::clone(&source), block)));
+        let first_import = self.memory.files.len();
+        for (import, range) in imports::in_markdown(&source.text) {
+            let target = by_spelling(
+                &self.session.context().resolve_from(folder_of(&real), Path::new(&import)),
+            );
+            self.visit(
+                &target,
+                layer,
+                Via::Import {
+                    import: Sourced { value: import, span: source.span(range) },
+                    hops: hops + 1,
+                },
+            );
+        }
+        for import in self.memory.files[first_import..]
+            .iter_mut()
+            .filter(|file| is_scoped && file.state == MemoryState::Loaded)
+        {
+            import.state = MemoryState::OnDemand;
+        }
+        Ok(())
+    }
+
+    fn needs_approval(&self, path: &Path, real: &Path, via: &Via) -> bool {
+        let is_outside = self.session.start().is_some_and(|start| !real.starts_with(start));
+        let leaves = match via {
+            Via::Name => false,
+            Via::RulesFolder => real != path,
+            Via::Import { .. } => true,
+        };
+        let answer = || self.session.remembered("hasClaudeMdExternalIncludesApproved");
+        leaves && is_outside && answer().is_none_or(|answer| answer.root().as_bool() != Some(true))
+    }
+}
+
+/// In a YAML list an unquoted `*` starts an alias, which loses the whole block.
+pub fn has_unquoted_star(paths: &Field) -> bool {
+    paths.value.lines().skip(1).any(|line| {
+        line.trim_start().strip_prefix('-').is_some_and(|item| item.trim_start().starts_with('*'))
+    })
+}
+
+fn is_scoped(block: &FrontMatter) -> bool {
+    let narrows = |paths: &Field| {
+        !has_unquoted_star(paths) && paths.items(|c| c == ',').iter().any(|glob| *glob != "**")
+    };
+    block.lost.is_none() && block.get("paths").is_some_and(narrows)
+}

@@ -1,0 +1,40 @@
+//! Where a value comes from.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::diagnostic::Span;
+use crate::system::json::Node;
+
+/// Whose file it is. For settings, later variants are stronger.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum LayerKind {
+    Plugin,
+    User,
+    Project,
+    Local,
+    Managed,
+}
+
+impl LayerKind {
+    /// A repository can bring such a file along, so Claude Code trusts it less.
+    pub fn is_in_project(self) -> bool {
+        matches!(self, Self::Project | Self::Local)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Sourced<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl Sourced<String> {
+    pub fn text(node: Node<'_>) -> Option<Self> {
+        Some(Self { value: node.as_str()?.to_owned(), span: node.span() })
+    }
+}

@@ -1,0 +1,86 @@
+//! Permission rules, and how Claude Code decides a tool call with them.
+
+mod bash;
+pub mod call;
+pub mod command;
+pub mod decide;
+pub mod paths;
+pub mod pattern;
+pub mod policy;
+mod programs;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::pattern::{Malformed, Pattern};
+use super::origin::LayerKind;
+use crate::diagnostic::Span;
+use crate::system::json::Node;
+
+/// Strongest first, whatever the layer.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Behavior {
+    Deny,
+    Ask,
+    Allow,
+}
+
+const LISTS: [(&str, Behavior); 3] = [
+    ("permissions.deny", Behavior::Deny),
+    ("permissions.ask", Behavior::Ask),
+    ("permissions.allow", Behavior::Allow),
+];
+
+#[derive(Clone, Debug)]
+pub struct PermissionRule {
+    pub behavior: Behavior,
+    /// Empty where the entry is not a string.
+    pub text: String,
+    pub layer: LayerKind,
+    pub span: Span,
+    /// `Err` for one that Claude Code skips.
+    pub pattern: Result<Pattern, Malformed>,
+}
+
+impl PermissionRule {
+    pub fn all_in(layer: LayerKind, settings: Node<'_>) -> Vec<Self> {
+        let of_list = |(key, behavior)| {
+            settings.at(key).into_iter().flat_map(Node::items).map(move |entry| Self {
+                behavior,
+                text: entry.as_str().unwrap_or_default().to_owned(),
+                layer,
+                span: entry.span(),
+                pattern: entry
+                    .as_str()
+                    .ok_or(Malformed::NotText)
+                    .and_then(|text| Pattern::of_rule(text, behavior)),
+            })
+        };
+        LISTS.into_iter().flat_map(of_list).collect()
+    }
+
+    /// The same rule in other words.
+    pub fn respelt(&self, text: &str) -> Self {
+        Self {
+            text: text.to_owned(),
+            pattern: Pattern::of_rule(text, self.behavior),
+            ..self.clone()
+        }
+    }
+
+    /// What stands in its parentheses, if it is a rule for `tool`.
+    pub fn specifier_for(&self, tool: &str) -> Option<&str> {
+        self.pattern.as_ref().ok().filter(|pattern| pattern.tool == tool)?.specifier.as_deref()
+    }
+
+    /// Whether it is about every call of `tool`.
+    pub fn covers_whole(&self, tool: &str) -> bool {
+        self.pattern
+            .as_ref()
+            .is_ok_and(|pattern| pattern.specifier.is_none() && pattern.names(tool))
+    }
+}

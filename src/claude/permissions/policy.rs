@@ -1,0 +1,180 @@
+//! The rules, folders and mode that decide the calls of one session.
+
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::call::FilePath;
+use super::paths::Anchors;
+use super::{Behavior, PermissionRule};
+use crate::claude::origin::LayerKind;
+use crate::claude::session::Session;
+use crate::model::path::by_spelling;
+use crate::system::json::Node;
+use crate::system::read;
+
+/// A write to one of these, or below it, asks whatever the allow rules say.
+#[rustfmt::skip]
+const PROTECTED: [&str; 19] = [
+    ".git", ".claude", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".gitconfig",
+    ".gitmodules", ".bashrc", ".zshrc", ".profile", ".mcp.json", ".claude.json", ".ripgreprc",
+    ".npmrc", ".yarnrc", ".envrc", ".pre-commit-config.yaml",
+];
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    JsonSchema,
+    clap::ValueEnum,
+    strum::Display,
+    strum::EnumString,
+)]
+#[serde(rename_all = "camelCase")]
+#[strum(serialize_all = "camelCase")]
+#[value(rename_all = "camelCase")]
+pub enum Mode {
+    #[value(alias = "manual")]
+    Default,
+    AcceptEdits,
+    Plan,
+    Auto,
+    DontAsk,
+    BypassPermissions,
+}
+
+/// Of the rulings on the parts of a command, the earliest counts.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Ruling {
+    Deny,
+    Ask,
+    /// It turns on something that was not measured, or that only a running session knows.
+    Unknown,
+    Allow,
+}
+
+pub struct Decision<'a> {
+    pub ruling: Ruling,
+    pub reason: String,
+    pub rule: Option<&'a PermissionRule>,
+}
+
+impl Ruling {
+    pub(super) fn because<'a>(self, reason: impl Into<String>) -> Decision<'a> {
+        Decision { ruling: self, reason: reason.into(), rule: None }
+    }
+}
+
+impl<'a> Decision<'a> {
+    pub(super) fn by(rule: &'a PermissionRule) -> Self {
+        let (ruling, reason) = match rule.behavior {
+            Behavior::Deny => (Ruling::Deny, "a deny rule matches"),
+            Behavior::Ask => (Ruling::Ask, "an ask rule matches"),
+            Behavior::Allow => (Ruling::Allow, "an allow rule matches"),
+        };
+        Self { rule: Some(rule), ..ruling.because(reason) }
+    }
+}
+
+pub struct Policy<'a> {
+    pub session: &'a Session<'a>,
+    pub mode: Mode,
+    pub anchors: Anchors,
+    rules: Vec<&'a PermissionRule>,
+    /// The working folder and the additional ones.
+    folders: Vec<PathBuf>,
+}
+
+impl<'a> Policy<'a> {
+    /// Without `mode`, the one that the settings choose.
+    pub fn new(session: &'a Session<'a>, mode: Option<Mode>) -> Self {
+        let anchors = Anchors::of(session);
+        let is_granted = |layer| layer != LayerKind::Project || session.is_trusted();
+        let lists = session
+            .values("permissions.additionalDirectories")
+            .filter(|(file, _)| is_granted(file.kind));
+        let additional = lists.flat_map(|(_, list)| list.strings());
+        let additional = additional.map(|folder| {
+            by_spelling(&session.context().resolve_from(&anchors.working, Path::new(folder)))
+        });
+        let folders = additional
+            .flat_map(|folder| [read::real_path(&folder), folder])
+            .chain([anchors.working.clone()])
+            .collect();
+        let chosen =
+            || session.setting("permissions.defaultMode").and_then(Node::as_str)?.parse().ok();
+        let is_disabled = |mode: &Mode| {
+            *mode == Mode::BypassPermissions
+                && session.setting("permissions.disableBypassPermissionsMode").is_some()
+        };
+        Self {
+            session,
+            mode: mode.or_else(chosen).filter(|mode| !is_disabled(mode)).unwrap_or(Mode::Default),
+            rules: session
+                .rules()
+                .filter(|rule| rule.behavior != Behavior::Allow || is_granted(rule.layer))
+                .collect(),
+            anchors,
+            folders,
+        }
+    }
+
+    pub(super) fn rules(&self, behavior: Behavior) -> impl Iterator<Item = &'a PermissionRule> {
+        self.rules.iter().copied().filter(move |rule| rule.behavior == behavior)
+    }
+
+    pub(super) fn path_rule(
+        &self,
+        behavior: Behavior,
+        tool: &str,
+        path: &Path,
+    ) -> Option<&'a PermissionRule> {
+        self.rules(behavior).find(|rule| rule.matches_path(&self.anchors, tool, path))
+    }
+
+    /// An allow rule must match both the path and where it leads.
+    pub(super) fn allowing(&self, tool: &str, file: &FilePath) -> Option<&'a PermissionRule> {
+        let rules: Option<Vec<_>> =
+            file.both().map(|path| self.path_rule(Behavior::Allow, tool, path)).collect();
+        rules?.first().copied()
+    }
+
+    pub(super) fn is_inside(&self, path: &Path) -> bool {
+        self.folders.iter().any(|folder| path.starts_with(folder))
+    }
+
+    /// The name on the way to `file` that makes a write to it ask.
+    pub(super) fn protection(file: &FilePath) -> Option<&'static str> {
+        file.both().find_map(|path| {
+            let text = path.to_string_lossy().to_lowercase().replace("/.claude/worktrees/", "/");
+            PROTECTED.into_iter().find(|name| text.split('/').any(|part| part == *name))
+        })
+    }
+
+    /// A write that no deny or ask rule matches.
+    pub(super) fn write(&self, file: &FilePath) -> Decision<'a> {
+        if let Some(name) = Self::protection(file) {
+            return Ruling::Ask
+                .because(format!("Claude Code protects {name}, whatever the allow rules say"));
+        }
+        match (self.mode, self.allowing("Edit", file)) {
+            (Mode::Plan, _) => Ruling::Ask.because("in plan mode every write asks"),
+            (_, Some(rule)) => Decision::by(rule),
+            _ if !file.both().all(|path| self.is_inside(path)) => {
+                Ruling::Ask.because("it is outside the project, and no rule matches")
+            }
+            (Mode::AcceptEdits, _) => {
+                Ruling::Allow.because("acceptEdits allows writes inside the project")
+            }
+            _ => Ruling::Ask.because("no rule allows this write"),
+        }
+    }
+}

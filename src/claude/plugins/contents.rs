@@ -1,0 +1,192 @@
+//! What one plugin's folder brings into a session.
+
+use std::path::{Path, PathBuf};
+
+use crate::claude::document::{Cost, Document, Flaw};
+use crate::claude::extensions::{ExtensionKind, Extensions, SKILL_FILE};
+use crate::claude::facts::events;
+use crate::claude::hooks::{self, Hook, Owner};
+use crate::claude::inventory::{AuthoredPath, Inventory};
+use crate::claude::origin::LayerKind;
+use crate::model::path::{by_spelling, folder_of, name_of};
+use crate::system::json::{JsonType, Node};
+use crate::system::read;
+
+/// Each kind's key in the manifest, which is also its usual folder.
+const KINDS: [(&str, ExtensionKind); 3] = [
+    ("skills", ExtensionKind::Skill),
+    ("agents", ExtensionKind::Agent),
+    ("commands", ExtensionKind::Command),
+];
+
+const PATH_KEYS: [&str; 6] =
+    ["skills", "agents", "commands", "hooks", "mcpServers", "outputStyles"];
+
+#[derive(Debug)]
+pub struct Contents {
+    pub name: String,
+    pub root: PathBuf,
+    /// `.claude-plugin/plugin.json`, which is optional.
+    pub manifest: Document,
+    pub hook_files: Vec<Document>,
+    pub server_files: Vec<Document>,
+    /// A flaw that costs the file is the manifest's, and loses the whole plugin.
+    pub flaws: Vec<Flaw>,
+    pub hooks: Vec<Hook>,
+    pub extensions: Extensions,
+}
+
+impl Contents {
+    pub fn read(name: &str, root: &Path) -> Self {
+        let manifest = Document::read(&root.join(".claude-plugin/plugin.json"));
+        let is_bare = |path: &Node<'_>| {
+            path.as_str()
+                .is_some_and(|path| !path.starts_with("./") && path != "." && !path.contains("://"))
+        };
+        let bare = |path: Node<'_>| Flaw {
+            meant: path.as_str().map(|path| format!("\"./{path}\"")),
+            ..Flaw::new(path.span(), "a path in a plugin's manifest must start with ./", Cost::File)
+        };
+        let flaws = PATH_KEYS
+            .iter()
+            .flat_map(|key| entries(&manifest, key))
+            .filter(is_bare)
+            .map(bare)
+            .collect();
+        let files = |key, usual| {
+            paths(&manifest, key, usual)
+                .iter()
+                .map(|path| Document::read(&root.join(path)))
+                .collect()
+        };
+        let mut contents = Self {
+            name: manifest
+                .root()
+                .and_then(|manifest| manifest.text_at("name"))
+                .unwrap_or(name)
+                .to_owned(),
+            root: root.to_owned(),
+            hook_files: files("hooks", "hooks/hooks.json"),
+            server_files: files("mcpServers", ".mcp.json"),
+            manifest,
+            flaws,
+            hooks: Vec::new(),
+            extensions: Extensions::default(),
+        };
+        if contents.loads() {
+            contents.read_hooks();
+            contents.read_extensions();
+        }
+        contents
+    }
+
+    pub fn loads(&self) -> bool {
+        !matches!(self.manifest, Document::Invalid(_))
+            && self.flaws.iter().all(|flaw| flaw.cost != Cost::File)
+    }
+
+    /// The objects that hold its servers. In a plugin `mcpServers` may be left out.
+    pub fn server_tables(&self) -> impl Iterator<Item = Node<'_>> {
+        let in_files = self.server_files.iter().filter_map(Document::root);
+        let inline =
+            entries(&self.manifest, "mcpServers").filter(|entry| entry.is(JsonType::Object));
+        in_files.chain(inline).map(|table| table.get("mcpServers").unwrap_or(table))
+    }
+
+    fn read_hooks(&mut self) {
+        let inline = entries(&self.manifest, "hooks").filter(|entry| entry.is(JsonType::Object));
+        let mut tables: Vec<_> = inline.map(|table| table.get("hooks").unwrap_or(table)).collect();
+        let mut flaws = Vec::new();
+        for file in self.hook_files.iter().filter_map(Document::root) {
+            tables.extend(file.get("hooks"));
+            let event = file.members().find(|member| events::named(member.key()).is_some());
+            let cause = "events belong inside an outer `hooks` key";
+            flaws.extend(event.map(|event| Flaw::new(event.key_span(), cause, Cost::Value)));
+        }
+        let owner = Owner::Plugin(self.root.clone());
+        for table in tables {
+            self.hooks.extend(hooks::read(table, LayerKind::Plugin, &owner, &mut flaws));
+        }
+        for flaw in flaws {
+            self.flaws.push(if flaw.cost == Cost::File {
+                Flaw { cost: Cost::Value, ..flaw }
+            } else {
+                flaw
+            });
+        }
+    }
+
+    fn read_extensions(&mut self) {
+        for (key, kind) in KINDS {
+            let mut folders = paths(&self.manifest, key, key);
+            // The manifest's skills add to the usual folder; its agents and commands replace it.
+            if kind != ExtensionKind::Skill
+                && self.manifest.at(key).is_some_and(|_| !self.names(key, key))
+            {
+                folders.remove(0);
+            }
+            let found: Vec<_> =
+                folders.iter().flat_map(|folder| self.files_of(kind, folder)).collect();
+            let mut files: Vec<_> =
+                found.iter().map(|(name, file)| (kind, name.clone(), file)).collect();
+            files.sort_by_key(|(.., file)| &file.path);
+            files.dedup_by_key(|(.., file)| &file.path);
+            self.extensions.add(LayerKind::Plugin, &files);
+        }
+        for extension in &mut self.extensions.found {
+            extension.name = format!("{}:{}", self.name, extension.name);
+        }
+    }
+
+    fn names(&self, key: &str, folder: &str) -> bool {
+        entries(&self.manifest, key)
+            .filter_map(Node::as_str)
+            .any(|path| inside(path) == Path::new(folder))
+    }
+
+    fn files_of(&mut self, kind: ExtensionKind, entry: &Path) -> Vec<(String, AuthoredPath)> {
+        let folder = self.root.join(entry);
+        if kind == ExtensionKind::Skill {
+            let listing = read::entries(&folder).unwrap_or_else(|error| {
+                self.extensions.errors.push(error);
+                Vec::new()
+            });
+            let skills = listing.iter().map(|entry| match entry.file_name() == SKILL_FILE {
+                true => entry.path(),
+                false => entry.path().join(SKILL_FILE),
+            });
+            return skills
+                .map(|path| (name_of(folder_of(&path)), AuthoredPath { path, vendored: false }))
+                .collect();
+        }
+        let inventory = Inventory::of_entry(&self.root, entry);
+        self.extensions.errors.extend(inventory.errors);
+        let named = |file: AuthoredPath| {
+            let below =
+                file.path.strip_prefix(&folder).ok().filter(|below| !below.as_os_str().is_empty());
+            let name = below.map_or_else(
+                || name_of(&file.path),
+                |below| below.to_string_lossy().replace('/', ":"),
+            );
+            (name.trim_end_matches(".md").to_owned(), file)
+        };
+        inventory.markdown.into_iter().map(named).collect()
+    }
+}
+
+/// The value at `key`, or its items.
+fn entries<'a>(manifest: &'a Document, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+    manifest.at(key).into_iter().flat_map(|value| value.items().chain([value]))
+}
+
+fn inside(path: &str) -> PathBuf {
+    by_spelling(Path::new(path.trim_start_matches('/')))
+}
+
+/// The usual place, then the others that the manifest names.
+fn paths(manifest: &Document, key: &str, usual: &str) -> Vec<PathBuf> {
+    let is_bundle = |path: &str| path.ends_with(".mcpb") || path.ends_with(".dxt");
+    let named =
+        entries(manifest, key).filter_map(Node::as_str).filter(|path| !is_bundle(path)).map(inside);
+    [usual.into()].into_iter().chain(named.filter(|path| path != Path::new(usual))).collect()
+}

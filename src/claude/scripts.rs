@@ -1,0 +1,58 @@
+//! The scripts that the home's hooks and helpers run, whatever the project.
+
+use std::path::PathBuf;
+
+use super::facts::HELPERS;
+use super::hooks::{self, Owner};
+use super::shell::Launch;
+use super::shell::expand::{ShellVariables, without_shell};
+use super::shell::plan::{self, Need, Tested, Wanted};
+use super::{Home, LayerKind, Session};
+use crate::diagnostic::Span;
+
+#[derive(Clone, Debug)]
+pub struct ScriptUse {
+    pub script: PathBuf,
+    /// An event, or a key such as `statusLine`.
+    pub trigger: &'static str,
+    /// The top-level settings key that declares it; `None` in front matter.
+    pub settings_key: Option<&'static str>,
+    pub span: Span,
+}
+
+pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
+    let session = Session::new(home, None);
+    let mut found = Vec::new();
+    let mut add = |launch: &Launch, trigger, settings_key| {
+        let needs =
+            plan::plan(ShellVariables::new(&session, None), &launch.script(without_shell)).needs;
+        let script = |need: Need| match need.target {
+            Wanted::Direct(path) | Wanted::Behind(path, _) if need.tested == Tested::Nothing => {
+                Some(path)
+            }
+            _ => None,
+        };
+        let used = |script| ScriptUse { script, trigger, settings_key, span: launch.span.clone() };
+        found.extend(needs.into_iter().filter_map(script).map(used));
+    };
+    // A file that is dropped today loads again once it is mended, so its hooks count too.
+    for root in home.settings().iter().filter_map(|file| file.document.root()) {
+        let hooks = root
+            .get("hooks")
+            .map(|table| hooks::read(table, LayerKind::User, &Owner::Settings, &mut Vec::new()));
+        for hook in hooks.iter().flatten() {
+            hook.launch.iter().for_each(|launch| add(launch, hook.event.name, Some("hooks")));
+        }
+        for (path, _) in HELPERS {
+            let key = path.trim_end_matches(".command");
+            root.at(path)
+                .and_then(Launch::of_line)
+                .iter()
+                .for_each(|launch| add(launch, key, Some(key)));
+        }
+    }
+    for hook in home.folder.extensions().found.iter().flat_map(|extension| &extension.hooks) {
+        hook.launch.iter().for_each(|launch| add(launch, hook.event.name, None));
+    }
+    found
+}

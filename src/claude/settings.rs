@@ -1,0 +1,133 @@
+//! One settings file: whether it loads, and the hooks and rules that it declares.
+
+use std::path::{Path, PathBuf};
+
+use super::document::{Cost, Document, Flaw};
+use super::facts::events;
+use super::facts::keys::{self, Shape, Strictness};
+use super::hooks::{self, Hook, Owner};
+use super::origin::LayerKind;
+use super::permissions::PermissionRule;
+use crate::system::json::{JsonType, Node};
+
+pub const SETTINGS: &str = "settings.json";
+pub const LOCAL_SETTINGS: &str = "settings.local.json";
+
+/// Objects that must say `"type": "command"` and name one.
+const COMMAND_OBJECTS: [&str; 2] = ["statusLine", "fileSuggestion"];
+
+#[derive(Debug)]
+pub struct SettingsFile {
+    pub kind: LayerKind,
+    pub path: PathBuf,
+    pub document: Document,
+    pub flaws: Vec<Flaw>,
+    /// These two are empty unless the file loads.
+    pub hooks: Vec<Hook>,
+    pub rules: Vec<PermissionRule>,
+}
+
+impl SettingsFile {
+    pub fn read(kind: LayerKind, path: &Path) -> Self {
+        let document = Document::read(path);
+        let (hooks, mut flaws) =
+            document.root().map(|root| declared(kind, root)).unwrap_or_default();
+        // An administrator's other settings are not given up for one bad value.
+        if kind == LayerKind::Managed {
+            flaws
+                .iter_mut()
+                .filter(|flaw| flaw.cost == Cost::File)
+                .for_each(|flaw| flaw.cost = Cost::Value);
+        }
+        let mut file = Self {
+            kind,
+            path: path.to_owned(),
+            document,
+            flaws,
+            hooks: Vec::new(),
+            rules: Vec::new(),
+        };
+        if let Some(root) = file.loaded() {
+            (file.rules, file.hooks) = (PermissionRule::all_in(kind, root), hooks);
+        }
+        file
+    }
+
+    /// Its top level, unless Claude Code drops the file.
+    pub fn loaded(&self) -> Option<Node<'_>> {
+        self.document.root().filter(|_| self.flaws.iter().all(|flaw| flaw.cost != Cost::File))
+    }
+
+    /// The value at a path such as `permissions.defaultMode`, if it takes effect.
+    pub fn value(&self, path: &str) -> Option<Node<'_>> {
+        let value = self.loaded()?.at(path)?;
+        let is_ignored = self.kind != LayerKind::Managed && keys::MANAGED_ONLY.contains(&path)
+            || path == "permissions.defaultMode" && self.ignores_mode(value);
+        let is_right = keys::demands(path).is_none_or(|(shape, _)| shape.admits(value));
+        Some(value).filter(|_| is_right && !is_ignored)
+    }
+
+    /// A repository may not choose a mode that stops asking.
+    pub fn ignores_mode(&self, mode: Node<'_>) -> bool {
+        self.kind.is_in_project() && matches!(mode.as_str(), Some("bypassPermissions" | "auto"))
+    }
+}
+
+/// The first value that would make Claude Code drop the user's settings.
+pub fn fatal_flaw(root: Node<'_>) -> Option<Flaw> {
+    declared(LayerKind::User, root).1.into_iter().find(|flaw| flaw.cost == Cost::File)
+}
+
+fn declared(kind: LayerKind, root: Node<'_>) -> (Vec<Hook>, Vec<Flaw>) {
+    let (mut hooks, mut flaws) = (Vec::new(), Vec::new());
+    for member in root.members() {
+        let key = member.key();
+        match key {
+            "hooks" => hooks = hooks::read(member, kind, &Owner::Settings, &mut flaws),
+            _ if events::named(key).is_some_and(|event| event.is_strict)
+                && member.children().next().is_some() =>
+            {
+                flaws.push(Flaw::new(
+                    member.key_span(),
+                    format!("`{key}` belongs inside `hooks`"),
+                    Cost::File,
+                ));
+            }
+            _ if key.contains('.') => {}
+            _ => flaws.extend(wrong_value(key, member)),
+        }
+        if keys::SECTIONS.contains(&key) {
+            let inner = |inner: Node<'_>| wrong_value(&format!("{key}.{}", inner.key()), inner);
+            flaws.extend(member.members().filter_map(inner));
+        }
+        if COMMAND_OBJECTS.contains(&key) && member.is(JsonType::Object) {
+            let needs = [("type", r#"`"type": "command"`"#), ("command", "a `command`")];
+            for (_, needed) in needs.iter().filter(|(name, _)| member.get(name).is_none()) {
+                flaws.push(Flaw::new(
+                    member.key_span(),
+                    format!("`{key}` needs {needed}"),
+                    Cost::File,
+                ));
+            }
+        }
+        if key == "enabledPlugins" {
+            let is_wrong =
+                |plugin: &Node<'_>| !plugin.is(JsonType::Boolean) && !plugin.is(JsonType::List);
+            let wrong =
+                |plugin: Node<'_>| Flaw::wrong(plugin.key(), plugin, Shape::Boolean, Cost::File);
+            flaws.extend(member.members().filter(is_wrong).map(wrong));
+        }
+    }
+    (hooks, flaws)
+}
+
+fn wrong_value(path: &str, value: Node<'_>) -> Option<Flaw> {
+    let (shape, strictness) = keys::demands(path).filter(|(shape, _)| !shape.admits(value))?;
+    let cost = match (strictness, shape) {
+        (Strictness::Nullable | Strictness::Lenient, _) if value.is(JsonType::Null) => return None,
+        (Strictness::Strict | Strictness::Nullable, _) => Cost::File,
+        (Strictness::Lenient, Shape::OneOf(_)) if value.is(JsonType::Text) => Cost::UnknownWord,
+        (Strictness::Lenient, _) => Cost::Value,
+    };
+    Some(Flaw::wrong(path, value, shape, cost))
+}

@@ -1,0 +1,38 @@
+//! `bob why`.
+
+use anyhow::Result;
+
+use super::output::{JsonFlag, Output};
+use crate::claude::permissions::policy::Mode;
+use crate::engines::why;
+use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::render;
+
+const EXAMPLES: &str = "\
+Examples:
+  bob why 'Bash(git push --force)'
+  bob why 'Read(~/.ssh/id_ed25519)'
+  bob why --mode acceptEdits 'Edit(src/main.rs)'
+
+Exit codes: 0 with any answer, 2 usage error";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Bash(COMMAND), Read(PATH), Edit(PATH), Write(PATH), WebFetch(URL) or a tool's name
+    call: String,
+    /// The permission mode [default: the one that your settings choose]
+    #[arg(long)]
+    mode: Option<Mode>,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    output.report(args.json, &why::explain(site, &args.call, args.mode)?, |page, why| {
+        page.shorten_below(&site.context.cwd);
+        render::why::answer(page, why);
+    })?;
+    Ok(Verdict::Ok)
+}

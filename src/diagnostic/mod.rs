@@ -1,0 +1,190 @@
+//! Problems as data. A rule raises a `Diagnostic`; `settle` turns those into the `Finding`s that
+//! documents and screens show.
+
+mod finding;
+mod remedy;
+mod rule;
+mod source;
+
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub use self::finding::{Finding, Ignore, Preferences, Severity, settle};
+pub use self::remedy::Remedy;
+pub use self::rule::{Family, Fixture, HostSection, Rule};
+pub use self::source::{Excerpt, Location, Redaction, SourceFile, Span};
+
+/// What follows from a problem, worst first.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum Impact {
+    /// Prompts or tool calls are refused, or Claude Code does not start.
+    Blocked,
+    /// A whole settings file is ignored.
+    FileDropped,
+    /// A deny or ask rule, or a hook that could block, does nothing.
+    Unprotected,
+    NotLoaded,
+    Outdated,
+    Advice,
+}
+
+/// Whose files have the problem, and where it shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Reach {
+    /// The user's or the machine's files, in every folder.
+    #[default]
+    Everywhere,
+    /// Those files, but only in this project.
+    Here,
+    /// The project's own files.
+    Project,
+}
+
+/// One problem, as a rule saw it.
+#[derive(Clone, Debug)]
+pub struct Diagnostic {
+    pub rule: &'static Rule,
+    pub message: String,
+    pub impact: Impact,
+    /// What follows from it, in words.
+    pub effect: Option<String>,
+    /// It cannot be intended, and depends on nothing unseen. Otherwise it is a note.
+    pub certain: bool,
+    /// The declaration at fault.
+    pub span: Option<Span>,
+    /// Where that is, also when there is no text to point at.
+    pub location: Option<Location>,
+    /// The file that `message` names, when that is not the one with the declaration.
+    pub subject: Option<PathBuf>,
+    /// Other declarations that take part, each with its role.
+    pub related: Vec<(Span, &'static str)>,
+    pub help: Option<String>,
+    /// The text that belongs in `span`'s place.
+    pub replacement: Option<String>,
+    pub remedy: Option<Remedy>,
+    pub reach: Reach,
+    /// Its owner can rarely act on it, so a screen has it only with `--verbose`.
+    pub quiet: bool,
+    group: Option<Group>,
+}
+
+/// What makes several diagnostics of one rule the same problem.
+#[derive(Clone, Debug)]
+struct Group {
+    key: String,
+    /// This one's entry in the list of those affected.
+    name: String,
+    /// The message for two or more, to follow their number: `files are missing`.
+    plural: String,
+}
+
+impl Rule {
+    /// A problem with the declaration at `span`, which a person can edit.
+    pub fn at(&'static self, span: &Span, message: impl Into<String>) -> Diagnostic {
+        self.says(message).declared_at(span)
+    }
+
+    /// A problem with the file at `path`, which `message` names.
+    pub fn about(&'static self, path: &Path, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { subject: Some(path.to_owned()), ..self.says(message) }
+    }
+
+    /// It is advice until it is given an impact.
+    pub fn says(&'static self, message: impl Into<String>) -> Diagnostic {
+        Diagnostic {
+            rule: self,
+            message: message.into(),
+            impact: Impact::Advice,
+            effect: None,
+            certain: true,
+            span: None,
+            location: None,
+            subject: None,
+            related: Vec::new(),
+            help: None,
+            replacement: None,
+            remedy: None,
+            reach: Reach::default(),
+            quiet: false,
+            group: None,
+        }
+    }
+}
+
+impl Diagnostic {
+    pub fn declared_at(self, span: &Span) -> Self {
+        let remedy = self.remedy.or_else(|| Some(Remedy::edit(span.path(), span.line())));
+        Self { span: Some(span.clone()), location: Some(span.location()), remedy, ..self }
+    }
+
+    pub fn so(self, impact: Impact, effect: impl Into<String>) -> Self {
+        Self { impact, effect: Some(effect.into()), ..self }
+    }
+
+    /// For a message that already says what follows.
+    pub fn with_impact(self, impact: Impact) -> Self {
+        Self { impact, ..self }
+    }
+
+    pub fn note(self) -> Self {
+        self.note_if(true)
+    }
+
+    pub fn note_if(self, doubtful: bool) -> Self {
+        Self { certain: self.certain && !doubtful, ..self }
+    }
+
+    pub fn quiet_if(self, quiet: bool) -> Self {
+        Self { quiet, ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { help: Some(help.into()), ..self }
+    }
+
+    /// What to write in the declaration's place, where that is known.
+    pub fn instead(self, replacement: Option<impl Into<String>>) -> Self {
+        Self { replacement: replacement.map(Into::into), ..self }
+    }
+
+    pub fn see_also(mut self, span: &Span, role: &'static str) -> Self {
+        self.related.push((span.clone(), role));
+        self
+    }
+
+    pub fn fixed_by(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
+    }
+
+    /// Marks this as one instance, called `name`, of the cause `key`. Several distinct instances
+    /// are reported once, as `{number} {plural}: {names}`.
+    pub fn one_of(self, key: impl Display, name: impl Display, plural: impl Into<String>) -> Self {
+        let group = Group { key: key.to_string(), name: name.to_string(), plural: plural.into() };
+        Self { group: Some(group), ..self }
+    }
+
+    /// The file that it is about.
+    pub fn path(&self) -> Option<&Path> {
+        self.subject.as_deref().or(self.location.as_ref().map(|location| &*location.path))
+    }
+
+    pub fn section(&self) -> HostSection {
+        if self.reach == Reach::Project { HostSection::Project } else { self.rule.family.section() }
+    }
+
+    pub fn is_drift(&self) -> bool {
+        self.certain && self.impact != Impact::Advice
+    }
+
+    /// Equal for two diagnostics that say the same about the same place.
+    pub fn identity(&self) -> (&'static str, Option<&Location>, Option<&Path>, &str, bool) {
+        (self.rule.id, self.location.as_ref(), self.path(), &self.message, self.is_drift())
+    }
+}

@@ -1,0 +1,168 @@
+//! Puts the two trees side by side, without git. Most files are settled here.
+
+use std::cell::RefCell;
+use std::fs::Metadata;
+use std::io::Read;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::extras::{self, HomeOnly};
+use super::listing::{Deployable, Listing};
+use super::{Change, Comparison, Difference, Sides};
+use crate::model::path::PathSet;
+use crate::system::parallel;
+use crate::system::read::{self, AtPath, FileError};
+
+const FILES_PER_THREAD: usize = 128;
+
+/// What only history can settle.
+#[derive(Debug, Default)]
+pub struct Unsettled {
+    /// Files on both sides whose bytes differ.
+    pub differing: Vec<PathBuf>,
+    /// The topmost paths that only the home has.
+    pub extra: Vec<PathBuf>,
+    /// Missing files, each with the path of what has its place in the home.
+    pub obstructed: Vec<(PathBuf, PathBuf)>,
+}
+
+enum Sight {
+    Same,
+    /// Git lists it, but it has been deleted.
+    Deleted,
+    /// A submodule, a linked folder, or a link to some other file of the source.
+    Uncompared,
+    Settled(Change),
+    Differs,
+    Obstructed(PathBuf),
+}
+
+pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) -> Unsettled {
+    let sights = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
+        sight(sides, relative, source)
+    });
+    let mut unsettled = Unsettled::default();
+    comparison.uncompared = listing.generated;
+    for (_, source) in &listing.conflicted {
+        comparison
+            .errors
+            .push(format!("{} has a merge conflict; resolve it first", source.path.display()));
+    }
+    let mut files = Vec::with_capacity(sights.len());
+    for ((relative, source), sight) in listing.files.into_iter().zip(sights) {
+        match sight {
+            Ok(Sight::Same) => {}
+            Ok(Sight::Deleted) => continue,
+            Ok(Sight::Uncompared) => comparison.uncompared.push(relative.clone()),
+            Ok(Sight::Settled(change)) => {
+                comparison.differences.push(Difference::new(&relative, change))
+            }
+            Ok(Sight::Differs) => unsettled.differing.push(relative.clone()),
+            Ok(Sight::Obstructed(by)) => unsettled.obstructed.push((relative.clone(), by)),
+            Err(error) => comparison.errors.push(error.to_string()),
+        }
+        files.push((relative, source));
+    }
+    let known = files
+        .iter()
+        .chain(&listing.conflicted)
+        .map(|(relative, _)| relative)
+        .chain(&comparison.uncompared)
+        .chain(&listing.absent_by_design);
+    let mut known = PathSet::of(known.map(PathBuf::as_path));
+    for (_, by) in &unsettled.obstructed {
+        known.forget(by);
+    }
+    for found in extras::in_home(sides, &listing.entries, &known) {
+        match found {
+            Ok(HomeOnly::Extra(relative)) => unsettled.extra.push(relative),
+            Ok(HomeOnly::Leftover(path)) => comparison.leftovers.push(path),
+            Err(error) => comparison.errors.push(error.to_string()),
+        }
+    }
+    comparison.files =
+        files.into_iter().map(|(relative, source)| (relative.into(), source)).collect();
+    unsettled
+}
+
+fn sight(sides: &Sides<'_>, relative: &Path, source: &Deployable) -> Result<Sight, FileError> {
+    let home = &sides.context.home;
+    let deployed = home.join(relative);
+    let Some(theirs) = read::metadata(&source.path)? else {
+        // A link that is dead in the source has no content to deploy.
+        return Ok(if source.path.is_symlink() { Sight::Same } else { Sight::Deleted });
+    };
+    let Some(ours) = read::metadata(&deployed)? else {
+        // A copied link that is dead here is still what the source has.
+        if deployed
+            .read_link()
+            .is_ok_and(|written| source.path.read_link().is_ok_and(|other| other == written))
+        {
+            return Ok(Sight::Same);
+        }
+
+        let is_file =
+            |above: &&Path| home.join(above).metadata().is_ok_and(|found| !found.is_dir());
+        return Ok(match relative.ancestors().find(is_file) {
+            _ if theirs.is_dir() && !is_whole_folder(&source.path)? => Sight::Deleted,
+            _ if theirs.is_dir() && read::entries(&source.path)?.is_empty() => Sight::Same,
+            _ if sides.tree.stow.as_ref().is_some_and(|stow| stow.ignores(relative)) => Sight::Same,
+            Some(above) => Sight::Obstructed(above.to_owned()),
+            None => Sight::Settled(Change::Missing),
+        });
+    };
+    let lost_its_mode =
+        source.mode_given(theirs.permissions().mode()) & 0o100 > ours.permissions().mode() & 0o100;
+    Ok(if read::is_same_file(&ours, &theirs) {
+        Sight::Same
+    } else if theirs.is_dir() {
+        if is_whole_folder(&source.path)? { Sight::Uncompared } else { Sight::Deleted }
+    } else if ours.is_dir() {
+        Sight::Obstructed(relative.to_owned())
+    } else if !have_same_bytes((&deployed, &ours), (&source.path, &theirs))? {
+        // Writing through such a link would change the source.
+        if read::real_path(&deployed).starts_with(&sides.tree.folder)
+            && !read::real_path(home).starts_with(&sides.tree.folder)
+        {
+            Sight::Uncompared
+        } else {
+            Sight::Differs
+        }
+    } else if lost_its_mode {
+        Sight::Settled(Change::Mode)
+    } else {
+        Sight::Same
+    })
+}
+
+/// A folder that git lists as one entry: a link, or a submodule, which is empty until it is checked
+/// out. Any other folder has only taken a tracked file's place.
+fn is_whole_folder(path: &Path) -> Result<bool, FileError> {
+    Ok(path.is_symlink() || read::is_present(&path.join(".git")) || read::entries(path)?.is_empty())
+}
+
+fn have_same_bytes(a: (&Path, &Metadata), b: (&Path, &Metadata)) -> Result<bool, FileError> {
+    const CHUNK: usize = 64 * 1024;
+    thread_local! {
+        // Allocating and zeroing one for each file would cost as much as comparing it.
+        static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; 2 * CHUNK]);
+    }
+    let (mut file_a, mut file_b) = (read::open(a.0, a.1)?, read::open(b.0, b.1)?);
+    if a.1.len() != b.1.len() {
+        return Ok(false);
+    }
+    BUFFER.with_borrow_mut(|buffer| {
+        let mut left = a.1.len();
+        while left > 0 {
+            let length = left.min(CHUNK as u64) as usize;
+            let (chunk_a, chunk_b) = buffer[..2 * length].split_at_mut(length);
+            file_a.read_exact(chunk_a).at(a.0)?;
+            file_b.read_exact(chunk_b).at(b.0)?;
+            if chunk_a != chunk_b {
+                return Ok(false);
+            }
+            left -= length as u64;
+        }
+        Ok(true)
+    })
+}

@@ -1,0 +1,252 @@
+//! `bob show`: what is in effect in a folder, and from where.
+
+mod report;
+mod settings;
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use self::report::{HookFields, MemoryFields, RuleFields};
+pub use self::report::{Item, LayerFile, LoadState, Named, Overview, SCHEMA, Setting};
+use crate::claude::extensions::{ExtensionKind, Listed};
+use crate::claude::hooks::{Hook, Owner};
+use crate::claude::mcp::{Server, ServerState};
+use crate::claude::memory::{MemoryFile, MemoryState};
+use crate::claude::permissions::paths::Anchors;
+use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::plugins::{Absence, Plugin, PluginState};
+use crate::claude::{LayerKind, Place, Session};
+use crate::diagnostic::{Diagnostic, Family, Impact, Location};
+use crate::model::text::mask_secrets;
+use crate::project::{Depth, Site};
+use crate::rules::{self, permissions::defect};
+
+pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
+    let session = Session::new(&site.home, Some(Place::at(site.context, folder)));
+    let checked = rules::check_session(site, &session, Depth::Interactive);
+    let lister = Lister {
+        session: &session,
+        anchors: Anchors::of(&session),
+        problems: by_place(&checked.diagnostics),
+    };
+    let listed = session.extensions();
+    let of_kind = |kind| {
+        listed
+            .iter()
+            .filter(|listed| listed.extension.kind == kind)
+            .map(|listed| lister.extension(listed))
+            .collect()
+    };
+    let errors = checked.errors.iter().map(|(_, error)| error).chain(site.home.state().err());
+    let is_a_file = |file: &&MemoryFile| {
+        file.state != MemoryState::Missing
+            || lister
+                .problem_at(file.imported_by.as_ref().map(|import| import.span.location()))
+                .is_some()
+    };
+    Overview {
+        schema: SCHEMA,
+        folder: folder.into(),
+        layers: settings::layers(&session),
+        settings: settings::winning(&session),
+        permissions: session
+            .files()
+            .flat_map(|file| &file.rules)
+            .map(|rule| lister.rule(rule))
+            .collect(),
+        hooks: session.declared_hooks().map(|hook| lister.hook(hook)).collect(),
+        mcp: session.servers().all.iter().map(|server| lister.server(server)).collect(),
+        plugins: session.plugins().iter().map(|plugin| lister.plugin(plugin)).collect(),
+        skills: of_kind(ExtensionKind::Skill),
+        agents: of_kind(ExtensionKind::Agent),
+        commands: of_kind(ExtensionKind::Command),
+        memory: session
+            .memory()
+            .files
+            .iter()
+            .filter(is_a_file)
+            .map(|file| lister.memory(file))
+            .collect(),
+        errors: errors.map(ToString::to_string).collect::<BTreeSet<_>>().into_iter().collect(),
+    }
+}
+
+/// The diagnostics that say that something does not work, by the place that they point at.
+fn by_place(diagnostics: &[Diagnostic]) -> HashMap<Location, &Diagnostic> {
+    let mut found = HashMap::new();
+    let is_a_problem = |diagnostic: &&Diagnostic| {
+        diagnostic.impact != Impact::Advice || diagnostic.rule.family == Family::Memory
+    };
+    for diagnostic in diagnostics.iter().filter(is_a_problem) {
+        let whole_file = diagnostic
+            .path()
+            .filter(|_| diagnostic.rule.family == Family::Extensions)
+            .map(Location::of_file);
+        for place in diagnostic.location.clone().into_iter().chain(whole_file) {
+            found.entry(place).or_insert(diagnostic);
+        }
+    }
+    found
+}
+
+struct Lister<'a> {
+    session: &'a Session<'a>,
+    anchors: Anchors,
+    problems: HashMap<Location, &'a Diagnostic>,
+}
+
+/// Whether an item is active, and a remark on that.
+type Standing = (bool, Option<String>);
+
+const ACTIVE: Standing = (true, None);
+
+fn inactive(reason: impl ToString) -> Standing {
+    (false, Some(reason.to_string()))
+}
+
+fn named(name: &str) -> Named {
+    Named { name: name.to_owned() }
+}
+
+impl Lister<'_> {
+    fn problem_at(&self, places: impl IntoIterator<Item = Location>) -> Option<String> {
+        places
+            .into_iter()
+            .find_map(|place| self.problems.get(&place))
+            .map(|diagnostic| diagnostic.message.clone())
+    }
+
+    /// `also` are further places where a problem with it may be reported.
+    fn item<T>(
+        &self,
+        fields: T,
+        layer: LayerKind,
+        place: Location,
+        (active, reason): Standing,
+        also: Vec<Location>,
+    ) -> Item<T> {
+        let problem = self.problem_at([place.clone()].into_iter().chain(also)).filter(|_| active);
+        Item { fields, layer, path: place.path, line: place.line, active, reason, problem }
+    }
+
+    fn rule(&self, rule: &PermissionRule) -> Item<RuleFields> {
+        let standing = match defect(self.session, &self.anchors, rule) {
+            _ if self.session.rules_disabled_by(rule.layer).is_some() => {
+                inactive("only managed rules count here")
+            }
+            Some(defect) if defect.certain => inactive(defect.cause),
+            _ if rule.behavior == Behavior::Allow
+                && rule.layer == LayerKind::Project
+                && !self.session.is_trusted() =>
+            {
+                inactive("you have not trusted this project yet")
+            }
+            _ => ACTIVE,
+        };
+        let fields = RuleFields { behavior: rule.behavior, text: mask_secrets(&rule.text) };
+        self.item(fields, rule.layer, rule.span.location(), standing, Vec::new())
+    }
+
+    fn hook(&self, hook: &Hook) -> Item<HookFields> {
+        let standing = match self.session.hooks_disabled_by(hook.layer) {
+            Some(switch) => inactive(format!("`{}` turns it off", switch.key())),
+            None => (
+                true,
+                (hook.owner == Owner::Extension)
+                    .then(|| "only while its file is in use".to_owned()),
+            ),
+        };
+        let fields = HookFields {
+            event: hook.event.name,
+            matcher: Some(hook.matcher_text()).filter(|text| !text.is_empty()).map(mask_secrets),
+            condition: hook.condition_text().map(mask_secrets),
+            handler: hook.handler,
+            program: hook.program(),
+        };
+        let also =
+            hook.matcher.iter().chain(&hook.condition).map(|text| text.span.location()).collect();
+        self.item(fields, hook.layer, hook.span.location(), standing, also)
+    }
+
+    fn server(&self, server: &Server) -> Item<Named> {
+        let standing = match &server.state {
+            ServerState::Active => ACTIVE,
+            ServerState::Unapproved => {
+                (true, Some("Claude Code asks you to approve it first".to_owned()))
+            }
+            ServerState::Malformed(flaw) => inactive(&flaw.cause),
+            ServerState::Disabled => inactive("it is switched off"),
+            ServerState::Excluded(_) => inactive("managed settings keep it out"),
+            ServerState::Shadowed(layer, _) => {
+                inactive(format!("the {layer} one of that name is used"))
+            }
+        };
+        let also = server.launch.iter().map(|launch| launch.span.location()).collect();
+        self.item(named(&server.name), server.layer, server.span.location(), standing, also)
+    }
+
+    fn plugin(&self, plugin: &Plugin) -> Item<Named> {
+        let (layer, place) = match &plugin.switch {
+            Some((layer, span)) => (*layer, span.location()),
+            None => (LayerKind::User, Location::of_file(&self.session.home.settings()[0].path)),
+        };
+        let standing = match &plugin.state {
+            PluginState::Off if plugin.switch.is_none() => {
+                inactive("it is installed, but not enabled")
+            }
+            PluginState::Off => inactive("it is switched off"),
+            PluginState::Absent(Absence::Unrecorded) => {
+                (true, Some("Claude Code provides it".to_owned()))
+            }
+            PluginState::Absent(_) => inactive(
+                self.problem_at([place.clone()])
+                    .as_deref()
+                    .unwrap_or("the plugin records are broken"),
+            ),
+            PluginState::Present(contents) if !contents.loads() => {
+                inactive("its plugin.json is broken")
+            }
+            PluginState::Present(_) => ACTIVE,
+        };
+        self.item(named(&plugin.id), layer, place, standing, Vec::new())
+    }
+
+    fn extension(&self, Listed { extension, hidden_by }: &Listed<'_>) -> Item<Named> {
+        let standing = match (extension.refusal, hidden_by) {
+            (Some(refusal), _) => inactive(refusal),
+            (None, Some(winner)) => inactive(format!("hidden by {}", winner.path().display())),
+            (None, None) => ACTIVE,
+        };
+        self.item(
+            named(&extension.name),
+            extension.layer,
+            Location::of_file(extension.path()),
+            standing,
+            Vec::new(),
+        )
+    }
+
+    fn memory(&self, file: &MemoryFile) -> Item<MemoryFields> {
+        let standing = match &file.state {
+            MemoryState::Loaded => ACTIVE,
+            MemoryState::OnDemand => {
+                inactive("it loads when a file that matches its `paths` is read")
+            }
+            MemoryState::TooLarge => inactive("it is larger than 4 MiB"),
+            MemoryState::Unapproved => {
+                inactive("it is outside the project, and you have not approved that")
+            }
+            MemoryState::Replaced(other) => {
+                inactive(format!("{} is read in its place", other.display()))
+            }
+            MemoryState::Missing => inactive("it does not exist"),
+            MemoryState::NotText => inactive("it is a folder, or not text"),
+            MemoryState::TooDeep => inactive("it is too many imports away"),
+        };
+        let fields = MemoryFields {
+            bytes: file.bytes,
+            imported_by: file.imported_by.as_ref().map(|import| import.span.path().into()),
+        };
+        self.item(fields, file.layer, Location::of_file(&file.path), standing, Vec::new())
+    }
+}

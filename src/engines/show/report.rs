@@ -1,0 +1,113 @@
+//! The `bob-show/1` document.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::claude::LayerKind;
+use crate::claude::permissions::Behavior;
+use crate::model::path::DocPath;
+
+pub const SCHEMA: &str = "bob-show/1";
+
+/// What Claude Code would load if it started in `folder`, and from where.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Overview {
+    pub schema: &'static str,
+    pub folder: DocPath,
+    /// Weakest first.
+    pub layers: Vec<LayerFile>,
+    /// The winning value of each scalar key.
+    pub settings: Vec<Setting>,
+    pub permissions: Vec<Item<RuleFields>>,
+    pub hooks: Vec<Item<HookFields>>,
+    pub mcp: Vec<Item<Named>>,
+    pub plugins: Vec<Item<Named>>,
+    pub skills: Vec<Item<Named>>,
+    pub agents: Vec<Item<Named>>,
+    pub commands: Vec<Item<Named>>,
+    pub memory: Vec<Item<MemoryFields>>,
+    /// What could not be read.
+    pub errors: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct LayerFile {
+    pub layer: LayerKind,
+    pub path: DocPath,
+    pub state: LoadState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
+pub enum LoadState {
+    Loaded,
+    Dropped,
+    Absent,
+    Unreadable,
+    NotRead,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Setting {
+    pub key: String,
+    /// `***` stands for text that may be secret.
+    pub value: Value,
+    pub layer: LayerKind,
+    pub path: DocPath,
+    pub line: usize,
+    /// The values of weaker layers, strongest first.
+    pub overrides: Vec<Overridden>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Overridden {
+    pub value: Value,
+    pub layer: LayerKind,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "{T}Item")]
+pub struct Item<T> {
+    #[serde(flatten)]
+    pub fields: T,
+    pub layer: LayerKind,
+    pub path: DocPath,
+    pub line: Option<usize>,
+    /// Claude Code loads it. It can still have a `problem`.
+    pub active: bool,
+    /// Why it is not active, or when it is.
+    pub reason: Option<String>,
+    /// What `bob doctor --project` finds wrong with it.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Named {
+    pub name: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RuleFields {
+    pub behavior: Behavior,
+    pub text: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct HookFields {
+    pub event: &'static str,
+    pub matcher: Option<String>,
+    #[serde(rename = "if")]
+    pub condition: Option<String>,
+    #[serde(rename = "type")]
+    pub handler: &'static str,
+    /// Without its arguments.
+    pub program: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct MemoryFields {
+    pub bytes: u64,
+    pub imported_by: Option<DocPath>,
+}

@@ -1,0 +1,87 @@
+//! The settings files of a session, and the value that wins for each key.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::report::{LayerFile, LoadState, Overridden, Setting};
+use crate::claude::document::Document;
+use crate::claude::facts::keys;
+use crate::claude::plugins::Plugin;
+use crate::claude::state::StateFile;
+use crate::claude::{Layer, LayerKind, Session, secrecy};
+use crate::model::text::MASK;
+use crate::system::json::{JsonType, Node};
+
+pub fn layers(session: &Session<'_>) -> Vec<LayerFile> {
+    let of_settings = |Layer { file, is_read }: &Layer| {
+        let state = match file.document {
+            Document::Absent => LoadState::Absent,
+            _ if !is_read => LoadState::NotRead,
+            Document::Unreadable(_) => LoadState::Unreadable,
+            _ if file.loaded().is_none() => LoadState::Dropped,
+            _ => LoadState::Loaded,
+        };
+        LayerFile { layer: file.kind, path: (&file.path).into(), state }
+    };
+    let plugins = session.plugins().iter().filter_map(Plugin::present).map(|plugin| {
+        let state = if plugin.loads() { LoadState::Loaded } else { LoadState::Dropped };
+        LayerFile { layer: LayerKind::Plugin, path: (&plugin.root).into(), state }
+    });
+    let path = StateFile::path(session.context());
+    let state = match session.home.state() {
+        Err(_) => LoadState::Unreadable,
+        Ok(_) if path.exists() => LoadState::Loaded,
+        Ok(_) => LoadState::Absent,
+    };
+    let remembered = LayerFile { layer: LayerKind::User, path: path.into(), state };
+    plugins.chain([remembered]).chain(session.layers().iter().map(of_settings)).collect()
+}
+
+fn is_scalar(value: Node<'_>) -> bool {
+    matches!(value.json_type(), JsonType::Text | JsonType::Number | JsonType::Boolean)
+}
+
+pub fn winning(session: &Session<'_>) -> Vec<Setting> {
+    let mut known = BTreeSet::new();
+    for member in session.files().filter_map(|file| file.loaded()).flat_map(Node::members) {
+        let key = member.key();
+        if key == "env" || keys::SECTIONS.contains(&key) {
+            known.extend(member.members().map(|inner| (Some(key), inner.key())));
+        } else if !key.starts_with('$') && !key.contains('.') {
+            known.insert((None, key));
+        }
+    }
+    // A key that looks like a token may be a value that was pasted in the wrong place.
+    known.retain(|(_, key)| secrecy::is_a_name(key));
+    known.into_iter().filter_map(|(section, key)| setting(session, section, key)).collect()
+}
+
+fn setting(session: &Session<'_>, section: Option<&str>, key: &str) -> Option<Setting> {
+    let path = section.map_or_else(|| key.to_owned(), |section| format!("{section}.{key}"));
+    let is_variable = section == Some("env");
+    let shown = |value: Node<'_>| match value.as_str() {
+        _ if is_variable => MASK.into(),
+        Some(text)
+            if keys::demands(&path)
+                .is_some_and(|(shape, _)| matches!(shape, keys::Shape::OneOf(_))) =>
+        {
+            text.into()
+        }
+        Some(text) => secrecy::shown(key, text).into(),
+        None if keys::demands(&path).is_none() && value.is(JsonType::Number) => Value::from(MASK),
+        None => value.to_value(),
+    };
+    let mut values = session.values(&path).filter(|(_, value)| is_scalar(*value));
+    let (file, value) = values.next()?;
+    Some(Setting {
+        key: path.clone(),
+        value: shown(value),
+        layer: file.kind,
+        path: (&file.path).into(),
+        line: value.key_span().line(),
+        overrides: values
+            .map(|(file, value)| Overridden { value: shown(value), layer: file.kind })
+            .collect(),
+    })
+}

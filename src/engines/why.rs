@@ -1,0 +1,225 @@
+//! `bob why`: would this call be allowed, asked about or denied, and by which line? Nothing is run.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::claude::document::Document;
+use crate::claude::facts::events::PRE_TOOL_USE;
+use crate::claude::facts::tools::{self, MCP_PREFIX};
+use crate::claude::hooks::Hook;
+use crate::claude::permissions::call::{Call, FilePath, Input};
+use crate::claude::permissions::command::CommandLine;
+use crate::claude::permissions::decide::decide;
+use crate::claude::permissions::pattern::host_in;
+use crate::claude::permissions::policy::{Mode, Policy, Ruling};
+use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::{LayerKind, Place, Session};
+use crate::model::path::{DocPath, by_spelling};
+use crate::model::text::{mask_secrets, near_miss};
+use crate::project::Site;
+use crate::rules::hooks::blocks_by_failing;
+use crate::rules::permissions::defect;
+use crate::system::context::Context;
+
+pub const SCHEMA: &str = "bob-why/1";
+
+/// What Claude Code would do with one tool call.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Why {
+    schema: &'static str,
+    pub verdict: Ruling,
+    pub reason: String,
+    pub mode: Mode,
+    /// The rule that decides, if one does.
+    pub rule: Option<CitedRule>,
+    /// Rules that look as if they should match, and do not.
+    pub near_misses: Vec<NearMiss>,
+    /// The PreToolUse hooks that select the call. Each runs first, and may decide otherwise.
+    pub hooks: Vec<SelectedHook>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct CitedRule {
+    pub text: String,
+    pub behavior: Behavior,
+    pub layer: LayerKind,
+    pub path: DocPath,
+    pub line: usize,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct NearMiss {
+    #[serde(flatten)]
+    pub rule: CitedRule,
+    pub reason: String,
+    /// The rule that would match.
+    pub instead: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SelectedHook {
+    pub event: &'static str,
+    pub program: String,
+    pub path: DocPath,
+    pub line: usize,
+}
+
+impl From<&PermissionRule> for CitedRule {
+    fn from(rule: &PermissionRule) -> Self {
+        let PermissionRule { behavior, layer, span, .. } = rule;
+        Self {
+            text: mask_secrets(&rule.text),
+            behavior: *behavior,
+            layer: *layer,
+            path: span.path().into(),
+            line: span.line(),
+        }
+    }
+}
+
+/// `text` is `Tool` or `Tool(input)`.
+pub fn explain(site: &Site<'_>, text: &str, mode: Option<Mode>) -> Result<Why> {
+    let call = parse(site.context, text)?;
+    let session = Session::new(&site.home, Some(Place::at(site.context, &site.context.cwd)));
+    let policy = Policy::new(&session, mode);
+    let decision = decide(&policy, &call);
+    let mut seen = HashSet::new();
+    let mut hooks: Vec<&Hook> = (session.standing_hooks())
+        .filter(|hook| hook.event.name == PRE_TOOL_USE && call.selects(&policy.anchors, hook))
+        .collect();
+    hooks.reverse();
+    hooks.retain(|hook| seen.insert(hook.identity()));
+    hooks.reverse();
+    let blocked = || hooks.iter().find_map(|hook| blocks_by_failing(site, &session, hook));
+    let (verdict, reason) = match (unknown_because(&session), decision.ruling) {
+        (Some(cause), _) => (Ruling::Unknown, cause),
+        (None, Ruling::Deny) => (Ruling::Deny, decision.reason),
+        (None, ruling) => blocked().map_or((ruling, decision.reason), |cause| {
+            (Ruling::Deny, format!("a hook fails with exit code 2, which blocks: {cause}"))
+        }),
+    };
+    let selected = |hook: &&Hook| SelectedHook {
+        event: hook.event.name,
+        program: hook.program(),
+        path: hook.span.path().into(),
+        line: hook.span.line(),
+    };
+    Ok(Why {
+        schema: SCHEMA,
+        verdict,
+        reason,
+        mode: policy.mode,
+        rule: decision.rule.filter(|_| verdict == decision.ruling).map(CitedRule::from),
+        near_misses: near_misses(&policy, &call, verdict),
+        hooks: hooks.iter().map(selected).collect(),
+    })
+}
+
+fn parse(context: &Context, text: &str) -> Result<Call> {
+    const FORMS: &str = "Write it as Bash(COMMAND), Read(PATH), Edit(PATH), Write(PATH), WebFetch(URL) or a tool's name, in quotes.";
+    let text = text.trim();
+    let (tool, input) = match text.split_once('(') {
+        None => (text, None),
+        Some((tool, rest)) => match rest.strip_suffix(')') {
+            Some(input) => (tool, Some(input).filter(|input| !input.trim().is_empty())),
+            None => bail!("the call lacks its closing parenthesis\n{FORMS}"),
+        },
+    };
+    let tool = tools::canonical(tool);
+    if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
+        match near_miss(tool, tools::names()) {
+            Some(known) => bail!("no tool is called {tool}\nThe nearest is {known}."),
+            None if !tool.starts_with(char::is_uppercase) || tool.contains(' ') => {
+                bail!("that is not a tool call\n{FORMS}")
+            }
+            None => {}
+        }
+    }
+    let input = match (tool, input) {
+        ("Bash", Some(line)) => Input::Command(CommandLine::parse(line)),
+        ("WebFetch", Some(url)) => Input::Host(host_in(url).trim_end_matches('.').to_lowercase()),
+        (_, Some(path)) if tools::governed_by(tool).is_some() => {
+            Input::File(FilePath::new(by_spelling(&context.resolve(Path::new(path)))))
+        }
+        (_, Some(name)) => Input::Name(name.to_owned()),
+        (_, None) => Input::Nothing,
+    };
+    Ok(Call { tool: tool.to_owned(), input })
+}
+
+fn unknown_because(session: &Session<'_>) -> Option<String> {
+    let of_file = session.files().find_map(|file| match &file.document {
+        Document::Unreadable(error) => Some(format!("a settings file cannot be read: {error}")),
+        Document::Invalid(error) if file.kind == LayerKind::Managed => {
+            Some(format!("Claude Code does not start: {}: {}", error.span.location(), error.cause))
+        }
+        _ => None,
+    });
+    let unlisted = || {
+        session
+            .home
+            .managed()
+            .1
+            .as_ref()
+            .map(|error| format!("managed settings cannot be read: {error}"))
+    };
+    of_file.or_else(unlisted).or_else(|| {
+        session
+            .home
+            .state()
+            .err()
+            .map(|error| format!("what Claude Code remembers is not known: {error}"))
+    })
+}
+
+fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMiss> {
+    let (session, spellings) = (policy.session, call.spellings());
+    let touches = |rule: &PermissionRule| rule.touches(&policy.anchors, call, &spellings);
+    let would_matter = |rule: &&PermissionRule| match rule.behavior {
+        Behavior::Deny => verdict != Ruling::Deny,
+        Behavior::Ask => verdict > Ruling::Ask,
+        Behavior::Allow => verdict != Ruling::Allow,
+    };
+    let mut found = Vec::new();
+    for layer in session.layers() {
+        let file = &layer.file;
+        let lost = match file.loaded() {
+            _ if !layer.is_read => Some("its file is not read in this folder"),
+            None => Some("its file is dropped; bob doctor --project says why"),
+            Some(_) => {
+                session.rules_disabled_by(file.kind).map(|_| "only managed rules count here")
+            }
+        };
+        let of_dropped = file
+            .document
+            .root()
+            .filter(|_| file.loaded().is_none())
+            .map(|root| PermissionRule::all_in(file.kind, root));
+        for rule in of_dropped.as_ref().unwrap_or(&file.rules).iter().filter(would_matter) {
+            let miss = |reason: &str, instead| NearMiss {
+                rule: rule.into(),
+                reason: reason.to_owned(),
+                instead,
+            };
+            let is_untrusted = || {
+                rule.behavior == Behavior::Allow
+                    && rule.layer == LayerKind::Project
+                    && !session.is_trusted()
+            };
+            if touches(rule) {
+                let reason = lost
+                    .or_else(|| is_untrusted().then_some("you have not trusted this project yet"));
+                found.extend(reason.map(|reason| miss(reason, None)));
+            } else if let Some(defect) = defect(session, &policy.anchors, rule)
+                && let Some(meant) = defect.meant.iter().find(|meant| touches(&rule.respelt(meant)))
+            {
+                found.push(miss(&defect.cause, Some(mask_secrets(meant))));
+            }
+        }
+    }
+    found
+}

@@ -1,0 +1,46 @@
+//! The result of checking a session.
+
+use std::collections::HashMap;
+use std::ffi::OsString;
+use std::sync::{Mutex, OnceLock};
+
+use crate::diagnostic::{Diagnostic, HostSection};
+use crate::system::read::FileError;
+
+/// Who started `bob`, which decides what its `PATH` is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Depth {
+    /// The user, whose `PATH` is the one that Claude Code will have.
+    Interactive,
+    /// A service or SSH, so a program that is missing from `PATH` is only a note.
+    Unattended,
+}
+
+/// What was found, and what could not be read.
+#[derive(Clone, Debug, Default)]
+pub struct Checked {
+    pub diagnostics: Vec<Diagnostic>,
+    pub errors: Vec<(HostSection, FileError)>,
+}
+
+impl Checked {
+    pub fn append(&mut self, other: Self) {
+        self.diagnostics.extend(other.diagnostics);
+        self.errors.extend(other.errors);
+    }
+}
+
+/// The results that the sessions of one round share.
+#[derive(Default)]
+pub struct Checks {
+    pub home_folder: OnceLock<Checked>,
+    host: [OnceLock<Checked>; 2],
+    /// Whether a shell rejected the text in these arguments.
+    pub syntax: Mutex<HashMap<Vec<OsString>, bool>>,
+}
+
+impl Checks {
+    pub fn host(&self, depth: Depth) -> &OnceLock<Checked> {
+        &self.host[depth as usize]
+    }
+}

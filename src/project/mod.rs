@@ -1,0 +1,74 @@
+//! Where things are: manifests, this machine's projects, and what is running.
+
+mod checked;
+pub mod dashboards;
+pub mod dev;
+pub mod manifests;
+pub mod provisions;
+pub mod roots;
+pub mod vision;
+pub mod warp;
+
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+pub use self::checked::{Checked, Checks, Depth};
+use self::dashboards::Dashboard;
+use self::manifests::Manifests;
+use crate::claude::Home;
+use crate::dotfiles::source::{self, BadSource, Source};
+use crate::system::context::Context;
+use crate::system::read;
+
+/// This machine during one round of grading. Each thing is looked for once, when it is first needed.
+pub struct Site<'a> {
+    pub context: &'a Context,
+    pub home: Home<'a>,
+    pub checks: Checks,
+    source: OnceLock<Result<Option<Source>, BadSource>>,
+    root_here: OnceLock<Option<PathBuf>>,
+    manifests: OnceLock<Manifests>,
+    dashboards: OnceLock<Vec<Dashboard>>,
+}
+
+impl<'a> Site<'a> {
+    pub fn new(context: &'a Context) -> Self {
+        let (source, root_here, manifests, dashboards) = Default::default();
+        Self {
+            context,
+            home: Home::new(context),
+            checks: Checks::default(),
+            source,
+            root_here,
+            manifests,
+            dashboards,
+        }
+    }
+
+    /// The source, or why the one that the user named is none.
+    pub fn checked_source(&self) -> Result<Option<&Source>, BadSource> {
+        let found = self.source.get_or_init(|| source::find(self.context));
+        found.as_ref().map(Option::as_ref).map_err(BadSource::clone)
+    }
+
+    /// The source. Only the host engine reports a bad one; the others go on without.
+    pub fn source(&self) -> Option<&Source> {
+        self.checked_source().ok().flatten()
+    }
+
+    /// BoB's own `bin/bob`, in a source that the user chose, unless that is this very program.
+    pub fn harness(&self) -> Option<PathBuf> {
+        let harness = self.source().filter(|source| source.is_named)?.root.join("bin/bob");
+        let is_this_program =
+            std::env::current_exe().is_ok_and(|this| read::lead_to_same(&this, &harness));
+        (read::is_executable(&harness) && !is_this_program).then_some(harness)
+    }
+
+    pub fn manifests(&self) -> &Manifests {
+        self.manifests.get_or_init(|| Manifests::read(self.context, self.source()))
+    }
+
+    pub fn dashboards(&self) -> &[Dashboard] {
+        self.dashboards.get_or_init(|| dashboards::find(self))
+    }
+}

@@ -1,0 +1,238 @@
+//! `bob show`: one screen, or every item of one topic.
+
+use serde_json::Value;
+
+use super::page::{Line, Page, Tone};
+use crate::claude::LayerKind;
+use crate::engines::show::{Item, LayerFile, LoadState, Named, Overview, Setting};
+use crate::model::text::{count, joined, shortened};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Topic {
+    Settings,
+    Permissions,
+    Hooks,
+    Mcp,
+    Plugins,
+    Skills,
+    Agents,
+    Commands,
+    Memory,
+}
+
+/// The settings that the summary shows before any other.
+const FIRST: [&str; 4] = ["model", "permissions.defaultMode", "effortLevel", "outputStyle"];
+const MOST_SETTINGS: usize = 5;
+
+pub fn screen(page: &mut Page, overview: &Overview, topic: Option<Topic>) {
+    page.shorten_below(&overview.folder);
+    let name = |fields: &Named| Line::from(&fields.name);
+    match topic {
+        None => summary(page, overview),
+        Some(Topic::Settings) => {
+            layers(page, overview);
+            settings(page, overview.settings.iter());
+        }
+        Some(topic @ Topic::Permissions) => items(page, topic, &overview.permissions, |rule| {
+            Line::from(format!("{:6}", rule.behavior)).then(Tone::Code, &rule.text)
+        }),
+        Some(topic @ Topic::Hooks) => items(page, topic, &overview.hooks, |hook| {
+            let selection: String =
+                hook.matcher.iter().chain(&hook.condition).map(|text| format!(" {text}")).collect();
+            Line::from(format!("{}{selection}: {}", hook.event, hook.program))
+        }),
+        Some(topic @ Topic::Mcp) => items(page, topic, &overview.mcp, name),
+        Some(topic @ Topic::Plugins) => items(page, topic, &overview.plugins, name),
+        Some(topic @ Topic::Skills) => {
+            files(page, topic, &overview.skills, |item| name(&item.fields))
+        }
+        Some(topic @ Topic::Agents) => {
+            files(page, topic, &overview.agents, |item| name(&item.fields))
+        }
+        Some(topic @ Topic::Commands) => {
+            files(page, topic, &overview.commands, |item| name(&item.fields))
+        }
+        Some(topic @ Topic::Memory) => {
+            files(page, topic, &overview.memory, |item| size(item.fields.bytes).into())
+        }
+    }
+    if !overview.errors.is_empty() {
+        page.gap();
+    }
+    overview.errors.iter().for_each(|error| page.unread(error));
+}
+
+fn size(bytes: u64) -> String {
+    if bytes < 1000 { format!("{bytes} B") } else { format!("{} KB", bytes.div_ceil(1000)) }
+}
+
+fn summary(page: &mut Page, overview: &Overview) {
+    page.wrap(
+        0,
+        2,
+        Tone::Strong
+            .text("bob show")
+            .plain(format!(" — what Claude Code loads in {}", overview.folder.display())),
+    );
+    page.gap();
+    layers(page, overview);
+    let mut chosen: Vec<_> =
+        overview.settings.iter().filter(|setting| !setting.key.starts_with("env.")).collect();
+    chosen.sort_by_key(|setting| {
+        (!FIRST.contains(&setting.key.as_str()), setting.overrides.is_empty())
+    });
+    chosen.truncate(MOST_SETTINGS);
+    let more = overview.settings.len() - chosen.len();
+    settings(page, chosen.into_iter());
+    if more > 0 {
+        page.line(
+            0,
+            Tone::Dim.text(format!("and {} in bob show settings", count(more, "more setting"))),
+        );
+    }
+    page.gap();
+    let loaded = overview.memory.iter().filter(|file| file.active);
+    let memory = format!(
+        "memory {}, {}",
+        count(loaded.clone().count(), "file"),
+        size(loaded.map(|file| file.fields.bytes).sum())
+    );
+    let tallies = [
+        tally("permissions", &overview.permissions),
+        tally("hooks", &overview.hooks),
+        tally("mcp", &overview.mcp),
+        tally("plugins", &overview.plugins),
+        tally("skills", &overview.skills),
+        tally("agents", &overview.agents),
+        tally("commands", &overview.commands),
+        memory,
+    ];
+    let mut row = String::new();
+    for tally in tallies {
+        if !row.is_empty() && !page.fits(3, &format!("{row}{tally}")) {
+            page.line(0, std::mem::take(&mut row));
+        }
+        row += &format!("{}{tally}", if row.is_empty() { "" } else { " · " });
+    }
+    page.line(0, row);
+    page.line(0, Tone::Dim.text("List one of these with its name, as in: bob show hooks"));
+}
+
+fn tally<T>(topic: &str, items: &[Item<T>]) -> String {
+    let remarks = [
+        (items.iter().filter(|item| !item.active).count(), "inactive"),
+        (items.iter().filter(|item| item.problem.is_some()).count(), "broken"),
+    ];
+    match joined(
+        remarks
+            .iter()
+            .filter(|(number, _)| *number > 0)
+            .map(|(number, what)| format!("{number} {what}")),
+    ) {
+        remarks if remarks.is_empty() => format!("{topic} {}", items.len()),
+        remarks => format!("{topic} {} ({remarks})", items.len()),
+    }
+}
+
+fn layers(page: &mut Page, overview: &Overview) {
+    let is_worth_a_line =
+        |file: &&LayerFile| file.state != LoadState::Absent && file.layer != LayerKind::Plugin;
+    let rows: Vec<_> = overview
+        .layers
+        .iter()
+        .filter(is_worth_a_line)
+        .map(|file| {
+            let tone = if file.state == LoadState::Loaded { Tone::Good } else { Tone::Warn };
+            vec![file.layer.into(), tone.text(file.state), file.path.display().into()]
+        })
+        .collect();
+    match rows.is_empty() {
+        true => page.line(0, "No settings file is here."),
+        false => page.table(0, &[], rows),
+    }
+    page.gap();
+}
+
+fn settings<'a>(page: &mut Page, settings: impl Iterator<Item = &'a Setting>) {
+    let spelt = |value: &Value| {
+        shortened(&value.as_str().map_or_else(|| value.to_string(), String::from), 40)
+    };
+    for setting in settings {
+        let over = joined(
+            setting
+                .overrides
+                .iter()
+                .map(|other| format!("{} in {}", spelt(&other.value), other.layer)),
+        );
+        let over = if over.is_empty() { over } else { format!(" (over {over})") };
+        let origin = Tone::Dim
+            .text("  ")
+            .then(Tone::Dim, format!("{}:{}{over}", setting.path.display(), setting.line));
+        page.wrap(
+            0,
+            4,
+            Line::from(format!("{} = ", setting.key))
+                .then(Tone::Strong, spelt(&setting.value))
+                .join(origin),
+        );
+    }
+}
+
+/// Items under the file that declares them.
+fn items<T>(page: &mut Page, topic: Topic, items: &[Item<T>], title: impl Fn(&T) -> Line) {
+    say_if_empty(page, topic, items);
+    for in_file in items.chunk_by(|a, b| a.path == b.path) {
+        page.gap();
+        page.wrap(
+            0,
+            2,
+            Tone::Strong
+                .text(in_file[0].path.display())
+                .then(Tone::Dim, format!(" ({})", in_file[0].layer)),
+        );
+        for item in in_file {
+            let line = item.line.map(|line| line.to_string()).unwrap_or_default();
+            page.wrap(0, 8, Tone::Dim.text(format!("{line:>4}  ")).join(title(&item.fields)));
+            remarks(page, 8, item);
+        }
+    }
+}
+
+/// Items that are a file each.
+fn files<T>(page: &mut Page, topic: Topic, items: &[Item<T>], title: impl Fn(&Item<T>) -> Line) {
+    say_if_empty(page, topic, items);
+    for item in items {
+        page.wrap(
+            0,
+            4,
+            title(item)
+                .plain("  ")
+                .then(Tone::Dim, format!("{} ({})", item.path.display(), item.layer)),
+        );
+        remarks(page, 4, item);
+    }
+}
+
+fn say_if_empty<T>(page: &mut Page, topic: Topic, items: &[Item<T>]) {
+    if items.is_empty() {
+        page.line(0, format!("{topic}: none here"));
+    }
+}
+
+fn remarks<T>(page: &mut Page, indent: usize, item: &Item<T>) {
+    if let Some(reason) = &item.reason {
+        page.wrap(
+            indent,
+            2,
+            if item.active {
+                Tone::Dim.text(reason)
+            } else {
+                Tone::Warn.text("inactive: ").plain(reason)
+            },
+        );
+    }
+    item.problem
+        .iter()
+        .for_each(|problem| page.wrap(indent, 2, Tone::Warn.text("broken: ").plain(problem)));
+}

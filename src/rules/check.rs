@@ -1,0 +1,180 @@
+//! The one check: every family's rules on a session, and whose problem each result is.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use super::{
+    agents, checkout, extensions, hooks, layers, links, mcp, memory, permissions, plugins,
+    projects, settings,
+};
+use crate::claude::document::Document;
+use crate::claude::folder::ConfigFolder;
+use crate::claude::state::StateFile;
+use crate::claude::{Place, Session};
+use crate::diagnostic::{Diagnostic, HostSection, Reach};
+use crate::project::roots::Project;
+use crate::project::{Checked, Depth, Site};
+use crate::system::read::FileError;
+
+/// Rules about one folder, whose result is the same in every session.
+const OF_FOLDER: [fn(&mut Check<'_>, &ConfigFolder); 6] = [
+    layers::check_folder,
+    checkout::check_folder,
+    links::check_folder,
+    mcp::check_folder,
+    extensions::check_folder,
+    memory::check_folder,
+];
+
+const OF_SESSION: [fn(&mut Check<'_>); 10] = [
+    layers::check,
+    checkout::check,
+    settings::check,
+    permissions::check,
+    hooks::check,
+    mcp::check,
+    plugins::check,
+    extensions::check,
+    agents::check,
+    memory::check,
+];
+
+/// What rules look at, and where they leave what they find.
+pub(super) struct Check<'a> {
+    pub site: &'a Site<'a>,
+    pub session: &'a Session<'a>,
+    pub depth: Depth,
+    found: Checked,
+}
+
+impl<'a> Check<'a> {
+    fn new(site: &'a Site<'a>, session: &'a Session<'a>, depth: Depth) -> Self {
+        Self { site, session, depth, found: Checked::default() }
+    }
+
+    pub fn report(&mut self, diagnostic: Diagnostic) {
+        self.found.diagnostics.push(diagnostic);
+    }
+
+    pub fn report_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {
+        self.found.diagnostics.extend(diagnostics);
+    }
+
+    pub fn cannot_read<'e>(
+        &mut self,
+        section: HostSection,
+        errors: impl IntoIterator<Item = &'e FileError>,
+    ) {
+        self.found.errors.extend(errors.into_iter().map(|error| (section, error.clone())));
+    }
+
+    pub fn require_readable(&mut self, section: HostSection, document: &Document) {
+        if let Document::Unreadable(error) = document {
+            self.cannot_read(section, [error]);
+        }
+    }
+
+    fn folder(mut self, folder: &ConfigFolder) -> Checked {
+        OF_FOLDER.iter().for_each(|check| check(&mut self, folder));
+        self.found
+    }
+}
+
+/// Everything that is wrong with `session`, not yet told apart by whose it is.
+pub fn check_session(site: &Site<'_>, session: &Session<'_>, depth: Depth) -> Checked {
+    let mut check = Check::new(site, session, depth);
+    OF_SESSION.iter().for_each(|family| family(&mut check));
+    let mut found = check.found;
+    let of_folder = |folder| Check::new(site, session, depth).folder(folder);
+    found.append(site.checks.home_folder.get_or_init(|| of_folder(&site.home.folder)).clone());
+    session.project_folders().iter().for_each(|folder| found.append(of_folder(folder)));
+    found
+}
+
+fn fold_shared_causes(diagnostics: &mut Vec<Diagnostic>) {
+    links::absorb_missing_scripts(diagnostics);
+    hooks::start::group_absent_folders(diagnostics);
+}
+
+/// What is wrong in every folder.
+pub fn check_host<'a>(site: &'a Site<'_>, depth: Depth) -> &'a Checked {
+    site.checks.host(depth).get_or_init(|| {
+        let mut found = check_session(site, &Session::new(&site.home, None), depth);
+        fold_shared_causes(&mut found.diagnostics);
+        found
+    })
+}
+
+/// What is wrong with a session at the root of `project`. If `start` lies below the root, also
+/// what a session started there would lack.
+pub fn check_project(
+    site: &Site<'_>,
+    project: &Project<'_>,
+    start: &Path,
+    depth: Depth,
+) -> Checked {
+    let at = |start: &Path| {
+        let (root, main) = (project.root.clone(), project.main_checkout().to_owned());
+        let place = Place { start: start.to_owned(), root, main };
+        check_session(site, &Session::new(&site.home, Some(place)), depth)
+    };
+    let mut found = at(&project.root);
+    projects::check(site, project, &mut found.diagnostics);
+    fold_shared_causes(&mut found.diagnostics);
+    if start != project.root && start.starts_with(&project.root) {
+        add_from_below(&mut found, at(start), &project.root);
+    }
+    let everywhere: HashSet<_> =
+        check_host(site, depth).diagnostics.iter().map(Diagnostic::identity).collect();
+    for diagnostic in &mut found.diagnostics {
+        let declared_in =
+            diagnostic.location.as_ref().map(|location| &*location.path).or(diagnostic.path());
+        diagnostic.reach = match declared_in {
+            _ if everywhere.contains(&diagnostic.identity()) => Reach::Everywhere,
+            Some(file) if is_the_machines(site, file) && !file.starts_with(&project.root) => {
+                Reach::Here
+            }
+            _ => Reach::Project,
+        };
+    }
+    found
+}
+
+/// Where `bob` is run must not move a verdict, so what shows only below the root is a note,
+/// unless a `.claude/` down there declares it.
+fn add_from_below(found: &mut Checked, below: Checked, root: &Path) {
+    let place = |diagnostic: &Diagnostic| {
+        (
+            diagnostic.rule.id,
+            diagnostic.location.clone(),
+            diagnostic.location.is_none().then(|| diagnostic.message.clone()),
+        )
+    };
+    let known: HashSet<_> = found.diagnostics.iter().map(place).collect();
+    let is_nested = |diagnostic: &Diagnostic| {
+        let declared_in =
+            diagnostic.location.as_ref().map(|location| &*location.path).or(diagnostic.path());
+        let inside = declared_in.and_then(|file| file.strip_prefix(root).ok());
+        inside.is_some_and(|inside| inside.iter().skip(1).any(|name| name == ".claude"))
+    };
+    let is_explained = |diagnostic: &Diagnostic| {
+        *diagnostic.rule == links::DEAD && !is_nested(diagnostic)
+            || found.diagnostics.iter().any(|link| links::explains(link, diagnostic))
+    };
+    let new: Vec<_> = (below.diagnostics.into_iter())
+        .filter(|diagnostic| !known.contains(&place(diagnostic)) && !is_explained(diagnostic))
+        .map(|diagnostic| if is_nested(&diagnostic) { diagnostic } else { diagnostic.note() })
+        .collect();
+    found.diagnostics.extend(new);
+    for error in below.errors {
+        if !found.errors.contains(&error) {
+            found.errors.push(error);
+        }
+    }
+}
+
+fn is_the_machines(site: &Site<'_>, file: &Path) -> bool {
+    file.starts_with(&site.context.home)
+        || file.starts_with(&site.home.managed_folder)
+        || file == StateFile::path(site.context)
+}

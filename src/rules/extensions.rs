@@ -1,0 +1,261 @@
+//! Skills, agents and commands that do not load, lose their front matter, or hide each other.
+
+use super::{Check, settings};
+use crate::claude::LayerKind;
+use crate::claude::extensions::{Extension, ExtensionKind, Listed, Refusal, SKILL_FILE};
+use crate::claude::facts::{BUNDLED_DESCRIPTIONS, DESCRIPTION_BUDGET, LONGEST_DESCRIPTION};
+use crate::claude::folder::ConfigFolder;
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::model::path::name_of;
+use crate::system::read;
+
+rules! { Extensions;
+    SKILL_NOT_LOADED = "skill-not-loaded" {
+        summary: "A skill's file has the wrong name or place",
+        explanation: "A skill is exactly `skills/<name>/SKILL.md`. Drift for `skill.md` on a disk that tells letter \
+            case apart. A note for a file one level too high or too low, which may be documentation.",
+        fix: "Rename or move the file.",
+        fires: [File(".claude/skills/pdf.md", "---\ndescription: Reads PDFs.\n---\n")],
+        sound: [Removed(".claude/skills/pdf.md"), File(".claude/skills/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
+    }
+    FIELDS_LOST = "skill-fields-lost" {
+        summary: "A skill loads without its front matter",
+        explanation: "Its description and tool limits are lost to text or a blank line before the first `---`, a block \
+            or a quote that is never closed, or a value continued on an unindented line. Much else that is not YAML \
+            still loads, such as `description: Use when: asked`. A note inside someone else's checkout.",
+        fix: "Start the file with `---`, close the block, and indent continued lines.",
+        fires: [File(".claude/skills/pdf/SKILL.md", "\n---\ndescription: Reads PDFs.\n---\n")],
+        sound: [File(".claude/skills/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
+    }
+    AGENT_NOT_LOADED = "agent-not-loaded" {
+        summary: "An agent does not load",
+        explanation: "An agent needs front matter with a `name` (without a colon) and a `description`. A note when it \
+            has no name, since it may be documentation, and inside someone else's checkout.",
+        fix: "Add the missing field, or correct the front matter.",
+        fires: [File(".claude/agents/reviewer.md", "---\nname: reviewer\n---\n")],
+        sound: [File(".claude/agents/reviewer.md", "---\nname: reviewer\ndescription: Reviews.\n---\n")],
+    }
+    KEY_IGNORED = "front-matter-key" {
+        summary: "A key in front matter is misspelt",
+        explanation: "The keys of skills and commands have hyphens, and are ignored with underscores. An agent's tools \
+            are limited by `tools`; with `allowed-tools` it gets them all.",
+        fix: "Use the key that the finding names.",
+        fires: [File(".claude/skills/ship/SKILL.md", "---\ndescription: Ships.\ndisable_model_invocation: true\n---\n")],
+        sound: [File(".claude/skills/ship/SKILL.md", "---\ndescription: Ships.\ndisable-model-invocation: true\n---\n")],
+    }
+    HIDDEN = "extension-hidden" {
+        summary: "A skill, command or agent is hidden by another of the same name",
+        explanation: "Your own skill or command beats the project's, and a skill beats a command. Of two agents in one \
+            folder only one loads. A note. A project's agent is meant to replace yours, so that is not reported.",
+        fix: "Rename or remove one of them.",
+        fires: [File("~/.claude/commands/ship.md", "Ship it my way.\n"), File(".claude/commands/ship.md", "Ship it.\n")],
+        sound: [Removed("~/.claude/commands/ship.md")],
+    }
+    UNREACHABLE = "skill-unreachable" {
+        summary: "Neither you nor Claude can use a skill",
+        explanation: "`disable-model-invocation` hides it from Claude, and `user-invocable: false` from the menu. A note.",
+        fix: "Remove one of the two keys.",
+        fires: [File(".claude/skills/ship/SKILL.md", "---\ndisable-model-invocation: true\nuser-invocable: false\n---\n")],
+        sound: [File(".claude/skills/ship/SKILL.md", "---\ndisable-model-invocation: true\n---\n")],
+    }
+    DESCRIPTION_CUT = "skill-description-cut" {
+        summary: "Skill descriptions do not all reach Claude",
+        explanation: "Each is cut at 1,536 characters, and together they get 30,000, or 8,000 with a model whose \
+            context is 200k. Claude sees only the names of the rest, and seldom chooses them. A note.",
+        fix: "Shorten the descriptions, or give `disable-model-invocation: true` to skills that you start yourself.",
+    }
+}
+
+/// Keys that are ignored, each with the one that was meant.
+const MISSPELT_IN_SKILLS: [(&str, &str); 5] = [
+    ("disable_model_invocation", "disable-model-invocation"),
+    ("disableModelInvocation", "disable-model-invocation"),
+    ("user_invocable", "user-invocable"),
+    ("allowed_tools", "allowed-tools"),
+    ("allowedTools", "allowed-tools"),
+];
+const MISSPELT_IN_AGENTS: [(&str, &str); 6] = [
+    ("allowed-tools", "tools"),
+    ("allowed_tools", "tools"),
+    ("allowedTools", "tools"),
+    ("disallowed-tools", "disallowedTools"),
+    ("disallowed_tools", "disallowedTools"),
+    ("permission-mode", "permissionMode"),
+];
+/// Keys with their default, which an ignored key leaves in force.
+const DEFAULTS: [(&str, &str); 2] =
+    [("disable-model-invocation", "false"), ("user-invocable", "true")];
+
+pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
+    let extensions = folder.extensions();
+    check.cannot_read(
+        HostSection::Extensions,
+        extensions.errors.iter().chain(&folder.inventory().errors),
+    );
+    for path in &extensions.misplaced {
+        let message = format!(
+            "{} does not load: a skill belongs at skills/<name>/{SKILL_FILE}",
+            path.display()
+        );
+        let name = path.strip_prefix(folder.path.join("skills")).unwrap_or(path).display();
+        let plural =
+            format!("files are not at skills/<name>/{SKILL_FILE}, so they do not load as skills");
+        check.report(SKILL_NOT_LOADED.about(path, message).one_of("misplaced", name, plural));
+    }
+    for extension in &extensions.found {
+        let mut found = Vec::from_iter(not_loaded(extension));
+        if extension.refusal.is_none() {
+            found.extend(
+                misspelt_keys(extension)
+                    .chain(unreachable(extension))
+                    .chain(long_description(extension)),
+            );
+            found.extend(
+                extension.hook_flaws.iter().map(|flaw| settings::of_flaw(&settings::SHAPE, flaw)),
+            );
+        }
+        check
+            .report_all(found.into_iter().map(|diagnostic| diagnostic.note_if(extension.vendored)));
+    }
+}
+
+/// Why Claude Code does not load it, or loads only part of it.
+pub fn not_loaded(extension: &Extension) -> Option<Diagnostic> {
+    let (name, path) = (&extension.name, extension.path());
+    let lost = extension.front_matter.lost;
+    let span = || {
+        let line =
+            lost.map(|(_, line)| line).or(extension.front_matter.get("name").map(|name| name.line));
+        extension.source.line_span(line.unwrap_or(1))
+    };
+    let diagnostic = match (extension.refusal, lost) {
+        (Some(Refusal::FileName), _) => {
+            let message = format!(
+                "skill {name} does not load: {} must be called {SKILL_FILE}",
+                name_of(path)
+            );
+            SKILL_NOT_LOADED.about(path, message).fixed_by(Remedy::Rename {
+                from: path.to_owned(),
+                to: path.with_file_name(SKILL_FILE),
+            })
+        }
+        (Some(refusal), _) => (AGENT_NOT_LOADED
+            .at(&span(), format!("agent {name} does not load: {refusal}")))
+        .note_if(matches!(refusal, Refusal::NoName | Refusal::BadName))
+        .one_of(refusal, name, format!("agents do not load (for each, {refusal})")),
+        (None, Some((loss, _))) if extension.kind == ExtensionKind::Skill => (FIELDS_LOST.at(
+            &span(),
+            format!("skill {name} loads without its description and tool limits: {loss}"),
+        ))
+        .one_of(
+            loss,
+            name,
+            format!("skills load without their descriptions and tool limits (for each, {loss})"),
+        ),
+        _ => return None,
+    };
+    Some(diagnostic.with_impact(Impact::NotLoaded))
+}
+
+fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
+    let table: &[_] = if extension.kind == ExtensionKind::Agent {
+        &MISSPELT_IN_AGENTS
+    } else {
+        &MISSPELT_IN_SKILLS
+    };
+    table.iter().filter_map(|&(key, meant)| {
+        let field = extension.field(key).filter(|_| extension.field(meant).is_none())?;
+        let (kind, name) = (extension.kind, &extension.name);
+        let effect = if meant == "tools" { "it gets every tool" } else { "it has no effect" };
+        let diagnostic = KEY_IGNORED.at(
+            &extension.span_of(field),
+            format!("{kind} {name}: `{key}` is not a key of {kind}s"),
+        );
+        let diagnostic = diagnostic.so(Impact::NotLoaded, effect).help(format!("write `{meant}`"));
+        let is_default = DEFAULTS.contains(&(meant, &field.text()));
+        Some(diagnostic.note_if(is_default).quiet_if(is_default).one_of(
+            format!("{kind} {key}"),
+            name,
+            format!("{kind}s have the key `{key}`, which is ignored"),
+        ))
+    })
+}
+
+fn is_set(extension: &Extension, key: &str, value: &str) -> bool {
+    extension.field(key).is_some_and(|field| field.text() == value)
+}
+
+fn unreachable(skill: &Extension) -> Option<Diagnostic> {
+    let field = skill.field("user-invocable").filter(|field| {
+        field.text() == "false" && is_set(skill, "disable-model-invocation", "true")
+    })?;
+    let message = format!("{} {} is hidden from both Claude and the menu", skill.kind, skill.name);
+    Some(UNREACHABLE.at(&skill.span_of(field), message).one_of(
+        "all",
+        &skill.name,
+        "skills are hidden from both Claude and the menu",
+    ))
+}
+
+/// The characters of its description that Claude Code would list for the model.
+fn listed_length(extension: &Extension) -> usize {
+    let is_listed = extension.kind != ExtensionKind::Agent
+        && !is_set(extension, "disable-model-invocation", "true");
+    let words = extension
+        .field("description")
+        .filter(|_| is_listed)
+        .into_iter()
+        .flat_map(|field| field.value.split_whitespace());
+    words.map(|word| word.chars().count() + 1).sum()
+}
+
+fn long_description(skill: &Extension) -> Option<Diagnostic> {
+    let field = skill.field("description").filter(|field| {
+        field.value.len() > LONGEST_DESCRIPTION && listed_length(skill) > LONGEST_DESCRIPTION + 4
+    })?;
+    let message =
+        format!("the description of {} is cut after {LONGEST_DESCRIPTION} characters", skill.name);
+    let plural = format!("descriptions are cut after {LONGEST_DESCRIPTION} characters");
+    Some(DESCRIPTION_CUT.at(&skill.span_of(field), message).one_of("long", &skill.name, plural))
+}
+
+pub(super) fn check(check: &mut Check<'_>) {
+    let listed = check.session.extensions();
+    check.report_all(listed.iter().filter_map(hidden));
+    let has_own_budget = check.session.setting("skillListingBudgetFraction").is_some()
+        || check.session.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
+    let active =
+        || listed.iter().filter(|listed| listed.is_active()).map(|listed| listed.extension);
+    let length = |extension: &Extension| listed_length(extension).min(LONGEST_DESCRIPTION);
+    let room = DESCRIPTION_BUDGET - BUNDLED_DESCRIPTIONS;
+    if active().map(length).sum::<usize>() > room
+        && !has_own_budget
+        && let Some(longest) = active().max_by_key(|extension| length(extension))
+    {
+        let message = format!(
+            "the descriptions of your skills and commands take more than the {room} characters that Claude Code has for them"
+        );
+        let diagnostic = DESCRIPTION_CUT
+            .about(longest.path(), message)
+            .so(Impact::Advice, "Claude sees only the names of some");
+        check.report(diagnostic.help(format!("shorten them, starting with {}", longest.name)));
+    }
+}
+
+fn hidden(Listed { extension, hidden_by }: &Listed<'_>) -> Option<Diagnostic> {
+    let winner = (*hidden_by)?;
+    let (path, kind, name) = (extension.path(), extension.kind, &extension.name);
+    let is_override = kind == ExtensionKind::Agent && winner.layer != extension.layer;
+    let is_a_copy = || {
+        read::lead_to_same(path, winner.path())
+            || read::bytes(path).ok() == read::bytes(winner.path()).ok()
+    };
+    if is_override || extension.layer == LayerKind::Plugin || is_a_copy() {
+        return None;
+    }
+    let message =
+        format!("{kind} {name} in {} is hidden by {}", path.display(), winner.path().display());
+    let plural =
+        format!("{kind}s are hidden by a {} {} of the same name", winner.layer, winner.kind);
+    Some(HIDDEN.about(path, message).one_of(plural.clone(), name, plural))
+}

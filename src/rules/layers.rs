@@ -1,0 +1,305 @@
+//! Files and keys that Claude Code does not read where they are, and switches that turn others off.
+
+use std::path::Path;
+
+use super::Check;
+use crate::claude::document::Document;
+use crate::claude::facts::{RESERVED_VARIABLES, keys};
+use crate::claude::folder::{CLAUDE_FOLDER, ConfigFolder};
+use crate::claude::permissions::Behavior;
+use crate::claude::settings::{SETTINGS, SettingsFile};
+use crate::claude::state::{STATE_FILE, StateFile};
+use crate::claude::{LayerKind, Session};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::model::text::count;
+use crate::system::json::Node;
+use crate::system::read;
+
+rules! { Layers;
+    STATE_INVALID = "state-invalid" {
+        summary: "~/.claude.json is not valid JSON",
+        explanation: "Claude Code keeps your login, your MCP servers and each project's approvals in this file, and \
+            does not start while it cannot parse it.",
+        fix: "Correct the place that is named, or copy back the newest file in ~/.claude/backups.",
+        fires: [File("~/.claude.json", r#"{"projects": {"#)],
+        sound: [File("~/.claude.json", r#"{"projects": {}}"#)],
+    }
+    FILE_NOT_READ = "file-not-read" {
+        summary: "A file is in a place where Claude Code does not read it",
+        explanation: "`hooks.json` works only in a plugin. `~/.claude/settings.local.json` is read only when you \
+            start Claude Code in your home folder. A note, since the file may be there for another purpose.",
+        fix: "Move its content into `settings.json`.",
+        fires: [File("~/.claude/settings.local.json", r#"{"permissions": {"deny": ["Bash(rm *)"]}}"#)],
+        sound: [Removed("~/.claude/settings.local.json"),
+            File("~/.claude/settings.json", r#"{"permissions": {"deny": ["Bash(rm *)"]}}"#)],
+    }
+    KEY_NOT_READ = "key-not-read" {
+        summary: "A setting is in a file where it has no effect",
+        explanation: "Some keys work only in managed settings. A project cannot choose `bypassPermissions` or \
+            `auto`, or set `CLAUDE_CONFIG_DIR` or `TMPDIR`. `~/.claude.json` holds no hooks or permissions.",
+        fix: "Move the key to the file that the finding names, or remove it.",
+        fires: [File(".claude/settings.json", r#"{"permissions": {"defaultMode": "bypassPermissions"}}"#)],
+        sound: [File(".claude/settings.json", r#"{"permissions": {"defaultMode": "acceptEdits"}}"#)],
+    }
+    HOOKS_DISABLED = "hooks-disabled" {
+        summary: "A switch turns hooks off",
+        explanation: "`disableAllHooks`, or `allowManagedHooksOnly` in managed settings, keeps hooks from running, \
+            also those of other files. A project's `false` does not undo your own `true`. A note: it may be meant.",
+        fix: "Remove the switch.",
+        fires: [File(".claude/settings.local.json", r#"{"disableAllHooks": true}"#),
+            File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#)],
+        sound: [Removed(".claude/settings.local.json")],
+    }
+    RULES_DISABLED = "rules-disabled" {
+        summary: "Managed settings turn your permission rules off",
+        explanation: "With `allowManagedPermissionRulesOnly` only your administrator's rules count. Your own deny \
+            rules are dropped too. A note.",
+        fix: "Ask your administrator to add the rules that you rely on.",
+        fires: [File("/etc/claude-code/managed-settings.json", r#"{"allowManagedPermissionRulesOnly": true}"#),
+            File("~/.claude/settings.json", r#"{"permissions": {"deny": ["Bash(rm *)"]}}"#)],
+        sound: [Removed("/etc/claude-code/managed-settings.json")],
+    }
+    UNTRUSTED = "project-untrusted" {
+        summary: "A project's allow rules wait for your trust",
+        explanation: "Claude Code drops the allow rules in a project's `settings.json` until you accept its trust \
+            dialog there. `claude -p` never shows that dialog. A note.",
+        fix: "Start `claude` in the project once, and accept.",
+        fires: [File(".claude/settings.json", r#"{"permissions": {"allow": ["Bash(make *)"]}}"#), File("~/.claude.json", "{}")],
+        sound: [File(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(make *)"]}}"#)],
+    }
+    CONFIG_DIR = "config-dir-ignored" {
+        summary: "CLAUDE_CONFIG_DIR leaves part of your set-up unread",
+        explanation: "With this variable Claude Code reads nothing in `~/.claude`, where installers often still write. \
+            That is a note. It does not expand a `~` in the variable, which is drift.",
+        fix: "Copy what you want into the folder in use. Write `$HOME` for `~`.",
+    }
+    BELOW_ROOT = "below-root" {
+        summary: "Claude Code started in this folder would miss the project's settings",
+        explanation: "`.claude/settings.json` is read only in the folder where Claude Code starts. The root's \
+            `settings.local.json`, memory, skills and servers still load. A note.",
+        fix: "Start Claude Code at the root of the project.",
+    }
+}
+
+/// Keys that Claude Code itself writes into `settings.local.json`, as answers to its questions.
+const ANSWERS: [&str; 7] = [
+    "permissions",
+    "enabledMcpjsonServers",
+    "disabledMcpjsonServers",
+    "enableAllProjectMcpServers",
+    "outputStyle",
+    "spinnerTipsEnabled",
+    "prefersReducedMotion",
+];
+
+pub(super) fn check(check: &mut Check<'_>) {
+    let session = check.session;
+    check.cannot_read(HostSection::Settings, &session.home.managed().1);
+    match session.home.state() {
+        Ok(state) => check.report_all(settings_in_state(state)),
+        Err(error) if error.is_malformed() => check.report(
+            error.diagnostic(&STATE_INVALID).so(Impact::Blocked, "Claude Code does not start"),
+        ),
+        Err(error) => check.cannot_read(HostSection::Settings, [error]),
+    }
+    for layer in session.layers() {
+        match layer.is_read {
+            true => check.report_all(ignored_keys(&layer.file)),
+            false => check.report_all(unread_layer(session, &layer.file)),
+        }
+    }
+    check.report_all(
+        [hooks_disabled(session), rules_disabled(session), untrusted(session), config_dir(session)]
+            .into_iter()
+            .flatten(),
+    );
+}
+
+fn settings_in_state(state: &StateFile) -> Vec<Diagnostic> {
+    let misplaced = |key| {
+        state.value(key)?.root().children().next()?;
+        let diagnostic = KEY_NOT_READ
+            .at(&state.span(key)?, format!("Claude Code does not read `{key}` from this file"));
+        Some(
+            diagnostic
+                .so(Impact::Unprotected, "they do not apply")
+                .help("move them to ~/.claude/settings.json"),
+        )
+    };
+    ["hooks", "permissions"].into_iter().filter_map(misplaced).collect()
+}
+
+fn ignored_keys(file: &SettingsFile) -> Vec<Diagnostic> {
+    let Some(root) = file.loaded().filter(|_| file.kind != LayerKind::Managed) else {
+        return Vec::new();
+    };
+    let ignored = |span, message: String| {
+        KEY_NOT_READ.at(&span, message).so(Impact::NotLoaded, "it is ignored")
+    };
+    let mut found = Vec::new();
+    for value in keys::MANAGED_ONLY.iter().filter_map(|key| root.get(key)) {
+        let diagnostic =
+            ignored(value.key_span(), format!("`{}` works only in managed settings", value.key()));
+        found.push(diagnostic.note_if(value.as_bool() == Some(false)));
+    }
+    if let Some(mode) = root.at("permissions.defaultMode").filter(|mode| file.ignores_mode(*mode)) {
+        let message =
+            format!("a project cannot choose the mode {}", mode.as_str().unwrap_or_default());
+        found.push(
+            ignored(mode.span(), message)
+                .help("set it in ~/.claude/settings.json, or pass --permission-mode"),
+        );
+    }
+    let variables =
+        root.get("env").filter(|_| file.kind.is_in_project()).into_iter().flat_map(Node::members);
+    for variable in variables.filter(|variable| RESERVED_VARIABLES.contains(&variable.key())) {
+        let message = format!("a project cannot set {}", variable.key());
+        found.push(
+            ignored(variable.key_span(), message)
+                .help("set it in the shell that starts Claude Code"),
+        );
+    }
+    found
+}
+
+fn unread_layer(session: &Session<'_>, file: &SettingsFile) -> Option<Diagnostic> {
+    let path = file.path.display();
+    if file.kind == LayerKind::Project {
+        let place = session.place.as_ref()?;
+        file.loaded()?.members().find(|member| !member.key().starts_with('$'))?;
+        let message = format!("Claude Code started in this folder would not read {path}");
+        return Some(
+            BELOW_ROOT
+                .about(&place.start, message)
+                .help(format!("start it in {}", place.root.display())),
+        );
+    }
+    let is_written_by_hand =
+        match &file.document {
+            Document::Absent | Document::Unreadable(_) => false,
+            Document::Invalid(_) => true,
+            Document::Parsed(parsed) => {
+                parsed.root().members().any(|member| {
+                    !ANSWERS.contains(&member.key()) && !member.key().starts_with('$')
+                }) || file.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
+            }
+        };
+    is_written_by_hand.then(|| {
+        FILE_NOT_READ
+            .about(
+                &file.path,
+                format!("{path} is read only when Claude Code starts in your home folder"),
+            )
+            .so(Impact::Advice, "it applies in no project")
+            .help(format!("move what should apply everywhere to {SETTINGS}"))
+    })
+}
+
+fn hooks_disabled(session: &Session<'_>) -> Option<Diagnostic> {
+    let switch = session.hooks_disabled_by(LayerKind::User)?;
+    let off = session.declared_hooks().count() - session.hooks().count();
+    let message = format!("`{}` turns off {}", switch.key(), count(off, "hook"));
+    (off > 0).then(|| HOOKS_DISABLED.at(&switch.key_span(), message))
+}
+
+fn rules_disabled(session: &Session<'_>) -> Option<Diagnostic> {
+    let switch = session.rules_disabled_by(LayerKind::User)?;
+    let off = session.files().map(|file| file.rules.len()).sum::<usize>() - session.rules().count();
+    let message = format!(
+        "`{}` turns off {} of yours, deny rules included",
+        switch.key(),
+        count(off, "permission rule")
+    );
+    (off > 0).then(|| RULES_DISABLED.at(&switch.key_span(), message))
+}
+
+fn untrusted(session: &Session<'_>) -> Option<Diagnostic> {
+    let mut waiting = session
+        .rules()
+        .filter(|rule| rule.layer == LayerKind::Project && rule.behavior == Behavior::Allow);
+    let first = waiting.next().filter(|_| session.home.state().is_ok() && !session.is_trusted())?;
+    let message = format!(
+        "you have not trusted this project yet, so its {} cannot apply",
+        count(waiting.count() + 1, "allow rule")
+    );
+    Some(
+        UNTRUSTED
+            .at(&first.span, message)
+            .help("start claude here once, and accept its trust dialog"),
+    )
+}
+
+fn config_dir(session: &Session<'_>) -> Option<Diagnostic> {
+    const VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+    const MOVED: [&str; 5] = [SETTINGS, "CLAUDE.md", "skills", "agents", "commands"];
+    let context = session.context();
+    if Path::new(context.var(VARIABLE)?).starts_with("~") {
+        let message = format!("{VARIABLE} starts with a `~`, which Claude Code does not expand");
+        let diagnostic =
+            CONFIG_DIR.about(&context.home, message).fixed_by(Remedy::inspect(&context.home));
+        return Some(
+            diagnostic
+                .so(Impact::NotLoaded, "nothing in that folder is read")
+                .help("write $HOME for the `~`"),
+        );
+    }
+    let (usual, used) = (context.user_home.join(CLAUDE_FOLDER), context.path_var(VARIABLE)?);
+    let is_left = |name: &&str| {
+        let (left, here) = (usual.join(name), used.join(name));
+        let has_keys = |path: &Path| {
+            Document::read(path).root().is_some_and(|root| root.children().next().is_some())
+        };
+        if *name == SETTINGS {
+            has_keys(&left) && !has_keys(&here)
+        } else {
+            left.exists() && !here.exists()
+        }
+    };
+    let left: Vec<_> = MOVED.into_iter().filter(is_left).collect();
+    let message = format!(
+        "{VARIABLE} is set, so Claude Code does not read {} in {}",
+        left.join(", "),
+        usual.display()
+    );
+    (!left.is_empty()).then(|| {
+        CONFIG_DIR
+            .about(&usual, message)
+            .help(format!("copy what you want into {}", used.display()))
+    })
+}
+
+pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
+    let holders = [Some(&folder.path), folder.project.as_ref()];
+    let is_plugin =
+        || holders.iter().flatten().any(|holder| read::is_present(&holder.join(".claude-plugin")));
+    for path in ["hooks.json", "hooks/hooks.json"].map(|name| folder.path.join(name)) {
+        // Some installers keep it as a template, and copy its hooks into the settings.
+        let is_copied = || Document::read(&folder.path.join(SETTINGS)).at("hooks").is_some();
+        if path.is_file() && !is_plugin() {
+            let message = format!("Claude Code reads no hooks from {}", path.display());
+            check.report(
+                FILE_NOT_READ
+                    .about(&path, message)
+                    .quiet_if(is_copied())
+                    .help(format!("move them into {SETTINGS}, under `hooks`")),
+            );
+        }
+    }
+    let state = StateFile::path(check.session.context());
+    for path in holders.iter().flatten().map(|holder| holder.join(STATE_FILE)) {
+        let has_servers = |stray: StateFile| {
+            stray
+                .value("mcpServers")
+                .is_some_and(|servers| servers.root().children().next().is_some())
+        };
+        if path.is_file()
+            && !read::lead_to_same(&path, &state)
+            && StateFile::read(&path).is_ok_and(has_servers)
+        {
+            let message =
+                format!("Claude Code does not load the MCP servers in {}", path.display());
+            check
+                .report(FILE_NOT_READ.about(&path, message).help("add them with `claude mcp add`"));
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Dead links, and where each was probably meant to lead.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use super::Check;
+use super::hooks::start;
+use crate::claude::folder::ConfigFolder;
+use crate::claude::inventory::AuthoredPath;
+use crate::claude::{is_provided, under_this_home};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::model::path::{by_spelling, common_folder, folder_of};
+use crate::system::context::Context;
+use crate::system::read;
+
+rules! { Symlinks;
+    DEAD = "link-dead" {
+        summary: "A symlink leads nowhere",
+        explanation: "What it stands for does not load, and no error shows. A note inside someone else's checkout.",
+        fix: "The fix points it at the intended target where that is found, and else removes it. Several symlinks \
+            into one absent folder are only listed, since that may be a disk that is not mounted.",
+        fires: [Symlink("~/.claude/skills/pdf", "../../dotfiles/pdf")],
+        sound: [File("~/dotfiles/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
+    }
+}
+
+/// A dead link, and where it physically leads.
+struct Dead<'a> {
+    link: &'a AuthoredPath,
+    written: PathBuf,
+    target: PathBuf,
+}
+
+pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
+    let context = check.session.context();
+    let (folder, inventory) = (&config.path, config.inventory());
+    check.cannot_read(HostSection::Links, &inventory.errors);
+    let resolve = |link: &'_ AuthoredPath| {
+        let written = link.path.read_link().ok().filter(|_| read::is_dead_link(&link.path))?;
+        // The system resolves a relative link from where it is, not from how it was reached.
+        Some((by_spelling(&read::real_path(folder_of(&link.path)).join(&written)), written))
+    };
+    let dead: Vec<_> = inventory
+        .links
+        .iter()
+        .filter_map(|link| resolve(link).map(|(target, written)| Dead { link, written, target }))
+        .collect();
+    let absent = absent_folders(dead.iter().map(|dead| dead.target.as_path()));
+    let finding = |dead: &Dead<'_>| {
+        let name = dead.link.path.strip_prefix(folder).unwrap_or(&dead.link.path);
+        let finding = dead_link(context, config, dead, name);
+        let Some((absent, _)) = absent.get(dead.target.as_path()) else { return finding };
+        let plural = format!(
+            "links lead into {}, which is not there, so they do not load",
+            absent.display()
+        );
+        finding.one_of(absent.to_string_lossy(), name.to_string_lossy(), plural)
+    };
+    check.report_all(dead.iter().map(finding));
+}
+
+/// For each path in a folder that does not exist: the deepest absent folder that it shares with all
+/// others under the same topmost one, and how many those are.
+pub(super) fn absent_folders<'a>(
+    paths: impl Iterator<Item = &'a Path>,
+) -> HashMap<PathBuf, (PathBuf, usize)> {
+    let mut groups: HashMap<&Path, BTreeSet<&Path>> = HashMap::new();
+    for path in paths {
+        if let Some(topmost) =
+            folder_of(path).ancestors().take_while(|folder| !folder.exists()).last()
+        {
+            groups.entry(topmost).or_default().insert(path);
+        }
+    }
+    let describe = |group: BTreeSet<&'a Path>| {
+        let shared = (common_folder(group.iter().copied()), group.len());
+        group.into_iter().map(move |path| (path.to_owned(), shared.clone()))
+    };
+    groups.into_values().flat_map(describe).collect()
+}
+
+/// `name` is the link's path inside its folder.
+fn dead_link(
+    context: &Context,
+    config: &ConfigFolder,
+    Dead { link, written, target }: &Dead<'_>,
+    name: &Path,
+) -> Diagnostic {
+    let path = &link.path;
+    let candidates =
+        [Some(by_spelling(&folder_of(path).join(written))), under_this_home(context, target)];
+    // A clone chooses where its links lead, and must not get one pointed at the user's private files.
+    let is_fit = |candidate: &PathBuf| {
+        config
+            .project
+            .as_ref()
+            .is_none_or(|root| candidate.starts_with(root) || is_provided(context, candidate))
+    };
+    let (hint, remedy) = match candidates
+        .into_iter()
+        .flatten()
+        .find(|candidate| candidate.exists() && is_fit(candidate))
+    {
+        Some(found) => (
+            format!(" (it is at {})", found.display()),
+            Remedy::Link { link: path.clone(), target: found },
+        ),
+        // The whole folder may be on a disk that is not mounted.
+        None if *path == config.path => (String::new(), Remedy::inspect(path)),
+        None => (String::new(), Remedy::RemoveLink(path.clone())),
+    };
+    let fault = match read::is_present(target) {
+        true => "a chain of links that leads nowhere".to_owned(),
+        false => format!("a dead link to {}", target.display()),
+    };
+    let is_skill_data =
+        name.starts_with("skills") && name.components().count() > 2 && !name.ends_with("SKILL.md");
+    let (impact, effect) = match name.to_str() {
+        Some("settings.json" | "settings.local.json") => (Impact::FileDropped, "it does not load"),
+        _ if is_skill_data => (Impact::Outdated, "its skill cannot use it"),
+        _ => (Impact::NotLoaded, "it does not load"),
+    };
+    let message = format!("{} is {fault}{hint}", path.display());
+    DEAD.about(path, message).so(impact, effect).fixed_by(remedy).note_if(link.vendored)
+}
+
+/// Whether `other` is about a script that is missing because it lies behind the dead `link`.
+pub(super) fn explains(link: &Diagnostic, other: &Diagnostic) -> bool {
+    let is_behind = |(script, link): (&PathBuf, &PathBuf)| script.starts_with(link);
+    *link.rule == DEAD
+        && *other.rule == start::MISSING
+        && other.subject.as_ref().zip(link.subject.as_ref()).is_some_and(is_behind)
+}
+
+/// Such a hook and its link have one cause: the link, which takes on the hook's effect.
+pub(super) fn absorb_missing_scripts(diagnostics: &mut Vec<Diagnostic>) {
+    let mut links: Vec<_> =
+        diagnostics.extract_if(.., |diagnostic| *diagnostic.rule == DEAD).collect();
+    diagnostics.retain(|hook| {
+        let Some(link) = links.iter_mut().find(|link| explains(link, hook)) else { return true };
+        if hook.is_drift() && hook.impact <= link.impact {
+            (link.impact, link.effect) = (hook.impact, hook.effect.clone());
+        }
+        link.related.extend(hook.span.clone().map(|span| (span, "this needs it")));
+        false
+    });
+    diagnostics.append(&mut links);
+}

@@ -1,0 +1,274 @@
+//! MCP servers that are left out, cannot start, or are hidden.
+
+use std::path::Path;
+
+use super::Check;
+use super::hooks::start;
+use super::launch::Inspector;
+use crate::claude::document::Document;
+use crate::claude::folder::ConfigFolder;
+use crate::claude::mcp::{PROJECT_FILE, SERVERS_KEY, Server, ServerState};
+use crate::claude::shell::expand::{
+    PLUGIN_VARIABLE, PROJECT_VARIABLE, Piece, ShellVariables, pieces,
+};
+use crate::claude::shell::syntax::{Word, WordPart};
+use crate::claude::{LayerKind, Session};
+use crate::diagnostic::{Diagnostic, HostSection, Impact};
+use crate::model::path::folder_of;
+use crate::model::text::{mask_secrets, shortened};
+use crate::system::json::{JsonType, Node};
+use crate::system::read;
+
+rules! { Mcp;
+    INVALID = "mcp-invalid" {
+        summary: "An MCP server, or a whole .mcp.json, does not load",
+        explanation: "Servers stand under `mcpServers`. A local one needs `command`, with strings in `args` and `env`. \
+            A remote one needs `type` and `url`. A malformed server is left out, and the others load.",
+        fix: "Correct the value that the finding names.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"docs": {"url": "https://example.com/mcp"}}}"#)],
+        sound: [File(".mcp.json", r#"{"mcpServers": {"docs": {"type": "http", "url": "https://example.com/mcp"}}}"#)],
+    }
+    CANNOT_START = "mcp-cannot-start" {
+        summary: "An MCP server's program or script cannot start",
+        explanation: "No shell takes part: `command` is one program, and `~` and `$NAME` stay as they are. Only \
+            `${NAME}` is expanded. A note where a program is not on `PATH`, since Claude Code may be started with \
+            another, and for a server that you have not approved.",
+        fix: "Install the program or correct the path. Write `${HOME}` for `~`.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3", "args": ["~/db.py"]}}}"#), File("~/db.py", "")],
+        sound: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3", "args": ["${HOME}/db.py"]}}}"#)],
+    }
+    VARIABLE_UNSET = "mcp-variable-unset" {
+        summary: "An MCP server uses a variable that is not set",
+        explanation: "The server gets the text `${NAME}` itself. A note, since the shell that starts Claude Code may set it.",
+        fix: "Set the variable, or give it a default: `${NAME:-value}`.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3", "env": {"PORT": "${DB_PORT}"}}}}"#)],
+        sound: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3", "env": {"PORT": "${DB_PORT:-5432}"}}}}"#)],
+    }
+    MISPLACED = "mcp-misplaced" {
+        summary: "MCP servers stand in a file that is not read for them",
+        explanation: "Claude Code loads servers from `~/.claude.json` and from `.mcp.json` in a project's root, not \
+            from settings files or from inside `.claude/`. A note, since `--mcp-config` may name the file.",
+        fix: "Add them with `claude mcp add`, or move them to the project's `.mcp.json`.",
+        fires: [File(".claude/.mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#)],
+        sound: [Removed(".claude/.mcp.json"), File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#)],
+    }
+    DISABLED_IGNORED = "mcp-disabled-ignored" {
+        summary: "`disabled` does not switch an MCP server off",
+        explanation: "Other tools know this key, but Claude Code starts the server all the same. A note.",
+        fix: "Switch it off in `/mcp`, or list it in `disabledMcpjsonServers`.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3", "disabled": true}}}"#)],
+        sound: [File(".claude/settings.local.json", r#"{"disabledMcpjsonServers": ["db"]}"#)],
+    }
+    UNAPPROVED = "mcp-unapproved" {
+        summary: "An approval misspells an MCP server's name",
+        explanation: "Names in `enabledMcpjsonServers` must be exact, so the server still waits for approval. A note.",
+        fix: "Spell the name as `.mcp.json` does.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#),
+            File(".claude/settings.local.json", r#"{"enabledMcpjsonServers": ["DB"]}"#)],
+        sound: [File(".claude/settings.local.json", r#"{"enabledMcpjsonServers": ["db"]}"#)],
+    }
+    SHADOWED = "mcp-shadowed" {
+        summary: "Two MCP servers have one name",
+        explanation: "Only one loads: your local one beats the project's, which beats your user-wide one. A note.",
+        fix: "Rename or remove one of them.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#),
+            File("~/.claude.json", r#"{"mcpServers": {"db": {"command": "jq"}}}"#)],
+        sound: [File("~/.claude.json", r#"{"mcpServers": {"my-db": {"command": "jq"}}}"#)],
+    }
+    EXCLUDED = "mcp-excluded" {
+        summary: "Managed settings keep an MCP server out",
+        explanation: "`managed-mcp.json` excludes every other server, and `deniedMcpServers` the ones that it names. A note.",
+        fix: "Ask your administrator, or remove the server.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#),
+            File("/etc/claude-code/managed-mcp.json", r#"{"mcpServers": {}}"#)],
+        sound: [Removed("/etc/claude-code/managed-mcp.json")],
+    }
+}
+
+const NONE_LOAD: &str = "none of its servers load";
+
+pub(super) fn check(check: &mut Check<'_>) {
+    let servers = check.session.servers();
+    for file in &servers.files {
+        check.require_readable(HostSection::Extensions, file);
+        check.report_all(of_file(file));
+    }
+    for server in &servers.all {
+        let name = shortened(&mask_secrets(&server.name), 60);
+        match &server.state {
+            ServerState::Disabled => {}
+            ServerState::Malformed(flaw) => check.report(
+                (INVALID.at(&flaw.span, format!("MCP server {name}: {}", flaw.cause)))
+                    .so(Impact::NotLoaded, "it does not load")
+                    .instead(flaw.meant.clone()),
+            ),
+            ServerState::Excluded(by) => check.report(
+                (EXCLUDED.at(
+                    &server.span,
+                    format!("MCP server {name} is kept out by {}", by.location()),
+                ))
+                .one_of(
+                    by.path().display(),
+                    name,
+                    "MCP servers are kept out by managed settings",
+                ),
+            ),
+            ServerState::Shadowed(layer, by) => check.report(
+                (SHADOWED.at(
+                    &server.span,
+                    format!("MCP server {name} is hidden by the {layer} one of that name"),
+                ))
+                .see_also(by, "this one is used"),
+            ),
+            ServerState::Active | ServerState::Unapproved => started(check, server, &name),
+        }
+    }
+}
+
+/// In a plugin's own repository, `.mcp.json` is written for the plugin.
+fn is_a_plugins_file(file: &Path) -> bool {
+    read::is_present(&folder_of(file).join(".claude-plugin"))
+}
+
+pub(super) fn of_file(file: &Document) -> Option<Diagnostic> {
+    let root = match file {
+        Document::Invalid(error) => {
+            return Some(INVALID.at(&error.span, &error.cause).so(Impact::NotLoaded, NONE_LOAD));
+        }
+        other => other.root()?,
+    };
+    let is_server = |entry: Node<'_>| entry.get("command").or(entry.get("url")).is_some();
+    let (span, cause) = match root.get(SERVERS_KEY) {
+        Some(table) if table.is(JsonType::Object) => return None,
+        Some(table) => (table.span(), "`mcpServers` must be an object"),
+        None if is_a_plugins_file(root.span().path()) => return None,
+        None => {
+            let stray = root
+                .members()
+                .find(|member| is_server(*member) || member.members().any(is_server))?;
+            (stray.key_span(), "servers belong under the key `mcpServers`")
+        }
+    };
+    Some(INVALID.at(&span, cause).so(Impact::NotLoaded, NONE_LOAD))
+}
+
+fn started(check: &mut Check<'_>, server: &Server, name: &str) {
+    let session = check.session;
+    let is_pending = matches!(server.state, ServerState::Unapproved);
+    // Of `~/.claude.json` only the names of servers may be shown.
+    let is_private = matches!(server.layer, LayerKind::User | LayerKind::Local);
+    if let Some(key) = &server.disabled_key {
+        let diagnostic = DISABLED_IGNORED
+            .at(key, format!("Claude Code ignores `disabled`, and starts the MCP server {name}"));
+        check.report(diagnostic.help("switch it off in /mcp").one_of(
+            "all",
+            name,
+            "MCP servers start although they say `disabled`",
+        ));
+    }
+    let mut approvals = session.values("enabledMcpjsonServers").flat_map(|(_, list)| list.items());
+    if is_pending
+        && let Some(approval) = approvals.find(|entry| {
+            entry.as_str().is_some_and(|entry| entry.eq_ignore_ascii_case(&server.name))
+        })
+    {
+        let diagnostic = UNAPPROVED.at(
+            &approval.span(),
+            format!("this does not approve the MCP server {name}, since case matters"),
+        );
+        check.report(diagnostic.instead(Some(serde_json::Value::from(&*server.name).to_string())));
+    }
+    check.report_all(unset_variable(session, server, name, is_private));
+    let Some(launch) = &server.launch else { return };
+    let mut variables = ShellVariables::new(session, server.plugin_root.as_deref());
+    if let Some(path) = &server.search_path {
+        variables.assign("PATH", Some(&word(server, path)));
+    }
+    let inspector =
+        Inspector { site: check.site, session, depth: check.depth, launch, own_folder: None };
+    let found = inspector.inspect(variables, &launch.script(|text| word(server, text)));
+    check.cannot_read(HostSection::Extensions, found.errors.iter().filter(|_| !is_private));
+    let Some(obstacle) = found.obstacles.into_iter().next().map(|obstacle| obstacle.diagnostic)
+    else {
+        return;
+    };
+    let is_on_path = *obstacle.rule == start::PROGRAM_MISSING;
+    let cause = match is_private {
+        true if is_on_path => "its program is not installed, or not on PATH",
+        true if *obstacle.rule == start::MISSING => {
+            "its program or script is not found as it is written"
+        }
+        true => "its program is there, but cannot be run",
+        false => &obstacle.message,
+    };
+    let mut diagnostic = CANNOT_START
+        .at(&launch.span, format!("MCP server {name} cannot start: {cause}"))
+        .with_impact(Impact::NotLoaded);
+    diagnostic.help = obstacle.help;
+    if !is_private {
+        diagnostic.remedy = obstacle.remedy;
+    }
+    check.report(diagnostic.note_if(is_on_path || !obstacle.certain || is_pending));
+}
+
+/// A string of the server's, with the variables that Claude Code replaces in it.
+fn word(server: &Server, text: &str) -> Word {
+    let literal = |text: &str| WordPart::Text { text: text.to_owned(), quoted: true };
+    let part = |piece| match piece {
+        Piece::Text(text) => literal(text),
+        Piece::Variable { name: PROJECT_VARIABLE, default } if server.plugin_root.is_none() => {
+            default.map_or(WordPart::Opaque, literal)
+        }
+        Piece::Variable { name, default } => WordPart::Variable {
+            name: name.to_owned(),
+            default: default.map(|text| Word::of(vec![literal(text)])),
+            quoted: true,
+        },
+    };
+    Word::of(pieces(text).into_iter().map(part).collect())
+}
+
+fn unset_variable(
+    session: &Session<'_>,
+    server: &Server,
+    name: &str,
+    is_private: bool,
+) -> Option<Diagnostic> {
+    let is_unset = |variable: &str| {
+        let is_a_plugins = variable.starts_with("CLAUDE_") || variable.starts_with("user_config.");
+        let is_given = server.plugin_root.is_some() && is_a_plugins
+            || variable == PLUGIN_VARIABLE && is_a_plugins_file(server.span.path());
+        !is_given && session.variable(variable).is_none()
+    };
+    let (template, variable) = server.templates.iter().find_map(|template| {
+        pieces(&template.value).into_iter().find_map(|piece| match piece {
+            Piece::Variable { name, default: None } if is_unset(name) => Some((template, name)),
+            _ => None,
+        })
+    })?;
+    let is_a_name = variable.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let variable =
+        if is_private || !is_a_name { "a variable".to_owned() } else { shortened(variable, 60) };
+    let diagnostic = VARIABLE_UNSET
+        .at(&template.span, format!("MCP server {name} uses {variable}, which is not set here"));
+    let plural = "MCP servers use a variable that is not set here";
+    Some(diagnostic.so(Impact::Advice, "it gets the placeholder itself").one_of(
+        "all",
+        format!("{name} ({variable})"),
+        plural,
+    ))
+}
+
+pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
+    for name in ["mcp.json", PROJECT_FILE] {
+        check.report_all(Document::read(&folder.path.join(name)).root().and_then(not_loaded_from));
+    }
+}
+
+/// A note about the servers in a file that is not read for them.
+pub(super) fn not_loaded_from(root: Node<'_>) -> Option<Diagnostic> {
+    let servers = root.get(SERVERS_KEY).filter(|servers| servers.members().next().is_some())?;
+    let diagnostic =
+        MISPLACED.at(&servers.key_span(), "Claude Code does not load MCP servers from this file");
+    Some(diagnostic.help("use `claude mcp add`, or a project's .mcp.json"))
+}

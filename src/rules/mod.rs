@@ -1,0 +1,74 @@
+//! Every rule, and the one check of a session that all commands filter.
+
+/// Declares a family's rules, and lists them in `RULES`.
+macro_rules! rules {
+    ($family:ident; $($name:ident = $id:literal {
+        summary: $summary:literal,
+        explanation: $explanation:literal,
+        fix: $fix:literal,
+        $(fires: $fires:tt, sound: $sound:tt,)?
+    })+) => {
+        $(pub static $name: $crate::diagnostic::Rule = $crate::diagnostic::Rule {
+            id: $id,
+            family: $crate::diagnostic::Family::$family,
+            summary: $summary,
+            explanation: $explanation,
+            fix: $fix,
+            fires: rules!(@files $($fires)?),
+            sound: rules!(@files $($sound)?),
+        };)+
+        pub(in crate::rules) static RULES: &[&$crate::diagnostic::Rule] = &[$(&$name),+];
+    };
+    (@files) => { &[] };
+    (@files [$($kind:ident $fields:tt),* $(,)?]) => { &[$($crate::diagnostic::Fixture::$kind $fields),*] };
+}
+
+mod agents;
+mod check;
+mod checkout;
+#[cfg(test)]
+mod examples;
+pub mod extensions;
+pub mod hooks;
+mod launch;
+mod layers;
+pub mod links;
+pub mod machine;
+mod mcp;
+mod memory;
+pub mod permissions;
+mod plugins;
+pub mod projects;
+pub mod settings;
+
+use self::check::Check;
+pub use self::check::{check_host, check_project, check_session};
+use crate::diagnostic::Rule;
+
+/// In the order of the manual.
+pub fn all() -> impl Iterator<Item = &'static Rule> {
+    let families = [
+        layers::RULES,
+        checkout::RULES,
+        settings::RULES,
+        permissions::RULES,
+        hooks::start::RULES,
+        hooks::RULES,
+        links::RULES,
+        mcp::RULES,
+        plugins::RULES,
+        extensions::RULES,
+        agents::RULES,
+        memory::RULES,
+        machine::source::RULES,
+        machine::deploy::RULES,
+        machine::tools::RULES,
+        machine::processes::RULES,
+        projects::RULES,
+    ];
+    families.into_iter().flatten().copied()
+}
+
+pub fn ids() -> Vec<&'static str> {
+    all().map(|rule| rule.id).collect()
+}

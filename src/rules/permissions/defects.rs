@@ -1,0 +1,168 @@
+//! Why a rule does not do what it seems to, judged by its form and its tool.
+
+use super::{INVALID, NEVER_MATCHES, UNKNOWN_TOOL, specifiers};
+use crate::claude::Session;
+use crate::claude::facts::tools::{self, MCP_PREFIX};
+use crate::claude::permissions::PermissionRule;
+use crate::claude::permissions::paths::Anchors;
+use crate::claude::permissions::pattern::{Malformed, Pattern, host_in};
+use crate::diagnostic::Rule;
+use crate::model::text::near_miss;
+
+pub struct Defect {
+    pub rule: &'static Rule,
+    pub cause: String,
+    /// The rules that its author probably meant.
+    pub meant: Vec<String>,
+    pub certain: bool,
+}
+
+impl Defect {
+    pub(super) fn new(
+        rule: &'static Rule,
+        cause: impl Into<String>,
+        meant: impl IntoIterator<Item = String>,
+    ) -> Self {
+        Self { rule, cause: cause.into(), meant: meant.into_iter().collect(), certain: true }
+    }
+
+    pub(super) fn certain_if(self, certain: bool) -> Self {
+        Self { certain, ..self }
+    }
+}
+
+pub fn defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
+    let mut found = first_defect(session, anchors, rule)?;
+    // One rule can have several faults, as `Write(/etc/x)` has. What is offered has none.
+    for _ in 0..3 {
+        let mend = |meant: String| match first_defect(session, anchors, &rule.respelt(&meant)) {
+            Some(further) if further.certain => further.meant,
+            _ => vec![meant],
+        };
+        found.meant = found.meant.into_iter().flat_map(mend).take(16).collect();
+    }
+    Some(found)
+}
+
+fn first_defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
+    let text = &rule.text;
+    let Pattern { tool, specifier } = match &rule.pattern {
+        Ok(pattern) => pattern,
+        Err(fault) => return Some(Defect::new(&INVALID, fault.to_string(), mended(text, *fault))),
+    };
+    if let Some(rules) = several_rules(text) {
+        return Some(Defect::new(&NEVER_MATCHES, "each rule needs a string of its own", rules));
+    }
+    if tool.starts_with(MCP_PREFIX) {
+        return mcp_tool(session, tool);
+    }
+    match (specifier, tools::governed_by(tool)) {
+        (Some(path), Some(governing)) if governing != tool => Some(Defect::new(
+            &NEVER_MATCHES,
+            "only Read and Edit rules take a path",
+            [format!("{governing}({path})")],
+        )),
+        _ if !tools::is_known(tool) && !tool.contains('*') => Some(unknown_tool(text, tool)),
+        (Some(specifier), _) => specifiers::defect(anchors, rule, tool, specifier),
+        (None, _) if tool.contains(' ') => Some(unknown_tool(text, tool)),
+        (None, _) => None,
+    }
+}
+
+fn mended(text: &str, fault: Malformed) -> Option<String> {
+    let (tool, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
+    let inside = rest.trim_start_matches('(').trim_end_matches(')');
+    match fault {
+        Malformed::NotText | Malformed::NoTool | Malformed::AllowsEverything => None,
+        Malformed::Unclosed => Some(format!("{text})")),
+        Malformed::TextAfter => Some(text.trim_end_matches([' ', ',', ';', '\t']).to_owned())
+            .filter(|mended| mended != text),
+        Malformed::EmptyParentheses => Some(tool.to_owned()),
+        Malformed::LowerCase => match near_miss(tool, tools::names()) {
+            Some(known) => Some(format!("{known}{rest}")),
+            None => text
+                .contains([' ', ':'])
+                .then(|| format!("Bash({text})"))
+                .filter(|_| rest.is_empty()),
+        },
+        Malformed::McpParentheses if tool.matches("__").count() == 1 && inside != "*" => {
+            Some(format!("{tool}__{inside}"))
+        }
+        Malformed::McpParentheses => Some(tool.to_owned()),
+        Malformed::ColonStar => Some(text.replace("/:*", "/**").replace(":*", ""))
+            .filter(|mended| !mended.ends_with("()")),
+        Malformed::NotADomain => Some(format!("WebFetch(domain:{})", host_in(inside))),
+    }
+}
+
+/// The parts of `Bash(a), Bash(b)`.
+pub(in crate::rules) fn several_rules(text: &str) -> Option<Vec<String>> {
+    let mut rules = Vec::new();
+    let mut start = 0;
+    for (close, _) in text.match_indices(')') {
+        let next = text[close + 1..].trim_start_matches([',', ' ', '|', ';']);
+        let name = next.get(..next.len().min(32)).and_then(|head| head.split_once('('));
+        if close >= start && name.is_some_and(|(tool, _)| tools::is_known(tool)) {
+            rules.push(text[start..=close].to_owned());
+            start = text.len() - next.len();
+        }
+    }
+    rules.push(text[start..].to_owned());
+    (rules.len() > 1).then_some(rules)
+}
+
+fn unknown_tool(text: &str, tool: &str) -> Defect {
+    let with_tool = |name: &str| text.replacen(tool, name, 1);
+    if let Some(successor) = tools::successor(tool) {
+        let meant = if successor == "Bash" { with_tool("Read") } else { with_tool(successor) };
+        return Defect::new(&UNKNOWN_TOOL, "Claude Code no longer has that tool", [meant])
+            .certain_if(false);
+    }
+    if let Some(rest) = tool.strip_prefix("mcp_") {
+        let meant = format!("{MCP_PREFIX}{}", rest.replacen('_', "__", 1));
+        return Defect::new(
+            &UNKNOWN_TOOL,
+            "an MCP tool's name has two underscores in each place",
+            [meant],
+        );
+    }
+    match near_miss(tool.trim(), tools::names()) {
+        Some(known) => {
+            Defect::new(&UNKNOWN_TOOL, "no tool has exactly that name", [with_tool(known)])
+        }
+        None => Defect::new(&UNKNOWN_TOOL, "no known tool has that name", None)
+            .certain_if(!tool.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))),
+    }
+}
+
+fn mcp_tool(session: &Session<'_>, tool: &str) -> Option<Defect> {
+    let rest = tool.strip_prefix(MCP_PREFIX)?;
+    let (server, name) = rest.split_at(rest.find("__").unwrap_or(rest.len()));
+    if tool.contains(".*") {
+        return Some(Defect::new(
+            &NEVER_MATCHES,
+            "a rule is no regular expression",
+            [tool.replace(".*", "*")],
+        ));
+    }
+    if server.contains('*') {
+        return None;
+    }
+    let for_server = |segment: &str| [format!("{MCP_PREFIX}{segment}{name}")];
+    if tools::server_segment(server) != server {
+        let cause = "in a tool's name, a server's punctuation becomes `_`";
+        return Some(Defect::new(&UNKNOWN_TOOL, cause, for_server(&tools::server_segment(server))));
+    }
+    let names = || session.servers().all.iter().map(|known| known.name.as_str());
+    if names().any(|known| tools::server_segment(known) == server) {
+        return None;
+    }
+    let meant = names().find(|known| {
+        known.rsplit(':').next().is_some_and(|own| own.eq_ignore_ascii_case(server))
+    })?;
+    let cause = format!("the server here is called {meant}");
+    Some(
+        Defect::new(&UNKNOWN_TOOL, cause, for_server(&tools::server_segment(meant)))
+            .certain_if(false),
+    )
+}

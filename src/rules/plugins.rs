@@ -1,0 +1,174 @@
+//! Plugins that are enabled but absent, or that do not load whole.
+
+use super::{Check, settings};
+use crate::claude::document::{Cost, Document};
+use crate::claude::extensions::ExtensionKind;
+use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::model::shell::ShellLine;
+use crate::model::text::{mask_secrets, near_miss, shortened};
+use crate::system::read;
+
+rules! { Plugins;
+    MISSING = "plugin-missing" {
+        summary: "A plugin is enabled, but is not on this machine",
+        explanation: "Its skills, agents, hooks and servers do not load. A note where Claude Code may fetch it by \
+            itself; drift where its name lacks `@marketplace`, or its local marketplace folder is gone.",
+        fix: "`claude plugin install name@marketplace`, after `claude plugin marketplace add` if that is missing too.",
+        fires: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": true}}"#)],
+        sound: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": false}}"#)],
+    }
+    INVALID = "plugin-invalid" {
+        summary: "A plugin, or a part of it, does not load",
+        explanation: "A `plugin.json` that is not JSON, or has a path without `./`, loses the whole plugin. A broken \
+            `hooks/hooks.json` loses its hooks. A broken record in `~/.claude/plugins` loses every plugin. Hooks in \
+            the front matter of a plugin's agent never run, which is a note.",
+        fix: "`claude plugin update name@marketplace`, or correct the file if the plugin is yours.",
+        fires: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": true}}"#),
+            File("~/.claude/plugins/installed_plugins.json", r#"{"version": 2,"#)],
+        sound: [File("~/.claude/plugins/installed_plugins.json", r#"{"version": 2}"#)],
+    }
+}
+
+pub(super) fn check(check: &mut Check<'_>) {
+    let (plugins, records) = (check.session.plugins(), check.session.home.plugin_records());
+    let are_needed = plugins
+        .iter()
+        .any(|plugin| matches!(plugin.state, PluginState::Absent(Absence::BrokenRecords)));
+    for record in [&records.installed, &records.marketplaces] {
+        check.require_readable(HostSection::Extensions, record);
+        check.report_all(
+            unparsed(record, "no plugin loads").map(|diagnostic| diagnostic.note_if(!are_needed)),
+        );
+    }
+    for plugin in plugins {
+        match &plugin.state {
+            PluginState::Off => {}
+            PluginState::Absent(absence) => check.report_all(absent(plugin, absence, records)),
+            PluginState::Present(contents) => present(check, plugin, contents),
+        }
+    }
+}
+
+fn unparsed(document: &Document, effect: &str) -> Option<Diagnostic> {
+    let Document::Invalid(error) = document else { return None };
+    Some(INVALID.at(&error.span, &error.cause).so(Impact::NotLoaded, effect))
+}
+
+fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagnostic> {
+    let (_, switch) = plugin.switch.as_ref()?;
+    let id = shortened(&mask_secrets(&plugin.id), 80);
+    let market = id.split_once('@').map_or("", |(_, market)| market);
+    let (cause, help) = match absence {
+        Absence::BrokenRecords | Absence::Unrecorded => return None,
+        Absence::NoMarketplace => (
+            "its name lacks `@marketplace`".to_owned(),
+            "`claude plugin list` shows the whole name".to_owned(),
+        ),
+        Absence::UnknownMarketplace => (
+            format!("the marketplace {market} is not known on this machine"),
+            "add it with `claude plugin marketplace add`, then run `claude plugin install`"
+                .to_owned(),
+        ),
+        Absence::MarketplaceGone(folder) | Absence::FolderGone(folder) => (
+            format!("{} does not exist", folder.display()),
+            "restore it, or run `claude plugin marketplace add` again".to_owned(),
+        ),
+        Absence::NotInstalled => {
+            ("it is not installed".to_owned(), "install it with `claude plugin install`".to_owned())
+        }
+        Absence::CacheGone(folder) => (
+            format!("{} does not exist", folder.display()),
+            "install it again with `claude plugin install`".to_owned(),
+        ),
+    };
+    let is_certain = matches!(absence, Absence::NoMarketplace | Absence::FolderGone(_));
+    let diagnostic = MISSING
+        .at(switch, format!("plugin {id} does not load: {cause}"))
+        .with_impact(Impact::NotLoaded)
+        .note_if(!is_certain);
+    let is_its_whole_name = |installed: &&str| installed.split('@').next() == Some(&plugin.id);
+    let others = || records.installed_ids().filter(|installed| *installed != plugin.id);
+    if let Some(meant) =
+        others().find(is_its_whole_name).or_else(|| near_miss(&plugin.id, others()))
+    {
+        return Some(diagnostic.instead(Some(serde_json::Value::from(meant).to_string())));
+    }
+    let remedy = match absence {
+        _ if plugin.id.starts_with('-') || market.starts_with('-') => None,
+        Absence::NotInstalled | Absence::CacheGone(_) => {
+            Some(ShellLine::new("claude plugin install").arg(&id))
+        }
+        Absence::MarketplaceGone(_) => {
+            Some(ShellLine::new("claude plugin marketplace update").arg(market))
+        }
+        _ => None,
+    };
+    // What a project names is never offered for pasting.
+    let is_the_users = plugin.switch.as_ref().is_some_and(|(layer, _)| !layer.is_in_project());
+    let diagnostic = match remedy.filter(|_| is_the_users) {
+        Some(command) => diagnostic.fixed_by(Remedy::Run(command)),
+        None => diagnostic.help(help),
+    };
+    Some(diagnostic.one_of("absent", id, "plugins are enabled, but are not on this machine"))
+}
+
+fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
+    let id = shortened(&mask_secrets(&plugin.id), 80);
+    let whole = format!("nothing of the plugin {id} loads");
+    let mut found = Vec::from_iter(unparsed(&contents.manifest, &whole));
+    for flaw in &contents.flaws {
+        let diagnostic = settings::of_flaw(&INVALID, flaw);
+        found.push(if flaw.cost == Cost::File {
+            diagnostic.so(Impact::NotLoaded, &whole)
+        } else {
+            diagnostic
+        });
+    }
+    check.require_readable(HostSection::Extensions, &contents.manifest);
+    if contents.loads() {
+        for (files, what) in
+            [(&contents.hook_files, "hooks"), (&contents.server_files, "MCP servers")]
+        {
+            files.iter().for_each(|file| check.require_readable(HostSection::Extensions, file));
+            found.extend(files.iter().filter_map(|file| {
+                unparsed(file, &format!("the {what} of the plugin {id} do not load"))
+            }));
+        }
+        check.cannot_read(HostSection::Extensions, &contents.extensions.errors);
+        found.extend(
+            ["skills", "agents", "commands"]
+                .into_iter()
+                .filter_map(|entry| misplaced(contents, entry)),
+        );
+        let agents =
+            contents.extensions.found.iter().filter(|found| found.kind == ExtensionKind::Agent);
+        found.extend(agents.filter_map(|agent| {
+            let message =
+                format!("the hooks of {} never run, since it is a plugin's agent", agent.name);
+            Some(INVALID.at(&agent.span_of(agent.field("hooks")?), message))
+        }));
+    }
+    let update = || format!("`claude plugin update {id}` may bring a corrected version");
+    check.report_all(found.into_iter().map(|diagnostic| match diagnostic.replacement {
+        Some(_) => diagnostic,
+        None => diagnostic.help(update()),
+    }));
+}
+
+fn misplaced(contents: &Contents, entry: &str) -> Option<Diagnostic> {
+    let folder = contents.root.join(".claude-plugin").join(entry);
+    (contents.manifest.at(entry).is_none()
+        && folder.is_dir()
+        && !read::is_present(&contents.root.join(entry)))
+    .then(|| {
+        let message = format!(
+            "{} does not load: it belongs beside .claude-plugin, not inside it",
+            folder.display()
+        );
+        INVALID
+            .about(&folder, message)
+            .with_impact(Impact::NotLoaded)
+            .fixed_by(Remedy::inspect(&folder))
+    })
+}
