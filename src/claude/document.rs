@@ -14,8 +14,16 @@ pub enum Document {
     /// What it says is not known.
     Unreadable(FileError),
     /// It is not a JSON object.
-    Invalid(SyntaxError),
+    Invalid(Malformed),
     Parsed(JsonFile),
+}
+
+#[derive(Debug)]
+pub struct Malformed {
+    pub span: Span,
+    pub cause: String,
+    /// It parses, as something other than an object.
+    pub is_json: bool,
 }
 
 impl Document {
@@ -24,9 +32,12 @@ impl Document {
         match read::text(path).and_then(|text| text.map(parse).transpose()) {
             Ok(None) => Self::Absent,
             Err(error) => Self::Unreadable(error),
-            Ok(Some(Err(error))) => Self::Invalid(error),
+            Ok(Some(Err(SyntaxError { span, cause }))) => {
+                Self::Invalid(Malformed { span, cause, is_json: false })
+            }
             Ok(Some(Ok(file))) if file.root().is(JsonType::Object) => Self::Parsed(file),
-            Ok(Some(Ok(file))) => Self::Invalid(SyntaxError {
+            Ok(Some(Ok(file))) => Self::Invalid(Malformed {
+                is_json: true,
                 span: file.root().span(),
                 cause: "the top level must be an object".to_owned(),
             }),

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::document::{Cost, Document, Flaw};
 use super::facts::keys::Shape;
 use super::origin::{LayerKind, Sourced};
+use super::plugins::{Contents, Plugin};
 use super::session::Session;
 use super::shell::Launch;
 use crate::diagnostic::Span;
@@ -54,6 +55,21 @@ impl Server {
     /// A session starts it, at the latest once it is approved.
     pub fn is_started(&self) -> bool {
         matches!(self.state, ServerState::Active | ServerState::Unapproved)
+    }
+
+    pub fn all_in(plugin: &Contents) -> impl Iterator<Item = Self> {
+        let entries = plugin
+            .server_tables()
+            .flat_map(Node::members)
+            .filter(|entry| entry.is(JsonType::Object));
+        entries.map(|entry| {
+            let server = Self::new(
+                format!("plugin:{}:{}", plugin.name, entry.key()),
+                LayerKind::Plugin,
+                entry,
+            );
+            Self { plugin_root: Some(plugin.root.clone()), ..server }
+        })
     }
 
     fn new(name: String, layer: LayerKind, entry: Node<'_>) -> Self {
@@ -120,20 +136,9 @@ pub struct Servers {
 impl Servers {
     pub(super) fn load(session: &Session<'_>) -> Self {
         let mut servers = Self::default();
-        for plugin in session.plugins().iter().filter_map(|plugin| plugin.loaded()) {
-            for entry in plugin
-                .server_tables()
-                .flat_map(Node::members)
-                .filter(|entry| entry.is(JsonType::Object))
-            {
-                let server = Server::new(
-                    format!("plugin:{}:{}", plugin.name, entry.key()),
-                    LayerKind::Plugin,
-                    entry,
-                );
-                servers.all.push(Server { plugin_root: Some(plugin.root.clone()), ..server });
-            }
-        }
+        servers
+            .all
+            .extend(session.plugins().iter().filter_map(Plugin::loaded).flat_map(Server::all_in));
         let users = session.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
         servers.add(LayerKind::User, users.as_ref().map(|file| file.root()));
         let above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();

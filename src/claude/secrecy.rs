@@ -14,9 +14,9 @@ const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
 
 /// Rules, matchers and names, wherever they stand.
 #[rustfmt::skip]
-const PLAIN: [&str; 24] = [
+const PLAIN: [&str; 22] = [
     "allow", "ask", "deny", "disallowedTools", "allowedTools", "matcher", "if", "type", "event",
-    "shell", "onFailure", "timeout", "async", "defaultMode", "model", "outputStyle", "agent",
+    "shell", "onFailure", "defaultMode", "model", "outputStyle", "agent",
     "language", "theme", "name", "agents", "skills", "commands", "enabledMcpjsonServers",
 ];
 
@@ -29,8 +29,14 @@ const PLAIN_IN_MARKDOWN: [&str; 11] = [
 
 /// How the string at `key` may be shown.
 pub fn shown(key: &str, text: &str) -> String {
-    let is_scalar = |shape| {
-        !matches!(shape, Shape::Text | Shape::List | Shape::Texts | Shape::Object | Shape::Any)
+    let shape = keys::demands(key).map(|(shape, _)| shape);
+    // Text where a number or a switch belongs could be anything.
+    let is_a_value =
+        matches!(text, "true" | "false") || text.len() < 10 && text.parse::<f64>().is_ok();
+    let is_scalar = match shape {
+        Some(Shape::Boolean | Shape::Number | Shape::Whole | Shape::Positive) => is_a_value,
+        Some(Shape::OneOf(_)) => true,
+        _ => is_a_value && matches!(key, "timeout" | "async"),
     };
     match key {
         _ if text.is_empty() => String::new(),
@@ -39,11 +45,7 @@ pub fn shown(key: &str, text: &str) -> String {
             mask_command(text)
         }
         _ if key == "url" || key.ends_with("Url") || key == "$schema" => mask_url(text),
-        _ if PLAIN.contains(&key)
-            || keys::demands(key).is_some_and(|(shape, _)| is_scalar(shape)) =>
-        {
-            mask_secrets(text)
-        }
+        _ if PLAIN.contains(&key) || is_scalar => mask_secrets(text),
         _ => MASK.to_owned(),
     }
 }

@@ -75,6 +75,9 @@ impl SettingsFile {
 
 /// The first value that would make Claude Code drop the user's settings.
 pub fn fatal_flaw(root: Node<'_>) -> Option<Flaw> {
+    if !root.is(JsonType::Object) {
+        return Some(Flaw::new(root.span(), "the top level must be an object", Cost::File));
+    }
     declared(LayerKind::User, root).1.into_iter().find(|flaw| flaw.cost == Cost::File)
 }
 

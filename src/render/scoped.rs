@@ -7,6 +7,7 @@ use crate::adapters::{Document, Section};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::NextStep;
 
+use crate::model::section::BuiltIn;
 use crate::model::text::{joined, shortened};
 use crate::model::time::Stamp;
 
@@ -27,17 +28,24 @@ pub fn scope(page: &mut Page, envelope: &Envelope) {
     }
     let (idle, others): (Vec<_>, Vec<_>) =
         envelope.sections.iter().partition(|section| !section.applies && !page.is_verbose);
+    let (no_forge, unread): (Vec<_>, Vec<_>) = envelope
+        .next_unread
+        .iter()
+        .flatten()
+        .partition(|unread| unread.is_absent && !page.is_verbose);
+    let names = idle
+        .iter()
+        .map(|section| section.name.as_str())
+        .filter(|name| name.parse() != Ok(BuiltIn::Readiness));
+    let names = joined(no_forge.first().map(|_| "issue tracker").into_iter().chain(names));
+    if !names.is_empty() {
+        page.wrap(2, 2, Tone::Dim.text(format!("{names}: none declared")));
+    }
     for section in others {
         titled(page, section, envelope.generated_at);
     }
     page.gap();
-    if !idle.is_empty() {
-        let names = joined(idle.iter().map(|section| &section.name));
-        page.wrap(0, 2, Tone::Dim.text(format!("{names}: none declared")));
-    }
-    for unread in
-        envelope.next_unread.as_deref().unwrap_or_default().chunk_by(|a, b| a.reason == b.reason)
-    {
+    for unread in unread.chunk_by(|a, b| a.reason == b.reason) {
         let parts = joined(unread.iter().map(|part| &part.part));
         page.wrap(0, 2, Tone::Dim.text(format!("not read ({parts}): ")).plain(&unread[0].reason));
     }
@@ -127,7 +135,13 @@ pub(super) fn limits(page: &mut Page, indent: usize, envelope: &Envelope) {
 }
 
 fn next(page: &mut Page, envelope: &Envelope) {
-    let unread: Vec<_> = envelope.next_unread.iter().flatten().map(|unread| &unread.part).collect();
+    let unread: Vec<_> = envelope
+        .next_unread
+        .iter()
+        .flatten()
+        .filter(|unread| !unread.is_absent)
+        .map(|unread| &unread.part)
+        .collect();
     let label = || Tone::Strong.text("next:");
     match &envelope.next {
         Some(NextStep { command: Some(command), why, .. }) => {

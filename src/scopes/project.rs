@@ -54,7 +54,11 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) ->
     let sections: Vec<_> = sections.into_iter().flatten().collect();
 
     let mut unread = |part: &str, error: FileError| {
-        work.unread.push(Unread { part: part.to_owned(), reason: error.to_string() })
+        work.unread.push(Unread {
+            part: part.to_owned(),
+            reason: error.to_string(),
+            is_absent: false,
+        })
     };
     let run = run.map_err(|error| unread("warp", error)).ok().flatten();
     let vision = vision::read(&project.root).map_err(|error| unread("vision", error));

@@ -26,6 +26,7 @@ pub fn grade(site: &Site<'_>) -> Envelope {
 pub fn with_front_door(site: &Site<'_>) -> Envelope {
     let workspace = projects(site, Depth::Interactive);
     let mut others = needing_a_step(site, &workspace);
+    others.retain(|present| present.finding != Reason::HostDrift);
     let show = (ShellLine::new("bob status --workspace"), false);
     others.extend(
         workspace.problems.first().map(|problem| Present {
@@ -64,11 +65,7 @@ fn needing_a_step(site: &Site<'_>, workspace: &Workspace) -> Vec<Present> {
         let present = if report.ready {
             record::says_not_ready(&report.path).then(outdated)?
         } else if report.own_faults().is_empty() {
-            let fault = report.worst_finding()?;
-            return Some(Present {
-                fix: fault.fix.clone().map(|fix| (fix, fault.mutates)),
-                ..Present::new(Reason::HostDrift, &fault.message)
-            });
+            return Some(Present::new(Reason::HostDrift, &report.worst_finding()?.message));
         } else {
             Present::not_ready(&report.name)
         };

@@ -144,7 +144,7 @@ fn the_summary_shows_each_first_finding_and_counts_by_the_mode() {
     issue-2: UNMET (at phase-selection)
       WAIT   phase-selection
              · waiting on a human gate
-    issue-3: UNREAD — /user/app/docs/specs/issue-3/work-item-state.json:2:18: expected value
+    issue-3: UNREAD — /user/app/docs/specs/issue-3/work-item-state.json:2:18: unexpected comma
     issue-4: ok (at phase-selection)
 
     1/4 work items satisfied
@@ -257,7 +257,7 @@ fn an_unreadable_state_file_fails_both_modes_and_hides_nothing() {
     world.write(state("latin-1"), b"{\"by\": \"\xe9\"}");
     world.write(state("repos"), r#"{"repos": "acme/kettle"}"#);
     assert_snapshot!(world.bob("check --all --fail-on block").screen(), @r"
-    blank: UNREAD — /user/app/docs/specs/blank/work-item-state.json:1:1: the text ends too early
+    blank: UNREAD — /user/app/docs/specs/blank/work-item-state.json:1: the file is empty
     count: UNREAD — /user/app/docs/specs/count/work-item-state.json: nodes.design.attempts must be a whole number
     dead-link: UNREAD — /user/app/docs/specs/dead-link/work-item-state.json: not a regular file
     deep: UNREAD — /user/app/docs/specs/deep/work-item-state.json: nested deeper than the limit of 128 levels

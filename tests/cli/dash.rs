@@ -8,7 +8,6 @@ fn two_projects() -> World {
     let mut world = World::new();
     world.write(".claude/registry/skills/pdf/SKILL.md", SKILL);
     world.write(".claude/skills/pdf/SKILL.md", SKILL);
-    world.write_json(".claude/settings.json", &hooks(&[GUARD]));
     for name in ["blog", "shop"] {
         world.project(name);
         world.manage(name, json!({"skills": ["pdf"]}));
@@ -19,6 +18,7 @@ fn two_projects() -> World {
         world.commit(&world.cwd);
     }
     world.bob("ready").exits(0);
+    world.write_json(".claude/settings.json", &hooks(&[GUARD]));
     world
 }
 

@@ -174,7 +174,7 @@ fn settings_are_judged_and_deployed_key_by_key() {
 fn settings_that_do_not_load_never_replace_ones_that_do() {
     let world = deployed();
     let before = world.read(".claude/settings.json");
-    for (text, place) in [("{,}", "1:2"), ("[]", "1"), (r#"{"env": []}"#, "1: env")] {
+    for (text, place) in [("{,}", "1:2"), ("[]", "1"), (r#"{"env": []}"#, "1: `env`")] {
         commit(&world, "settings.json", text);
         world.bob("deploy").exits(2).says(&format!("~/setup/settings.json:{place}"));
         assert_eq!(world.read(".claude/settings.json"), before);
@@ -281,7 +281,7 @@ fn a_fault_that_the_source_has_too_is_mended_there() {
 
     world.write_json("setup/settings.json", &hooks(&["~/gone.sh"]));
     world.write(".claude/settings.json", hooks(&["~/gone.sh"]).to_string());
-    assert_eq!(world.bob("doctor").last_line(), "Fix: ${EDITOR:-vi} +9 ~/setup/settings.json");
+    assert_eq!(world.bob("doctor").last_line(), "Fix: vi +9 ~/setup/settings.json");
 }
 
 #[test]

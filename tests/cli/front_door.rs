@@ -80,7 +80,10 @@ fn a_project_without_a_record_moves_nothing() {
     broken_project(&mut world, "shop");
     let run = world.bob("status").exits(0).says("project shop — not graded yet");
     assert_eq!(run.last_line(), "next: bob ready --dry-run --record");
-    world.bob("status --live").exits(1).says("project shop NOT READY (1) fleet");
+    world
+        .bob("status --live")
+        .exits(1)
+        .says("project shop NOT READY (1) .claude/hooks/guard.sh is not");
 }
 
 #[test]
@@ -93,18 +96,18 @@ fn the_record_is_embedded_as_it_was_stored_and_hidden_from_git() {
 }
 
 #[test]
-fn a_ready_record_lapses_only_when_something_judged_changes() {
+fn a_ready_record_lapses_only_when_the_present_check_contradicts_it() {
     type Change = fn(&World);
     let changes: [(Change, &str); 8] = [
         (|world| world.chmod("code/shop/.claude/hooks/guard.sh", 0o644), "project-unrecorded"),
         (|world| world.remove("code/shop/.claude/hooks/guard.sh"), "project-unrecorded"),
         (
             |world| world.write_json("code/shop/.claude/settings.json", &hooks(&["true"])),
-            "project-unrecorded",
+            "all-green",
         ),
         (|world| world.write("code/shop/.claude/settings.local.json", "{,}"), "project-unrecorded"),
-        (|world| world.write("code/shop/dev.json", "{}"), "project-unrecorded"),
-        (|world| world.manage("shop", json!({})), "project-unrecorded"),
+        (|world| world.write("code/shop/dev.json", "{,}"), "project-unrecorded"),
+        (|world| world.manage("shop", json!({"skills": ["pdf"]})), "project-unrecorded"),
         (
             |world| world.script("code/shop/.claude/hooks/guard.sh", "#!/bin/sh\n# v2\n"),
             "all-green",

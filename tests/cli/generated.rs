@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 
-use crate::world::{AGENT, BOB, GUARD, SCRIPT, World, ago, hooks, section};
+use crate::world::{BOB, GUARD, SCRIPT, World, ago, hooks, section};
 
 fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
@@ -115,6 +115,8 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ),
     ("actions", &["actions"]),
     ("doctor", &["doctor", "doctor --project ."]),
+    ("show", &["show"]),
+    ("why", &["why Bash(ls)"]),
     ("deploy", &["deploy --dry-run", "deploy"]),
     ("ready", &["ready --dry-run", "ready"]),
     ("readiness", &["status --scope project #readiness"]),
@@ -162,14 +164,7 @@ fn the_schemas_are_current_and_real_output_satisfies_them() {
 
 #[test]
 fn the_manual_describes_every_finding() {
-    let schema = World::new().bob("schema doctor").json();
-    let manual = fs::read_to_string(in_repository("docs/findings.md")).unwrap();
-    let ids =
-        schema["$defs"]["Id"]["enum"].as_array().unwrap().iter().map(|id| id.as_str().unwrap());
-    assert_eq!(
-        ids.filter(|id| !manual.contains(&format!("| `{id}` |"))).collect::<Vec<_>>(),
-        [""; 0]
-    );
+    assert_current("docs/findings.md", &World::new().bob("explain --markdown").exits(0).out);
 }
 
 #[test]
@@ -181,11 +176,13 @@ fn the_readme_shows_the_real_front_door() {
             json!({"schema": "bob-fleet-snapshot/1", "machine": machine, "generated_at": ago(age)});
         world.write_json(format!("share/{machine}.json"), &snapshot);
     }
-    world.write_json(".claude/settings.json", &hooks(&[GUARD]));
-    world.write(".claude/hooks/guard.sh", SCRIPT);
-    world.write(".claude/agents/reviewer.md", AGENT.replace("description: Reviews code\n", ""));
     world.project("shop");
     world.run(world.command(BOB).arg("ready").env("BOB_NOW", ago("6h"))).exits(0);
+    let mut settings = hooks(&[GUARD]);
+    settings["permissions"] = json!({"deny": ["Write(**/.env)"]});
+    world.write_json(".claude/settings.json", &settings);
+    world.write(".claude/hooks/guard.sh", SCRIPT);
+    world.write("code/shop/.claude/settings.json", "{\n  \"model\": \"opus\",\n}\n");
     let screen =
         format!("\x1b[2m$\x1b[0m bob\n{}", world.bob("status --color always").exits(1).out);
     let picture = anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).min_width_px(640);

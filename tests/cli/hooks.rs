@@ -57,6 +57,11 @@ fn faults() {
         ("if true; then echo a", "hook-shell-syntax"),
         ("echo 'open", "hook-shell-syntax"),
         ("true &&", "hook-shell-syntax"),
+        ("", "hook-missing"),
+        ("${CLAUDE_PLUGIN_ROOT}/x.sh", "hook-variable-unset"),
+        ("echo \"$CLAUDE_FILE_PATHS\"", "hook-variable-unset"),
+        ("bash ~/.claude/hooks", "hook-missing"),
+        (r#"bash "C:\Users\me\g.sh""#, "hook-missing"),
     ] {
         assert_eq!(ids(&doctor(&world, &hooks(&[command])), "drift"), [id], "{command}");
     }
@@ -93,7 +98,6 @@ fn sound_hooks() {
         "input=$(cat); echo \"$input\" | no-such-program",
         "\"$(git rev-parse --show-toplevel)\"/gone.sh",
         "\"$CLAUDE_PROJECT_DIR\"/.claude/hooks/theirs.sh",
-        "${CLAUDE_PLUGIN_ROOT}/x.sh",
         "$UNKNOWN_DIR/x.sh",
         "{{HOOKS}}/x.sh",
         ".claude/hooks/theirs.sh",
@@ -101,7 +105,6 @@ fn sound_hooks() {
         "cat /no/such/data.aiff",
         "cd ~/gone || exit 0; ./run.sh",
         "set -euo pipefail; [[ -n $A ]]",
-        "",
     ] {
         assert_eq!(ids(&doctor(&world, &hooks(&[command])), "drift"), [""; 0], "{command}");
     }
@@ -124,12 +127,12 @@ fn fragile_hooks_are_notes() {
 fn the_message_says_what_follows() {
     let world = world();
     for (event, command, effect) in [
-        ("PreToolUse", "python3 ~/gone.py", "every tool call will be blocked"),
+        ("PreToolUse", "python3 ~/gone.py", "every Bash call will be blocked"),
         ("UserPromptSubmit", "uv run ~/gone.py", "every prompt will be blocked"),
-        ("PreToolUse", "~/gone.sh || exit 2", "every tool call will be blocked"),
-        ("PreToolUse", "python3 ~/gone.py || true", "this guard is off"),
-        ("PreToolUse", "node ~/gone.js", "this guard is off"),
-        ("PreToolUse", "python2.1 ~/gone.py", "this guard is off"),
+        ("PreToolUse", "~/gone.sh || exit 2", "every Bash call will be blocked"),
+        ("PreToolUse", "python3 ~/gone.py || true", "this PreToolUse hook does not run"),
+        ("PreToolUse", "node ~/gone.js", "this PreToolUse hook does not run"),
+        ("PreToolUse", "python2.1 ~/gone.py", "this PreToolUse hook does not run"),
         ("Stop", "python3 ~/gone.py", "this Stop hook does not run"),
     ] {
         let settings = json!({"hooks": {event: hooks(&[command])["hooks"]["PreToolUse"]}});
@@ -203,7 +206,7 @@ fn a_home_hook_is_checked_against_the_project_that_is_given() {
     let mut world = World::new();
     world.project("shop");
     world.write_json(".claude/settings.json", &hooks(&[r#""$CLAUDE_PROJECT_DIR"/guard.sh"#]));
-    world.bob("doctor").exits(0).says("depends on the project");
+    world.bob("doctor --verbose").exits(0).says("depends on the project");
     world.bob("doctor --project .").exits(1).says("~/code/shop/guard.sh does not exist");
 }
 
@@ -246,7 +249,12 @@ fn a_script_behind_a_dead_link_is_one_fault() {
     world.link(".claude/hooks", "/unmounted/hooks");
     let document = doctor(&world, &hooks(&[GUARD, "~/.claude/hooks/other.sh"]));
     assert_eq!(ids(&document, "drift"), ["link-dead"]);
-    assert!(document["findings"][0]["message"].as_str().unwrap().ends_with("this guard is off"));
+    assert!(
+        document["findings"][0]["message"]
+            .as_str()
+            .unwrap()
+            .ends_with("this PreToolUse hook does not run")
+    );
 }
 
 #[test]

@@ -41,10 +41,10 @@ fn the_section_is_what_doctor_prints() {
 fn settings_faults() {
     let world = World::new();
     for (text, id, says) in [
-        ("{\n  \"model\": \"opus\",\n}\n", "settings-invalid", "local.json:3:1: trailing comma"),
-        ("{\n// mine\n}", "settings-invalid", "local.json:2:1: comments are not allowed"),
+        ("{\n  \"model\": \"opus\",\n}\n", "settings-invalid", "settings.json:2: trailing comma"),
+        ("{\n// mine\n}", "settings-invalid", "settings.json:2: comments are not allowed"),
         ("[]", "settings-shape", "the top level must be an object"),
-        (r#"{"hooks": []}"#, "settings-shape", "hooks: must be an object"),
+        (r#"{"hooks": [1]}"#, "settings-shape", "`hooks` must be an object"),
         (
             r#"{"cleanupPeriodDays": "30"}"#,
             "settings-shape",
@@ -53,7 +53,7 @@ fn settings_faults() {
         (
             r#"{"permissions": {"allow": "Read"}}"#,
             "settings-shape",
-            "permissions.allow: must be a list",
+            "`permissions.allow` must be a list",
         ),
         (
             r#"{"hooks": {"Stop": [{"matcher": {}, "hooks": []}]}}"#,
@@ -63,16 +63,16 @@ fn settings_faults() {
         (
             r#"{"hooks": {"Stop": [{"type": "command", "command": "x"}]}}"#,
             "settings-shape",
-            "hooks.Stop[0].hooks: is missing",
+            "needs its own `hooks` list",
         ),
         (
             "{\"hooks\": {\"Stop\": []},\n\"hooks\": {}}",
             "settings-duplicate-key",
             "its value on line 1 does not apply",
         ),
-        (r#"{"hooks": {"pretooluse": []}}"#, "settings-unknown-event", "should be PreToolUse"),
+        (r#"{"hooks": {"pretooluse": [{}]}}"#, "settings-unknown-event", "write `\"PreToolUse\"`"),
     ] {
-        world.write(".claude/settings.local.json", text);
+        world.write(".claude/settings.json", text);
         assert_drift(&world, &[id]);
         world.bob("doctor").says(says);
     }
@@ -84,9 +84,9 @@ fn sound_settings() {
     for text in [
         "",
         "\u{feff}{\r\n  \"model\": \"opus\"\r\n}",
-        r#"{"half": "\ud83d", "keyOfTheFuture": [1], "env": {"N": 1}, "model": null}"#,
+        r#"{"half": "\ud83d", "keyOfTheFuture": [1], "env": {"N": 1}, "effortLevel": null}"#,
         r#"{"//": "one", "//": "two", "model": "a", "model": "a"}"#,
-        r#"{"hooks": {"BrandNewEvent": 1, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}, {"type": "new"}]}]}}"#,
+        r#"{"hooks": {"BrandNewEvent": 1, "Stop": [{"hooks": [{"type": "prompt", "prompt": "Done?"}]}]}}"#,
     ] {
         world.write(".claude/settings.json", text);
         assert_drift(&world, &[]);
@@ -99,13 +99,8 @@ fn what_does_not_load() {
         ("agents/a.md", "---\nname: a\ndescription:\n---\n", "agent-not-loaded"),
         ("agents/team/a.md", "\n---\nname: a\ndescription: b\n---\n", "agent-not-loaded"),
         ("skills/c/SKILL.md", "---\nname: c\ndescription: \"open\n---\n", "skill-fields-lost"),
-        (".mcp.json", "{,}", "mcp-invalid"),
-        (".mcp.json", r#"{"mcpServers": {"a": {"url": "http://localhost"}}}"#, "mcp-invalid"),
-        (
-            "plugins/installed_plugins.json",
-            r#"{"plugins": {"a@m": [{"installPath": "/gone"}], "b@m": {"installPath": "/gone"}}}"#,
-            "plugin-missing",
-        ),
+        ("../.claude.json", r#"{"mcpServers": {"a": {"url": "http://localhost"}}}"#, "mcp-invalid"),
+        ("settings.json", r#"{"enabledPlugins": {"kit": true}}"#, "plugin-missing"),
     ] {
         let world = World::new();
         world.write(format!(".claude/{path}"), text);
@@ -153,7 +148,7 @@ fn what_does_load_or_is_only_advice() {
     let document = world.bob("doctor --json").exits(0).json();
     assert_eq!(
         ids(&document, "note"),
-        ["mcp-misplaced", "agent-not-loaded", "skill-not-loaded", "import-missing"]
+        ["agent-not-loaded", "import-missing", "mcp-misplaced", "skill-not-loaded"]
     );
     world.bob("doctor").says("the import @gone.md leads nowhere");
 }
@@ -215,7 +210,7 @@ fn a_missing_tool_is_a_note_and_no_tool_is_started() {
     world.set("PATH", world.root.join("bin"));
     world.remove(world.root.join("bin/gh"));
     world.program("codex", "exit 0");
-    world.bob("doctor").exits(0).says("gh is not on PATH").says("claude, codex, git");
+    world.bob("doctor -v").exits(0).says("gh is not on PATH").says("claude, codex, git");
     assert!(world.calls("claude").is_empty());
 }
 

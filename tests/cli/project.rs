@@ -167,7 +167,9 @@ fn the_closest_manifest_wins_and_a_worktree_uses_its_main_checkouts() {
     world.bob("status").says("project all");
     world.manage("shop", json!({}));
     world.git("code/shop", "worktree add -q ../../feature");
-    world.write_json("code/shop/.claude/settings.local.json", &hooks(&["true"]));
+    world.write_json("code/shop/.claude/settings.json", &hooks(&["true"]));
+    world.write("feature/.claude/settings.json", r#"{"model": "opus"}"#);
+    world.git("feature", "commit -qam model");
     world.write("feature/src/main.c", "");
     world.cd("feature/src");
     world
@@ -198,7 +200,7 @@ fn a_broken_part_is_named_and_spoils_only_what_depends_on_it() {
     world.bob("ritual due").exits(0);
 
     world.write(MANIFEST, "{\n,}");
-    world.bob("ready --dry-run").exits(1).says("shop.json:2:1");
+    world.bob("ready --dry-run").exits(1).says("shop.json:2: ");
 }
 
 #[test]
@@ -261,7 +263,7 @@ fn a_clone_cannot_make_bob_write_outside_it() {
 fn a_broken_manifest_is_known_by_its_path_whatever_its_name() {
     let world = shop();
     world.write(".config/bob/provisions/web.json", r#"{"_meta": {"path": "~/code/shop"},}"#);
-    world.bob("ready").exits(1).says("web.json:1:35");
+    world.bob("ready").exits(1).says("web.json:1: trailing comma");
     world.bob("status --workspace").exits(1).says("shop NOT READY");
 }
 

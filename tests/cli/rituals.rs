@@ -64,7 +64,7 @@ fn a_broken_line_is_named_and_spoils_only_its_ritual() {
     assert_eq!(each(&report["rituals"], "state"), ["due", "unknown", "unknown"]);
     world
         .bob("ritual due")
-        .says("rituals.jsonl:2:1: expected value")
+        .says("rituals.jsonl:2:1: this is not JSON")
         .says("rituals.jsonl:3: at: expected a time");
 }
 

@@ -147,7 +147,11 @@ fn uncommitted_and_unpushed_work_are_notes() {
     world.converges();
     world.commit(".claude");
     world.write(".claude/projects/runtime.jsonl", "");
-    assert_eq!(ids(&world.bob("doctor --json").exits(0).json(), "note"), ["source-unpushed"]);
+    assert_eq!(
+        ids(&world.bob("doctor --json").exits(0).json(), "note"),
+        ["secrets-in-git", "source-unpushed"]
+    );
+    world.write(".claude/.git/info/exclude", "projects\n");
     world.write(".claude/commands/new.md", "New.\n");
     assert_eq!(
         ids(&world.bob("doctor --json").exits(0).json(), "note"),

@@ -64,7 +64,7 @@ fn the_workspace_is_worst_first_and_folds_the_healthy() {
     );
     insta::assert_snapshot!(world.bob("status --workspace").screen());
     world.write(".claude.json", "{");
-    world.bob("status --workspace").exits(2).says(".claude.json:1:1").says("2 projects READY");
+    world.bob("status --workspace").exits(2).says(".claude.json:1:1").says("blog NOT READY");
 }
 
 #[test]
@@ -180,7 +180,7 @@ fn brief_gives_causes_and_says_what_it_could_not_read() {
     world.write("code/shop/.claude/settings.json", "{,}");
     world.write("code/shop/.gzkit/chores/registry.json", "{,}");
     world.bob("ready").exits(1);
-    world.bob("status --format brief").exits(0).says("settings.json:1:2").says("chores ERROR");
+    world.bob("status --format brief").exits(0).says("settings.json:1: ").says("chores ERROR");
     world.bob("status --format=brief --bogus").exits(0).says("bob: ERROR");
 }
 

@@ -138,12 +138,13 @@ impl World {
             world.program(program, "echo 'not reachable' >&2; exit 1");
         }
         world.program("claude", "echo '2.1.358 (Claude Code)'");
+        world.program("vi", "exit 1");
+        world.set("BOB_MANAGED_DIR", world.root.join("managed"));
         world.set("HOME", world.user.clone());
         world.set("PATH", format!("{}/bin:/usr/bin:/bin", world.root.display()));
         for (name, value) in [
             ("BOB_NOW", NOW),
             ("BOB_MACHINE", "farm-01"),
-            ("EDITOR", "false"),
             ("GIT_CONFIG_NOSYSTEM", "1"),
             ("GIT_AUTHOR_NAME", "Dev"),
             ("GIT_AUTHOR_EMAIL", "dev@example.invalid"),

@@ -51,9 +51,7 @@ pub(super) fn resolve<'a>(
         let id = switch.key();
         let state = match switch.as_bool() {
             Some(false) => PluginState::Off,
-            _ => records.locate(id).map_or_else(PluginState::Absent, |root| {
-                PluginState::Present(home.plugin(id.split('@').next().unwrap_or(id), &root))
-            }),
+            _ => contents(home, id).map_or_else(PluginState::Absent, PluginState::Present),
         };
         Plugin { id: id.to_owned(), switch: Some((layer, switch.key_span())), state }
     };
@@ -66,4 +64,10 @@ pub(super) fn resolve<'a>(
         state: PluginState::Off,
     }));
     plugins
+}
+
+/// What the plugin `id` brings, whether or not it is switched on.
+pub fn contents(home: &Home<'_>, id: &str) -> Result<Arc<Contents>, Absence> {
+    let root = home.plugin_records().locate(id)?;
+    Ok(home.plugin(id.split('@').next().unwrap_or(id), &root))
 }

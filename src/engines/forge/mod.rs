@@ -30,6 +30,9 @@ pub struct Unread {
     /// `asks`, `plans`, `approved`, `plan #N`, `warp` or `vision`.
     pub part: String,
     pub reason: String,
+    /// The project has no forge, so there was nothing to read.
+    #[serde(skip)]
+    pub is_absent: bool,
 }
 
 #[derive(Debug, Default)]
@@ -58,7 +61,11 @@ pub fn read(context: &Context, project: &Project<'_>) -> Work {
         Ok(repository) => repository,
         Err(reason) => {
             work.unread = PARTS
-                .map(|part| Unread { part: part.to_string(), reason: reason.to_owned() })
+                .map(|part| Unread {
+                    part: part.to_string(),
+                    reason: reason.to_owned(),
+                    is_absent: project.repo.is_ok(),
+                })
                 .into();
             return work;
         }
@@ -94,7 +101,11 @@ impl Work {
             }
             Err(error) => Some(format!("{error:#}")),
         };
-        self.unread.extend(reason.map(|reason| Unread { part: part.to_string(), reason }));
+        self.unread.extend(reason.map(|reason| Unread {
+            part: part.to_string(),
+            reason,
+            is_absent: false,
+        }));
         list.ok()
     }
 
@@ -114,6 +125,7 @@ impl Work {
                     self.runnable_plan = self.runnable_plan.or(runnable.then_some(plan.number))
                 }
                 Err(error) => self.unread.push(Unread {
+                    is_absent: false,
                     part: format!("plan #{}", plan.number),
                     reason: format!("{error:#}"),
                 }),

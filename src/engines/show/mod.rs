@@ -14,7 +14,7 @@ use crate::claude::mcp::{Server, ServerState};
 use crate::claude::memory::{MemoryFile, MemoryState};
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::claude::plugins::{Absence, Plugin, PluginState};
+use crate::claude::plugins::{self, Absence, Plugin, PluginState};
 use crate::claude::{LayerKind, Place, Session};
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
 use crate::model::text::mask_secrets;
@@ -44,7 +44,7 @@ pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
                 .problem_at(file.imported_by.as_ref().map(|import| import.span.location()))
                 .is_some()
     };
-    Overview {
+    let mut overview = Overview {
         schema: SCHEMA,
         folder: folder.into(),
         layers: settings::layers(&session),
@@ -68,7 +68,12 @@ pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
             .map(|file| lister.memory(file))
             .collect(),
         errors: errors.map(ToString::to_string).collect::<BTreeSet<_>>().into_iter().collect(),
+    };
+    for plugin in session.plugins().iter().filter(|plugin| matches!(plugin.state, PluginState::Off))
+    {
+        lister.add_switched_off(plugin, &mut overview);
     }
+    overview
 }
 
 /// The diagnostics that say that something does not work, by the place that they point at.
@@ -209,6 +214,30 @@ impl Lister<'_> {
             PluginState::Present(_) => ACTIVE,
         };
         self.item(named(&plugin.id), layer, place, standing, Vec::new())
+    }
+
+    fn add_switched_off(&self, plugin: &Plugin, overview: &mut Overview) {
+        let Ok(contents) = plugins::contents(self.session.home, &plugin.id) else { return };
+        let item = |name: &str, place| {
+            self.item(
+                named(name),
+                LayerKind::Plugin,
+                place,
+                inactive("its plugin is off"),
+                Vec::new(),
+            )
+        };
+        for extension in &contents.extensions.found {
+            let list = match extension.kind {
+                ExtensionKind::Skill => &mut overview.skills,
+                ExtensionKind::Agent => &mut overview.agents,
+                ExtensionKind::Command => &mut overview.commands,
+            };
+            list.push(item(&extension.name, Location::of_file(extension.path())));
+        }
+        overview.mcp.extend(
+            Server::all_in(&contents).map(|server| item(&server.name, server.span.location())),
+        );
     }
 
     fn extension(&self, Listed { extension, hidden_by }: &Listed<'_>) -> Item<Named> {

@@ -20,7 +20,7 @@ pub const SHELL_NAME: &str = "sh";
 /// Syntax of bash that dash cannot parse.
 const BASH_SYNTAX: [&str; 6] = ["<<<", "<(", ">(", "=(", "function ", "(("];
 /// Words of bash that dash parses, and fails on only if it gets that far.
-const BASH_WORDS: [&str; 3] = ["[[", "pipefail", "source"];
+const BASH_WORDS: [&str; 2] = ["pipefail", "source"];
 /// Words that come in pairs.
 const BLOCKS: [(&str, &str); 3] = [("if", "fi"), ("case", "esac"), ("do", "done")];
 const LONGEST_SCRIPT: usize = 256 * 1024;
@@ -70,7 +70,11 @@ impl Inspector<'_> {
             .iter()
             .flat_map(|command| &command.words)
             .filter_map(|word| word.bare());
-        let word = words.find(|word| BASH_WORDS.contains(word)).filter(|_| shell_is_dash())?;
+        // The lexer stops at `[[`.
+        let bracket =
+            (!script.whole && command.contains("[[ ") && !command.contains("bash")).then_some("[[");
+        let word =
+            words.find(|word| BASH_WORDS.contains(word)).or(bracket).filter(|_| shell_is_dash())?;
         Some(Obstacle { diagnostic: in_bash(word, "only").note(), exit: Exit::Replaced })
     }
 

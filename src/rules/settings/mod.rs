@@ -115,7 +115,8 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
     let parsed = match &file.document {
         Document::Absent | Document::Unreadable(_) => return Vec::new(),
         Document::Invalid(error) => {
-            let diagnostic = INVALID.at(&error.span, &error.cause);
+            let diagnostic =
+                if error.is_json { &SHAPE } else { &INVALID }.at(&error.span, &error.cause);
             return vec![match file.kind {
                 LayerKind::Managed => diagnostic.so(Impact::Blocked, "Claude Code does not start"),
                 _ => diagnostic.so(Impact::FileDropped, FILE_DROPPED),

@@ -188,6 +188,8 @@ fn cause_of(kind: &ParseErrorKind) -> String {
         ParseErrorKind::UnterminatedArray => "this list is never closed".to_owned(),
         ParseErrorKind::UnterminatedObject => "this object is never closed".to_owned(),
         ParseErrorKind::ExpectedStringObjectProperty => "a key needs double quotes".to_owned(),
+        ParseErrorKind::UnexpectedTokenInObject => "a key in double quotes belongs here".to_owned(),
+        ParseErrorKind::UnexpectedToken => "this is not JSON".to_owned(),
         ParseErrorKind::MultipleRootJsonValues => "more text follows the last bracket".to_owned(),
         ParseErrorKind::String(_) => "this string is not closed, or has a bad backslash".to_owned(),
         other => other.to_string().to_lowercase(),

@@ -49,6 +49,10 @@ pub fn skim<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, Fil
 
 /// The whole of `text` as a tree.
 pub fn value_in(path: &Path, text: &str) -> Result<Value, FileError> {
+    // Only Claude Code takes a blank file for an empty object.
+    if text.trim().is_empty() {
+        return Err(FileError::malformed(path, Some(1), "the file is empty"));
+    }
     let file = JsonFile::parse(SourceFile::new(path, text.to_owned(), None))?;
     Ok(file.map_err(FileError::from)?.root().to_value())
 }

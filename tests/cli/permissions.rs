@@ -1,0 +1,152 @@
+//! Permission rules and matchers: the findings, and `bob why`.
+
+use serde_json::{Value, json};
+
+use crate::world::{World, hooks, ids};
+
+fn with_rules(permissions: &Value) -> World {
+    let mut world = World::new();
+    world.project("shop");
+    world.write_json(".claude/settings.json", &json!({"permissions": permissions}));
+    world
+}
+
+#[test]
+fn each_dead_rule_comes_with_one_that_works() {
+    for (rule, meant, call) in [
+        ("bash(rm *)", "Bash(rm *)", "Bash(rm x)"),
+        ("Bash(rm *", "Bash(rm *)", "Bash(rm x)"),
+        ("Bash (rm *)", "Bash(rm *)", "Bash(rm x)"),
+        ("Bash(git push :*)", "Bash(git push *)", "Bash(git push x)"),
+        ("Bash(git * --force:*)", "Bash(git * --force*)", "Bash(git push --force)"),
+        ("Bash(rm *), Bash(dd *)", r#"Bash(rm *)", "Bash(dd *)"#, "Bash(dd x)"),
+        ("Read(/etc/ssl/**)", "Read(//etc/ssl/**)", "Read(/etc/ssl/key)"),
+        ("Write(/etc/ssl/**)", "Edit(//etc/ssl/**)", "Write(/etc/ssl/key)"),
+        ("Read($HOME/vault/**)", "Read(~/vault/**)", "Read(~/vault/key)"),
+        ("Read(*.{pem,key})", r#"Read(*.pem)", "Read(*.key)"#, "Read(a.key)"),
+        ("WebFetch(https://a.test/*)", "WebFetch(domain:a.test)", "WebFetch(https://a.test/x)"),
+        ("mcp__db__.*", "mcp__db__*", "mcp__db__query"),
+        ("mcp__db(query)", "mcp__db__query", "mcp__db__query"),
+    ] {
+        let world = with_rules(&json!({"deny": [rule]}));
+        let finding = world.bob("doctor --json").exits(1).json()["findings"][0].take();
+        assert_eq!(
+            (&finding["impact"], &finding["help"]),
+            (&json!("unprotected"), &json!(format!("write `\"{meant}\"`"))),
+            "{rule}"
+        );
+        let why = world.bob(&format!("why --json '{call}'")).json();
+        assert!(why["verdict"] != "deny" && why["near_misses"][0]["text"] == rule, "{why}");
+
+        world.write(
+            ".claude/settings.json",
+            format!(r#"{{"permissions": {{"deny": ["{meant}"]}}}}"#),
+        );
+        assert_eq!(world.bob("doctor --json").exits(0).json()["findings"], json!([]), "{meant}");
+        world.bob(&format!("why '{call}'")).says("deny: a deny rule matches");
+    }
+}
+
+#[test]
+fn rules_that_only_look_wrong() {
+    for rule in [
+        "Bash(rm -rf /*:*)",
+        "Bash(npm run test:* -w)",
+        "Bash(rm -rf .*)",
+        "Bash(echo ${HOME})",
+        "Read(//etc/**)",
+        "Write(*)",
+        "Task(Plan)",
+        "mcp__*",
+    ] {
+        assert_eq!(
+            with_rules(&json!({"deny": [rule]})).bob("doctor --json").json()["findings"],
+            json!([]),
+            "{rule}"
+        );
+    }
+}
+
+#[test]
+fn a_dead_rule_beside_one_that_works_is_a_note() {
+    let world = with_rules(&json!({"deny": ["Write(./.env*)", "Read(**/.env)"]}));
+    world.bob("doctor").exits(0).says("it is not needed");
+}
+
+#[test]
+fn only_an_allow_rule_that_is_wholly_covered_is_shadowed() {
+    for (allow, ask, is_shadowed) in [
+        ("Bash(git push origin:*)", "Bash(git push *)", true),
+        ("Edit(src/**/*.rs)", "Edit(src/**)", true),
+        ("Bash(git *)", "Bash(git push *)", false),
+        ("Bash(git push *)", "Bash(git push)", false),
+        ("Edit(**/*.rs)", "Edit(/*.rs)", false),
+    ] {
+        let report =
+            with_rules(&json!({"allow": [allow], "ask": [ask]})).bob("doctor --json").json();
+        assert_eq!(
+            ids(&report, "note").contains(&"permission-shadowed"),
+            is_shadowed,
+            "{allow} under {ask}"
+        );
+    }
+}
+
+#[test]
+fn matchers() {
+    let world = World::new();
+    for (matcher, severity) in [
+        ("bash", Some("drift")),
+        ("Edit Write", Some("drift")),
+        ("Edit|Bash(git *)", Some("drift")),
+        ("mcp__db", Some("drift")),
+        ("*.ts", Some("drift")),
+        ("MultiEdit", Some("note")),
+        ("^(a+)+$", Some("note")),
+        ("Edit|Write|MultiEdit", None),
+        ("Notebook.*", None),
+        ("Task(Create|Update)", None),
+        ("mcp__db__.*", None),
+    ] {
+        let mut settings = hooks(&["true"]);
+        settings["hooks"]["PreToolUse"][0]["matcher"] = json!(matcher);
+        world.write_json(".claude/settings.json", &settings);
+        assert_eq!(
+            world.bob("doctor --json").json()["findings"][0]["severity"].as_str(),
+            severity,
+            "{matcher}"
+        );
+    }
+}
+
+#[test]
+fn the_screens_of_why() {
+    let world = with_rules(&json!({}));
+    let mut settings = hooks(&["true"]);
+    settings["permissions"] = json!({"allow": ["Bash(make *)"], "deny": ["Read(/etc/ssl/**)"]});
+    world.write_json(".claude/settings.json", &settings);
+    world.write_json(
+        "code/shop/.claude/settings.json",
+        &json!({"permissions": {"allow": ["Bash(cargo *)"]}}),
+    );
+    let calls = [
+        "Bash(make test && ls)",
+        "Bash(cargo build)",
+        "Read(/etc/ssl/key)",
+        "bash(ls)",
+        "git push",
+    ];
+    let screens = calls.map(|call| {
+        format!("$ bob why '{call}'\n{}", world.bob(&format!("why '{call}'")).screen())
+    });
+    insta::assert_snapshot!(screens.join("\n\n"));
+}
+
+#[test]
+fn a_hook_that_fails_closed_denies() {
+    let world = with_rules(&json!({}));
+    world.program("python3", "exit 2");
+    world.write_json(".claude/settings.json", &hooks(&["python3 ~/gone.py"]));
+    world.bob("why Bash(ls)").exits(0).says("deny: a hook fails");
+    world.bob("why Read(x)").exits(0).says("allow:");
+}
