@@ -14,9 +14,9 @@ const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
 
 /// Rules, matchers and names, wherever they stand.
 #[rustfmt::skip]
-const PLAIN: [&str; 22] = [
+const PLAIN: [&str; 26] = [
     "allow", "ask", "deny", "disallowedTools", "allowedTools", "matcher", "if", "type", "event",
-    "shell", "onFailure", "defaultMode", "model", "outputStyle", "agent",
+    "shell", "onFailure", "advisorModel", "fallbackModel", "minimumVersion", "timeZone", "defaultMode", "model", "outputStyle", "agent",
     "language", "theme", "name", "agents", "skills", "commands", "enabledMcpjsonServers",
 ];
 

@@ -120,7 +120,7 @@ pub fn explain(site: &Site<'_>, text: &str, mode: Option<Mode>) -> Result<Why> {
 }
 
 fn parse(context: &Context, text: &str) -> Result<Call> {
-    const FORMS: &str = "Write it as Bash(COMMAND), Read(PATH), Edit(PATH), Write(PATH), WebFetch(URL) or a tool's name, in quotes.";
+    const FORMS: &str = "Write it in quotes, as in: bob why 'Bash(git push)' or 'Read(.env)'";
     let text = text.trim();
     let (tool, input) = match text.split_once('(') {
         None => (text, None),

@@ -89,8 +89,8 @@ pub fn markdown(rules: &[&Rule]) -> String {
         for Rule { id, summary, explanation, fix, .. } in family {
             let options =
                 textwrap::Options::new(110).word_splitter(textwrap::WordSplitter::NoHyphenation);
-            let body = textwrap::fill(&format!("{summary}. {explanation}\n\nFix: {fix}"), options);
-            text += &format!("\n### `{id}`\n\n{body}\n");
+            let body = textwrap::fill(&format!("{summary}. {explanation} **Fix:** {fix}"), options);
+            text += &format!("\n### `{id}`\n{body}\n");
         }
     }
     text

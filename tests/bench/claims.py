@@ -73,10 +73,19 @@ GROUPS = {
     "front-door": Group(
         groups.front_door,
         (
-            time("Front door", "front door", "git status", at_most(4)),
+            time("Front door", "front door", "git status", at_most(3)),
             time("Front door", "front door", "agnix", faster(5)),
             memory("Front door", "front door", None, under(15)),
             time("`--format line`", "line", "front door", SAME),
+        ),
+    ),
+    "heavy": Group(
+        groups.heavy,
+        (
+            time("Heavy front door", "300 rules", "git status", at_most(5)),
+            memory("Heavy front door", "300 rules", None, under(25)),
+            time("Heavy, 3,000 rules", "3,000 rules", "300 rules", at_most(13)),
+            time("`bob why`, heavy", "why", "git status", at_most(4)),
         ),
     ),
     "drift": Group(

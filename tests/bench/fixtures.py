@@ -109,6 +109,64 @@ def projects(world: World, count: int) -> Path:
     return first
 
 
+def permission_rules(count: int) -> dict[str, list[str]]:
+    """Rules of the usual forms. Two in three allow."""
+    forms = (
+        ("allow", "Bash(tool{} run *)"),
+        ("allow", "Bash(npm run task{}:*)"),
+        ("allow", "Edit(src/module{}/**)"),
+        ("allow", "WebFetch(domain:docs{}.example.com)"),
+        ("ask", "Bash(git push remote{} *)"),
+        ("deny", "Read(**/secret{}/**)"),
+    )
+    rules: dict[str, list[str]] = {"allow": [], "ask": [], "deny": []}
+    for n in range(count):
+        behavior, form = forms[n % len(forms)]
+        rules[behavior].append(form.format(n))
+    return rules
+
+
+def heavy_session(world: World, project: Path, rules: int) -> None:
+    """Adds rules, 8 servers, 10 plugins and a state file of 1 MB to a typical home."""
+    dice = random.Random(SEED)
+    settings = json.loads((world.home / ".claude/settings.json").read_text())
+    settings["permissions"] = permission_rules(rules)
+    settings["enabledPlugins"] = {f"kit{n}@team": True for n in range(10)}
+    # Keys that the source never had belong to this machine, and are no drift.
+    world.write_json(".claude/settings.json", settings)
+
+    plugins = world.home / ".claude/plugins"
+    market = world.write(plugins / "marketplaces/team/README.md", "").parent
+    known = {"team": {"source": {"source": "git"}, "installLocation": str(market)}}
+    world.write_json(plugins / "known_marketplaces.json", known)
+    records = {}
+    handler = {"type": "command", "command": '"${CLAUDE_PLUGIN_ROOT}/hooks/run.sh"'}
+    for n in range(10):
+        root = plugins / f"cache/team/kit{n}/1.0.0"
+        records[f"kit{n}@team"] = [{"scope": "user", "installPath": str(root)}]
+        world.write_json(root / ".claude-plugin/plugin.json", {"name": f"kit{n}"})
+        hooks = {"PreToolUse": [{"matcher": "Bash", "hooks": [handler]}]}
+        world.write_json(root / "hooks/hooks.json", {"hooks": hooks})
+        world.write(root / "hooks/run.sh", "#!/bin/sh\nexit 0\n")
+        for skill in range(5):
+            text = f"---\ndescription: Skill {skill}\n---\n{prose(dice, 1000, 4000)}"
+            world.write(root / f"skills/skill-{skill}/SKILL.md", text)
+    installed = {"version": 2, "plugins": records}
+    world.write_json(plugins / "installed_plugins.json", installed)
+
+    # Folders that have been deleted since stay in this file too.
+    folders = [project, *(project.with_name(f"old-{n}") for n in range(199))]
+    history = [{"display": prose(dice, 150, 250), "pasted": {}} for _ in range(18)]
+    remembered = {"hasTrustDialogAccepted": True, "history": history}
+    server = str(world.write("servers/run.sh", "#!/bin/sh\nexit 0\n"))
+    state = {
+        "mcpServers": {f"server{n}": {"command": server} for n in range(8)},
+        "projects": {str(folder): remembered for folder in folders},
+    }
+    size = world.write_json(".claude.json", state).stat().st_size
+    require(size >= 1_000_000, f"the state file has 1 MB, not {size} bytes")
+
+
 def stored_machines(world: World, count: int, projects_each: int) -> None:
     """Copies of this machine's own snapshot, under other names, in a share."""
     snapshot = world.json(world.bob, "fleet", "snapshot", "--json")

@@ -55,6 +55,21 @@ def front_door(bench: Bench) -> Jobs:
     }
 
 
+def heavy(bench: Bench) -> Jobs:
+    jobs = {}
+    for rules in (3_000, 300):
+        world = bench.world(f"heavy-{rules}")
+        project = _typical_machine(world, projects=1, machines=3)
+        fixtures.heavy_session(world, project, rules)
+        jobs[f"{rules:,} rules"] = _front_door_job(world, project, machines=3)
+    git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
+    why = (bench.bob, "why", "Bash(tool0 run x && cat src/main.rs)")
+    return jobs | {
+        "git status": world.job(*git, folder=project, says=NOTHING),
+        "why": world.job(*why, folder=project, says="^allow: an allow rule"),
+    }
+
+
 def _deploy_job(world: World, says: str = "deploy +ok", code: int = 0) -> Job:
     return world.job(world.bob, "doctor", "--section", "deploy", says=says, code=code)
 

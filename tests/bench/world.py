@@ -94,6 +94,7 @@ class World:
             "HOME": str(self.home),
             "PATH": f"{self.programs}:{SYSTEM_PATH}",
             "BOB_MACHINE": "bench",
+            "BOB_MANAGED_DIR": str(root / "managed"),
             **QUIET_ENVIRONMENT,
         }
         (self.home / ".claude").mkdir(parents=True)

@@ -226,7 +226,7 @@ impl Lexer<'_> {
     }
 
     fn name(&mut self) -> String {
-        std::iter::from_fn(|| self.next_if(|c| is_name_char(c))).collect()
+        std::iter::from_fn(|| self.next_if(is_name_char)).collect()
     }
 
     fn opaque(&mut self) -> WordPart {

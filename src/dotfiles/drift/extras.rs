@@ -28,10 +28,14 @@ pub fn in_home(
         if is_unfinished(relative) {
             return Visit::Found(Ok(HomeOnly::Leftover(path)));
         }
-        // A dead link is the `links` section's finding.
-        if path.is_symlink()
-            && (!path.exists() || read::lead_to_same(&path, &sides.tree.folder.join(relative)))
-        {
+        // A dead link is the `links` section's finding, and a link into the checkout travels with it.
+        let checkout = sides.repo.map_or(&sides.tree.folder, |repo| &repo.root);
+        let leads_into_checkout = || {
+            read::lead_to_same(&path, &sides.tree.folder.join(relative))
+                || read::real_path(&path).starts_with(checkout)
+                    && !read::real_path(home).starts_with(checkout)
+        };
+        if path.is_symlink() && (!path.exists() || leads_into_checkout()) {
             return Visit::Enter(Vec::new());
         }
         if !known.has_folder(relative) {

@@ -80,7 +80,10 @@ pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
 fn by_place(diagnostics: &[Diagnostic]) -> HashMap<Location, &Diagnostic> {
     let mut found = HashMap::new();
     let is_a_problem = |diagnostic: &&Diagnostic| {
-        diagnostic.impact != Impact::Advice || diagnostic.rule.family == Family::Memory
+        diagnostic.is_drift()
+            || diagnostic.rule.family == Family::Memory
+            || diagnostic.impact != Impact::Advice
+                && matches!(diagnostic.rule.family, Family::Mcp | Family::Plugins)
     };
     for diagnostic in diagnostics.iter().filter(is_a_problem) {
         let whole_file = diagnostic

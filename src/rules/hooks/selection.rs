@@ -58,6 +58,11 @@ fn of_matcher(session: &Session<'_>, hook: &Hook, matcher: &Sourced<String>) -> 
     let text = matcher.value.as_str();
     let fault = |cause: &str| {
         never(MATCHER.at(&matcher.span, format!("the matcher {} {cause}", shown(text))), hook)
+            .one_of(
+                format!("{} {cause}", matcher.span.path().display()),
+                shown(text),
+                format!("matchers never fire (each {cause})"),
+            )
     };
     let misspelt = |word: &str, meant: Option<String>| {
         let diagnostic = MATCHER

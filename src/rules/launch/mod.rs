@@ -196,7 +196,8 @@ impl Inspector<'_> {
         let Some(found) = self.find(name, need)? else {
             // A word on a line of its own may be an argument that was pasted after a line break.
             let is_stray = self.launch.command.lines().skip(1).any(|line| line.trim() == name);
-            let shown = if is_stray { MASK.to_owned() } else { shortened(&mask_command(name), 80) };
+            let shown =
+                if is_stray { MASK.to_owned() } else { shortened(&mask_command(name), 300) };
             let diagnostic = match name.contains(' ') && self.launch.args.is_some() {
                 true => MISSING
                     .at(&self.launch.span, "`command` is one program, and is not split into words")

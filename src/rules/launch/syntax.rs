@@ -59,7 +59,9 @@ impl Inspector<'_> {
         };
         if !script.surely_valid && self.rejects(SHELL_NAME, &["-c", "--", command].map(OsStr::new))
         {
-            let diagnostic = match bash_syntax(command) {
+            let diagnostic = match bash_syntax(command)
+                .or(command.contains("[[ ").then_some("[[").filter(|_| shell_is_dash()))
+            {
                 Some(mark) => in_bash(mark, "syntax"),
                 None => SHELL_SYNTAX.at(span, format!("{SHELL} cannot parse this command")),
             };

@@ -73,7 +73,11 @@ fn mended(text: &str, fault: Malformed) -> Option<String> {
     let (tool, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
     let inside = rest.trim_start_matches('(').trim_end_matches(')');
     match fault {
-        Malformed::NotText | Malformed::NoTool | Malformed::AllowsEverything => None,
+        Malformed::NotText | Malformed::NoTool => None,
+        Malformed::AllowsEverything => text.strip_suffix(":*").map(String::from),
+        Malformed::TextAfter if text.ends_with(")*") => {
+            Some(format!("{}*)", &text[..text.len() - 2]))
+        }
         Malformed::Unclosed => Some(format!("{text})")),
         Malformed::TextAfter => Some(text.trim_end_matches([' ', ',', ';', '\t']).to_owned())
             .filter(|mended| mended != text),

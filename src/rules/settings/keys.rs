@@ -93,7 +93,14 @@ fn unknown_key(root: Node<'_>, section: Option<&str>, member: Node<'_>) -> Optio
     let (holder, name) = meant.rsplit_once('.').unwrap_or(("the top level", &meant));
     let is_guard = PROTECTIONS.contains(&name) || protects(member);
     let diagnostic = UNKNOWN_KEY
-        .at(&member.key_span(), format!("`{}` is not a setting", shown(&path)))
+        .at(
+            &member.key_span(),
+            format!(
+                "`{}` is not a setting{}",
+                shown(&path),
+                if name == key { " at this level" } else { "" }
+            ),
+        )
         .so(if is_guard { Impact::Unprotected } else { Impact::NotLoaded }, "it is ignored")
         // Beside the right key it may be a leftover, or be there for another tool.
         .note_if(
