@@ -5,11 +5,11 @@
 mod adapters;
 mod claude;
 mod cli;
-mod converge;
 mod diagnostic;
 mod dotfiles;
 mod engines;
 mod envelope;
+mod fix;
 mod model;
 mod monitor;
 mod project;

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::facts::keys::Shape;
+use super::facts::keys::{self, Shape};
 use super::secrecy;
 use crate::diagnostic::{SourceFile, Span};
 use crate::system::json::{JsonFile, JsonType, Node, SyntaxError};
@@ -68,6 +68,8 @@ pub struct Flaw {
     pub cost: Cost,
     /// The text that was probably meant in `span`'s place.
     pub meant: Option<String>,
+    /// Correcting it would let Claude do more.
+    pub grants: bool,
 }
 
 /// What is lost with a flaw.
@@ -85,12 +87,16 @@ pub enum Cost {
 
 impl Flaw {
     pub fn new(span: Span, cause: impl Into<String>, cost: Cost) -> Self {
-        Self { span, cause: cause.into(), cost, meant: None }
+        Self { span, cause: cause.into(), cost, meant: None, grants: false }
     }
 
     /// `value` does not have the `shape` that `name` demands.
     pub fn wrong(name: &str, value: Node<'_>, shape: Shape, cost: Cost) -> Self {
         let cause = format!("`{name}` must be {}", shape.description());
-        Self { meant: shape.meant_by(value), ..Self::new(value.span(), cause, cost) }
+        Self {
+            meant: shape.meant_by(value),
+            grants: keys::grants(name, Some(value)),
+            ..Self::new(value.span(), cause, cost)
+        }
     }
 }

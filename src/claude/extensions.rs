@@ -11,7 +11,7 @@ use super::front_matter::{Field, FrontMatter, Loss};
 use super::hooks::{self, Hook, Owner};
 use super::inventory::{AuthoredPath, Inventory};
 use super::origin::LayerKind;
-use super::secrecy;
+use super::{mentions, secrecy};
 use crate::diagnostic::{SourceFile, Span};
 use crate::system::json::JsonFile;
 use crate::system::parallel;
@@ -56,6 +56,8 @@ pub struct Extension {
     pub refusal: Option<Refusal>,
     pub hooks: Vec<Hook>,
     pub hook_flaws: Vec<Flaw>,
+    /// The entries of the home that its text names.
+    pub mentions: Vec<String>,
 }
 
 #[derive(Debug, Default)]
@@ -170,6 +172,11 @@ impl Extension {
             refusal,
             hooks: Vec::new(),
             hook_flaws: Vec::new(),
+            mentions: if layer == LayerKind::User {
+                mentions::entries_in(text)
+            } else {
+                Vec::new()
+            },
         };
         if refusal.is_none() && layer != LayerKind::Plugin {
             (extension.hooks, extension.hook_flaws) = extension.read_hooks().unwrap_or_default();

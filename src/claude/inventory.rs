@@ -26,6 +26,14 @@ pub const AUTHORED: [&str; 10] = [
 pub const FRAMEWORK: [&str; 8] =
     ["CLAUDE.md", "registry", "provisions", "scripts", "bin", "templates", "runbooks", "docs"];
 
+/// What Claude Code keeps in the home for one machine: sessions, caches and approvals.
+#[rustfmt::skip]
+pub const RUNTIME: [&str; 23] = [
+    "projects", "plugins", "history.jsonl", "todos", "tasks", "teams", "plans", "statsig", "telemetry",
+    "shell-snapshots", "session-env", "sessions", "file-history", "debug", "logs", "cache", "paste-cache",
+    "backups", "ide", "local", "downloads", "stats-cache.json", "settings.local.json",
+];
+
 /// Claude Code fills this folder itself.
 pub const SYNCED_SKILLS: &str = "skills/synced";
 
@@ -33,7 +41,7 @@ pub const SYNCED_SKILLS: &str = "skills/synced";
 const LOCAL: [&str; 3] = ["settings.local.json", ".mcp.json", "CLAUDE.local.md"];
 
 /// Folders that a package manager fills.
-const INSTALLED: [&str; 4] = ["node_modules", "__pycache__", "venv", "site-packages"];
+const INSTALLED: [&str; 5] = ["node_modules", "__pycache__", "venv", ".venv", "site-packages"];
 
 /// Levels below the folder that are walked: enough for nested agents, little for a vendored pack.
 const LEVELS: usize = 6;
@@ -139,6 +147,9 @@ impl Inventory {
 
 /// Dot-files are left out too: an editor's lock file is a dead link by design.
 fn is_authored(name: &OsStr) -> bool {
-    !name.as_encoded_bytes().starts_with(b".")
-        && !INSTALLED.iter().any(|installed| name == *installed)
+    !name.as_encoded_bytes().starts_with(b".") && !is_installed(name)
+}
+
+pub fn is_installed(name: &OsStr) -> bool {
+    INSTALLED.iter().any(|installed| name == *installed)
 }

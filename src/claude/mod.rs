@@ -1,6 +1,7 @@
 //! What Claude Code would load, with each value's origin. Nothing here judges: where a value does
 //! not load, that is recorded as a fact, and `rules` says whether it matters.
 
+pub mod diff;
 pub mod document;
 pub mod extensions;
 pub mod facts;
@@ -11,6 +12,7 @@ pub mod hooks;
 pub mod inventory;
 pub mod mcp;
 pub mod memory;
+pub mod mentions;
 mod origin;
 pub mod permissions;
 pub mod plugins;
@@ -22,6 +24,6 @@ pub mod shell;
 pub mod state;
 
 pub use self::home::{Home, is_provided, under_this_home};
-pub use self::inventory::{AUTHORED, FRAMEWORK, SYNCED_SKILLS};
+pub use self::inventory::{AUTHORED, FRAMEWORK, RUNTIME, SYNCED_SKILLS};
 pub use self::origin::{LayerKind, Sourced};
 pub use self::session::{Layer, Place, Session, holds_the_home};

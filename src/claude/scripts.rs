@@ -1,13 +1,15 @@
-//! The scripts that the home's hooks and helpers run, whatever the project.
+//! The scripts that hooks and helpers run.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::facts::HELPERS;
+use super::folder::ConfigFolder;
 use super::hooks::{self, Owner};
+use super::settings::SettingsFile;
 use super::shell::Launch;
 use super::shell::expand::{ShellVariables, without_shell};
 use super::shell::plan::{self, Need, Tested, Wanted};
-use super::{Home, LayerKind, Session};
+use super::{Home, LayerKind, Place, Session};
 use crate::diagnostic::Span;
 
 #[derive(Clone, Debug)]
@@ -21,11 +23,26 @@ pub struct ScriptUse {
 }
 
 pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
-    let session = Session::new(home, None);
+    let files = home.settings().iter().map(|file| &**file);
+    used(&Session::new(home, None), files, [&home.folder])
+}
+
+/// Those of a project's own files, and of the managed settings.
+pub fn in_project(home: &Home<'_>, root: &Path) -> Vec<ScriptUse> {
+    let session = Session::new(home, Some(Place::at(home.context, root)));
+    let is_the_homes = |file: &SettingsFile| file.path.starts_with(&home.folder.path);
+    used(&session, session.files().filter(|file| !is_the_homes(file)), session.project_folders())
+}
+
+fn used<'a>(
+    session: &Session<'_>,
+    files: impl Iterator<Item = &'a SettingsFile>,
+    folders: impl IntoIterator<Item = &'a ConfigFolder>,
+) -> Vec<ScriptUse> {
     let mut found = Vec::new();
     let mut add = |launch: &Launch, trigger, settings_key| {
         let needs =
-            plan::plan(ShellVariables::new(&session, None), &launch.script(without_shell)).needs;
+            plan::plan(ShellVariables::new(session, None), &launch.script(without_shell)).needs;
         let script = |need: Need| match need.target {
             Wanted::Direct(path) | Wanted::Behind(path, _) if need.tested == Tested::Nothing => {
                 Some(path)
@@ -36,7 +53,7 @@ pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
         found.extend(needs.into_iter().filter_map(script).map(used));
     };
     // A file that is dropped today loads again once it is mended, so its hooks count too.
-    for root in home.settings().iter().filter_map(|file| file.document.root()) {
+    for root in files.filter_map(|file| file.document.root()) {
         let hooks = root
             .get("hooks")
             .map(|table| hooks::read(table, LayerKind::User, &Owner::Settings, &mut Vec::new()));
@@ -51,7 +68,8 @@ pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
                 .for_each(|launch| add(launch, key, Some(key)));
         }
     }
-    for hook in home.folder.extensions().found.iter().flat_map(|extension| &extension.hooks) {
+    let extensions = folders.into_iter().flat_map(|folder| &folder.extensions().found);
+    for hook in extensions.flat_map(|extension| &extension.hooks) {
         hook.launch.iter().for_each(|launch| add(launch, hook.event.name, None));
     }
     found

@@ -1,13 +1,21 @@
 //! What of Claude Code's files may be shown. A string is hidden unless its key is known to hold no
 //! secret, so that a misspelt `env` gives nothing away either.
 
+use std::ffi::OsStr;
 use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, LazyLock};
+
+use regex_lite::Regex;
 
 use super::facts::HELPERS;
 use super::facts::keys::{self, Shape};
+use super::front_matter::{Field, FrontMatter};
 use crate::diagnostic::{Redaction, SourceFile};
-use crate::model::text::{MASK, mask_command, mask_secrets, mask_url};
+use crate::model::path::name_of;
+use crate::model::text::{MASK, mask_command, mask_secrets, mask_url, pattern};
 use crate::system::json::{JsonFile, JsonType, Node};
+use crate::system::read;
 
 /// Nothing below these is shown but the names of keys.
 const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
@@ -26,6 +34,10 @@ const PLAIN_IN_MARKDOWN: [&str; 11] = [
     "description", "tools", "allowed-tools", "allowed_tools", "permissionMode", "paths", "globs",
     "disable-model-invocation", "disable_model_invocation", "user-invocable", "user_invocable",
 ];
+
+pub fn hides_all_below(key: &str) -> bool {
+    HIDDEN_BELOW.iter().any(|hidden| hidden.eq_ignore_ascii_case(key))
+}
 
 /// How the string at `key` may be shown.
 pub fn shown(key: &str, text: &str) -> String {
@@ -72,7 +84,7 @@ fn redact(node: Node<'_>, key: &str, is_hidden: bool, redactions: &mut Vec<Redac
     if !is_a_name(node.key()) {
         hide(node.key_span().range, format!("\"{MASK}\""));
     }
-    let is_hidden = is_hidden || HIDDEN_BELOW.iter().any(|hidden| hidden.eq_ignore_ascii_case(key));
+    let is_hidden = is_hidden || hides_all_below(key);
     match node.as_str() {
         Some(_) if is_hidden => hide(node.span().range, format!("\"{MASK}\"")),
         Some(text) => {
@@ -159,6 +171,41 @@ pub fn in_front_matter(text: &str) -> Vec<Redaction> {
             _ => format!("{}{MASK}", &key[..key.len() - name.len()]),
         }
     })
+}
+
+/// For a whole Markdown file.
+fn in_markdown(text: &str) -> Vec<Redaction> {
+    let lines = FrontMatter::read(text).fields.last().map_or(0, Field::last_line);
+    let head: usize = text.split_inclusive('\n').take(lines).map(str::len).sum();
+    let shifted = |Redaction { range, shown }| Redaction {
+        range: range.start + head..range.end + head,
+        shown,
+    };
+    in_front_matter(&text[..head])
+        .into_iter()
+        .chain(in_prose(&text[head..]).into_iter().map(shifted))
+        .collect()
+}
+
+/// The text of the file at `path`, of whatever kind, ready to be quoted.
+pub fn quotable(path: &Path, bytes: &[u8]) -> Arc<SourceFile> {
+    let redactor = match path.extension().and_then(OsStr::to_str) {
+        _ if is_credential_file(path) => None,
+        Some("json" | "jsonc") => Some(in_json as fn(&str) -> _),
+        Some("md") => Some(in_markdown as _),
+        _ => Some(in_prose as _),
+    };
+    SourceFile::new(path, read::decode(bytes.to_vec()), redactor)
+}
+
+/// Whether a file of this name is made to hold secrets.
+pub fn is_credential_file(path: &Path) -> bool {
+    static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^(\.env(\.(local|production|development))?|\.(netrc|npmrc|pypirc)|id_(rsa|ecdsa|ed25519)|\.?(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml|txt))?|.*\.(env|pem|key|p12))$",
+        )
+    });
+    NAMES.is_match(&name_of(path))
 }
 
 fn by_line(text: &str, mut show: impl FnMut(&str) -> String) -> Vec<Redaction> {

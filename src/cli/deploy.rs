@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::converge::deploy::deploy;
+use crate::fix::deploy::{deploy, save_only};
 use crate::model::verdict::Verdict;
 use crate::project::Site;
 use crate::render;
@@ -15,7 +15,7 @@ Examples:
   bob deploy --dry-run                      What would change?
   bob deploy --overwrite hooks/guard.sh     Drop this live edit, keeping a copy
 
-Exit codes: 0 done, 1 a live edit was left alone, 2 error";
+Exit codes: 0 done, 1 something was left alone, 2 error";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -26,12 +26,18 @@ pub struct Args {
     /// Replace this live edit too; may be repeated
     #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::FilePath)]
     overwrite: Vec<PathBuf>,
+    /// Only save what another deploy command could replace, for bob undo
+    #[arg(long, conflicts_with = "overwrite")]
+    save_only: bool,
     #[command(flatten)]
     json: JsonFlag,
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let deployment = deploy(site, args.dry_run, &args.overwrite)?;
-    output.report(args.json, &deployment, render::converge::deployment)?;
+    let deployment = match args.save_only {
+        true => save_only(site, args.dry_run)?,
+        false => deploy(site, args.dry_run, &args.overwrite)?,
+    };
+    output.report(args.json, &deployment, render::changes::deployment)?;
     Ok(deployment.verdict)
 }

@@ -4,9 +4,9 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::adapters;
-use crate::converge::publish::{self, Publication};
 use crate::engines::backups::Stores;
 use crate::engines::fleet::Detail;
+use crate::fix::publish::{self, Publication};
 use crate::model::verdict::Verdict;
 use crate::project::Site;
 use crate::{render, scopes};
@@ -46,7 +46,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let context = site.context;
     let report = |json, publication: Publication| {
         output
-            .report(json, &publication, render::converge::publication)
+            .report(json, &publication, render::changes::publication)
             .map(|()| publication.verdict)
     };
     match args.command {

@@ -14,10 +14,10 @@ use super::output::Output;
 use super::warp::WarpStatus;
 use crate::adapters::composed::{self, Snapshot, Workspace};
 use crate::adapters::{chores, work_items};
-use crate::converge::{deploy, publish};
 use crate::engines::fleet::roll_up::RollUp;
-use crate::engines::{backups, fleet, host, readiness, ready, reconcile, rituals, show, why};
+use crate::engines::{backups, diff, fleet, host, readiness, ready, reconcile, rituals, show, why};
 use crate::envelope::{self, Envelope};
+use crate::fix::{deploy, keep, mend, publish, undo};
 use crate::model::verdict::Verdict;
 use crate::system::json;
 
@@ -48,6 +48,11 @@ const SCHEMAS: &[Documented] = &[
     ("doctor", Some(host::SCHEMA), of::<host::HostReport>),
     ("show", Some(show::SCHEMA), of::<show::Overview>),
     ("why", Some(why::SCHEMA), of::<why::Why>),
+    ("fix", Some(mend::SCHEMA), of::<mend::Mending>),
+    ("undo", Some(undo::SCHEMA), of::<undo::Undoing>),
+    ("undo-list", Some(undo::LIST_SCHEMA), of::<undo::UndoList>),
+    ("diff", Some(diff::SCHEMA), of::<diff::DiffReport>),
+    ("keep", Some(keep::SCHEMA), of::<keep::Keeping>),
     ("deploy", Some(deploy::SCHEMA), of::<deploy::Deployment>),
     ("ready", Some(ready::SCHEMA), of::<ready::ReadyReport>),
     ("readiness", None, of::<readiness::Readiness>),

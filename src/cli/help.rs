@@ -4,8 +4,11 @@ use clap::Command;
 use clap::builder::StyledStr;
 
 const GROUPS: [(&str, &[&str]); 5] = [
-    ("Everyday", &["status", "doctor", "show", "why", "explain", "actions", "ready"]),
-    ("Dotfiles and machines", &["deploy", "fleet", "dash"]),
+    (
+        "Everyday",
+        &["status", "doctor", "fix", "undo", "show", "why", "explain", "actions", "ready"],
+    ),
+    ("Dotfiles and machines", &["diff", "keep", "deploy", "fleet", "dash"]),
     ("Watching", &["monitor", "events", "ledger"]),
     (
         "Other frameworks (BoB, gzkit, the-loop)",

@@ -6,13 +6,16 @@ mod check;
 mod chores;
 mod dash;
 mod deploy;
+mod diff;
 mod doctor;
 mod events;
 mod explain;
+mod fix;
 mod fleet;
 mod generate;
 mod harness;
 mod help;
+mod keep;
 mod ledger;
 mod monitor;
 mod output;
@@ -21,6 +24,7 @@ mod reconcile;
 mod ritual;
 mod show;
 mod status;
+mod undo;
 mod warp;
 mod why;
 
@@ -43,6 +47,7 @@ const AFTER_HELP: &str = "\
 Examples:
   bob                               Is everything OK, and if not, what do I run?
   bob doctor --project              Every problem here, each with its fix
+  bob fix --dry-run                 What can be fixed for me?
   bob why 'Bash(git push)'          Would Claude Code ask first?
   bob status --scope host --json    A gate for CI
 
@@ -84,12 +89,20 @@ enum Command {
     Actions(actions::Args),
     /// Check settings, permissions, hooks, servers, skills and dotfiles
     Doctor(doctor::Args),
+    /// Apply every fix that has a single right answer (writes)
+    Fix(fix::Args),
+    /// Take back the last fix, keep, deploy or ready (writes)
+    Undo(undo::Args),
     /// Show what Claude Code loads here, and from which file
     Show(show::Args),
     /// Say whether a tool call is allowed, and by which rule
     Why(why::Args),
     /// Explain a finding, or list them all
     Explain(explain::Args),
+    /// Show how ~/.claude differs from your dotfiles
+    Diff(diff::Args),
+    /// Bring edits in ~/.claude into your dotfiles (writes)
+    Keep(keep::Args),
     /// Update ~/.claude from your dotfiles, keeping edits (writes)
     Deploy(deploy::Args),
     /// Check a project, fix what is safe, record the verdict (writes)
@@ -158,6 +171,10 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
         Command::Show(args) => on_site(|site| show::run(site, output, &args)),
         Command::Why(args) => on_site(|site| why::run(site, output, &args)),
         Command::Explain(args) => explain::run(output, &args),
+        Command::Fix(args) => on_site(|site| fix::run(site, output, &args)),
+        Command::Undo(args) => on_site(|site| undo::run(site, output, &args)),
+        Command::Diff(args) => on_site(|site| diff::run(site, output, &args)),
+        Command::Keep(args) => on_site(|site| keep::run(site, output, &args)),
         Command::Deploy(args) => on_site(|site| deploy::run(site, output, &args)),
         Command::Ready(args) => on_site(|site| ready::run(site, output, &args)),
         Command::Reconcile(args) => on_site(|site| reconcile::run(site, output, &args)),

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::events;
 use super::output::Output;
-use crate::converge::publish;
+use crate::fix::publish;
 use crate::model::verdict::Verdict;
 use crate::monitor::Monitor;
 use crate::project::Site;

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::adapters;
-use crate::converge;
 use crate::engines::ready;
+use crate::fix;
 use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::Site;
@@ -66,10 +66,10 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let project = args.project.project(site, name)?;
     let report = match args.dry_run {
         true => ready::grade(site, &project, Depth::Interactive),
-        false => converge::ready::converge(context, &project.root, name, args.vision)?,
+        false => fix::ready::converge(context, &project.root, name, args.vision)?,
     };
     let recorded =
-        (args.record || !args.dry_run).then(|| converge::ready::record(context, &project, &report));
+        (args.record || !args.dry_run).then(|| fix::ready::record(context, &project, &report));
     let verdict = output.section(args.json, &adapters::ready::of_report(report), context.now)?;
     if let Some(reason) = recorded.transpose()?.flatten() {
         output.warning(format_args!("the verdict was not recorded: {reason}"));

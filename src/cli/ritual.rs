@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::output::{JsonFlag, Output};
 use super::ready::Folder;
 use crate::adapters;
-use crate::converge;
+use crate::fix;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
 
@@ -45,7 +45,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
             context.now,
         ),
         Command::Done { key, project, json } => {
-            let run = converge::ritual::done(context, &project.project(site, None)?, key)?;
+            let run = fix::ritual::done(context, &project.project(site, None)?, key)?;
             output.report(*json, &run, |page, run| {
                 page.line(0, format!("Recorded {} at {}.", run.key, run.at))
             })?;

@@ -43,6 +43,8 @@ pub struct Finding {
     pub fix: Option<ShellLine>,
     /// Whether `fix` changes anything.
     pub mutates: bool,
+    /// Whether a bare `bob fix` mends it.
+    pub fixable: bool,
     /// Every path affected, when several share this one cause.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub paths: Vec<DocPath>,
@@ -86,8 +88,12 @@ impl Preferences<'_> {
         Some(Ignored { reason: ignore.reason.clone() })
     }
 
+    pub fn ignores(&self, diagnostic: &Diagnostic) -> bool {
+        self.ignoring(diagnostic).is_some()
+    }
+
     pub fn counts_as_drift(&self, diagnostic: &Diagnostic) -> bool {
-        diagnostic.is_drift() && self.ignoring(diagnostic).is_none()
+        diagnostic.is_drift() && !self.ignores(diagnostic)
     }
 }
 
@@ -149,13 +155,17 @@ impl Finding {
         if let [(_, first), _, ..] = distinct[..] {
             let names: Vec<_> = distinct.iter().map(|(_, group)| &group.name).collect();
             message = format!("{} {}: {}", names.len(), first.plural, some_of(&names));
-            let remedies = distinct.iter().filter_map(|(member, _)| member.remedy.clone());
-            let remedy = Remedy::for_all(remedies.collect());
+            // One that changes something mends as many as it can, and the next names the rest.
+            let remedies = || distinct.iter().filter_map(|(member, _)| member.remedy.as_ref());
+            let remedy = remedies().find(|remedy| remedy.mutates()).or(remedies().next()).cloned();
             diagnostic =
                 Diagnostic { message: message.clone(), effect: None, remedy, ..diagnostic };
             paths
                 .extend(distinct.iter().filter_map(|(member, _)| member.path().map(DocPath::from)));
             paths.dedup();
+        }
+        if let Some(cause) = &diagnostic.unfixable {
+            message += &format!("; no fix is offered, because {cause}");
         }
         let replacement = diagnostic.replacement.as_deref().map(mask_secrets);
         let line = match &diagnostic.location {
@@ -175,6 +185,7 @@ impl Finding {
             ignored,
             fix: diagnostic.remedy.as_ref().map(|remedy| remedy.command(&preferences.editor)),
             mutates: diagnostic.remedy.as_ref().is_some_and(Remedy::mutates),
+            fixable: group.iter().all(Diagnostic::is_fixable),
             paths,
             diagnostic,
         })

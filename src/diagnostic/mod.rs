@@ -2,6 +2,7 @@
 //! documents and screens show.
 
 mod finding;
+mod fix;
 mod remedy;
 mod rule;
 mod source;
@@ -13,6 +14,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::finding::{Finding, Ignore, Preferences, Severity, settle};
+pub use self::fix::{Fix, Op, Safety};
 pub use self::remedy::Remedy;
 pub use self::rule::{Family, Fixture, HostSection, Rule};
 pub use self::source::{Excerpt, Location, Redaction, SourceFile, Span};
@@ -68,7 +70,12 @@ pub struct Diagnostic {
     pub help: Option<String>,
     /// The text that belongs in `span`'s place.
     pub replacement: Option<String>,
+    /// What a person pastes.
     pub remedy: Option<Remedy>,
+    /// What `bob fix` does.
+    pub fix: Option<Fix>,
+    /// Why the usual fix is not offered.
+    pub unfixable: Option<String>,
     pub reach: Reach,
     /// Its owner can rarely act on it, so a screen has it only with `--verbose`.
     pub quiet: bool,
@@ -111,6 +118,8 @@ impl Rule {
             help: None,
             replacement: None,
             remedy: None,
+            fix: None,
+            unfixable: None,
             reach: Reach::default(),
             quiet: false,
             group: None,
@@ -150,8 +159,17 @@ impl Diagnostic {
     }
 
     /// What to write in the declaration's place, where that is known.
-    pub fn instead(self, replacement: Option<impl Into<String>>) -> Self {
-        Self { replacement: replacement.map(Into::into), ..self }
+    pub fn instead(self, replacement: Option<String>, safety: Safety) -> Self {
+        let edit = self.span.clone().zip(replacement.clone());
+        Self {
+            replacement,
+            fix: edit.map(|(span, text)| Fix::new(safety, Op::Edit(span, text))),
+            ..self
+        }
+    }
+
+    pub fn with_fix(self, fix: impl Into<Option<Fix>>) -> Self {
+        Self { fix: fix.into(), ..self }
     }
 
     pub fn see_also(mut self, span: &Span, role: &'static str) -> Self {
@@ -159,7 +177,7 @@ impl Diagnostic {
         self
     }
 
-    pub fn fixed_by(self, remedy: Remedy) -> Self {
+    pub fn with_remedy(self, remedy: Remedy) -> Self {
         Self { remedy: Some(remedy), ..self }
     }
 
@@ -181,6 +199,11 @@ impl Diagnostic {
 
     pub fn is_drift(&self) -> bool {
         self.certain && self.impact != Impact::Advice
+    }
+
+    /// Whether a bare `bob fix` mends it.
+    pub fn is_fixable(&self) -> bool {
+        self.is_drift() && self.fix.as_ref().is_some_and(|fix| fix.safety == Safety::Safe)
     }
 
     /// Equal for two diagnostics that say the same about the same place.

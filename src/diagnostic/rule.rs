@@ -129,3 +129,10 @@ pub enum HostSection {
     Processes,
     Project,
 }
+
+impl HostSection {
+    /// It is about what Claude Code loads, and not about the machine around that.
+    pub fn is_of_a_session(self) -> bool {
+        !matches!(self, Self::Source | Self::Deploy | Self::Tools | Self::Processes)
+    }
+}

@@ -50,6 +50,13 @@ impl SourceFile {
         self.span(start..start + text.trim().len())
     }
 
+    /// The line with this number as it may be shown, cut where it is very long.
+    pub fn shown_line(self: &Arc<Self>, line: usize) -> String {
+        let Excerpt { before, marked, after } =
+            self.span(self.line_range(line)).excerpt().unwrap_or_default();
+        [before, marked, after].concat()
+    }
+
     /// The bytes of the lines from `first` to `last`.
     pub fn lines_range(&self, first: usize, last: usize) -> Range<usize> {
         self.line_range(first).start..self.line_range(last).end

@@ -2,10 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
+use super::base::Bases;
 use super::chezmoi::{self, Chezmoi};
 use super::stow::Stow;
+use crate::claude::settings::SETTINGS;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::model::path::folder_of;
+use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
 use crate::system::read::{self, FileError};
@@ -22,6 +25,12 @@ pub enum BadSource {
     NotADirectory { named_by: &'static str, path: PathBuf },
     #[error("the source cannot be read: {0}")]
     Unreadable(FileError),
+    #[error(
+        "{} is empty, but the set-up was deployed from there; mount its disk, or remove {} to forget it",
+        folder.display(),
+        record.display()
+    )]
+    Emptied { folder: PathBuf, record: PathBuf },
 }
 
 pub struct Source {
@@ -42,13 +51,78 @@ pub struct Tree {
     pub stow: Option<Stow>,
 }
 
+impl Tree {
+    pub fn plain(folder: PathBuf) -> Self {
+        Self { folder, chezmoi: None, stow: None }
+    }
+
+    /// The changes that give the source's `file` these `bytes`, and the execute bit if it is wanted.
+    pub fn updated(
+        &self,
+        file: &Path,
+        bytes: Option<Vec<u8>>,
+        executable: bool,
+    ) -> Result<Vec<FileChange>, FileError> {
+        let before = FileState::read(&read::real_path(file))?;
+        let after = bytes.map_or_else(|| before.clone(), |bytes| before.with_bytes(bytes));
+        let renamed =
+            Some(chezmoi::as_executable(file)).filter(|renamed| executable && renamed != file);
+        let change =
+            |after| FileChange { path: read::real_path(file), before: before.clone(), after };
+        let mut changes = match (&self.chezmoi, renamed) {
+            (Some(_), Some(renamed)) => {
+                vec![FileChange::create(&renamed, after), FileChange::remove(file)?]
+            }
+            (None, _) if executable && !after.is_executable() => {
+                vec![change(after.made_executable())]
+            }
+            _ => vec![change(after)],
+        };
+        changes.retain(|change| !change.is_idle());
+        Ok(changes)
+    }
+
+    /// Where the source keeps the home's `relative`, which is `file`, and how it stores that.
+    pub fn stored(&self, home: &Path, relative: &Path, file: &FileState) -> (PathBuf, FileState) {
+        match (&self.chezmoi, file) {
+            (Some(_), FileState::File { bytes, mode }) => {
+                let path = chezmoi::source_path(&self.folder, home, relative, *mode, bytes);
+                (path, FileState::Absent.with_bytes(bytes.clone()))
+            }
+            _ => (self.folder.join(relative), file.clone()),
+        }
+    }
+}
+
 impl Source {
     pub fn repo(&self) -> Option<&Repo> {
         self.repo.as_ref().ok()?.as_ref()
     }
+
+    /// Whether the user's own deploy command may be offered from it.
+    pub fn is_trusted(&self) -> bool {
+        let chezmoi = self.tree.as_ref().and_then(|tree| tree.chezmoi.as_ref());
+        self.is_named || chezmoi.is_some_and(|chezmoi| chezmoi.is_default)
+    }
 }
 
 pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
+    let found = locate(context)?;
+    if found.as_ref().is_some_and(|source| source.tree.is_some()) {
+        return Ok(found);
+    }
+    let record = Bases::path(context);
+    let bases = Bases::read(&record).map_err(BadSource::Unreadable)?;
+    let nearest = Path::new(&bases.tree).ancestors().find(|folder| read::is_present(folder));
+    match nearest.filter(|folder| read::entries(folder).is_ok_and(|entries| entries.is_empty())) {
+        Some(folder) if !bases.files.is_empty() => {
+            Err(BadSource::Emptied { folder: folder.to_owned(), record })
+        }
+        _ => Ok(found),
+    }
+}
+
+fn locate(context: &Context) -> Result<Option<Source>, BadSource> {
     let source = |root: &Path, is_named, tree| {
         Some(Source { root: root.to_owned(), is_named, repo: checkout_of(context, root), tree })
     };
@@ -74,23 +148,55 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
     if git::is_root(&home) {
         return Ok(source(&home, false, Some(plain(home.clone()))));
     }
+    if let Some(root) = linked_checkout(context, &links) {
+        let tree = of_chezmoi(root).or_else(|| tree_of_links(&links, root).map(plain));
+        if is_own(&links, root, tree.as_ref()) {
+            return Ok(source(root, false, tree));
+        }
+    }
+    let root = readable(&chezmoi::source_folder(context))?;
+    Ok(chezmoi_tree(context, &root).and_then(|tree| source(&root, false, Some(tree))))
+}
+
+/// The checkout that the home links into, where there is no source. It may be anybody's.
+pub fn collection(context: &Context) -> Option<PathBuf> {
+    let links = links_out_of(context, &read::real_path(&context.home));
+    let root = linked_checkout(context, &links)?;
+    tree_of_links(&links, root).map(|_| root.to_owned())
+}
+
+fn linked_checkout<'a>(context: &Context, links: &'a [OutLink]) -> Option<&'a Path> {
     // Where the user's whole home folder is a checkout, every link leads into it, tracked or not.
     let is_tracked = |link: &OutLink, root: &Path| {
         let may_hold_anything = read::lead_to_same(root, &context.user_home);
         !may_hold_anything || checkout_of(context, &link.target).is_ok_and(|repo| repo.is_some())
     };
-    let roots = links
-        .iter()
-        .filter_map(|link| git::root_above(&link.target).filter(|root| is_tracked(link, root)));
-    if let Some(root) = most_common(roots) {
-        // A repository's own `.claude` is for working on it, and is not what its links deploy.
-        let conventional = || conventional_tree(root).filter(|tree| *tree != root.join(".claude"));
-        let tree =
-            of_chezmoi(root).or_else(|| linked_tree(&links, root).or_else(conventional).map(plain));
-        return Ok(source(root, false, tree));
-    }
-    let root = readable(&chezmoi::source_folder(context))?;
-    Ok(chezmoi_tree(context, &root).and_then(|tree| source(&root, false, Some(tree))))
+    let root =
+        |link: &'a OutLink| git::root_above(&link.target).filter(|root| is_tracked(link, root));
+    // The checkout that holds the settings is the user's, however many links lead into another.
+    let of_settings = links.iter().find(|link| link.is_telling).and_then(root);
+    of_settings.or_else(|| most_common(links.iter().filter_map(root)))
+}
+
+fn tree_of_links(links: &[OutLink], root: &Path) -> Option<PathBuf> {
+    // A repository's own `.claude` is for working on it, and is not what its links deploy.
+    linked_tree(links, root)
+        .or_else(|| conventional_tree(root).filter(|tree| *tree != root.join(".claude")))
+}
+
+/// Whether a checkout that was only found through links is the user's own, and not a collection
+/// of somebody else's agents or skills.
+fn is_own(links: &[OutLink], root: &Path, tree: Option<&Tree>) -> bool {
+    let is_package = |tree: &Tree| {
+        let is_below_a_folder = folder_of(&tree.folder) != root;
+        let is_named = |name: &str| tree.folder.ends_with(name) && tree.folder != root;
+        tree.chezmoi.is_some()
+            || is_named("claude")
+            || is_named("dot-claude")
+            || is_named(".claude") && is_below_a_folder
+    };
+    links.iter().any(|link| link.is_telling && link.target.starts_with(root))
+        || tree.is_some_and(is_package)
 }
 
 fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
@@ -102,12 +208,18 @@ fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
             .as_ref()
             .map(|path| ("the config's `source`", context.configured(path)))
     };
+    let is_folder = |path: &Path| {
+        read::metadata(path)
+            .map(|found| found.is_some_and(|found| found.is_dir()))
+            .map_err(BadSource::Unreadable)
+    };
+    let default = context.user_home.join(BOB_DEFAULT);
     let root = match by_variable.or_else(by_config) {
-        Some((named_by, path)) if !path.is_dir() => {
+        Some((named_by, path)) if !is_folder(&path)? => {
             return Err(BadSource::NotADirectory { named_by, path });
         }
         Some((_, path)) => Some(path),
-        None => Some(context.user_home.join(BOB_DEFAULT)).filter(|path| path.is_dir()),
+        None => is_folder(&default)?.then_some(default),
     };
     root.map(|root| readable(&root)).transpose()
 }
@@ -135,11 +247,17 @@ struct OutLink {
     target: PathBuf,
     /// The folder that stands for the home at the other end, where the link shows one.
     tree: Option<PathBuf>,
+    /// It is the home itself or its settings, which nobody takes from a collection.
+    is_telling: bool,
 }
 
 fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
     if context.home.is_symlink() && home.is_dir() && git::root_above(home).is_some() {
-        return vec![OutLink { target: home.to_owned(), tree: Some(home.to_owned()) }];
+        return vec![OutLink {
+            target: home.to_owned(),
+            tree: Some(home.to_owned()),
+            is_telling: true,
+        }];
     }
     let out_link = |name: &str| {
         let link = Some(home.join(name)).filter(|link| link.is_symlink())?;
@@ -147,7 +265,7 @@ fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
         // A `CLAUDE.md` or a `bin` can lie in any folder.
         let shows_a_home = AUTHORED.contains(&name) || is_marked(folder_of(&target));
         let tree = (target.ends_with(name) && shows_a_home).then(|| folder_of(&target).to_owned());
-        Some(OutLink { target, tree })
+        Some(OutLink { target, tree, is_telling: name == SETTINGS })
     };
     AUTHORED.into_iter().chain(FRAMEWORK).filter_map(out_link).collect()
 }
@@ -165,6 +283,8 @@ fn conventional_tree(root: &Path) -> Option<PathBuf> {
     let folder = |name: &str| Some(root.join(name)).filter(|folder| folder.is_dir());
     let marked_root = || is_marked(root).then(|| root.to_owned());
     let tree = folder("claude/.claude")
+        .or_else(|| folder("claude/dot-claude"))
+        .or_else(|| folder("dot-claude"))
         .or_else(|| folder("claude"))
         .or_else(marked_root)
         .or_else(|| folder(".claude"));

@@ -3,6 +3,7 @@
 
 pub mod backups;
 pub mod chores;
+pub mod diff;
 pub mod fleet;
 pub mod forge;
 pub mod host;

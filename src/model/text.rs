@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex_lite::Regex;
+use sha2::{Digest, Sha256};
 
 /// Whether `c` could move the cursor, or reorder or hide what a terminal shows.
 pub fn is_unprintable(c: char) -> bool {
@@ -94,6 +95,19 @@ pub fn mask_secrets(text: &str) -> String {
     if may_match { MASKS.apply(text) } else { text.to_owned() }
 }
 
+/// Whether `text` has something that is very probably a credential, and not only a long name.
+pub fn has_credential(text: &str) -> bool {
+    static SURE: LazyLock<[Regex; 4]> = LazyLock::new(|| {
+        [r"\w+://[^/\s:$]+:[^/\s$]+@", SECRET_SHAPES[1].0, SECRET_SHAPES[3].0, SECRET_SHAPES[4].0]
+            .map(pattern)
+    });
+    // Prose and placeholders have the same shapes, but are short or have no digit.
+    let is_random = |found: regex_lite::Match<'_>| {
+        found.len() >= 20 && found.as_str().contains(|c: char| c.is_ascii_digit())
+    };
+    SURE.iter().any(|shape| shape.find_iter(text).any(is_random))
+}
+
 /// A URL's scheme and host. Its user, path and query can each be a credential.
 pub fn mask_url(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return MASK.to_owned() };
@@ -178,6 +192,11 @@ pub fn outside_code_fences(markdown: &str) -> impl Iterator<Item = (usize, &str)
 /// `bytes` in lower-case hexadecimal.
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+/// The SHA-256 of `bytes`.
+pub fn digest(bytes: &[u8]) -> String {
+    hex(&Sha256::digest(bytes))
 }
 
 /// `1 file`, `2 files`.

@@ -1,10 +1,10 @@
 //! The result of checking a session.
 
 use std::collections::HashMap;
-use std::ffi::OsString;
 use std::sync::{Mutex, OnceLock};
 
 use crate::diagnostic::{Diagnostic, HostSection};
+use crate::system::process::RunError;
 use crate::system::read::FileError;
 
 /// Who started `bob`, which decides what its `PATH` is worth.
@@ -30,13 +30,15 @@ impl Checked {
     }
 }
 
+/// Whether the shell of this name rejected this text.
+type SyntaxAnswers = HashMap<(String, Vec<u8>), Result<bool, RunError>>;
+
 /// The results that the sessions of one round share.
 #[derive(Default)]
 pub struct Checks {
     pub home_folder: OnceLock<Checked>,
     host: [OnceLock<Checked>; 2],
-    /// Whether a shell rejected the text in these arguments.
-    pub syntax: Mutex<HashMap<Vec<OsString>, bool>>,
+    pub syntax: Mutex<SyntaxAnswers>,
 }
 
 impl Checks {

@@ -15,8 +15,11 @@ use std::sync::OnceLock;
 pub use self::checked::{Checked, Checks, Depth};
 use self::dashboards::Dashboard;
 use self::manifests::Manifests;
-use crate::claude::Home;
-use crate::dotfiles::source::{self, BadSource, Source};
+use anyhow::Context as _;
+
+use crate::claude::{Home, scripts};
+use crate::dotfiles::drift::{self, Comparison};
+use crate::dotfiles::source::{self, BadSource, Source, Tree};
 use crate::system::context::Context;
 use crate::system::read;
 
@@ -54,6 +57,42 @@ impl<'a> Site<'a> {
     /// The source. Only the host engine reports a bad one; the others go on without.
     pub fn source(&self) -> Option<&Source> {
         self.checked_source().ok().flatten()
+    }
+
+    /// The home against `tree`, which is in `source`.
+    pub fn compare(
+        &self,
+        source: &Source,
+        tree: &Tree,
+        in_flight_base: Option<&str>,
+    ) -> Comparison {
+        let in_projects = || {
+            let mut roots = self.project_roots().found;
+            roots.push(self.root_here().unwrap_or(&self.context.user_home).to_owned());
+            roots.iter().flat_map(|root| scripts::in_project(&self.home, root)).collect()
+        };
+        drift::compare(&self.home, source, tree, &in_projects, in_flight_base)
+    }
+
+    /// The source and its tree, for a command that cannot do without.
+    pub fn required_tree(&self) -> anyhow::Result<(&Source, &Tree)> {
+        let source = self.required_source()?;
+        let tree = source.tree.as_ref().with_context(|| {
+            format!(
+                "{} holds no set-up yet\nbob keep --all copies this machine's into it.",
+                source.root.display()
+            )
+        })?;
+        Ok((source, tree))
+    }
+
+    pub fn required_source(&self) -> anyhow::Result<&Source> {
+        self.checked_source()?.with_context(|| {
+            format!(
+                "no dotfiles repository was found\nName yours in {}, as in: source = \"~/dotfiles\"",
+                self.context.config_file.display()
+            )
+        })
     }
 
     /// BoB's own `bin/bob`, in a source that the user chose, unless that is this very program.

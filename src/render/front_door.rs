@@ -1,7 +1,7 @@
 //! The front door: one screen, which ends with exactly one `next:` line.
 
 use super::page::{Line, Page, Tone};
-use super::{scoped, warp};
+use super::{findings, scoped, warp};
 use crate::adapters::{Headline, Section};
 use crate::engines::running::Running;
 use crate::envelope::Envelope;
@@ -30,6 +30,9 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
                 if section.current.is_some() { "bob doctor --project" } else { "bob doctor" };
             page.wrap(4, 2, Tone::Dim.text(format!("and {more} more: {command}")));
         }
+        findings::fixable_hint(faults)
+            .into_iter()
+            .for_each(|hint| page.wrap(4, 2, Tone::Dim.text(hint)));
     }
     if !envelope.other_projects.is_empty() {
         let names: Vec<_> = envelope.other_projects.iter().map(|project| &project.name).collect();

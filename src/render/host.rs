@@ -27,6 +27,7 @@ pub fn report(page: &mut Page, report: &HostReport) {
         }
     }
     let hints = [
+        findings::fixable_hint(&report.findings),
         report.unchecked_project.then(|| {
             "This project is not included; bob doctor --project checks it too.".to_owned()
         }),

@@ -1,8 +1,9 @@
 //! Pure functions from reports and the envelope to text.
 
+pub mod changes;
 pub mod chores;
-pub mod converge;
 pub mod dash;
+pub mod diff;
 pub mod explain;
 mod findings;
 pub mod fleet;

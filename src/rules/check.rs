@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::{
-    agents, checkout, extensions, hooks, layers, links, mcp, memory, permissions, plugins,
+    agents, checkout, extensions, hooks, layers, links, mcp, memory, offer, permissions, plugins,
     projects, settings,
 };
 use crate::claude::document::Document;
@@ -101,6 +101,7 @@ pub fn check_host<'a>(site: &'a Site<'_>, depth: Depth) -> &'a Checked {
     site.checks.host(depth).get_or_init(|| {
         let mut found = check_session(site, &Session::new(&site.home, None), depth);
         fold_shared_causes(&mut found.diagnostics);
+        found.diagnostics.iter_mut().for_each(|diagnostic| offer::vet(site, None, diagnostic));
         found
     })
 }
@@ -124,8 +125,8 @@ pub fn check_project(
     if start != project.root && start.starts_with(&project.root) {
         add_from_below(&mut found, at(start), &project.root);
     }
-    let everywhere: HashSet<_> =
-        check_host(site, depth).diagnostics.iter().map(Diagnostic::identity).collect();
+    let of_host = check_host(site, depth).diagnostics.iter();
+    let everywhere: HashSet<_> = of_host.map(Diagnostic::identity).collect();
     for diagnostic in &mut found.diagnostics {
         let declared_in =
             diagnostic.location.as_ref().map(|location| &*location.path).or(diagnostic.path());
@@ -136,6 +137,7 @@ pub fn check_project(
             }
             _ => Reach::Project,
         };
+        offer::vet(site, Some(project), diagnostic);
     }
     found
 }

@@ -61,7 +61,7 @@ fn tracked_local_settings(context: &Context, folder: &Path) -> Option<Diagnostic
     let untrack = ShellLine::new("git -C").path(&repo.root).syntax("rm --cached").arg(inside);
     let message =
         format!("{} is in git, so one person's settings apply to everyone", file.display());
-    Some(LOCAL_TRACKED.about(&file, message).fixed_by(Remedy::Run(untrack)))
+    Some(LOCAL_TRACKED.about(&file, message).with_remedy(Remedy::Run(untrack)))
 }
 
 fn private_files(context: &Context, home: &Path) -> Option<Diagnostic> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Fixture, Rule};
 use crate::project::{Depth, Site};
+use crate::system::change::FileState;
 use crate::system::context::{Context, Variables};
 use crate::system::{read, write};
 
@@ -20,9 +21,8 @@ fn raised(fixtures: &[&[Fixture]]) -> HashSet<&'static str> {
             .or(in_managed)
             .unwrap_or_else(|| project.join(path))
     };
-    let put = |path: &Path, text: &str| {
-        write::create_folders(path.parent().unwrap()).unwrap();
-        write::replace(path, text.as_bytes(), write::Mode::Exactly(0o644)).unwrap();
+    let put = |path: &Path, text: &str, mode| {
+        write::replace(path, text.as_bytes(), write::Mode::Exactly(mode)).unwrap();
     };
     let programs = [
         Fixture::Executable("~/bin/python3", ""),
@@ -32,14 +32,10 @@ fn raised(fixtures: &[&[Fixture]]) -> HashSet<&'static str> {
     write::create_folders(&project.join(".claude")).unwrap();
     for fixture in programs.iter().chain(fixtures.iter().copied().flatten()) {
         match *fixture {
-            Fixture::File(path, text) => put(&place(path), text),
-            Fixture::Executable(path, text) => {
-                put(&place(path), text);
-                write::make_executable(&place(path)).unwrap();
-            }
+            Fixture::File(path, text) => put(&place(path), text, 0o644),
+            Fixture::Executable(path, text) => put(&place(path), text, 0o755),
             Fixture::Symlink(path, target) => {
-                write::create_folders(place(path).parent().unwrap()).unwrap();
-                write::link(&place(path), Path::new(target)).unwrap();
+                write::save(&place(path), &FileState::Link(target.into())).unwrap();
             }
             Fixture::Removed(path) => write::remove(&place(path)).unwrap(),
         }

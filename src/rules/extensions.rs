@@ -1,11 +1,15 @@
 //! Skills, agents and commands that do not load, lose their front matter, or hide each other.
 
+use std::sync::Arc;
+
 use super::{Check, settings};
 use crate::claude::LayerKind;
 use crate::claude::extensions::{Extension, ExtensionKind, Listed, Refusal, SKILL_FILE};
+use crate::claude::facts::keys;
 use crate::claude::facts::{BUNDLED_DESCRIPTIONS, DESCRIPTION_BUDGET, LONGEST_DESCRIPTION};
 use crate::claude::folder::ConfigFolder;
-use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::claude::front_matter::Loss;
+use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety, SourceFile};
 use crate::model::path::name_of;
 use crate::system::read;
 
@@ -134,10 +138,10 @@ pub fn not_loaded(extension: &Extension) -> Option<Diagnostic> {
                 "skill {name} does not load: {} must be called {SKILL_FILE}",
                 name_of(path)
             );
-            SKILL_NOT_LOADED.about(path, message).fixed_by(Remedy::Rename {
+            SKILL_NOT_LOADED.about(path, message).with_fix(Fix::safe(Op::Rename {
                 from: path.to_owned(),
                 to: path.with_file_name(SKILL_FILE),
-            })
+            }))
         }
         (Some(refusal), _) => (AGENT_NOT_LOADED
             .at(&span(), format!("agent {name} does not load: {refusal}")))
@@ -154,7 +158,18 @@ pub fn not_loaded(extension: &Extension) -> Option<Diagnostic> {
         ),
         _ => return None,
     };
-    Some(diagnostic.with_impact(Impact::NotLoaded))
+    let fix = diagnostic.fix.clone().or_else(|| restored_front_matter(&extension.source, lost?.0));
+    Some(diagnostic.with_fix(fix).with_impact(Impact::NotLoaded))
+}
+
+fn restored_front_matter(source: &Arc<SourceFile>, loss: Loss) -> Option<Fix> {
+    let text = &source.text;
+    let (range, replacement) = match loss {
+        Loss::LateStart => (0..text.find("---")?, String::new()),
+        Loss::CarriageReturns => (0..text.len(), text.replace('\r', "\n")),
+        _ => return None,
+    };
+    Some(Fix::safe(Op::Edit(source.span(range), replacement)))
 }
 
 fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
@@ -172,6 +187,11 @@ fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
             format!("{kind} {name}: `{key}` is not a key of {kind}s"),
         );
         let diagnostic = diagnostic.so(Impact::NotLoaded, effect).help(format!("write `{meant}`"));
+        let line = extension.source.line_span(field.line).range;
+        let start = line.start + extension.source.text[line].find(key)?;
+        let rename = Op::Edit(extension.source.span(start..start + key.len()), meant.to_owned());
+        let diagnostic =
+            diagnostic.with_fix(Fix::new(Safety::unless(keys::grants(meant, None)), rename));
         let is_default = DEFAULTS.contains(&(meant, &field.text()));
         Some(diagnostic.note_if(is_default).quiet_if(is_default).one_of(
             format!("{kind} {key}"),

@@ -236,7 +236,7 @@ fn config_dir(session: &Session<'_>) -> Option<Diagnostic> {
     if Path::new(context.var(VARIABLE)?).starts_with("~") {
         let message = format!("{VARIABLE} starts with a `~`, which Claude Code does not expand");
         let diagnostic =
-            CONFIG_DIR.about(&context.home, message).fixed_by(Remedy::inspect(&context.home));
+            CONFIG_DIR.about(&context.home, message).with_remedy(Remedy::inspect(&context.home));
         return Some(
             diagnostic
                 .so(Impact::NotLoaded, "nothing in that folder is read")

@@ -8,17 +8,19 @@ use super::hooks::start;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::inventory::AuthoredPath;
 use crate::claude::{is_provided, under_this_home};
-use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
-use crate::model::path::{by_spelling, common_folder, folder_of};
-use crate::system::context::Context;
+use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy, Safety};
+use crate::model::path::{by_spelling, common_folder, folder_of, way_between};
+use crate::project::Site;
+use crate::system::git::{self, Repo};
 use crate::system::read;
 
 rules! { Symlinks;
     DEAD = "link-dead" {
         summary: "A symlink leads nowhere",
         explanation: "What it stands for does not load, and no error shows. A note inside someone else's checkout.",
-        fix: "The fix points it at the intended target where that is found, and else removes it. Several symlinks \
-            into one absent folder are only listed, since that may be a disk that is not mounted.",
+        fix: "`bob fix` points it at the intended target where that is found; `bob fix link-dead` removes it otherwise. \
+            It never removes `settings.json`, a symlink that git tracks, or several into one absent folder, which \
+            may be a disk that is not mounted.",
         fires: [Symlink("~/.claude/skills/pdf", "../../dotfiles/pdf")],
         sound: [File("~/dotfiles/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
     }
@@ -32,7 +34,7 @@ struct Dead<'a> {
 }
 
 pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
-    let context = check.session.context();
+    let site = check.site;
     let (folder, inventory) = (&config.path, config.inventory());
     check.cannot_read(HostSection::Links, &inventory.errors);
     let resolve = |link: &'_ AuthoredPath| {
@@ -46,10 +48,17 @@ pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
         .filter_map(|link| resolve(link).map(|(target, written)| Dead { link, written, target }))
         .collect();
     let absent = absent_folders(dead.iter().map(|dead| dead.target.as_path()));
+    let list =
+        Remedy::list_dead(&dead.iter().map(|dead| dead.link.path.as_path()).collect::<Vec<_>>());
     let finding = |dead: &Dead<'_>| {
         let name = dead.link.path.strip_prefix(folder).unwrap_or(&dead.link.path);
-        let finding = dead_link(context, config, dead, name);
-        let Some((absent, _)) = absent.get(dead.target.as_path()) else { return finding };
+        let shared = absent.get(dead.target.as_path());
+        let is_one_of_many = shared.is_some_and(|(_, links)| *links > 1);
+        let mut finding = dead_link(site, config, dead, name, is_one_of_many);
+        let Some((absent, _)) = shared else { return finding };
+        if is_one_of_many && finding.fix.is_none() {
+            finding.remedy = Some(list.clone());
+        }
         let plural = format!(
             "links lead into {}, which is not there, so they do not load",
             absent.display()
@@ -79,35 +88,82 @@ pub(super) fn absent_folders<'a>(
     groups.into_values().flat_map(describe).collect()
 }
 
-/// `name` is the link's path inside its folder.
-fn dead_link(
-    context: &Context,
-    config: &ConfigFolder,
-    Dead { link, written, target }: &Dead<'_>,
-    name: &Path,
-) -> Diagnostic {
-    let path = &link.path;
-    let candidates =
-        [Some(by_spelling(&folder_of(path).join(written))), under_this_home(context, target)];
+/// Where the link was probably meant to lead.
+fn meant_target(site: &Site<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Option<PathBuf> {
+    let (context, path) = (site.context, &dead.link.path);
+    let checkout = config.project.as_deref().or_else(|| Some(&site.source()?.root));
+    // The checkout may have moved, or lie elsewhere on the machine where the link was made.
+    let in_checkout = checkout.into_iter().flat_map(|root| {
+        let old_roots = dead.target.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev();
+        old_roots.filter_map(move |old| {
+            let inside = dead.target.strip_prefix(old).ok()?;
+            let is_telling = old.file_name() == root.file_name() || inside.iter().count() > 2;
+            (is_telling && !read::is_present(old)).then(|| root.join(inside))
+        })
+    });
     // A clone chooses where its links lead, and must not get one pointed at the user's private files.
     let is_fit = |candidate: &PathBuf| {
-        config
-            .project
-            .as_ref()
+        (config.project.as_ref())
             .is_none_or(|root| candidate.starts_with(root) || is_provided(context, candidate))
     };
-    let (hint, remedy) = match candidates
+    let nearby = [
+        Some(by_spelling(&folder_of(path).join(&dead.written))),
+        under_this_home(context, &dead.target),
+    ];
+    nearby
         .into_iter()
         .flatten()
+        .chain(in_checkout)
         .find(|candidate| candidate.exists() && is_fit(candidate))
+}
+
+/// Why a dead link has to stay.
+fn reason_to_keep(site: &Site<'_>, config: &ConfigFolder, link: &Path) -> Option<&'static str> {
+    if link == config.path
+        || link.ends_with("settings.json")
+        || link.ends_with("settings.local.json")
     {
-        Some(found) => (
-            format!(" (it is at {})", found.display()),
-            Remedy::Link { link: path.clone(), target: found },
-        ),
-        // The whole folder may be on a disk that is not mounted.
-        None if *path == config.path => (String::new(), Remedy::inspect(path)),
-        None => (String::new(), Remedy::RemoveLink(path.clone())),
+        return Some("it may lead to a disk that is not mounted");
+    }
+    let real = read::real_path(folder_of(link)).join(link.file_name()?);
+    let is_tracked = |repo: Repo| {
+        let inside = real.strip_prefix(&repo.root).unwrap_or(&real);
+        repo.tracks(site.context, inside).unwrap_or(true)
+    };
+    let repo = Repo::around(site.context, folder_of(&real));
+    repo.map_or(true, |repo| repo.is_some_and(is_tracked))
+        .then_some("git tracks it, so it may work elsewhere")
+}
+
+/// `name` is the link's path inside its folder.
+fn dead_link(
+    site: &Site<'_>,
+    config: &ConfigFolder,
+    dead: &Dead<'_>,
+    name: &Path,
+    is_one_of_many: bool,
+) -> Diagnostic {
+    let Dead { link, target, .. } = dead;
+    let path = &link.path;
+    let (hint, fix) = match meant_target(site, config, dead) {
+        Some(found) => {
+            // Inside one checkout a relative link holds on every machine.
+            let folder = read::real_path(folder_of(path));
+            let is_shared = git::root_above(&folder).is_some_and(|root| found.starts_with(root));
+            let target = if is_shared { way_between(&folder, &found) } else { found.clone() };
+            (
+                format!(" (it is at {})", found.display()),
+                Some(Fix::safe(Op::Link { link: path.clone(), target })),
+            )
+        }
+        // Their folder may be on a disk that is not mounted.
+        None if is_one_of_many => (String::new(), None),
+        None => match reason_to_keep(site, config, path) {
+            Some(reason) => (format!(" ({reason})"), None),
+            None => {
+                (String::new(), Some(Fix::new(Safety::WhenNamed, Op::RemoveLink(path.clone()))))
+            }
+        },
     };
     let fault = match read::is_present(target) {
         true => "a chain of links that leads nowhere".to_owned(),
@@ -121,7 +177,11 @@ fn dead_link(
         _ => (Impact::NotLoaded, "it does not load"),
     };
     let message = format!("{} is {fault}{hint}", path.display());
-    DEAD.about(path, message).so(impact, effect).fixed_by(remedy).note_if(link.vendored)
+    DEAD.about(path, message)
+        .so(impact, effect)
+        .with_remedy(Remedy::inspect(path))
+        .with_fix(fix)
+        .note_if(link.vendored)
 }
 
 /// Whether `other` is about a script that is missing because it lies behind the dead `link`.

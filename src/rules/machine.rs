@@ -6,7 +6,19 @@ pub mod source {
             summary: "Your dotfiles repository is behind its upstream",
             explanation: "Another machine has pushed changes that this one lacks. `bob` compares with what was last \
                 fetched, and never fetches.",
-            fix: "A fast-forward pull. Where that would fail or replace an ignored file, the fix shows `git status -sb`.",
+            fix: "A fast-forward to what was fetched. Where that would fail or replace an ignored file, the fix shows `git status -sb`.",
+        }
+        UNTRACKED = "source-no-upstream" {
+            summary: "Your dotfiles repository follows no upstream branch",
+            explanation: "It has a remote, but HEAD is detached or its branch has no upstream, so whether it lags is \
+                not known. A note.",
+            fix: "Switch to a branch, or run `git branch --set-upstream-to`.",
+        }
+        COLLECTION = "source-collection" {
+            summary: "~/.claude links into a repository that may not be yours",
+            explanation: "Neither `settings.json` nor the whole folder links into it, and it has no dotfiles package, so \
+                it is taken for somebody else's collection. Nothing of it is compared, deployed or run. A note.",
+            fix: "If it is yours, name it as `source` in the config.",
         }
         DIRTY = "source-dirty" {
             summary: "Your dotfiles repository has uncommitted changes",
@@ -30,13 +42,20 @@ pub mod deploy {
         }
         BEHIND = "deploy-behind" {
             summary: "A file in ~/.claude is older than its source",
-            explanation: "It equals an earlier commit, so replacing it loses nothing.",
+            explanation: "The source has changes that it lacks. Deploying merges them in, and keeps what was edited here. \
+                An emptied file, conflict markers and a source in the middle of a merge or rebase are not deployed.",
             fix: "`bob deploy`, or your own deploy command.",
         }
         MODE = "deploy-mode" {
             summary: "A file is executable in your dotfiles, but not in ~/.claude",
             explanation: "A hook that runs it directly fails.",
             fix: "`bob deploy`.",
+        }
+        UNLINKED = "deploy-unlinked" {
+            summary: "A symlink into your dotfiles has become a copy",
+            explanation: "Some programs save a file by replacing it. Changes then no longer reach your dotfiles, and \
+                stow refuses to run.",
+            fix: "`bob deploy` restores the symlink. If the copy was edited, `bob keep` does.",
         }
         ORPHAN = "deploy-orphan" {
             summary: "A file was deleted from your dotfiles, but still loads",
@@ -45,13 +64,20 @@ pub mod deploy {
         }
         EDITED = "deploy-edited" {
             summary: "A file in ~/.claude was edited, and your dotfiles lack the edit",
-            explanation: "It is like no version that the repository has had, so `bob deploy` leaves it alone.",
-            fix: "Look at the difference. Copy the edit into the repository, or drop it with `bob deploy --overwrite`.",
+            explanation: "It has changed since it was deployed, so `bob deploy` leaves the edit alone.",
+            fix: "`bob diff` shows it. `bob keep` brings it into the repository; `bob deploy --overwrite` drops it.",
         }
         LOCAL = "deploy-local" {
             summary: "A file is only on this machine",
             explanation: "It was never in your dotfiles. A note.",
-            fix: "Add it to the repository, or to `exclude` under `[host]` in the config.",
+            fix: "`bob keep` adds it to the repository. Or list it in `exclude` or `local_keys` under `[host]` in the config.",
+        }
+        UNUSED = "deploy-unused" {
+            summary: "Part of your dotfiles is not deployed, because nothing uses it",
+            explanation: "Claude Code does not load it from `~/.claude`, and no setting, hook, skill or import names a \
+                path in it there. A `CLAUDE.md` at the root of a repository may be that repository's own. A note.",
+            fix: "If it belongs in `~/.claude`, copy or link it there once; `CLAUDE.md` is compared from then on. Else \
+                list it in `exclude` under `[host]` in the config.",
         }
         UNCHECKED = "deploy-unchecked" {
             summary: "A file is not compared with your dotfiles",

@@ -13,7 +13,7 @@ use crate::claude::shell::expand::{
 };
 use crate::claude::shell::syntax::{Word, WordPart};
 use crate::claude::{LayerKind, Session};
-use crate::diagnostic::{Diagnostic, HostSection, Impact};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::folder_of;
 use crate::model::text::{mask_secrets, shortened};
 use crate::system::json::{JsonType, Node};
@@ -100,7 +100,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             ServerState::Malformed(flaw) => check.report(
                 (INVALID.at(&flaw.span, format!("MCP server {name}: {}", flaw.cause)))
                     .so(Impact::NotLoaded, "it does not load")
-                    .instead(flaw.meant.clone()),
+                    .instead(flaw.meant.clone(), Safety::Safe),
             ),
             ServerState::Excluded(by) => check.report(
                 (EXCLUDED.at(
@@ -133,7 +133,13 @@ fn is_a_plugins_file(file: &Path) -> bool {
 pub(super) fn of_file(file: &Document) -> Option<Diagnostic> {
     let root = match file {
         Document::Invalid(error) => {
-            return Some(INVALID.at(&error.span, &error.cause).so(Impact::NotLoaded, NONE_LOAD));
+            let fix = super::settings::without_trailing_commas(&error.span);
+            return Some(
+                INVALID
+                    .at(&error.span, &error.cause)
+                    .so(Impact::NotLoaded, NONE_LOAD)
+                    .with_fix(fix),
+            );
         }
         other => other.root()?,
     };
@@ -176,7 +182,12 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
             &approval.span(),
             format!("this does not approve the MCP server {name}, since case matters"),
         );
-        check.report(diagnostic.instead(Some(serde_json::Value::from(&*server.name).to_string())));
+        check.report(
+            diagnostic.instead(
+                Some(serde_json::Value::from(&*server.name).to_string()),
+                Safety::WhenNamed,
+            ),
+        );
     }
     check.report_all(unset_variable(session, server, name, is_private));
     let Some(launch) = &server.launch else { return };

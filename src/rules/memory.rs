@@ -9,7 +9,7 @@ use crate::claude::folder::ConfigFolder;
 use crate::claude::memory::{
     AGENTS_FILE, LOCAL_MEMORY_FILE, MEMORY_FILE, MemoryFile, MemoryState, has_unquoted_star,
 };
-use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
 use crate::model::path::{folder_of, name_of};
 use crate::model::text::{mask_secrets, shortened};
 use crate::system::read;
@@ -69,7 +69,7 @@ fn of_file(file: &MemoryFile) -> Option<Diagnostic> {
         MemoryState::TooLarge => Some(
             not_read("it is larger than 4 MiB")
                 .with_impact(Impact::NotLoaded)
-                .fixed_by(Remedy::edit(path, 1)),
+                .with_remedy(Remedy::edit(path, 1)),
         ),
         MemoryState::Unapproved => Some(
             not_read("it is a symlink out of the project, which you have not approved")
@@ -202,9 +202,9 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
         if !read::is_present(&holder.join(MEMORY_FILE))
             && let Some(path) = spellings.find(|path| path.is_file() && !imports(path))
         {
-            let rename = Remedy::Rename { from: path.clone(), to: holder.join(MEMORY_FILE) };
+            let rename = Fix::safe(Op::Rename { from: path.clone(), to: holder.join(MEMORY_FILE) });
             found.push(
-                not_read(&path, &format!("it must be called {MEMORY_FILE}")).fixed_by(rename),
+                not_read(&path, &format!("it must be called {MEMORY_FILE}")).with_fix(rename),
             );
         }
     }

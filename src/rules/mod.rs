@@ -36,6 +36,7 @@ pub mod links;
 pub mod machine;
 mod mcp;
 mod memory;
+pub mod offer;
 pub mod permissions;
 mod plugins;
 pub mod projects;

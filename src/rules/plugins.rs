@@ -4,7 +4,7 @@ use super::{Check, settings};
 use crate::claude::document::{Cost, Document};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
-use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
 use crate::model::shell::ShellLine;
 use crate::model::text::{mask_secrets, near_miss, shortened};
 use crate::system::read;
@@ -52,7 +52,12 @@ pub(super) fn check(check: &mut Check<'_>) {
 
 fn unparsed(document: &Document, effect: &str) -> Option<Diagnostic> {
     let Document::Invalid(error) = document else { return None };
-    Some(INVALID.at(&error.span, &error.cause).so(Impact::NotLoaded, effect))
+    Some(
+        INVALID
+            .at(&error.span, &error.cause)
+            .so(Impact::NotLoaded, effect)
+            .with_fix(super::settings::without_trailing_commas(&error.span)),
+    )
 }
 
 fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagnostic> {
@@ -92,7 +97,9 @@ fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagn
     if let Some(meant) =
         others().find(is_its_whole_name).or_else(|| near_miss(&plugin.id, others()))
     {
-        return Some(diagnostic.instead(Some(serde_json::Value::from(meant).to_string())));
+        return Some(
+            diagnostic.instead(Some(serde_json::Value::from(meant).to_string()), Safety::WhenNamed),
+        );
     }
     let remedy = match absence {
         _ if plugin.id.starts_with('-') || market.starts_with('-') => None,
@@ -107,7 +114,7 @@ fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagn
     // What a project names is never offered for pasting.
     let is_the_users = plugin.switch.as_ref().is_some_and(|(layer, _)| !layer.is_in_project());
     let diagnostic = match remedy.filter(|_| is_the_users) {
-        Some(command) => diagnostic.fixed_by(Remedy::Run(command)),
+        Some(command) => diagnostic.with_remedy(Remedy::Run(command)),
         None => diagnostic.help(help),
     };
     Some(diagnostic.one_of("absent", id, "plugins are enabled, but are not on this machine"))
@@ -169,6 +176,6 @@ fn misplaced(contents: &Contents, entry: &str) -> Option<Diagnostic> {
         INVALID
             .about(&folder, message)
             .with_impact(Impact::NotLoaded)
-            .fixed_by(Remedy::inspect(&folder))
+            .with_remedy(Remedy::inspect(&folder))
     })
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::links;
 use crate::claude::folder::CLAUDE_FOLDER;
-use crate::diagnostic::{Diagnostic, Impact, Remedy};
+use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Remedy, Safety};
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::project::provisions::{Provision, Provisions, State};
@@ -108,11 +108,11 @@ fn checkout(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
         Ok(Some(_)) => return None,
         Ok(None) => (NOT_A_CHECKOUT
             .about(root, format!("{} is not a git checkout", root.display())))
-        .fixed_by(Remedy::Run(git.syntax("init")))
+        .with_remedy(Remedy::Run(git.syntax("init")))
         .note_if(is_project(site, root)),
         Err(unreadable) => UNREADABLE
             .about(root, unreadable.to_string())
-            .fixed_by(Remedy::Show(git.syntax("status"))),
+            .with_remedy(Remedy::Show(git.syntax("status"))),
     };
     Some(diagnostic.with_impact(Impact::NotLoaded))
 }
@@ -124,8 +124,13 @@ fn claude_folder(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
         false => ("does not exist", Remedy::Run(converge(project))),
     };
     let is_optional = !read::is_present(&folder) && is_project(site, &project.root);
-    let diagnostic =
-        CLAUDE_DIR_MISSING.about(&folder, format!("{} {fault}", folder.display())).fixed_by(remedy);
+    let diagnostic = CLAUDE_DIR_MISSING
+        .about(&folder, format!("{} {fault}", folder.display()))
+        .with_remedy(remedy)
+        .with_fix(
+            (!read::is_present(&folder))
+                .then(|| Fix::new(Safety::ByReady, Op::CreateFolder(folder.clone()))),
+        );
     Some(
         diagnostic
             .so(Impact::NotLoaded, "this project has no settings of its own")
@@ -184,12 +189,18 @@ fn missing_manifest(site: &Site<'_>, project: &Project<'_>) -> Diagnostic {
     let named = |name: &str| converge(project).syntax("--name").arg(name);
     let is_free =
         |name: &String| manifests.file_for(name).is_some_and(|file| !read::is_present(&file));
+    let Some(text) = empty_manifest(site, project) else {
+        let message = "no manifest can manage this project, because its path is not UTF-8";
+        return MANIFEST_MISSING
+            .about(&project.root, message)
+            .with_impact(Impact::NotLoaded)
+            .with_remedy(Remedy::inspect(&project.root));
+    };
     let (diagnostic, command) = match manifests.file_for(name).filter(|_| is_free(name)) {
         Some(file) => (
-            MANIFEST_MISSING.about(
-                &file,
-                format!("no manifest manages this project; {} would", file.display()),
-            ),
+            MANIFEST_MISSING
+                .about(&file, format!("no manifest manages this project; {} would", file.display()))
+                .with_fix(Fix::new(Safety::ByReady, Op::CreateFile(file.clone(), text))),
             if project.is_renamed { named(name) } else { converge(project) },
         ),
         None => {
@@ -204,7 +215,20 @@ fn missing_manifest(site: &Site<'_>, project: &Project<'_>) -> Diagnostic {
             (NAME_TAKEN.about(&manifests.folder, message), named(&free))
         }
     };
-    diagnostic.with_impact(Impact::NotLoaded).fixed_by(Remedy::Run(command))
+    diagnostic.with_impact(Impact::NotLoaded).with_remedy(Remedy::Run(command))
+}
+
+fn empty_manifest(site: &Site<'_>, project: &Project<'_>) -> Option<String> {
+    let main = project.main_checkout();
+    // With `~`, the manifest also holds on machines where the home folder has another name.
+    let path = main
+        .strip_prefix(read::real_path(&site.context.user_home))
+        .map_or(main.to_owned(), |rest| Path::new("~").join(rest));
+    let manifest = serde_json::json!({
+        "_meta": {"project": project.name, "path": path.to_str()?},
+        "skills": [], "commands": [], "agents": [], "runbooks": [], "rituals": [],
+    });
+    Some(format!("{manifest:#}\n"))
 }
 
 fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnostic> {
@@ -218,22 +242,26 @@ fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnost
             let cause = format!("{} is not a folder of this project", folder.display());
             (LINK_SHADOWED
                 .about(link, format!("{name} cannot be linked: {cause}"))
-                .fixed_by(Remedy::inspect(folder)))
+                .with_remedy(Remedy::inspect(folder)))
             .one_of(&cause, name, format!("items cannot be linked, because {cause}"))
         }
         State::Missing => (LINK_MISSING
             .about(link, format!("{name} is not linked into this project")))
-        .fixed_by(Remedy::Run(converge(project)))
+        .with_remedy(Remedy::Run(converge(project)))
+        .with_fix(Fix::new(
+            Safety::ByReady,
+            Op::Link { link: link.clone(), target: target.clone() },
+        ))
         .one_of("missing", name, "items are not linked into this project"),
         State::Dead => (links::DEAD
             .about(link, format!("{} does not lead to this home's {name}", link.display())))
         .so(Impact::NotLoaded, "it does not load")
-        .fixed_by(Remedy::Link { link: link.clone(), target: target.clone() })
+        .with_fix(Fix::safe(Op::Link { link: link.clone(), target: target.clone() }))
         .one_of("provisioned", name, "links do not lead to this home's items, so they do not load"),
         // A project's own command or agent overrides the home's, which is how Claude Code means it.
         State::Shadowed => (LINK_SHADOWED
             .about(link, format!("{} is used instead of {}", link.display(), target.display())))
-        .fixed_by(Remedy::Show(ShellLine::new("diff -ru").path(target).path(link)))
+        .with_remedy(Remedy::Show(ShellLine::new("diff -ru").path(target).path(link)))
         .note_if(!provision.listed),
         State::Unknown => {
             let file = &project.manifest.ok()??.file;
@@ -241,7 +269,7 @@ fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnost
                 link,
                 format!("the manifest lists {name}, but {} does not exist", target.display()),
             ))
-            .fixed_by(Remedy::edit(file.path(), file.line_of(&format!("/{kind}"))))
+            .with_remedy(Remedy::edit(file.path(), file.line_of(&format!("/{kind}"))))
         }
     };
     Some(diagnostic.with_impact(Impact::NotLoaded))

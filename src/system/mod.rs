@@ -1,7 +1,10 @@
 //! The outside world: environment, config, files, child processes and git.
 
+pub mod access;
+pub mod change;
 pub mod config;
 pub mod context;
+pub mod drafts;
 pub mod git;
 pub mod json;
 pub mod parallel;

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Access, OFlags};
 use rustix::io::Errno;
 
+use super::drafts;
 use crate::diagnostic::{Diagnostic, Location, Remedy, Rule};
 use crate::model::path::by_spelling;
 
@@ -71,7 +72,7 @@ impl FileError {
             Problem::Malformed(_) => Remedy::edit(&self.path, self.line.unwrap_or(1)),
             _ => Remedy::inspect(&self.path),
         };
-        let mut diagnostic = rule.says(self.problem.to_string()).fixed_by(remedy);
+        let mut diagnostic = rule.says(self.problem.to_string()).with_remedy(remedy);
         diagnostic.location = Some(Location {
             line: self.line,
             column: self.column,
@@ -118,6 +119,11 @@ pub fn metadata(path: &Path) -> Result<Option<Metadata>, FileError> {
     unless_absent(fs::metadata(path), path)
 }
 
+/// What has the name `path`. A link is not followed.
+pub fn own_metadata(path: &Path) -> Result<Option<Metadata>, FileError> {
+    unless_absent(fs::symlink_metadata(path), path)
+}
+
 /// Whether anything has this name, a dead link included.
 pub fn is_present(path: &Path) -> bool {
     path.symlink_metadata().is_ok()
@@ -128,7 +134,8 @@ pub fn is_dead_link(path: &Path) -> bool {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    rustix::fs::access(path, Access::EXEC_OK).is_ok() && path.is_file()
+    drafts::look_at(path, |draft| draft.mode & 0o100 != 0)
+        .unwrap_or_else(|| rustix::fs::access(path, Access::EXEC_OK).is_ok() && path.is_file())
 }
 
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
@@ -177,6 +184,11 @@ pub fn bytes(path: &Path) -> Result<Option<Vec<u8>>, FileError> {
 }
 
 fn take(path: &Path, metadata: &Metadata, most: usize) -> Result<Vec<u8>, FileError> {
+    if let Some(bytes) =
+        drafts::look_at(path, |draft| draft.bytes.iter().take(most).copied().collect())
+    {
+        return Ok(bytes);
+    }
     let size = usize::try_from(metadata.len()).map_or(most, |size| size.min(most));
     let mut bytes = Vec::with_capacity(size);
     // Stopping at the known size saves the read that would only find the end.

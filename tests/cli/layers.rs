@@ -15,7 +15,7 @@ const LAYERS: [&str; 15] = [
     "adapters",
     "envelope",
     "scopes",
-    "converge",
+    "fix",
     "monitor",
     "render",
     "cli",
@@ -23,7 +23,7 @@ const LAYERS: [&str; 15] = [
 
 /// Modules that only these places may import.
 const RESERVED: [(&str, &[&str]); 4] = [
-    ("system::write", &["converge/", "monitor/", "rules/examples.rs"]),
+    ("system::write", &["fix/", "monitor/", "rules/examples.rs"]),
     ("monitor", &["monitor/", "cli/"]),
     ("engines::chores", &["engines/chores/", "adapters/chores.rs", "cli/chores.rs"]),
     ("engines::work_items", &["engines/work_items/", "adapters/work_items.rs", "cli/check.rs"]),

@@ -253,3 +253,22 @@ pub const SECTIONS: [&str; 10] = [
     "voice",
     "worktree",
 ];
+
+/// Keys whose value can let Claude do more, or take a protection away.
+#[rustfmt::skip]
+const GRANTING: [&str; 16] = [
+    "allow", "additionalDirectories", "defaultMode", "disableAllHooks", "enableAllProjectMcpServers",
+    "enabledMcpjsonServers", "enabledPlugins", "skipDangerousModePermissionPrompt", "autoAllowBashIfSandboxed",
+    "allowUnsandboxedCommands", "excludedCommands", "allowedDomains", "allowWrite", "allowRead", "allowed-tools",
+    "permissionMode",
+];
+
+/// Whether giving effect to `value`, under the key at `path`, grants something.
+pub fn grants(path: &str, value: Option<Node<'_>>) -> bool {
+    let is_empty = |value: Node<'_>| value.is(JsonType::List) && value.children().next().is_none();
+    let below = |value: Node<'_>| value.members().any(|member| grants(member.key(), Some(member)));
+    let key = path.rsplit('.').next().unwrap_or(path);
+    // A plugin's switch is named `plugin@marketplace`.
+    (GRANTING.contains(&key) || path.contains('@')) && !value.is_some_and(is_empty)
+        || value.is_some_and(below)
+}

@@ -1,6 +1,6 @@
 //! Memory: `CLAUDE.md` files and rules, with what they import.
 
-mod imports;
+pub mod imports;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};

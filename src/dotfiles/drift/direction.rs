@@ -1,330 +1,215 @@
-//! Asks history which side changed. History that cannot be read makes a difference an edit.
+//! Which side changed. The base is what `bob` last deployed or kept, else the nearest version in
+//! the source's history.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use serde_json::Value;
-
 use super::look::Unsettled;
-use super::{Change, Comparison, Difference, SETTINGS, Seen, Sides, settings};
+use super::past::{Past, is_json, value_of};
+use super::{Change, Comparison, Difference, SETTINGS, Sides, orphans};
 use crate::claude::settings::fatal_flaw;
-use crate::model::path::folder_of;
-use crate::system::git::{BlobId, Hashed, History, Version, content_as_git_stores_it};
-use crate::system::json::{JsonFile, same_value};
-use crate::system::process::RunError;
+use crate::dotfiles::base::Bases;
+use crate::dotfiles::merge::{Ancestry, Delta, Merge, Origin, Relation, SettingsMerge};
+use crate::dotfiles::placement::Placement;
+use crate::system::change::FileState;
+use crate::system::git::Gap;
+use crate::system::json::{JsonFile, JsonType, same_value};
 use crate::system::read::{self, FileError};
 
-/// A file that differs from its source in meaning, not only in bytes.
-struct Differing {
-    relative: PathBuf,
-    seen: Seen,
-    bytes: Vec<u8>,
-    /// The home's value and the source's, where both sides are JSON.
-    values: Option<(Value, Value)>,
-    /// A repeated key hides something that rewriting the file would lose.
-    hides_a_value: bool,
-}
-
-/// The versions that the source has had, by their path in the home.
-#[derive(Default)]
-struct Past {
-    versions: BTreeMap<PathBuf, BTreeSet<BlobId>>,
-    json: HashMap<BlobId, Value>,
-}
-
 pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparison) {
-    let mut differing = Vec::new();
+    let mut merges = Vec::new();
     for relative in &unsettled.differing {
         match read_differing(sides, relative, comparison) {
-            Ok(file) => differing.extend(file),
+            Ok(merge) => merges.extend(merge.map(|merge| (relative.as_path(), merge))),
             Err(error) => comparison.errors.push(error.to_string()),
         }
     }
-    let in_question: Vec<_> = differing
-        .iter()
-        .map(|file| &file.relative)
-        .chain(&unsettled.extra)
-        .map(PathBuf::as_path)
-        .collect();
-    let past = Past::read(sides, &in_question, comparison);
-    for file in &differing {
-        let whole = |change| Difference {
-            seen: Some(file.seen),
-            ..Difference::new(&file.relative, change)
-        };
-        match &file.values {
-            _ if file.hides_a_value && !past.has_bytes(&file.relative, &file.bytes) => {
-                comparison.differences.push(whole(Change::Edited))
-            }
-            Some((ours, theirs))
-                if !file.hides_a_value && is_settings(&file.relative, ours, theirs) =>
-            {
-                let changes = settings::changes(
-                    sides.context,
-                    ours,
-                    theirs,
-                    &past.values_of(&file.relative).collect::<Vec<_>>(),
-                );
-                let explained: usize = changes.iter().map(|(_, keys)| keys.len()).sum();
-                let is_set_here =
-                    |key: &String| ours.get(key).is_some_and(|own| !same_value(own, &theirs[key]));
-                comparison.has_local_keys =
-                    sides.context.config.host.local_keys.iter().any(is_set_here);
-                comparison.has_own_settings =
-                    explained < settings::differing_keys(sides.context, ours, theirs).len();
-                comparison.differences.extend(
-                    changes.into_iter().map(|(change, keys)| Difference { keys, ..whole(change) }),
-                );
-            }
-            _ if past.has(&file.relative, &file.bytes)
-                || is_old_checkout(&past, file, comparison) =>
-            {
-                comparison.differences.push(whole(Change::Behind))
-            }
-            _ => comparison.differences.push(whole(Change::Edited)),
-        }
+    let (mut open, settled): (Vec<_>, Vec<_>) = merges.into_iter().partition(|(_, merge)| {
+        merge.settings().is_none_or(|settings| settings.has(|delta| delta.origin != Origin::Local))
+    });
+    let mut past = Past::default();
+    if !open.is_empty() || !unsettled.extra.is_empty() {
+        past.bases = Bases::of(sides.context, &sides.tree.folder).unwrap_or_else(|error| {
+            comparison.errors.push(error.to_string());
+            Bases::default()
+        });
+        trace(sides, &mut open, &unsettled.extra, &mut past);
     }
+    let mut placement = Placement::new(&sides.context.home, sides.tree);
+    let mut link_for = |relative: &Path, comparison: &Comparison| {
+        let is_plain = !sides.context.home.join(relative).is_symlink();
+        placement.link_at(relative, &comparison.source_of(relative).filter(|_| is_plain)?.path)
+    };
+    let mut copies = unsettled.copies;
+    for (relative, mut merge) in open.into_iter().chain(settled) {
+        merge.link = link_for(relative, comparison);
+        if merge.settings().is_some_and(|settings| settings.deltas.is_empty()) {
+            copies.push(relative.to_owned());
+        }
+        comparison.differences.extend(differences_of(relative, &merge));
+        comparison.merges.insert(relative.to_owned(), merge);
+    }
+    // An install script may link some entries and copy others. Stow, whose links are relative, never does.
+    copies.retain(|relative| {
+        link_for(relative, comparison).is_some_and(|link| link.target.is_relative())
+    });
+    comparison
+        .differences
+        .extend(copies.iter().map(|relative| Difference::new(relative, Change::Unlinked)));
     for relative in &unsettled.extra {
-        if let Err(error) = settle_extra(sides, &past, relative, comparison) {
+        if let Err(error) = orphans::sort(sides, &past, relative, comparison) {
             comparison.errors.push(error.to_string());
         }
     }
-    drop_ignored(sides, comparison);
+    orphans::drop_ignored(sides, comparison);
     for (relative, by) in &unsettled.obstructed {
-        let stays = comparison
-            .differences
-            .iter()
-            .any(|other| other.relative.starts_with(by) && other.change != Change::Orphan);
-        let change = if stays { Change::Edited } else { Change::Missing };
+        let stays =
+            |other: &Difference| other.relative.starts_with(by) && other.change != Change::Orphan;
+        let change =
+            if comparison.differences.iter().any(stays) { Change::Edited } else { Change::Missing };
         comparison.differences.push(Difference::new(relative, change));
+    }
+    if let Some(gap @ Gap::Unreadable(_)) = &past.gap {
+        comparison.errors.push(format!("{}: {gap}", sides.tree.folder.display()));
+    }
+    comparison.history_gap = past.gap.or(comparison.history_gap.take());
+}
+
+/// Gives each merge its relation, and `past` the versions of the `extra` paths.
+fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], extra: &[PathBuf], past: &mut Past) {
+    let mut known = BTreeMap::new();
+    let mut questions: BTreeMap<Option<String>, Vec<&Path>> = BTreeMap::new();
+    for (relative, merge) in merges.iter() {
+        let base = past.bases.get(relative, Some(&merge.source));
+        match base.and_then(|base| Some((base, base.content(sides.context)?))) {
+            None => questions.entry(None).or_default().push(relative),
+            Some((base, content)) => {
+                // Another tool may have deployed a later version.
+                let have_both_changed =
+                    content != merge.source && merge.here.bytes() != Some(&content);
+                if base.commit.is_some() && have_both_changed {
+                    questions.entry(base.commit.clone()).or_default().push(relative);
+                }
+                known.insert(*relative, content);
+            }
+        }
+    }
+    extra.iter().for_each(|relative| questions.entry(None).or_default().push(relative));
+    for (since, paths) in &questions {
+        past.list(sides, paths, since.as_deref());
+    }
+    let is_old = |past: &Past, relative, merge: &Merge| {
+        let here = merge.here.bytes().unwrap_or_default();
+        past.has(relative, here) || is_old_checkout(past, relative, here, &merge.source)
+    };
+    let to_guess = merges.iter().filter(|(relative, merge)| {
+        !known.contains_key(relative) && !is_old(past, relative, merge)
+    });
+    let to_guess: BTreeSet<_> = to_guess.map(|(relative, _)| *relative).collect();
+    past.load(sides, &to_guess);
+    for (relative, merge) in merges {
+        let (known, is_whole) = (known.remove(relative), past.gap.is_none());
+        let versions = past.contents_of(relative);
+        match &mut merge.relation {
+            Relation::Settings(settings) => {
+                let known = known.as_deref().and_then(value_of);
+                settings.trace(&Ancestry {
+                    known,
+                    versions: versions.filter_map(value_of).collect(),
+                    is_whole,
+                });
+            }
+            _ => {
+                let here = merge.here.bytes().unwrap_or_default();
+                let ancestry =
+                    Ancestry { known, versions: versions.map(Vec::from).collect(), is_whole };
+                let is_behind = is_old(past, relative, merge) && !hides_a_value(relative, here)
+                    || past.has_bytes(relative, here);
+                merge.relation = if is_behind {
+                    Relation::Behind
+                } else {
+                    Relation::of_text(here, &merge.source, ancestry)
+                };
+            }
+        }
     }
 }
 
+fn differences_of(relative: &Path, merge: &Merge) -> Vec<Difference> {
+    let is_deployable = merge.has_incoming() && !merge.is_conflict();
+    let Some(settings) = merge.settings() else {
+        let changes = [
+            (Change::Behind, is_deployable),
+            (Change::Edited, !matches!(merge.relation, Relation::Behind)),
+        ];
+        return changes
+            .into_iter()
+            .filter(|(_, applies)| *applies)
+            .map(|(change, _)| Difference::new(relative, change))
+            .collect();
+    };
+    let is_own = |delta: &Delta| delta.origin == Origin::OnlyHere && !delta.stays();
+    // Through the link that belongs here, a new key would have reached the source.
+    let was_linked = merge.link.is_some();
+    let changes = [
+        (Change::Behind, settings.keys(|delta| is_deployable && delta.origin == Origin::Source)),
+        (Change::Edited, settings.keys(|delta| delta.is_edit() || was_linked && is_own(delta))),
+        (Change::Local, settings.keys(|delta| !was_linked && is_own(delta))),
+    ];
+    let present = changes.into_iter().filter(|(_, keys)| !keys.is_empty());
+    present.map(|(change, keys)| Difference { keys, ..Difference::new(relative, change) }).collect()
+}
+
 /// Git stores LF where it checks a file out with CRLF, so an old copy of that matches no version.
-fn is_old_checkout(past: &Past, file: &Differing, comparison: &Comparison) -> bool {
-    let source = || read::text(&comparison.source_of(&file.relative)?.path).ok()?;
-    let Ok(text) = str::from_utf8(&file.bytes) else { return false };
-    text.contains("\r\n")
-        && source().is_some_and(|source| source.contains("\r\n"))
-        && past.has_bytes(&file.relative, text.replace("\r\n", "\n").as_bytes())
+fn is_old_checkout(past: &Past, relative: &Path, here: &[u8], source: &[u8]) -> bool {
+    let [Ok(here), Ok(source)] = [here, source].map(str::from_utf8) else { return false };
+    here.contains("\r\n")
+        && source.contains("\r\n")
+        && past.has_bytes(relative, here.replace("\r\n", "\n").as_bytes())
 }
 
-fn is_json(relative: &Path) -> bool {
-    relative.extension().is_some_and(|extension| extension == "json")
+/// A repeated key hides something that comparing by value would overlook.
+fn hides_a_value(relative: &Path, bytes: &[u8]) -> bool {
+    let hides = |file: JsonFile| file.repeats().iter().any(|repeat| !repeat.has_same_value());
+    is_json(relative) && JsonFile::from_bytes(relative, bytes.to_vec()).is_ok_and(hides)
 }
 
-fn is_settings(relative: &Path, ours: &Value, theirs: &Value) -> bool {
-    relative == Path::new(SETTINGS) && ours.is_object() && theirs.is_object()
-}
-
-fn value_of(path: &Path, bytes: &[u8]) -> Result<Value, FileError> {
-    Ok(JsonFile::from_bytes(path, bytes.to_vec())?.root().to_value())
-}
-
-/// `None` when the two sides mean the same.
+/// `None` when the two sides mean the same. Which of them changed is not known yet.
 fn read_differing(
     sides: &Sides<'_>,
     relative: &Path,
     comparison: &Comparison,
-) -> Result<Option<Differing>, FileError> {
+) -> Result<Option<Merge>, FileError> {
     let path = sides.context.home.join(relative);
-    let (Some(found), Some(source)) = (read::metadata(&path)?, comparison.source_of(relative))
-    else {
-        return Ok(None);
-    };
-    let bytes = read::bytes(&path)?.unwrap_or_default();
-    let theirs = match is_json(relative).then(|| JsonFile::read(&source.path)) {
+    let Some(file) = comparison.source_of(relative) else { return Ok(None) };
+    let (here, source) =
+        (FileState::read(&read::real_path(&path))?, read::bytes(&file.path)?.unwrap_or_default());
+    let bytes = here.bytes().unwrap_or_default();
+    let mut relation = Relation::Conflict { base: None };
+    if relative == Path::new(SETTINGS) {
         // Deploying settings that do not load would switch off every hook.
-        Some(Err(error)) if relative == Path::new(SETTINGS) => return Err(error),
-        theirs => theirs.and_then(Result::ok).flatten(),
-    };
-    let ours = theirs.as_ref().and_then(|_| JsonFile::from_bytes(&path, bytes.clone()).ok());
-    if relative == Path::new(SETTINGS)
-        && let Some(fault) = theirs.as_ref().and_then(|theirs| fatal_flaw(theirs.root()))
-        && ours.as_ref().is_some_and(|ours| fatal_flaw(ours.root()).is_none())
-    {
-        let cause = format!("{}, so the file would not load", fault.cause);
-        return Err(FileError::malformed(&source.path, Some(fault.span.line()), cause));
-    }
-    let hides_a_value =
-        ours.iter().flat_map(JsonFile::repeats).any(|repeat| !repeat.has_same_value());
-    let values =
-        ours.zip(theirs).map(|(ours, theirs)| (ours.root().to_value(), theirs.root().to_value()));
-    let mean_the_same =
-        values.as_ref().is_some_and(|(ours, theirs)| match is_settings(relative, ours, theirs) {
-            true => settings::differing_keys(sides.context, ours, theirs).is_empty(),
-            false => same_value(ours, theirs),
-        });
-    Ok((!mean_the_same).then(|| Differing {
-        relative: relative.to_owned(),
-        seen: (&found).into(),
-        bytes,
-        values,
-        hides_a_value,
-    }))
-}
-
-impl Past {
-    /// One walk of the log for all `paths`, and one read of the JSON versions among them.
-    fn read(sides: &Sides<'_>, paths: &[&Path], comparison: &mut Comparison) -> Self {
-        let mut past = Self::default();
-        let Some(repo) = sides.repo.filter(|_| !paths.is_empty()) else {
-            comparison.history_gap = sides.repo.is_none().then(|| "it is not under git".to_owned());
-            return past;
-        };
-        let History { versions, gap } = repo.history(sides.context, &sides.pathspecs(paths));
-        comparison.history_gap = gap;
-        let asked: BTreeSet<_> = paths.iter().copied().collect();
-        for (relative, version) in
-            versions.into_iter().filter_map(|version| in_home(sides, version))
+        let ours = JsonFile::from_bytes(&path, bytes.to_vec())
+            .ok()
+            .filter(|ours| ours.root().is(JsonType::Object));
+        let theirs = JsonFile::from_bytes(&file.path, source.clone())?;
+        if let Some(fault) = fatal_flaw(theirs.root())
+            && ours.as_ref().is_some_and(|ours| fatal_flaw(ours.root()).is_none())
         {
-            if relative.ancestors().any(|part| asked.contains(part)) {
-                past.versions.entry(relative).or_default().insert(version.blob);
+            let cause = format!("{}, so the file would not load", fault.cause);
+            return Err(FileError::malformed(&file.path, Some(fault.span.line()), cause));
+        }
+        if let Some(ours) = ours.filter(|_| theirs.root().is(JsonType::Object)) {
+            let settings = SettingsMerge::new(ours, theirs, &sides.context.config.host.local_keys);
+            if !settings.has(|delta| delta.origin != Origin::Local)
+                || !hides_a_value(relative, bytes)
+            {
+                relation = Relation::Settings(Box::new(settings));
             }
         }
-        let json: Vec<_> = past
-            .versions
-            .iter()
-            .filter(|(relative, _)| is_json(relative))
-            .flat_map(|(_, blobs)| blobs)
-            .collect();
-        let contents = repo.contents(sides.context, &json);
-        if json.iter().any(|blob| !contents.contains_key(blob)) {
-            comparison
-                .history_gap
-                .get_or_insert_with(|| "some old versions are not on this disk".to_owned());
-        }
-        let parsed =
-            |(blob, bytes): (BlobId, Vec<u8>)| Some((blob, value_of(Path::new(""), &bytes).ok()?));
-        past.json = contents.into_iter().filter_map(parsed).collect();
-        past
+    } else if is_json(relative)
+        && value_of(bytes).zip(value_of(&source)).is_some_and(|(a, b)| same_value(&a, &b))
+    {
+        return Ok(None);
     }
-
-    fn values_of(&self, relative: &Path) -> impl Iterator<Item = &Value> {
-        self.versions.get(relative).into_iter().flatten().filter_map(|blob| self.json.get(blob))
-    }
-
-    fn has_bytes(&self, relative: &Path, bytes: &[u8]) -> bool {
-        let hashed = Hashed::new(bytes);
-        self.versions
-            .get(relative)
-            .is_some_and(|blobs| blobs.iter().any(|blob| blob.names(&hashed)))
-    }
-
-    /// Whether the source's `relative` ever held `bytes`, or JSON that means the same.
-    fn has(&self, relative: &Path, bytes: &[u8]) -> bool {
-        let is_old_value = |ours: Value| self.values_of(relative).any(|old| same_value(&ours, old));
-        self.has_bytes(relative, bytes)
-            || is_json(relative) && value_of(relative, bytes).is_ok_and(is_old_value)
-    }
-
-    fn had_anything_under(&self, folder: &Path) -> bool {
-        self.versions
-            .range(folder.to_owned()..)
-            .next()
-            .is_some_and(|(path, _)| path.starts_with(folder))
-    }
-}
-
-fn in_home(sides: &Sides<'_>, version: Version) -> Option<(PathBuf, Version)> {
-    let target = sides.target_of(version.path.strip_prefix(sides.prefix()).ok()?)?;
-    (!target.generated).then_some((target.relative, version))
-}
-
-/// Sorts a path that only the home has into orphan, edited or local. A link is never entered: what
-/// lies behind it is not the home's to delete.
-fn settle_extra(
-    sides: &Sides<'_>,
-    past: &Past,
-    relative: &Path,
-    comparison: &mut Comparison,
-) -> Result<(), FileError> {
-    let path = sides.context.home.join(relative);
-    let Ok(own) = path.symlink_metadata() else { return Ok(()) };
-    if own.is_dir() && past.had_anything_under(relative) {
-        let entries = read::entries(&path)?;
-        comparison.leftovers.extend(entries.is_empty().then_some(path));
-        let children = entries.into_iter().map(|entry| relative.join(entry.file_name()));
-        return children
-            .filter(|child| !sides.is_excluded(child))
-            .try_for_each(|child| settle_extra(sides, past, &child, comparison));
-    }
-    // The source has it too, so git ignores it.
-    let theirs = sides.tree.folder.join(relative).symlink_metadata();
-    if theirs.is_ok_and(|theirs| theirs.is_dir() == own.is_dir()) {
-        return Ok(());
-    }
-    // Claude Code writes to its settings, so they stay even when the source stops providing them.
-    let was_deployed = past.versions.contains_key(relative)
-        && relative != Path::new(SETTINGS)
-        && !own.is_dir()
-        && read::real_path(folder_of(&path)).starts_with(read::real_path(&sides.context.home));
-    let change = match was_deployed.then(|| content_as_git_stores_it(&path)).transpose()? {
-        Some(content) if past.has(relative, &content) => Change::Orphan,
-        Some(_) if own.is_file() => Change::Edited,
-        _ => Change::Local,
-    };
-    comparison.differences.push(Difference {
-        seen: own.is_file().then(|| (&own).into()),
-        ..Difference::new(relative, change)
-    });
-    Ok(())
-}
-
-/// A file that was taken out of git and then ignored belongs to each machine.
-fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
-    let Comparison { differences, files, errors, .. } = comparison;
-    let was_deleted = |difference: &Difference| {
-        difference.change != Change::Local && !files.contains_key(difference.relative.as_os_str())
-    };
-    let in_checkout = |difference: &Difference| sides.prefix().join(&difference.relative);
-    let deleted: Vec<_> =
-        differences.iter().filter(|difference| was_deleted(difference)).map(in_checkout).collect();
-    let Some(repo) = sides.repo.filter(|_| !deleted.is_empty() && sides.tree.chezmoi.is_none())
-    else {
-        return;
-    };
-    // A rule that covers the whole tree, such as `.claude/` in a global file, says nothing of one path.
-    let anything = sides.prefix().join("any-name-at-all");
-    match repo.ignored(
-        sides.context,
-        &deleted.iter().chain([&anything]).map(PathBuf::as_path).collect::<Vec<_>>(),
-    ) {
-        Ok(ignored) if ignored.contains(&anything) => {}
-        Ok(ignored) => differences.retain(|difference| !ignored.contains(&in_checkout(difference))),
-        Err(error) => errors.push(error.to_string()),
-    }
-}
-
-/// Marks each deployable difference whose path is not the same at `base` as in the work tree.
-pub fn mark_in_flight(sides: &Sides<'_>, base: &str, comparison: &mut Comparison) {
-    let Comparison { differences, files, errors, .. } = comparison;
-    let deployable = differences.iter().filter(|difference| difference.is_deployable());
-    let paths: Vec<_> = deployable.map(|difference| difference.relative.as_path()).collect();
-    let Some(repo) = sides.repo.filter(|_| !paths.is_empty()) else { return };
-    let within = sides.pathspecs(&paths);
-    let at = |commit| -> Result<HashMap<_, _>, RunError> {
-        let versions = repo.files_at(sides.context, commit, &within)?;
-        Ok(versions.into_iter().filter_map(|version| in_home(sides, version)).collect())
-    };
-    let answers = at(base).and_then(|at_base| Ok((at_base, repo.changed(sides.context)?)));
-    let (at_base, changed) = match answers {
-        Ok(answers) => answers,
-        Err(error) => return errors.push(error.to_string()),
-    };
-    // A branch with no commit yet has nothing at HEAD.
-    let at_head = at("HEAD").unwrap_or_default();
-    for difference in differences.iter_mut().filter(|difference| difference.is_deployable()) {
-        let relative = &difference.relative;
-        // Git knows best that a file is as committed: it may have converted its line endings.
-        let committed = at_head.get(relative).filter(|version| !changed.contains(&version.path));
-        difference.in_flight =
-            match (at_base.get(relative), committed, files.get(relative.as_os_str())) {
-                (Some(then), Some(committed), Some(_)) => then != committed,
-                (Some(then), None, Some(now)) => {
-                    repo.root.join(&then.path) != now.path || !then.is_on_disk_at(&now.path)
-                }
-                (then, _, now) => then.is_some() != now.is_some(),
-            };
-    }
+    Ok(Some(Merge { here, source, relation, link: None }))
 }

@@ -17,12 +17,12 @@ pub enum HomeOnly {
 /// Searches the home's top-level `entries`. `known` is what the source has.
 pub fn in_home(
     sides: &Sides<'_>,
-    entries: &[&str],
+    entries: &[PathBuf],
     known: &PathSet<'_>,
 ) -> Vec<Result<HomeOnly, FileError>> {
     let is_open = |relative: &PathBuf| !known.has_file(relative) && !sides.is_excluded(relative);
     let home = &sides.context.home;
-    let present = entries.iter().map(PathBuf::from).filter(|at| read::is_present(&home.join(at)));
+    let present = entries.iter().cloned().filter(|at| read::is_present(&home.join(at)));
     parallel::walk(present.filter(is_open).collect(), |relative| {
         let path = home.join(relative);
         if is_unfinished(relative) {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use walkdir::WalkDir;
 
 use super::Sides;
-use crate::claude::{AUTHORED, FRAMEWORK, SYNCED_SKILLS};
+use crate::claude::SYNCED_SKILLS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::is_within;
 use crate::system::read;
@@ -18,8 +18,8 @@ const LITTER: [&str; 3] = [".DS_Store", "__pycache__", ".git"];
 #[derive(Clone, Debug)]
 pub struct Deployable {
     pub path: PathBuf,
-    /// The permission bits that its name asks for, where names carry them.
-    named_mode: Option<u32>,
+    /// The permission bits that its name or git's index asks for, where the disk does not say.
+    pub(super) named_mode: Option<u32>,
 }
 
 impl Deployable {
@@ -40,11 +40,11 @@ impl Deployable {
 #[derive(Debug, Default)]
 pub struct Listing {
     /// The top-level entries of the home that are compared.
-    pub entries: Vec<&'static str>,
+    pub entries: Vec<PathBuf>,
     /// Each file, after its path in the home.
     pub files: Vec<(PathBuf, Deployable)>,
-    /// Paths that the source makes in a way that cannot be compared.
-    pub generated: Vec<PathBuf>,
+    /// Paths that the source makes in a way that cannot be compared, each with its recipe.
+    pub generated: Vec<(PathBuf, PathBuf)>,
     /// Paths that a sparse checkout leaves out.
     pub absent_by_design: Vec<PathBuf>,
     /// Files with an unresolved merge conflict, after their path in the home.
@@ -52,8 +52,12 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn of(sides: &Sides<'_>) -> Result<Self, String> {
-        let mut listing = Self { entries: sides.entries(), ..Self::default() };
+    pub fn of(sides: &Sides<'_>, mut entries: Vec<PathBuf>) -> Result<Self, String> {
+        // An entry that is a link to the source's own cannot differ from it, and is not even listed.
+        entries.retain(|entry| {
+            !read::lead_to_same(&sides.context.home.join(entry), &sides.tree.folder.join(entry))
+        });
+        let mut listing = Self { entries, ..Self::default() };
         if listing.entries.is_empty() {
             return Ok(listing);
         }
@@ -64,16 +68,13 @@ impl Listing {
             if !is_entry || sides.is_excluded(&target.relative) {
                 continue;
             }
-            let named_mode = sides.tree.chezmoi.as_ref().map(|_| {
-                let bits = if target.executable { 0o755 } else { 0o644 };
-                if target.private { bits & 0o700 } else { bits }
-            });
+            let named_mode = sides.tree.chezmoi.as_ref().map(|_| target.mode());
             // To chezmoi an empty file means "no file", unless its name says otherwise.
             let means_no_file = || named_mode.is_some() && !target.may_be_empty && is_blank(&path);
             if sparse && !read::is_present(&path) || means_no_file() {
                 listing.absent_by_design.push(target.relative);
             } else if target.generated {
-                listing.generated.push(target.relative);
+                listing.generated.push((target.relative, path));
             } else {
                 listing.files.push((target.relative, Deployable { path, named_mode }));
             }
@@ -92,30 +93,22 @@ impl Listing {
     }
 }
 
-fn is_blank(path: &Path) -> bool {
-    const LONGEST_BLANK: usize = 64;
-    let start = read::head(path, LONGEST_BLANK).ok().flatten();
-    start.is_some_and(|start| start.len() < LONGEST_BLANK && start.trim_ascii().is_empty())
+pub(super) fn is_blank(path: &Path) -> bool {
+    let is_blank = |bytes: Result<Option<Vec<u8>>, _>| {
+        bytes.ok().flatten().is_some_and(|bytes| bytes.trim_ascii().is_empty())
+    };
+    is_blank(read::head(path, 64)) && is_blank(read::bytes(path))
 }
 
 impl Sides<'_> {
-    /// An entry that is a link to the source's own cannot differ from it, and is not even listed.
-    fn entries(&self) -> Vec<&'static str> {
-        let home = &self.context.home;
-        let deployed_framework =
-            FRAMEWORK.into_iter().filter(|entry| read::is_present(&home.join(entry)));
-        let is_linked =
-            |entry: &&str| read::lead_to_same(&home.join(entry), &self.tree.folder.join(entry));
-        AUTHORED.into_iter().chain(deployed_framework).filter(|entry| !is_linked(entry)).collect()
-    }
-
     /// What `inside`, a path in the tree, becomes in the home.
     pub(super) fn target_of(&self, inside: &Path) -> Option<chezmoi::Target> {
-        match self.tree.chezmoi {
-            Some(_) => chezmoi::target_of(inside),
-            None => {
-                Some(chezmoi::Target { relative: inside.to_owned(), ..chezmoi::Target::default() })
+        match (&self.tree.chezmoi, &self.tree.stow) {
+            (Some(_), _) => chezmoi::target_of(inside),
+            (_, Some(stow)) => {
+                Some(chezmoi::Target::plain(stow.name_in(&self.context.home, inside)))
             }
+            _ => Some(chezmoi::Target::plain(inside.to_owned())),
         }
     }
 
@@ -149,8 +142,8 @@ impl Sides<'_> {
     }
 
     /// Each path in the tree that git does not ignore, and whether a sparse checkout may omit it.
-    fn source_paths(&self, entries: &[&str]) -> Result<Vec<(PathBuf, bool)>, String> {
-        let within = self.pathspecs(&entries.iter().map(Path::new).collect::<Vec<_>>());
+    fn source_paths(&self, entries: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>, String> {
+        let within = self.pathspecs(&entries.iter().map(PathBuf::as_path).collect::<Vec<_>>());
         let Some(repo) = self.repo else { return self.walk(&within) };
         let listed = repo.unignored(self.context, &within).map_err(|error| error.to_string())?;
         let prefix = self.prefix();

@@ -20,6 +20,8 @@ const FILES_PER_THREAD: usize = 128;
 pub struct Unsettled {
     /// Files on both sides whose bytes differ.
     pub differing: Vec<PathBuf>,
+    /// In a stowed tree, the files that are the same on both sides and yet are not one file.
+    pub copies: Vec<PathBuf>,
     /// The topmost paths that only the home has.
     pub extra: Vec<PathBuf>,
     /// Missing files, each with the path of what has its place in the home.
@@ -28,6 +30,7 @@ pub struct Unsettled {
 
 enum Sight {
     Same,
+    Copy,
     /// Git lists it, but it has been deleted.
     Deleted,
     /// A submodule, a linked folder, or a link to some other file of the source.
@@ -42,7 +45,7 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
         sight(sides, relative, source)
     });
     let mut unsettled = Unsettled::default();
-    comparison.uncompared = listing.generated;
+    comparison.generated.extend(listing.generated);
     for (_, source) in &listing.conflicted {
         comparison
             .errors
@@ -52,6 +55,9 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
     for ((relative, source), sight) in listing.files.into_iter().zip(sights) {
         match sight {
             Ok(Sight::Same) => {}
+            Ok(Sight::Copy) => {
+                unsettled.copies.extend(sides.tree.stow.as_ref().map(|_| relative.clone()))
+            }
             Ok(Sight::Deleted) => continue,
             Ok(Sight::Uncompared) => comparison.uncompared.push(relative.clone()),
             Ok(Sight::Settled(change)) => {
@@ -68,6 +74,7 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
         .chain(&listing.conflicted)
         .map(|(relative, _)| relative)
         .chain(&comparison.uncompared)
+        .chain(comparison.generated.keys())
         .chain(&listing.absent_by_design);
     let mut known = PathSet::of(known.map(PathBuf::as_path));
     for (_, by) in &unsettled.obstructed {
@@ -80,8 +87,7 @@ pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) ->
             Err(error) => comparison.errors.push(error.to_string()),
         }
     }
-    comparison.files =
-        files.into_iter().map(|(relative, source)| (relative.into(), source)).collect();
+    comparison.files.extend(files.into_iter().map(|(relative, source)| (relative.into(), source)));
     unsettled
 }
 
@@ -131,7 +137,7 @@ fn sight(sides: &Sides<'_>, relative: &Path, source: &Deployable) -> Result<Sigh
     } else if lost_its_mode {
         Sight::Settled(Change::Mode)
     } else {
-        Sight::Same
+        Sight::Copy
     })
 }
 

@@ -1,31 +1,37 @@
-//! The home against its source. Direction comes from git, not from a state file: a home file that
-//! equals some version of its source is behind, and any other difference is a live edit.
+//! The home against its source: what differs, which side changed it, and what may be deployed.
 
 mod direction;
+mod entries;
 mod extras;
+mod holds;
+mod in_flight;
 mod listing;
 mod look;
-mod settings;
+mod orphans;
+mod past;
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::entries::Entries;
+pub use self::holds::{Hold, has_conflict_markers};
 pub use self::listing::Deployable;
 use self::listing::Listing;
 use crate::claude::Home;
-use crate::claude::scripts::{self, ScriptUse};
+use crate::claude::scripts::ScriptUse;
+use crate::claude::settings::SETTINGS;
+use crate::dotfiles::merge::{Delta, Merge, Origin};
 use crate::dotfiles::source::{Source, Tree};
+use crate::model::path::by_spelling;
+use crate::model::text::digest;
+use crate::system::change::FileState;
 use crate::system::context::Context;
-use crate::system::git::Repo;
+use crate::system::git::{Gap, Repo};
 use crate::system::read;
-
-pub const SETTINGS: &str = "settings.json";
 
 /// How a path in the home differs from the source.
 #[derive(
@@ -37,16 +43,19 @@ pub enum Change {
     Missing,
     /// Executable in the source only.
     Mode,
-    /// An older version.
+    /// It lacks changes of the source's.
     Behind,
-    /// Deleted from the source, and still in the home as it was committed.
+    /// A copy, where its neighbours are links.
+    Unlinked,
+    /// Deleted from the source, and still in the home as it was deployed.
     Orphan,
-    /// Like no version that the source has had.
+    /// It has changes that the source lacks.
     Edited,
     /// Only in the home, and never in the source.
     Local,
 }
 
+/// A file that both sides changed has two of these.
 #[derive(Clone, Debug)]
 pub struct Difference {
     /// Relative to the home.
@@ -54,18 +63,17 @@ pub struct Difference {
     pub change: Change,
     /// The top-level settings keys that differ in this way; empty where the whole file does.
     pub keys: Vec<String>,
-    /// The home's file as it was when it was judged.
-    pub seen: Option<Seen>,
     /// The path differs between the in-flight base and the source's work tree.
     pub in_flight: bool,
-    /// A hook that would still run this orphan after a deploy.
-    pub needed_by: Option<ScriptUse>,
+    pub hold: Option<Hold>,
+    /// For an orphan, what was judged to be one.
+    pub seen: Option<FileState>,
 }
 
 impl Difference {
     /// Whether deploying mends it, and neither loses nor breaks anything.
     pub fn is_deployable(&self) -> bool {
-        !matches!(self.change, Change::Edited | Change::Local) && self.needed_by.is_none()
+        !matches!(self.change, Change::Edited | Change::Local) && self.hold.is_none()
     }
 
     fn new(relative: &Path, change: Change) -> Self {
@@ -73,40 +81,32 @@ impl Difference {
             relative: relative.to_owned(),
             change,
             keys: Vec::new(),
-            seen: None,
             in_flight: false,
-            needed_by: None,
+            hold: None,
+            seen: None,
         }
-    }
-}
-
-/// Enough about a file to notice that someone has written it since.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Seen(u64, u64, i64, i64);
-
-impl From<&Metadata> for Seen {
-    fn from(file: &Metadata) -> Self {
-        Self(file.ino(), file.len(), file.mtime(), file.mtime_nsec())
     }
 }
 
 #[derive(Debug, Default)]
 pub struct Comparison {
     pub home: PathBuf,
+    /// In order of path.
     pub differences: Vec<Difference>,
+    /// The files whose bytes differ, by their path in the home.
+    pub merges: HashMap<PathBuf, Merge>,
     /// What a killed deploy left in the home: unfinished files, and folders that it had emptied.
     pub leftovers: Vec<PathBuf>,
     pub errors: Vec<String>,
     /// By their path in the home.
     files: HashMap<OsString, Deployable>,
-    /// Templates, scripts and nested checkouts.
+    /// Paths that come from a template or a script, each with that file.
+    pub generated: BTreeMap<PathBuf, PathBuf>,
+    /// Nested checkouts and links.
     pub uncompared: Vec<PathBuf>,
-    /// Why the source may have had versions that could not be found.
-    pub history_gap: Option<String>,
-    /// The home's settings have keys that the source never had, beyond the `local_keys`.
-    has_own_settings: bool,
-    /// They set some of the `local_keys` otherwise than the source does.
-    pub has_local_keys: bool,
+    /// The source's entries that nothing loads from the home.
+    pub unused: Vec<PathBuf>,
+    pub history_gap: Option<Gap>,
 }
 
 impl Comparison {
@@ -114,42 +114,108 @@ impl Comparison {
         self.files.get(relative.as_os_str())
     }
 
+    pub fn files(&self) -> impl Iterator<Item = (&Path, &Deployable)> {
+        self.files.iter().map(|(relative, file)| (Path::new(relative), file))
+    }
+
+    pub fn at(&self, relative: &Path) -> &[Difference] {
+        let start = self.differences.partition_point(|found| found.relative.as_path() < relative);
+        let rest = &self.differences[start..];
+        &rest[..rest.iter().take_while(|found| found.relative == relative).count()]
+    }
+
+    /// The path in the home that the user means by `named`: absolute, from the working directory,
+    /// or from the home. It may be a folder above compared files, or a file inside a new folder.
+    pub fn resolve(&self, context: &Context, named: &Path) -> Option<PathBuf> {
+        let homes = [self.home.clone(), read::real_path(&self.home)];
+        let spellings =
+            [context.resolve(named), self.home.join(named)].map(|path| by_spelling(&path));
+        let is_known = |relative: &PathBuf| {
+            read::is_present(&self.home.join(relative))
+                || self.files().any(|(file, _)| file.starts_with(relative))
+        };
+        let of_source = self
+            .files()
+            .find(|(_, file)| file.path == spellings[0])
+            .map(|(relative, _)| relative.to_owned());
+        let inside = |path: &PathBuf| {
+            homes.iter().find_map(|home| Some(path.strip_prefix(home).ok()?.to_owned()))
+        };
+        of_source.or_else(|| spellings.iter().filter_map(inside).find(is_known))
+    }
+
     /// What a deploy would do to `relative`, or to its top-level `key`.
     pub fn pending(&self, relative: &Path, key: Option<&str>) -> Option<Change> {
         let covers = |keys: &[String]| {
             keys.is_empty() || key.is_some_and(|key| keys.iter().any(|other| other == key))
         };
-        let mut at_path =
-            self.differences.iter().filter(|difference| difference.relative == relative);
-        at_path
-            .find(|difference| difference.is_deployable() && covers(&difference.keys))
-            .map(|found| found.change)
+        let found =
+            self.at(relative).iter().find(|found| found.is_deployable() && covers(&found.keys));
+        found.map(|found| found.change)
     }
 
-    /// Copying the source over the home would lose nothing that is known of.
+    /// Whether the home's settings differ from the source's in this way.
+    pub fn has_setting(&self, is_wanted: impl Fn(&Delta) -> bool) -> bool {
+        self.merges
+            .get(Path::new(SETTINGS))
+            .and_then(Merge::settings)
+            .is_some_and(|settings| settings.has(is_wanted))
+    }
+
+    /// Copying the source over the home would lose and break nothing that is known of.
     pub fn is_safe_to_overwrite(&self) -> bool {
-        let has_edits =
-            self.differences.iter().any(|difference| difference.change == Change::Edited);
-        self.errors.is_empty() && !has_edits && !self.has_own_settings
+        let is_risky = |found: &Difference| found.change == Change::Edited || found.hold.is_some();
+        self.errors.is_empty()
+            && !self.differences.iter().any(is_risky)
+            && !self.has_setting(|delta| !matches!(delta.origin, Origin::Source | Origin::Local))
     }
 
-    /// Removing a script that a hook still runs would switch off a guard, or lock the user out.
-    fn hold_needed_orphans(&mut self, home: &Home<'_>) {
-        if self.differences.iter().all(|difference| difference.change != Change::Orphan) {
-            return;
-        }
-        let stays = |hook: &ScriptUse| {
-            let declared_in = hook.span.path().strip_prefix(&self.home).unwrap_or(hook.span.path());
-            matches!(self.pending(declared_in, hook.settings_key), None | Some(Change::Mode))
+    /// Equal for two comparisons in which the same files lag behind the same versions.
+    pub fn lag_digest(&self) -> String {
+        let lag = |found: &Difference| {
+            let source =
+                self.source_of(&found.relative).and_then(|file| read::bytes(&file.path).ok()?);
+            format!(
+                "{} {} {}\n",
+                found.change,
+                found.relative.display(),
+                digest(&source.unwrap_or_default())
+            )
         };
-        let needs: Vec<_> = scripts::in_home(home).into_iter().filter(stays).collect();
-        for orphan in
-            self.differences.iter_mut().filter(|difference| difference.change == Change::Orphan)
-        {
-            let path = self.home.join(&orphan.relative);
-            orphan.needed_by =
-                needs.iter().find(|need| read::lead_to_same(&need.script, &path)).cloned();
+        digest(
+            self.differences
+                .iter()
+                .filter(|found| found.is_deployable())
+                .map(lag)
+                .collect::<String>()
+                .as_bytes(),
+        )
+    }
+
+    /// Where git does not trust the disk's execute bits, its index has them.
+    fn take_modes_from_git(&mut self, sides: &Sides<'_>) {
+        let matters =
+            sides.tree.chezmoi.is_none() && self.differences.iter().any(Difference::is_deployable);
+        let Some(repo) =
+            sides.repo.filter(|repo| matters && repo.is_off(sides.context, "core.fileMode"))
+        else {
+            return;
+        };
+        let executables =
+            match repo.executables(sides.context, &[Path::new(".").join(sides.prefix())]) {
+                Ok(executables) => executables,
+                Err(error) => return self.errors.push(error.to_string()),
+            };
+        for file in self.files.values_mut() {
+            let is_executable =
+                file.path.strip_prefix(&repo.root).is_ok_and(|path| executables.contains(path));
+            file.named_mode = Some(if is_executable { 0o755 } else { 0o644 });
         }
+        let files = &self.files;
+        let wants_the_bit = |found: &Difference| {
+            files.get(found.relative.as_os_str()).is_some_and(Deployable::is_executable)
+        };
+        self.differences.retain(|found| found.change != Change::Mode || wants_the_bit(found));
     }
 }
 
@@ -160,38 +226,45 @@ struct Sides<'a> {
     repo: Option<&'a Repo>,
 }
 
-/// `None` when the source has no deployed tree.
-pub fn compare(
-    home: &Home<'_>,
-    source: &Source,
+/// `elsewhere` gives the scripts that projects run, and is asked only if one might be removed.
+pub fn compare<'a>(
+    home: &'a Home<'a>,
+    source: &'a Source,
+    tree: &'a Tree,
+    elsewhere: &dyn Fn() -> Vec<ScriptUse>,
     in_flight_base: Option<&str>,
-) -> Option<Comparison> {
+) -> Comparison {
     let context = home.context;
-    let tree = source.tree.as_ref()?;
     let mut comparison = Comparison { home: context.home.clone(), ..Comparison::default() };
     if read::lead_to_same(&tree.folder, &context.home) {
-        return Some(comparison);
+        return comparison;
+    }
+    if let Err(unreadable) = &source.repo {
+        comparison.errors.push(unreadable.to_string());
+        return comparison;
     }
     let sides = Sides {
         context,
         tree,
         repo: source.repo().filter(|repo| tree.folder.starts_with(&repo.root)),
     };
-    let listing = match &source.repo {
-        Ok(_) => Listing::of(&sides),
-        Err(unreadable) => Err(unreadable.to_string()),
-    };
-    match listing {
-        Ok(listing) => {
-            let unsettled = look::look(&sides, listing, &mut comparison);
-            direction::settle(&sides, unsettled, &mut comparison);
+    let (mut entries, mut next) = Entries::new(&sides, home);
+    while !next.is_empty() {
+        match Listing::of(&sides, next) {
+            Ok(listing) => {
+                let unsettled = look::look(&sides, listing, &mut comparison);
+                direction::settle(&sides, unsettled, &mut comparison);
+            }
+            Err(error) => comparison.errors.push(error),
         }
-        Err(error) => comparison.errors.push(error),
+        next = entries.next_named(&comparison);
     }
-    comparison.hold_needed_orphans(home);
+    comparison.unused = entries.unused();
+    comparison.take_modes_from_git(&sides);
+    comparison.differences.sort_by(|a, b| (&a.relative, a.change).cmp(&(&b.relative, b.change)));
+    holds::place(&sides, home, elsewhere, &mut comparison);
     if let Some(base) = in_flight_base {
-        direction::mark_in_flight(&sides, base, &mut comparison);
+        in_flight::mark(&sides, base, &mut comparison);
     }
-    comparison.differences.sort_by(|a, b| (a.change, &a.relative).cmp(&(b.change, &b.relative)));
-    Some(comparison)
+    comparison
 }

@@ -9,11 +9,11 @@ use crate::diagnostic::{Diagnostic, Impact, Remedy};
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, some_of};
-use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED};
+use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED, UNTRACKED};
 use crate::system::context::Context;
 use crate::system::git::{Repo, Status};
 use crate::system::process::RunError;
-use crate::system::read;
+use crate::system::{access, read};
 
 /// `None` for a source that is no checkout.
 pub fn check(context: &Context, source: &Source) -> Option<Outcome> {
@@ -39,12 +39,20 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
             None => (BEHIND
                 .about(&repo.root, lag)
                 .so(Impact::Outdated, "this machine lacks those changes"))
-            .fixed_by(Remedy::Run(git().syntax("pull --ff-only --no-rebase"))),
+            .with_remedy(Remedy::Run(git().syntax("merge --ff-only --no-overwrite-ignore '@{u}'"))),
             Some(obstacle) => BEHIND
                 .about(&repo.root, format!("{lag}, and {obstacle}"))
                 .with_impact(Impact::Outdated)
-                .fixed_by(show_status()),
+                .with_remedy(show_status()),
         });
+    }
+    if status.upstream.is_none() && repo.has_remote(context) {
+        let cause = match repo.head(context).branch {
+            Some(branch) => format!("its branch {branch} has no upstream"),
+            None => "it is on no branch".to_owned(),
+        };
+        let message = format!("whether the source lags is not known, because {cause}");
+        findings.push(UNTRACKED.about(&repo.root, message).with_remedy(show_status()));
     }
     if !status.dirty.is_empty() {
         let paths: Vec<_> = status.dirty.iter().map(|path| path.display()).collect();
@@ -52,12 +60,12 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
             "the source has uncommitted changes, which other machines lack: {}",
             some_of(&paths)
         );
-        findings.push(DIRTY.about(&repo.root, message).fixed_by(show_status()));
+        findings.push(DIRTY.about(&repo.root, message).with_remedy(show_status()));
     }
     if status.ahead > 0 {
         let message =
             format!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
-        findings.push(UNPUSHED.about(&repo.root, message).fixed_by(show_status()));
+        findings.push(UNPUSHED.about(&repo.root, message).with_remedy(show_status()));
     }
     Ok(findings)
 }
@@ -77,6 +85,16 @@ fn obstacle(context: &Context, repo: &Repo, status: &Status) -> Option<String> {
             "has {} of its own, so they have diverged",
             count(status.ahead, "commit")
         ));
+    }
+    if let Some(operation) = repo.unfinished() {
+        return Some(format!("is in the middle of a {operation}"));
+    } else if let Some(lock) = repo.lock_file() {
+        return Some(format!("{} stops git; remove it if no git is running", lock.display()));
+    } else if let Err(cause) = [repo.root.join("file"), repo.common_dir.join("file")]
+        .iter()
+        .try_for_each(|path| access::to_replace(path))
+    {
+        return Some(format!("cannot be updated, because {cause}"));
     }
     match first_clash(context, repo) {
         Ok(clash) => {

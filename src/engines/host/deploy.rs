@@ -2,92 +2,146 @@
 
 use std::path::Path;
 
-use crate::claude::scripts::ScriptUse;
 use crate::diagnostic::{Diagnostic, Impact, Remedy, Rule};
-use crate::dotfiles::drift::{Change, Comparison, Difference};
+use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
+use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::rules::machine::deploy as rules;
+use crate::system::read;
 
 /// How one file is described, and how several are.
-struct Wording {
-    rule: &'static Rule,
-    one: &'static str,
-    many: &'static str,
-}
+struct Wording(&'static Rule, &'static str, &'static str);
 
-const IN_FLIGHT: Wording = Wording {
-    rule: &rules::IN_FLIGHT,
-    one: "is being changed in the source, and is not deployed yet",
-    many: "files are being changed in the source, and are not deployed yet",
-};
-
-const UNCOMPARED: Wording = Wording {
-    rule: &rules::UNCHECKED,
-    one: "comes from a template, a script, a submodule or a link, and is not compared",
-    many: "paths come from templates, scripts, submodules or links, and are not compared",
-};
+const IN_FLIGHT: Wording = Wording(
+    &rules::IN_FLIGHT,
+    "is being changed in the source, and is not deployed yet",
+    "files are being changed in the source, and are not deployed yet",
+);
+const UNCOMPARED: Wording = Wording(
+    &rules::UNCHECKED,
+    "comes from a template, a script, a submodule or a link, and is not compared",
+    "paths come from templates, scripts, submodules or links, and are not compared",
+);
+const UNRENDERED: Wording = Wording(
+    &rules::UNCHECKED,
+    "is not here, and comes from a template or a script that only chezmoi can run",
+    "paths are not here, and come from templates or scripts that only chezmoi can run",
+);
 
 /// `None` for an edit: each needs its own decision, so edits are never folded together.
 fn wording(change: Change) -> Option<Wording> {
-    let (rule, one, many) = match change {
-        Change::Missing => (
+    Some(match change {
+        Change::Missing => Wording(
             &rules::MISSING,
             "is in the source, but not deployed",
             "files are in the source, but not deployed",
         ),
         Change::Behind => {
-            (&rules::BEHIND, "is older than its source", "files are older than their source")
+            Wording(&rules::BEHIND, "is older than its source", "files are older than their source")
         }
         Change::Mode => {
-            (&rules::MODE, "has lost its execute bit", "files have lost their execute bit")
+            Wording(&rules::MODE, "has lost its execute bit", "files have lost their execute bit")
         }
-        Change::Orphan => (
+        Change::Unlinked => Wording(
+            &rules::UNLINKED,
+            "is a copy, and no longer a symlink",
+            "files are copies, and no longer symlinks",
+        ),
+        Change::Orphan => Wording(
             &rules::ORPHAN,
             "was deleted from the source, but still loads",
             "files were deleted from the source, but still load",
         ),
         Change::Local => {
-            (&rules::LOCAL, "is only on this machine", "paths are only on this machine")
+            Wording(&rules::LOCAL, "is only on this machine", "paths are only on this machine")
         }
         Change::Edited => return None,
-    };
-    Some(Wording { rule, one, many })
+    })
 }
 
 /// `deploy` gives the command that mends a change.
-pub fn check(comparison: &Comparison, deploy: impl Fn(Change) -> Remedy) -> Vec<Diagnostic> {
-    let note = |wording: &Wording, relative: &Path, keys: &[String]| {
-        let path = comparison.home.join(relative);
-        let message = format!("{}{} {}", path.display(), in_brackets(keys), wording.one);
-        let name = format!("{}{}", relative.display(), in_brackets(keys));
-        wording.rule.about(&path, message).one_of("all", name, wording.many)
-    };
+pub fn check(
+    source: &Source,
+    comparison: &Comparison,
+    deploy: impl Fn(Change) -> Remedy,
+) -> Vec<Diagnostic> {
+    let note =
+        |Wording(rule, one, many): &Wording, relative: &Path, keys: &[String], more: &str| {
+            let path = comparison.home.join(relative);
+            let message = format!("{}{} {one}{more}", path.display(), in_brackets(keys));
+            let name = format!("{}{}", relative.display(), in_brackets(keys));
+            rule.about(&path, message).one_of(format!("{one}{more}"), name, format!("{many}{more}"))
+        };
     let finding = |difference: &Difference| {
-        let Difference { relative, change, keys, .. } = difference;
-        if let Some(hook) = &difference.needed_by {
-            return still_needed(&comparison.home.join(relative), hook);
-        }
-        match wording(*change) {
-            None => edited(comparison, difference),
-            Some(_) if difference.in_flight => note(&IN_FLIGHT, relative, keys),
-            Some(wording) if difference.is_deployable() => note(&wording, relative, keys)
+        let Difference { relative, change, keys, hold, .. } = difference;
+        let Some(wording) = wording(*change) else { return edited(comparison, difference) };
+        match hold {
+            Some(hold) => {
+                let held =
+                    note(&wording, relative, keys, &format!(", and is left alone because {hold}"));
+                shown(
+                    held.with_impact(Impact::Outdated),
+                    hold,
+                    source,
+                    &comparison.home.join(relative),
+                )
+            }
+            None if difference.in_flight => note(&IN_FLIGHT, relative, keys, ""),
+            None if *change == Change::Local => {
+                note(&wording, relative, keys, "").help("bob keep --all adds that to the source")
+            }
+            None => note(&wording, relative, keys, "")
                 .with_impact(Impact::Outdated)
-                .fixed_by(deploy(*change)),
-            Some(wording) => note(&wording, relative, keys),
+                .with_remedy(deploy(*change)),
         }
     };
-    let uncompared = comparison.uncompared.iter().map(|relative| note(&UNCOMPARED, relative, &[]));
-    comparison.differences.iter().map(finding).chain(uncompared).collect()
+    let uncompared =
+        comparison.uncompared.iter().chain(comparison.generated.keys()).map(|relative| {
+            let is_unrendered = comparison.generated.contains_key(relative)
+                && !read::is_present(&comparison.home.join(relative));
+            note(if is_unrendered { &UNRENDERED } else { &UNCOMPARED }, relative, &[], "")
+        });
+    comparison
+        .differences
+        .iter()
+        .map(finding)
+        .chain(uncompared)
+        .chain(unused(source, comparison))
+        .collect()
 }
 
-fn still_needed(orphan: &Path, hook: &ScriptUse) -> Diagnostic {
+/// Gives a held change the command that shows why it is held.
+fn shown(finding: Diagnostic, hold: &Hold, source: &Source, path: &Path) -> Diagnostic {
+    let remedy = match hold {
+        Hold::NeededBy(hook) => {
+            return finding.declared_at(&hook.span).help("remove that hook first");
+        }
+        Hold::Unfinished(_) => {
+            Remedy::Show(ShellLine::new("git -C").path(&source.root).syntax("status"))
+        }
+        Hold::Unwritable(_) => Remedy::inspect(
+            path.ancestors().skip(1).find(|folder| read::is_present(folder)).unwrap_or(path),
+        ),
+        Hold::Emptied | Hold::ConflictMarkers | Hold::Waiting => {
+            Remedy::Show(ShellLine::new("bob diff").path(path))
+        }
+    };
+    finding.with_remedy(remedy)
+}
+
+fn unused(source: &Source, comparison: &Comparison) -> Option<Diagnostic> {
+    let tree = &source.tree.as_ref()?.folder;
+    let names: Vec<_> = comparison.unused.iter().map(|entry| entry.display()).collect();
     let message = format!(
-        "{} was deleted from the source, but a {} hook still runs it; it stays until that hook goes",
-        orphan.display(),
-        hook.trigger
+        "nothing in {} uses these parts of the source, so they are not deployed: {}",
+        comparison.home.display(),
+        some_of(&names)
     );
-    rules::ORPHAN.about(orphan, message).declared_at(&hook.span).with_impact(Impact::Outdated)
+    // The root of a repository has much that is its own.
+    let is_expected =
+        *tree == source.root && !comparison.unused.iter().any(|entry| entry.ends_with("CLAUDE.md"));
+    Some(rules::UNUSED.about(&tree.join(comparison.unused.first()?), message).quiet_if(is_expected))
 }
 
 fn in_brackets(keys: &[String]) -> String {
@@ -96,26 +150,31 @@ fn in_brackets(keys: &[String]) -> String {
 
 fn edited(comparison: &Comparison, difference: &Difference) -> Diagnostic {
     let path = comparison.home.join(&difference.relative);
-    let source = comparison.source_of(&difference.relative).map(|source| source.path.as_path());
-    let compare = |source| Remedy::Show(ShellLine::new("diff -u").path(source).path(&path));
-    let (fault, remedy) = match (source, &comparison.history_gap) {
-        (None, _) => (
-            "was edited here, and deleted from the source".to_owned(),
-            compare(Path::new("/dev/null")),
-        ),
-        (Some(_), _) if !path.is_file() => {
-            let obstacle = path.ancestors().find(|part| part.exists()).unwrap_or(&path);
-            (
-                format!("cannot be deployed while {} is in its way", obstacle.display()),
-                Remedy::inspect(obstacle),
-            )
+    let mut remedy = Remedy::Show(ShellLine::new("bob diff").path(&path));
+    let merge = comparison.merges.get(&difference.relative);
+    let fault = match (merge, &comparison.history_gap) {
+        (None, _) if comparison.source_of(&difference.relative).is_none() => {
+            "was edited here, and deleted from the source".to_owned()
         }
-        (Some(source), Some(gap)) => {
-            (format!("differs from its source, and may be an edit ({gap})"), compare(source))
+        (None, _) => {
+            let obstacle = path.ancestors().find(|part| read::is_present(part)).unwrap_or(&path);
+            remedy = Remedy::inspect(obstacle);
+            format!("cannot be deployed while {} is in its way", obstacle.display())
         }
-        (Some(source), None) => ("was edited here".to_owned(), compare(source)),
+        (Some(merge), Some(gap)) if merge.is_conflict() => {
+            format!("differs from the source, and may be an edit ({gap})")
+        }
+        (Some(merge), _) if merge.is_conflict() => {
+            "was changed both here and in the source, and the changes conflict".to_owned()
+        }
+        (Some(merge), _) if merge.link.is_some() => {
+            "was edited here, and is not a symlink into the source as its neighbours are".to_owned()
+        }
+        _ => "was edited here, and the source lacks the edit".to_owned(),
     };
-    let choice = "keep it in the source, or drop it with bob deploy --overwrite";
-    let message = format!("{}{} {fault}; {choice}", path.display(), in_brackets(&difference.keys));
-    rules::EDITED.about(&path, message).with_impact(Impact::Outdated).fixed_by(remedy)
+    let message = format!("{}{} {fault}", path.display(), in_brackets(&difference.keys));
+    let finding = rules::EDITED
+        .about(&path, message)
+        .help("bob keep brings it into the source; bob deploy --overwrite drops it");
+    finding.with_impact(Impact::Outdated).with_remedy(remedy)
 }

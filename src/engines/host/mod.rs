@@ -3,6 +3,7 @@
 
 mod checkout;
 mod deploy;
+mod own_command;
 mod processes;
 mod redirect;
 mod report;
@@ -13,13 +14,14 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use strum::VariantArray;
 
+pub use self::redirect::Redirector;
 pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, SourceReport};
 use self::report::{Outcome, Outcomes};
 use self::tools::Tools;
 use crate::claude::holds_the_home;
 use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, settle};
-use crate::dotfiles::drift::{self, Comparison};
-use crate::dotfiles::source::Source;
+use crate::dotfiles::drift::Comparison;
+use crate::dotfiles::source::{self, Source};
 use crate::project::{Checked, Depth, Site};
 use crate::rules::{self, projects};
 use crate::system::{git, parallel, read};
@@ -54,7 +56,10 @@ impl Request {
 /// Fails only when the probe cannot run at all. A section that cannot be read is in the report.
 pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
     let context = site.context;
-    let compare = || drift::compare(&site.home, site.source()?, request.in_flight_base.as_deref());
+    let compare = || {
+        let source = site.source()?;
+        Some(site.compare(source, source.tree.as_ref()?, request.in_flight_base.as_deref()))
+    };
     let check_source =
         || checkout::check(context, site.source().filter(|_| request.wants(HostSection::Source))?);
     let check_home = || {
@@ -68,6 +73,9 @@ pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
     let source = site.checked_source()?;
     let mut findings = Vec::from_iter(absent_home(site, source)?);
     findings.extend(source.filter(|_| request.wants(HostSection::Deploy)).and_then(without_tree));
+    if source.is_none() && request.wants(HostSection::Source) {
+        findings.extend(collection(site));
+    }
     outcomes.record(HostSection::Source, source_outcome);
 
     // Fixes depend on the source even where its section was not asked for.
@@ -75,10 +83,10 @@ pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
         outcomes.diagnostics.iter().any(Diagnostic::is_drift).then(compare).flatten()
     });
     if let Some((source, comparison)) = source.zip(comparison.as_ref()) {
-        let deploy = redirect::Deploy::new(context, source, comparison);
+        let deploy = Redirector::new(context, source, comparison);
         outcomes.diagnostics.iter_mut().for_each(|finding| deploy.redirect(finding));
         if request.wants(HostSection::Deploy) {
-            outcomes.record(HostSection::Deploy, Some(deploy_outcome(comparison, &deploy)));
+            outcomes.record(HostSection::Deploy, Some(deploy_outcome(source, comparison, &deploy)));
         }
     }
     findings.append(&mut outcomes.diagnostics);
@@ -100,6 +108,9 @@ fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Diagno
         (None, Some(variable)) => {
             bail!("{variable} names {}, which does not exist; correct or unset it", home.display())
         }
+        (None, None) if read::metadata(&site.context.user_home)?.is_none() => {
+            bail!("HOME names {}, which does not exist", site.context.user_home.display())
+        }
         (None, None) if home.is_symlink() => Ok(None),
         (None, None) => {
             let message =
@@ -111,12 +122,23 @@ fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Diagno
 
 /// A source that was named, and from which nothing can be compared, is probably the wrong folder.
 fn without_tree(source: &Source) -> Option<Diagnostic> {
+    let message =
+        format!("{} holds no Claude Code set-up, so nothing is compared", source.root.display());
+    (source.is_named && source.tree.is_none()).then(|| {
+        rules::machine::deploy::UNCHECKED
+            .about(&source.root, message)
+            .help("bob keep --all copies this machine's into it")
+    })
+}
+
+fn collection(site: &Site<'_>) -> Option<Diagnostic> {
+    let root = source::collection(site.context)?;
     let message = format!(
-        "{} holds nothing that looks like a home, so nothing is compared",
-        source.root.display()
+        "{} is taken for somebody else's collection, so it is not compared",
+        root.display()
     );
-    (source.is_named && source.tree.is_none())
-        .then(|| rules::machine::deploy::UNCHECKED.about(&source.root, message))
+    let help = format!("if it is yours, set `source` in {}", site.context.config_file.display());
+    Some(rules::machine::source::COLLECTION.about(&root, message).help(help))
 }
 
 /// The sections that need no source.
@@ -179,9 +201,23 @@ fn check_session(site: &Site<'_>, request: &Request, outcomes: &mut Outcomes) ->
     checked
 }
 
-fn deploy_outcome(comparison: &Comparison, deploy: &redirect::Deploy<'_>) -> Outcome {
-    let mut diagnostics = deploy::check(comparison, |change| deploy.remedy(change));
-    let needs_editing = |found: &&mut Diagnostic| matches!(found.remedy, Some(Remedy::Edit { .. }));
-    diagnostics.iter_mut().filter(needs_editing).for_each(|found| deploy.redirect(found));
+fn deploy_outcome(
+    source: &Source,
+    comparison: &Comparison,
+    redirector: &Redirector<'_>,
+) -> Outcome {
+    let mut diagnostics = deploy::check(source, comparison, |change| redirector.remedy(change));
+    for found in &mut diagnostics {
+        match found.remedy {
+            Some(Remedy::Edit { .. }) => redirector.redirect(found),
+            Some(Remedy::Run(_)) if redirector.has_own_command_failed() => {
+                found.help = Some(
+                    "your own deploy command changed nothing the last time, so it is not offered"
+                        .into(),
+                );
+            }
+            _ => {}
+        }
+    }
     Outcome { diagnostics, errors: comparison.errors.clone() }
 }

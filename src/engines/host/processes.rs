@@ -19,7 +19,7 @@ pub fn check(site: &Site<'_>) -> Vec<Diagnostic> {
             "the warp-drive run in {} is still recorded, but its process is gone",
             run.project
         );
-        notes.push(WARP_ORPHANED.about(&run.state_file(), message).fixed_by(run.clearing()));
+        notes.push(WARP_ORPHANED.about(&run.state_file(), message).with_remedy(run.clearing()));
     }
     let effect = "whether a warp-drive run is going there is not known";
     notes.extend(

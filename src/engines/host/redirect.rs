@@ -1,209 +1,134 @@
 //! Makes fixes agree with the source. A fix that changed only the home would be undone by the next
 //! deploy, or would itself become a live edit.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
-use crate::diagnostic::{Diagnostic, Remedy};
-use crate::dotfiles::drift::{Change, Comparison, Deployable, SETTINGS};
-use crate::dotfiles::source::{Source, Tree};
-use crate::model::path::folder_of;
+use super::own_command::{self, OwnCommand};
+use crate::diagnostic::{Diagnostic, Op, Remedy};
+use crate::dotfiles::drift::{Change, Comparison};
+use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::rules::hooks::start::MISSING;
+use crate::rules::offer;
 use crate::system::context::Context;
-use crate::system::json::{JsonFile, same_value};
+use crate::system::json::{JsonFile, on_one_line};
 use crate::system::read;
 
-const OWN_SCRIPT: &str = "scripts/deploy.sh";
-
-/// A script may skip a folder or keep a lost mode, and would then be suggested for ever.
-const THEN_THE_REST: &str = "&& bob deploy";
-
-/// How this home gets deployed.
-pub struct Deploy<'a> {
+pub struct Redirector<'a> {
     context: &'a Context,
     comparison: &'a Comparison,
-    /// The user's own command, where there is one and it is safe to run.
-    own: Option<ShellLine>,
-    /// `chezmoi`, with the flag that points it at the source where it needs one.
-    chezmoi: Option<ShellLine>,
-    tree: Option<&'a Tree>,
+    real_home: PathBuf,
+    own: OwnCommand,
+    parsed: RefCell<HashMap<PathBuf, Option<Rc<JsonFile>>>>,
 }
 
-impl<'a> Deploy<'a> {
-    pub fn new(context: &'a Context, source: &'a Source, comparison: &'a Comparison) -> Self {
-        let chezmoi =
-            source.tree.as_ref().and_then(|tree| tree.chezmoi.as_ref()).map(
-                |chezmoi| match chezmoi.is_default {
-                    true => ShellLine::new("chezmoi"),
-                    false => ShellLine::new("chezmoi --source").path(&source.root),
-                },
-            );
-        let script = source.root.join(OWN_SCRIPT);
-        let own = match chezmoi.clone() {
-            // It may overwrite anything, so it is offered only when everything is known to be safe to replace.
-            _ if !comparison.is_safe_to_overwrite() => None,
-            Some(chezmoi) => chezmoi_apply(context, chezmoi, comparison),
-            None if read::is_executable(&script) => {
-                Some(ShellLine::running(&script).syntax(THEN_THE_REST))
-            }
-            None => {
-                script.is_file().then(|| ShellLine::new("bash").path(&script).syntax(THEN_THE_REST))
-            }
-        };
-        Self { context, comparison, own, chezmoi, tree: source.tree.as_ref() }
+impl<'a> Redirector<'a> {
+    pub fn new(context: &'a Context, source: &Source, comparison: &'a Comparison) -> Self {
+        let own = own_command::find(context, source, comparison);
+        Self {
+            context,
+            comparison,
+            real_home: read::real_path(&context.home),
+            own,
+            parsed: RefCell::default(),
+        }
     }
 
     /// The command that mends `change`. A user's own command may only ever add files.
-    pub fn remedy(&self, change: Change) -> Remedy {
-        let own = self.own.clone().filter(|_| change != Change::Orphan);
-        Remedy::Run(own.unwrap_or_else(|| ShellLine::new("bob deploy")))
-    }
-
-    pub fn redirect(&self, finding: &mut Diagnostic) {
-        if let Some(remedy) = self.redirected(finding) {
-            finding.remedy = Some(remedy);
-        }
-    }
-
-    fn redirected(&self, finding: &Diagnostic) -> Option<Remedy> {
-        let remedy = finding.remedy.as_ref()?;
-        let subject = finding.path().and_then(|path| self.relative(path));
-        let change = subject.as_ref().and_then(|subject| self.comparison.pending(subject, None));
-        if let Remedy::Edit { file, line } = remedy {
-            let span = finding.span.as_ref().filter(|span| span.path() == file);
-            let parsed =
-                span.and_then(|span| Some((JsonFile::read(file).ok()??, span.range.start)));
-            let pointer = parsed
-                .map(|(json, offset)| json.root().pointer_to(offset))
-                .filter(|pointer| !pointer.is_empty());
-            return match change {
-                Some(Change::Missing) if *finding.rule == MISSING && finding.subject.is_some() => {
-                    Some(self.remedy(Change::Missing))
-                }
-                None if *finding.rule == MISSING && finding.subject.is_some() => subject
-                    .and_then(|script| self.copy_of(&script))
-                    .or_else(|| self.redirected_edit(file, *line, pointer.as_deref())),
-                _ => self.redirected_edit(file, *line, pointer.as_deref()),
-            };
-        }
-        let subject = subject?;
-        let home = self.context.home.join(&subject);
-        let source = self
-            .comparison
-            .source_of(&subject)
-            .filter(|source| !read::lead_to_same(&source.path, &home));
-        let in_source = match (remedy, change) {
-            (Remedy::MakeExecutable(_), _)
-                if source.is_some_and(|source| !source.is_executable()) =>
-            {
-                self.make_executable(source?, &home)?
-            }
-            (Remedy::Link { .. } | Remedy::RemoveLink(_), _) => {
-                self.mirrored_link(remedy, source?)?
-            }
-            (_, Some(change)) => return Some(self.remedy(change)),
-            (Remedy::StripCarriageReturns(_), None) if has_carriage_return(&source?.path) => {
-                Remedy::StripCarriageReturns(read::real_path(&source?.path))
-            }
-            (Remedy::Rename { to, .. }, None) => Remedy::Rename {
-                from: source?.path.clone(),
-                to: source?.path.with_file_name(to.file_name()?),
-            },
-            _ => return None,
-        };
-        // Both sides change together, which also holds where the source's file is not committed yet.
-        Some(Remedy::All(vec![remedy.clone(), in_source]))
-    }
-
-    /// A missing script that the source has outside the entries that are deployed.
-    fn copy_of(&self, script: &Path) -> Option<Remedy> {
-        let (from, to) = (self.tree?.folder.join(script), self.context.home.join(script));
-        let copy = [
-            ShellLine::new("mkdir -p").path(folder_of(&to)),
-            ShellLine::new("cp -p").path(&from).path(&to),
-        ];
-        (from.is_file() && !read::is_present(&to)).then(|| Remedy::Run(ShellLine::all(copy)))
-    }
-
-    /// chezmoi keeps the mode in the file's name.
-    fn make_executable(&self, source: &Deployable, home: &Path) -> Option<Remedy> {
-        let Some(chezmoi) = self.chezmoi.clone() else {
-            return Some(Remedy::MakeExecutable(source.path.clone()));
-        };
-        self.context.find_program(Path::new("chezmoi"))?;
-        Some(Remedy::Run(chezmoi.syntax("chattr +executable").path(home)))
-    }
-
-    fn mirrored_link(&self, remedy: &Remedy, source: &Deployable) -> Option<Remedy> {
-        let link = Some(source.path.clone()).filter(|link| read::is_dead_link(link))?;
-        Some(match remedy {
-            Remedy::Link { target, .. } => Remedy::Link { link, target: target.clone() },
-            _ => Remedy::RemoveLink(link),
+    pub(super) fn remedy(&self, change: Change) -> Remedy {
+        Remedy::Run(match &self.own {
+            OwnCommand::Offered(own) if change != Change::Orphan => own.clone(),
+            _ => ShellLine::new("bob deploy"),
         })
     }
 
-    /// An old version is deployed before anyone edits it, and a current one is edited at its source.
-    fn redirected_edit(&self, file: &Path, line: usize, pointer: Option<&str>) -> Option<Remedy> {
-        let relative = self.relative(file)?;
-        let key = pointer.and_then(|pointer| pointer.split('/').nth(1));
-        if let Some(change) =
-            self.comparison.pending(&relative, key).filter(|change| *change != Change::Mode)
-        {
-            return Some(self.remedy(change));
-        }
-        let source = &self.comparison.source_of(&relative)?.path;
-        let line = match pointer.zip(key) {
-            Some((pointer, key)) => {
-                let (here, there) = (JsonFile::read(file).ok()??, JsonFile::read(source).ok()??);
-                let is_local = self.context.config.host.local_keys.iter().any(|local| local == key);
-                let is_deployed = !is_local && same_value(&here.value()[key], &there.value()[key]);
-                is_deployed
-                    .then(|| there.line_of(pointer) + line.saturating_sub(here.line_of(pointer)))?
+    pub(super) fn has_own_command_failed(&self) -> bool {
+        matches!(self.own, OwnCommand::Ineffective)
+    }
+
+    pub fn redirect(&self, finding: &mut Diagnostic) {
+        let op = finding.fix.as_ref().and_then(|fix| fix.ops.first());
+        let subject = finding.subject.as_deref().and_then(|path| self.relative(path));
+        if let Some(Op::MakeExecutable(script)) = op {
+            let source =
+                self.relative(script).and_then(|script| self.comparison.source_of(&script));
+            let is_generated =
+                subject.is_some_and(|script| self.comparison.generated.contains_key(&script));
+            if is_generated || source.is_some_and(|source| !source.is_executable()) {
+                finding.remedy = Some(Remedy::Run(offer::command_for(finding, None)));
             }
-            None => (read::bytes(file).ok()? == read::bytes(source).ok()?).then_some(line)?,
+            return;
+        }
+        let is_on_its_way =
+            |script: &PathBuf| self.comparison.pending(script, None) == Some(Change::Missing);
+        if *finding.rule == MISSING && subject.as_ref().is_some_and(is_on_its_way) {
+            return finding.remedy = Some(self.remedy(Change::Missing));
+        }
+        let (file, line) = match (&finding.remedy, op) {
+            (Some(Remedy::Edit { file, line }), _) => (file.as_path(), *line),
+            (_, Some(op)) => (op.path(), 1),
+            _ => return,
         };
-        Some(Remedy::edit(source, line))
+        let Some(relative) = self.relative(file) else { return };
+        let span = finding.span.as_ref().filter(|span| span.path() == file);
+        let pointer =
+            span.and_then(|span| Some(self.json(file)?.root().pointer_to(span.range.start)));
+        let pointer = pointer.filter(|pointer| !pointer.is_empty());
+        let key = pointer.as_ref().and_then(|pointer| pointer.split('/').nth(1));
+        let is_local = key.is_some_and(|key| {
+            self.context.config.host.local_keys.iter().any(|local| local == key)
+        });
+        if let Some(template) = self.comparison.generated.get(&relative) {
+            finding.unfixable =
+                finding.fix.take().map(|_| format!("it comes from {}", template.display()));
+            finding.remedy = Some(Remedy::edit(template, 1));
+        } else if let Some(change) =
+            self.comparison.pending(&relative, key).filter(|change| *change == Change::Behind)
+        {
+            // An old version is deployed before anyone changes it.
+            (finding.fix, finding.remedy) = (None, Some(self.remedy(change)));
+        } else if matches!(finding.remedy, Some(Remedy::Edit { .. })) && !is_local {
+            let in_source = self.edit_in_source(&relative, line, pointer.as_deref());
+            finding.remedy = in_source.or(finding.remedy.take());
+        }
+    }
+
+    /// A current version is edited at its source.
+    fn edit_in_source(
+        &self,
+        relative: &Path,
+        line: usize,
+        pointer: Option<&str>,
+    ) -> Option<Remedy> {
+        let source = &self.comparison.source_of(relative)?.path;
+        if !self.comparison.merges.contains_key(relative) && pointer.is_none() {
+            return Some(Remedy::edit(source, line));
+        }
+        let (here, there) = (self.json(&self.context.home.join(relative))?, self.json(source)?);
+        let [ours, theirs] =
+            [&here, &there].map(|file| file.root().nearest(pointer.unwrap_or_default()));
+        let is_deployed =
+            ours.key() == theirs.key() && on_one_line(ours.raw()) == on_one_line(theirs.raw());
+        is_deployed.then(|| {
+            Remedy::edit(
+                source,
+                theirs.key_span().line() + line.saturating_sub(ours.key_span().line()),
+            )
+        })
+    }
+
+    fn json(&self, path: &Path) -> Option<Rc<JsonFile>> {
+        let parse = || Some(Rc::new(JsonFile::read(path).ok()??));
+        self.parsed.borrow_mut().entry(path.to_owned()).or_insert_with(parse).clone()
     }
 
     fn relative(&self, path: &Path) -> Option<PathBuf> {
-        let home = &self.context.home;
-        let real_home = read::real_path(home);
-        path.strip_prefix(home).or_else(|_| path.strip_prefix(&real_home)).ok().map(Path::to_owned)
+        path.strip_prefix(&self.context.home)
+            .or_else(|_| path.strip_prefix(&self.real_home))
+            .ok()
+            .map(Path::to_owned)
     }
-}
-
-/// Only for the paths that lag. Applied to the whole home, chezmoi would also empty `exact_` folders
-/// of local files, and render templates over files that it has never written.
-fn chezmoi_apply(
-    context: &Context,
-    chezmoi: ShellLine,
-    comparison: &Comparison,
-) -> Option<ShellLine> {
-    const MOST_TARGETS: usize = 12;
-    context.find_program(Path::new("chezmoi"))?;
-    // chezmoi does not make the folders above a target.
-    let target = |relative: &PathBuf| {
-        let path = context.home.join(relative);
-        let is_absent = |part: &&Path| part.starts_with(&context.home) && !read::is_present(part);
-        path.ancestors().take_while(is_absent).last().unwrap_or(&path).to_owned()
-    };
-    let lagging = comparison.differences.iter().filter(|difference| {
-        difference.is_deployable() && difference.change != Change::Orphan && !difference.in_flight
-    });
-    let mut targets: BTreeSet<_> = lagging.map(|difference| target(&difference.relative)).collect();
-    let writes_settings = targets.contains(&context.home.join(SETTINGS));
-    if writes_settings {
-        // New settings may name a script that only chezmoi can render.
-        let is_absent = |relative: &&PathBuf| !read::is_present(&context.home.join(relative));
-        targets.extend(comparison.uncompared.iter().filter(is_absent).map(target));
-    }
-    let drops_local_keys = writes_settings && comparison.has_local_keys;
-    // Without input chezmoi stops at a file that has changed since it wrote it.
-    ((1..=MOST_TARGETS).contains(&targets.len()) && !drops_local_keys)
-        .then(|| chezmoi.syntax("apply --no-tty").paths(targets).syntax("</dev/null || bob deploy"))
-}
-
-fn has_carriage_return(script: &Path) -> bool {
-    read::bytes(script).ok().flatten().is_some_and(|bytes| bytes.contains(&b'\r'))
 }

@@ -3,13 +3,11 @@
 pub mod record;
 mod steps;
 
-use std::path::PathBuf;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::diagnostic::Finding;
+use crate::diagnostic::{Finding, Op};
 use crate::model::path::DocPath;
 use crate::model::text::hex;
 use crate::model::time::Stamp;
@@ -42,7 +40,7 @@ pub struct Step {
     pub findings: Vec<Finding>,
     /// What `bob ready` would do about the findings.
     #[serde(skip)]
-    pub actions: Vec<Action>,
+    pub actions: Vec<Op>,
 }
 
 #[derive(
@@ -80,15 +78,6 @@ impl StepState {
     pub fn is_open(self) -> bool {
         matches!(self, Self::Pending | Self::Manual)
     }
-}
-
-/// A change that loses nothing, so `bob ready` may make it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
-    CreateFolder(PathBuf),
-    WriteManifest(PathBuf),
-    Link { link: PathBuf, target: PathBuf },
-    MakeExecutable(PathBuf),
 }
 
 impl ReadyReport {

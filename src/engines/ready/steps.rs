@@ -1,15 +1,13 @@
 //! Which step each diagnostic belongs to, and which faults `bob ready` can mend by itself.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use strum::VariantArray;
 
-use super::{Action, Step, StepName, StepState};
+use super::{Step, StepName, StepState};
 use crate::claude::is_provided;
-use crate::diagnostic::{Diagnostic, Family, HostSection, Impact, Reach, Remedy, Rule, settle};
+use crate::diagnostic::{Diagnostic, Family, HostSection, Impact, Op, Reach, Rule, settle};
 use crate::model::path::folder_of;
-use crate::project::provisions::Provisions;
 use crate::project::roots::Project;
 use crate::project::{Checked, Site};
 use crate::rules::projects::{self, wants_manifest};
@@ -75,15 +73,13 @@ pub fn steps(
         );
     }
     let preferences = site.context.preferences();
-    let provisions = LazyCell::new(|| Provisions::of(site.context, project));
     let step = |&name: &StepName| {
         let own: Vec<_> = found
             .extract_if(.., |(step, _)| *step == name)
             .map(|(_, diagnostic)| diagnostic)
             .collect();
         let faults = own.iter().filter(|diagnostic| preferences.counts_as_drift(diagnostic));
-        let actions: Vec<_> =
-            faults.map(|fault| action_for(site, project, &provisions, fault)).collect();
+        let actions: Vec<_> = faults.map(|fault| action_for(site, project, fault)).collect();
         let state = match actions.iter().all(Option::is_some) {
             _ if name == StepName::Manifest && !wants_manifest(site, project) => StepState::Skipped,
             _ if actions.is_empty() => StepState::Ok,
@@ -100,30 +96,16 @@ pub fn steps(
     StepName::VARIANTS.iter().map(step).collect()
 }
 
-fn action_for(
-    site: &Site<'_>,
-    project: &Project<'_>,
-    provisions: &Provisions,
-    fault: &Diagnostic,
-) -> Option<Action> {
-    let path = fault.path()?.to_owned();
-    match fault.remedy.as_ref()? {
-        Remedy::Run(_) if *fault.rule == projects::CLAUDE_DIR_MISSING => {
-            Some(Action::CreateFolder(path))
+/// What `bob ready` does about `fault`: only ever a change that loses nothing.
+fn action_for(site: &Site<'_>, project: &Project<'_>, fault: &Diagnostic) -> Option<Op> {
+    let op = fault.fix.as_ref()?.ops.first()?;
+    let is_its_job = match op {
+        Op::CreateFolder(_) | Op::CreateFile(..) => true,
+        Op::Link { link, target } => {
+            project.contains(folder_of(link)) && is_provided(site.context, target)
         }
-        _ if *fault.rule == projects::MANIFEST_MISSING => Some(Action::WriteManifest(path)),
-        _ if *fault.rule == projects::LINK_MISSING => {
-            let provision = provisions.wanted.iter().find(|provision| provision.link == path)?;
-            Some(Action::Link { link: path, target: provision.target.clone() })
-        }
-        Remedy::Link { link, target }
-            if project.contains(folder_of(link)) && is_provided(site.context, target) =>
-        {
-            Some(Action::Link { link: link.clone(), target: target.clone() })
-        }
-        Remedy::MakeExecutable(script) if project.contains(script) => {
-            Some(Action::MakeExecutable(script.clone()))
-        }
-        _ => None,
-    }
+        Op::MakeExecutable(script) => project.contains(script),
+        _ => false,
+    };
+    is_its_job.then(|| op.clone())
 }

@@ -14,7 +14,7 @@ use crate::claude::hooks::{Hook, Owner};
 use crate::claude::shell::expand::{PLUGIN_VARIABLE, ShellVariables, without_shell};
 use crate::claude::shell::{Exit, Launch};
 use crate::claude::{LayerKind, Session};
-use crate::diagnostic::{Diagnostic, HostSection, Impact};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::{folder_of, name_of};
 use crate::project::{Depth, Site};
 
@@ -212,7 +212,7 @@ fn long_timeout(hook: &Hook) -> Option<Diagnostic> {
     let name = format!("{}:{}", name_of(timeout.span.path()), timeout.span.line());
     let diagnostic = TIMEOUT
         .at(&timeout.span, message)
-        .instead(Some((timeout.value / 1000.0).ceil().to_string()));
+        .instead(Some((timeout.value / 1000.0).ceil().to_string()), Safety::WhenNamed);
     Some(diagnostic.quiet_if(hook.layer == LayerKind::Plugin).one_of(
         "all",
         name,

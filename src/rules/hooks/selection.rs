@@ -9,7 +9,7 @@ use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::{Session, Sourced};
-use crate::diagnostic::{Diagnostic, Impact};
+use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::text::near_miss;
 use crate::rules::Check;
 use crate::rules::permissions::{several_rules, shown};
@@ -69,7 +69,7 @@ fn of_matcher(session: &Session<'_>, hook: &Hook, matcher: &Sourced<String>) -> 
             .at(&matcher.span, format!("nothing is called {} for a matcher to find", shown(word)));
         let replacement =
             meant.map(|meant| serde_json::Value::from(text.replacen(word, &meant, 1)).to_string());
-        never(diagnostic, hook).note_if(replacement.is_none()).instead(replacement)
+        never(diagnostic, hook).note_if(replacement.is_none()).instead(replacement, Safety::Safe)
     };
     let as_rule = || {
         text.split('|').find_map(|part| {
@@ -203,9 +203,10 @@ fn of_condition(hook: &Hook, condition: &Sourced<String>) -> Option<Diagnostic> 
         };
         let may_be_a_tool = meant.is_none() && tool.chars().all(char::is_alphanumeric);
         return Some(
-            fault("it names no known tool")
-                .note_if(may_be_a_tool)
-                .instead(meant.map(|meant| serde_json::Value::from(meant).to_string())),
+            fault("it names no known tool").note_if(may_be_a_tool).instead(
+                meant.map(|meant| serde_json::Value::from(meant).to_string()),
+                Safety::Safe,
+            ),
         );
     }
     if tools::is_known(tool) && Matcher::parse(hook.matcher_text()).selects(tool) == Some(false) {

@@ -1,5 +1,6 @@
 //! Whether a hook, a helper or a server can start: looks on this machine for what its plan needs.
 
+mod quoting;
 mod script;
 mod syntax;
 
@@ -62,7 +63,10 @@ impl Inspector<'_> {
             found.obstacles.push(Obstacle { diagnostic, exit: Exit::Failure });
             return found;
         }
-        found.obstacles.extend(self.syntax_of_line(script));
+        match self.syntax_of_line(script) {
+            Ok(obstacle) => found.obstacles.extend(obstacle),
+            Err(error) => found.errors.push(error),
+        }
         if found.obstacles.iter().any(|obstacle| obstacle.exit == Exit::Denial) {
             return found;
         }
@@ -78,6 +82,7 @@ impl Inspector<'_> {
                     let diagnostic = UNQUOTED_PATH
                         .at(&self.launch.span, &cause)
                         .note_if(!certain)
+                        .with_fix(quoting::quoted_variable(self.launch, &variable))
                         .help(format!("write \"${variable}\""));
                     let diagnostic = diagnostic.one_of(
                         variable,
@@ -128,7 +133,8 @@ impl Inspector<'_> {
                     "{} is not expanded as it is written, so it does not exist",
                     mask_command(text)
                 );
-                return one(MISSING.at(span, cause).help(help), denies(*interpreter));
+                let fix = quoting::expanded_tilde(self.launch);
+                return one(MISSING.at(span, cause).help(help).with_fix(fix), denies(*interpreter));
             }
             Wanted::OnWindows(text, interpreter) => {
                 let cause = format!("{} is a Windows path", mask_command(text));

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Inspector, Obstacle, absence, syntax};
 use crate::claude::shell::interpreters::{self, Interpreter};
 use crate::claude::shell::plan::Need;
-use crate::diagnostic::{Diagnostic, Remedy};
+use crate::diagnostic::{Diagnostic, Fix, Op, Remedy};
 use crate::model::text::{mask_secrets, shortened};
 use crate::rules::hooks::start::{CRLF, NOT_EXECUTABLE, PROGRAM_MISSING, SCRIPT_BROKEN};
 use crate::system::read::{self, FileError};
@@ -28,7 +28,7 @@ impl Inspector<'_> {
         if !read::is_executable(path) {
             let diagnostic = self.about(&NOT_EXECUTABLE, path, "is not executable");
             found.push(Obstacle::new(
-                diagnostic.fixed_by(Remedy::MakeExecutable(read::real_path(path))),
+                diagnostic.with_fix(Fix::safe(Op::MakeExecutable(read::real_path(path)))),
                 need,
                 false,
             ));
@@ -73,7 +73,8 @@ impl Inspector<'_> {
 
     pub(super) fn carriage_returns(&self, path: &Path) -> Diagnostic {
         self.about(&CRLF, path, "has Windows line endings")
-            .fixed_by(Remedy::StripCarriageReturns(read::real_path(path)))
+            .with_remedy(Remedy::edit(path, 1))
+            .with_fix(Fix::safe(Op::StripCarriageReturns(read::real_path(path))))
     }
 
     fn shebang_obstacle(&self, script: &Path, line: &str, need: &Need) -> Option<Obstacle> {
@@ -81,7 +82,7 @@ impl Inspector<'_> {
         let name = shortened(&mask_secrets(name), 80);
         let fault = format!("cannot start: {}", absence(&name));
         let diagnostic =
-            self.about(&PROGRAM_MISSING, script, &fault).fixed_by(Remedy::edit(script, 1));
+            self.about(&PROGRAM_MISSING, script, &fault).with_remedy(Remedy::edit(script, 1));
         Some(Obstacle::new(self.absent_program(&name, diagnostic), need, false))
     }
 
@@ -123,9 +124,12 @@ impl Inspector<'_> {
             };
         let is_read_as_shell =
             !is_foreign && self.launch.args.is_none() && read::is_executable(path);
-        let denies = is_read_as_shell && self.rejects_file(path, syntax::SHELL_NAME);
+        let denies =
+            is_read_as_shell && self.rejects_file(path, syntax::SHELL_NAME).unwrap_or(false);
+        let has_mark = start.starts_with("\u{feff}#!".as_bytes());
+        let fix = has_mark.then(|| Fix::safe(Op::StripByteOrderMark(read::real_path(path))));
         Some(Obstacle::new(
-            self.about(&SCRIPT_BROKEN, path, fault).help(help).fixed_by(remedy),
+            self.about(&SCRIPT_BROKEN, path, fault).help(help).with_remedy(remedy).with_fix(fix),
             need,
             denies,
         ))

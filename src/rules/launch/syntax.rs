@@ -1,7 +1,6 @@
 //! Asks a shell whether it can parse a command or a script. With `-n` it runs none of it. Starting
 //! a shell costs more than a whole check, so only text that looks suspect is put to it.
 
-use std::ffi::{OsStr, OsString};
 use std::path::Path;
 use std::sync::PoisonError;
 
@@ -11,8 +10,8 @@ use crate::claude::shell::plan::Need;
 use crate::claude::shell::syntax::Script;
 use crate::diagnostic::Remedy;
 use crate::rules::hooks::start::{SCRIPT_BROKEN, SHELL_SYNTAX};
-use crate::system::process::Program;
-use crate::system::read::{self, FileError};
+use crate::system::process::{Program, RunError};
+use crate::system::read::{self, FileError, Problem};
 
 /// The shell that Claude Code hands a command to.
 const SHELL: &str = "/bin/sh";
@@ -47,17 +46,18 @@ fn has_open_block(text: &str) -> bool {
 }
 
 impl Inspector<'_> {
-    pub(super) fn syntax_of_line(&self, script: &Script) -> Option<Obstacle> {
+    pub(super) fn syntax_of_line(&self, script: &Script) -> Result<Option<Obstacle>, FileError> {
         let (command, span) = (&self.launch.command, &self.launch.span);
         if self.launch.is_powershell || self.launch.args.is_some() {
-            return None;
+            return Ok(None);
         }
         let in_bash = |mark: &str, what: &str| {
             SHELL_SYNTAX
                 .at(span, format!("`{mark}` is bash {what}, and hooks run under dash here"))
                 .help("wrap the command in `bash -c`")
         };
-        if !script.surely_valid && self.rejects(SHELL_NAME, &["-c", "--", command].map(OsStr::new))
+        if !script.surely_valid
+            && self.rejects(SHELL_NAME, command.clone().into_bytes(), span.path())?
         {
             let diagnostic = match bash_syntax(command)
                 .or(command.contains("[[ ").then_some("[[").filter(|_| shell_is_dash()))
@@ -65,7 +65,7 @@ impl Inspector<'_> {
                 Some(mark) => in_bash(mark, "syntax"),
                 None => SHELL_SYNTAX.at(span, format!("{SHELL} cannot parse this command")),
             };
-            return Some(Obstacle { diagnostic, exit: Exit::Denial });
+            return Ok(Some(Obstacle { diagnostic, exit: Exit::Denial }));
         }
         let mut words = script
             .commands
@@ -76,8 +76,11 @@ impl Inspector<'_> {
         let bracket =
             (!script.whole && command.contains("[[ ") && !command.contains("bash")).then_some("[[");
         let word =
-            words.find(|word| BASH_WORDS.contains(word)).or(bracket).filter(|_| shell_is_dash())?;
-        Some(Obstacle { diagnostic: in_bash(word, "only").note(), exit: Exit::Replaced })
+            words.find(|word| BASH_WORDS.contains(word)).or(bracket).filter(|_| shell_is_dash());
+        Ok(word.map(|word| Obstacle {
+            diagnostic: in_bash(word, "only").note(),
+            exit: Exit::Replaced,
+        }))
     }
 
     pub(super) fn syntax_of_script(
@@ -94,12 +97,14 @@ impl Inspector<'_> {
         }
         let has_crlf = text.contains("\r\n");
         let mark = bash_syntax(&text).filter(|_| shell != "bash");
-        if !(has_crlf || mark.is_some() || has_open_block(&text)) || !self.rejects_file(path, shell)
+        if !(has_crlf || mark.is_some() || has_open_block(&text))
+            || !self.rejects_file(path, shell)?
         {
             return Ok(None);
         }
-        let broken =
-            |fault: &str| self.about(&SCRIPT_BROKEN, path, fault).fixed_by(Remedy::edit(path, 1));
+        let broken = |fault: &str| {
+            self.about(&SCRIPT_BROKEN, path, fault).with_remedy(Remedy::edit(path, 1))
+        };
         let diagnostic = match mark {
             _ if has_crlf => self.carriage_returns(path),
             Some(mark) => broken(&format!("has the bash syntax `{mark}`, but dash runs it"))
@@ -111,20 +116,26 @@ impl Inspector<'_> {
         Ok(Some(Obstacle::new(diagnostic, need, true)))
     }
 
-    pub(super) fn rejects_file(&self, path: &Path, shell: &str) -> bool {
-        self.rejects(shell, &["--".as_ref(), path.as_os_str()])
+    pub(super) fn rejects_file(&self, path: &Path, shell: &str) -> Result<bool, FileError> {
+        self.rejects(shell, read::bytes(path)?.unwrap_or_default(), path)
     }
 
-    /// False too where the shell cannot be asked: a missing one is reported by itself.
-    fn rejects(&self, shell: &str, args: &[&OsStr]) -> bool {
-        let question: Vec<OsString> =
-            [shell.as_ref()].iter().chain(args).map(|arg| arg.to_os_string()).collect();
+    /// `text`, which stands in the file at `path`, goes to the shell on its standard input.
+    fn rejects(&self, shell: &str, text: Vec<u8>, path: &Path) -> Result<bool, FileError> {
         let mut answers = self.site.checks.syntax.lock().unwrap_or_else(PoisonError::into_inner);
-        *answers.entry(question).or_insert_with(|| {
+        let answer = answers.entry((shell.to_owned(), text)).or_insert_with_key(|(_, text)| {
             let program =
                 Program::new(self.site.context, if shell == SHELL_NAME { SHELL } else { shell });
-            let answer = program.without_env(&["BASH_ENV", "ENV"]).args(["-n"]).args(args).run();
-            answer.is_ok_and(|answer| answer.code.is_some_and(|code| code != 0))
+            match program.without_env(&["BASH_ENV", "ENV"]).args(["-n"]).input(text.clone()).run() {
+                Ok(answer) if answer.code.is_none() => Err(answer.failure()),
+                Ok(answer) => Ok(answer.code != Some(0)),
+                // A missing shell is reported by itself.
+                Err(RunError::NotInstalled(_)) => Ok(false),
+                Err(error) => Err(error),
+            }
+        });
+        answer.clone().map_err(|error| {
+            FileError::new(path, Problem::Io(format!("its syntax is not known: {error}")))
         })
     }
 }

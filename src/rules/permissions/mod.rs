@@ -10,7 +10,7 @@ pub use self::defects::{Defect, defect};
 use super::Check;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::diagnostic::{Diagnostic, Impact};
+use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::text::{mask_secrets, shortened};
 
 rules! { Permissions;
@@ -95,7 +95,10 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
         .so(impact, effect)
         .note_if(!defect.certain)
         .quiet_if(is_redundant && behavior == Behavior::Allow)
-        .instead(Some(replacement).filter(|text| !text.is_empty() && !is_redundant))
+        .instead(
+            Some(replacement).filter(|text| !text.is_empty() && !is_redundant),
+            Safety::unless(behavior == Behavior::Allow),
+        )
         .one_of(key, name, plural)
 }
 

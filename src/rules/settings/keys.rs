@@ -1,10 +1,12 @@
 //! Keys that are misspelt, misplaced or repeated.
 
+use serde_json::Value;
+
 use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY, hook_impact};
 use crate::claude::facts::{events, keys};
-use crate::diagnostic::{Diagnostic, Impact};
+use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
 use crate::model::text::{mask_secrets, near_miss, shortened};
-use crate::system::json::{JsonType, Node, Repeat};
+use crate::system::json::{self, JsonFile, JsonType, Node, Repeat};
 
 /// Names from flags, other tools and older versions, and the key that does their work.
 const MISTAKES: [(&str, &str); 12] = [
@@ -52,21 +54,21 @@ pub fn repeated(repeat: &Repeat<'_>) -> Diagnostic {
         .quiet_if(is_comment(key))
 }
 
-pub fn unknown(root: Node<'_>) -> Vec<Diagnostic> {
+pub fn unknown(file: &JsonFile) -> Vec<Diagnostic> {
     let mut found = Vec::new();
-    for member in root.members() {
-        found.extend(unknown_key(root, None, member));
+    for member in file.root().members() {
+        found.extend(unknown_key(file, None, member));
         if keys::SECTIONS.contains(&member.key()) {
             found.extend(
-                member.members().filter_map(|inner| unknown_key(root, Some(member.key()), inner)),
+                member.members().filter_map(|inner| unknown_key(file, Some(member.key()), inner)),
             );
         }
     }
     found
 }
 
-fn unknown_key(root: Node<'_>, section: Option<&str>, member: Node<'_>) -> Option<Diagnostic> {
-    let key = member.key();
+fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Option<Diagnostic> {
+    let (root, key) = (file.root(), member.key());
     let prefix = section.map(|section| format!("{section}.")).unwrap_or_default();
     let path = format!("{prefix}{key}");
     let is_event = section.is_none() && events::named(key).is_some_and(|event| !event.is_strict);
@@ -110,8 +112,14 @@ fn unknown_key(root: Node<'_>, section: Option<&str>, member: Node<'_>) -> Optio
                     .is_some_and(|right| !is_guard || right.to_value() == member.to_value()),
         )
         .quiet_if(is_empty);
+    let safety = Safety::unless(keys::grants(&meant, Some(member)));
+    let diagnostic =
+        diagnostic.with_fix(moved(file, section, key, &meant).map(|op| Fix::new(safety, op)));
     Some(match is_slip {
-        true => diagnostic.instead(Some(format!("\"{name}\""))),
+        true if root.at(&meant).is_some() => {
+            diagnostic.help(format!("move its content into `{name}`"))
+        }
+        true => diagnostic.instead(Some(format!("\"{name}\"")), safety),
         false if meant.contains('.') => {
             diagnostic.help(format!("write it as `{name}` inside `{holder}`"))
         }
@@ -119,7 +127,45 @@ fn unknown_key(root: Node<'_>, section: Option<&str>, member: Node<'_>) -> Optio
     })
 }
 
-pub fn unknown_events(hooks: Node<'_>) -> Vec<Diagnostic> {
+/// Moves a key's value to the path `meant`. A list joins the one that is there already.
+fn moved(file: &JsonFile, section: Option<&str>, key: &str, meant: &str) -> Option<Op> {
+    let mut settings = file.value().clone();
+    let holder = match section {
+        Some(section) => settings.get_mut(section)?,
+        None => &mut settings,
+    };
+    let value = holder.as_object_mut()?.shift_remove(key)?;
+    let mut place = &mut settings;
+    for name in meant.split('.') {
+        if place.is_null() {
+            *place = Value::Object(Default::default());
+        }
+        place = place.as_object_mut()?.entry(name).or_insert(Value::Null);
+    }
+    match (place, value) {
+        (place @ Value::Null, value) => *place = value,
+        (Value::Array(items), Value::Array(mut more)) => {
+            more.retain(|item| !items.contains(item));
+            items.append(&mut more);
+        }
+        _ => return None,
+    }
+    Some(Op::Edit(
+        file.source.span(0..file.source.text.len()),
+        json::rewritten(file, &settings, None),
+    ))
+}
+
+/// A second key of the same name would hide the first, so the hooks then join those.
+fn renamed_event(file: &JsonFile, event: Node<'_>, meant: &str) -> Option<Fix> {
+    let path = format!("hooks.{meant}");
+    match file.root().at(&path) {
+        Some(_) => moved(file, Some("hooks"), event.key(), &path).map(Fix::safe),
+        None => Some(Fix::safe(Op::Edit(event.key_span(), format!("\"{meant}\"")))),
+    }
+}
+
+pub fn unknown_events(file: &JsonFile) -> Vec<Diagnostic> {
     let is_unknown =
         |event: &Node<'_>| events::named(event.key()).is_none() && !is_comment(event.key());
     let unknown = |event: Node<'_>| {
@@ -128,12 +174,19 @@ pub fn unknown_events(hooks: Node<'_>) -> Vec<Diagnostic> {
             .at(&event.key_span(), format!("`{}` is not a known event", shown(event.key())));
         match meant {
             Some(meant) => (diagnostic.so(hook_impact(meant.can_block), "its hooks never run"))
-                .instead(Some(format!("\"{}\"", meant.name)))
+                .instead(Some(format!("\"{}\"", meant.name)), Safety::Safe)
+                .with_fix(renamed_event(file, event, meant.name))
                 .note_if(event.children().next().is_none()),
             None => {
                 diagnostic.so(Impact::Advice, "its hooks run only on a Claude Code that knows it")
             }
         }
     };
-    hooks.members().filter(is_unknown).map(unknown).collect()
+    file.root()
+        .get("hooks")
+        .into_iter()
+        .flat_map(Node::members)
+        .filter(is_unknown)
+        .map(unknown)
+        .collect()
 }

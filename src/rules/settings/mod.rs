@@ -9,10 +9,10 @@ use crate::claude::facts::{BUILT_IN_AGENTS, BUILT_IN_STYLES};
 use crate::claude::front_matter::{Field, FrontMatter};
 use crate::claude::settings::SettingsFile;
 use crate::claude::{LayerKind, Session};
-use crate::diagnostic::{Diagnostic, HostSection, Impact, Rule};
+use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Rule, Safety, Span};
 use crate::model::path::name_of;
 use crate::model::text::mask_secrets;
-use crate::system::json::Node;
+use crate::system::json::{self, Node};
 use crate::system::read;
 
 rules! { Settings;
@@ -115,8 +115,9 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
     let parsed = match &file.document {
         Document::Absent | Document::Unreadable(_) => return Vec::new(),
         Document::Invalid(error) => {
-            let diagnostic =
-                if error.is_json { &SHAPE } else { &INVALID }.at(&error.span, &error.cause);
+            let diagnostic = if error.is_json { &SHAPE } else { &INVALID }
+                .at(&error.span, &error.cause)
+                .with_fix(without_trailing_commas(&error.span));
             return vec![match file.kind {
                 LayerKind::Managed => diagnostic.so(Impact::Blocked, "Claude Code does not start"),
                 _ => diagnostic.so(Impact::FileDropped, FILE_DROPPED),
@@ -126,8 +127,8 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
     };
     let mut found: Vec<_> = file.flaws.iter().map(|flaw| of_flaw(&SHAPE, flaw)).collect();
     found.extend(parsed.repeats().iter().map(keys::repeated));
-    found.extend(keys::unknown(parsed.root()));
-    found.extend(parsed.root().get("hooks").into_iter().flat_map(keys::unknown_events));
+    found.extend(keys::unknown(parsed));
+    found.extend(keys::unknown_events(parsed));
     found.extend(mcp::not_loaded_from(parsed.root()));
     if read::head(&file.path, 3).is_ok_and(|start| start.as_deref() == Some("\u{feff}".as_bytes()))
     {
@@ -135,13 +136,27 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
             "{} starts with a byte-order mark, which some other tools refuse",
             file.path.display()
         );
-        found.push(BOM.about(&file.path, message).quiet_if(true));
+        found.push(
+            BOM.about(&file.path, message)
+                .quiet_if(true)
+                .with_fix(Fix::safe(Op::StripByteOrderMark(file.path.clone()))),
+        );
     }
     found
 }
 
+/// The fix for a syntax error at `error`, if that is a trailing comma. It removes them all.
+pub(super) fn without_trailing_commas(error: &Span) -> Option<Fix> {
+    let commas = json::trailing_commas(&error.file.text);
+    let remove = |&at: &usize| Op::Edit(error.file.span(at..at + 1), String::new());
+    commas
+        .contains(&error.range.start)
+        .then(|| Fix { safety: Safety::Safe, ops: commas.iter().map(remove).collect() })
+}
+
 pub(super) fn of_flaw(rule: &'static Rule, flaw: &Flaw) -> Diagnostic {
-    let diagnostic = rule.at(&flaw.span, &flaw.cause).instead(flaw.meant.clone());
+    let diagnostic =
+        rule.at(&flaw.span, &flaw.cause).instead(flaw.meant.clone(), Safety::unless(flaw.grants));
     match flaw.cost {
         Cost::File => diagnostic.so(Impact::FileDropped, FILE_DROPPED),
         Cost::Hook { can_block } => diagnostic.so(hook_impact(can_block), "that hook does not run"),
@@ -207,7 +222,10 @@ fn missing_style(session: &Session<'_>) -> Option<Diagnostic> {
     let diagnostic = STYLE_MISSING
         .at(&setting.span(), format!("no output style is named {}", mask_secrets(wanted)));
     let diagnostic = diagnostic.so(Impact::NotLoaded, "no style applies").note_if(meant.is_none());
-    Some(diagnostic.instead(meant.map(|name| serde_json::Value::from(name).to_string())))
+    Some(
+        diagnostic
+            .instead(meant.map(|name| serde_json::Value::from(name).to_string()), Safety::Safe),
+    )
 }
 
 fn missing_agent(session: &Session<'_>) -> Option<Diagnostic> {

@@ -8,6 +8,7 @@ use super::fleet;
 use super::next::{self, Present};
 use crate::adapters::{self, Section, external};
 use crate::engines::fleet::Detail;
+use crate::engines::ready::record;
 use crate::engines::{host, ready, running};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
@@ -15,7 +16,7 @@ use crate::project::Depth;
 use crate::project::Site;
 use crate::project::roots::Project;
 use crate::system::config::{Engine, EngineScope};
-use crate::system::{git, parallel};
+use crate::system::{access, git, parallel};
 
 /// How much of the front door a surface needs. The verdict and the next step never depend on it.
 #[derive(Clone, Copy, Debug, Default)]
@@ -122,10 +123,13 @@ fn add_fixes(envelope: &mut Envelope) {
     }
 }
 
-/// A record needs a readable repository, and a `.claude/` that does not lead out of the project.
+/// A record needs a readable repository, and a writable `.claude/` that does not lead out of the project.
 fn can_be_recorded(project: &Project<'_>) -> bool {
     let folder = project.root.join(".claude");
-    project.repo().is_some() && folder.is_dir() && project.contains(&folder)
+    project.repo().is_some()
+        && folder.is_dir()
+        && project.contains(&folder)
+        && access::to_replace(&record::path(&project.root)).is_ok()
 }
 
 fn fleet_line(site: &Site<'_>, options: Options) -> Line {

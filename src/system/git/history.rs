@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 
 use super::{Repo, entry_in, fields, path_from};
 use crate::model::text::hex;
+use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::process::RunError;
 use crate::system::read::{self, FileError};
@@ -71,28 +72,69 @@ impl Version {
     }
 }
 
-pub fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
+fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
     match path.read_link() {
         Ok(target) => Ok(target.into_os_string().into_vec()),
         Err(_) => Ok(read::bytes(path)?.unwrap_or_default()),
     }
 }
 
-/// Every version that could be found, and why there may be more.
+/// Why a file may have had versions that were not found.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Gap {
+    #[error("it is not under git")]
+    NoRepository,
+    #[error("it is a shallow clone")]
+    Shallow,
+    #[error("it is a partial clone, and some old versions are not on this disk")]
+    Partial,
+    #[error("its history cannot be read: {0}")]
+    Unreadable(RunError),
+}
+
+/// Every version that could be found, newest first.
 #[derive(Debug, Default)]
 pub struct History {
     pub versions: Vec<Version>,
-    pub gap: Option<String>,
+    pub gap: Option<Gap>,
 }
 
 impl Repo {
-    /// All versions of the files under `within` that are reachable from HEAD, merged branches included.
-    pub fn history(&self, context: &Context, within: &[PathBuf]) -> History {
-        let walk = ["log", "--full-history", "--diff-merges=separate", "--root", "--format="];
-        let raw = ["--raw", "-z", "--no-abbrev", "--no-renames", "--no-relative", "HEAD", "--"];
-        let log = match self.git(context).args(walk).args(raw).args(within).run() {
+    /// The versions of the files under `within` that are reachable from HEAD, merged branches
+    /// included. With `since`, only those that came after that commit.
+    pub fn history(&self, context: &Context, within: &[PathBuf], since: Option<&str>) -> History {
+        let walk = [
+            "log",
+            "--full-history",
+            "--diff-merges=separate",
+            "--root",
+            "--format=",
+            "--topo-order",
+        ];
+        // A new repository has no HEAD yet, and a commit that was amended may have been pruned.
+        let raw = [
+            "--raw",
+            "-z",
+            "--no-abbrev",
+            "--no-renames",
+            "--no-relative",
+            "--ignore-missing",
+            "HEAD",
+        ];
+        let older = since.map(|commit| format!("^{commit}"));
+        let log = match self
+            .git(context)
+            .args(walk)
+            .args(raw)
+            .args(older)
+            .args(["--"])
+            .args(within)
+            .run()
+        {
             Ok(log) => log,
-            Err(error) => return History { versions: Vec::new(), gap: Some(error.to_string()) },
+            Err(error) => {
+                return History { versions: Vec::new(), gap: Some(Gap::Unreadable(error)) };
+            }
         };
         let mut versions = Vec::new();
         let mut records = fields(&log.stdout);
@@ -102,15 +144,29 @@ impl Repo {
                 change.trim_start_matches(['\n', ':']).split(' ').collect::<Vec<_>>()[..]
             {
                 versions.extend(Version::new(path, mode, blob));
-                versions.extend(Version::new(path, old_mode, old_blob));
+                versions.extend(Version::new(path, old_mode, old_blob).filter(|_| since.is_none()));
             }
         }
-        let gap = if log.code != Some(0) {
-            Some("some of its history cannot be read".to_owned())
-        } else {
-            self.common_dir.join("shallow").exists().then(|| "it is a shallow clone".to_owned())
+        let gap = match log.code {
+            Some(0) => read::is_present(&self.common_dir.join("shallow")).then_some(Gap::Shallow),
+            _ if self.is_partial() => Some(Gap::Partial),
+            _ => Some(Gap::Unreadable(log.failure())),
         };
         History { versions, gap }
+    }
+
+    fn is_partial(&self) -> bool {
+        let packs =
+            read::unsorted_entries(&self.common_dir.join("objects/pack")).unwrap_or_default();
+        packs.iter().any(|pack| pack.path().extension().is_some_and(|ending| ending == "promisor"))
+    }
+
+    /// The short name and the time of the newest commit that changed `path`.
+    pub fn newest_commit(&self, context: &Context, path: &Path) -> Option<(String, Stamp)> {
+        let log = self.git(context).args(["log", "-1", "--format=%h %cI", "--"]).args([path]);
+        let answer = String::from_utf8(log.output().ok()?).ok()?;
+        let (commit, time) = answer.trim().split_once(' ')?;
+        Some((commit.to_owned(), Stamp::parse(time)?))
     }
 
     /// The files under `within` as `commit` has them.
@@ -129,22 +185,32 @@ impl Repo {
         Ok(fields(&output).filter_map(version).collect())
     }
 
-    /// The contents of those `blobs` that are on this disk.
-    pub fn contents(&self, context: &Context, blobs: &[&BlobId]) -> HashMap<BlobId, Vec<u8>> {
+    /// The contents of those `blobs` that are on this disk, and why some are not.
+    pub fn contents(
+        &self,
+        context: &Context,
+        blobs: &[&BlobId],
+    ) -> (HashMap<BlobId, Vec<u8>>, Option<Gap>) {
         let mut found = HashMap::new();
         let mut wanted = blobs;
+        let mut failure = None;
         // Some versions of git stop at a blob that a partial clone lacks, so the rest are asked again.
         while !wanted.is_empty() {
             let input =
                 wanted.iter().flat_map(|blob| format!("{}\n", blob.0).into_bytes()).collect();
-            let Ok(batch) = self.git(context).args(["cat-file", "--batch"]).input(input).run()
-            else {
-                break;
+            let batch = match self.git(context).args(["cat-file", "--batch"]).input(input).run() {
+                Ok(batch) => batch,
+                Err(error) => return (found, Some(Gap::Unreadable(error))),
             };
+            failure = Some(batch.failure());
             let answered = read_batch(&batch.stdout, &mut found);
             wanted = wanted.get(answered + 1..).unwrap_or_default();
         }
-        found
+        let gap = failure.filter(|_| blobs.iter().any(|blob| !found.contains_key(blob)));
+        (
+            found,
+            gap.map(|error| if self.is_partial() { Gap::Partial } else { Gap::Unreadable(error) }),
+        )
     }
 }
 

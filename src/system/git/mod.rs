@@ -4,6 +4,7 @@
 mod history;
 pub mod in_process;
 pub mod last_change;
+pub mod lines;
 mod work_tree;
 
 use std::ffi::{OsStr, OsString};
@@ -16,7 +17,7 @@ use git2::{Repository, RepositoryOpenFlags};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::history::{BlobId, Hashed, History, Version, content_as_git_stores_it};
+pub use self::history::{BlobId, Gap, Hashed, History, Version};
 pub use self::work_tree::Status;
 use super::context::Context;
 use super::process::{Finished, Program, RunError};
@@ -167,6 +168,56 @@ impl Repo {
     pub fn is_linked(&self) -> bool {
         let pointer = read::bytes(&self.root.join(".git")).ok().flatten().unwrap_or_default();
         folder_of(&path_from(pointer.trim_ascii_end())).ends_with("worktrees")
+    }
+
+    /// The folder with this checkout's own index and HEAD.
+    fn own_dir(&self) -> PathBuf {
+        let dot_git = self.root.join(".git");
+        let pointer = read::bytes(&dot_git).ok().flatten().unwrap_or_default();
+        match pointer.trim_ascii_end().strip_prefix(b"gitdir: ") {
+            Some(folder) => self.root.join(path_from(folder)),
+            None => dot_git,
+        }
+    }
+
+    /// The operation that git is in the middle of, during which the work tree is nobody's intention.
+    pub fn unfinished(&self) -> Option<&'static str> {
+        const MARKS: [(&str, &str); 6] = [
+            ("MERGE_HEAD", "merge"),
+            ("rebase-merge", "rebase"),
+            ("rebase-apply", "rebase"),
+            ("CHERRY_PICK_HEAD", "cherry-pick"),
+            ("REVERT_HEAD", "revert"),
+            ("BISECT_LOG", "bisect"),
+        ];
+        let folder = self.own_dir();
+        MARKS
+            .into_iter()
+            .find(|(mark, _)| read::is_present(&folder.join(mark)))
+            .map(|(_, name)| name)
+    }
+
+    /// The lock that keeps git from changing the work tree, if it is there.
+    pub fn lock_file(&self) -> Option<PathBuf> {
+        let locks = ["index.lock", "HEAD.lock"].map(|name| self.own_dir().join(name));
+        locks.into_iter().find(|lock| read::is_present(lock))
+    }
+
+    /// Whether the config sets `key` to false.
+    pub fn is_off(&self, context: &Context, key: &str) -> bool {
+        self.with_library(|repository| {
+            repository.config().and_then(|config| config.get_bool(key)).ok() == Some(false)
+        })
+        .unwrap_or_else(|| {
+            self.one_line(context, &["config", "--type=bool", key]).as_deref() == Some("false")
+        })
+    }
+
+    pub fn has_remote(&self, context: &Context) -> bool {
+        self.with_library(|repository| repository.remotes().is_ok_and(|names| !names.is_empty()))
+            .unwrap_or_else(|| {
+                self.one_line(context, &["remote"]).is_some_and(|names| !names.is_empty())
+            })
     }
 
     pub fn head(&self, context: &Context) -> Head {

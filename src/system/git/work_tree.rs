@@ -12,7 +12,7 @@ use super::{LIST_INDEX, Repo, Version, entry_in, fields, matches, path_from, pro
 use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
 use crate::system::parallel::{self, Visit};
-use crate::system::process::RunError;
+use crate::system::process::{Finished, RunError};
 use crate::system::read;
 
 /// `git status`, as far as it is needed.
@@ -33,6 +33,15 @@ pub struct Listed {
     pub path: PathBuf,
     /// A sparse checkout may leave it off the disk without its having been deleted.
     pub sparse: bool,
+}
+
+/// A listing that is whole.
+fn complete(listing: Finished) -> Result<Vec<u8>, RunError> {
+    // git only warns about a folder that it cannot open.
+    match memchr::memmem::find(&listing.stderr, b"could not open directory") {
+        Some(_) => Err(listing.failure()),
+        None => listing.success(),
+    }
 }
 
 /// A path that the upstream changes.
@@ -119,11 +128,34 @@ impl Repo {
             return Ok(tracked);
         }
         let list = ["-t", "--cached", "--others", "--exclude-standard", "--"];
-        let output = self.git(context).args(LIST_INDEX).args(list).args(within).output()?;
+        let output = complete(self.git(context).args(LIST_INDEX).args(list).args(within).run()?)?;
         let listed = |record: &[u8]| {
             Some(Listed { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
         };
         Ok(fields(&output).filter_map(listed).collect())
+    }
+
+    /// Whether any file at or under `path` is tracked.
+    pub fn tracks(&self, context: &Context, path: &Path) -> Result<bool, RunError> {
+        match self.indexed(&[path.to_owned()]) {
+            Some(tracked) => Ok(!tracked.is_empty()),
+            None => Ok(!self.tracked(context, path)?.is_empty()),
+        }
+    }
+
+    /// The files under `within` that the index has as executable.
+    pub fn executables(
+        &self,
+        context: &Context,
+        within: &[PathBuf],
+    ) -> Result<HashSet<PathBuf>, RunError> {
+        let output =
+            self.git(context).args(LIST_INDEX).args(["--stage", "--"]).args(within).output()?;
+        let executable = |record| match entry_in(record)? {
+            (["100755", _, _], path) => Some(path_from(path)),
+            _ => None,
+        };
+        Ok(fields(&output).filter_map(executable).collect())
     }
 
     /// The index's entries under `within`, where git2 can read it.

@@ -60,6 +60,16 @@ pub(super) fn stray_character(text: &str) -> Option<(usize, &'static str)> {
     })
 }
 
+/// The offset of each comma that follows the last value of a list or an object.
+pub fn trailing_commas(text: &str) -> Vec<usize> {
+    let mut strings = Strings::default();
+    let is_last = |at: usize| text[at + 1..].trim_start().starts_with([']', '}']);
+    text.char_indices()
+        .filter(|&(at, c)| !strings.holds(c) && c == ',' && is_last(at))
+        .map(|(at, _)| at)
+        .collect()
+}
+
 /// `text` without the white space between its tokens.
 pub fn on_one_line(text: &str) -> String {
     let mut strings = Strings::default();

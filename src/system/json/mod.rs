@@ -3,6 +3,7 @@
 mod file;
 mod layout;
 mod node;
+mod patch;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -12,8 +13,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 pub use self::file::{JsonFile, Repeat, SyntaxError};
-pub use self::layout::{indented, on_one_line};
+pub use self::layout::{indented, on_one_line, trailing_commas};
 pub use self::node::{JsonType, Node};
+pub use self::patch::rewritten;
 use super::read::{FileError, MAX_DEPTH};
 use crate::diagnostic::SourceFile;
 use crate::model::text::Rewrites;

@@ -23,31 +23,53 @@ pub struct Placement<'a> {
     styles: HashMap<PathBuf, Option<Style>>,
 }
 
+/// A link into the source.
+#[derive(Clone, Debug)]
+pub struct Link {
+    pub path: PathBuf,
+    /// As it is written.
+    pub target: PathBuf,
+}
+
+impl Link {
+    /// Another link, written in the same way.
+    pub fn like(&self, path: &Path, target: &Path) -> Self {
+        let target = match self.target.is_relative() {
+            true => way_between(&read::real_path(folder_of(path)), target),
+            false => target.to_owned(),
+        };
+        Self { path: path.to_owned(), target }
+    }
+}
+
 impl<'a> Placement<'a> {
     pub fn new(home: &'a Path, tree: &'a Tree) -> Self {
         Self { home, tree, styles: HashMap::new() }
     }
 
-    /// The link that provides the missing `relative`, and what to write in it; `None` for a copy.
-    pub fn link_for(&mut self, relative: &Path) -> Option<(PathBuf, PathBuf)> {
-        let is_missing =
-            |part: &&Path| !part.as_os_str().is_empty() && !read::is_present(&self.home.join(part));
-        let topmost = relative
-            .ancestors()
-            .take_while(is_missing)
-            .last()
-            .filter(|_| self.tree.chezmoi.is_none())?;
-        let (link, target) = (self.home.join(topmost), self.tree.folder.join(topmost));
-        let folder = folder_of(&link);
-        let style = *self.styles.entry(folder.to_owned()).or_insert_with(|| {
-            style_in(folder, self.home, self.tree)
-                .or_else(|| unfolded(folder, self.home, self.tree))
-        });
-        let written = match style? {
-            Style::Relative => way_between(&read::real_path(folder), &target),
-            Style::Absolute => target,
+    /// The link that provides the missing `relative`, whose source is `file`; `None` for a copy.
+    pub fn link_for(&mut self, relative: &Path, file: &Path) -> Option<Link> {
+        let is_missing = |(part, _): &(&Path, &Path)| {
+            !part.as_os_str().is_empty() && !read::is_present(&self.home.join(part))
         };
-        Some((link, written))
+        let (topmost, target) =
+            relative.ancestors().zip(file.ancestors()).take_while(is_missing).last()?;
+        self.link_at(topmost, target)
+    }
+
+    /// The link to `target` that belongs at `relative`, whatever stands there now.
+    pub fn link_at(&mut self, relative: &Path, target: &Path) -> Option<Link> {
+        let Self { home, tree, styles } = self;
+        let path = Some(home.join(relative)).filter(|_| tree.chezmoi.is_none())?;
+        let folder = folder_of(&path);
+        let style = *styles.entry(folder.to_owned()).or_insert_with(|| {
+            style_in(folder, home, tree).or_else(|| unfolded(folder, home, tree))
+        });
+        let target = match style? {
+            Style::Relative => way_between(&read::real_path(folder), target),
+            Style::Absolute => target.to_owned(),
+        };
+        Some(Link { path, target })
     }
 }
 

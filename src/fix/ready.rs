@@ -1,20 +1,24 @@
 //! `bob ready`: does what the dry run lists as pending, and records the verdict. In a project it
 //! never writes through a link that leads out of it.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use serde_json::json;
 
+use super::apply::Transaction;
+use super::journal::Command;
+use super::mend::changes_for;
+use crate::diagnostic::Op;
 use crate::engines::ready::record::{self, RECORD};
-use crate::engines::ready::{self, Action, ReadyReport, StepName, StepState};
+use crate::engines::ready::{self, ReadyReport, StepName, StepState};
 use crate::model::path::folder_of;
 use crate::project::Depth;
 use crate::project::roots::Project;
 use crate::project::{Site, vision};
 use crate::system::context::Context;
-use crate::system::read;
 use crate::system::write::{self, Mode};
+use crate::system::{access, read};
 
 /// A new manifest brings links to make, and a new link can bring a script to make executable.
 const MOST_ROUNDS: usize = 4;
@@ -33,26 +37,36 @@ pub fn converge(
     name: Option<&str>,
     vision: bool,
 ) -> Result<ReadyReport> {
-    let mut done = Vec::new();
+    let (mut done, mut transaction) = (Vec::new(), None);
     let mut rounds_left = MOST_ROUNDS;
     loop {
         // Each round looks afresh, since the last one may have written a manifest.
         let site = Site::new(context);
         let project = site.named_project(root, name);
         let mut report = ready::grade(&site, &project, Depth::Interactive);
-        let actions: Vec<_> = report
-            .steps
-            .iter()
-            .flat_map(|step| step.actions.iter().map(|action| (step.name, action)))
-            .collect();
-        if project.repo().is_some() && !actions.is_empty() && rounds_left > 0 {
-            for (step, action) in actions {
-                apply(context, &project, action)?;
-                done.push(step);
+        let mut plan = Vec::new();
+        if project.repo().is_some() && rounds_left > 0 {
+            for step in report.steps.iter().filter(|step| !step.actions.is_empty()) {
+                plan.extend(step.actions.iter().cloned());
+                done.extend(transaction.is_some().then_some(step.name));
             }
-            rounds_left -= 1;
+            plan.extend(vision.then(|| vision_outline(&project)).transpose()?.flatten());
+        }
+        if !plan.is_empty() {
+            match &mut transaction {
+                // Another run may be doing the same, so the plan is made again once this one has its turn.
+                None => transaction = Some(Transaction::begin(context, Command::Ready)?),
+                Some(running) => {
+                    rounds_left -= 1;
+                    if let Err(error) = apply(running, &plan) {
+                        transaction.and_then(Transaction::finish);
+                        return Err(error);
+                    }
+                }
+            }
             continue;
         }
+        transaction.and_then(Transaction::finish);
         report.dry_run = false;
         for step in report
             .steps
@@ -61,36 +75,22 @@ pub fn converge(
         {
             step.state = StepState::Done;
         }
-        if vision && project.repo().is_some() {
-            draft_vision(&project)?;
-        }
         return Ok(report);
     }
 }
 
-fn apply(context: &Context, project: &Project<'_>, action: &Action) -> Result<()> {
-    match action {
-        Action::CreateFolder(folder) => write::create_folders(folder)?,
-        Action::WriteManifest(file) => write_manifest(context, project, file)?,
-        // An earlier link of this round may have moved the folder out of the project.
-        Action::Link { link, .. } if !project.contains(folder_of(link)) => {}
-        Action::Link { link, target } => write::link(link, target)?,
-        Action::MakeExecutable(script) => write::make_executable(script)?,
-    }
-    Ok(())
-}
-
-fn write_manifest(context: &Context, project: &Project<'_>, file: &Path) -> Result<()> {
-    let main = project.main_checkout();
-    // With `~`, the manifest also holds on machines where the home folder has another name.
-    let path = main
-        .strip_prefix(read::real_path(&context.user_home))
-        .map_or(main.to_owned(), |rest| Path::new("~").join(rest));
-    let manifest = json!({
-        "_meta": {"project": project.name, "path": path.to_string_lossy()},
-        "skills": [], "commands": [], "agents": [], "runbooks": [], "rituals": [],
-    });
-    Ok(write::create(file, format!("{manifest:#}\n").as_bytes(), Mode::Ordinary)?)
+fn apply(transaction: &mut Transaction<'_>, plan: &[Op]) -> Result<()> {
+    // A link that is about to be made may take a folder out of the project, so what lies below one waits.
+    let links: HashSet<_> =
+        plan.iter().filter(|op| matches!(op, Op::Link { .. })).map(Op::path).collect();
+    let mut seen = HashSet::new();
+    let is_due = |op: &&Op| {
+        seen.insert(op.path().to_owned())
+            && !op.path().ancestors().skip(1).any(|folder| links.contains(folder))
+    };
+    let changes =
+        plan.iter().filter(is_due).map(changes_for).collect::<Result<Vec<_>, _>>()?.concat();
+    Ok(transaction.apply(&changes).into_iter().collect::<Result<(), _>>()?)
 }
 
 pub(super) fn ensure_inside(project: &Project<'_>, path: &Path) -> Result<()> {
@@ -102,10 +102,10 @@ pub(super) fn ensure_inside(project: &Project<'_>, path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn draft_vision(project: &Project<'_>) -> Result<()> {
+fn vision_outline(project: &Project<'_>) -> Result<Option<Op>> {
     let path = vision::path(&project.root);
     if read::is_present(&path) {
-        return Ok(());
+        return Ok(None);
     }
     ensure_inside(project, &path)?;
     let sections =
@@ -114,7 +114,7 @@ fn draft_vision(project: &Project<'_>) -> Result<()> {
         "# Vision\n\n{}\nRemove the line above once each section is answered.\n{sections}",
         vision::DRAFT_MARKER
     );
-    Ok(write::create(&path, outline.as_bytes(), Mode::Ordinary)?)
+    Ok(Some(Op::CreateFile(path, outline)))
 }
 
 /// Stores `report` where the front door looks for it. Returns why not, where there is no place for it.
@@ -134,6 +134,10 @@ pub fn record(
             ".claude is a link that leaves the project; bob status grades such a project each time",
         ));
     }
+    if access::to_replace(&path).is_err() {
+        return Ok(Some(".claude is read-only; bob status grades such a project each time"));
+    }
+    write::sweep(&repo.common_dir.join("info"));
     if repo.ignored(context, &[Path::new(RECORD)]).unwrap_or_default().is_empty() {
         exclude_record(&read::real_path(&repo.common_dir.join("info/exclude")))?;
     }

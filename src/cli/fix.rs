@@ -1,0 +1,67 @@
+//! `bob fix`.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+
+use super::output::{JsonFlag, Output};
+use crate::fix::mend::{Request, Selection, mend};
+use crate::model::text::nearest;
+use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::project::roots::real_folder;
+use crate::{render, rules};
+
+const EXAMPLES: &str = "\
+Examples:
+  bob fix --dry-run     Show the diff, and write nothing
+  bob fix               Apply every safe fix, in ~/.claude and in this project
+  bob fix link-dead     Apply this rule's fixes, also those that delete or grant
+  bob undo              Take it back
+
+Exit codes: 0 no problem is left, 1 some are, 2 error";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Fix only findings with these ids
+    #[arg(value_name = "ID")]
+    ids: Vec<String>,
+    /// Fix the project in DIR [default: the one you are in]
+    #[arg(long, value_name = "DIR", num_args = 0..=1, default_missing_value = ".", value_hint = clap::ValueHint::DirPath)]
+    project: Option<PathBuf>,
+    /// Fix every project on this machine
+    #[arg(long, conflicts_with = "project")]
+    workspace: bool,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let known = rules::ids();
+    if let Some(id) = args.ids.iter().find(|id| !known.contains(&id.as_str())) {
+        let (nearest, _) = nearest(id, known.iter().copied()).unwrap_or_default();
+        bail!("no finding has the id {id}; the nearest is {nearest}\nbob explain lists them all.");
+    }
+    let (mut projects, mut unread) = (Vec::new(), Vec::new());
+    match &args.project {
+        Some(folder) => projects.push(real_folder(site.context, folder)?),
+        None if args.workspace => {
+            let roots = site.project_roots();
+            (projects, unread) = (roots.found, roots.problems);
+        }
+        None => projects.extend(site.root_here().map(|_| site.context.cwd.clone())),
+    }
+    let selection =
+        if args.ids.is_empty() { Selection::Safe } else { Selection::Named(args.ids.clone()) };
+    let mut mending = mend(site.context, &Request { selection, projects, dry_run: args.dry_run })?;
+    for problem in unread {
+        mending.changes.fail(problem);
+        mending.verdict = Verdict::Error;
+    }
+    output.report(args.json, &mending, render::changes::mending)?;
+    Ok(mending.verdict)
+}

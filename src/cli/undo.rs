@@ -1,0 +1,39 @@
+//! `bob undo`.
+
+use anyhow::Result;
+
+use super::output::{JsonFlag, Output};
+use crate::fix::undo;
+use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::render;
+
+const EXAMPLES: &str = "\
+Examples:
+  bob undo           Take back the last fix, keep, deploy or ready
+  bob undo --list    What can be taken back, newest first
+
+Exit codes: 0 done or nothing to undo, 1 a file was edited since, 2 error";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// List what can be taken back
+    #[arg(long, conflicts_with = "dry_run")]
+    list: bool,
+    /// Show what would change, and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    json: JsonFlag,
+}
+
+pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    if args.list {
+        output.report(args.json, &undo::list(site.context)?, render::changes::undo_list)?;
+        return Ok(Verdict::Ok);
+    }
+    let undoing = undo::undo(site.context, args.dry_run)?;
+    output.report(args.json, &undoing, render::changes::undoing)?;
+    Ok(undoing.verdict)
+}

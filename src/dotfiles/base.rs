@@ -1,0 +1,91 @@
+//! What `bob` last deployed or kept of each file: the base from which both sides' changes count.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::text::digest;
+use crate::system::context::Context;
+use crate::system::json;
+use crate::system::read::{self, FileError};
+
+const SCHEMA: &str = "bob-base/1";
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Base {
+    /// Of its content, which is stored under this name.
+    pub digest: String,
+    /// The source's commit at the time.
+    pub commit: Option<String>,
+    /// For a kept file, the digest of what the source had before, or empty for nothing. A source
+    /// that has this again has lost what was kept, as to `git stash`, and the base does not hold.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_over: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bases {
+    pub schema: String,
+    /// The source's folder that they are of.
+    pub tree: String,
+    /// By their path in the home.
+    pub files: BTreeMap<String, Base>,
+    /// The digest of what lagged when `bob deploy --save-only` last ran.
+    pub saved_for: Option<String>,
+}
+
+pub fn journal_folder(context: &Context) -> PathBuf {
+    context.state_dir.join("journal")
+}
+
+pub fn contents_folder(context: &Context) -> PathBuf {
+    journal_folder(context).join("contents")
+}
+
+impl Bases {
+    /// Each home has its own.
+    pub fn path(context: &Context) -> PathBuf {
+        let home = digest(context.home.as_os_str().as_encoded_bytes());
+        journal_folder(context).join(format!("base-{}.json", &home[..12]))
+    }
+
+    pub fn read(path: &Path) -> Result<Self, FileError> {
+        let Some(text) = read::text(path)? else { return Ok(Self::default()) };
+        let bases: Self = json::parse(path, &text)?;
+        match bases.schema == SCHEMA {
+            true => Ok(bases),
+            false => Err(FileError::malformed(path, None, format!("not a {SCHEMA} record"))),
+        }
+    }
+
+    /// Those of another source say nothing about this `tree`.
+    pub fn of(context: &Context, tree: &Path) -> Result<Self, FileError> {
+        let (stored, tree) = (Self::read(&Self::path(context))?, tree.to_string_lossy());
+        Ok(match stored.tree == tree {
+            true => stored,
+            false => Self { schema: SCHEMA.to_owned(), tree: tree.into_owned(), ..Self::default() },
+        })
+    }
+
+    /// `source` is what the source has now.
+    pub fn get(&self, relative: &Path, source: Option<&[u8]>) -> Option<&Base> {
+        let is_discarded = |before: &String| *before == source.map(digest).unwrap_or_default();
+        self.files
+            .get(relative.to_str()?)
+            .filter(|base| !base.kept_over.as_ref().is_some_and(is_discarded))
+    }
+
+    pub fn has_any_under(&self, folder: &Path) -> bool {
+        let start = format!("{}/", folder.display());
+        self.files.range(start.clone()..).next().is_some_and(|(path, _)| path.starts_with(&start))
+    }
+}
+
+impl Base {
+    /// `None` where the stored content has gone or is damaged.
+    pub fn content(&self, context: &Context) -> Option<Vec<u8>> {
+        let bytes = read::bytes(&contents_folder(context).join(&self.digest)).ok()??;
+        (digest(&bytes) == self.digest).then_some(bytes)
+    }
+}

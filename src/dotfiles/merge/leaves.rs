@@ -1,0 +1,145 @@
+//! Settings as a set of single values, each with its address. A rule and a hook are each one value,
+//! whatever their place in their list.
+
+use std::collections::HashMap;
+
+use serde_json::{Map, Value};
+
+/// Keys under which the order of a list means nothing.
+const UNORDERED: [&str; 8] = [
+    "permissions",
+    "sandbox",
+    "enabledMcpjsonServers",
+    "disabledMcpjsonServers",
+    "allowedMcpServers",
+    "deniedMcpServers",
+    "claudeMdExcludes",
+    "hooks",
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Segment {
+    Key(String),
+    /// The hooks that share a matcher: their entry's JSON without its `hooks`.
+    Group(String),
+    /// An element of an unordered list: its JSON.
+    Item(String),
+}
+
+pub type Address = Vec<Segment>;
+
+#[derive(Default)]
+pub struct Leaves<'a> {
+    /// As the file has them.
+    pub order: Vec<Address>,
+    pub values: HashMap<Address, &'a Value>,
+}
+
+impl<'a> Leaves<'a> {
+    /// Those under one top-level `key`.
+    pub fn of(settings: &'a Value, key: &str) -> Self {
+        let mut leaves = Self::default();
+        if let Some(value) = settings.get(key) {
+            leaves.add(vec![Segment::Key(key.to_owned())], value, UNORDERED.contains(&key));
+        }
+        leaves
+    }
+
+    fn add(&mut self, address: Address, value: &'a Value, is_unordered: bool) {
+        let below = |segment| [address.as_slice(), &[segment]].concat();
+        match value {
+            Value::Object(members) => {
+                for (key, member) in members {
+                    self.add(below(Segment::Key(key.clone())), member, is_unordered);
+                }
+            }
+            Value::Array(items) if is_unordered => {
+                for item in items {
+                    match group_of(item) {
+                        Some((group, hooks)) => self.add(below(Segment::Group(group)), hooks, true),
+                        None => self.insert(below(Segment::Item(canonical(item.clone()))), item),
+                    }
+                }
+            }
+            _ => self.insert(address, value),
+        }
+    }
+
+    fn insert(&mut self, address: Address, value: &'a Value) {
+        if self.values.insert(address.clone(), value).is_none() {
+            self.order.push(address);
+        }
+    }
+}
+
+fn canonical(mut value: Value) -> String {
+    value.sort_all_objects();
+    value.to_string()
+}
+
+fn group_of(entry: &Value) -> Option<(String, &Value)> {
+    let hooks = entry.get("hooks").filter(|hooks| hooks.is_array())?;
+    let others = entry.as_object()?.iter().filter(|(key, _)| *key != "hooks");
+    Some((canonical(others.map(|(key, value)| (key, value.clone())).collect()), hooks))
+}
+
+/// Puts `leaf` at `address`. `None` where a value of another type is in the way.
+pub fn put(place: &mut Value, address: &[Segment], leaf: &Value) -> Option<()> {
+    let Some((segment, rest)) = address.split_first() else {
+        let is_free = place.as_object().is_none_or(Map::is_empty);
+        return is_free.then(|| *place = leaf.clone());
+    };
+    if place.is_null() {
+        *place = if matches!(segment, Segment::Key(_)) {
+            Map::new().into()
+        } else {
+            Value::Array(Vec::new())
+        };
+    }
+    match segment {
+        Segment::Key(key) => {
+            put(place.as_object_mut()?.entry(key).or_insert(Value::Null), rest, leaf)
+        }
+        Segment::Item(_) => place.as_array_mut().map(|items| items.push(leaf.clone())),
+        Segment::Group(group) => {
+            let entries = place.as_array_mut()?;
+            let is_it = |entry: &Value| group_of(entry).is_some_and(|(other, _)| other == *group);
+            let index = entries.iter().position(is_it).unwrap_or(entries.len());
+            if index == entries.len() {
+                entries.push(serde_json::from_str(group).ok()?);
+            }
+            put(entries[index].as_object_mut()?.entry("hooks").or_insert(Value::Null), rest, leaf)
+        }
+    }
+}
+
+/// Removes what is at `address`, and says whether that has emptied `place`. An emptied container
+/// goes too, unless `other` has one there.
+pub fn take(place: &mut Value, address: &[Segment], other: &Value) -> bool {
+    match (address.split_first(), place) {
+        (None, _) => true,
+        (Some((Segment::Key(key), rest)), Value::Object(members)) => {
+            let is_emptied =
+                members.get_mut(key).is_some_and(|member| take(member, rest, &other[key]));
+            if is_emptied
+                && (rest.is_empty()
+                    || other.get(key).is_none_or(|kept| !kept.is_object() && !kept.is_array()))
+            {
+                members.shift_remove(key);
+            }
+            members.is_empty()
+        }
+        (Some((Segment::Item(item), _)), Value::Array(items)) => {
+            items.retain(|other| canonical(other.clone()) != *item);
+            items.is_empty()
+        }
+        (Some((Segment::Group(group), rest)), Value::Array(entries)) => {
+            entries.retain_mut(|entry| {
+                group_of(entry).is_none_or(|(other, _)| other != *group)
+                    || !take(&mut entry["hooks"], rest, &Value::Null)
+            });
+            entries.is_empty()
+        }
+        _ => false,
+    }
+}

@@ -1,0 +1,178 @@
+//! A file that differs between the home and the source: which side changed what, and how both
+//! changes combine. `bob diff`, `deploy` and `keep` all work from this.
+
+pub mod leaves;
+mod settings;
+
+use std::collections::HashMap;
+
+pub use self::settings::{Delta, Origin, SettingsMerge};
+use super::placement::Link;
+use crate::system::change::FileState;
+use crate::system::git::lines;
+
+const BYTE_ORDER_MARK: &str = "\u{feff}";
+
+/// The versions from which the home's file may descend.
+#[derive(Debug)]
+pub struct Ancestry<T> {
+    /// What `bob` last deployed or kept.
+    pub known: Option<T>,
+    /// The source's versions, newest first. With `known`, only those that came after it.
+    pub versions: Vec<T>,
+    /// No version is missing, so the nearest is a fair guess.
+    pub is_whole: bool,
+}
+
+#[derive(Debug)]
+pub enum Relation {
+    Settings(Box<SettingsMerge>),
+    /// Only the source changed.
+    Behind,
+    /// Only the home changed.
+    Edited,
+    /// Both changed, in different lines.
+    Merged {
+        base: Vec<u8>,
+        merged: Vec<u8>,
+    },
+    /// Both changed the same lines, or no common version is known.
+    Conflict {
+        base: Option<Vec<u8>>,
+    },
+}
+
+#[derive(Debug)]
+pub struct Merge {
+    /// The real file in the home.
+    pub here: FileState,
+    pub source: Vec<u8>,
+    pub relation: Relation,
+    /// Its neighbours are links into the source, and this one would be too.
+    pub link: Option<Link>,
+}
+
+/// What `keep` makes of one file.
+pub struct Kept {
+    pub source: Vec<u8>,
+    /// What both sides then have in common.
+    pub base: Vec<u8>,
+    /// Nothing is left that only the home has.
+    pub is_whole: bool,
+}
+
+impl Relation {
+    pub fn of_text(here: &[u8], source: &[u8], ancestry: Ancestry<Vec<u8>>) -> Self {
+        let Ancestry { known, versions, is_whole } = ancestry;
+        // Of equals the oldest, which makes a conflict of what cannot be told apart.
+        let nearest = || versions.into_iter().rev().min_by_key(|version| distance(here, version));
+        let Some(base) = known.or_else(|| is_whole.then(nearest)?) else {
+            return Self::Conflict { base: None };
+        };
+        if base == source {
+            return Self::Edited;
+        }
+        match lines::merged(&base, here, source) {
+            _ if base == here => Self::Behind,
+            Some(merged) if merged == source => Self::Behind,
+            Some(merged) if merged == here => Self::Edited,
+            Some(merged) => Self::Merged { base, merged },
+            None => Self::Conflict { base: Some(base) },
+        }
+    }
+}
+
+/// How many lines only one of two texts has.
+fn distance(a: &[u8], b: &[u8]) -> usize {
+    let mut balance: HashMap<&[u8], isize> = HashMap::new();
+    for (text, step) in [(a, 1), (b, -1)] {
+        text.split(|&byte| byte == b'\n')
+            .for_each(|line| *balance.entry(line).or_default() += step);
+    }
+    balance.values().map(|count| count.unsigned_abs()).sum()
+}
+
+impl Merge {
+    pub fn settings(&self) -> Option<&SettingsMerge> {
+        match &self.relation {
+            Relation::Settings(settings) => Some(settings),
+            _ => None,
+        }
+    }
+
+    fn here_bytes(&self) -> &[u8] {
+        self.here.bytes().unwrap_or_default()
+    }
+
+    pub fn is_conflict(&self) -> bool {
+        match &self.relation {
+            Relation::Settings(settings) => settings.has(|delta| delta.origin == Origin::Both),
+            other => matches!(other, Relation::Conflict { .. }),
+        }
+    }
+
+    /// The source has changes that the home lacks.
+    pub fn has_incoming(&self) -> bool {
+        match &self.relation {
+            Relation::Settings(settings) => settings.has(|delta| delta.origin == Origin::Source),
+            other => matches!(other, Relation::Behind | Relation::Merged { .. }),
+        }
+    }
+
+    /// The home's bytes after a deploy, and whether they then mean just what the source's do.
+    /// `overwrite` drops the live edits. `None` where they would not load.
+    pub fn deployed(&self, overwrite: bool) -> Option<(Vec<u8>, bool)> {
+        match &self.relation {
+            Relation::Settings(settings) => {
+                let is_taken = |delta: &Delta| {
+                    delta.origin == Origin::Source
+                        || overwrite
+                            && (delta.is_edit()
+                                || self.link.is_some()
+                                    && delta.origin == Origin::OnlyHere
+                                    && !delta.stays())
+                };
+                let text = settings.in_home(is_taken)?;
+                Some((
+                    with_mark_of(self.here_bytes(), text),
+                    !settings.has(|delta| !is_taken(delta)),
+                ))
+            }
+            Relation::Merged { merged, .. } if !overwrite => Some((merged.clone(), false)),
+            _ => Some((self.source.clone(), true)),
+        }
+    }
+
+    /// `overwrite` lets the home win a conflict. `None` where the result would not load.
+    pub fn kept(&self, overwrite: bool, with_secrets: bool) -> Option<Kept> {
+        let here = self.here_bytes().to_vec();
+        let source = match &self.relation {
+            Relation::Settings(settings) => {
+                let is_withheld = settings.withheld();
+                let is_taken = |delta: &Delta| match delta.origin {
+                    Origin::Source | Origin::Local => false,
+                    Origin::Both if !overwrite => false,
+                    _ => with_secrets || !is_withheld(delta),
+                };
+                let is_left = |delta: &Delta| delta.origin != Origin::Source && !is_taken(delta);
+                return Some(Kept {
+                    source: with_mark_of(&self.source, settings.in_source(is_taken)?),
+                    base: settings.in_home(is_left)?.into_bytes(),
+                    is_whole: !settings.has(|delta| is_left(delta) && delta.here.is_some()),
+                });
+            }
+            Relation::Behind => self.source.clone(),
+            Relation::Merged { merged, .. } => merged.clone(),
+            Relation::Edited | Relation::Conflict { .. } => here.clone(),
+        };
+        Some(Kept { source, base: here, is_whole: true })
+    }
+}
+
+fn with_mark_of(original: &[u8], text: String) -> Vec<u8> {
+    let mark = if original.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
+    (mark.to_owned() + &text).into_bytes()
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,285 @@
+//! `settings.json`, merged by key at any depth, and its rules and hooks one by one.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::Ancestry;
+use super::leaves::{self, Address, Leaves, Segment};
+use crate::claude::settings::fatal_flaw;
+use crate::model::text::has_credential;
+use crate::system::json::{self, JsonFile, same_value};
+
+/// Why one value differs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Origin {
+    Source,
+    Here,
+    /// Both changed it, in different ways.
+    Both,
+    /// It is under a top-level key that the source has never had.
+    OnlyHere,
+    /// `local_keys` lists its key.
+    Local,
+}
+
+#[derive(Debug)]
+pub struct Delta {
+    pub address: Address,
+    pub here: Option<Value>,
+    pub source: Option<Value>,
+    pub origin: Origin,
+}
+
+impl Delta {
+    pub fn key(&self) -> &str {
+        match self.address.first() {
+            Some(Segment::Key(key)) => key,
+            _ => "",
+        }
+    }
+
+    fn list(&self) -> Option<&[Segment]> {
+        self.address
+            .split_last()
+            .filter(|(last, _)| matches!(last, Segment::Item(_)))
+            .map(|(_, list)| list)
+    }
+
+    /// This machine's value may be a credential.
+    pub fn is_secret(&self) -> bool {
+        let is_header = self.address.contains(&Segment::Key("headers".into()));
+        self.here.as_ref().is_some_and(|value| {
+            self.key() == "env"
+                || is_header
+                || has_literal_header(value)
+                || has_credential(&value.to_string())
+        })
+    }
+
+    /// It belongs to this machine: a local key, or a variable that the source does not set.
+    pub fn stays(&self) -> bool {
+        let is_own_variable =
+            self.key() == "env" && self.source.is_none() && self.origin != Origin::Source;
+        self.origin == Origin::Local || is_own_variable && self.origin != Origin::Both
+    }
+
+    pub fn is_edit(&self) -> bool {
+        matches!(self.origin, Origin::Here | Origin::Both) && !self.stays()
+    }
+}
+
+fn has_literal_header(hook: &Value) -> bool {
+    let headers = hook["headers"].as_object().into_iter().flatten();
+    headers
+        .filter(|(name, _)| !name.eq_ignore_ascii_case("content-type"))
+        .any(|(_, value)| !value.to_string().contains('$'))
+}
+
+#[derive(Debug)]
+pub struct SettingsMerge {
+    here: JsonFile,
+    source: JsonFile,
+    pub deltas: Vec<Delta>,
+}
+
+impl SettingsMerge {
+    /// Until `trace` is called, every difference counts as a conflict.
+    pub fn new(here: JsonFile, source: JsonFile, local_keys: &[String]) -> Self {
+        let mut seen = HashSet::new();
+        let keys = source.root().members().chain(here.root().members()).map(|member| member.key());
+        let mut deltas = Vec::new();
+        for key in keys.filter(|key| seen.insert(*key)) {
+            let origin = if local_keys.iter().any(|local| local == key) {
+                Origin::Local
+            } else {
+                Origin::Both
+            };
+            let (ours, theirs) = (Leaves::of(here.value(), key), Leaves::of(source.value(), key));
+            for address in differing(&theirs, &ours) {
+                let [here, source] =
+                    [&ours, &theirs].map(|side| side.values.get(address).copied().cloned());
+                deltas.push(Delta { address: address.clone(), here, source, origin });
+            }
+        }
+        Self { here, source, deltas }
+    }
+
+    /// Says of each difference which side made it.
+    pub fn trace(&mut self, ancestry: &Ancestry<Value>) {
+        let nothing = Value::Null;
+        for deltas in self.deltas.chunk_by_mut(|a, b| a.key() == b.key()) {
+            let key = deltas[0].key().to_owned();
+            if deltas[0].origin == Origin::Local {
+                continue;
+            }
+            let base = base_of(self.here.value(), &key, ancestry);
+            let is_guess = ancestry.known.is_none();
+            let is_new = self.source.value().get(&key).is_none()
+                && base.is_none_or(|base| base.get(&key).is_none());
+            let base = Leaves::of(base.unwrap_or(&nothing), &key);
+            for delta in deltas.iter_mut() {
+                let was = base.values.get(&delta.address).copied();
+                // A guess is not enough to take a protection off every machine.
+                let may_be_new = is_guess && delta.here.is_none() && is_protection(&delta.address);
+                delta.origin =
+                    match [&delta.here, &delta.source].map(|now| is_same(was, now.as_ref())) {
+                        _ if is_new => Origin::OnlyHere,
+                        [is_unchanged, _] if is_unchanged || may_be_new => Origin::Source,
+                        [_, true] => Origin::Here,
+                        [_, false] => Origin::Both,
+                    };
+            }
+            if key == "hooks" {
+                mark_rival_rewrites(deltas, &base, [self.here.value(), self.source.value()]);
+            }
+        }
+        self.mark_what_cannot_combine();
+    }
+
+    /// Each side's changes can be sound, and the two together still not load.
+    fn mark_what_cannot_combine(&mut self) {
+        let is_mixed = self.has(|delta| delta.origin == Origin::Source) && self.has(Delta::is_edit);
+        if is_mixed && self.in_home(|delta| delta.origin == Origin::Source).is_none() {
+            for delta in self.deltas.iter_mut().filter(|delta| delta.is_edit()) {
+                delta.origin = Origin::Both;
+            }
+        }
+    }
+
+    pub fn has(&self, is_wanted: impl Fn(&Delta) -> bool) -> bool {
+        self.deltas.iter().any(is_wanted)
+    }
+
+    pub fn keys(&self, is_wanted: impl Fn(&Delta) -> bool) -> Vec<String> {
+        let mut keys: Vec<_> = self
+            .deltas
+            .iter()
+            .filter(|delta| is_wanted(delta))
+            .map(|delta| delta.key().to_owned())
+            .collect();
+        keys.dedup();
+        keys
+    }
+
+    /// The edits that `keep` leaves out: secrets, and the removal of what such a one replaces.
+    pub fn withheld(&self) -> impl Fn(&Delta) -> bool {
+        let is_outgoing = |delta: &&Delta| delta.origin != Origin::Source && delta.is_secret();
+        let lists: HashSet<_> =
+            self.deltas.iter().filter(is_outgoing).filter_map(Delta::list).collect();
+        move |delta| {
+            delta.is_secret()
+                || delta.here.is_none() && delta.list().is_some_and(|list| lists.contains(list))
+        }
+    }
+
+    /// The home's text, with the source's value for each delta that is `taken`.
+    pub fn in_home(&self, taken: impl Fn(&Delta) -> bool) -> Option<String> {
+        let changes = self.deltas.iter().filter(|delta| taken(delta));
+        patched(
+            &self.here,
+            &self.source,
+            changes.map(|delta| (&delta.address, delta.source.as_ref())).collect(),
+        )
+    }
+
+    /// The source's text, with the home's value for each delta that is `taken`.
+    pub fn in_source(&self, taken: impl Fn(&Delta) -> bool) -> Option<String> {
+        let changes = self.deltas.iter().filter(|delta| taken(delta));
+        patched(
+            &self.source,
+            &self.here,
+            changes.map(|delta| (&delta.address, delta.here.as_ref())).collect(),
+        )
+    }
+}
+
+/// `None` where the result would not load, though `file` does.
+fn patched(
+    file: &JsonFile,
+    other: &JsonFile,
+    changes: Vec<(&Address, Option<&Value>)>,
+) -> Option<String> {
+    let mut value = file.value().clone();
+    // A removal comes last, so that a list which also gains something keeps its place, unless it is in the way.
+    let mut waiting = Vec::new();
+    for (address, leaf) in &changes {
+        waiting.extend(
+            leaf.filter(|leaf| leaves::put(&mut value, address, leaf).is_none())
+                .map(|leaf| (address, leaf)),
+        );
+    }
+    for (address, _) in changes.iter().filter(|(_, leaf)| leaf.is_none()) {
+        leaves::take(&mut value, address, other.value());
+    }
+    waiting.into_iter().try_for_each(|(address, leaf)| leaves::put(&mut value, address, leaf))?;
+    let text = json::rewritten(file, &value, Some(other));
+    let result = JsonFile::from_bytes(file.path(), text.clone().into_bytes()).ok()?;
+    (fatal_flaw(result.root()).is_none() || fatal_flaw(file.root()).is_some()).then_some(text)
+}
+
+fn is_same(a: Option<&Value>, b: Option<&Value>) -> bool {
+    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| same_value(a, b))
+}
+
+fn differing<'l>(a: &'l Leaves<'_>, b: &'l Leaves<'_>) -> impl Iterator<Item = &'l Address> {
+    let only_b = b.order.iter().filter(|address| !a.values.contains_key(*address));
+    let differs = |address: &&Address| {
+        !is_same(a.values.get(*address).copied(), b.values.get(*address).copied())
+    };
+    a.order.iter().filter(differs).chain(only_b)
+}
+
+fn is_protection(address: &Address) -> bool {
+    matches!(&address[..], [Segment::Key(top), Segment::Key(list), _] if top == "permissions" && (list == "deny" || list == "ask"))
+}
+
+/// The version from which the home's `key` descends. Keys can lag one by one.
+fn base_of<'a>(here: &Value, key: &str, ancestry: &'a Ancestry<Value>) -> Option<&'a Value> {
+    let distance = |version: &Value, key: &str| {
+        let (ours, theirs) = (Leaves::of(here, key), Leaves::of(version, key));
+        // A value is more likely to have been changed than to have been made up.
+        differing(&ours, &theirs)
+            .map(|address| 2 - usize::from(theirs.values.contains_key(address)))
+            .sum::<usize>()
+    };
+    let exact = ancestry.versions.iter().find(|version| distance(version, key) == 0);
+    if exact.is_some() || ancestry.known.is_some() {
+        return exact.or(ancestry.known.as_ref());
+    }
+    here.get(key).filter(|_| ancestry.is_whole)?;
+    let keys = || here.as_object().into_iter().flat_map(|members| members.keys());
+    let having = ancestry.versions.iter().filter(|version| version.get(key).is_some());
+    let nearest = having.clone().map(|version| distance(version, key)).min()?;
+    // Of equals the oldest, which makes a conflict of what cannot be told apart.
+    let nearest = having.filter(|version| distance(version, key) == nearest).rev();
+    let base =
+        nearest.min_by_key(|version| keys().map(|key| distance(version, key)).sum::<usize>())?;
+    let (ours, theirs) = (Leaves::of(here, key), Leaves::of(base, key));
+    let is_list = |address: &Address| matches!(address.last(), Some(Segment::Item(_)));
+    // Lists with nothing in common were written apart.
+    ours.order
+        .iter()
+        .any(|address| theirs.values.contains_key(address) || !is_list(address))
+        .then_some(base)
+}
+
+/// Where both sides replaced the same hook, taking both replacements would run it twice.
+fn mark_rival_rewrites(deltas: &mut [Delta], base: &Leaves<'_>, sides: [&Value; 2]) {
+    let sides = sides.map(|side| Leaves::of(side, "hooks"));
+    let gone = base
+        .order
+        .iter()
+        .filter(|address| sides.iter().all(|side| !side.values.contains_key(*address)));
+    for (_, list) in gone.filter_map(|address| address.split_last()) {
+        let is_added =
+            |delta: &Delta| delta.list() == Some(list) && !base.values.contains_key(&delta.address);
+        let adds = |origin| deltas.iter().any(|delta| is_added(delta) && delta.origin == origin);
+        if adds(Origin::Here) && adds(Origin::Source) {
+            deltas
+                .iter_mut()
+                .filter(|delta| is_added(delta))
+                .for_each(|delta| delta.origin = Origin::Both);
+        }
+    }
+}

@@ -1,0 +1,104 @@
+//! One difference in the settings, in words that give no secret away.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::claude::secrecy;
+use crate::dotfiles::merge::leaves::Segment;
+use crate::dotfiles::merge::{Delta, Origin};
+use crate::model::text::MASK;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Side {
+    Source,
+    Here,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SettingDiff {
+    /// Who made the change.
+    pub side: Side,
+    /// Such as `permissions.deny`.
+    pub key: String,
+    /// The value on the other side, masked.
+    pub from: Option<String>,
+    /// The value on this side, masked.
+    pub to: Option<String>,
+    /// The other side changed it too.
+    pub conflicts: bool,
+    /// It belongs to this machine, and is neither kept nor deployed.
+    pub stays: bool,
+}
+
+pub fn described(delta: &Delta) -> Vec<SettingDiff> {
+    let keys: Vec<_> = delta
+        .address
+        .iter()
+        .filter_map(|segment| match segment {
+            Segment::Key(key) => Some(if secrecy::is_a_name(key) { key.as_str() } else { MASK }),
+            _ => None,
+        })
+        .collect();
+    let matcher = delta.address.iter().find_map(|segment| match segment {
+        Segment::Group(group) => {
+            Some(shown(&["matcher"], serde_json::from_str::<Value>(group).ok()?.get("matcher")?))
+        }
+        _ => None,
+    });
+    let value = |value: &Option<Value>| {
+        let shown = shown(&keys, value.as_ref()?);
+        Some(
+            matcher
+                .iter()
+                .filter(|matcher| !matcher.is_empty())
+                .fold(shown, |shown, matcher| format!("{shown} (on {matcher})")),
+        )
+    };
+    let conflicts = delta.origin == Origin::Both;
+    let sides = match delta.origin {
+        Origin::Source => &[Side::Source][..],
+        Origin::Both
+            if delta.here.is_some() == delta.source.is_some()
+                || delta.address.iter().all(|part| matches!(part, Segment::Key(_))) =>
+        {
+            &[Side::Source, Side::Here]
+        }
+        Origin::Both | Origin::Local if delta.here.is_none() => &[Side::Source],
+        _ => &[Side::Here],
+    };
+    let of_side = |&side: &Side| {
+        let (from, to) = if side == Side::Here {
+            (&delta.source, &delta.here)
+        } else {
+            (&delta.here, &delta.source)
+        };
+        SettingDiff {
+            side,
+            key: keys.join("."),
+            from: value(from),
+            to: value(to),
+            conflicts,
+            stays: delta.stays(),
+        }
+    };
+    sides.iter().map(of_side).collect()
+}
+
+fn shown(keys: &[&str], value: &Value) -> String {
+    let of_hook = || {
+        ["command", "url"]
+            .into_iter()
+            .find_map(|key| Some(secrecy::shown(key, value.get(key)?.as_str()?)))
+    };
+    match value {
+        _ if keys.iter().any(|key| secrecy::hides_all_below(key)) => MASK.to_owned(),
+        Value::String(text) => secrecy::shown(keys.last().unwrap_or(&""), text),
+        Value::Object(_) | Value::Array(_) => of_hook().unwrap_or(MASK.to_owned()),
+        scalar => scalar.to_string(),
+    }
+}

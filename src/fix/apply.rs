@@ -1,0 +1,249 @@
+//! The one applier. It records a change and saves what that replaces, and only then makes it.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use super::journal::{self, Command, Entry, Fingerprint, Record, StoredPath};
+use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
+use crate::model::path::{DocPath, folder_of, name_of};
+use crate::model::text::digest;
+use crate::system::change::{FileChange, FileState};
+use crate::system::context::Context;
+use crate::system::read::{self, FileError};
+use crate::system::write::{self, Outcome};
+
+/// Under this, an entry's folder holds the copies of files outside the home, by their whole path.
+const OUTSIDE: &str = "_outside";
+
+/// Why a change was not made.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum Failure {
+    #[error("{} was written meanwhile, and was left alone; run this again", .0.display())]
+    Overtaken(PathBuf),
+    #[error("{} was left alone, because an earlier change failed", .0.display())]
+    Skipped(PathBuf),
+    #[error(transparent)]
+    File(#[from] FileError),
+}
+
+/// What both sides of a file now have in common.
+pub struct NewBase {
+    pub relative: PathBuf,
+    pub content: Vec<u8>,
+    pub kept_over: Option<String>,
+}
+
+/// One run of a command that writes, and so one entry of the journal.
+pub struct Transaction<'a> {
+    context: &'a Context,
+    entry: Entry,
+    copies: HashSet<PathBuf>,
+    _only_writer: Option<File>,
+}
+
+impl<'a> Transaction<'a> {
+    /// Waits for any other run, and clears what a killed one left. Plans are made after this.
+    pub fn begin(context: &'a Context, command: Command) -> Result<Self, FileError> {
+        let folder = journal_folder(context);
+        write::create_private_folders(&folder)?;
+        let only_writer = write::lock(&folder)?;
+        let newest = journal::numbers(context)?
+            .first()
+            .and_then(|&number| Entry::read(context, number).ok());
+        let mut folders = BTreeSet::from([context.home.clone(), folder.join("entries"), folder]);
+        for (entry, record) in
+            newest.iter().flat_map(|entry| entry.records.iter().map(move |record| (entry, record)))
+        {
+            let copy =
+                record.copy.as_ref().map(|copy| entry.saved_in(context).join(copy.to_path()));
+            folders.extend(
+                copy.into_iter()
+                    .chain([record.path.to_path()])
+                    .map(|path| folder_of(&path).to_owned()),
+            );
+        }
+        folders.iter().for_each(|folder| write::sweep(folder));
+        Ok(Self {
+            context,
+            entry: Entry::next(context, command)?,
+            copies: HashSet::new(),
+            _only_writer: only_writer,
+        })
+    }
+
+    /// Makes the `changes` in order, with the folders that they need, and returns how each ended.
+    /// After a failure nothing more is removed: it may be the old name of what was not created.
+    pub fn apply(&mut self, changes: &[FileChange]) -> Vec<Result<(), Failure>> {
+        let mut planned = HashSet::new();
+        let mut steps = Vec::new();
+        for change in changes {
+            let is_lacking =
+                |folder: &&Path| !planned.contains(*folder) && !read::is_present(folder);
+            let lacking: Vec<_> = change.path.ancestors().skip(1).take_while(is_lacking).collect();
+            for folder in lacking.into_iter().rev().filter(|_| change.after != FileState::Absent) {
+                planned.insert(folder.to_owned());
+                steps.push((FileChange::create(folder, FileState::FOLDER), false));
+            }
+            planned.insert(change.path.clone());
+            steps.push((change.clone(), true));
+        }
+        let first = self.entry.records.len();
+        if let Err(error) = self.record(steps.iter().map(|(change, _)| change)) {
+            return changes.iter().map(|_| Err(error.clone().into())).collect();
+        }
+        let (mut results, mut has_failed) = (Vec::new(), false);
+        let records = self.entry.records.split_off(first);
+        for ((change, is_asked), record) in steps.iter().zip(records) {
+            let result = match has_failed && change.after == FileState::Absent {
+                true => Err(Failure::Skipped(change.path.clone())),
+                false => self.make(change, &record),
+            };
+            // A folder that someone else has made or filled stands in nobody's way.
+            let is_folder = [&change.before, &change.after]
+                .iter()
+                .all(|state| matches!(state, FileState::Absent | FileState::Folder { .. }));
+            let result = match result {
+                Ok(()) => Ok(self.entry.records.push(record)),
+                Err(Failure::Overtaken(_)) if is_folder => Ok(()),
+                failed => failed,
+            };
+            has_failed |= result.is_err();
+            results.extend(is_asked.then_some(result));
+        }
+        results
+    }
+
+    /// Saves what the `changes` would replace, for a change that another program is about to make.
+    pub fn save_only(&mut self, changes: &[FileChange]) -> Result<(), FileError> {
+        self.record(changes.iter())?;
+        changes
+            .iter()
+            .zip(&self.entry.records)
+            .try_for_each(|(change, record)| self.save(change, record).map(drop))
+    }
+
+    fn record<'c>(
+        &mut self,
+        changes: impl Iterator<Item = &'c FileChange>,
+    ) -> Result<(), FileError> {
+        let (first, home) = (self.entry.records.len(), read::real_path(&self.context.home));
+        for FileChange { path, before, after } in changes {
+            let inside =
+                path.strip_prefix(&self.context.home).or_else(|_| path.strip_prefix(&home));
+            let mut copy = inside.map_or_else(
+                |_| Path::new(OUTSIDE).join(path.strip_prefix("/").unwrap_or(path)),
+                Path::to_owned,
+            );
+            let has_copy = matches!(before, FileState::File { .. } | FileState::Link(_));
+            while has_copy && !self.copies.insert(copy.clone()) {
+                copy.add_extension("again");
+            }
+            let (before, after) = (Fingerprint::of(before), Fingerprint::of(after));
+            self.entry.records.push(Record {
+                path: StoredPath::of(path),
+                before,
+                after,
+                copy: has_copy.then(|| StoredPath::of(&copy)),
+            });
+        }
+        if self.entry.records.len() == first {
+            return Ok(());
+        }
+        self.entry.store(self.context).inspect_err(|_| self.entry.records.truncate(first))
+    }
+
+    fn save(&self, change: &FileChange, record: &Record) -> Result<Option<PathBuf>, FileError> {
+        let copy =
+            record.copy.as_ref().map(|copy| self.entry.saved_in(self.context).join(copy.to_path()));
+        copy.iter().try_for_each(|copy| write::save(copy, &change.before))?;
+        Ok(copy)
+    }
+
+    fn make(&self, change: &FileChange, record: &Record) -> Result<(), Failure> {
+        let copy = self.save(change, record)?;
+        match write::apply(change, copy.as_deref()) {
+            Ok(Outcome::Done) => Ok(()),
+            // Its copy stays: whoever wrote the file may have replaced text that is now only there.
+            Ok(Outcome::Overtaken) => Err(Failure::Overtaken(change.path.clone())),
+            Err(error) => {
+                let _ = copy.iter().try_for_each(|copy| write::remove(copy));
+                Err(error.into())
+            }
+        }
+    }
+
+    /// Removes the folders below `top` that held only the `removed` paths.
+    pub fn remove_emptied(&mut self, mut removed: BTreeSet<PathBuf>, top: &Path) {
+        while !removed.is_empty() {
+            let folders: BTreeSet<_> = removed.iter().map(|path| folder_of(path)).collect();
+            let is_emptied = |folder: &&Path| {
+                *folder != top
+                    && folder.starts_with(top)
+                    && read::unsorted_entries(folder).is_ok_and(|entries| entries.is_empty())
+            };
+            let mut changes: Vec<_> = folders
+                .into_iter()
+                .filter(is_emptied)
+                .filter_map(|folder| FileChange::remove(folder).ok())
+                .collect();
+            changes.retain(|change| matches!(change.before, FileState::Folder { .. }));
+            self.apply(&changes);
+            removed = changes.into_iter().map(|change| change.path).collect();
+        }
+    }
+
+    /// Sets the bases of `new`, and forgets those of the `gone` files.
+    pub fn set_bases(
+        &mut self,
+        tree: &Path,
+        commit: Option<String>,
+        new: Vec<NewBase>,
+        gone: &[PathBuf],
+    ) -> Result<(), FileError> {
+        let mut bases = Bases::of(self.context, tree)?;
+        let (folder, mut previous) = (contents_folder(self.context), BTreeMap::new());
+        write::create_private_folders(&folder)?;
+        for NewBase { relative, content, kept_over } in new {
+            let Some(name) = relative.to_str() else { continue };
+            let base = Base { digest: digest(&content), commit: commit.clone(), kept_over };
+            if base.content(self.context).is_none() {
+                write::cache(&folder.join(&base.digest), &content)?;
+            }
+            let old = bases.files.insert(name.to_owned(), base.clone());
+            previous.extend(
+                old.as_ref()
+                    .is_none_or(|old| old.digest != base.digest)
+                    .then(|| (name.to_owned(), old)),
+            );
+        }
+        previous.extend(
+            gone.iter()
+                .filter_map(|relative| bases.files.remove_entry(relative.to_str()?))
+                .map(|(name, old)| (name, Some(old))),
+        );
+        let path = Bases::path(self.context);
+        if !self.entry.records.is_empty() {
+            self.entry.bases = Some((name_of(&path), previous));
+            self.entry.store(self.context)?;
+        }
+        journal::store_json(&path, &Bases { saved_for: None, ..bases })
+    }
+
+    /// Returns the folder that holds what was replaced, if anything was.
+    pub fn finish(self) -> Option<DocPath> {
+        let folder = self.entry.saved_in(self.context);
+        for entry in walkdir::WalkDir::new(&folder).contents_first(true).into_iter().flatten() {
+            let _ = write::remove_empty_folder(entry.path());
+        }
+        let is_saved = read::is_present(&folder);
+        if self.entry.records.is_empty() && !is_saved {
+            self.entry.forget(self.context);
+        } else {
+            // What was stored before the changes names them all, so undo works without this.
+            let _ = self.entry.store(self.context);
+        }
+        let _ = journal::prune(self.context);
+        is_saved.then(|| folder.into())
+    }
+}

@@ -1,0 +1,259 @@
+//! `bob deploy`: brings the source's changes into the home, and leaves every live edit alone.
+
+mod plan;
+mod save;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::plan::Planner;
+pub use self::save::save_only;
+use super::apply::{NewBase, Transaction};
+use super::journal::Command;
+use super::report::{Action, Changed, Changes};
+use crate::claude::diff::TextDiff;
+use crate::claude::settings::SETTINGS;
+use crate::dotfiles::drift::{Change, Comparison, Deployable, Difference, Hold};
+use crate::dotfiles::merge::Merge;
+use crate::model::path::{DocPath, PathSet, folder_of};
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::system::{read, write};
+
+pub const SCHEMA: &str = "bob-deploy/1";
+
+/// What a deploy did, or would do.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Deployment {
+    schema: &'static str,
+    generated_at: Stamp,
+    pub home: DocPath,
+    pub source: DocPath,
+    pub dry_run: bool,
+    /// Drift when something is left alone; error when something could not be read or written.
+    pub verdict: Verdict,
+    pub changes: Vec<Applied>,
+    /// What was left alone for a person to decide.
+    pub edits: Vec<LeftAlone>,
+    /// With `--save-only`, the files that were saved.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved: Option<Vec<DocPath>>,
+    /// The folder that holds what was replaced or removed.
+    pub saved_in: Option<DocPath>,
+    pub errors: Vec<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Applied {
+    pub path: DocPath,
+    /// What was wrong with it.
+    pub was: Change,
+    pub action: Action,
+    /// The settings keys that changed; empty where the whole file did.
+    pub keys: Vec<String>,
+    #[serde(skip)]
+    pub diff: TextDiff,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct LeftAlone {
+    pub path: DocPath,
+    /// `edited`, or the change that is held back.
+    pub was: Change,
+    pub keys: Vec<String>,
+    /// Why it is held back, or that the two sides conflict.
+    pub reason: Option<String>,
+}
+
+/// The order in which no hook ever names a script that is not there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Stage {
+    /// Orphans that have a new file's place.
+    Obstacles,
+    Files,
+    Settings,
+    Orphans,
+}
+
+impl Deployment {
+    fn new(site: &Site<'_>, source: &Path, changes: Changes, edits: Vec<LeftAlone>) -> Self {
+        Self {
+            schema: SCHEMA,
+            generated_at: site.context.now,
+            home: site.context.home.as_path().into(),
+            source: source.into(),
+            dry_run: changes.dry_run,
+            verdict: changes.verdict(!edits.is_empty()),
+            changes: Vec::new(),
+            edits,
+            saved: None,
+            saved_in: changes.saved_in,
+            errors: changes.errors,
+        }
+    }
+}
+
+/// `overwrite` names the live edits to replace all the same.
+pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<Deployment> {
+    let context = site.context;
+    let (source, tree) = site.required_tree()?;
+    let mut transaction =
+        (!dry_run).then(|| Transaction::begin(context, Command::Deploy)).transpose()?;
+    let comparison = site.compare(source, tree, None);
+    let resolve = |named: &PathBuf| {
+        let is_compared = |relative: &PathBuf| {
+            comparison.source_of(relative).is_some()
+                || comparison.at(relative).iter().any(|found| found.change != Change::Local)
+        };
+        comparison.resolve(context, named).filter(is_compared).with_context(|| {
+            format!("--overwrite {}: not a file that the source deploys\nbob diff lists the live edits.", named.display())
+        })
+    };
+    let overwrite = overwrite.iter().map(resolve).collect::<Result<HashSet<_>>>()?;
+    let is_wanted = |found: &&Difference| {
+        let is_forced = overwrite.contains(&found.relative)
+            && found.hold.as_ref().is_none_or(Hold::can_be_overruled);
+        found.is_deployable() || is_forced
+    };
+    let graded = comparison.differences.iter().filter(|found| found.change != Change::Local);
+    let (wanted, left): (Vec<_>, Vec<_>) = graded.partition(is_wanted);
+
+    let (mut changes, mut applied) = (Changes::new(dry_run), Vec::new());
+    comparison.errors.iter().for_each(|error| changes.fail(error));
+    let mut removed = BTreeSet::new();
+    for leftover in comparison.leftovers.iter().filter(|_| !dry_run) {
+        write::sweep(folder_of(leftover));
+        removed.extend([leftover.clone(), leftover.join("any")]);
+    }
+    let mut planner = Planner::new(&comparison, tree);
+    let mut unsettled: HashSet<_> = wanted.iter().map(|found| &found.relative).collect();
+    for stage in staged(&wanted, &comparison).chunk_by(|a, b| a.0 == b.0) {
+        // New settings could name a script that did not arrive, and the old ones an orphan.
+        if stage[0].0 >= Stage::Settings && changes.errors.len() > comparison.errors.len() {
+            break;
+        }
+        let (mut plan, mut owners) = (Vec::new(), Vec::<&[&Difference]>::new());
+        for &(_, same_file) in stage {
+            match planner.plan(same_file[0], overwrite.contains(&same_file[0].relative)) {
+                Ok(planned) if planned.is_empty() => drop(unsettled.remove(&same_file[0].relative)),
+                Ok(planned) => {
+                    owners.extend(planned.iter().map(|_| same_file));
+                    plan.extend(planned);
+                }
+                Err(error) => changes.fail(format!("{error:#}")),
+            }
+        }
+        let made = changes.make(transaction.as_mut(), &plan);
+        for ((change, same_file), _) in
+            plan.iter().zip(owners).zip(made).filter(|(_, is_made)| *is_made)
+        {
+            let Some(Changed { path, action, diff, .. }) = Changed::of(change) else { continue };
+            unsettled.remove(&same_file[0].relative);
+            removed.extend((action == Action::Remove).then(|| path.to_path_buf()));
+            let keys: BTreeSet<_> = same_file.iter().flat_map(|found| found.keys.clone()).collect();
+            let path = if action == Action::Link {
+                path
+            } else {
+                context.home.join(&same_file[0].relative).into()
+            };
+            applied.push(Applied {
+                path,
+                was: same_file[same_file.len() - 1].change,
+                action,
+                keys: keys.into_iter().collect(),
+                diff,
+            });
+        }
+    }
+    if let Some(mut transaction) = transaction {
+        transaction.remove_emptied(removed, &context.home);
+        let is_open = |found: &&&Difference| {
+            found.hold.is_some()
+                || comparison.merges.get(&found.relative).is_none_or(Merge::is_conflict)
+        };
+        unsettled.extend(left.iter().filter(is_open).map(|found| &found.relative));
+        let repo = source.repo().filter(|repo| repo.unfinished().is_none());
+        if comparison.errors.is_empty() && (repo.is_some() || source.repo().is_none()) {
+            let gone = wanted.iter().map(|found| &found.relative).filter(|relative| {
+                comparison.source_of(relative).is_none() && !unsettled.contains(relative)
+            });
+            let commit = repo.and_then(|repo| repo.head(context).commit);
+            let recorded = transaction.set_bases(
+                &tree.folder,
+                commit,
+                bases(&comparison, &unsettled),
+                &gone.cloned().collect::<Vec<_>>(),
+            );
+            recorded.unwrap_or_else(|error| changes.fail(error));
+        }
+        changes.saved_in = transaction.finish();
+    }
+    let left_alone = |found: &Difference| LeftAlone {
+        path: context.home.join(&found.relative).into(),
+        was: found.change,
+        keys: found.keys.clone(),
+        reason: (found.hold.as_ref().map(Hold::to_string)).or_else(|| {
+            comparison
+                .merges
+                .get(&found.relative)?
+                .is_conflict()
+                .then(|| "both sides changed it".to_owned())
+        }),
+    };
+    Ok(Deployment {
+        changes: applied,
+        ..Deployment::new(site, &source.root, changes, left.into_iter().map(left_alone).collect())
+    })
+}
+
+/// The source's files that the home now has all of.
+fn bases(comparison: &Comparison, unsettled: &HashSet<&PathBuf>) -> Vec<NewBase> {
+    let base = |(relative, file): (&Path, &Deployable)| {
+        let content = match comparison.merges.get(relative) {
+            Some(merge) => merge.source.clone(),
+            None if read::lead_to_same(&file.path, &comparison.home.join(relative)) => return None,
+            None => read::bytes(&comparison.home.join(relative))
+                .ok()?
+                .filter(|here| read::bytes(&file.path).ok().flatten().as_ref() == Some(here))?,
+        };
+        Some(NewBase { relative: relative.to_owned(), content, kept_over: None })
+    };
+    comparison
+        .files()
+        .filter(|(relative, _)| !unsettled.contains(&relative.to_path_buf()))
+        .filter_map(base)
+        .collect()
+}
+
+/// Each file's differences, by stage.
+fn staged<'a>(
+    wanted: &'a [&'a Difference],
+    comparison: &Comparison,
+) -> Vec<(Stage, &'a [&'a Difference])> {
+    let arriving = wanted
+        .iter()
+        .map(|found| found.relative.as_path())
+        .filter(|relative| comparison.source_of(relative).is_some());
+    let arriving = PathSet::of(arriving);
+    let stage = |relative: &Path| match comparison.source_of(relative) {
+        Some(_) if relative == Path::new(SETTINGS) => Stage::Settings,
+        Some(_) => Stage::Files,
+        None if arriving.has_folder(relative)
+            || relative.ancestors().any(|above| arriving.has_file(above)) =>
+        {
+            Stage::Obstacles
+        }
+        None => Stage::Orphans,
+    };
+    let mut staged: Vec<_> = wanted
+        .chunk_by(|a, b| a.relative == b.relative)
+        .map(|same| (stage(&same[0].relative), same))
+        .collect();
+    staged.sort_by_key(|(stage, _)| *stage);
+    staged
+}

@@ -1,0 +1,60 @@
+//! `bob deploy --save-only`.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::Deployment;
+use crate::dotfiles::base::Bases;
+use crate::fix::apply::Transaction;
+use crate::fix::journal::{self, Command};
+use crate::fix::report::Changes;
+use crate::project::Site;
+use crate::system::change::{FileChange, FileState};
+use crate::system::read;
+
+/// Saves every file that another deploy command could replace or remove.
+pub fn save_only(site: &Site<'_>, dry_run: bool) -> Result<Deployment> {
+    let context = site.context;
+    let (source, tree) = site.required_tree()?;
+    let transaction =
+        (!dry_run).then(|| Transaction::begin(context, Command::SaveOnly)).transpose()?;
+    let comparison = site.compare(source, tree, None);
+    let mut changes = Changes::new(dry_run);
+    comparison.errors.iter().for_each(|error| changes.fail(error));
+    let differing =
+        comparison.differences.iter().map(|found| &found.relative).chain(comparison.merges.keys());
+    let mut plan = Vec::new();
+    for relative in differing.chain(comparison.generated.keys()).collect::<BTreeSet<_>>() {
+        let (path, file) = (context.home.join(relative), comparison.source_of(relative));
+        if !read::is_present(&path) {
+            continue;
+        }
+        // What the command is expected to leave, so that an undo can tell that from a later edit.
+        let expected = file
+            .map_or(Ok(FileState::Absent), |file| FileState::read(&read::real_path(&file.path)))?;
+        let top = if file.is_some() { read::real_path(&path) } else { path };
+        for entry in walkdir::WalkDir::new(top).follow_root_links(false) {
+            let entry = entry?;
+            if entry.file_type().is_file() || entry.file_type().is_symlink() {
+                plan.push(FileChange::of(entry.path(), |_| expected.clone())?);
+            }
+        }
+    }
+    if let Some(mut transaction) = transaction {
+        let saved = transaction.save_only(&plan).and_then(|()| {
+            let bases = Bases {
+                saved_for: Some(comparison.lag_digest()),
+                ..Bases::of(context, &tree.folder)?
+            };
+            journal::store_json(&Bases::path(context), &bases)
+        });
+        saved.unwrap_or_else(|error| changes.fail(error));
+        changes.saved_in = transaction.finish();
+    }
+    let saved = plan.into_iter().map(|change| change.path.into()).collect();
+    Ok(Deployment {
+        saved: Some(saved),
+        ..Deployment::new(site, &source.root, changes, Vec::new())
+    })
+}

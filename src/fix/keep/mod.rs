@@ -1,0 +1,201 @@
+//! `bob keep`: brings live edits, and files that are only in the home, into the source's work tree.
+
+mod plan;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use self::plan::Planner;
+pub use self::plan::Reason;
+use super::apply::Transaction;
+use super::journal::Command;
+use super::report::Changes;
+use crate::claude::RUNTIME;
+use crate::dotfiles::chezmoi;
+use crate::dotfiles::drift::{Change, Comparison};
+use crate::dotfiles::source::{Source, Tree};
+use crate::model::path::DocPath;
+use crate::model::shell::ShellLine;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+use crate::project::Site;
+use crate::system::context::Context;
+use crate::system::read;
+
+pub const SCHEMA: &str = "bob-keep/1";
+
+/// Where a new set-up goes in an empty repository. GNU stow can deploy it as it is.
+const NEW_TREE: &str = "claude/.claude";
+
+#[derive(Debug, Default)]
+pub struct Request {
+    /// Without any, all that differs.
+    pub paths: Vec<PathBuf>,
+    pub dry_run: bool,
+    pub with_env: bool,
+    /// In a conflict, the home wins.
+    pub overwrite: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Keeping {
+    schema: &'static str,
+    generated_at: Stamp,
+    pub home: DocPath,
+    pub source: DocPath,
+    /// Drift when an edit could not be kept.
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub changes: Changes,
+    pub left_out: Vec<LeftOut>,
+    /// The line that commits the changes.
+    pub commit: Option<ShellLine>,
+    /// The source has changes that the home still lacks.
+    pub needs_deploy: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct LeftOut {
+    pub path: DocPath,
+    /// The settings concerned; empty where the whole file is.
+    pub keys: Vec<String>,
+    pub reason: Reason,
+    /// `bob doctor` goes on reporting it.
+    pub is_drift: bool,
+}
+
+pub fn keep(site: &Site<'_>, request: &Request) -> Result<Keeping> {
+    let context = site.context;
+    let source = site.required_source()?;
+    if let Some(operation) = source.repo().and_then(|repo| repo.unfinished()) {
+        bail!(
+            "{} is in the middle of a {operation}\nFinish or abort that first.",
+            source.root.display()
+        );
+    }
+    let new_tree = Tree::plain(source.root.join(NEW_TREE));
+    let tree = match &source.tree {
+        None if read::lead_to_same(&source.root, &chezmoi::source_folder(context)) => {
+            bail!(
+                "chezmoi does not manage {} yet\nStart with: chezmoi add ~/.claude/settings.json",
+                context.home.display()
+            )
+        }
+        None if source.is_named => &new_tree,
+        _ => site.required_tree()?.1,
+    };
+    let mut transaction =
+        (!request.dry_run).then(|| Transaction::begin(context, Command::Keep)).transpose()?;
+    let comparison = site.compare(source, tree, None);
+    let mut changes = Changes::new(request.dry_run);
+    comparison.errors.iter().for_each(|error| changes.fail(error));
+    let mut planner = Planner::new(context, source, tree, &comparison, request);
+    for relative in chosen(context, &comparison, &request.paths)? {
+        planner.add(&relative).unwrap_or_else(|error| changes.fail(format!("{error:#}")));
+    }
+    let (files, left_out) = planner.finish()?;
+
+    let to_source: Vec<_> = files.iter().flat_map(|file| file.in_source.clone()).collect();
+    let mut made = changes.make(transaction.as_mut(), &to_source).into_iter();
+    let is_kept = |count: usize, made: &mut dyn Iterator<Item = bool>| {
+        made.take(count).filter(|is_made| *is_made).count() == count
+    };
+    let kept: Vec<_> =
+        files.into_iter().filter(|file| is_kept(file.in_source.len(), &mut made)).collect();
+    changes.make(
+        transaction.as_mut(),
+        &kept.iter().filter_map(|file| file.in_home.clone()).collect::<Vec<_>>(),
+    );
+    let needs_deploy = kept.iter().any(|file| file.lags);
+    if let Some(mut transaction) = transaction {
+        let commit = source.repo().and_then(|repo| repo.head(context).commit);
+        let bases: Vec<_> = kept.into_iter().filter_map(|file| file.base).collect();
+        if !bases.is_empty() {
+            transaction
+                .set_bases(&tree.folder, commit, bases, &[])
+                .unwrap_or_else(|error| changes.fail(error));
+        }
+        changes.saved_in = transaction.finish();
+    }
+    Ok(Keeping {
+        schema: SCHEMA,
+        generated_at: context.now,
+        home: context.home.as_path().into(),
+        source: source.root.as_path().into(),
+        verdict: changes.verdict(left_out.iter().any(|left| left.is_drift)),
+        commit: commit_line(source, tree, &changes),
+        changes,
+        left_out,
+        needs_deploy,
+    })
+}
+
+/// The paths in the home to keep. A deletion, and an entry that is not compared, have to be named.
+fn chosen(
+    context: &Context,
+    comparison: &Comparison,
+    named: &[PathBuf],
+) -> Result<BTreeSet<PathBuf>> {
+    let outgoing = comparison
+        .differences
+        .iter()
+        .filter(|found| matches!(found.change, Change::Edited | Change::Local));
+    // Settings that differ only in what stays here are no difference, but --with-env can take from them.
+    let outgoing: BTreeSet<_> =
+        outgoing.map(|found| &found.relative).chain(comparison.merges.keys()).collect();
+    if named.is_empty() {
+        return Ok(outgoing.into_iter().cloned().collect());
+    }
+    let mut chosen = BTreeSet::new();
+    for path in named {
+        let relative = comparison
+            .resolve(context, path)
+            .with_context(|| format!("{} is not in {}", path.display(), context.home.display()))?;
+        let entry = relative.iter().next().unwrap_or_default().to_string_lossy();
+        if RUNTIME.contains(&&*entry) || entry.starts_with('.') {
+            bail!(
+                "{} belongs to this machine: it may hold your login or your conversations",
+                path.display()
+            );
+        }
+        let mut in_source = comparison
+            .files()
+            .map(|(file, _)| file)
+            .filter(|file| file.starts_with(&relative))
+            .peekable();
+        let is_new = in_source.peek().is_none() && !entry.is_empty();
+        let is_deleted = !read::is_present(&context.home.join(&relative));
+        chosen.extend(in_source.filter(|_| is_deleted).map(Path::to_owned));
+        chosen.extend(
+            outgoing
+                .iter()
+                .filter(|other| !is_new && other.starts_with(&relative))
+                .map(|other| other.to_path_buf()),
+        );
+        chosen.extend(is_new.then_some(relative));
+    }
+    Ok(chosen)
+}
+
+fn commit_line(source: &Source, tree: &Tree, changes: &Changes) -> Option<ShellLine> {
+    const MOST_PATHS: usize = 3;
+    let root = &source.repo()?.root;
+    let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
+    let mut paths: Vec<_> = changes
+        .changes
+        .iter()
+        .filter(|change| change.path.starts_with(&tree.folder))
+        .filter_map(|change| inside(&change.path))
+        .collect();
+    if paths.len() > MOST_PATHS {
+        paths = vec![inside(&tree.folder)?];
+    }
+    let git = || ShellLine::new("git -C").path(root);
+    let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);
+    (!paths.is_empty())
+        .then(|| ShellLine::all([add, git().syntax("commit -m 'Update the Claude Code set-up'")]))
+}

@@ -1,0 +1,152 @@
+//! `bob fix`: applies the fixes that rules bring, in the home, its source and projects.
+
+mod plan;
+mod proof;
+mod round;
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use schemars::JsonSchema;
+use serde::Serialize;
+
+pub(super) use self::plan::changes_for;
+use super::apply::Transaction;
+use super::journal::Command;
+use super::report::Changes;
+use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, settle};
+use crate::engines::host;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+use crate::project::{Depth, Site};
+use crate::system::context::Context;
+use crate::system::drafts::Drafts;
+
+pub const SCHEMA: &str = "bob-fix/1";
+
+/// A file that is linked or renamed only then shows its own faults.
+const MOST_PASSES: usize = 4;
+
+/// Which fixes to apply.
+#[derive(Clone, Debug)]
+pub enum Selection {
+    Safe,
+    /// All fixes of these rules, also those that delete or grant something.
+    Named(Vec<String>),
+    /// Those of one finding.
+    One(Box<Finding>),
+}
+
+impl Selection {
+    fn wants(&self, found: &Diagnostic, preferences: &Preferences<'_>) -> bool {
+        let is_chosen = match self {
+            Self::Safe => found.is_fixable(),
+            Self::Named(ids) => ids.iter().any(|id| id == found.rule.id),
+            Self::One(finding) => {
+                let is_its_place = |place: &Location| match &found.location {
+                    Some(own) => place == own,
+                    None => found.path() == Some(&place.path),
+                };
+                finding.id == found.rule && finding.locations.iter().any(is_its_place)
+            }
+        };
+        is_chosen
+            && found.fix.as_ref().is_some_and(|fix| fix.safety != Safety::ByReady)
+            && !preferences.ignores(found)
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Request {
+    pub selection: Selection,
+    /// The real folders whose sessions are mended, as well as the home.
+    pub projects: Vec<PathBuf>,
+    pub dry_run: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Mending {
+    schema: &'static str,
+    generated_at: Stamp,
+    /// Drift while a problem is left, as after every dry run that finds one.
+    pub verdict: Verdict,
+    pub fixed: Vec<Finding>,
+    /// The drift that is left for a person, worst first.
+    pub left: Vec<Finding>,
+    /// Why a fix was not applied.
+    pub refused: Vec<String>,
+    #[serde(flatten)]
+    pub changes: Changes,
+}
+
+pub fn mend(context: &Context, request: &Request) -> Result<Mending> {
+    let mut changes = Changes::new(request.dry_run);
+    let mut plan = plan::plan(context, request)?;
+    let will_write = !request.dry_run && !plan.changes.is_empty();
+    // Without a plan there is nothing to lock for, but a killed run may have left something to clear.
+    let has_journal = !request.dry_run && !super::journal::numbers(context)?.is_empty();
+    let mut transaction = (will_write || has_journal)
+        .then(|| Transaction::begin(context, Command::Fix))
+        .transpose()?;
+    let (mut mended, mut refused) = (Vec::new(), Vec::new());
+    for pass in 1..=MOST_PASSES {
+        let made = changes.make(transaction.as_mut(), &plan.changes);
+        let is_whole = made.iter().all(|is_made| *is_made);
+        mended.extend(plan.proof.mended.drain(..).filter(|_| is_whole));
+        refused = std::mem::take(&mut plan.proof.refused);
+        if request.dry_run || !is_whole || plan.proof.moves.is_empty() || pass == MOST_PASSES {
+            break;
+        }
+        plan = plan::plan(context, request)?;
+    }
+    changes.saved_in = transaction.and_then(Transaction::finish);
+
+    let mut drafts = if request.dry_run { plan.proof.drafts } else { Drafts::default() };
+    let mut left = drafts.assumed(|| remaining(context, &request.projects, &mut changes))?;
+    let is_planned = |finding: &Finding| {
+        plan.proof.moves.iter().any(|op| finding.path.as_deref() == Some(op.path()))
+    };
+    left.retain(|finding| !(request.dry_run && is_planned(finding)));
+    let preferences = context.preferences();
+    let reason = |(found, reason): (Diagnostic, String)| {
+        settle(vec![found], &preferences)
+            .pop()
+            .map(|finding| format!("{}: not fixed, because {reason}", finding.message))
+    };
+    let fixed = settle(mended, &preferences);
+    let is_unmended = request.dry_run && fixed.iter().any(Finding::is_drift);
+    Ok(Mending {
+        schema: SCHEMA,
+        generated_at: context.now,
+        verdict: changes.verdict(!left.is_empty() || is_unmended),
+        fixed,
+        left,
+        refused: refused.into_iter().filter_map(reason).collect(),
+        changes,
+    })
+}
+
+/// The drift that `bob doctor` reports for the home and for each of the `projects`.
+fn remaining(
+    context: &Context,
+    projects: &[PathBuf],
+    changes: &mut Changes,
+) -> Result<Vec<Finding>> {
+    let (site, mut left) = (Site::new(context), Vec::new());
+    let folders = projects.iter().cloned().map(Some).chain(projects.is_empty().then_some(None));
+    for (place, project) in folders.enumerate() {
+        let mut request = host::Request { project, ..host::Request::whole(Depth::Interactive) };
+        request.sections.retain(|section| place == 0 || section.is_of_a_session());
+        let report = host::probe(&site, &request)?;
+        report
+            .sections
+            .iter()
+            .filter_map(|section| section.error.as_ref())
+            .for_each(|error| changes.fail(error));
+        left.extend(
+            report.drift().filter(|finding| place == 0 || !finding.is_the_hosts()).cloned(),
+        );
+    }
+    left.sort_by_key(Finding::rank);
+    Ok(left)
+}

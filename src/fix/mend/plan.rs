@@ -1,0 +1,202 @@
+//! From proved fixes to changes of files, in the home and in its source alike.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::Request;
+use super::proof::Prover;
+use super::round::Proof;
+use crate::claude::holds_the_home;
+use crate::diagnostic::{Diagnostic, Op, Reach};
+use crate::dotfiles::drift::Comparison;
+use crate::dotfiles::source::Tree;
+use crate::engines::host::Redirector;
+use crate::model::path::folder_of;
+use crate::project::{Depth, Site};
+use crate::rules;
+use crate::system::change::{FileChange, FileState};
+use crate::system::context::Context;
+use crate::system::drafts::{Draft, Drafts};
+use crate::system::git;
+use crate::system::read::{self, FileError};
+
+pub struct Plan {
+    pub proof: Proof,
+    pub changes: Vec<FileChange>,
+}
+
+pub fn plan(context: &Context, request: &Request) -> Result<Plan> {
+    let (site, preferences) = (Site::new(context), context.preferences());
+    let source = site.checked_source()?.and_then(|source| Some((source, source.tree.as_ref()?)));
+    let compared = source.map(|(source, tree)| (source, tree, site.compare(source, tree, None)));
+    let check = || {
+        let mut found = diagnostics(context, &request.projects);
+        if let Some((source, _, comparison)) = &compared {
+            let redirector = Redirector::new(context, source, comparison);
+            found
+                .iter_mut()
+                .filter(|found| found.fix.is_some())
+                .for_each(|found| redirector.redirect(found));
+        }
+        found
+    };
+    let is_wanted = |found: &Diagnostic| request.selection.wants(found, &preferences);
+    let proof = Prover { check: &check, is_wanted: &is_wanted, start: Drafts::default() }.prove();
+    let drafted =
+        proof.originals.iter().zip(proof.drafts.0.values()).map(|((path, before), draft)| {
+            FileChange {
+                path: path.clone(),
+                before: before.clone(),
+                after: FileState::File { bytes: draft.bytes.clone(), mode: draft.mode },
+            }
+        });
+    let drafted: Vec<_> = drafted.filter(|change| !change.is_idle()).collect();
+    // The source comes first: after a kill the home is then only behind, which loses nothing.
+    let mut changes = Vec::new();
+    if let Some((_, tree, comparison)) = &compared {
+        let mirror = Mirror { context, tree, comparison, home: read::real_path(&context.home) };
+        changes = mirror.of_drafts(&drafted, &proof.mended)?;
+        for op in proof.moves.iter().filter_map(|op| mirror.of_move(op)) {
+            changes.extend(changes_for(&op)?);
+        }
+    }
+    changes.extend(drafted);
+    for op in &proof.moves {
+        changes.extend(changes_for(op)?);
+    }
+    Ok(Plan { proof, changes })
+}
+
+/// Looked at afresh, so that it sees the drafts.
+fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
+    let site = Site::new(context);
+    let mut found = rules::check_host(&site, Depth::Interactive).diagnostics.clone();
+    for start in projects {
+        let root =
+            git::root_above(start).filter(|root| !holds_the_home(context, root)).unwrap_or(start);
+        let checked = rules::check_project(&site, &site.project(root), start, Depth::Interactive);
+        found.extend(
+            checked.diagnostics.into_iter().filter(|found| found.reach != Reach::Everywhere),
+        );
+    }
+    found
+}
+
+/// What carries out an `op` that edits no text.
+pub fn changes_for(op: &Op) -> Result<Vec<FileChange>, FileError> {
+    let relink = |link: &Path, after: FileState| {
+        // Only a link is ever replaced, whatever has come in its place since the check.
+        let before = link.read_link().map_or(FileState::Absent, FileState::Link);
+        vec![FileChange { path: link.to_owned(), before, after }]
+    };
+    Ok(match op {
+        Op::Rename { from, to } => {
+            let removal = FileChange::remove(from)?;
+            vec![FileChange::create(to, removal.before.clone()), removal]
+        }
+        Op::Link { link, target } => relink(link, FileState::Link(target.clone())),
+        Op::RemoveLink(link) => relink(link, FileState::Absent),
+        Op::CreateFolder(folder) => vec![FileChange::create(folder, FileState::FOLDER)],
+        Op::CreateFile(path, text) => vec![FileChange::create(path, FileState::text(text))],
+        Op::MakeExecutable(script) => {
+            vec![FileChange::of(script, |file| file.clone().made_executable())?]
+        }
+        Op::Edit(..) | Op::StripCarriageReturns(_) | Op::StripByteOrderMark(_) => Vec::new(),
+    })
+}
+
+/// Finds the same faults in the source's own copies.
+struct Mirror<'a> {
+    context: &'a Context,
+    tree: &'a Tree,
+    comparison: &'a Comparison,
+    /// Its real path.
+    home: PathBuf,
+}
+
+impl Mirror<'_> {
+    fn relative<'p>(&self, path: &'p Path) -> Option<&'p Path> {
+        path.strip_prefix(&self.home).or_else(|_| path.strip_prefix(&self.context.home)).ok()
+    }
+
+    fn of_drafts(&self, drafted: &[FileChange], mended: &[Diagnostic]) -> Result<Vec<FileChange>> {
+        let (mut changes, mut differing) = (Vec::new(), Drafts::default());
+        let mut files = Vec::new();
+        for change in drafted {
+            let Some(relative) = self.relative(&change.path) else { continue };
+            let executable = change.after.is_executable() && !change.before.is_executable();
+            if let Some(template) = self.comparison.generated.get(relative) {
+                changes.extend(self.tree.updated(template, None, executable)?);
+            }
+            let Some(file) = self
+                .comparison
+                .source_of(relative)
+                .filter(|file| !read::lead_to_same(&file.path, &change.path))
+            else {
+                continue;
+            };
+            let theirs = read::bytes(&file.path)?.unwrap_or_default();
+            if change.before.bytes() != Some(&theirs)
+                && change.before.bytes() != change.after.bytes()
+            {
+                differing.0.insert(
+                    change.path.clone(),
+                    Draft { bytes: theirs.clone(), mode: change.after.mode().unwrap_or_default() },
+                );
+            }
+            files.push((change, file, theirs, executable && !file.is_executable()));
+        }
+        // A copy with other text takes the home's place for a moment, and the same rules mend it.
+        let is_wanted = |found: &Diagnostic| {
+            let is_in_copy = |op: &Op| {
+                op.follows_links() && differing.0.contains_key(&read::real_path(op.path()))
+            };
+            let safety = |found: &Diagnostic| found.fix.as_ref().map(|fix| fix.safety);
+            mended.iter().any(|done| done.rule == found.rule && safety(done) == safety(found))
+                && found.fix.iter().flat_map(|fix| &fix.ops).all(is_in_copy)
+        };
+        let prover = Prover {
+            check: &|| diagnostics(self.context, &[]),
+            is_wanted: &is_wanted,
+            start: differing.clone(),
+        };
+        let mut mended_copies =
+            if differing.0.is_empty() { Drafts::default() } else { prover.prove().drafts };
+        for (change, file, theirs, executable) in files {
+            let same = change
+                .after
+                .bytes()
+                .filter(|_| change.before.bytes() == Some(&theirs))
+                .map(Vec::from);
+            let bytes = mended_copies.0.remove(&change.path).map(|draft| draft.bytes).or(same);
+            let mut updated = self.tree.updated(&file.path, bytes, executable)?;
+            for change in updated.iter_mut().filter(|change| change.before.bytes().is_some()) {
+                change.before = change.before.with_bytes(theirs.clone());
+            }
+            changes.extend(updated);
+        }
+        Ok(changes)
+    }
+
+    fn of_move(&self, op: &Op) -> Option<Op> {
+        let file = &self.comparison.source_of(self.relative(op.path())?)?.path;
+        if read::lead_to_same(folder_of(file), folder_of(op.path())) {
+            return None;
+        }
+        match op {
+            Op::Rename { from, to } => {
+                let name = file
+                    .file_name()?
+                    .to_str()?
+                    .replace(from.file_name()?.to_str()?, to.file_name()?.to_str()?);
+                let to = Some(file.with_file_name(name)).filter(|to| !read::is_present(to))?;
+                Some(Op::Rename { from: file.clone(), to })
+            }
+            Op::Link { link, target } if file.read_link().ok() == link.read_link().ok() => {
+                Some(Op::Link { link: file.clone(), target: target.clone() })
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,183 @@
+//! Tries fixes on drafts of the files, round after round, and keeps those that prove themselves.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::round::{Proof, Round};
+use crate::diagnostic::{Diagnostic, Impact, Op, Span};
+use crate::rules::settings::DUPLICATE_KEY;
+use crate::system::drafts::Drafts;
+use crate::system::read;
+
+/// A file that loads again shows faults that it hid, and so can a hook that then fires.
+const MOST_ROUNDS: usize = 16;
+
+/// A diagnostic, wherever its line has moved to.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Key(&'static str, Impact, Option<PathBuf>, String, String);
+
+impl Key {
+    fn of(found: &Diagnostic) -> Self {
+        let text = found.span.as_ref().map_or("", |span| &span.file.text[span.range.clone()]);
+        Self(
+            found.rule.id,
+            found.impact,
+            found.path().map(Path::to_owned),
+            found.message.clone(),
+            text.to_owned(),
+        )
+    }
+
+    /// Of a fix, which stays the same one when its impact changes.
+    fn of_fix(found: &Diagnostic) -> Self {
+        let Self(id, _, path, message, text) = Self::of(found);
+        Self(id, Impact::Advice, path, message, text)
+    }
+}
+
+pub struct Prover<'a> {
+    /// Everything that is wrong, given the drafts that are assumed.
+    pub check: &'a dyn Fn() -> Vec<Diagnostic>,
+    pub is_wanted: &'a dyn Fn(&Diagnostic) -> bool,
+    /// What files hold before the first round, where that is not what the disk has.
+    pub start: Drafts,
+}
+
+/// How an attempt ended.
+struct Attempt {
+    proof: Proof,
+    /// What is worse than before.
+    harm: Option<Diagnostic>,
+    /// Fixes after which their finding is still there.
+    vain: HashSet<Key>,
+}
+
+impl Prover<'_> {
+    pub fn prove(&self) -> Proof {
+        let mut refused: HashMap<Key, (Diagnostic, String)> = HashMap::new();
+        loop {
+            let Attempt { mut proof, harm, vain } = self.attempt(&|key| !refused.contains_key(key));
+            let mut edits: Vec<_> = proof
+                .mended
+                .iter()
+                .filter(|found| found.fix.as_ref().is_some_and(|fix| fix.edits_text()))
+                .collect();
+            let culprits = match harm {
+                _ if !vain.is_empty() => {
+                    let culprits =
+                        proof.mended.iter().filter(|found| vain.contains(&Key::of_fix(found)));
+                    culprits.map(|found| (found, "its fix did not remove it".to_owned())).collect()
+                }
+                Some(harm) if !edits.is_empty() => {
+                    // The first edit after which there is harm.
+                    let keys: Vec<_> = edits.iter().map(|found| Key::of_fix(found)).collect();
+                    let is_harmless = |&last: &usize| {
+                        let later: HashSet<_> = keys[last + 1..].iter().collect();
+                        self.attempt(&|key| !refused.contains_key(key) && !later.contains(key))
+                            .harm
+                            .is_none()
+                    };
+                    let first =
+                        (0..keys.len() - 1).collect::<Vec<_>>().partition_point(is_harmless);
+                    let effect = harm
+                        .effect
+                        .as_ref()
+                        .map(|effect| format!(", so {effect}"))
+                        .unwrap_or_default();
+                    vec![(
+                        edits.swap_remove(first),
+                        format!("after its fix {}{effect}", harm.message),
+                    )]
+                }
+                _ => Vec::new(),
+            };
+            if culprits.is_empty() {
+                proof.refused.extend(refused.into_values());
+                proof.refused.sort_by(|(a, _), (b, _)| a.location.cmp(&b.location));
+                return proof;
+            }
+            refused.extend(
+                culprits
+                    .into_iter()
+                    .map(|(found, reason)| (Key::of_fix(found), (found.clone(), reason))),
+            );
+        }
+    }
+
+    fn attempt(&self, is_allowed: &dyn Fn(&Key) -> bool) -> Attempt {
+        let mut proof = Proof { drafts: self.start.clone(), ..Proof::default() };
+        let mut found = proof.drafts.assumed(self.check);
+        let mut excused: HashSet<_> =
+            found.iter().filter(|found| is_grave(found)).map(Key::of).collect();
+        let (mut tried, mut impossible) = (HashSet::new(), HashSet::new());
+        for _ in 0..MOST_ROUNDS {
+            let is_open = |found: &&Diagnostic| {
+                let key = Key::of_fix(found);
+                found.fix.is_some()
+                    && (self.is_wanted)(found)
+                    && is_allowed(&key)
+                    && !impossible.contains(&key)
+            };
+            let open: Vec<_> = found.iter().filter(is_open).collect();
+            // While a file is dropped, nothing says what its other fixes would do.
+            let dropped: HashSet<_> = open
+                .iter()
+                .filter(|found| found.impact == Impact::FileDropped)
+                .filter_map(|found| found.path())
+                .collect();
+            let is_due = |found: &&&Diagnostic| {
+                found.impact == Impact::FileDropped
+                    || found.path().is_none_or(|path| !dropped.contains(path))
+            };
+            let mut round = Round::default();
+            for diagnostic in open.iter().filter(is_due) {
+                match round.add(diagnostic, &mut proof) {
+                    Ok(true) => {
+                        tried.insert(Key::of_fix(diagnostic));
+                        proof.mended.push((*diagnostic).clone());
+                    }
+                    Ok(false) => {}
+                    Err(reason) => {
+                        impossible.insert(Key::of_fix(diagnostic));
+                        proof.refused.push(((*diagnostic).clone(), reason));
+                    }
+                }
+            }
+            let opened: HashSet<_> = dropped
+                .into_iter()
+                .map(read::real_path)
+                .chain(round.scripts.iter().cloned())
+                .collect();
+            if !round.finish(&mut proof.drafts) {
+                break;
+            }
+            found = proof.drafts.assumed(self.check);
+            // What a file was hiding is not the doing of the fix that made it readable.
+            let was_hidden = |found: &&Diagnostic| {
+                let places = [found.path(), found.span.as_ref().map(Span::path)];
+                is_grave(found)
+                    && places
+                        .into_iter()
+                        .flatten()
+                        .any(|path| opened.contains(&read::real_path(path)))
+            };
+            excused.extend(found.iter().filter(was_hidden).map(Key::of));
+        }
+        let is_drafted =
+            |found: &&Diagnostic| found.fix.iter().flat_map(|fix| &fix.ops).all(Op::follows_links);
+        let vain = found
+            .iter()
+            .filter(is_drafted)
+            .map(Key::of_fix)
+            .filter(|key| tried.contains(key))
+            .collect();
+        let harm =
+            found.into_iter().find(|found| is_grave(found) && !excused.contains(&Key::of(found)));
+        Attempt { proof, harm, vain }
+    }
+}
+
+/// It stops something that may work now.
+fn is_grave(found: &Diagnostic) -> bool {
+    found.is_drift() && (found.impact <= Impact::FileDropped || *found.rule == DUPLICATE_KEY)
+}

@@ -1,0 +1,13 @@
+//! The commands that write. `mend`, `keep`, `deploy`, `ready` and `undo` each make a plan, which
+//! `apply` carries out and `journal` records. Apart from the monitor, nothing else in the program writes.
+
+mod apply;
+pub mod deploy;
+mod journal;
+pub mod keep;
+pub mod mend;
+pub mod publish;
+pub mod ready;
+pub mod report;
+pub mod ritual;
+pub mod undo;

@@ -1,0 +1,186 @@
+//! `bob undo`: takes back the newest entry of the journal.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::apply::Transaction;
+use super::journal::{self, Command, Entry, Fingerprint, Record};
+use super::report::Changes;
+use crate::dotfiles::base::{Bases, journal_folder};
+use crate::model::path::DocPath;
+use crate::model::time::Stamp;
+use crate::model::verdict::Verdict;
+use crate::system::change::{FileChange, FileState};
+use crate::system::context::Context;
+use crate::system::read::{self, FileError};
+
+pub const SCHEMA: &str = "bob-undo/1";
+pub const LIST_SCHEMA: &str = "bob-undo-list/1";
+
+/// One run that changed files.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PastRun {
+    pub at: Stamp,
+    pub command: Command,
+    pub paths: Vec<DocPath>,
+    /// The folder that holds what it replaced or removed.
+    pub saved_in: DocPath,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct UndoList {
+    schema: &'static str,
+    pub generated_at: Stamp,
+    /// Newest first.
+    pub entries: Vec<PastRun>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Undoing {
+    schema: &'static str,
+    pub generated_at: Stamp,
+    /// Drift when a file was left alone.
+    pub verdict: Verdict,
+    /// Null when there is nothing to undo.
+    pub entry: Option<PastRun>,
+    /// Files that were edited since, and were left alone.
+    pub edited: Vec<DocPath>,
+    #[serde(flatten)]
+    pub changes: Changes,
+}
+
+impl PastRun {
+    fn of(context: &Context, entry: &Entry) -> Self {
+        let is_file = |record: &&Record| {
+            [&record.before, &record.after]
+                .iter()
+                .all(|state| !matches!(state, Fingerprint::Folder { .. }))
+        };
+        let shown = entry.records.iter().filter(is_file).chain(entry.records.iter().take(1));
+        let mut paths: Vec<_> = shown.map(|record| DocPath::from(record.path.to_path())).collect();
+        // A run that made only a folder is named by that.
+        paths.truncate((paths.len() - 1).max(1));
+        Self {
+            at: entry.at,
+            command: entry.command,
+            paths,
+            saved_in: entry.saved_in(context).into(),
+        }
+    }
+}
+
+/// Those that can be undone, newest first.
+fn open_entries(
+    context: &Context,
+) -> Result<impl Iterator<Item = Result<Entry, FileError>>, FileError> {
+    let is_open = |entry: &Entry| {
+        !entry.undone && entry.command != Command::Undo && !entry.records.is_empty()
+    };
+    let entries = journal::numbers(context)?.into_iter().map(|number| Entry::read(context, number));
+    Ok(entries.filter(move |entry| entry.as_ref().map_or(true, is_open)))
+}
+
+pub fn list(context: &Context) -> Result<UndoList> {
+    let entries = open_entries(context)?.map(|entry| Ok(PastRun::of(context, &entry?)));
+    Ok(UndoList {
+        schema: LIST_SCHEMA,
+        generated_at: context.now,
+        entries: entries.collect::<Result<_>>()?,
+    })
+}
+
+pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
+    let will_write = !dry_run && !journal::numbers(context)?.is_empty();
+    let mut transaction =
+        will_write.then(|| Transaction::begin(context, Command::Undo)).transpose()?;
+    let entry = open_entries(context)?.next().transpose()?;
+    let (mut changes, mut edited) = (Changes::new(dry_run), Vec::new());
+    if let Some(entry) = &entry {
+        let plan = plan(context, entry, &mut edited)?;
+        let is_whole = changes.make(transaction.as_mut(), &plan).into_iter().all(|is_made| is_made);
+        if is_whole && transaction.is_some() {
+            close(context, entry.clone()).unwrap_or_else(|error| changes.fail(error));
+        }
+    }
+    changes.saved_in = transaction.and_then(Transaction::finish);
+    Ok(Undoing {
+        schema: SCHEMA,
+        generated_at: context.now,
+        verdict: changes.verdict(!edited.is_empty()),
+        entry: entry.map(|entry| PastRun::of(context, &entry)),
+        edited,
+        changes,
+    })
+}
+
+fn plan(context: &Context, entry: &Entry, edited: &mut Vec<DocPath>) -> Result<Vec<FileChange>> {
+    let (mut plan, mut planned) = (Vec::new(), HashMap::new());
+    // A run that was killed has records of changes that it never made.
+    let first: HashMap<_, _> =
+        entry.records.iter().rev().map(|record| (record.path.to_path(), &record.before)).collect();
+    for record in entry.records.iter().rev() {
+        let path = record.path.to_path();
+        let state = planned.remove(&path).map_or_else(|| FileState::read(&path), Ok)?;
+        let now = Fingerprint::of(&state);
+        let was_removed_by_script =
+            entry.command == Command::SaveOnly && now == Fingerprint::Absent;
+        if now == record.before || first.get(&path) == Some(&&now) {
+            planned.insert(path, state);
+        } else if now.has_content_of(&record.after) || was_removed_by_script {
+            let after = restored(record, &entry.saved_in(context), &state)
+                .with_context(|| format!("the saved copy of {} cannot be read", path.display()))?;
+            planned.insert(path.clone(), after.clone());
+            plan.push(FileChange { path, before: state, after });
+        } else if !matches!(
+            (&record.before, &record.after),
+            (Fingerprint::Folder { .. }, _) | (_, Fingerprint::Folder { .. })
+        ) {
+            edited.push(path.into());
+        }
+    }
+    edited.sort();
+    edited.dedup();
+    Ok(plan)
+}
+
+fn restored(record: &Record, folder: &Path, now: &FileState) -> Result<FileState> {
+    Ok(match &record.before {
+        Fingerprint::Absent => FileState::Absent,
+        Fingerprint::Folder { private } => FileState::Folder { private: *private },
+        Fingerprint::Link { target } => FileState::Link(target.to_path()),
+        Fingerprint::File { mode, .. } => {
+            let bytes = match record
+                .copy
+                .as_ref()
+                .filter(|_| !record.before.has_content_of(&Fingerprint::of(now)))
+            {
+                Some(copy) => read::bytes(&folder.join(copy.to_path()))?,
+                None => now.bytes().map(Vec::from),
+            };
+            FileState::File { bytes: bytes.context("it has gone")?, mode: *mode }
+        }
+    })
+}
+
+/// With their old bases back, the files count as behind or edited, just as they did before.
+fn close(context: &Context, mut entry: Entry) -> Result<(), FileError> {
+    if let Some((name, previous)) = entry.bases.take() {
+        let path = journal_folder(context).join(name);
+        let mut bases = Bases::read(&path)?;
+        for (relative, base) in previous {
+            match base {
+                Some(base) => bases.files.insert(relative, base),
+                None => bases.files.remove(&relative),
+            };
+        }
+        if !bases.tree.is_empty() {
+            journal::store_json(&path, &bases)?;
+        }
+    }
+    entry.undone = true;
+    entry.store(context)
+}

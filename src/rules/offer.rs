@@ -1,0 +1,67 @@
+//! Which fixes are offered, and the command for each. None is offered that cannot work, or that a
+//! clone's link would lead out of its project.
+
+use std::path::Path;
+
+use crate::claude::state::StateFile;
+use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Safety};
+use crate::model::path::folder_of;
+use crate::model::shell::ShellLine;
+use crate::project::Site;
+use crate::project::roots::Project;
+use crate::system::access::{self, Unwritable};
+use crate::system::read;
+
+pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &mut Diagnostic) {
+    let Some(fix) = diagnostic.fix.take() else { return };
+    if let Some((op, cause)) = fix.ops.iter().find_map(|op| Some((op, can_work(op).err()?))) {
+        if !fix.edits_text() {
+            diagnostic.remedy = Some(Remedy::inspect(op.path()));
+        }
+        diagnostic.unfixable = Some(cause.to_string());
+        return;
+    }
+    if fix.safety == Safety::ByReady {
+        return diagnostic.fix = Some(fix);
+    }
+    let project = project.filter(|_| diagnostic.reach != Reach::Everywhere);
+    let is_own = |op: &Op| match project.filter(|_| diagnostic.reach == Reach::Project) {
+        Some(project) => {
+            project.contains(if op.follows_links() { op.path() } else { folder_of(op.path()) })
+        }
+        None => is_the_users(site, op.path()),
+    };
+    let is_offered = diagnostic.certain && fix.ops.iter().all(is_own);
+    let command = match &fix.ops[..] {
+        [Op::MakeExecutable(script)] => Some(ShellLine::new("chmod +x").path(script)),
+        // An editor shows a person what a rule or a hook is about to mean.
+        _ if !is_offered || fix.edits_text() => None,
+        _ => Some(command_for(diagnostic, project.map(|project| project.root.as_path()))),
+    };
+    let by_hand = || Remedy::inspect(fix.ops.first().map_or(Path::new("."), Op::path));
+    diagnostic.remedy =
+        command.map(Remedy::Run).or(diagnostic.remedy.take()).or_else(|| Some(by_hand()));
+    diagnostic.fix = Some(fix).filter(|_| is_offered);
+}
+
+/// The `bob fix` that mends `diagnostic` wherever it is pasted.
+pub fn command_for(diagnostic: &Diagnostic, project: Option<&Path>) -> ShellLine {
+    let command = ShellLine::new("bob fix").arg(diagnostic.rule.id);
+    project.into_iter().fold(command, |command, root| command.syntax("--project").path(root))
+}
+
+fn can_work(op: &Op) -> Result<(), Unwritable> {
+    match op {
+        Op::MakeExecutable(script) => access::to_make_executable(script),
+        _ if op.follows_links() => access::to_replace(&read::real_path(op.path())),
+        _ => access::to_replace(op.path()),
+    }
+}
+
+/// Claude Code rewrites its own state and its copies of plugins, and managed files are the administrator's.
+fn is_the_users(site: &Site<'_>, path: &Path) -> bool {
+    let context = site.context;
+    let others =
+        [StateFile::path(context), context.home.join("plugins"), site.home.managed_folder.clone()];
+    !others.iter().any(|other| path.starts_with(other) || path.starts_with(read::real_path(other)))
+}

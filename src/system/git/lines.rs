@@ -1,0 +1,45 @@
+//! Texts compared and merged line by line, as git does it.
+
+use git2::{DiffOptions, MergeFileInput, Patch};
+
+/// Both sides' changes since `base`; `None` where they touch the same lines.
+pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let input = |bytes| {
+        let mut input = MergeFileInput::new();
+        input.content(bytes);
+        input
+    };
+    if [base, ours, theirs].iter().any(|bytes| is_binary(bytes)) {
+        return None;
+    }
+    // Nothing that `merge_file` calls starts the library, which making options does.
+    drop(git2::MergeOptions::new());
+    let result = git2::merge_file(&input(base), &input(ours), &input(theirs), None).ok()?;
+    result.is_automergeable().then(|| result.content().to_vec())
+}
+
+pub fn is_binary(bytes: &[u8]) -> bool {
+    bytes.iter().take(8000).any(|&byte| byte == 0)
+}
+
+/// A line's number in the old text and in the new one. An added or a removed line has only one.
+pub type LineNumbers = (Option<usize>, Option<usize>);
+
+/// The changed lines, in groups, with `context` unchanged ones around each.
+pub fn hunks(old: &str, new: &str, context: u32) -> Result<Vec<Vec<LineNumbers>>, git2::Error> {
+    let mut options = DiffOptions::new();
+    options.context_lines(context).force_text(true);
+    let patch =
+        Patch::from_buffers(old.as_bytes(), None, new.as_bytes(), None, Some(&mut options))?;
+    let hunk = |hunk: usize| {
+        let mut numbers = Vec::new();
+        for line in 0..patch.num_lines_in_hunk(hunk)? {
+            let line = patch.line_in_hunk(hunk, line)?;
+            let [old, new] = [line.old_lineno(), line.new_lineno()]
+                .map(|number| number.map(|number| number as usize));
+            numbers.extend(matches!(line.origin(), ' ' | '+' | '-').then_some((old, new)));
+        }
+        Ok(numbers)
+    };
+    (0..patch.num_hunks()).map(hunk).collect()
+}
