@@ -1,4 +1,4 @@
-//! `bob-status/1`: every surface is a pure function of this one document.
+//! `bob-status/1`: every format of `bob status` is a pure function of this one document.
 
 use std::path::PathBuf;
 
@@ -7,12 +7,14 @@ use serde::Serialize;
 
 use crate::adapters::{Document, Section};
 use crate::engines::fleet::Row;
+use crate::engines::fleet::runners::Runners;
 use crate::engines::forge::Unread;
 use crate::engines::host::SectionVerdict;
 use crate::engines::running::Running;
 use crate::model::next::NextStep;
 use crate::model::path::DocPath;
 use crate::model::section::BuiltIn;
+use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::system::config::MachineName;
@@ -41,6 +43,14 @@ pub struct Envelope {
     /// Other projects whose recorded verdict is NOT READY.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub other_projects: Vec<OtherProject>,
+    /// Other machines that have faults or run another commit.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_machines: Vec<OtherMachine>,
+    /// With `--live`, the agents that are installed here.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runners: Option<Runners>,
+    /// What waits for a person. It raises `level`, and never moves `verdict`.
+    pub waiting: Vec<Waiting>,
     pub next: Option<NextStep>,
     /// What the project's next step could not take into account.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -48,6 +58,9 @@ pub struct Envelope {
     /// `next`, and every step that would follow it.
     #[serde(skip)]
     pub steps: Vec<NextStep>,
+    /// For the brief: deny rules and blocking hooks that went lately, each as a sentence.
+    #[serde(skip)]
+    pub lost_protections: Vec<String>,
     /// Everything was graded now, and nothing taken from a stored verdict.
     #[serde(skip)]
     pub live: bool,
@@ -94,6 +107,36 @@ pub struct OtherProject {
     pub path: DocPath,
 }
 
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct OtherMachine {
+    pub machine: MachineName,
+    /// Its host's verdict, and how many drift findings that has.
+    pub verdict: Verdict,
+    pub faults: usize,
+    /// Its source is at another commit than this machine's.
+    pub other_commit: bool,
+    pub command: ShellLine,
+}
+
+/// Something that only a person can decide.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub struct Waiting {
+    #[serde(flatten)]
+    pub about: Wait,
+    pub message: String,
+    /// Shows more, and changes nothing.
+    pub command: ShellLine,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Wait {
+    /// A work item is at a human gate.
+    Gate { project: String, path: DocPath, work_item: String, gate: String },
+    /// The share has a machine that the config does not declare, although it declares others.
+    Machine { machine: MachineName },
+}
+
 impl Envelope {
     pub fn new(context: &Context, scope: Scope, sections: Vec<Section>) -> Self {
         let graded = || sections.iter().filter(|section| section.graded);
@@ -130,6 +173,10 @@ impl Envelope {
             sections,
             running: None,
             other_projects: Vec::new(),
+            other_machines: Vec::new(),
+            runners: None,
+            waiting: Vec::new(),
+            lost_protections: Vec::new(),
             next: None,
             next_unread: None,
             steps: Vec::new(),
@@ -141,6 +188,11 @@ impl Envelope {
     /// `steps` are in the order of the scope's table.
     pub fn with_steps(self, steps: Vec<NextStep>) -> Self {
         Self { next: steps.first().cloned(), steps, ..self }
+    }
+
+    pub fn with_waiting(self, waiting: Vec<Waiting>) -> Self {
+        let is_raised = self.level == Level::Healthy && !waiting.is_empty();
+        Self { level: if is_raised { Level::Attention } else { self.level }, waiting, ..self }
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {

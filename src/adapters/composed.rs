@@ -9,6 +9,8 @@ use super::{Document, Section};
 use crate::diagnostic::Rule;
 use crate::engines::backups::Backups;
 pub use crate::engines::fleet::SCHEMA as SNAPSHOT_SCHEMA;
+use crate::engines::fleet::inventory::Inventory;
+use crate::engines::fleet::runners::Runners;
 use crate::engines::readiness::Readiness;
 use crate::engines::ready::ReadyReport;
 use crate::engines::rituals::RitualsDue;
@@ -34,7 +36,7 @@ pub struct Workspace {
     pub problems: Vec<String>,
 }
 
-/// One machine, as the others see it. It holds names and verdicts, and no value from any setting.
+/// One machine, as the others see it. It holds names, digests and verdicts, and no value from any setting.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Snapshot {
     pub schema: &'static str,
@@ -46,7 +48,11 @@ pub struct Snapshot {
     /// Each agent's version; null where it is not installed.
     pub tools: BTreeMap<&'static str, Option<String>>,
     pub host: HostSnapshot,
+    // The front door reads a stored copy only up to here.
     pub global: Global,
+    /// The agents that are installed.
+    pub runners: Runners,
+    pub inventory: Inventory,
     pub projects: Vec<ProjectSnapshot>,
     /// What could not be read while looking for projects.
     #[serde(skip_serializing_if = "Vec::is_empty")]

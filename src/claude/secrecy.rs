@@ -10,7 +10,7 @@ use crate::model::text::{MASK, mask_command, mask_secrets, mask_url};
 use crate::system::json::{JsonFile, JsonType, Node};
 
 /// Nothing below these is shown but the names of keys.
-const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
+pub const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
 
 /// Rules, matchers and names, wherever they stand.
 #[rustfmt::skip]

@@ -5,11 +5,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::output::{JsonFlag, Output};
+use crate::envelope::Waiting;
 use crate::model::next::NextStep;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
 use crate::render;
-use crate::scopes::{front_door, workspace};
+use crate::scopes::front_door::{self, Options};
+use crate::scopes::workspace;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  bob actions\n  bob actions --workspace --json")]
@@ -25,15 +27,21 @@ pub struct Args {
 #[derive(Serialize, JsonSchema)]
 pub struct Actions {
     actions: Vec<NextStep>,
+    /// What only a person can decide.
+    waiting: Vec<Waiting>,
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let envelope = match args.workspace {
         true => workspace::with_front_door(site),
-        false => front_door::grade(site, front_door::Options::default()),
+        false => front_door::grade(site, Options { other_projects: true, ..Options::default() }),
     };
-    output.report(args.json, &Actions { actions: envelope.steps }, |page, list| {
-        render::scoped::actions(page, &list.actions)
+    let list = Actions { actions: envelope.steps, waiting: envelope.waiting };
+    output.report(args.json, &list, |page, list| {
+        if list.waiting.is_empty() || !list.actions.is_empty() {
+            render::scoped::actions(page, &list.actions);
+        }
+        render::waiting::all(page, &list.waiting);
     })?;
     Ok(Verdict::Ok)
 }

@@ -8,25 +8,56 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::output::{JsonFlag, Output};
+use crate::engines::fleet::inventory::Kind;
 use crate::model::path::name_of;
+use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::monitor::event::{Entry, Event, Gate, Occasion};
-use crate::monitor::{Name, ledger};
+use crate::monitor::event::{Change, Entry, Event, Gate, ItemState, Occasion, Topic};
+use crate::monitor::{Name, gate_holder, ledger};
 use crate::project::Site;
 use crate::render::page::{Line, Page, Tone};
+use crate::system::config::Interval;
 use crate::system::read;
 
+const DEFAULT_LIMIT: usize = 20;
+
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Examples:\n  bob events\n  bob events --workspace --limit 100 --json")]
+#[command(
+    after_help = "Examples:\n  bob events\n  bob events --since 1d\n  bob events --workspace --limit 100 --json"
+)]
 pub struct Args {
-    /// The most events to show
-    #[arg(long, value_name = "N", default_value_t = 20)]
-    limit: usize,
+    /// The most events to show [default: 20, or all with --since]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// Only what happened within a span such as 1d, or since a time such as 2026-06-30
+    #[arg(long, value_name = "WHEN", value_parser = since)]
+    since: Option<Since>,
     /// Include every project, not only this one
     #[arg(long)]
     workspace: bool,
     #[command(flatten)]
     json: JsonFlag,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Since {
+    Span(Interval),
+    Time(Stamp),
+}
+
+fn since(text: &str) -> Result<Since, &'static str> {
+    let span = || text.parse().ok().map(Since::Span);
+    (Stamp::parse(text).map(Since::Time).or_else(span))
+        .ok_or("expected a span such as 90m or 1d, or a time such as 2026-06-30T12:00Z")
+}
+
+impl Since {
+    fn start(self, now: Stamp) -> Stamp {
+        match self {
+            Self::Span(span) => Stamp(now.0 - span.0),
+            Self::Time(time) => time,
+        }
+    }
 }
 
 /// Recorded events, newest first. A later version may add types and fields.
@@ -37,11 +68,19 @@ pub struct Events {
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let here = site.root_here().map(|root| Name::of_path(&read::real_path(root)));
+    let root = site.root_here().map(read::real_path);
+    let here = root.as_deref().map(Name::of_path);
+    let repository = root.as_deref().map(|root| gate_holder(site.context, root));
+    let is_of_here = |change: &Change| match change.subject().map(|subject| subject.topic) {
+        _ if args.workspace || change.project.is_none() || change.project == here => true,
+        topic => matches!(topic, Some(Topic::Gate(_))) && change.project == repository,
+    };
+    let start = args.since.map(|since| since.start(site.context.now));
+    let limit = args.limit.unwrap_or(if start.is_some() { usize::MAX } else { DEFAULT_LIMIT });
     let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, line: &[u8]| {
-        if args.workspace || entry.change.project.is_none() || entry.change.project == here {
+        if start.is_none_or(|start| entry.at >= start) && is_of_here(&entry.change) {
             newest.push_front((entry, line.to_owned()));
-            newest.truncate(args.limit);
+            newest.truncate(limit);
         }
     };
     let path = ledger::path(site.context);
@@ -55,6 +94,8 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
         output.json(&Events { events: events.collect::<Result<_, _>>()? })?;
     } else if reading.head.seq == 0 {
         output.draw(|page| page.line(0, "Nothing is recorded yet. bob monitor does that."))?;
+    } else if newest.is_empty() && start.is_some() {
+        output.draw(|page| page.line(0, "Nothing was recorded in that time."))?;
     } else {
         output.draw(|page| newest.iter().for_each(|(entry, _)| draw(page, entry)))?;
     }
@@ -93,6 +134,24 @@ fn described(event: &Event) -> Line {
         Event::MachineGone { machine } => format!("machine {machine} left the fleet").into(),
         Event::RiskBegan => Tone::Bad.text("a warp-drive run is at risk"),
         Event::RiskEnded => "no run is at risk any more".into(),
+        Event::ItemAdded(item) => match value(item).filter(|_| item.is(Kind::Setting)) {
+            Some(value) => format!("{} became {value}", item.title()).into(),
+            None if item.active => format!("{} was added", item.title()).into(),
+            None => format!("{} was added, but is not in effect", item.title()).into(),
+        },
+        Event::ItemChanged { item, was, was_active, protected } => {
+            let what = match (value(item), was) {
+                _ if *was_active && !item.active => "is no longer in effect".to_owned(),
+                _ if !was_active && item.active => "is now in effect".to_owned(),
+                (Some(value), Some(was)) => format!("became {value} (it was {was})"),
+                (Some(value), None) => format!("became {value}"),
+                (None, _) => "changed".to_owned(),
+            };
+            tone_of_loss(*protected && !item.protects).text(format!("{} {what}", item.title()))
+        }
+        Event::ItemRemoved(item) => {
+            tone_of_loss(item.protects).text(format!("{} was removed", item.title()))
+        }
         Event::Notified(Occasion::Risk) => "notified of the run at risk".into(),
         Event::Notified(Occasion::Gate(gate)) => format!("notified of {}", gate.work_item).into(),
         Event::Notified(Occasion::Machine { machine }) => format!("notified of {machine}").into(),
@@ -100,4 +159,13 @@ fn described(event: &Event) -> Line {
             Tone::Dim.text("an event from a newer bob; --json shows it")
         }
     }
+}
+
+/// A setting's value, or a plugin's version.
+fn value(item: &ItemState) -> Option<&Name> {
+    item.text.as_ref().filter(|_| item.active && !item.is(Kind::Rule))
+}
+
+fn tone_of_loss(was_a_protection: bool) -> Tone {
+    if was_a_protection { Tone::Warn } else { Tone::Plain }
 }

@@ -1,21 +1,23 @@
-//! `bob fleet snapshot`, `view`, `publish` and `pull`.
+//! `bob fleet snapshot`, `view`, `diff`, `publish` and `pull`.
 
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::adapters;
 use crate::converge::publish::{self, Publication};
-use crate::engines::backups::Stores;
 use crate::engines::fleet::Detail;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
+use crate::scopes::snapshot::Purpose;
+use crate::system::config::MachineName;
 use crate::{render, scopes};
 
 const EXAMPLES: &str = "\
 Examples:
-  bob fleet view       Ask every machine now
-  bob fleet pull       Do that, and keep the answers for bob status
-  bob fleet publish    Put this machine's snapshot in the shared folder";
+  bob fleet view          Ask every machine now
+  bob fleet pull          Do that, and keep the answers for bob status
+  bob fleet diff studio   What behaves otherwise on studio?
+  bob fleet publish       Put this machine's snapshot in the shared folder";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -31,6 +33,18 @@ enum Command {
     /// Show a row for each machine; exit 1 when one is not fresh
     View {
         /// Ask no machine, and read only stored snapshots
+        #[arg(long)]
+        no_live: bool,
+        #[command(flatten)]
+        json: JsonFlag,
+    },
+    /// Compare this machine with another; exit 1 when they behave otherwise
+    #[command(after_help = "Exit codes: 0 alike, 1 they differ, 2 it cannot be told")]
+    Diff {
+        /// The other machine, as bob fleet view names it
+        #[arg(value_parser = |name: &str| MachineName::try_from(name.to_owned()))]
+        name: MachineName,
+        /// Do not ask it, and read only its stored snapshot
         #[arg(long)]
         no_live: bool,
         #[command(flatten)]
@@ -52,7 +66,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     match args.command {
         Command::Snapshot(json) => {
             let section =
-                adapters::composed::snapshot(scopes::snapshot::build(site, Stores::LeftAlone));
+                adapters::composed::snapshot(scopes::snapshot::build(site, Purpose::Answer));
             output.section(json, &section, context.now).map(|_| Verdict::Ok)
         }
         Command::View { no_live, json } => {
@@ -65,9 +79,17 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
                 context.now,
             )
         }
-        Command::Publish(json) => {
-            report(json, output.waiting("grading this machine", || publish::publish(site))?)
+        Command::Diff { ref name, no_live, json } => {
+            let diff = output.waiting("comparing", || scopes::fleet::diff(site, name, !no_live))?;
+            output.report(json, &diff, |page, diff| {
+                render::fleet_diff::diff(page, diff, context.now)
+            })?;
+            Ok(diff.verdict)
         }
+        Command::Publish(json) => report(
+            json,
+            output.waiting("grading this machine", || publish::publish(site, Purpose::Publish))?,
+        ),
         Command::Pull(json) => {
             report(json, output.waiting("asking the machines", || publish::pull(site))?)
         }

@@ -61,6 +61,7 @@ const SCHEMAS: &[Documented] = &[
     ("workspace", Some(composed::WORKSPACE_SCHEMA), of::<Workspace>),
     ("snapshot", Some(fleet::SCHEMA), of::<Snapshot>),
     ("fleet", None, of::<Vec<fleet::Row>>),
+    ("fleet-diff", Some(fleet::diff::SCHEMA), of::<fleet::diff::FleetDiff>),
     ("fleet-rituals", None, of::<RollUp>),
     ("publish", Some(publish::SCHEMA), of::<publish::Publication>),
     ("warp", None, of::<WarpStatus>),

@@ -190,6 +190,8 @@ fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
             Some("-v" | "--verbose") => {}
             Some(color) if color.starts_with("--color=") => {}
             Some("-V" | "--version") => break false,
+            // What another machine asks of `bob-status` over SSH.
+            Some("fleet" | "schema") if started_as == Some("bob-status") => break false,
             _ if started_as.is_some_and(|name| STATUS_NAMES.contains(&name)) => break true,
             Some("-h" | "--help") => break false,
             first => break first.is_none_or(|first| first.starts_with('-')),

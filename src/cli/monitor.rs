@@ -11,6 +11,7 @@ use crate::converge::publish;
 use crate::model::verdict::Verdict;
 use crate::monitor::Monitor;
 use crate::project::Site;
+use crate::scopes::snapshot::Purpose;
 use crate::system::config::Interval;
 use crate::system::context::Context;
 
@@ -73,7 +74,7 @@ fn round(monitor: &mut Monitor, site: &Site<'_>, output: &Output) -> Result<Warn
 }
 
 fn publish(site: &Site<'_>) -> Warnings {
-    let errors = match publish::publish(site) {
+    let errors = match publish::publish(site, Purpose::Service) {
         Ok(publication) => publication.failed.into_iter().map(|failure| failure.error).collect(),
         Err(error) => vec![format!("{error:#}")],
     };

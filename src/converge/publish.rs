@@ -6,12 +6,11 @@ use anyhow::{Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::engines::backups::Stores;
 use crate::engines::fleet::{Received, ssh, store};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
-use crate::scopes::snapshot;
+use crate::scopes::snapshot::{self, Purpose};
 use crate::system::config::MachineName;
 use crate::system::context::Context;
 use crate::system::parallel;
@@ -42,9 +41,9 @@ pub struct Failure {
 }
 
 /// Writes this machine's snapshot to the cache and to the share.
-pub fn publish(site: &Site<'_>) -> Result<Publication> {
+pub fn publish(site: &Site<'_>, purpose: Purpose) -> Result<Publication> {
     let context = site.context;
-    let text = serde_json::to_string(&snapshot::build(site, Stores::Read))?;
+    let text = serde_json::to_string(&snapshot::build(site, purpose))?;
     // With its children killed, the snapshot would report errors that are not there.
     ensure!(!context.supervisor.is_interrupted(), "interrupted");
     let mut publication = Publication {
@@ -55,9 +54,8 @@ pub fn publish(site: &Site<'_>) -> Result<Publication> {
     };
     publication.store(&store::cache(context), &context.machine, &text);
     match store::share(context) {
-        Ok(share) => {
-            share.iter().for_each(|share| publication.store(share, &context.machine, &text))
-        }
+        Ok(Some(share)) => publication.share(context, &share, &text),
+        Ok(None) => {}
         Err(error) => publication.fail(&context.machine, Verdict::Error, format!("{error:#}")),
     }
     Ok(publication)
@@ -66,7 +64,8 @@ pub fn publish(site: &Site<'_>) -> Result<Publication> {
 /// Publishes, and caches the snapshot of each machine that answers.
 pub fn pull(site: &Site<'_>) -> Result<Publication> {
     let context = site.context;
-    let (answers, publication) = parallel::both(|| ssh::ask_all(context), || publish(site));
+    let (answers, publication) =
+        parallel::both(|| ssh::ask_all(context), || publish(site, Purpose::Publish));
     let mut publication = publication?;
     for (machine, answer) in answers {
         match answer {
@@ -90,6 +89,17 @@ impl Publication {
             let date = answer.generated_at.relative_to(context.now);
             let error = format!("its answer is dated {date}; check that machine's clock");
             self.fail(machine, Verdict::Drift, error);
+        }
+    }
+
+    /// Notes that the share is in use, so that an empty folder in its place is not taken for it.
+    fn share(&mut self, context: &Context, share: &Path, text: &str) {
+        self.store(share, &context.machine, text);
+        if !store::has_held_snapshots(context, share) && store::is_bare(share).is_ok_and(|it| !it) {
+            let path = share.as_os_str().as_encoded_bytes();
+            if let Err(error) = write::replace(&store::share_note(context), path, Mode::Ordinary) {
+                self.fail(&context.machine, Verdict::Error, error.to_string());
+            }
         }
     }
 

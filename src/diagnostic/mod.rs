@@ -170,6 +170,11 @@ impl Diagnostic {
         Self { group: Some(group), ..self }
     }
 
+    /// The key that it was given in `one_of`.
+    pub fn cause(&self) -> Option<&str> {
+        self.group.as_ref().map(|group| group.key.as_str())
+    }
+
     /// The file that it is about.
     pub fn path(&self) -> Option<&Path> {
         self.subject.as_deref().or(self.location.as_ref().map(|location| &*location.path))

@@ -40,6 +40,10 @@ impl<const BYTES: usize> Clipped<BYTES> {
         Self::new(path.display())
     }
 
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
     pub fn as_path(&self) -> &Path {
         Path::new(&self.0)
     }

@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::clipped::{Message, Name, Word};
+use super::clipped::{Clipped, Message, Name, Word};
 use crate::engines::fleet::RowState;
+use crate::engines::fleet::inventory::Kind;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 
@@ -30,7 +31,7 @@ pub struct Change {
     pub project: Option<Name>,
 }
 
-/// Events come in pairs: one says that something is so, and its ending that it no longer is.
+/// Most events come in pairs: one says that something is so, and its ending that it no longer is.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Event {
@@ -62,6 +63,18 @@ pub enum Event {
     /// A run is going while there is a graded error or a blocking hook fault.
     RiskBegan,
     RiskEnded,
+    /// Something came into what Claude Code loads in every folder.
+    ItemAdded(ItemState),
+    /// It has another digest, or was switched on or off.
+    ItemChanged {
+        #[serde(flatten)]
+        item: ItemState,
+        /// Its `text`, `active` and `protects` before.
+        was: Option<Word>,
+        was_active: bool,
+        protected: bool,
+    },
+    ItemRemoved(ItemState),
     /// A notification was delivered.
     Notified(Occasion),
     /// A type from a later version, which is listed and otherwise passed over.
@@ -82,6 +95,36 @@ pub struct Fault {
     pub blocking: bool,
     /// How many findings or paths this stands for.
     pub count: usize,
+}
+
+/// A setting, rule, hook, server, plugin, skill, agent, command or memory file.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ItemState {
+    pub kind: Word,
+    /// As in a snapshot's inventory.
+    pub name: Name,
+    /// A rule's text, a setting's value or a plugin's version, where it is no secret.
+    pub text: Option<Name>,
+    pub digest: Word,
+    pub active: bool,
+    /// It is an active deny rule, or an active hook that can block.
+    pub protects: bool,
+    /// The plugin that brings it.
+    pub plugin: Option<Clipped<100>>,
+}
+
+impl ItemState {
+    pub fn is(&self, kind: Kind) -> bool {
+        self.kind == Word::new(kind)
+    }
+
+    /// `deny rule Bash(rm *)`, `skill pdf`.
+    pub fn title(&self) -> String {
+        match (&self.text, self.name.as_str().split_once(' ')) {
+            (Some(text), Some((list, _))) if self.is(Kind::Rule) => format!("{list} rule {text}"),
+            _ => format!("{} {}", self.kind, self.name),
+        }
+    }
 }
 
 /// A work item, and the node at which it waits for a person.
@@ -154,8 +197,22 @@ impl Event {
             | Self::MachineGone { machine }
             | Self::Notified(Occasion::Machine { machine }) => Topic::Machine(machine),
             Self::RiskBegan | Self::RiskEnded | Self::Notified(Occasion::Risk) => Topic::Risk,
-            Self::Notified(Occasion::Unknown) | Self::Unknown => return None,
+            Self::ItemAdded(_)
+            | Self::ItemChanged { .. }
+            | Self::ItemRemoved(_)
+            | Self::Notified(Occasion::Unknown)
+            | Self::Unknown => return None,
         })
+    }
+
+    /// The item of the inventory that this is about.
+    pub fn item(&self) -> Option<&ItemState> {
+        match self {
+            Self::ItemAdded(item) | Self::ItemChanged { item, .. } | Self::ItemRemoved(item) => {
+                Some(item)
+            }
+            _ => None,
+        }
     }
 
     /// The other of the pair; `None` unless this event says that something is so.

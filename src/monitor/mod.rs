@@ -1,21 +1,27 @@
 //! The monitor: it records what changes in a hash-chained ledger, and notifies of the little that
-//! cannot wait. All that it remembers is rebuilt from that ledger.
+//! cannot wait. All that it remembers is rebuilt from that ledger, but for the last inventory.
 
+mod baseline;
 mod clipped;
 pub mod event;
 pub mod ledger;
+mod losses;
 mod notify;
 mod observe;
 mod state;
 
 use anyhow::Result;
 
+use self::baseline::Baseline;
 pub use self::clipped::Name;
 use self::event::{Change, Entry, Event};
 use self::ledger::Writer;
+pub use self::losses::lost_protections;
 use self::observe::Observation;
+pub use self::observe::gate_holder;
 use self::state::State;
-use crate::project::Site;
+use crate::engines::fleet::inventory;
+use crate::project::{Depth, Site};
 use crate::system::context::Context;
 use crate::system::process::RunError;
 
@@ -23,6 +29,7 @@ use crate::system::process::RunError;
 pub struct Monitor {
     writer: Writer,
     state: State,
+    baseline: Baseline,
 }
 
 /// What one round did.
@@ -36,9 +43,12 @@ pub struct Round {
 impl Monitor {
     /// Fails when another monitor is running, or when the ledger does not verify.
     pub fn start(context: &Context) -> Result<Self> {
-        let mut state = State::default();
-        let writer = Writer::open(context, |entry| state.apply(entry))?;
-        Ok(Self { writer, state })
+        let (mut state, mut baseline) = (State::default(), Baseline::load(context)?);
+        let writer = Writer::open(context, |entry| {
+            baseline.catch_up(&entry);
+            state.apply(entry);
+        })?;
+        Ok(Self { writer, state, baseline })
     }
 
     /// Grades, records and notifies. Fails only when it cannot record.
@@ -46,11 +56,18 @@ impl Monitor {
         let context = site.context;
         let mut round = Round::default();
         let observation = Observation::of(site, &self.state.projects());
+        let inventory = inventory::take(site, Depth::Unattended);
         // A round whose children were just killed says nothing true.
         if context.supervisor.is_interrupted() {
             return Ok(round);
         }
-        self.record(context, self.state.changes(&observation, context.now), &mut round)?;
+        let (mut changes, baseline) = self.baseline.advanced_to(&inventory, self.writer.seq());
+        changes.extend(self.state.changes(&observation, context.now));
+        self.record(context, changes, &mut round)?;
+        if baseline != self.baseline {
+            baseline.save(context)?;
+            self.baseline = baseline;
+        }
         for occasion in self.state.due(&observation, context.now) {
             match notify::deliver(context, &occasion, &observation) {
                 Ok(()) => {

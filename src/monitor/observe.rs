@@ -7,6 +7,7 @@ use std::path::Path;
 use super::clipped::{Message, Name, Word};
 use super::event::{Change, Event, Fault, Gate, Subject, Topic, is_at_risk};
 use crate::adapters::{self, Document, Section, external, work_items};
+use crate::claude::Place;
 use crate::diagnostic::{Finding, HostSection, Impact};
 use crate::engines::fleet::{Answers, Detail};
 use crate::engines::host::Request;
@@ -52,22 +53,26 @@ impl Observation {
     pub fn of(site: &Site<'_>, known: &BTreeSet<&Name>) -> Self {
         let context = site.context;
         let workspace = workspace::projects(site, Depth::Unattended);
-        let mut whole = Place::default();
+        let mut whole = Sighting::default();
         whole.host(&adapters::host::section(site, &Request::whole(Depth::Unattended)));
-        whole.fleet(context, &adapters::fleet::section(context, Answers::new(), Detail::Age));
+        whole.fleet(context, &adapters::fleet::section(context, Answers::new(), Detail::Header));
         let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
         whole.graded(PROJECT_SEARCH, search, problems.as_deref());
 
         let mut observation = Self::default();
         observation.add(None, whole);
-        let places = parallel::map_busy(&workspace.projects, PROJECTS_PER_THREAD, |report| {
-            (Name::of_path(&report.path), Place::of_project(site, report))
+        let sightings = parallel::map_busy(&workspace.projects, PROJECTS_PER_THREAD, |report| {
+            let mut gates = Sighting::default();
+            gates.gates(context, &report.path);
+            let repository = gate_holder(context, &report.path);
+            (Name::of_path(&report.path), Sighting::of_project(site, report), (repository, gates))
         });
         let mut missing = known.clone();
-        for (project, place) in places {
+        for (project, sighting, (repository, gates)) in sightings {
+            observation.add(Some(repository), gates);
             missing.remove(&project);
-            observation.add(Some(project), place);
+            observation.add(Some(project), sighting);
         }
         for project in missing {
             if problems.is_some() || is_out_of_reach(context, project.as_path()) {
@@ -106,17 +111,17 @@ impl Observation {
             })
             .filter(|(engine, _)| engine.graded && !engine.live)
             .collect();
-        let places = parallel::map_waiting(&runs, |&(engine, root)| {
-            let mut place = Place::default();
-            place.section(&external::run(context, engine, root));
-            (root.map(Name::of_path), place)
+        let sightings = parallel::map_waiting(&runs, |&(engine, root)| {
+            let mut sighting = Sighting::default();
+            sighting.section(&external::run(context, engine, root));
+            (root.map(Name::of_path), sighting)
         });
-        places.into_iter().for_each(|(project, place)| self.add(project, place));
+        sightings.into_iter().for_each(|(project, sighting)| self.add(project, sighting));
     }
 
-    fn add(&mut self, project: Option<Name>, place: Place) {
-        self.unread.extend(place.unread.into_iter().map(|part| (project.clone(), part)));
-        place.events.into_iter().for_each(|event| self.see(project.clone(), event));
+    fn add(&mut self, project: Option<Name>, sighting: Sighting) {
+        self.unread.extend(sighting.unread.into_iter().map(|part| (project.clone(), part)));
+        sighting.events.into_iter().for_each(|event| self.see(project.clone(), event));
     }
 
     fn see(&mut self, project: Option<Name>, event: Event) {
@@ -131,6 +136,11 @@ impl Observation {
     }
 }
 
+/// Each worktree has a copy of a work item, so a gate is recorded for their main checkout.
+pub fn gate_holder(context: &Context, root: &Path) -> Name {
+    Name::of_path(&Place::at(context, root).main)
+}
+
 /// Whether a project may still be there, behind a closed folder or on a disk that is not mounted.
 fn is_out_of_reach(context: &Context, project: &Path) -> bool {
     let mut roots = context.config.project_roots.iter().map(|root| context.configured(root));
@@ -140,31 +150,30 @@ fn is_out_of_reach(context: &Context, project: &Path) -> bool {
 
 /// What was observed of one project, or of the machine as a whole.
 #[derive(Default)]
-struct Place {
+struct Sighting {
     events: Vec<Event>,
     unread: Vec<Unread>,
 }
 
-impl Place {
+impl Sighting {
     fn of_project(site: &Site<'_>, report: &ReadyReport) -> Self {
-        let mut place = Self::default();
-        place.graded(BuiltIn::Project, Verdict::drift_if(!report.own_faults().is_empty()), None);
+        let mut sighting = Self::default();
+        sighting.graded(BuiltIn::Project, Verdict::drift_if(!report.own_faults().is_empty()), None);
         for step in &report.steps {
             step.findings
                 .iter()
                 .filter(|finding| !finding.is_the_hosts())
-                .for_each(|finding| place.finding(step.name, finding));
+                .for_each(|finding| sighting.finding(step.name, finding));
             if step.findings.iter().any(|finding| *finding.id == projects::UNREADABLE) {
-                place.unread_section(step.name);
+                sighting.unread_section(step.name);
             }
         }
         match site.warp_run(&report.path) {
-            Ok(Some(run)) if !run.orphaned => place.events.push(Event::RunStarted),
+            Ok(Some(run)) if !run.orphaned => sighting.events.push(Event::RunStarted),
             Ok(_) => {}
-            Err(_) => place.unread.push(Unread::Run),
+            Err(_) => sighting.unread.push(Unread::Run),
         }
-        place.gates(site.context, &report.path);
-        place
+        sighting
     }
 
     fn host(&mut self, section: &Section) {

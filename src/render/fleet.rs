@@ -4,6 +4,7 @@ use super::host::short_commit;
 use super::page::{Line, Page, Tone};
 use crate::adapters::composed::Snapshot;
 use crate::engines::fleet::roll_up::RollUp;
+use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{Origin, Row};
 use crate::model::text::{count, joined, shortened};
 use crate::model::time::span;
@@ -93,12 +94,25 @@ pub fn roll_up(page: &mut Page, roll_up: &RollUp) {
     }
 }
 
+/// `claude 2.1.358 signed in, codex 0.46.0`.
+pub fn runners(runners: &Runners) -> Line {
+    let mut line = Line::default();
+    for (place, (name, runner)) in runners.iter().enumerate() {
+        let version = runner.version.as_deref().unwrap_or("(gave no version)");
+        line = line.plain(format!("{}{name} {version}", if place == 0 { "" } else { ", " }));
+        line = match runner.signed_in {
+            Some(true) => line.plain(" signed in"),
+            Some(false) => {
+                line.then(Tone::Warn, " signed out").plain(format!(" ({name} auth login)"))
+            }
+            None => line,
+        };
+    }
+    if runners.is_empty() { Tone::Dim.text("— none on PATH") } else { line }
+}
+
 pub fn snapshot(page: &mut Page, snapshot: &Snapshot) {
     let Snapshot { global, host, projects, .. } = snapshot;
-    let tools = snapshot
-        .tools
-        .iter()
-        .filter_map(|(name, version)| Some(format!("{name} {}", version.as_ref()?)));
     let findings = if host.findings.is_empty() {
         String::new()
     } else {
@@ -110,10 +124,8 @@ pub fn snapshot(page: &mut Page, snapshot: &Snapshot) {
     let facts = [
         ("machine", format!("{} ({})", snapshot.machine, snapshot.os).into()),
         ("host", Tone::of(host.verdict).text(host.verdict).plain(findings)),
-        (
-            "tools",
-            joined([format!("bob {}", snapshot.bob_version)].into_iter().chain(tools)).into(),
-        ),
+        ("bob", snapshot.bob_version.into()),
+        ("runners", runners(&snapshot.runners)),
         ("home", joined(provided.map(|(names, noun)| count(names.len(), noun))).into()),
         ("projects", format!("{ready} of {} ready", projects.len()).into()),
     ];

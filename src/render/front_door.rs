@@ -1,13 +1,16 @@
 //! The front door: one screen, which ends with exactly one `next:` line.
 
 use super::page::{Line, Page, Tone};
-use super::{scoped, warp};
+use super::{fleet, scoped, waiting, warp};
 use crate::adapters::{Headline, Section};
 use crate::engines::running::Running;
-use crate::envelope::Envelope;
+use crate::envelope::{Envelope, OtherMachine};
+use crate::model::section::BuiltIn;
 use crate::model::text::{count, some_of};
+use crate::model::verdict::Verdict;
 
 const FINDINGS_SHOWN: usize = 3;
+const MACHINES_SHOWN: usize = 3;
 
 pub fn screen(page: &mut Page, envelope: &Envelope) {
     page.shorten_below(&envelope.folder);
@@ -30,6 +33,12 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
                 if section.current.is_some() { "bob doctor --project" } else { "bob doctor" };
             page.wrap(4, 2, Tone::Dim.text(format!("and {more} more: {command}")));
         }
+        if section.is(BuiltIn::Fleet) {
+            other_machines(page, &envelope.other_machines);
+        }
+    }
+    if let Some(runners) = &envelope.runners {
+        page.wrap(2, 2, Line::from("runners ").join(fleet::runners(runners)));
     }
     if !envelope.other_projects.is_empty() {
         let names: Vec<_> = envelope.other_projects.iter().map(|project| &project.name).collect();
@@ -38,12 +47,37 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
         page.wrap(2, 2, Tone::Dim.text(format!("{others} (bob status --workspace)")));
     }
     scoped::limits(page, 2, envelope);
+    waiting::first_few(page, &envelope.waiting);
     envelope.running.iter().for_each(|running| running_here(page, running));
     page.gap();
     let label = Tone::Strong.text("next:");
     match envelope.next.as_ref().and_then(|next| next.command.as_ref()) {
         Some(command) => page.command(0, label, command),
-        None => page.line(0, label.plain(" nothing — all green")),
+        None if envelope.waiting.is_empty() => page.line(0, label.plain(" nothing — all green")),
+        None => page.line(0, label.plain(" nothing to fix — see what is waiting for you")),
+    }
+}
+
+fn other_machines(page: &mut Page, machines: &[OtherMachine]) {
+    for other in machines.iter().take(MACHINES_SHOWN) {
+        let faults = match (other.verdict, other.faults) {
+            (Verdict::Ok, _) => None,
+            (Verdict::Error, 0) => Some("could not check itself".to_owned()),
+            (_, 0) => Some("has problems".to_owned()),
+            (_, faults) => Some(format!("has {}", count(faults, "problem"))),
+        };
+        let commit = other.other_commit.then(|| "runs another commit".to_owned());
+        let facts: Vec<_> = faults.into_iter().chain(commit).collect();
+        let sentence = format!("{} {}:", other.machine, facts.join(" and "));
+        if page.fits(4, &format!("{sentence} {}", other.command)) {
+            page.command(4, sentence.into(), &other.command);
+        } else {
+            page.wrap(4, 2, sentence);
+            page.command(5, Line::default(), &other.command);
+        }
+    }
+    if let more @ 1.. = machines.len().saturating_sub(MACHINES_SHOWN) {
+        page.line(4, Tone::Dim.text(format!("and {more} more: bob fleet view")));
     }
 }
 

@@ -1,6 +1,7 @@
 //! The envelope as gauges, in the text format that node_exporter's textfile collector reads.
 
 use std::fmt::Display;
+use std::path::Path;
 
 use crate::adapters::Document;
 use crate::diagnostic::Severity;
@@ -40,6 +41,15 @@ fn label(name: &str, value: impl Display) -> String {
         ",{name}=\"{}\"",
         printable(&value.to_string()).replace('\\', r"\\").replace('"', "\\\"")
     )
+}
+
+/// Bytes that are not UTF-8 are spelt `\xff`, so that two paths never give one series.
+fn spelt_out(path: &Path) -> String {
+    let chunks = path.as_os_str().as_encoded_bytes().utf8_chunks();
+    let spell = |chunk: std::str::Utf8Chunk<'_>| {
+        format!("{}{}", chunk.valid().replace('\\', r"\\"), chunk.invalid().escape_ascii())
+    };
+    chunks.map(spell).collect()
 }
 
 fn number(count: usize) -> i64 {
@@ -89,7 +99,7 @@ fn open_steps(envelope: &Envelope) -> Vec<Sample> {
     reports
         .map(|report| {
             (
-                label("project", &report.name) + &label("path", report.path.display()),
+                label("project", &report.name) + &label("path", spelt_out(&report.path)),
                 number(report.open_steps().count()),
             )
         })

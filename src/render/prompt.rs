@@ -1,5 +1,7 @@
 //! The short formats: `line` for a prompt or a status line, `brief` for a session's first context.
 
+use std::fmt::Display;
+
 use super::page::{Line, Page, Tone};
 use crate::adapters::{Document, Headline, Section};
 use crate::engines::ready::ReadyReport;
@@ -11,6 +13,9 @@ use crate::model::verdict::Verdict;
 
 /// Claude Code cuts a hook's output at 10,000 characters; these keep a brief well below that.
 const MOST_ENTRIES: usize = 15;
+/// All entries together, in characters.
+const LONGEST_BRIEF: usize = 9000;
+const MOST_LISTED: usize = 5;
 const MOST_NAMES: usize = 12;
 const LONGEST_ENTRY: usize = 400;
 const LONGEST_SUBJECT: usize = 28;
@@ -41,9 +46,13 @@ fn label(section: &Section) -> String {
 
 pub fn line(page: &mut Page, envelope: &Envelope) {
     let faults = joined(envelope.sections.iter().filter(needs_attention).map(label));
-    let state = if faults.is_empty() { "OK".to_owned() } else { shortened(&faults, 74) };
+    let state = match envelope.waiting.len() {
+        _ if !faults.is_empty() => shortened(&faults, 74),
+        0 => "OK".to_owned(),
+        waiting => format!("OK, {waiting} waiting"),
+    };
     let tone = match envelope.level {
-        _ if faults.is_empty() => Tone::Good,
+        _ if faults.is_empty() && envelope.waiting.is_empty() => Tone::Good,
         Level::Limited => Tone::Bad,
         _ => Tone::Warn,
     };
@@ -67,6 +76,9 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
         envelope.sections.iter().filter(needs_attention).flat_map(faults).collect();
     let has_faults = !entries.is_empty();
     entries.truncate(MOST_ENTRIES);
+    let waiting: Vec<_> = envelope.waiting.iter().map(|waiting| &waiting.message).collect();
+    entries.extend(listed("waiting for you", &waiting));
+    entries.extend(listed("no longer in effect", &envelope.lost_protections));
     entries.extend(
         envelope
             .sections
@@ -78,7 +90,8 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
         return;
     }
     page.line(0, format!("bob status on {} needs attention:", envelope.machine));
-    entries.iter().for_each(|entry| page.line(0, format!("- {}", shortened(entry, LONGEST_ENTRY))));
+    let longest = LONGEST_ENTRY.min(LONGEST_BRIEF / entries.len());
+    entries.iter().for_each(|entry| page.line(0, format!("- {}", shortened(entry, longest))));
     let next = envelope.next.as_ref().filter(|next| has_faults && next.finding != Reason::WarpRun);
     if let Some(command) = next
         .and_then(|next| next.command.as_ref())
@@ -86,6 +99,13 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
     {
         page.command(0, "next:".into(), command);
     }
+}
+
+/// A few on lines of their own, and the number of the rest.
+fn listed(label: &str, items: &[impl Display]) -> Vec<String> {
+    let shown = items.iter().take(MOST_LISTED).map(|item| format!("{label}: {item}"));
+    let more = items.len().saturating_sub(MOST_LISTED);
+    shown.chain((more > 0).then(|| format!("{label}: {more} more"))).collect()
 }
 
 fn faults(section: &Section) -> Vec<String> {

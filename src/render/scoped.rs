@@ -2,7 +2,7 @@
 //! the next step.
 
 use super::page::{Line, Page, Tone};
-use super::{chores, fleet, host, project, work_items};
+use super::{chores, fleet, host, project, waiting, work_items};
 use crate::adapters::{Document, Section};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::NextStep;
@@ -44,6 +44,7 @@ pub fn scope(page: &mut Page, envelope: &Envelope) {
     for section in others {
         titled(page, section, envelope.generated_at);
     }
+    waiting::all(page, &envelope.waiting);
     page.gap();
     for unread in unread.chunk_by(|a, b| a.reason == b.reason) {
         let parts = joined(unread.iter().map(|part| &part.part));

@@ -34,7 +34,7 @@ mod launch;
 mod layers;
 pub mod links;
 pub mod machine;
-mod mcp;
+pub mod mcp;
 mod memory;
 pub mod permissions;
 mod plugins;

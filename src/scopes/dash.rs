@@ -5,7 +5,6 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
-use super::PROJECTS_PER_THREAD;
 use crate::adapters::{self, Section};
 use crate::claude::Session;
 use crate::diagnostic::{Family, Finding, Location, settle};
@@ -20,6 +19,8 @@ use crate::project::roots::Project;
 use crate::project::{Site, dashboards, dev};
 use crate::rules;
 use crate::system::parallel;
+
+const PROJECTS_PER_THREAD: usize = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Choice {

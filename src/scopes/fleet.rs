@@ -2,15 +2,24 @@
 
 use std::path::Path;
 
-use super::snapshot;
+use anyhow::{Result, bail, ensure};
+
+use super::carried::Earlier;
+use super::snapshot::{self, Purpose};
+use super::waiting;
 use crate::adapters;
 use crate::adapters::composed::Snapshot;
-use crate::engines::backups::Stores;
-use crate::engines::fleet::{Answers, Detail, Obstacle, Origin, Received, Row, RowState, ssh};
+use crate::engines::fleet::diff::{FleetDiff, OwnSetUp};
+use crate::engines::fleet::runners::{self, CLAUDE};
+use crate::engines::fleet::{
+    self, Answers, Detail, Obstacle, Origin, Received, Row, RowState, inventory, ssh,
+};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
 use crate::model::shell::ShellLine;
-use crate::project::Site;
+use crate::model::text::some_of;
+use crate::project::{Depth, Site};
+use crate::system::config::MachineName;
 use crate::system::context::Context;
 use crate::system::parallel;
 
@@ -18,11 +27,46 @@ use crate::system::parallel;
 pub fn ask_everyone(site: &Site<'_>) -> (Snapshot, Answers) {
     let context = site.context;
     let (mut answers, own) =
-        parallel::both(|| ssh::ask_all(context), || snapshot::build(site, Stores::LeftAlone));
+        parallel::both(|| ssh::ask_all(context), || snapshot::build(site, Purpose::Answer));
     let text = serde_json::to_string(&own).unwrap_or_default();
     let received = Received::parse(Path::new("snapshot"), &text, &context.machine, Detail::Whole);
     answers.insert(context.machine.clone(), received);
     (own, answers)
+}
+
+/// This machine's side of a comparison, which can be held against any number of rows.
+pub fn own_set_up(site: &Site<'_>) -> OwnSetUp {
+    let context = site.context;
+    let ask_version = || {
+        let claude = runners::locate(context, CLAUDE, &Earlier::read(context).runners)?;
+        runners::version_of(context, &claude)
+    };
+    let (claude_version, inventory) =
+        parallel::both(ask_version, || inventory::take(site, Depth::Interactive));
+    let commit = site.source().and_then(|source| source.repo()?.head(context).commit);
+    OwnSetUp { machine: context.machine.clone(), inventory, claude_version, commit }
+}
+
+/// Compares this machine with `machine`, which is asked now if `live` and it has an `ssh`.
+pub fn diff(site: &Site<'_>, machine: &MachineName, live: bool) -> Result<FleetDiff> {
+    let context = site.context;
+    ensure!(
+        *machine != context.machine,
+        "{machine} is this machine\nName another; bob fleet view lists them."
+    );
+    let reachable = ssh::reachable(context).find(|(declared, _)| live && declared.name == *machine);
+    let ask = || reachable.map(|(declared, target)| ssh::ask(context, declared, target));
+    let (answer, own) = parallel::both(ask, || own_set_up(site));
+    if let Some(row) = fleet::row_of(context, machine, answer)? {
+        return Ok(FleetDiff::of(&own, &row));
+    }
+    let rows = fleet::rows(context, Answers::new(), Detail::Header)?;
+    let others: Vec<_> = rows.iter().filter(|row| !row.is_own).map(|row| &row.machine).collect();
+    let hint = match others[..] {
+        [] => format!("Add it under [[fleet.machines]] in {}.", context.config_file.display()),
+        _ => format!("The others are {}.", some_of(&others)),
+    };
+    bail!("the fleet has no machine called {machine}\n{hint}")
 }
 
 pub fn grade(site: &Site<'_>, live: bool) -> Envelope {
@@ -35,12 +79,14 @@ pub fn grade(site: &Site<'_>, live: bool) -> Envelope {
         .iter()
         .filter_map(|row| refreshing(context, row, live))
         .min_by_key(|step| (!step.mutates, step.command.is_none()));
+    let waiting = waiting::undeclared_machines(context, rows);
     let sections = [own.map(adapters::composed::snapshot), Some(fleet), rituals]
         .into_iter()
         .flatten()
         .collect();
-    let mut envelope =
-        Envelope::new(context, Scope::Fleet, sections).with_steps(Vec::from_iter(step));
+    let mut envelope = Envelope::new(context, Scope::Fleet, sections)
+        .with_steps(Vec::from_iter(step))
+        .with_waiting(waiting);
     envelope.live = live;
     envelope
 }

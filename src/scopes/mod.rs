@@ -1,6 +1,7 @@
 //! Which sections make up each scope, and which step each suggests. Independent engines run at the
 //! same time, and their sections keep a fixed order.
 
+mod carried;
 pub mod dash;
 pub mod fleet;
 pub mod front_door;
@@ -8,6 +9,5 @@ pub mod host;
 mod next;
 pub mod project;
 pub mod snapshot;
+mod waiting;
 pub mod workspace;
-
-const PROJECTS_PER_THREAD: usize = 2;

@@ -1,6 +1,7 @@
 //! The project scope: its sections and its next step. It takes as long as its slowest call.
 
 use super::next::{self, Present};
+use super::waiting;
 use crate::adapters::{self, Section, external};
 use crate::claude::holds_the_home;
 use crate::engines::forge::{self, Unread, Work};
@@ -74,7 +75,9 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) ->
             &work,
         ),
     );
-    let mut envelope = Envelope::new(context, Scope::Project, sections).with_steps(steps);
+    let mut envelope = Envelope::new(context, Scope::Project, sections)
+        .with_steps(steps)
+        .with_waiting(waiting::at_gates(site, std::slice::from_ref(&project.root)));
     envelope.next_unread = Some(work.unread);
     envelope
 }

@@ -1,35 +1,58 @@
 //! Composes this machine's snapshot from the host and project engines.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::PathBuf;
 
-use super::PROJECTS_PER_THREAD;
+use super::carried::Earlier;
 use crate::adapters::composed::{Global, HostSnapshot, ProjectSnapshot, SNAPSHOT_SCHEMA, Snapshot};
 use crate::claude::extensions::ExtensionKind;
 use crate::engines::backups::{self, Stores, Undeclarable};
+use crate::engines::fleet::{inventory, runners};
 use crate::engines::{host, readiness, ready, rituals};
-use crate::model::text::pattern;
 use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::manifests::Manifest;
 use crate::project::{Site, dev};
-use crate::system::context::Context;
 use crate::system::git::Repo;
 use crate::system::parallel;
-use crate::system::process::Program;
 
-const AGENTS: [&str; 3] = ["claude", "codex", "copilot"];
+const PROJECTS_PER_THREAD: usize = 2;
 
-/// Well inside the deadline of a machine that is asking over SSH.
-const VERSION_WITHIN: Duration = Duration::from_secs(4);
+/// What a snapshot is made for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Purpose {
+    /// To be shown or sent, so it is made offline.
+    Answer,
+    Publish,
+    /// To be published by the monitor.
+    Service,
+}
 
-pub fn build(site: &Site<'_>, stores: Stores) -> Snapshot {
+pub fn build(site: &Site<'_>, purpose: Purpose) -> Snapshot {
+    let earlier = Earlier::read(site.context);
+    let stores = if purpose == Purpose::Answer { Stores::LeftAlone } else { Stores::Read };
+    let mut snapshot = observe(site, &earlier, stores);
+    let has_short_path = earlier.had_longer_path(site.context);
+    if has_short_path {
+        earlier.excuse_missing_programs(&mut snapshot);
+    }
+    if has_short_path || purpose == Purpose::Service {
+        earlier.fill_in_versions(&mut snapshot);
+        earlier.fill_in_backups(&mut snapshot);
+    }
+    snapshot
+}
+
+fn observe(site: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
     let context = site.context;
-    let ask_versions =
-        || parallel::map_waiting(&AGENTS, |agent| (*agent, version_of(context, agent)));
     let roots = site.project_roots();
-    let (tools, (host, projects)) =
-        parallel::both(ask_versions, || (host(site), projects(site, &roots.found, stores)));
+    let (runners, (host, inventory, projects)) = parallel::both(
+        || runners::probe(context, &earlier.runners),
+        || {
+            let inventory = inventory::take(site, Depth::Interactive);
+            (host(site), inventory, projects(site, &roots.found, stores))
+        },
+    );
+    let version_of = |name| runners.get(name).and_then(|runner| runner.version.clone());
     let names = |kind| {
         site.home
             .folder
@@ -47,22 +70,18 @@ pub fn build(site: &Site<'_>, stores: Stores) -> Snapshot {
         bob_version: env!("CARGO_PKG_VERSION"),
         os: std::env::consts::OS,
         source: site.source().and_then(|source| Some(source.repo()?.head(context))),
-        tools: tools.into_iter().collect(),
+        tools: runners::AGENTS.iter().map(|(name, _)| (*name, version_of(*name))).collect(),
         host,
         global: Global {
             skills: names(ExtensionKind::Skill),
             agents: names(ExtensionKind::Agent),
             commands: names(ExtensionKind::Command),
         },
+        runners,
+        inventory,
         projects,
         problems: roots.problems.iter().map(ToString::to_string).collect(),
     }
-}
-
-fn version_of(context: &Context, agent: &str) -> Option<String> {
-    let program = Program::new(context, agent).args(["--version"]).in_folder(Path::new("/"));
-    let answer = String::from_utf8(program.within(VERSION_WITHIN).output().ok()?).ok()?;
-    Some(pattern(r"\d+(\.\d+)+(-[\w.]+)?").find(&answer)?.as_str().to_owned())
 }
 
 fn host(site: &Site<'_>) -> HostSnapshot {

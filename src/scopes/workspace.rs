@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 
 use super::next::{self, Present};
-use super::{PROJECTS_PER_THREAD, front_door};
+use super::{front_door, waiting};
 use crate::adapters;
 use crate::adapters::composed::{WORKSPACE_SCHEMA, Workspace};
 use crate::diagnostic::Impact;
+use crate::engines::fleet::{self, Answers, Detail};
 use crate::engines::ready::{self, ReadyReport, record};
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::Reason;
@@ -15,11 +16,20 @@ use crate::project::Depth;
 use crate::project::Site;
 use crate::system::parallel;
 
+const PROJECTS_PER_THREAD: usize = 2;
+
 pub fn grade(site: &Site<'_>) -> Envelope {
     let workspace = projects(site, Depth::Interactive);
     let steps = next::steps(&next::FRONT_DOOR, &needing_a_step(site, &workspace));
+    let mut roots: Vec<_> = workspace.projects.iter().map(|it| it.path.to_path_buf()).collect();
+    roots.sort();
+    let mut waiting = waiting::at_gates(site, &roots);
+    // A share that cannot be read is for the fleet's own line to report.
+    let rows = fleet::rows(site.context, Answers::new(), Detail::Header).unwrap_or_default();
+    waiting.extend(waiting::undeclared_machines(site.context, &rows));
     Envelope::new(site.context, Scope::Workspace, vec![adapters::composed::workspace(workspace)])
         .with_steps(steps)
+        .with_waiting(waiting)
 }
 
 /// The front door, with a step for every other project that is not ready.
@@ -34,7 +44,8 @@ pub fn with_front_door(site: &Site<'_>) -> Envelope {
             ..Present::new(Reason::ProjectError, problem)
         }),
     );
-    front_door::grade_with(site, front_door::Options::default(), others)
+    let options = front_door::Options { other_projects: true, ..Default::default() };
+    front_door::grade_with(site, options, others)
 }
 
 pub fn projects(site: &Site<'_>, depth: Depth) -> Workspace {

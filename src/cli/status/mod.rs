@@ -139,8 +139,13 @@ fn grade(context: &Context, args: &Args, subject: Subject, format: Format) -> Re
                 snapshots: format == Format::Json,
                 ungraded: !matches!(format, Format::Line | Format::Brief),
                 reminders: format == Format::Brief,
+                ..Options::default()
             };
-            scopes::front_door::grade(site, options)
+            let mut envelope = scopes::front_door::grade(site, options);
+            if format == Format::Brief {
+                envelope.lost_protections = crate::monitor::lost_protections(site);
+            }
+            envelope
         }
         Subject::Workspace => scopes::workspace::grade(site),
         Subject::Host => scopes::host::grade(site, &args.host.request(site)?),

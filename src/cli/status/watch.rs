@@ -1,5 +1,6 @@
 //! `bob status --watch`. Only the last round is kept, so memory stays flat.
 
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -10,6 +11,7 @@ use super::request::Format;
 use super::screen::Screen;
 use crate::cli::output::Output;
 use crate::envelope::Envelope;
+use crate::model::text::Rewrites;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::render::page::Tone;
@@ -73,8 +75,10 @@ fn print_if_changed(
 ) -> Result<()> {
     let line = json::on_one_line(&serde_json::to_string(envelope)?);
     // A document that is too deep to take apart is compared as it is.
-    let essence = serde_json::from_str(&line)
-        .map_or_else(|_| line.clone(), |value| without_time(value).to_string());
+    let essence = serde_json::from_str(&line).map_or_else(
+        |_| line.clone(),
+        |value| without_time(value, envelope.generated_at).to_string(),
+    );
     if printed.as_ref() == Some(&essence) {
         return Ok(());
     }
@@ -88,22 +92,34 @@ fn print_if_changed(
     }
 }
 
-fn without_time(value: Value) -> Value {
+/// Dates with a time, clock times and ages, wherever they stand in a text.
+const TIMES: [(&str, &str); 3] = [
+    (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d:?\d\d)?", "TIME"),
+    (r"\b\d\d:\d\d:\d\d([.,]\d+)?\b", "TIME"),
+    (r"\b(\d+[smhd] ago|just now|in \d+[smhd])\b", "AGE"),
+];
+
+/// `value` without what changes merely because time passes.
+fn without_time(value: Value, now: Stamp) -> Value {
+    static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::new(&TIMES));
     match value {
-        Value::String(text) if text.contains(':') && Stamp::parse(&text).is_some() => {
-            Value::Bool(true)
+        Value::String(text) if text.trim().parse().is_ok_and(|it| is_clock_reading(it, now)) => {
+            Value::Null
         }
-        Value::Array(items) => items.into_iter().map(without_time).collect(),
-        Value::Object(fields) => {
-            // A section's line can hold an age.
-            let is_section = fields.contains_key("graded") && fields.contains_key("engine");
-            let is_age = |name: &str| name == "age_seconds" || is_section && name == "line";
-            fields
-                .into_iter()
-                .filter(|(name, _)| !is_age(name))
-                .map(|(name, value)| (name, without_time(value)))
-                .collect()
-        }
+        Value::String(text) if text.contains([':', ' ']) => REWRITES.apply(&text).into(),
+        Value::Number(it) if it.as_f64().is_some_and(|it| is_clock_reading(it, now)) => Value::Null,
+        Value::Array(items) => items.into_iter().map(|item| without_time(item, now)).collect(),
+        Value::Object(fields) => (fields.into_iter())
+            .filter(|(name, _)| name != "age_seconds")
+            .map(|(name, value)| (name, without_time(value, now)))
+            .collect(),
         other => other,
     }
+}
+
+/// Whether `number` is a Unix time within a year of `now`, in seconds or any finer unit.
+fn is_clock_reading(number: f64, now: Stamp) -> bool {
+    const YEAR: f64 = 365.0 * 86_400.0;
+    let now = now.0.timestamp() as f64;
+    [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (number / unit - now).abs() < YEAR)
 }

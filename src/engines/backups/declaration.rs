@@ -86,6 +86,12 @@ fn backup(file: &JsonFile, pointer: &str) -> Result<Option<Backup>, FileError> {
         (None, None, Some(directory)) if directory.as_os_str().is_empty() => {
             return Err(fault("/directory", "is empty"));
         }
+        (None, None, Some(directory)) if is_an_address(&directory) => {
+            return Err(fault(
+                "/directory",
+                "expected a folder; for another machine, use `rclone`",
+            ));
+        }
         (None, Some(target), None) if is_named_remote(&target) => Store::Rclone(target),
         (None, Some(_), None) => {
             return Err(fault(
@@ -102,6 +108,13 @@ fn backup(file: &JsonFile, pointer: &str) -> Result<Option<Backup>, FileError> {
         grace_minutes: fields.grace_minutes.unwrap_or(DEFAULT_GRACE_MINUTES),
         store,
     }))
+}
+
+/// A URL or `user:password@host`, which no message may quote.
+fn is_an_address(directory: &Path) -> bool {
+    let text = directory.to_string_lossy();
+    let start = text.split('/').next().unwrap_or_default();
+    text.contains("://") || start.contains(':') && text.contains('@')
 }
 
 /// `:sftp:` and `remote,ssh=…:` both carry settings, which can name a program to start.

@@ -1,13 +1,17 @@
 //! A snapshot that some machine wrote. Only its schema, machine and time are required; any other
 //! part may be missing or of a shape that this version does not know.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::value::RawValue;
 
+use super::inventory::{self, Inventory};
 use super::reported::{ProjectRituals, lenient};
+use super::runners::Runners;
 use crate::model::text::shortened;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
@@ -23,15 +27,30 @@ pub const SCHEMA_FAMILY: &str = "bob-fleet-snapshot/";
 /// How much of a snapshot is kept.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Detail {
-    /// Only its time. The rest is skimmed, to notice damage, and nothing is built from it.
-    Age,
+    /// Its time, its commit and its host's verdict.
+    Header,
     Whole,
 }
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    #[serde(rename = "self")]
+    #[strum(serialize = "self")]
+    Own,
+    Ssh,
+    Share,
+    Cache,
+}
+
+/// What the machines that were asked just now have said, this one included.
+pub type Answers = BTreeMap<MachineName, Result<Received, Refusal>>;
 
 #[derive(Debug)]
 pub struct Received {
     pub generated_at: Stamp,
-    /// The document on one line, unless only the age was wanted.
+    /// The document on one line, unless only the header was wanted.
     pub raw: Option<Box<RawValue>>,
     pub summary: Summary,
 }
@@ -69,6 +88,10 @@ struct Header {
     machine: String,
     #[serde(deserialize_with = "lenient")]
     generated_at: Option<Stamp>,
+    #[serde(deserialize_with = "lenient")]
+    source: SourceSummary,
+    #[serde(deserialize_with = "lenient")]
+    host: HostSummary,
 }
 
 /// The parts that the fleet table and the ritual roll-up show.
@@ -81,6 +104,8 @@ pub struct Summary {
     pub tools: ToolSummary,
     #[serde(deserialize_with = "lenient")]
     pub host: HostSummary,
+    #[serde(deserialize_with = "lenient")]
+    pub runners: Runners,
     #[serde(deserialize_with = "each_lenient")]
     pub projects: Vec<ProjectRituals>,
 }
@@ -98,6 +123,9 @@ pub struct ToolSummary {
 #[derive(Debug, Default, Deserialize)]
 pub struct HostSummary {
     pub verdict: Option<Verdict>,
+    /// The ids of its drift findings.
+    #[serde(default, deserialize_with = "lenient")]
+    pub findings: Vec<String>,
 }
 
 impl Received {
@@ -134,7 +162,7 @@ impl Received {
         let mut received = Self {
             generated_at: generated_at.map_err(fault)?,
             raw: None,
-            summary: Summary::default(),
+            summary: Summary { source: header.source, host: header.host, ..Summary::default() },
         };
         if detail == Detail::Whole {
             received.summary = serde_json::from_str(text).unwrap_or_default();
@@ -146,5 +174,36 @@ impl Received {
     pub fn is_fresh(&self, context: &Context) -> bool {
         let age = (context.now.0 - self.generated_at.0).to_std().unwrap_or_default();
         age <= context.config.fleet.stale_after.0 && !self.generated_at.is_ahead_of(context.now)
+    }
+}
+
+/// The inventory in a snapshot of `machine`, or why it cannot be compared.
+pub fn inventory_in(snapshot: &RawValue, machine: &MachineName) -> Result<Inventory, String> {
+    #[derive(Deserialize)]
+    struct Holder<'a> {
+        #[serde(borrow)]
+        inventory: Option<&'a RawValue>,
+    }
+    #[derive(Deserialize)]
+    struct Versioned {
+        version: u32,
+    }
+    let damaged = |error: FileError| {
+        let cause = shortened(&error.problem.to_string(), 120);
+        format!("the inventory of {machine} is damaged: {cause}; run bob fleet publish there")
+    };
+    let origin = Path::new("inventory");
+    let Some(text) = json::skim::<Holder<'_>>(origin, snapshot.get()).map_err(damaged)?.inventory
+    else {
+        return Err(format!(
+            "the snapshot of {machine} is from an older bob, and has no inventory; upgrade bob there"
+        ));
+    };
+    match json::skim::<Versioned>(origin, text.get()).map_err(damaged)?.version {
+        inventory::VERSION => json::skim(origin, text.get()).map_err(damaged),
+        other => Err(format!(
+            "the inventory of {machine} has version {other}, and this one {}; give both one bob",
+            inventory::VERSION
+        )),
     }
 }

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::Row;
 pub use super::reported::Counts;
 use super::reported::{ProjectRituals, Reported, ReportedState};
+use super::row::Row;
 use crate::system::config::MachineName;
 
 /// The fleet's rituals.

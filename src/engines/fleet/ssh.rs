@@ -4,15 +4,14 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
-use super::Answers;
-use super::received::{Detail, Received, Refusal, SCHEMA_FAMILY};
+use super::received::{Answers, Detail, Received, Refusal, SCHEMA_FAMILY};
 use crate::system::config::{Machine, SshTarget};
 use crate::system::context::Context;
 use crate::system::process::Program;
 use crate::system::{parallel, read};
 
 /// Nothing may prompt, write to `known_hosts`, forward, or outlive the call.
-const OPTIONS: [&str; 11] = [
+const OPTIONS: [&str; 12] = [
     "BatchMode=yes",
     "ConnectTimeout=5",
     "ConnectionAttempts=1",
@@ -24,6 +23,7 @@ const OPTIONS: [&str; 11] = [
     "RemoteCommand=none",
     "ControlMaster=no",
     "UpdateHostKeys=no",
+    "StrictHostKeyChecking=yes",
 ];
 
 /// A jump host does not inherit batch mode, and would otherwise ask on the terminal.
@@ -31,11 +31,20 @@ const NO_QUESTIONS: [(&str, &str); 2] =
     [("SSH_ASKPASS_REQUIRE", "force"), ("SSH_ASKPASS", "false")];
 
 /// A command over SSH reads no profile, so the usual places of `bob` are off its `PATH`. Going
-/// through `sh` makes this mean the same in every login shell.
-const DEFAULT_COMMAND: &str =
-    r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin"; exec bob fleet snapshot --json'"#;
+/// through `sh` makes this mean the same in every login shell. Other programs are called `bob` too,
+/// so each is first asked something that only this one answers.
+const DEFAULT_COMMAND: &str = concat!(
+    r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin"; "#,
+    "for bob in bob-status bob ~/.cargo/bin/bob ~/.local/bin/bob; do ",
+    r#""$bob" schema 2>/dev/null | grep -qx snapshot && exec "$bob" fleet snapshot --json; "#,
+    "done; command -v bob && exit 86; exit 127'",
+);
 
+const EXIT_OTHER_PROGRAM: i32 = 86;
 const EXIT_NO_SUCH_COMMAND: i32 = 127;
+
+const OTHER_PROGRAM: &str = "the bob there is another program of that name; install this one \
+    there as bob-status, or set this machine's `command`";
 
 /// The declared machines that can be asked.
 pub fn reachable(context: &Context) -> impl Iterator<Item = (&Machine, &SshTarget)> {
@@ -61,12 +70,13 @@ pub fn remote_command(machine: &Machine) -> String {
         .map_or(DEFAULT_COMMAND.to_owned(), |bob| format!("{bob} fleet snapshot --json"))
 }
 
-fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Received, Refusal> {
+pub fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Received, Refusal> {
     let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
     let ssh = ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option]));
     let mut answer =
         ssh.args(["--", &target.0, &remote_command(machine)]).run().map_err(silence)?;
     let text = read::decode(std::mem::take(&mut answer.stdout));
+    let complains = |words| String::from_utf8_lossy(&answer.stderr).contains(words);
     match (snapshot_within(&text), answer.code) {
         (Some(snapshot), _) => {
             Received::parse(Path::new("its answer"), snapshot, &machine.name, Detail::Whole)
@@ -75,6 +85,12 @@ fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Recei
         (None, Some(EXIT_NO_SUCH_COMMAND)) => {
             Err(silence("bob was not found there; install it, or set this machine's `command`"))
         }
+        (None, Some(EXIT_OTHER_PROGRAM)) => Err(silence(OTHER_PROGRAM)),
+        (None, _) if complains("unrecognized subcommand") => Err(silence(OTHER_PROGRAM)),
+        (None, _) if complains("host key is known") => Err(silence(format!(
+            "Host key verification failed; connect once with ssh {} to accept its key",
+            target.0
+        ))),
         (None, _) => Err(silence(answer.failure())),
     }
 }

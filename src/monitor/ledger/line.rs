@@ -57,6 +57,12 @@ impl Default for Head {
 }
 
 impl Head {
+    /// The chain as `line` claims it to be, for a reader that starts in the middle.
+    pub fn after(line: &[u8]) -> Option<Self> {
+        let hash = String::from_utf8(unseal(line)?.1.to_vec()).ok()?;
+        Some(Self { seq: parse(line).ok()?.seq, hash, length: 0 })
+    }
+
     /// Adds `change` to the chain, and its line to `lines`.
     pub fn seal(
         &mut self,
@@ -110,7 +116,7 @@ impl Head {
     }
 }
 
-fn parse(line: &[u8]) -> Result<Entry, Flaw> {
+pub fn parse(line: &[u8]) -> Result<Entry, Flaw> {
     #[derive(Deserialize)]
     struct Versioned {
         v: u32,
@@ -141,13 +147,28 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::monitor::clipped::{Message, Name, Word};
-    use crate::monitor::event::{Event, Fault, Gate, Occasion};
+    use crate::monitor::clipped::{Clipped, Message, Name, Word};
+    use crate::monitor::event::{Event, Fault, Gate, ItemState, Occasion};
 
     /// The types with the most text, with `text` in every field.
-    fn wordy(text: &str) -> [Change; 3] {
+    fn wordy(text: &str) -> Vec<Change> {
         let (word, name, message) = (Word::new(text), Name::new(text), Message::new(text));
         let verdict = crate::model::verdict::Verdict::Error;
+        let item = ItemState {
+            kind: word.clone(),
+            name: name.clone(),
+            text: Some(name.clone()),
+            digest: word.clone(),
+            active: false,
+            protects: false,
+            plugin: Some(Clipped::new(text)),
+        };
+        let changed = Event::ItemChanged {
+            item,
+            was: Some(word.clone()),
+            was_active: false,
+            protected: false,
+        };
         [
             Event::Graded { section: name.clone(), verdict, error: Some(message.clone()) },
             Event::Notified(Occasion::Gate(Gate { work_item: name.clone(), gate: name.clone() })),
@@ -161,6 +182,9 @@ mod tests {
             }),
         ]
         .map(|event| Change { event, project: Some(name.clone()) })
+        .into_iter()
+        .chain([Change { event: changed, project: None }])
+        .collect()
     }
 
     fn at() -> Stamp {

@@ -1,24 +1,12 @@
 //! The ledger: an append-only file of events, each hashed together with the hash before it.
 
 mod line;
+mod place;
 mod reader;
+mod recent;
 mod writer;
 
-use std::path::{Path, PathBuf};
-
+pub use self::place::{path, setting_aside};
 pub use self::reader::{Reading, read};
+pub use self::recent::recent_inventory_events;
 pub use self::writer::Writer;
-use crate::model::shell::ShellLine;
-use crate::system::context::Context;
-use crate::system::read::is_present;
-
-pub fn path(context: &Context) -> PathBuf {
-    context.state_dir.join("events.jsonl")
-}
-
-/// The command that keeps a failing ledger under a name that is not taken.
-pub fn setting_aside(ledger: &Path) -> ShellLine {
-    let mut names = (1..=u32::MAX).map(|number| ledger.with_extension(format!("{number}.damaged")));
-    let free = names.find(|name| !is_present(name)).unwrap_or_default();
-    ShellLine::new("mv").path(ledger).path(&free)
-}

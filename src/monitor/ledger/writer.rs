@@ -11,8 +11,8 @@ use anyhow::{Context as _, Result, bail, ensure};
 use signal_hook::consts::SIGXFSZ;
 
 use super::line::Head;
+use super::place::{self, setting_aside};
 use super::reader::scan;
-use super::setting_aside;
 use crate::monitor::event::{Change, Entry};
 use crate::system::context::Context;
 use crate::system::read::{self, AtPath, FileError};
@@ -31,7 +31,7 @@ pub struct Writer {
 impl Writer {
     /// Locks the ledger, creating it if need be, and verifies it. `replay` gets every entry.
     pub fn open(context: &Context, replay: impl FnMut(Entry)) -> Result<Self> {
-        let path = &super::path(context);
+        let path = &place::path(context);
         // With a handler, a write past `ulimit -f` fails instead of ending the process.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let file = write::open_log(path)?;
@@ -41,9 +41,14 @@ impl Writer {
         Ok(Self { file, head, left })
     }
 
+    /// The sequence of the last event.
+    pub fn seq(&self) -> u64 {
+        self.head.seq
+    }
+
     /// Records `changes` durably, or on an error none of them.
     pub fn append(&mut self, context: &Context, changes: Vec<Change>) -> Result<Vec<Entry>> {
-        let path = &super::path(context);
+        let path = &place::path(context);
         self.ensure_undisturbed(context)?;
         let (mut head, mut lines) = (self.head.clone(), Vec::new());
         let sealed = changes.into_iter().map(|change| head.seal(context.now, change, &mut lines));
@@ -72,7 +77,7 @@ impl Writer {
 
     /// Reads the ledger again only when something else has touched it.
     fn ensure_undisturbed(&mut self, context: &Context) -> Result<()> {
-        let path = &super::path(context);
+        let path = &place::path(context);
         let disturbed = |how: &str| {
             format!(
                 "{} was {how} while the monitor was running\nCheck it with bob ledger verify, then start the monitor again.",
@@ -108,7 +113,7 @@ fn lock(file: &File, path: &Path) -> Result<()> {
 }
 
 fn verified(context: &Context, mut file: &File, mut replay: impl FnMut(Entry)) -> Result<Head> {
-    let path = &super::path(context);
+    let path = &place::path(context);
     file.rewind().at(path)?;
     let reading = scan(file, |entry, _| replay(entry)).at(path)?;
     if let Some(complaint) = reading.complaint(path) {

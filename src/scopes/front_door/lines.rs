@@ -1,6 +1,5 @@
 //! The forms of the front door's lines, and the finding that each brings.
 
-use super::Line;
 use super::recorded::Recalled;
 use crate::adapters::{Document, Headline, Section, Summary, external};
 use crate::engines::ready::ReadyReport;
@@ -13,6 +12,12 @@ use crate::project::roots::Project;
 use crate::scopes::next::Present;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::context::Context;
+
+/// A section with its line, and the findings that it brings.
+pub struct Line {
+    pub section: Section,
+    pub present: Vec<Present>,
+}
 
 /// What follows a line's subject: a state, and a detail after a dash.
 type Words = (Option<String>, Option<String>);

@@ -4,13 +4,20 @@
 mod lines;
 mod recorded;
 
-use super::fleet;
+use std::cmp::Reverse;
+use std::path::Path;
+
+use self::lines::Line;
 use super::next::{self, Present};
-use crate::adapters::{self, Section, external};
-use crate::engines::fleet::Detail;
+use super::{fleet, waiting};
+use crate::adapters::{self, Document, Section, external};
+use crate::engines::fleet::runners::Runners;
+use crate::engines::fleet::{Detail, Row};
 use crate::engines::{host, ready, running};
-use crate::envelope::{Envelope, Scope};
+use crate::envelope::{Envelope, OtherMachine, Scope};
 use crate::model::next::{NextStep, Reason};
+use crate::model::shell::ShellLine;
+use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::Site;
 use crate::project::roots::Project;
@@ -22,18 +29,14 @@ use crate::system::{git, parallel};
 pub struct Options {
     /// Grade the project now, ask the other machines, and run engines that use the network.
     pub live: bool,
-    /// Keep each machine's snapshot, not only its age.
+    /// Keep each machine's snapshot, not only its header.
     pub snapshots: bool,
     /// Add what is only listed: the other projects' recorded verdicts, and engines that are not graded.
     pub ungraded: bool,
+    /// Look for what waits in other projects, which `ungraded` does too.
+    pub other_projects: bool,
     /// Add the project's rituals and chores.
     pub reminders: bool,
-}
-
-/// A section with its line, and the findings that it brings.
-struct Line {
-    section: Section,
-    present: Vec<Present>,
 }
 
 pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
@@ -59,8 +62,19 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         let project = site.project_here();
         let reminders =
             project.as_ref().filter(|_| options.reminders).map(|project| reminders(site, project));
-        let others = options.ungraded.then(|| recorded::not_ready_elsewhere(site));
-        (project_line(site, project.as_ref(), options), reminders, others, running::here(site))
+        let mut roots = Vec::from_iter(site.root_here().map(Path::to_owned));
+        let here = roots.len();
+        if options.ungraded || options.other_projects {
+            roots.extend(
+                site.project_roots()
+                    .found
+                    .into_iter()
+                    .filter(|root| Some(&**root) != site.root_here()),
+            );
+        }
+        let others = options.ungraded.then(|| recorded::not_ready_among(site, &roots[here..]));
+        let listed = (others, waiting::at_gates(site, &roots), running::here(site));
+        (project_line(site, project.as_ref(), options), reminders, listed)
     };
     let fleet = || fleet_line(site, options);
     let engine_lines = || parallel::map_waiting(&engines, engine_line);
@@ -69,8 +83,11 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         true => parallel::both(|| parallel::both(fleet, engine_lines), local),
         false => ((fleet(), Vec::new()), local()),
     };
-    let (((fleet, engines), (project, reminders, others, running)), host) =
+    let ((((fleet, runners), engines), (project, reminders, listed)), host) =
         parallel::both(rest, host_line);
+    let (others, mut waiting, running) = listed;
+    waiting.extend(waiting::undeclared_machines(context, fleet.section.fleet_rows()));
+    let other_machines = worth_a_look(fleet.section.fleet_rows(), &host.section);
 
     let (mut sections, mut present) = (Vec::new(), Vec::new());
     for line in [host, project, fleet].into_iter().chain(engines) {
@@ -80,11 +97,14 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
     sections.extend(reminders.into_iter().flatten());
     present.extend(running.warp.iter().map(Present::warp_run).chain(more));
     let mut envelope = Envelope::new(context, Scope::All, sections)
-        .with_steps(next::steps(&next::FRONT_DOOR, &present));
+        .with_steps(next::steps(&next::FRONT_DOOR, &present))
+        .with_waiting(waiting);
     add_fixes(&mut envelope);
     envelope.next.get_or_insert_with(all_green);
     envelope.running = Some(running);
     envelope.other_projects = others.unwrap_or_default();
+    envelope.other_machines = other_machines;
+    envelope.runners = runners;
     envelope.live = options.live;
     envelope
 }
@@ -128,10 +148,37 @@ fn can_be_recorded(project: &Project<'_>) -> bool {
     project.repo().is_some() && folder.is_dir() && project.contains(&folder)
 }
 
-fn fleet_line(site: &Site<'_>, options: Options) -> Line {
-    let answers = options.live.then(|| fleet::ask_everyone(site).1);
-    let detail = if options.snapshots { Detail::Whole } else { Detail::Age };
-    lines::fleet(adapters::fleet::section(site.context, answers.unwrap_or_default(), detail))
+/// With this machine's agents, which are asked whenever the other machines are.
+fn fleet_line(site: &Site<'_>, options: Options) -> (Line, Option<Runners>) {
+    let (own, answers) = options.live.then(|| fleet::ask_everyone(site)).unzip();
+    let detail = if options.snapshots { Detail::Whole } else { Detail::Header };
+    let section = adapters::fleet::section(site.context, answers.unwrap_or_default(), detail);
+    (lines::fleet(section), own.map(|snapshot| snapshot.runners))
+}
+
+/// The other machines that have faults or run another commit; those with the most faults first.
+fn worth_a_look(rows: &[Row], host: &Section) -> Vec<OtherMachine> {
+    let own_commit = match &host.document {
+        Some(Document::Host(report)) => {
+            report.source.as_ref().and_then(|it| it.head.commit.as_ref())
+        }
+        _ => None,
+    };
+    let of_row = |Row { machine, summary, .. }: &Row| {
+        let verdict = summary.host.verdict.unwrap_or(Verdict::Ok);
+        let commits = own_commit.zip(summary.source.commit.as_ref());
+        let other_commit = commits.is_some_and(|(ours, theirs)| ours != theirs);
+        (verdict != Verdict::Ok || other_commit).then(|| OtherMachine {
+            machine: machine.clone(),
+            verdict,
+            faults: summary.host.findings.len(),
+            other_commit,
+            command: ShellLine::new("bob fleet diff").arg(machine.as_str()),
+        })
+    };
+    let mut machines: Vec<_> = rows.iter().filter(|row| !row.is_own).filter_map(of_row).collect();
+    machines.sort_by_key(|other| Reverse((other.verdict, other.faults)));
+    machines
 }
 
 fn reminders(site: &Site<'_>, project: &Project<'_>) -> Vec<Section> {

@@ -1,5 +1,7 @@
 //! Recorded verdicts, and whether they still apply.
 
+use std::path::PathBuf;
+
 use crate::engines::ready::ReadyReport;
 use crate::engines::ready::record::{self, Record};
 use crate::envelope::OtherProject;
@@ -28,14 +30,10 @@ pub fn recall(project: &Project<'_>, current: &ReadyReport) -> Recalled {
     }
 }
 
-pub fn not_ready_elsewhere(site: &Site<'_>) -> Vec<OtherProject> {
-    let elsewhere = site
-        .project_roots()
-        .found
-        .into_iter()
-        .filter(|root| Some(root.as_path()) != site.root_here());
-    elsewhere
+pub fn not_ready_among(site: &Site<'_>, roots: &[PathBuf]) -> Vec<OtherProject> {
+    roots
+        .iter()
         .filter(|root| record::says_not_ready(root))
-        .map(|root| OtherProject { name: site.project(&root).name, path: root.into() })
+        .map(|root| OtherProject { name: site.project(root).name, path: root.into() })
         .collect()
 }

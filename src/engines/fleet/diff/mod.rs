@@ -1,0 +1,7 @@
+//! `bob fleet diff`: where another machine behaves otherwise than this one.
+
+mod comparison;
+mod items;
+mod words;
+
+pub use self::comparison::{FleetDiff, OwnSetUp, SCHEMA};

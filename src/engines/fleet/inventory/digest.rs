@@ -1,0 +1,49 @@
+//! Digests that two machines agree on: secrets are masked first, and each home is spelt `~`.
+
+use std::path::Path;
+use std::sync::LazyLock;
+
+use sha2::{Digest, Sha256};
+
+use crate::model::text::{Rewrites, hex, mask_secrets};
+use crate::system::context::Context;
+use crate::system::read;
+
+const DIGEST_BYTES: usize = 6;
+/// Masking is slow, and more than this is data rather than instructions.
+const MOST_BYTES_READ: usize = 256 * 1024;
+
+pub fn of(text: &str) -> String {
+    hex(&Sha256::digest(text)[..DIGEST_BYTES])
+}
+
+/// `text` as it would stand on any machine.
+pub fn portable(context: &Context, text: &str) -> String {
+    let homes = [(&context.home, "~/.claude/"), (&context.user_home, "~/")];
+    let variables = text.replace("${HOME}/", "~/").replace("$HOME/", "~/");
+    homes.into_iter().fold(variables, |text, (home, spelt)| {
+        home.parent().map_or(text.clone(), |_| text.replace(&format!("{}/", home.display()), spelt))
+    })
+}
+
+pub fn portable_path(context: &Context, path: &Path) -> String {
+    portable(context, &path.to_string_lossy())
+}
+
+/// Of a text file, whatever its line endings. A program that was compiled differs by system, so all
+/// such have one digest.
+pub fn of_file(context: &Context, path: &Path) -> String {
+    /// A copy of a file may name the home of the machine that it was written on.
+    static OTHER_HOMES: LazyLock<Rewrites> =
+        LazyLock::new(|| Rewrites::new(&[(r"/(home|Users)/[^/\s]+/", "~/")]));
+    let Ok(Some(bytes)) = read::head(path, MOST_BYTES_READ) else { return of("no file") };
+    let text = read::decode(bytes);
+    if text.contains('\0') {
+        return of("no text");
+    }
+    let line = |line: &str| match line.contains("/home/") || line.contains("/Users/") {
+        true => mask_secrets(&OTHER_HOMES.apply(line)),
+        false => mask_secrets(line),
+    };
+    of(&portable(context, &text).trim_end().lines().map(line).collect::<Vec<_>>().join("\n"))
+}

@@ -1,0 +1,134 @@
+//! The inventory as a snapshot carries it.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// Rises whenever names or digests are made in another way.
+pub const VERSION: u32 = 1;
+
+/// What Claude Code loads in every folder of one machine.
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub struct Inventory {
+    /// Only inventories of one version can be compared.
+    pub version: u32,
+    pub items: Vec<Item>,
+    /// The problems that are not about one item.
+    #[serde(default)]
+    pub faults: Vec<Fault>,
+    /// The settings keys that belong to that machine.
+    #[serde(default)]
+    pub local_keys: Vec<String>,
+    /// The kinds of which items may be missing, each with what could not be read.
+    #[serde(default)]
+    pub unread: BTreeMap<Kind, String>,
+    /// A settings file is there and does not load, so what it declares is only out of sight.
+    #[serde(skip)]
+    pub has_dropped_file: bool,
+}
+
+/// In the order in which they are shown.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+#[schemars(rename = "ItemKind")]
+pub enum Kind {
+    Hook,
+    Rule,
+    Setting,
+    Server,
+    Plugin,
+    Skill,
+    Agent,
+    Command,
+    Memory,
+    /// A kind from a later version.
+    #[serde(other)]
+    #[schemars(skip)]
+    Unknown,
+}
+
+/// What tells an item from the others, on every machine.
+pub type Key<'a> = (Kind, &'a str);
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "InventoryItem")]
+pub struct Item {
+    pub kind: Kind,
+    /// For a permission rule, its list and its digest.
+    pub name: String,
+    /// Of its text, with secrets masked and the home's path normalised.
+    pub digest: String,
+    /// Claude Code loads it. It can still have a `fault`.
+    pub active: bool,
+    /// The plugin that brings it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub plugin: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fault: Option<Fault>,
+    /// A rule's text or a setting's value, masked. Only this machine's own items have one.
+    #[serde(skip)]
+    pub text: Option<String>,
+    /// It is a deny rule, or a hook that can block in every session.
+    #[serde(skip)]
+    pub protects: bool,
+}
+
+/// A finding, without its message.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[schemars(rename = "InventoryFault")]
+pub struct Fault {
+    pub id: String,
+    pub impact: String,
+    /// The file or program concerned.
+    pub subject: Option<String>,
+}
+
+impl Item {
+    pub(super) fn new(kind: Kind, name: impl Into<String>, digest: String) -> Self {
+        let (plugin, fault, text) = Default::default();
+        Self { kind, name: name.into(), digest, active: true, plugin, fault, text, protects: false }
+    }
+
+    pub fn key(&self) -> Key<'_> {
+        (self.kind, &self.name)
+    }
+
+    /// The list that a permission rule stands in: `deny`, `ask` or `allow`.
+    pub fn rule_list(&self) -> Option<&str> {
+        self.name.split(' ').next().filter(|_| self.kind == Kind::Rule)
+    }
+
+    /// Whether one of these top-level settings keys declares it.
+    pub fn is_under(&self, keys: &[String]) -> bool {
+        let declared_by = match self.kind {
+            _ if self.plugin.is_some() => "enabledPlugins",
+            Kind::Plugin => "enabledPlugins",
+            Kind::Setting => self.name.split('.').next().unwrap_or_default(),
+            Kind::Rule => "permissions",
+            Kind::Hook => "hooks",
+            _ => return false,
+        };
+        keys.iter().any(|key| key == declared_by)
+    }
+}
+
+impl Inventory {
+    pub fn by_key(&self) -> BTreeMap<Key<'_>, &Item> {
+        self.items.iter().map(|item| (item.key(), item)).collect()
+    }
+}

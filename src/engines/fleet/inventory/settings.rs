@@ -1,0 +1,122 @@
+//! Settings and permission rules as items.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::digest;
+use super::model::{Item, Kind};
+use crate::claude::facts::keys::{self, Shape};
+use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::{Session, secrecy};
+use crate::diagnostic::Location;
+use crate::model::text::{MASK, mask_secrets};
+use crate::system::context::Context;
+use crate::system::json::{JsonType, Node};
+
+/// What these hold is listed as items of other kinds.
+const LISTED_APART: [&str; 5] =
+    ["hooks", "enabledPlugins", "permissions.allow", "permissions.ask", "permissions.deny"];
+
+pub fn rule(context: &Context, rule: &PermissionRule) -> Item {
+    let digest = digest::of(&mask_secrets(&digest::portable(context, &rule.text)));
+    Item {
+        text: Some(mask_secrets(&rule.text)),
+        protects: rule.behavior == Behavior::Deny,
+        ..Item::new(Kind::Rule, format!("{} {digest}", rule.behavior), digest)
+    }
+}
+
+/// Each setting that takes effect, with the places where a problem with it may be reported.
+pub fn all(session: &Session<'_>) -> Vec<(Item, Vec<Location>)> {
+    let mut paths = BTreeSet::new();
+    for member in session.files().filter_map(|file| file.loaded()).flat_map(Node::members) {
+        let key = member.key();
+        // A key that looks like a token may be a value that was pasted in the wrong place.
+        if key == "env" || keys::SECTIONS.contains(&key) {
+            let inner = member.members().map(Node::key).filter(|inner| secrecy::is_a_name(inner));
+            paths.extend(inner.map(|inner| format!("{key}.{inner}")));
+        } else if !key.starts_with('$') && !key.contains('.') && secrecy::is_a_name(key) {
+            paths.insert(key.to_owned());
+        }
+    }
+    paths.retain(|path| !LISTED_APART.contains(&path.as_str()));
+    paths.iter().filter_map(|path| setting(session, path)).collect()
+}
+
+fn setting(session: &Session<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
+    let mut values: Vec<_> = session.values(path).map(|(_, value)| value).collect();
+    let strongest = *values.first()?;
+    // Lists and objects add up across layers.
+    let is_scalar = !strongest.is(JsonType::List) && !strongest.is(JsonType::Object);
+    values.truncate(if is_scalar { 1 } else { values.len() });
+    let masker = Masker { context: session.context(), is_known: keys::demands(path).is_some() };
+    let masked = |value: &Node<'_>| match path.starts_with("env.") {
+        true => MASK.to_owned(),
+        false => masker.value(*value, value.key()).to_string(),
+    };
+    let digest = digest::of(&values.iter().map(masked).collect::<String>());
+    let text = match strongest.as_str() {
+        _ if path.starts_with("env.") || !is_scalar => None,
+        Some(text) => value_with_digest(path, &digest)
+            .map(String::from)
+            .or_else(|| Some(secrecy::shown(strongest.key(), text)).filter(|shown| shown != MASK)),
+        None => Some(strongest.raw().to_owned()).filter(|_| masker.is_known),
+    };
+    let places = vec![strongest.span().location(), strongest.key_span().location()];
+    Some((Item { text, ..Item::new(Kind::Setting, path, digest) }, places))
+}
+
+/// Where a setting has only a few possible values, the one that has this digest.
+pub fn value_with_digest(path: &str, wanted: &str) -> Option<&'static str> {
+    let is_it = |json: &str| digest::of(json) == wanted;
+    match keys::demands(path)?.0 {
+        Shape::Boolean => ["true", "false"].into_iter().find(|truth| is_it(truth)),
+        Shape::OneOf(words) => words.iter().copied().find(|word| is_it(&format!("\"{word}\""))),
+        _ => None,
+    }
+}
+
+struct Masker<'a> {
+    context: &'a Context,
+    /// The setting is one of Claude Code's. Any other may be a misspelt `env`.
+    is_known: bool,
+}
+
+impl Masker<'_> {
+    /// The value without its secrets, and in one order.
+    fn value(&self, node: Node<'_>, key: &str) -> Value {
+        let is_hidden = secrecy::HIDDEN_BELOW.iter().any(|hidden| hidden.eq_ignore_ascii_case(key));
+        let child = |child: Node<'_>, key: &str| match is_hidden {
+            true => Value::Null,
+            false => self.value(child, key),
+        };
+        match node.json_type() {
+            JsonType::Object => {
+                let mut members: Vec<_> = node.members().collect();
+                members.sort_by_key(|member| member.key());
+                let named =
+                    |member: Node<'_>| (self.text(member.key()), child(member, member.key()));
+                members.into_iter().map(named).collect()
+            }
+            JsonType::List => {
+                let items = node.items().map(|item| child(item, key).to_string());
+                items.collect::<BTreeSet<_>>().into_iter().collect()
+            }
+            JsonType::Text => {
+                let text = digest::portable(self.context, node.as_str().unwrap_or_default());
+                match secrecy::shown(key, &text) {
+                    shown if shown == MASK && self.is_known => mask_secrets(&text).into(),
+                    shown => shown.replace('"', "").into(),
+                }
+            }
+            JsonType::Number if self.is_known => node.as_f64().into(),
+            JsonType::Number => MASK.into(),
+            JsonType::Boolean | JsonType::Null => node.to_value(),
+        }
+    }
+
+    fn text(&self, text: &str) -> String {
+        mask_secrets(&digest::portable(self.context, text))
+    }
+}

@@ -1,0 +1,200 @@
+//! Takes this machine's inventory from the session that applies in every folder.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
+
+use strum::VariantArray;
+
+use super::faults::Faults;
+use super::model::{Inventory, Item, Kind, VERSION};
+use super::{digest, hooks, settings};
+use crate::claude::extensions::{ExtensionKind, Listed};
+use crate::claude::hooks::Owner;
+use crate::claude::mcp::Server;
+use crate::claude::memory::{MemoryFile, MemoryState};
+use crate::claude::permissions::PermissionRule;
+use crate::claude::permissions::paths::Anchors;
+use crate::claude::plugins::{Absence, Plugin, PluginState};
+use crate::claude::{self, LayerKind, Session};
+use crate::diagnostic::{HostSection, Location};
+use crate::model::path::name_of;
+use crate::model::text::{mask_command, mask_secrets, mask_url};
+use crate::project::{Checked, Depth, Site};
+use crate::rules::{self, permissions::defect};
+use crate::system::json::Node;
+use crate::system::parallel;
+
+const FILES_PER_THREAD: usize = 32;
+
+/// An item, and the places where a problem with it may be reported.
+type Placed = (Item, Vec<Location>);
+
+/// With `Depth::Interactive`, a program that is not on this process's `PATH` is a fault.
+pub fn take(site: &Site<'_>, depth: Depth) -> Inventory {
+    let session = &Session::new(&site.home, None);
+    let checked = rules::check_host(site, depth);
+    let memory: Vec<_> =
+        session.memory().files.iter().filter(|file| file.state != MemoryState::Missing).collect();
+    let placed = (guards(session).into_iter())
+        .chain(settings::all(session))
+        .chain(session.servers().all.iter().map(|found| server(session, found)))
+        .chain(session.plugins().iter().map(plugin))
+        .chain(parallel::map_busy(&session.extensions(), FILES_PER_THREAD, |listed| {
+            extension(session, listed)
+        }))
+        .chain(parallel::map_busy(&memory, FILES_PER_THREAD, |file| memory_file(session, file)));
+    let mut faults = Faults::new(site.context, &checked.diagnostics);
+    let items = placed.map(|(item, places)| Item { fault: faults.claim(places), ..item }).collect();
+    Inventory {
+        version: VERSION,
+        items: with_distinct_names(items),
+        faults: faults.rest(),
+        local_keys: site.context.config.host.local_keys.clone(),
+        unread: unread(site, checked),
+        has_dropped_file: (session.files())
+            .any(|file| !file.document.is_absent() && file.loaded().is_none()),
+    }
+}
+
+/// The deny rules and blocking hooks that are in effect, which is much less work than `take`.
+pub fn protections(session: &Session<'_>) -> BTreeSet<(Kind, String)> {
+    names_of_protections(guards(session).into_iter().map(|(item, _)| item).collect())
+}
+
+/// The deny rules and blocking hooks that some version of `settings.json` declares, and its plugins.
+pub fn protections_in(session: &Session<'_>, root: Node<'_>) -> BTreeSet<(Kind, String)> {
+    let rules = PermissionRule::all_in(LayerKind::User, root);
+    let mut items: Vec<_> =
+        rules.iter().map(|rule| settings::rule(session.context(), rule)).collect();
+    if root.is_true_at("disableAllHooks") {
+        return names_of_protections(items);
+    }
+    let read = |table| claude::hooks::read(table, LayerKind::User, &Owner::Settings, &mut vec![]);
+    let declared = root.get("hooks").map(read).unwrap_or_default();
+    items.extend(hooks::distinct(declared.iter()).map(|hook| hooks::item(session, hook)));
+    let switches = root.get("enabledPlugins").into_iter().flat_map(Node::members);
+    let plugins = switches.filter(|switch| switch.as_bool() != Some(false));
+    let mut names = names_of_protections(items);
+    names.extend(plugins.map(|switch| (Kind::Plugin, switch.key().to_owned())));
+    names
+}
+
+fn names_of_protections(items: Vec<Item>) -> BTreeSet<(Kind, String)> {
+    let protecting = with_distinct_names(items).into_iter().filter(|it| it.protects && it.active);
+    protecting.map(|item| (item.kind, item.name)).collect()
+}
+
+/// The hooks and the permission rules.
+fn guards(session: &Session<'_>) -> Vec<Placed> {
+    let hooks = hooks::distinct(session.declared_hooks()).map(|hook| {
+        let item = Item {
+            active: session.hooks_disabled_by(hook.layer).is_none(),
+            plugin: hook.plugin_root().and_then(|root| plugin_holding(session, root)),
+            ..hooks::item(session, hook)
+        };
+        let selectors = hook.matcher.iter().chain(&hook.condition).map(|text| &text.span);
+        (item, [&hook.span].into_iter().chain(selectors).map(|span| span.location()).collect())
+    });
+    let anchors = Anchors::of(session);
+    let rules = session.files().flat_map(|file| &file.rules).map(|rule| {
+        let active = session.rules_disabled_by(rule.layer).is_none()
+            && defect(session, &anchors, rule).is_none_or(|defect| !defect.certain);
+        (Item { active, ..settings::rule(session.context(), rule) }, vec![rule.span.location()])
+    });
+    hooks.chain(rules).collect()
+}
+
+fn plugin_holding(session: &Session<'_>, path: &Path) -> Option<String> {
+    let holds_it =
+        |plugin: &&Plugin| plugin.loaded().is_some_and(|its| path.starts_with(&its.root));
+    session.plugins().iter().find(holds_it).map(|plugin| plugin.id.clone())
+}
+
+fn server(session: &Session<'_>, server: &Server) -> Placed {
+    let starts = match &server.launch {
+        Some(launch) => mask_command(&name_of(Path::new(&launch.command))),
+        None => server.templates.first().map(|url| mask_url(&url.value)).unwrap_or_default(),
+    };
+    let item = Item {
+        active: server.is_started(),
+        plugin: server.plugin_root.as_ref().and_then(|root| plugin_holding(session, root)),
+        ..Item::new(Kind::Server, &server.name, digest::of(&starts))
+    };
+    let launch = server.launch.iter().map(|launch| launch.span.location());
+    (item, launch.chain([server.span.location()]).collect())
+}
+
+fn plugin(plugin: &Plugin) -> Placed {
+    let version = plugin.present().and_then(|contents| contents.manifest.at("version")?.as_str());
+    let item = Item {
+        active: plugin.loaded().is_some()
+            || matches!(plugin.state, PluginState::Absent(Absence::Unrecorded)),
+        text: version.map(mask_secrets),
+        ..Item::new(Kind::Plugin, &plugin.id, digest::of(version.unwrap_or_default()))
+    };
+    (item, plugin.switch.iter().map(|(_, span)| span.location()).collect())
+}
+
+fn extension(session: &Session<'_>, listed: &Listed<'_>) -> Placed {
+    let (extension, path) = (listed.extension, listed.extension.path());
+    let kind = match extension.kind {
+        ExtensionKind::Skill => Kind::Skill,
+        ExtensionKind::Agent => Kind::Agent,
+        ExtensionKind::Command => Kind::Command,
+    };
+    let item = Item {
+        active: listed.is_active(),
+        plugin: plugin_holding(session, path).filter(|_| extension.layer == LayerKind::Plugin),
+        ..Item::new(kind, &extension.name, digest::of_file(session.context(), path))
+    };
+    (item, vec![Location::of_file(path)])
+}
+
+fn memory_file(session: &Session<'_>, file: &MemoryFile) -> Placed {
+    let context = session.context();
+    // An import is found from the real place of the file that holds it, which differs by machine.
+    let name = match (&file.imported_by, file.path.strip_prefix(&session.home.managed_folder)) {
+        (Some(import), _) => format!("@{}", digest::portable(context, &import.value)),
+        (None, Ok(inside)) => format!("managed {}", inside.display()),
+        (None, Err(_)) => digest::portable_path(context, &file.path).replace("~/.claude/", ""),
+    };
+    let item = Item {
+        active: matches!(file.state, MemoryState::Loaded | MemoryState::OnDemand),
+        ..Item::new(Kind::Memory, name, digest::of_file(context, &file.path))
+    };
+    (item, vec![Location::of_file(&file.path)])
+}
+
+/// Sorted. A rule that stands twice counts once; of other items with one name, the second is `name #2`.
+fn with_distinct_names(mut items: Vec<Item>) -> Vec<Item> {
+    items.sort_by(|a, b| (a.key(), !a.active, &a.digest).cmp(&(b.key(), !b.active, &b.digest)));
+    let mut rules = HashSet::new();
+    items.retain(|item| item.kind != Kind::Rule || rules.insert(item.name.clone()));
+    for namesakes in items.chunk_by_mut(|a, b| a.key() == b.key()) {
+        for (number, item) in (1..).zip(namesakes).skip(1) {
+            item.name = format!("{} #{number}", item.name);
+        }
+    }
+    items
+}
+
+fn unread(site: &Site<'_>, checked: &Checked) -> BTreeMap<Kind, String> {
+    const IN_FOLDERS: &[Kind] =
+        &[Kind::Server, Kind::Plugin, Kind::Skill, Kind::Agent, Kind::Command, Kind::Memory];
+    let in_state = site.home.state().err();
+    let in_files = checked.errors.iter().filter(|(_, error)| Some(error) != in_state);
+    let in_files = in_files.map(|(section, error)| match section {
+        HostSection::Settings => (Kind::VARIANTS, error),
+        HostSection::Hooks => (&[Kind::Hook][..], error),
+        _ => (IN_FOLDERS, error),
+    });
+    let mut unread = BTreeMap::new();
+    for (kinds, error) in in_files.chain(in_state.map(|error| (&[Kind::Server][..], error))) {
+        for kind in kinds.iter().filter(|kind| **kind != Kind::Unknown) {
+            unread
+                .entry(*kind)
+                .or_insert_with(|| digest::portable(site.context, &error.to_string()));
+        }
+    }
+    unread
+}

@@ -1,0 +1,102 @@
+//! Deny rules and blocking hooks that went lately, for a session's brief.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use chrono::TimeDelta;
+
+use super::clipped::{Name, Word};
+use super::event::{Entry, Event, ItemState};
+use super::ledger;
+use crate::claude::Session;
+use crate::claude::settings::SETTINGS;
+use crate::dotfiles::chezmoi;
+use crate::dotfiles::source::Tree;
+use crate::engines::fleet::inventory::{self, Kind};
+use crate::model::time::Stamp;
+use crate::project::Site;
+use crate::system::json::JsonFile;
+use crate::system::read;
+
+const LATELY: TimeDelta = TimeDelta::days(1);
+
+/// Kinds and names, as the ledger spells them.
+type Protections = BTreeSet<(Word, Name)>;
+
+/// A sentence for each that is still gone, and that the source did not remove. Newest first.
+pub fn lost_protections(site: &Site<'_>) -> Vec<String> {
+    let context = site.context;
+    let since = Stamp(context.now.0 - LATELY);
+    let recent = ledger::recent_inventory_events(&ledger::path(context), since);
+    let mut lost: Vec<_> = recent.iter().rev().filter_map(loss).collect();
+    if lost.is_empty() {
+        return Vec::new();
+    }
+    let session = Session::new(&site.home, None);
+    let mut accounted_for = as_recorded(inventory::protections(&session));
+    lost.retain(|(item, _)| accounted_for.insert(key(item)));
+    let by_source = if lost.is_empty() { None } else { removed_by_source(site, &session) };
+    let is_intended = |item: &ItemState| {
+        let its_plugin = item.plugin.as_ref().map(|id| (Word::new(Kind::Plugin), Name::new(id)));
+        let mut keys = its_plugin.into_iter().chain([key(item)]);
+        by_source.as_ref().is_some_and(|removed| keys.any(|key| removed.contains(&key)))
+    };
+    let sentence = |(item, at): (&ItemState, Stamp)| {
+        let when = at.min(context.now).relative_to(context.now);
+        format!("{}, which went {when} (bob events --since 1d)", item.title())
+    };
+    lost.into_iter().filter(|(item, _)| !is_intended(item)).map(sentence).collect()
+}
+
+fn loss(entry: &Entry) -> Option<(&ItemState, Stamp)> {
+    match &entry.change.event {
+        Event::ItemRemoved(item) if item.protects => Some((item, entry.at)),
+        Event::ItemChanged { item, protected: true, .. } if !item.protects => {
+            Some((item, entry.at))
+        }
+        _ => None,
+    }
+}
+
+fn key(item: &ItemState) -> (Word, Name) {
+    (item.kind.clone(), item.name.clone())
+}
+
+fn as_recorded(protections: BTreeSet<(Kind, String)>) -> Protections {
+    protections.into_iter().map(|(kind, name)| (Word::new(kind), Name::new(name))).collect()
+}
+
+/// What some commit of the source's settings had, and they no longer have.
+fn removed_by_source(site: &Site<'_>, session: &Session<'_>) -> Option<Protections> {
+    let (context, source) = (site.context, site.source()?);
+    let (repo, file) = (source.repo()?, settings_in(source.tree.as_ref()?)?);
+    let within = [file.strip_prefix(&repo.root).ok()?.to_owned()];
+    let declared = |bytes: &Vec<u8>| {
+        let parsed = JsonFile::from_bytes(&file, bytes.clone()).ok()?;
+        Some(as_recorded(inventory::protections_in(session, parsed.root())))
+    };
+    // Through a link, whatever edits the home's file edits the source's, so only a commit counts.
+    let present = match read::lead_to_same(&file, &context.home.join(SETTINGS)) {
+        true => {
+            let committed = repo.files_at(context, "HEAD", &within).ok()?.pop()?.blob;
+            repo.contents(context, &[&committed]).remove(&committed)?
+        }
+        false => read::bytes(&file).ok()??,
+    };
+    let present = declared(&present)?;
+    let history = repo.history(context, &within);
+    let blobs: std::collections::HashSet<_> = history.versions.iter().map(|it| &it.blob).collect();
+    let past = repo.contents(context, &Vec::from_iter(blobs));
+    Some(past.values().filter_map(declared).flatten().filter(|it| !present.contains(it)).collect())
+}
+
+fn settings_in(tree: &Tree) -> Option<PathBuf> {
+    if tree.chezmoi.is_none() {
+        return Some(tree.folder.join(SETTINGS));
+    }
+    let becomes_settings = |entry: &std::fs::DirEntry| {
+        chezmoi::target_of(entry.file_name().as_ref())
+            .is_some_and(|it| it.relative == Path::new(SETTINGS))
+    };
+    read::entries(&tree.folder).ok()?.into_iter().find(becomes_settings).map(|entry| entry.path())
+}

@@ -1,0 +1,77 @@
+//! What waits for a person. Whatever the monitor can notify of is status first.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::adapters::work_items;
+use crate::claude::Place;
+use crate::engines::fleet::{Row, RowState};
+use crate::envelope::{Wait, Waiting};
+use crate::model::shell::ShellLine;
+use crate::project::Site;
+use crate::system::context::Context;
+use crate::system::parallel;
+
+/// Most projects have no work items, which takes one look to see.
+const PROJECTS_PER_THREAD: usize = 32;
+
+/// The work items at a human gate. One that several worktrees hold stands once, for the first of `roots`.
+pub fn at_gates(site: &Site<'_>, roots: &[PathBuf]) -> Vec<Waiting> {
+    let context = site.context;
+    let read = |root: &PathBuf| work_items::read(context, root)?.ok();
+    let mut seen = BTreeSet::new();
+    let mut waiting = Vec::new();
+    for (root, reports) in roots.iter().zip(parallel::map_busy(roots, PROJECTS_PER_THREAD, read)) {
+        let Some(reports) = reports else { continue };
+        let main = Place::at(context, root).main;
+        for report in &reports {
+            if let Some(gate) = report.waiting_at_human_gate()
+                && seen.insert((main.clone(), report.work_item.clone(), gate.to_owned()))
+            {
+                waiting.push(at_gate(site, root, &report.work_item, gate));
+            }
+        }
+    }
+    waiting
+}
+
+fn at_gate(site: &Site<'_>, root: &Path, work_item: &str, gate: &str) -> Waiting {
+    let project = site.project(root).name;
+    let mut command = ShellLine::new("bob check");
+    if site.context.cwd != root {
+        command = command.syntax("--repo").path(root);
+    }
+    if work_item.starts_with('-') {
+        command = command.syntax("--");
+    }
+    Waiting {
+        message: format!("{work_item} in {project} is at {gate}"),
+        command: command.arg(work_item),
+        about: Wait::Gate {
+            project,
+            path: root.into(),
+            work_item: work_item.to_owned(),
+            gate: gate.to_owned(),
+        },
+    }
+}
+
+/// A config that declares no other machine takes in whichever publishes, so nothing waits there.
+pub fn undeclared_machines(context: &Context, rows: &[Row]) -> Vec<Waiting> {
+    let declared: BTreeSet<_> = context.config.fleet.machines().map(|known| &known.name).collect();
+    if declared.iter().all(|name| **name == context.machine) {
+        return Vec::new();
+    }
+    // A stray or half-copied file is not known to be a machine's.
+    let is_new = |row: &&Row| {
+        !row.is_own && row.state != RowState::Unreadable && !declared.contains(&row.machine)
+    };
+    let waiting = |Row { machine, .. }: &Row| Waiting {
+        about: Wait::Machine { machine: machine.clone() },
+        message: format!(
+            "{machine} is in the share, but not in [[fleet.machines]]; add it, or delete {machine}.json"
+        ),
+        command: ShellLine::new("bob fleet diff").arg(machine.as_str()),
+    };
+    rows.iter().filter(is_new).map(waiting).collect()
+}
