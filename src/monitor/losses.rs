@@ -1,6 +1,7 @@
 //! Deny rules and blocking hooks that went lately, for a session's brief.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
@@ -85,7 +86,7 @@ fn removed_by_source(site: &Site<'_>, session: &Session<'_>) -> Option<Protectio
     };
     let present = declared(&present)?;
     let history = repo.history(context, &within);
-    let blobs: std::collections::HashSet<_> = history.versions.iter().map(|it| &it.blob).collect();
+    let blobs: HashSet<_> = history.versions.iter().map(|it| &it.blob).collect();
     let past = repo.contents(context, &Vec::from_iter(blobs));
     Some(past.values().filter_map(declared).flatten().filter(|it| !present.contains(it)).collect())
 }
@@ -94,7 +95,7 @@ fn settings_in(tree: &Tree) -> Option<PathBuf> {
     if tree.chezmoi.is_none() {
         return Some(tree.folder.join(SETTINGS));
     }
-    let becomes_settings = |entry: &std::fs::DirEntry| {
+    let becomes_settings = |entry: &DirEntry| {
         chezmoi::target_of(entry.file_name().as_ref())
             .is_some_and(|it| it.relative == Path::new(SETTINGS))
     };

@@ -35,7 +35,7 @@ pub fn diff(page: &mut Page, diff: &FleetDiff, now: Stamp) {
     let basis = match (diff.source, diff.generated_at) {
         _ if diff.error.is_some() && differences.is_empty() => String::new(),
         (Some(Origin::Ssh), _) => format!(" ({there} was asked just now)"),
-        (_, Some(at)) => format!(" ({there}'s snapshot is from {})", at.relative_to(now)),
+        (_, Some(at)) => format!(" ({there} as it was {})", at.relative_to(now)),
         _ => String::new(),
     };
     page.wrap(0, 2, conclusion.then(Tone::Dim, basis));

@@ -1,23 +1,23 @@
 //! A service has a shorter `PATH` than the user's shell, and none of its credentials. What it cannot
 //! know is carried over from the snapshot before.
 
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
 
 use crate::adapters::composed::Snapshot;
 use crate::engines::backups::{Environment, Freshness};
-use crate::engines::fleet::inventory::Inventory;
+use crate::engines::fleet::inventory::{Inventory, Item};
 use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{inventory_in, store};
 use crate::model::time::Stamp;
-use crate::rules::hooks::start::PROGRAM_MISSING;
-use crate::rules::mcp::CANNOT_START;
 use crate::system::context::Context;
 
 /// The parts of this machine's last snapshot that a service may be unable to find out again.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct Earlier {
-    tools: std::collections::BTreeMap<String, Option<String>>,
+    tools: BTreeMap<String, Option<String>>,
     pub runners: Runners,
     projects: Vec<EarlierProject>,
     #[serde(skip)]
@@ -89,12 +89,11 @@ impl Earlier {
     /// An item that is unchanged, and found its program before, is taken to find it still.
     pub fn excuse_missing_programs(&self, snapshot: &mut Snapshot) {
         let earlier = self.inventory.as_ref().map(Inventory::by_key).unwrap_or_default();
-        for item in &mut snapshot.inventory.items {
-            let worked = earlier
-                .get(&(item.kind, &item.name.clone()))
-                .is_some_and(|earlier| earlier.fault.is_none() && earlier.digest == item.digest);
-            let on_the_path = [PROGRAM_MISSING.id, CANNOT_START.id];
-            item.fault.take_if(|fault| worked && on_the_path.contains(&fault.id.as_str()));
+        for item in snapshot.inventory.items.iter_mut().filter(|item| item.lacks_program) {
+            let worked = |earlier: &&Item| earlier.fault.is_none() && earlier.digest == item.digest;
+            if earlier.get(&item.key()).is_some_and(worked) {
+                item.fault = None;
+            }
         }
     }
 }

@@ -31,11 +31,8 @@ pub fn build(site: &Site<'_>, purpose: Purpose) -> Snapshot {
     let earlier = Earlier::read(site.context);
     let stores = if purpose == Purpose::Answer { Stores::LeftAlone } else { Stores::Read };
     let mut snapshot = observe(site, &earlier, stores);
-    let has_short_path = earlier.had_longer_path(site.context);
-    if has_short_path {
+    if purpose == Purpose::Service || earlier.had_longer_path(site.context) {
         earlier.excuse_missing_programs(&mut snapshot);
-    }
-    if has_short_path || purpose == Purpose::Service {
         earlier.fill_in_versions(&mut snapshot);
         earlier.fill_in_backups(&mut snapshot);
     }

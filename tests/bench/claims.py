@@ -11,6 +11,7 @@ import groups
 class Metric(Enum):
     TIME = "ms"
     MEMORY = "MiB"
+    OUTPUT = "KB"
 
 
 @dataclass(frozen=True)
@@ -30,8 +31,8 @@ def faster(times: int) -> Bound:
     return Bound(f"at most 1/{times}", operator.le, 1 / times)
 
 
-def under(mebibytes: int) -> Bound:
-    return Bound(f"under {mebibytes} MiB", operator.lt, mebibytes)
+def under(limit: int, metric: Metric = Metric.MEMORY) -> Bound:
+    return Bound(f"under {limit} {metric.value}", operator.lt, limit)
 
 
 LINEAR = at_most(12)
@@ -64,6 +65,11 @@ def memory(work: str, job: str, against: str | None, bound: Bound) -> Claim:
     return Claim(f"{work}: memory", Metric.MEMORY, job, against, bound)
 
 
+def output(work: str, job: str, kilobytes: int) -> Claim:
+    bound = under(kilobytes, Metric.OUTPUT)
+    return Claim(f"{work}: size", Metric.OUTPUT, job, None, bound)
+
+
 def tenfold(work: str, larger: str, smaller: str) -> tuple[Claim, Claim]:
     work = f"{work}, {larger}"
     return time(work, larger, smaller, LINEAR), memory(work, larger, smaller, LINEAR)
@@ -86,6 +92,7 @@ GROUPS = {
             memory("Heavy front door", "300 rules", None, under(25)),
             time("Heavy, 3,000 rules", "3,000 rules", "300 rules", at_most(13)),
             time("`bob why`, heavy", "why", "git status", at_most(4)),
+            output("Heavy snapshot", "snapshot", 200),
         ),
     ),
     "drift": Group(
@@ -110,6 +117,19 @@ GROUPS = {
                 "front door, 100 machines",
                 LINEAR,
             ),
+        ),
+    ),
+    "large-snapshots": Group(
+        groups.large_snapshots,
+        (time("Front door, 1,000 heavy machines", "heavy", "typical", at_most(1.25)),),
+    ),
+    "long-ledger": Group(
+        groups.long_ledger,
+        (
+            time("Front door, 100,000 events", "front door", "git status", at_most(3)),
+            memory("Front door, 100,000 events", "front door", None, under(15)),
+            time("Brief, 100,000 events", "brief", "git status", at_most(3)),
+            memory("Brief, 100,000 events", "brief", None, under(15)),
         ),
     ),
     "deadlines": Group(

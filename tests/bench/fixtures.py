@@ -181,6 +181,12 @@ def stored_machines(world: World, count: int, projects_each: int) -> None:
         world.write(f"share/{name}.json", text + "\n")
 
 
+def replace_inventories(world: World, inventory: object) -> None:
+    for file in (world.home / "share").iterdir():
+        snapshot = json.loads(file.read_text()) | {"inventory": inventory}
+        world.write(file, json.dumps(snapshot, separators=(",", ":")) + "\n")
+
+
 def ledger(world: World, events: int) -> None:
     """Findings raised and cleared in turn, chained as docs/monitor.md describes."""
     lines = []

@@ -66,6 +66,9 @@ def heavy(bench: Bench) -> Jobs:
     why = (bench.bob, "why", "Bash(tool0 run x && cat src/main.rs)")
     return jobs | {
         "git status": world.job(*git, folder=project, says=NOTHING),
+        "snapshot": world.job(
+            bench.bob, "fleet", "snapshot", "--json", says='("kind":"rule".*?){300}'
+        ),
         "why": world.job(*why, folder=project, says="^allow: an allow rule"),
     }
 
@@ -128,6 +131,36 @@ def fleet(bench: Bench) -> Jobs:
             world, project, machines
         )
     return jobs
+
+
+def large_snapshots(bench: Bench) -> Jobs:
+    """The same front door, beside snapshots of two sizes."""
+    typical, heavy_one = (
+        bench.world("typical-snapshots"),
+        bench.world("heavy-snapshots"),
+    )
+    jobs = {}
+    for name, world in (("typical", typical), ("heavy", heavy_one)):
+        project = _typical_machine(world, projects=1, machines=1_000)
+        jobs[name] = _front_door_job(world, project, machines=1_000)
+    model = bench.world("heavy-model")
+    fixtures.heavy_session(model, _typical_machine(model, 1, machines=0), rules=300)
+    inventory = model.json(bench.bob, "fleet", "snapshot", "--json")["inventory"]
+    fixtures.replace_inventories(heavy_one, inventory)
+    return jobs
+
+
+def long_ledger(bench: Bench) -> Jobs:
+    world = bench.world("long-ledger")
+    project = _typical_machine(world, projects=1, machines=3)
+    fixtures.ledger(world, 100_000)
+    git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
+    brief = (bench.bob, "status", "--format=brief")
+    return {
+        "front door": _front_door_job(world, project, machines=3),
+        "brief": world.job(*brief, folder=project, says=NOTHING),
+        "git status": world.job(*git, folder=project, says=NOTHING),
+    }
 
 
 def deadlines(bench: Bench) -> Jobs:

@@ -59,6 +59,13 @@ class Meter:
         runs = range(self.effort.memory_runs)
         return [statistics.median(self.run_once(job) for _ in runs) for job in jobs]
 
+    def kilobytes(self, jobs: Sequence[Job]) -> list[float]:
+        """The size of what each job prints."""
+        printed = [job.world.run(*job.argv, folder=job.folder) for job in jobs]
+        for job, text in zip(jobs, printed, strict=True):
+            job.check(0, text, "")
+        return [len(text.encode()) / 1000 for text in printed]
+
     def run_once(self, job: Job) -> float:
         """Checks the job's answer, and returns its peak in MiB.
 

@@ -58,6 +58,8 @@ def measure(
                 yield report.Result(claim, *meter.milliseconds(sides))
             case Metric.MEMORY:
                 yield report.Result(claim, *meter.mebibytes(sides))
+            case Metric.OUTPUT:
+                yield report.Result(claim, *meter.kilobytes(sides))
 
 
 def run(arguments: argparse.Namespace, folder: Path) -> int:

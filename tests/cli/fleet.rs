@@ -1,5 +1,8 @@
 //! The fleet scope, with a stand-in for `ssh`.
 
+mod diff;
+mod publishing;
+
 use serde_json::{Value, json};
 
 use crate::world::{BOB, World, ago, each, hooks, section, wait_until};
@@ -18,7 +21,7 @@ fn declare(world: &World, names: &[&str], ssh: bool) {
         )
     };
     world.config(&format!(
-        "timeout = '1s'\n[fleet]\nshare = '~/share'\n{}",
+        "timeout = '60s'\n[fleet]\nshare = '~/share'\n{}",
         names.iter().map(machine).collect::<String>()
     ));
     world.write("share/.stfolder", "");
@@ -153,6 +156,7 @@ fn a_failed_pull_keeps_the_good_snapshot() {
     for (ssh, cause) in [
         ("echo 'Connection refused' >&2; exit 255".to_owned(), "Connection refused"),
         ("exit 127".to_owned(), "bob was not found there"),
+        ("echo \"unrecognized subcommand 'fleet'\" >&2; exit 2".to_owned(), "another program"),
         (r#"echo '{"schema": "bob-fleet-snapshot/1", "mach'"#.to_owned(), "no whole snapshot"),
         (format!("echo '{}'", snapshot("other", "0s")), "a snapshot of other"),
         (format!("echo '{}'", snapshot("laptop", "-1h")), "clock"),
@@ -169,10 +173,6 @@ fn hung_machines_wait_together() {
     let world = World::new();
     let names: Vec<_> = (0..32).map(|number| format!("m{number}")).collect();
     declare(&world, &names.iter().map(String::as_str).collect::<Vec<_>>(), true);
-    world.write(
-        ".config/bob/config.toml",
-        world.read(".config/bob/config.toml").replace("1s", "30s"),
-    );
     // Each gives up only once all have started, which they could not if they took turns.
     world.program("ssh", &format!("until [ $(grep -c ^ssh '{}/calls') -ge 32 ]; do sleep 0.2; done; echo together >&2; exit 255", world.root.display()));
     assert_eq!(world.bob("fleet view --json").exits(1).out.matches("together").count(), 32);
@@ -183,6 +183,9 @@ fn no_child_outlives_a_deadline_or_ctrl_c() {
     for interrupt in [false, true] {
         let world = World::new();
         declare(&world, &["laptop"], true);
+        if !interrupt {
+            world.config(&world.read(".config/bob/config.toml").replace("60s", "2s"));
+        }
         world.sh("mkfifo alive").exits(0);
         world.program("ssh", &format!("sleep 600 > '{}' & wait", world.abs("alive")));
         let mut bob = world

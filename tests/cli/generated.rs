@@ -130,6 +130,7 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ("workspace", &["status --workspace #workspace"]),
     ("snapshot", &["fleet snapshot"]),
     ("fleet", &["fleet view"]),
+    ("fleet-diff", &["fleet diff laptop --no-live"]),
     ("fleet-rituals", &["status --scope fleet #rituals"]),
     ("publish", &["fleet pull"]),
     ("warp", &["warp status"]),

@@ -28,4 +28,5 @@ mod stored;
 mod surfaces;
 mod truth;
 mod usage;
+mod waiting;
 mod world;

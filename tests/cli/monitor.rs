@@ -1,5 +1,6 @@
 //! `bob monitor`: what it records, and how it runs.
 
+mod changes;
 mod ledger;
 mod notifications;
 
@@ -111,7 +112,7 @@ fn only_changes_are_recorded() {
     round(&world, "4h");
     assert_eq!(appended(&world), [""; 0]);
     break_guard(&world);
-    assert_eq!(appended(&world), ["finding-raised", "graded"]);
+    assert_eq!(appended(&world), ["item-added", "finding-raised", "graded"]);
     assert_eq!(appended(&world), [""; 0]);
     world.chmod(".claude/hooks/guard.sh", 0o755);
     assert_eq!(appended(&world), ["finding-cleared", "graded"]);
@@ -127,7 +128,7 @@ fn a_program_missing_from_a_service_path_is_no_fault() {
     for folder in [".claude", "code/shop/.claude"] {
         world.write_json(format!("{folder}/settings.json"), &hooks(&["only-in-my-shell"]));
     }
-    assert_eq!(appended(&world), [""; 0]);
+    assert_eq!(appended(&world), ["item-added"]);
 }
 
 #[test]
@@ -222,7 +223,7 @@ fn events_are_the_hosts_and_this_projects_newest_first() {
     lock_out(&world, "code/shop/.claude");
     round(&world, "0s");
     let before = world.fingerprint();
-    assert_eq!(each(&events(&world, "--limit 3"), "at"), [ago("1h"), ago("1h"), ago("2h")]);
+    assert_eq!(each(&events(&world, "--limit 4"), "at")[2..], [ago("1h"), ago("2h")]);
     assert!(!events(&world, "").to_string().contains("code/shop"));
     assert_eq!(events(&world, "--workspace --limit 1")[0]["project"], world.abs("code/shop"));
     assert_eq!(events(&world, "--limit 0"), json!([]));

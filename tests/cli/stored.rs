@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::world::{World, each, section};
+use crate::world::{GUARD, SCRIPT, World, each, hooks, section};
 
 fn parsed(sample: &str) -> Value {
     serde_json::from_str(sample).unwrap()
@@ -32,6 +32,21 @@ fn a_snapshot() {
     assert_eq!(section(&envelope, "fleet")["document"][0]["snapshot"], parsed(sample));
     assert_eq!(section(&envelope, "rituals")["document"]["upcoming"], 1);
     world.bob("fleet view --no-live").says("laptop fresh 6h ok c76d35d 2.1.358 share");
+}
+
+#[test]
+fn a_snapshot_with_an_inventory_beside_one_without() {
+    let world = World::new();
+    world.config("[fleet]\nshare = '~/share'\n");
+    world.write("share/laptop.json", include_str!("../samples/snapshot.json"));
+    world.write("share/studio.json", include_str!("../samples/snapshot-with-inventory.json"));
+    let mut settings = hooks(&[GUARD]);
+    settings["permissions"] = json!({"deny": ["Bash(shred *)"], "allow": ["Bash(make *)"]});
+    world.write_json(".claude/settings.json", &settings);
+    world.script(".claude/hooks/guard.sh", SCRIPT);
+    world.bob("status").exits(0).says("fleet OK (2)");
+    world.bob("fleet diff studio").exits(0);
+    world.bob("fleet diff laptop").exits(2).says("from an older bob");
 }
 
 #[test]

@@ -33,7 +33,7 @@ fn the_level_follows_the_verdict_in_every_scope() {
 #[test]
 fn actions_start_with_next_and_name_each_command_once() {
     let mut world = World::new();
-    assert_eq!(world.bob("actions --json").exits(0).json(), json!({"actions": []}));
+    assert_eq!(world.bob("actions --json").exits(0).json(), json!({"actions": [], "waiting": []}));
     world.source("");
     world.remove(".claude/hooks");
     world.link(".claude/agents/a.md", "/gone.md");
@@ -120,7 +120,9 @@ fn watching_prints_only_changes_and_ends_cleanly() {
     for interrupt in [true, false] {
         let mut world = World::new();
         world.unset("BOB_NOW");
-        world.program("clock", "printf '{\\n  \"at\": \"%s\"\\n}' $(date -u +%Y-%m-%dT%H:%M:%SZ)");
+        let fields = r#""at": "%s", "text": "checked at %s", "epoch": %s"#;
+        let times = "$(date -u +%Y-%m-%dT%H:%M:%SZ) 12:00:00.$$ $(date +%s).$$";
+        world.program("clock", &format!("printf '{{\\n  {fields}\\n}}' {times}"));
         world.config("[[engines]]\nname = 'clock'\ncommand = ['clock']\n");
         let args = ["status", "--watch", "--json", "--interval", "10ms"];
         let mut watch = world.command(BOB).args(args).stdout(Stdio::piped()).spawn().unwrap();
@@ -199,4 +201,17 @@ fn the_workspace_clears_an_outdated_record_and_actions_report_its_errors() {
     );
     world.write(".claude.json", "{");
     world.bob("actions --workspace").exits(0).says("run: bob status --workspace");
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn two_paths_that_are_not_utf8_give_two_series() {
+    use std::os::unix::ffi::OsStrExt;
+    let world = World::new();
+    world.config("project_roots = ['~/code']\n");
+    for name in [b"code/\xfe", b"code/\xff"].map(|name| std::ffi::OsStr::from_bytes(name)) {
+        world.init(name, "");
+        world.write(std::path::Path::new(name).join(".claude/settings.json"), "{}");
+    }
+    world.bob("status --workspace --format prometheus").says(r#"/\\xfe"}"#).says(r#"/\\xff"}"#);
 }

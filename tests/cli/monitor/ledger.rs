@@ -12,6 +12,9 @@ use crate::world::{NOW, World, each};
 /// As released. It is only ever appended to.
 const SAMPLE: &str = include_str!("../../samples/events.jsonl");
 
+/// The same ledger, carried on with the types that came later.
+const LATER: &str = include_str!("../../samples/events-continued.jsonl");
+
 /// A ledger of these payloads, built as the manual describes.
 fn chained(payloads: &[Value]) -> String {
     let mut hash = "0".repeat(64);
@@ -30,9 +33,10 @@ fn chained(payloads: &[Value]) -> String {
 #[test]
 fn the_stored_sample_verifies_and_lists_whole() {
     let world = World::new();
-    world.write(LEDGER, SAMPLE);
+    let sample = [SAMPLE, LATER].concat();
+    world.write(LEDGER, &sample);
     let stored: Value =
-        SAMPLE.lines().rev().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
+        sample.lines().rev().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect();
     let verified = world.bob("ledger verify --json").exits(0).json();
     assert_eq!(verified["last_good_hash"], stored[0]["hash"]);
     assert_eq!(events(&world, "--workspace --limit 1000"), stored);
@@ -115,12 +119,16 @@ fn a_write_that_does_not_fit_is_taken_back() {
     let before = world.read(LEDGER);
     break_guard(&world);
     super::lock_out(&world, "code/shop/.claude");
+    world.sh("ulimit -f 1; head -c 4096 /dev/zero > ~/block");
+    let block = world.read("block").len();
+    // More than a block is to be written, whatever its size on this system.
+    (0..8).for_each(|number| world.write(format!(".claude/commands/c{number}.md"), "Go."));
     // The first limit lets no byte through, and the second some.
-    for blocks in [1, before.len() / 512 + 1] {
+    for blocks in [before.len() / block, before.len() / block + 1] {
         world.sh(&format!("ulimit -f {blocks}; bob monitor --once")).exits(2).says("cannot record");
         assert_eq!(world.read(LEDGER), before);
     }
-    assert_eq!(appended(&world), ["finding-raised", "finding-raised", "graded", "graded"]);
+    assert_eq!(appended(&world)[9..], ["finding-raised", "finding-raised", "graded", "graded"]);
 }
 
 #[test]

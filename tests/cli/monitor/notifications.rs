@@ -83,6 +83,22 @@ fn a_work_item_notifies_once_at_each_wait() {
 }
 
 #[test]
+fn a_gate_that_worktrees_share_notifies_once() {
+    let mut world = machine();
+    work_item_at(&world, WORK_ITEM, "requirements-approval");
+    world.commit("code/shop");
+    world.git("code/shop", "worktree add -q ../one");
+    assert_eq!(sent(&world, &["3m"]), 1);
+    world.git("code/shop", "worktree add -q ../two");
+    work_item_at(&world, WORK_ITEM, "design");
+    assert_eq!(sent(&world, &["2m"]), 1);
+    work_item_at(&world, &WORK_ITEM.replace("shop", "two"), "design-approval");
+    assert_eq!(sent(&world, &["1m"]), 2);
+    world.cd("code/two");
+    world.bob("events").says("issue-1 waits at design-approval");
+}
+
+#[test]
 fn only_an_undeclared_machine_notifies() {
     let world = machine();
     world.config(&format!("{CONFIG}[[fleet.machines]]\nname = 'laptop'\n"));

@@ -187,6 +187,34 @@ fn a_pull_caches_the_far_machines_snapshot() {
 
 #[test]
 #[ignore = "needs ssh and sshd"]
+fn a_diff_names_a_hook_that_cannot_start_at_the_far_end() {
+    let fleet = Fleet::new();
+    for world in [&fleet.near, &fleet.far] {
+        world.write_json(".claude/settings.json", &hooks(&[GUARD]));
+        world.script(".claude/hooks/guard.sh", "#!/usr/bin/env -S guard-runner run\n");
+        world.program("guard-runner", "");
+    }
+    fleet.near.bob("fleet diff laptop").exits(0).says("laptop was asked just now");
+    fleet.far.remove(fleet.far.root.join("bin/guard-runner"));
+    let row = "guard.sh (PreToolUse Bash) runs cannot start: guard-runner is not on PATH";
+    fleet.near.bob("fleet diff laptop").exits(1).says(row);
+}
+
+#[test]
+#[ignore = "needs ssh and sshd"]
+fn another_program_called_bob_is_named_and_passed_over() {
+    let fleet = Fleet::new();
+    fleet.far.program("bob", "echo 'usage: bob use VERSION' >&2; exit 1");
+    fleet.fails_with("another program of that name");
+    for place in [".local/bin/bob-status", ".cargo/bin/bob"] {
+        fleet.far.link(place, BOB);
+        fleet.answers();
+        fleet.far.remove(place);
+    }
+}
+
+#[test]
+#[ignore = "needs ssh and sshd"]
 fn a_noisy_shell_start_up_is_passed_over() {
     let fleet = Fleet::new();
     let noise = r#"echo 'Welcome {back}'; echo '{"tip": 1}'; echo 'no tty' >&2; printf '\033]0;title\007\377'"#;
@@ -240,6 +268,10 @@ fn an_unknown_host_key_is_neither_asked_about_nor_accepted() {
     // The same connection does ask when `bob` is not the one to make it.
     fleet.near.sh("ssh laptop true").exits(255);
     assert_eq!(fleet.near.calls("askpass").len(), 1);
+    let config = fleet.near.read("ssh/config");
+    fleet.near.write("ssh/config", config + "StrictHostKeyChecking accept-new\n");
+    fleet.near.bob("fleet pull").exits(1).says("connect once with ssh laptop");
+    assert_eq!(fleet.near.read("ssh/known_hosts"), "");
 }
 
 #[test]

@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::digest::portable_path;
-use super::model::Fault;
+use super::model::{Fault, Item};
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
 use crate::rules::hooks::start::PROGRAM_MISSING;
+use crate::rules::mcp::CANNOT_START;
 use crate::system::context::Context;
 
 pub struct Faults<'a> {
@@ -37,15 +38,19 @@ impl<'a> Faults<'a> {
         Self { context, by_place, claimed: HashSet::new() }
     }
 
-    /// The worst problem at any of an item's places.
-    pub fn claim(&mut self, places: impl IntoIterator<Item = Location>) -> Option<Fault> {
+    /// `item`, with the worst problem at any of its places.
+    pub fn claim(&mut self, item: Item, places: Vec<Location>) -> Item {
         let worst_at = |place: Location| {
             let worst = *self.by_place.get(&Some(place.clone()))?.first()?;
             self.claimed.insert(place);
             Some(worst)
         };
-        let worst = places.into_iter().filter_map(worst_at).min_by_key(|found| found.impact)?;
-        Some(self.fault(worst))
+        let worst = places.into_iter().filter_map(worst_at).min_by_key(|found| found.impact);
+        let lacks_program = worst.is_some_and(|worst| match worst.rule {
+            rule if *rule == PROGRAM_MISSING => worst.cause().is_some_and(|it| !it.contains('/')),
+            rule => *rule == CANNOT_START && !worst.certain,
+        });
+        Item { fault: worst.map(|worst| self.fault(worst)), lacks_program, ..item }
     }
 
     /// The drift that no item has claimed.

@@ -86,6 +86,9 @@ pub struct Item {
     /// It is a deny rule, or a hook that can block in every session.
     #[serde(skip)]
     pub protects: bool,
+    /// Its `fault` is a program that another `PATH` may have.
+    #[serde(skip)]
+    pub lacks_program: bool,
 }
 
 /// A finding, without its message.
@@ -100,8 +103,18 @@ pub struct Fault {
 
 impl Item {
     pub(super) fn new(kind: Kind, name: impl Into<String>, digest: String) -> Self {
-        let (plugin, fault, text) = Default::default();
-        Self { kind, name: name.into(), digest, active: true, plugin, fault, text, protects: false }
+        let (plugin, fault, text, protects, lacks_program) = Default::default();
+        Self {
+            kind,
+            name: name.into(),
+            digest,
+            active: true,
+            plugin,
+            fault,
+            text,
+            protects,
+            lacks_program,
+        }
     }
 
     pub fn key(&self) -> Key<'_> {

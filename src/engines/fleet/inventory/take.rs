@@ -44,7 +44,7 @@ pub fn take(site: &Site<'_>, depth: Depth) -> Inventory {
         }))
         .chain(parallel::map_busy(&memory, FILES_PER_THREAD, |file| memory_file(session, file)));
     let mut faults = Faults::new(site.context, &checked.diagnostics);
-    let items = placed.map(|(item, places)| Item { fault: faults.claim(places), ..item }).collect();
+    let items = placed.map(|(item, places)| faults.claim(item, places)).collect();
     Inventory {
         version: VERSION,
         items: with_distinct_names(items),

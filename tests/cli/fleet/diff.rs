@@ -1,0 +1,261 @@
+//! `bob fleet diff`, and the front door's line about other machines.
+
+use serde_json::{Value, json};
+
+use crate::world::{GUARD, Run, SCRIPT, SKILL, World, ago, each, hooks};
+
+const STUDIO: &str = "share/studio.json";
+
+fn settings(more: Value) -> Value {
+    let mut settings = hooks(&[GUARD]);
+    settings["permissions"] = json!({"deny": ["Bash(shred *)", "Read(**/.env)"]});
+    settings.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+    settings
+}
+
+/// This machine and `studio`, each with its own home, alike and sharing a folder.
+struct Pair {
+    here: World,
+    there: World,
+}
+
+impl Pair {
+    fn new() -> Self {
+        let (here, mut there) = (World::new(), World::new());
+        there.set("BOB_MACHINE", "studio");
+        here.write("share/.keep", "");
+        for world in [&here, &there] {
+            world.config(&format!("[fleet]\nshare = '{}'\n", here.abs("share")));
+            world.write_json(".claude/settings.json", &settings(json!({})));
+            world.script(".claude/hooks/guard.sh", SCRIPT);
+        }
+        Self { here, there }
+    }
+
+    fn diff(&self, flags: &str) -> Run {
+        self.there.bob("fleet publish").exits(0);
+        self.here.bob(&format!("fleet diff studio {flags}"))
+    }
+
+    #[track_caller]
+    fn differs_in(&self, names: &[&str]) {
+        let diff = self.diff("--json").exits(i32::from(!names.is_empty())).json();
+        assert_eq!(each(&diff["differences"], "name"), names);
+    }
+
+    /// Changes the snapshot that studio has published.
+    fn tamper(&self, change: impl FnOnce(&mut Value)) {
+        self.there.bob("fleet publish").exits(0);
+        let mut snapshot = serde_json::from_str(&self.here.read(STUDIO)).unwrap();
+        change(&mut snapshot);
+        self.here.write(STUDIO, format!("{snapshot}\n"));
+    }
+}
+
+#[test]
+fn the_screen() {
+    let pair = Pair::new();
+    let mut theirs = settings(json!({"permissions": {
+        "deny": ["Read(**/.env)"], "allow": ["Bash(curl *)"], "defaultMode": "bypassPermissions",
+    }}));
+    theirs["env"] = json!({"DEBUG": "1"});
+    pair.there.write_json(".claude/settings.json", &theirs);
+    for world in [&pair.here, &pair.there] {
+        world.script(".claude/hooks/guard.sh", "#!/usr/bin/env only-here\n");
+    }
+    pair.here.program("only-here", "");
+    pair.there.write(".claude/skills/mine/SKILL.md", SKILL);
+    pair.there.program("claude", "echo '2.1.240 (Claude Code)'");
+    insta::assert_snapshot!(pair.diff("").screen());
+    let schema = pair.here.bob("schema fleet-diff").json();
+    jsonschema::validate(&schema, &pair.diff("--json").json()).unwrap();
+}
+
+#[test]
+fn spelling_order_secrets_and_local_keys_are_no_difference() {
+    let pair = Pair::new();
+    for (world, guard, secret, newline) in [
+        (&pair.here, GUARD.to_owned(), "one", "\n"),
+        (&pair.there, pair.there.abs(".claude/hooks/guard.sh"), "two", "\r\n"),
+    ] {
+        let mut deny = ["Bash(shred *)".to_owned(), format!("Read(/{}/**)", world.abs(".ssh"))];
+        deny.rotate_left(usize::from(secret == "two"));
+        let mut settings = hooks(&[&format!("{guard} --key {secret}")]);
+        settings["permissions"] = json!({"deny": deny, "additionalDirectories": [world.abs("x")]});
+        settings["env"] = json!({"KEY": secret});
+        settings["model"] = json!(secret);
+        settings["language"] = json!(secret);
+        world.write_json(".claude/settings.json", &settings);
+        world.write(".claude/CLAUDE.md", format!("See {}.{newline}token={secret}", world.abs("x")));
+        let server = json!({"command": "true", "args": [secret], "env": {"KEY": secret}});
+        world.write_json(".claude.json", &json!({"mcpServers": {"db": server}}));
+    }
+    pair.differs_in(&["language"]);
+    let config = pair.there.read(".config/bob/config.toml");
+    pair.there.config(&format!("{config}[host]\nlocal_keys = ['language']\n"));
+    pair.differs_in(&[]);
+}
+
+#[test]
+fn each_kind_of_change_is_a_difference() {
+    let guard = "guard.sh (PreToolUse Bash)";
+    let with = |more| settings(more).to_string();
+    let domains = |host| with(json!({"sandbox": {"network": {"allowedDomains": [host]}}}));
+    let server = |program| json!({"mcpServers": {"db": {"command": program}}}).to_string();
+    let agent = |text| format!("---\nname: a\ndescription: A\n---\n{text}");
+    for (file, ours, theirs, name) in [
+        (".claude/hooks/guard.sh", SCRIPT.to_owned(), "#!/bin/sh\nexit 2\n".to_owned(), guard),
+        (".claude/settings.json", domains("a.test"), domains("b.test"), "sandbox.network"),
+        (".claude/skills/a/SKILL.md", "One.".into(), "Two.".into(), "skills/a"),
+        (".claude/agents/a.md", agent("One."), agent("Two."), "agents/a"),
+        (".claude/commands/git/a.md", "One.".into(), "Two.".into(), "commands/git:a"),
+        (".claude/rules/a.md", "One.".into(), "Two.".into(), "rules/a.md"),
+        (".claude.json", server("true"), server("false"), "server db"),
+    ] {
+        let pair = Pair::new();
+        pair.here.script(file, &ours);
+        pair.there.script(file, &theirs);
+        pair.differs_in(&[name]);
+    }
+}
+
+#[test]
+fn what_is_there_and_does_not_work_is_a_difference() {
+    let pair = Pair::new();
+    pair.there.write_json(".claude/settings.json", &settings(json!({"disableAllHooks": true})));
+    pair.diff("").exits(1).says("guard.sh (PreToolUse Bash) runs switched off");
+    pair.there.write(".claude/settings.json", "{,}");
+    pair.diff("").exits(1).says("settings-invalid").says("no such rule");
+}
+
+#[test]
+fn a_missing_plugin_is_one_row() {
+    let pair = Pair::new();
+    let root = ".claude/plugins/cache/team/kit/1.0.0";
+    pair.here.write(format!("{root}/skills/a/SKILL.md"), SKILL);
+    let market = json!({"team": {"installLocation": pair.here.abs(".claude/plugins")}});
+    pair.here.write_json(".claude/plugins/known_marketplaces.json", &market);
+    let record = json!({"kit@team": [{"scope": "user", "installPath": pair.here.abs(root)}]});
+    let records = json!({"version": 2, "plugins": record});
+    pair.here.write_json(".claude/plugins/installed_plugins.json", &records);
+    pair.differs_in(&[]);
+    let enabled = settings(json!({"enabledPlugins": {"kit@team": true}}));
+    pair.here.write_json(".claude/settings.json", &enabled);
+    pair.differs_in(&["plugin kit@team"]);
+}
+
+#[test]
+fn no_rule_value_or_argument_leaves_the_machine() {
+    let pair = Pair::new();
+    let mut settings =
+        hooks(&["true s3cret", "'~/gone.sh https://x.test/s3cret'", "K=s3cret true"]);
+    settings["hooks"]["Stop"] = json!([{"matcher": "Bash(s3cret)", "hooks": [
+        {"type": "http", "url": "https://me:s3cret@x.test/s3cret", "if": "Bash(s3cret)"},
+        {"type": "prompt", "prompt": "s3cret"},
+    ]}]);
+    settings["permissions"] =
+        json!({"allow": ["Bash(s3cret *)", "s3cret"], "deny": ["Write(s3cret)"]});
+    settings["model"] = json!("s3cret");
+    settings["apiKeyHelper"] = json!("echo s3cret");
+    pair.there.write_json(".claude/settings.json", &settings);
+    let server = json!({"command": "/gone/s3cret", "args": ["s3cret"]});
+    pair.there.write_json(".claude.json", &json!({"mcpServers": {"db": server}}));
+    pair.diff("").exits(1);
+    assert!(!pair.here.read(STUDIO).contains("s3cret"), "{}", pair.here.read(STUDIO));
+}
+
+#[test]
+fn a_bad_inventory_spoils_only_that_comparison_and_says_why() {
+    let pair = Pair::new();
+    let holding = |item| json!({"version": 1, "items": [item]});
+    let later = json!({"kind": "theme", "name": "a", "digest": "b", "active": true});
+    for (inventory, cause) in [
+        (Value::Null, "from an older bob"),
+        (json!("s3cret"), "damaged: found a string"),
+        (json!({"version": 1}), "damaged: missing field `items`"),
+        (holding(json!(7)), "is damaged"),
+        (json!({"version": 2, "items": 7}), "has version 2"),
+        (holding(later), "upgrade bob here"),
+    ] {
+        pair.tamper(|snapshot| snapshot["inventory"] = inventory);
+        assert!(!pair.here.bob("fleet diff studio").exits(2).says(cause).out.contains("s3cret"));
+        assert_eq!(pair.here.bob("fleet diff studio --json").exits(2).json()["verdict"], "error");
+        pair.here.bob("status").exits(0).says("fleet OK (1)");
+        pair.here.bob("fleet view").exits(0);
+    }
+}
+
+#[test]
+fn another_machines_names_stay_text_and_fit_the_screen() {
+    let pair = Pair::new();
+    let text = format!("\u{1b}[2J\u{9b}\r{}", "x".repeat(5000));
+    let fault = json!({"id": text, "impact": text, "subject": text});
+    let item = |number| json!({"kind": "hook", "name": format!("{number}{text}"), "digest": text, "active": true, "fault": fault});
+    pair.tamper(|snapshot| {
+        snapshot["inventory"]["items"] = (0..300).map(item).collect();
+        snapshot["source"] = json!({"commit": text});
+        snapshot["host"] = json!({"verdict": "drift", "findings": [text]});
+    });
+    let screen = pair.here.bob("fleet diff studio").exits(1).says("more, which --json lists").out;
+    assert!(!screen.contains(['\x1b', '\u{9b}', '\r']));
+    assert!(screen.lines().all(|line| line.chars().count() <= 80));
+}
+
+#[test]
+fn what_is_unread_or_stale_is_never_alike() {
+    let pair = Pair::new();
+    pair.there.write(".claude.json", "{");
+    pair.diff("").exits(2).says("not read on studio: ~/.claude.json");
+    pair.there.remove(".claude.json");
+    pair.tamper(|snapshot| snapshot["generated_at"] = ago("3d").into());
+    pair.here.bob("fleet diff studio").exits(2).says("is stale");
+}
+
+#[test]
+fn a_wrong_name_is_refused_with_the_right_ones() {
+    let pair = Pair::new();
+    pair.diff("").exits(0).says("farm-01 and studio behave alike");
+    pair.here.bob("fleet diff stdio").exits(2).says("The others are studio");
+    pair.here.bob("fleet diff farm-01").exits(2).says("is this machine");
+    pair.here.bob("fleet diff ../studio").exits(2).says("a machine's name is");
+}
+
+#[test]
+fn only_that_machine_is_asked_and_its_stored_snapshot_stands_in() {
+    let pair = Pair::new();
+    let declared = |name| format!("[[fleet.machines]]\nname = '{name}'\nssh = '{name}'\n");
+    let config = pair.here.read(".config/bob/config.toml");
+    pair.here.config(&[config, declared("studio"), declared("attic")].concat());
+    pair.diff("--no-live").exits(0);
+    assert_eq!(pair.here.calls("ssh").len(), 0);
+    pair.diff("").exits(0).says("not reachable");
+    assert_eq!(pair.here.calls("ssh").len(), 1);
+    pair.here.bob("fleet diff attic").exits(2).says("there is no snapshot of attic");
+}
+
+#[test]
+fn the_front_door_points_at_a_machine_with_faults_or_another_commit() {
+    let mut pair = Pair::new();
+    pair.here.source("");
+    pair.diff("");
+    assert!(!pair.here.bob("status").exits(0).out.contains("studio"));
+    pair.there.chmod(".claude/hooks/guard.sh", 0o644);
+    pair.tamper(|snapshot| snapshot["source"] = json!({"commit": "2222222bb"}));
+    let line = "studio has 1 problem and runs another commit: bob fleet diff studio";
+    pair.here.bob("status").exits(0).says(line);
+    let envelope = pair.here.bob("status --json").exits(0).json();
+    assert_eq!(each(&envelope["other_machines"], "command"), ["bob fleet diff studio"]);
+    assert_eq!(envelope["level"], "healthy");
+}
+
+#[test]
+fn the_front_door_reads_the_ends_of_a_large_snapshot_and_notices_a_cut() {
+    let pair = Pair::new();
+    (0..50).for_each(|number| pair.there.write(format!(".claude/commands/c{number}.md"), "Go."));
+    pair.diff("");
+    let whole = pair.here.read(STUDIO);
+    pair.here.write(STUDIO, whole.replace("\"projects\":", "unread"));
+    pair.here.bob("status").exits(0).says("fleet OK (1)");
+    pair.here.write(STUDIO, &whole[..whole.rfind("},").unwrap() + 1]);
+    pair.here.bob("status").exits(1).says("fleet 1 stale");
+}
