@@ -156,7 +156,7 @@ def heavy_session(world: World, project: Path, rules: int) -> None:
 
     # Folders that have been deleted since stay in this file too.
     folders = [project, *(project.with_name(f"old-{n}") for n in range(199))]
-    history = [{"display": prose(dice, 150, 250), "pasted": {}} for _ in range(18)]
+    history = [{"display": prose(dice, 150, 250), "pasted": {}} for _ in range(20)]
     remembered = {"hasTrustDialogAccepted": True, "history": history}
     server = str(world.write("servers/run.sh", "#!/bin/sh\nexit 0\n"))
     state = {
