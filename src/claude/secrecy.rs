@@ -18,7 +18,7 @@ use crate::system::json::{JsonFile, JsonType, Node};
 use crate::system::read;
 
 /// Nothing below these is shown but the names of keys.
-const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
+pub const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
 
 /// Rules, matchers and names, wherever they stand.
 #[rustfmt::skip]

@@ -156,7 +156,7 @@ def heavy_session(world: World, project: Path, rules: int) -> None:
 
     # Folders that have been deleted since stay in this file too.
     folders = [project, *(project.with_name(f"old-{n}") for n in range(199))]
-    history = [{"display": prose(dice, 150, 250), "pasted": {}} for _ in range(18)]
+    history = [{"display": prose(dice, 150, 250), "pasted": {}} for _ in range(20)]
     remembered = {"hasTrustDialogAccepted": True, "history": history}
     server = str(world.write("servers/run.sh", "#!/bin/sh\nexit 0\n"))
     state = {
@@ -179,6 +179,12 @@ def stored_machines(world: World, count: int, projects_each: int) -> None:
         name = f"machine-{n}"
         text = json.dumps(snapshot | {"machine": name}, separators=(",", ":"))
         world.write(f"share/{name}.json", text + "\n")
+
+
+def replace_inventories(world: World, inventory: object) -> None:
+    for file in (world.home / "share").iterdir():
+        snapshot = json.loads(file.read_text()) | {"inventory": inventory}
+        world.write(file, json.dumps(snapshot, separators=(",", ":")) + "\n")
 
 
 def ledger(world: World, events: int) -> None:
