@@ -95,6 +95,9 @@ pub fn snapshot(snapshot: Snapshot) -> Section {
 
 pub fn workspace(workspace: Workspace) -> Section {
     let verdict = Verdict::drift_if(workspace.projects.iter().any(|project| !project.ready));
-    let error = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
+    let unreadable =
+        workspace.projects.iter().filter_map(|project| Some(&project.unreadable()?.message));
+    let problems: Vec<_> = workspace.problems.iter().chain(unreadable).collect();
+    let error = (!problems.is_empty()).then(|| some_of(&problems));
     Section::answered(BuiltIn::Workspace, verdict, Document::Workspace(workspace)).with_error(error)
 }

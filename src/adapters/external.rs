@@ -8,10 +8,9 @@ use serde_json::value::RawValue;
 
 use super::{Document, Section};
 use crate::model::section::BuiltIn;
-use crate::model::shell::ShellLine;
-use crate::model::text::{mask_secrets, shortened};
+use crate::model::text::{MASK, mask_command, mask_secrets, shortened};
 use crate::model::verdict::Verdict;
-use crate::system::config::{Engine, EngineScope, VerdictRule};
+use crate::system::config::{Argv, Engine, EngineScope, VerdictRule};
 use crate::system::context::Context;
 use crate::system::process::{Finished, Program};
 use crate::system::{json, read};
@@ -33,9 +32,9 @@ pub fn configured<'a>(
 
 /// The section of an engine that has not been run.
 pub fn not_run(engine: &Engine) -> Section {
-    let words = [&engine.command.program].into_iter().chain(&engine.command.args);
-    let command = words.fold(ShellLine::default(), ShellLine::arg);
-    Section::of_command(engine.name.clone(), mask_secrets(&command.to_string()))
+    let Argv { program, args } = &engine.command;
+    let rest = if args.is_empty() { String::new() } else { format!(" {MASK}") };
+    Section::of_command(engine.name.clone(), mask_command(&format!("{program}{rest}")))
 }
 
 /// `root` is the project that a project engine runs in.

@@ -12,5 +12,7 @@ pub fn section(site: &Site<'_>, project: &Project<'_>) -> Section {
 }
 
 pub fn of_report(report: ReadyReport) -> Section {
+    let error = report.unreadable().map(|finding| finding.message.clone());
     Section::answered(BuiltIn::Project, Verdict::drift_if(!report.ready), Document::Ready(report))
+        .with_error(error)
 }

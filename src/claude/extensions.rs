@@ -15,6 +15,7 @@ use super::{mentions, secrecy};
 use crate::diagnostic::{SourceFile, Span};
 use crate::system::json::JsonFile;
 use crate::system::parallel;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 pub const SKILL_FILE: &str = "SKILL.md";
@@ -119,7 +120,7 @@ fn is_misplaced_skill(path: &Path, below_skills: &[&str]) -> bool {
         [_, _, .., SKILL_FILE] => !path
             .ancestors()
             .nth(below_skills.len() - 1)
-            .is_some_and(|top| top.join(SKILL_FILE).exists()),
+            .is_some_and(|top| presence::of(top.join(SKILL_FILE)).is_surely_there()),
         _ => false,
     }
 }
@@ -140,7 +141,7 @@ impl Extension {
             (ExtensionKind::Skill, ..) if !file.path.ends_with(SKILL_FILE) => {
                 match file.path.with_file_name(SKILL_FILE) {
                     proper if read::lead_to_same(&proper, &file.path) => None,
-                    proper if proper.exists() => return None,
+                    proper if presence::of(&proper).is_surely_there() => return None,
                     _ => Some(Refusal::FileName),
                 }
             }

@@ -6,6 +6,7 @@ use std::ffi::OsStr;
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// What Claude Code loads from the home and people write by hand.
@@ -107,7 +108,11 @@ impl Inventory {
             self.links.push(AuthoredPath { path: path.clone(), vendored });
             self.errors.extend(read::metadata(&path).err());
         }
-        if kind.is_dir() || kind.is_symlink() && path.is_dir() && self.may_follow(&path, relative) {
+        if kind.is_dir()
+            || kind.is_symlink()
+                && presence::of(&path).is_surely_a_folder()
+                && self.may_follow(&path, relative)
+        {
             self.descend(folder, relative, vendored);
         } else if relative.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
         {

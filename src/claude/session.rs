@@ -17,6 +17,7 @@ use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};
 use crate::system::json::{JsonFile, Node};
+use crate::system::presence;
 use crate::system::read;
 
 /// Where a session starts. All three paths are real ones.
@@ -32,7 +33,9 @@ pub struct Place {
 impl Place {
     pub fn at(context: &Context, start: &Path) -> Self {
         let root = git::root_above(start).unwrap_or(start);
-        let linked = root.join(".git").is_file().then(|| Repo::around(context, root).ok()?);
+        let linked = presence::of(root.join(".git"))
+            .is_surely_a_file()
+            .then(|| Repo::around(context, root).ok()?);
         let main = linked.as_ref().and_then(Option::as_ref).map_or(root, Repo::main_checkout);
         Self { start: start.to_owned(), root: root.to_owned(), main: main.to_owned() }
     }
@@ -266,5 +269,6 @@ pub fn holds_the_home(context: &Context, folder: &Path) -> bool {
     let own = folder.join(CLAUDE_FOLDER);
     own == context.home
         || read::lead_to_same(&own, &context.home)
-        || !own.exists() && read::real_path(&own) == read::real_path(&context.home)
+        || presence::of(&own).is_surely_absent()
+            && read::real_path(&own) == read::real_path(&context.home)
 }

@@ -9,6 +9,7 @@ use crate::engines::chores;
 use crate::model::verdict::Verdict;
 use crate::render;
 use crate::system::context::Context;
+use crate::system::presence;
 use crate::system::read;
 
 const EXAMPLES: &str = "\
@@ -42,7 +43,11 @@ pub fn run(context: &Context, output: &Output, args: Args) -> Result<Verdict> {
     let Command::Status { dir, json } = args.command;
     let folder =
         read::real_path(&dir.map_or_else(|| context.cwd.clone(), |dir| context.resolve(&dir)));
-    ensure!(folder.is_dir(), "{} is not a folder\nName a folder in the project.", folder.display());
+    ensure!(
+        presence::of(&folder).is_surely_a_folder(),
+        "{} is not a folder\nName a folder in the project.",
+        folder.display()
+    );
     let Some(root) = chores::root_above(&folder) else {
         output.error(format_args!(
             "there is no chore registry: no .gzkit or .gzkit.json at or above {}\n\

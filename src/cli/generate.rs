@@ -6,12 +6,12 @@ use clap::builder::{PossibleValue, PossibleValuesParser};
 use schemars::generate::SchemaSettings;
 use schemars::{JsonSchema, Schema};
 
-use super::Cli;
 use super::actions::Actions;
 use super::events::Events;
 use super::ledger::{self, Verification};
 use super::output::Output;
 use super::warp::WarpStatus;
+use super::{Cli, status};
 use crate::adapters::composed::{self, Snapshot, Workspace};
 use crate::adapters::{chores, work_items};
 use crate::engines::fleet::roll_up::RollUp;
@@ -90,7 +90,9 @@ pub fn run(output: &Output, command: &Command) -> Result<Verdict> {
     let mut text = Vec::new();
     match command {
         Command::Completions { shell } => {
-            clap_complete::generate(*shell, &mut Cli::command(), "bob", &mut text)
+            // Bare `bob` is `bob status`, so it completes the same flags.
+            let mut command = <status::Args as clap::Args>::augment_args(Cli::command());
+            clap_complete::generate(*shell, &mut command, "bob", &mut text)
         }
         Command::Man => man_page(&mut text)?,
         Command::Schema { name: None } => {

@@ -51,7 +51,7 @@ Examples:
   bob why 'Bash(git push)'          Would Claude Code ask first?
   bob status --scope host --json    A gate for CI
 
-Config (optional): ~/.config/bob/config.toml, or the file that BOB_CONFIG names
+Config (optional): ~/.config/bob-status/config.toml, or what BOB_CONFIG names
 Exit codes: 0 ok, 1 drift, 2 error or usage error";
 
 /// Is my Claude Code set-up healthy, and if not, what do I run?

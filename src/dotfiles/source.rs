@@ -11,6 +11,7 @@ use crate::model::path::folder_of;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// Where BoB keeps its source unless told otherwise, under the user's home folder.
@@ -252,7 +253,10 @@ struct OutLink {
 }
 
 fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
-    if context.home.is_symlink() && home.is_dir() && git::root_above(home).is_some() {
+    if context.home.is_symlink()
+        && presence::of(&home).may_be_a_folder()
+        && git::root_above(home).is_some()
+    {
         return vec![OutLink {
             target: home.to_owned(),
             tree: Some(home.to_owned()),
@@ -276,11 +280,12 @@ fn linked_tree(links: &[OutLink], root: &Path) -> Option<PathBuf> {
 }
 
 fn is_marked(folder: &Path) -> bool {
-    TREE_MARKS.iter().any(|mark| folder.join(mark).exists())
+    TREE_MARKS.iter().any(|mark| presence::of(folder.join(mark)).may_be_there())
 }
 
 fn conventional_tree(root: &Path) -> Option<PathBuf> {
-    let folder = |name: &str| Some(root.join(name)).filter(|folder| folder.is_dir());
+    let folder =
+        |name: &str| Some(root.join(name)).filter(|folder| presence::of(&folder).may_be_a_folder());
     let marked_root = || is_marked(root).then(|| root.to_owned());
     let tree = folder("claude/.claude")
         .or_else(|| folder("claude/dot-claude"))

@@ -10,6 +10,7 @@ use crate::project::{Checked, Depth};
 use crate::project::{Site, dev};
 use crate::rules::projects::{ITEM_UNKNOWN, LINK_MISSING, LINK_SHADOWED, MANIFEST_INVALID};
 use crate::rules::{self, links};
+use crate::system::presence;
 
 /// A project's stages of set-up.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -98,7 +99,11 @@ fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome 
     });
     unread.map_or(Ok(()), |(_, error)| Err(error.to_string()))?;
     without_drift(site, checked, |found| found.rule.family.section() == HostSection::Settings)?;
-    present(project.root.join(".claude").is_dir(), "its settings load", "no .claude/")
+    present(
+        presence::of(project.root.join(".claude")).is_surely_a_folder(),
+        "its settings load",
+        "no .claude/",
+    )
 }
 
 fn provisioned(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome {
@@ -120,5 +125,9 @@ fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
 fn dev(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     let (_, faults) = dev::ports(&project.root).map_err(|error| error.to_string())?;
     faults.first().map_or(Ok(()), |fault| Err(fault.to_string()))?;
-    present(dev::path(&project.root).exists(), "dev.json loads", "no dev.json")
+    present(
+        presence::of(dev::path(&project.root)).is_surely_there(),
+        "dev.json loads",
+        "no dev.json",
+    )
 }

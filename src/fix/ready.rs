@@ -10,6 +10,7 @@ use super::apply::Transaction;
 use super::journal::Command;
 use super::mend::changes_for;
 use crate::diagnostic::Op;
+use crate::dotfiles::base::journal_folder;
 use crate::engines::ready::record::{self, RECORD};
 use crate::engines::ready::{self, ReadyReport, StepName, StepState};
 use crate::model::path::folder_of;
@@ -17,6 +18,7 @@ use crate::project::Depth;
 use crate::project::roots::Project;
 use crate::project::{Site, vision};
 use crate::system::context::Context;
+use crate::system::presence;
 use crate::system::write::{self, Mode};
 use crate::system::{access, read};
 
@@ -52,9 +54,19 @@ pub fn converge(
             }
             plan.extend(vision.then(|| vision_outline(&project)).transpose()?.flatten());
         }
+        // Another run may be halfway through the same, so this one looks again once it has its turn.
+        if !report.ready
+            && plan.is_empty()
+            && transaction.is_none()
+            && read::is_present(&journal_folder(context))
+        {
+            transaction = Transaction::begin(context, Command::Ready).ok();
+            if transaction.is_some() {
+                continue;
+            }
+        }
         if !plan.is_empty() {
             match &mut transaction {
-                // Another run may be doing the same, so the plan is made again once this one has its turn.
                 None => transaction = Some(Transaction::begin(context, Command::Ready)?),
                 Some(running) => {
                     rounds_left -= 1;
@@ -126,7 +138,7 @@ pub fn record(
     let path = record::path(&project.root);
     let is_open = |name| report.step(name).is_some_and(|step| step.state.is_open());
     let Some(repo) = project.repo() else { return Ok(Some("this is not a readable checkout")) };
-    if is_open(StepName::ClaudeDir) || !folder_of(&path).is_dir() {
+    if is_open(StepName::ClaudeDir) || !presence::of(folder_of(&path)).is_surely_a_folder() {
         return Ok(Some("there is no .claude/"));
     }
     if !project.contains(folder_of(&path)) {

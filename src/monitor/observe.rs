@@ -21,6 +21,7 @@ use crate::rules::projects;
 use crate::scopes::workspace;
 use crate::system::config::EngineScope;
 use crate::system::context::Context;
+use crate::system::presence;
 use crate::system::{parallel, read};
 
 const PROJECTS_PER_THREAD: usize = 8;
@@ -145,7 +146,9 @@ pub fn gate_holder(context: &Context, root: &Path) -> Name {
 fn is_out_of_reach(context: &Context, project: &Path) -> bool {
     let mut roots = context.config.project_roots.iter().map(|root| context.configured(root));
     read::metadata(&project.join(".claude")).is_err()
-        || roots.any(|root| !root.is_dir() && project.starts_with(read::real_path(&root)))
+        || roots.any(|root| {
+            !presence::of(&root).is_surely_a_folder() && project.starts_with(read::real_path(&root))
+        })
 }
 
 /// What was observed of one project, or of the machine as a whole.

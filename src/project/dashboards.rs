@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{Site, dev};
+use crate::system::presence;
 use crate::system::{git, parallel};
 
 const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
@@ -52,7 +53,7 @@ fn candidates(site: &Site<'_>) -> Vec<PathBuf> {
     let mut roots: Vec<_> =
         site.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
     roots.extend(roots.iter().flat_map(|root| git::worktrees_of(root)).collect::<Vec<_>>());
-    if roots.iter().any(|root| root.is_dir() && !git::is_root(root)) {
+    if roots.iter().any(|root| presence::of(&root).is_surely_a_folder() && !git::is_root(root)) {
         roots.extend(site.project_roots().found);
     }
     let here =

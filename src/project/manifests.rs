@@ -1,7 +1,7 @@
 //! Manifests: which projects are managed, and what each is to have. Each part of one is read by
 //! itself, so that a fault spoils only what depends on that part.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU64;
 use std::path::{Path, PathBuf};
 
@@ -9,10 +9,10 @@ use serde::Deserialize;
 use strum::VariantArray;
 
 use super::source::Source;
-use crate::model::path::folder_of;
 use crate::model::text::pattern;
 use crate::system::context::Context;
 use crate::system::json::JsonFile;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 const FOLDER: &str = "provisions";
@@ -117,6 +117,7 @@ pub struct Manifests {
     pub are_expected: bool,
     pub found: Vec<Manifest>,
     pub broken: Vec<Broken>,
+    by_path: HashMap<PathBuf, Vec<usize>>,
 }
 
 /// A manifest that does not load.
@@ -148,13 +149,15 @@ impl Broken {
 
 impl Manifests {
     pub fn read(context: &Context, source: Option<&Source>) -> Self {
-        let in_source =
-            source.map(|source| source.root.join(FOLDER)).filter(|folder| folder.is_dir());
+        let in_source = source
+            .map(|source| source.root.join(FOLDER))
+            .filter(|folder| presence::of(&folder).may_be_a_folder());
         let mut manifests = Self {
             are_expected: in_source.is_some(),
-            folder: in_source.unwrap_or_else(|| folder_of(&context.config_file).join(FOLDER)),
+            folder: in_source.unwrap_or_else(|| context.provisions_dir.clone()),
             found: Vec::new(),
             broken: Vec::new(),
+            by_path: HashMap::new(),
         };
         let entries = read::entries(&manifests.folder).unwrap_or_else(|error| {
             manifests.broken.push(Broken::new(context, error));
@@ -168,13 +171,20 @@ impl Manifests {
                 Err(error) => manifests.broken.push(Broken::new(context, error)),
             }
         }
+        for (index, manifest) in manifests.found.iter().enumerate() {
+            manifests.by_path.entry(manifest.path.clone()).or_default().push(index);
+        }
         manifests
     }
 
     /// The manifest whose path holds `root`; of several, the closest.
     pub fn managing(&self, root: &Path) -> Option<&Manifest> {
-        let holders = self.found.iter().rev().filter(|manifest| root.starts_with(&manifest.path));
-        holders.max_by_key(|manifest| manifest.path.as_os_str().len())
+        root.ancestors().find_map(|folder| self.of_path(folder).next())
+    }
+
+    /// Those that name exactly this folder. Only the first is used.
+    pub fn of_path(&self, folder: &Path) -> impl Iterator<Item = &Manifest> + use<'_> {
+        self.by_path.get(folder).into_iter().flatten().map(|&index| &self.found[index])
     }
 
     /// Where the manifest of a project called `name` belongs; `None` for a name that no manifest can have.

@@ -10,6 +10,7 @@ use super::roots::Project;
 use crate::claude::under_this_home;
 use crate::model::path::name_of;
 use crate::system::context::Context;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// The home's own items of these kinds are linked into every managed project.
@@ -98,7 +99,7 @@ fn listed(
         let (exact, markdown) = (folder.join(name), folder.join(format!("{name}.md")));
         let is_exact = kind == ItemKind::Skills
             || name.ends_with(".md")
-            || exact.exists() && !markdown.exists();
+            || presence::of(&exact).may_be_there() && presence::of(&markdown).is_surely_absent();
         if is_exact { exact } else { markdown }
     };
     Ok(manifest.items(kind)?.iter().map(|name| target(&name.0)).collect())
@@ -113,7 +114,7 @@ fn universal(context: &Context, kind: ItemKind) -> Result<Vec<PathBuf>, FileErro
         name.ends_with(".md")
             && !name.starts_with('.')
             && !name.eq_ignore_ascii_case("README.md")
-            && path.is_file()
+            && presence::of(&path).may_be_a_file()
     };
     Ok(read::entries(&context.home.join(kind.to_string()))?
         .iter()
@@ -125,7 +126,7 @@ fn universal(context: &Context, kind: ItemKind) -> Result<Vec<PathBuf>, FileErro
 fn state(context: &Context, link: &Path, target: &Path) -> State {
     let made_elsewhere =
         || link.read_link().ok().and_then(|written| under_this_home(context, &written));
-    if !target.exists() {
+    if presence::of(&target).is_surely_absent() {
         State::Unknown
     } else if read::lead_to_same(link, target) {
         State::Linked

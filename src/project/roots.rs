@@ -13,6 +13,7 @@ use crate::claude::{Place, holds_the_home};
 use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// How far below each of `project_roots` a project may lie.
@@ -78,6 +79,10 @@ impl Site<'_> {
 
     /// The folder that the user named, or else the working directory, from its git root if it has one.
     pub fn project_at(&self, folder: Option<&Path>, name: Option<&str>) -> Result<Project<'_>> {
+        ensure!(
+            !self.context.is_cwd_gone || folder.is_some_and(Path::is_absolute),
+            "the folder that you are in has been deleted\nChange to another, or name a project by its whole path."
+        );
         let root = match self.root_here().filter(|_| folder.is_none()) {
             Some(root) => root.to_owned(),
             None => {
@@ -132,9 +137,6 @@ impl Site<'_> {
         let mut candidates: BTreeSet<_> =
             self.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
         candidates.extend(broken.iter().filter_map(|broken| broken.path.clone()));
-        problems.extend(
-            candidates.iter().filter_map(|root| read::metadata(&root.join(".claude")).err()),
-        );
         for folder in &context.config.project_roots {
             search(&context.configured(folder), SEARCH_LEVELS, &mut candidates, &mut problems);
         }
@@ -142,6 +144,9 @@ impl Site<'_> {
             Ok(state) => candidates.extend(state.project_paths().map(Path::to_owned)),
             Err(error) => problems.push(error.clone()),
         }
+        problems.extend(
+            candidates.iter().filter_map(|root| read::metadata(&root.join(CLAUDE_FOLDER)).err()),
+        );
         let projects = candidates.into_iter().filter(|root| is_project(self, root));
         let found: BTreeSet<_> = projects.map(|root| read::real_path(&root)).collect();
         // A broken manifest hides a project only where it cannot be told whose it is.
@@ -156,15 +161,21 @@ impl Site<'_> {
 /// A folder from the command line, with its symlinks resolved.
 pub fn real_folder(context: &Context, folder: &Path) -> Result<PathBuf> {
     let folder = context.resolve(folder);
-    ensure!(folder.is_dir(), "{} is not a directory\nName a project's folder.", folder.display());
+    ensure!(
+        presence::of(&folder).is_surely_a_folder(),
+        "{} is not a directory\nName a project's folder.",
+        folder.display()
+    );
     Ok(read::real_path(&folder))
 }
 
 /// A checkout with a `.claude/` or an `.mcp.json`, a worktree of one, or a folder outside git that
 /// has a `.claude/` and in which Claude Code has been started.
 pub fn is_project(site: &Site<'_>, root: &Path) -> bool {
-    let has_folder = |folder: &Path| folder.join(CLAUDE_FOLDER).is_dir();
-    let has_set_up = |folder: &Path| has_folder(folder) || folder.join(PROJECT_FILE).is_file();
+    let has_folder = |folder: &Path| presence::of(folder.join(CLAUDE_FOLDER)).is_surely_a_folder();
+    let has_set_up = |folder: &Path| {
+        has_folder(folder) || presence::of(folder.join(PROJECT_FILE)).is_surely_a_file()
+    };
     let is_marked = match git::is_root(root) {
         true => {
             has_set_up(root) || {

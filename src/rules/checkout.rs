@@ -14,6 +14,7 @@ use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
 use crate::system::context::Context;
 use crate::system::git::Repo;
+use crate::system::presence;
 use crate::system::read;
 
 rules! { Layers;
@@ -70,7 +71,7 @@ fn private_files(context: &Context, home: &Path) -> Option<Diagnostic> {
     let inside = home.strip_prefix(&repo.root).ok()?;
     let present: Vec<PathBuf> = PRIVATE
         .iter()
-        .filter(|name| home.join(name).exists())
+        .filter(|name| presence::of(home.join(name)).is_surely_there())
         .map(|name| inside.join(name))
         .collect();
     let exposed = repo.exposed(context, &present).ok().filter(|exposed| !exposed.is_empty())?;
@@ -97,7 +98,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     };
     check.report_all(lacking_settings(session, place));
     let servers = place.main.join(PROJECT_FILE);
-    if servers.is_file()
+    if presence::of(&servers).is_surely_a_file()
         && !place.root.starts_with(&place.main)
         && !read::is_present(&place.root.join(PROJECT_FILE))
     {

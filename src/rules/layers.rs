@@ -13,6 +13,7 @@ use crate::claude::{LayerKind, Session};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
 use crate::model::text::count;
 use crate::system::json::Node;
+use crate::system::presence;
 use crate::system::read;
 
 rules! { Layers;
@@ -252,7 +253,7 @@ fn config_dir(session: &Session<'_>) -> Option<Diagnostic> {
         if *name == SETTINGS {
             has_keys(&left) && !has_keys(&here)
         } else {
-            left.exists() && !here.exists()
+            presence::of(&left).is_surely_there() && presence::of(&here).is_surely_absent()
         }
     };
     let left: Vec<_> = MOVED.into_iter().filter(is_left).collect();
@@ -275,7 +276,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     for path in ["hooks.json", "hooks/hooks.json"].map(|name| folder.path.join(name)) {
         // Some installers keep it as a template, and copy its hooks into the settings.
         let is_copied = || Document::read(&folder.path.join(SETTINGS)).at("hooks").is_some();
-        if path.is_file() && !is_plugin() {
+        if presence::of(&path).is_surely_a_file() && !is_plugin() {
             let message = format!("Claude Code reads no hooks from {}", path.display());
             check.report(
                 FILE_NOT_READ
@@ -292,7 +293,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
                 .value("mcpServers")
                 .is_some_and(|servers| servers.root().children().next().is_some())
         };
-        if path.is_file()
+        if presence::of(&path).is_surely_a_file()
             && !read::lead_to_same(&path, &state)
             && StateFile::read(&path).is_ok_and(has_servers)
         {

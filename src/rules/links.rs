@@ -12,6 +12,7 @@ use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy, Safety
 use crate::model::path::{by_spelling, common_folder, folder_of, way_between};
 use crate::project::Site;
 use crate::system::git::{self, Repo};
+use crate::system::presence;
 use crate::system::read;
 
 rules! { Symlinks;
@@ -75,8 +76,10 @@ pub(super) fn absent_folders<'a>(
 ) -> HashMap<PathBuf, (PathBuf, usize)> {
     let mut groups: HashMap<&Path, BTreeSet<&Path>> = HashMap::new();
     for path in paths {
-        if let Some(topmost) =
-            folder_of(path).ancestors().take_while(|folder| !folder.exists()).last()
+        if let Some(topmost) = folder_of(path)
+            .ancestors()
+            .take_while(|folder| presence::of(&folder).is_surely_absent())
+            .last()
         {
             groups.entry(topmost).or_default().insert(path);
         }
@@ -114,7 +117,7 @@ fn meant_target(site: &Site<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Opti
         .into_iter()
         .flatten()
         .chain(in_checkout)
-        .find(|candidate| candidate.exists() && is_fit(candidate))
+        .find(|candidate| presence::of(&candidate).is_surely_there() && is_fit(candidate))
 }
 
 /// Why a dead link has to stay.

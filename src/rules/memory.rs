@@ -12,6 +12,7 @@ use crate::claude::memory::{
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
 use crate::model::path::{folder_of, name_of};
 use crate::model::text::{mask_secrets, shortened};
+use crate::system::presence;
 use crate::system::read;
 
 rules! { Memory;
@@ -89,17 +90,19 @@ fn of_file(file: &MemoryFile) -> Option<Diagnostic> {
 fn link_as_text(file: &MemoryFile) -> Option<Diagnostic> {
     const LONGEST_TARGET: u64 = 80;
     let text = (file.bytes <= LONGEST_TARGET).then(|| read::text(&file.path).ok()?)??;
-    (text.ends_with(".md") && !text.starts_with('@') && folder_of(&file.path).join(&text).is_file())
-        .then(|| {
-            let message = format!(
-                "{} holds only the name {text}, as a symlink checked out as text does",
-                file.path.display()
-            );
-            NOT_READ
-                .about(&file.path, message)
-                .so(Impact::Advice, "that file does not load")
-                .help(format!("write `@{text}`"))
-        })
+    (text.ends_with(".md")
+        && !text.starts_with('@')
+        && presence::of(folder_of(&file.path).join(&text)).is_surely_a_file())
+    .then(|| {
+        let message = format!(
+            "{} holds only the name {text}, as a symlink checked out as text does",
+            file.path.display()
+        );
+        NOT_READ
+            .about(&file.path, message)
+            .so(Impact::Advice, "that file does not load")
+            .help(format!("write `@{text}`"))
+    })
 }
 
 fn of_import(file: &MemoryFile, import: &Sourced<String>) -> Option<Diagnostic> {
@@ -193,14 +196,15 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
         check.session.memory().files.iter().any(|file| read::lead_to_same(&file.path, path))
     };
     let mut found = Vec::new();
-    if local.is_file() && !imports(&local) {
+    if presence::of(&local).is_surely_a_file() && !imports(&local) {
         found.push(not_read(&local, "that name is read only at the root of a project"));
     }
     for holder in [Some(&folder.path), folder.project.as_ref()].into_iter().flatten() {
         let mut spellings =
             ["claude.md", "Claude.md", "CLAUDE.MD"].into_iter().map(|name| holder.join(name));
         if !read::is_present(&holder.join(MEMORY_FILE))
-            && let Some(path) = spellings.find(|path| path.is_file() && !imports(path))
+            && let Some(path) =
+                spellings.find(|path| presence::of(&path).is_surely_a_file() && !imports(path))
         {
             let rename = Fix::safe(Op::Rename { from: path.clone(), to: holder.join(MEMORY_FILE) });
             found.push(

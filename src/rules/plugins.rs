@@ -7,6 +7,7 @@ use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
 use crate::model::shell::ShellLine;
 use crate::model::text::{mask_secrets, near_miss, shortened};
+use crate::system::presence;
 use crate::system::read;
 
 rules! { Plugins;
@@ -166,7 +167,7 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
 fn misplaced(contents: &Contents, entry: &str) -> Option<Diagnostic> {
     let folder = contents.root.join(".claude-plugin").join(entry);
     (contents.manifest.at(entry).is_none()
-        && folder.is_dir()
+        && presence::of(&folder).is_surely_a_folder()
         && !read::is_present(&contents.root.join(entry)))
     .then(|| {
         let message = format!(

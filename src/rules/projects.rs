@@ -11,6 +11,7 @@ use crate::model::shell::ShellLine;
 use crate::project::provisions::{Provision, Provisions, State};
 use crate::project::roots::{Project, is_project};
 use crate::project::{Site, dev};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 rules! { Projects;
@@ -118,7 +119,8 @@ fn checkout(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
 }
 
 fn claude_folder(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
-    let folder = Some(project.root.join(CLAUDE_FOLDER)).filter(|folder| !folder.is_dir())?;
+    let folder = Some(project.root.join(CLAUDE_FOLDER))
+        .filter(|folder| !presence::of(&folder).is_surely_a_folder())?;
     let (fault, remedy) = match read::is_present(&folder) {
         true => ("is not a folder", Remedy::inspect(&folder)),
         false => ("does not exist", Remedy::Run(converge(project))),
@@ -155,9 +157,7 @@ fn manifest(site: &Site<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
                 .so(Impact::NotLoaded, "this project's items are not linked"),
         ],
         Ok(Some(manifest)) => {
-            let rivals = manifests.found.iter().filter(|other| {
-                other.path == manifest.path && other.file.path() != manifest.file.path()
-            });
+            let rivals = manifests.of_path(&manifest.path).skip(1);
             let rivals = rivals.map(|other| {
                 advice(
                     &other.file.fault("/_meta/path", "another manifest has it too"),
@@ -194,7 +194,7 @@ fn missing_manifest(site: &Site<'_>, project: &Project<'_>) -> Diagnostic {
         return MANIFEST_MISSING
             .about(&project.root, message)
             .with_impact(Impact::NotLoaded)
-            .with_remedy(Remedy::inspect(&project.root));
+            .with_remedy(Remedy::Show(ShellLine::new("ls -ldb").path(&project.root)));
     };
     let (diagnostic, command) = match manifests.file_for(name).filter(|_| is_free(name)) {
         Some(file) => (

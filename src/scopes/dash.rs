@@ -91,7 +91,7 @@ pub fn view(site: &Site<'_>, choice: &Choice) -> Result<Dash> {
     };
     // One project in full does not depend on finding the others.
     let is_whole = problems.is_empty() || matches!(choice, Choice::Check(_));
-    let verdict = if is_whole {
+    let verdict = if is_whole && !views.iter().any(View::has_error) {
         Verdict::drift_if(views.iter().any(View::has_drift))
     } else {
         Verdict::Error
@@ -100,6 +100,16 @@ pub fn view(site: &Site<'_>, choice: &Choice) -> Result<Dash> {
 }
 
 impl View {
+    fn has_error(&self) -> bool {
+        match self {
+            Self::Projects(rows) => rows.iter().any(|row| row.report.unreadable().is_some()),
+            Self::Check(sections) => {
+                sections.iter().any(|section| section.graded && section.verdict == Verdict::Error)
+            }
+            _ => false,
+        }
+    }
+
     fn has_drift(&self) -> bool {
         match self {
             Self::Projects(rows) => rows.iter().any(|row| !row.report.ready),

@@ -7,22 +7,27 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, anyhow};
 use chrono::{DateTime, Utc};
 
-use super::config::{Config, MachineName};
+use super::config::{Config, ConfigPlace, MachineName};
 use super::read;
 use super::signals::Supervisor;
 use crate::diagnostic::Preferences;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
+use crate::system::presence;
 
 /// The environment, the clock and the config. No other code reads any of them directly.
 pub struct Context {
     pub cwd: PathBuf,
+    /// `cwd` is then the root.
+    pub is_cwd_gone: bool,
     /// `$HOME`.
     pub user_home: PathBuf,
     /// The deployed set-up, "the home": `~/.claude` unless a variable names another.
     pub home: PathBuf,
     pub state_dir: PathBuf,
     pub config_file: PathBuf,
+    /// Where manifests are, unless the source has them.
+    pub provisions_dir: PathBuf,
     pub config: Config,
     pub machine: MachineName,
     /// The instant that this round grades at.
@@ -53,8 +58,14 @@ impl Context {
     pub fn capture(finding_ids: &[&str]) -> Result<Self> {
         let user_home = std::env::home_dir().context("there is no home folder; set HOME")?;
         // A deleted working directory is no project, and should not stop the rest of the report.
-        let cwd = std::env::current_dir().unwrap_or_else(|_| PathBuf::from("/"));
-        Self::new(Variables::capture(), cwd, &user_home, finding_ids)
+        let cwd = std::env::current_dir().ok();
+        let context = Self::new(
+            Variables::capture(),
+            cwd.clone().unwrap_or("/".into()),
+            &user_home,
+            finding_ids,
+        )?;
+        Ok(Self { is_cwd_gone: cwd.is_none(), ..context })
     }
 
     pub fn new(
@@ -68,8 +79,8 @@ impl Context {
             |name: &str| variables.get(name).map(|path| resolve(Path::new(path), &cwd, &user_home));
         let xdg =
             |name: &str, default: &str| named(name).unwrap_or_else(|| user_home.join(default));
-        let config_file = named("BOB_CONFIG")
-            .unwrap_or_else(|| xdg("XDG_CONFIG_HOME", ".config").join("bob/config.toml"));
+        let ConfigPlace { file: config_file, provisions: provisions_dir } =
+            ConfigPlace::find(named("BOB_CONFIG"), &xdg("XDG_CONFIG_HOME", ".config"))?;
         let config = Config::load(&config_file, finding_ids)?;
         let pinned_clock = variables.get("BOB_NOW").map(pinned_clock).transpose()?;
         Ok(Self {
@@ -83,8 +94,10 @@ impl Context {
             now: pinned_clock.unwrap_or_else(system_clock),
             supervisor: Supervisor::default(),
             cwd,
+            is_cwd_gone: false,
             user_home,
             config_file,
+            provisions_dir,
             config,
             variables,
             pinned_clock,
@@ -152,7 +165,8 @@ impl Context {
     /// Where a program is installed. A name with a slash is a path, and is not searched for.
     pub fn find_program(&self, program: &Path) -> Option<PathBuf> {
         if program.components().count() > 1 {
-            return Some(self.resolve(program)).filter(|path| path.exists());
+            return Some(self.resolve(program))
+                .filter(|path| presence::of(&path).is_surely_there());
         }
         self.search_path().map(|folder| folder.join(program)).find(|path| read::is_executable(path))
     }

@@ -8,6 +8,7 @@ pub mod drafts;
 pub mod git;
 pub mod json;
 pub mod parallel;
+pub mod presence;
 pub mod process;
 pub mod read;
 pub mod signals;

@@ -16,7 +16,7 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use super::context::Context;
 use super::read::MAX_BYTES;
 use crate::model::path::name_of;
-use crate::model::text::{both_ends, mask_secrets};
+use crate::model::text::{both_ends, mask_command, mask_secrets};
 
 /// Why a program gave no answer.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -81,7 +81,12 @@ impl<'a> Program<'a> {
         let command = context.find_program(program).map(Command::new);
         Self {
             context,
-            name: name_of(program),
+            // What is not found may be a whole command line in one word.
+            name: if command.is_some() {
+                name_of(program)
+            } else {
+                mask_command(&program.to_string_lossy())
+            },
             command,
             input: Vec::new(),
             limit: context.config.timeout.0,
@@ -111,8 +116,8 @@ impl<'a> Program<'a> {
         self.with(|command| command.current_dir(folder))
     }
 
-    pub fn env(self, variables: &[(&str, &str)]) -> Self {
-        self.with(|command| command.envs(variables.iter().copied()))
+    pub fn env(self, variables: &[(&str, impl AsRef<OsStr>)]) -> Self {
+        self.with(|command| command.envs(variables.iter().map(|(name, value)| (name, value))))
     }
 
     pub fn without_env(self, names: &[&str]) -> Self {

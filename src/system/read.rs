@@ -12,6 +12,7 @@ use rustix::io::Errno;
 use super::drafts;
 use crate::diagnostic::{Diagnostic, Location, Remedy, Rule};
 use crate::model::path::by_spelling;
+use crate::system::presence;
 
 /// The most that is read of one file or of one child's output.
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
@@ -33,6 +34,8 @@ pub enum Problem {
     TooDeep,
     #[error("holds more than the limit of {MAX_VALUES} values")]
     TooManyValues,
+    #[error("longer than the limit of {0} lines")]
+    TooManyLines(usize),
     /// It was read, and what it says is wrong.
     #[error("{0}")]
     Malformed(String),
@@ -134,8 +137,9 @@ pub fn is_dead_link(path: &Path) -> bool {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    drafts::look_at(path, |draft| draft.mode & 0o100 != 0)
-        .unwrap_or_else(|| rustix::fs::access(path, Access::EXEC_OK).is_ok() && path.is_file())
+    drafts::look_at(path, |draft| draft.mode & 0o100 != 0).unwrap_or_else(|| {
+        rustix::fs::access(path, Access::EXEC_OK).is_ok() && presence::of(&path).is_surely_a_file()
+    })
 }
 
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {

@@ -27,11 +27,12 @@ fn assert_current(path: &str, generated: &str) {
 /// The help of `command`, then that of each command below it.
 fn reference(world: &World, command: &str) -> String {
     let help = world.bob(&format!("help {command}")).exits(0).out;
-    let listed = help
-        .lines()
-        .skip_while(|line| *line != "Commands:")
-        .skip(1)
-        .take_while(|line| !line.is_empty());
+    let is_list = |line: &&str| line.ends_with(':') && (command.is_empty() || *line == "Commands:");
+    let listed =
+        help.lines().skip_while(|line| !is_list(line)).take_while(|line| *line != "Options:");
+    let listed = listed
+        .take_while(|line| command.is_empty() || !line.is_empty())
+        .filter(|line| line.starts_with("  "));
     let names = listed
         .filter(|line| !line.starts_with("   "))
         .filter_map(|line| line.split_whitespace().next());

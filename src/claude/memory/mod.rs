@@ -15,6 +15,7 @@ use super::secrecy;
 use super::session::{Session, holds_the_home};
 use crate::diagnostic::SourceFile;
 use crate::model::path::{by_spelling, folder_of};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 pub const MEMORY_FILE: &str = "CLAUDE.md";
@@ -92,7 +93,10 @@ impl Memory {
         }) {
             match &replacement {
                 None => loader.visit(&path, LayerKind::Project, Via::Name),
-                Some(other) if path.is_file() && loader.seen.insert(read::real_path(&path)) => {
+                Some(other)
+                    if presence::of(&path).is_surely_a_file()
+                        && loader.seen.insert(read::real_path(&path)) =>
+                {
                     loader.record(
                         &path,
                         LayerKind::Project,

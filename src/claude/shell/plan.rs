@@ -290,6 +290,9 @@ impl Planner<'_> {
             _ if word.literal && word.text.starts_with(['~', '$']) => {
                 Wanted::Unexpanded(word.text.clone(), interpreter)
             }
+            // As a path, a URL would be shown whole, and its own path can be a secret.
+            Some(_) if word.text.contains("://") => return Err(Unknown::Opaque),
+            None if word.text.contains("://") => Wanted::Program(word.text.clone()),
             _ if is_windows_path(&word.text) => Wanted::OnWindows(word.text.clone(), interpreter),
             Some(interpreter) => Wanted::Behind(self.locate(word)?, interpreter),
             None => Wanted::Direct(self.locate(word)?),

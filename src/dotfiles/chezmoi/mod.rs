@@ -15,6 +15,7 @@ use crate::model::path::{by_spelling, is_within};
 use crate::model::text::Rewrites;
 use crate::system::config::Globs;
 use crate::system::context::Context;
+use crate::system::presence;
 use crate::system::read;
 
 type Parser = fn(&str) -> Option<Value>;
@@ -77,7 +78,8 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<(PathBuf, Chezmoi)> {
         folder = entries
             .iter()
             .find(|entry| {
-                entry.file_name().to_str().is_some_and(is_wanted) && entry.path().is_dir()
+                entry.file_name().to_str().is_some_and(is_wanted)
+                    && presence::of(entry.path()).is_surely_a_folder()
             })?
             .path();
         is_encoded |= !folder.ends_with(wanted);

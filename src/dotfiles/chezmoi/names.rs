@@ -3,6 +3,7 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
+use crate::system::presence;
 use crate::system::read;
 
 /// What a prefix says about an entry.
@@ -132,7 +133,8 @@ pub fn source_path(tree: &Path, home: &Path, relative: &Path, mode: u32, bytes: 
         in_home.push(folder);
         let name = folder.to_string_lossy();
         let is_it = |entry: &std::fs::DirEntry| {
-            entry.path().is_dir() && folder_name(&entry.file_name().to_string_lossy()) == name
+            presence::of(entry.path()).is_surely_a_folder()
+                && folder_name(&entry.file_name().to_string_lossy()) == name
         };
         let is_private =
             in_home.metadata().is_ok_and(|found| found.permissions().mode() & 0o077 == 0);

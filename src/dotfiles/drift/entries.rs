@@ -8,6 +8,7 @@ use super::{Change, Comparison, Sides};
 use crate::claude::memory::{MEMORY_FILE, imports};
 use crate::claude::{AUTHORED, FRAMEWORK, Home, RUNTIME, mentions, scripts};
 use crate::dotfiles::chezmoi;
+use crate::system::presence;
 use crate::system::read;
 
 /// Claude Code loads nothing from it by itself.
@@ -44,7 +45,7 @@ impl<'a> Entries<'a> {
         let name_in_home = |entry: std::fs::DirEntry| {
             let name = PathBuf::from(entry.file_name());
             match sides.tree.chezmoi {
-                Some(_) if entry.path().is_dir() => {
+                Some(_) if presence::of(entry.path()).is_surely_a_folder() => {
                     Some((chezmoi::folder_name(name.to_str()?).into(), name))
                 }
                 _ => Some((sides.target_of(&name)?.relative, name)),

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::Sides;
 use crate::model::path::{PathSet, UNFINISHED_PREFIX};
 use crate::system::parallel::{self, Visit};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 pub enum HomeOnly {
@@ -35,7 +36,7 @@ pub fn in_home(
                 || read::real_path(&path).starts_with(checkout)
                     && !read::real_path(home).starts_with(checkout)
         };
-        if path.is_symlink() && (!path.exists() || leads_into_checkout()) {
+        if path.is_symlink() && (presence::of(&path).is_surely_absent() || leads_into_checkout()) {
             return Visit::Enter(Vec::new());
         }
         if !known.has_folder(relative) {

@@ -9,6 +9,7 @@ use super::Sides;
 use crate::claude::SYNCED_SKILLS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::is_within;
+use crate::system::presence;
 use crate::system::read;
 
 /// What systems and interpreters leave lying about.
@@ -155,8 +156,10 @@ impl Sides<'_> {
 
     /// The same, for a source that is not under git.
     fn walk(&self, within: &[PathBuf]) -> Result<Vec<(PathBuf, bool)>, String> {
-        let starts =
-            within.iter().map(|path| self.tree.folder.join(path)).filter(|start| start.exists());
+        let starts = within
+            .iter()
+            .map(|path| self.tree.folder.join(path))
+            .filter(|start| presence::of(&start).may_be_there());
         let mut paths = Vec::new();
         for entry in starts.flat_map(WalkDir::new) {
             let entry = entry.map_err(|error| error.to_string())?;

@@ -28,6 +28,8 @@ pub enum Store {
     Bucket {
         bucket: String,
         prefix: String,
+        /// Such as `eu`.
+        jurisdiction: Option<String>,
     },
     /// `remote:path`, where the remote is one that the user has named in rclone's own config.
     Rclone(String),
@@ -40,6 +42,7 @@ struct Fields {
     grace_minutes: Option<u32>,
     bucket: Option<String>,
     prefix: Option<String>,
+    jurisdiction: Option<String>,
     rclone: Option<String>,
     directory: Option<PathBuf>,
 }
@@ -70,6 +73,9 @@ fn backup(file: &JsonFile, pointer: &str) -> Result<Option<Backup>, FileError> {
         .parse(fields.schedule.trim())
         .map_err(|_| fault("/schedule", "expected five cron fields, or a name such as @daily"))?;
     let prefix = fields.prefix.unwrap_or_default();
+    if fields.jurisdiction.as_deref().is_some_and(|name| !is_plain_name(name)) {
+        return Err(fault("/jurisdiction", "expected a name such as eu"));
+    }
     let store = match (fields.bucket, fields.rclone, fields.directory) {
         (Some(bucket), None, None) if !is_plain_name(&bucket) => {
             return Err(fault("/bucket", &format!("a bucket's name is {PLAIN_NAME}")));
@@ -79,7 +85,9 @@ fn backup(file: &JsonFile, pointer: &str) -> Result<Option<Backup>, FileError> {
         {
             return Err(fault("/prefix", "holds `..` or a control character"));
         }
-        (Some(bucket), None, None) => Store::Bucket { bucket, prefix },
+        (Some(bucket), None, None) => {
+            Store::Bucket { bucket, prefix, jurisdiction: fields.jurisdiction }
+        }
         (None, ..) if !prefix.is_empty() => {
             return Err(fault("/prefix", "belongs only with a bucket"));
         }

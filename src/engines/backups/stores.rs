@@ -1,7 +1,8 @@
 //! Asks a store for the time of its newest backup. `Ok(None)` means that the store is there and empty.
 
 use std::collections::HashSet;
-use std::path::Path;
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
@@ -40,9 +41,14 @@ const RCLONE_FLAGS: [&str; 8] = [
     "--ask-password=false",
 ];
 
+/// These put more than the listing on standard output.
+const RCLONE_NOISE: [&str; 2] = ["RCLONE_PROGRESS", "RCLONE_PROGRESS_TERMINAL_TITLE"];
+
 pub fn newest(context: &Context, project: &Project<'_>, store: &Store) -> Result<Option<Stamp>> {
     match store {
-        Store::Bucket { bucket, prefix } => in_bucket(context, bucket, prefix),
+        Store::Bucket { bucket, prefix, jurisdiction } => {
+            in_bucket(context, bucket, prefix, jurisdiction.as_deref())
+        }
         Store::Rclone(target) => in_remote(context, target),
         Store::Directory(folder) => {
             in_directory(context, &context.resolve_from(&project.root, folder))
@@ -51,21 +57,37 @@ pub fn newest(context: &Context, project: &Project<'_>, store: &Store) -> Result
 }
 
 /// wrangler cannot list objects, so the backup job leaves a marker with its time.
-fn in_bucket(context: &Context, bucket: &str, prefix: &str) -> Result<Option<Stamp>> {
+fn in_bucket(
+    context: &Context,
+    bucket: &str,
+    prefix: &str,
+    jurisdiction: Option<&str>,
+) -> Result<Option<Stamp>> {
     #[derive(Deserialize)]
     struct Marker {
         created_at: Stamp,
     }
-    let wrangler = || {
-        Program::new(context, "wrangler").in_folder(Path::new(NEUTRAL_FOLDER)).env(&WRANGLER_ENV)
+    // Left alone it caches in its working directory, where an ordinary user cannot write.
+    let cache = tempfile::tempdir().context("wrangler's cache folder cannot be made")?;
+    let wrangler = |args: &[&str]| {
+        let program = Program::new(context, "wrangler")
+            .in_folder(Path::new(NEUTRAL_FOLDER))
+            .env(&WRANGLER_ENV);
+        let place = jurisdiction.into_iter().flat_map(|name| ["--jurisdiction", name]);
+        program.env(&[("WRANGLER_CACHE_DIR", cache.path())]).args(args).args(place)
     };
     let key = format!("{bucket}/{prefix}latest.json");
-    let answer = wrangler().args(["r2", "object", "get", &key, "--remote", "--pipe"]).run()?;
+    let answer = wrangler(&["r2", "object", "get", &key, "--remote", "--pipe"]).run()?;
+    let is_too_old = String::from_utf8_lossy(&answer.stderr).contains("Unknown argument");
+    ensure!(
+        answer.code == Some(0) || !is_too_old,
+        "this wrangler is too old; version 4.86 or later is needed"
+    );
     if answer.code != Some(0)
         && String::from_utf8_lossy(&answer.stderr).contains("key does not exist")
     {
         // A bucket that is not there gives the same message.
-        let info = wrangler().args(["r2", "bucket", "info", bucket, "--json"]).output();
+        let info = wrangler(&["r2", "bucket", "info", bucket, "--json"]).output();
         return info
             .map(|_| None)
             .with_context(|| format!("{key} is missing, and the bucket could not be confirmed"));
@@ -77,16 +99,28 @@ fn in_remote(context: &Context, target: &str) -> Result<Option<Stamp>> {
     #[derive(Deserialize)]
     #[serde(rename_all = "PascalCase")]
     struct Listed {
+        #[serde(default)]
+        path: PathBuf,
         size: i64,
         mod_time: Stamp,
         #[serde(default)]
         is_dir: bool,
     }
-    let rclone = Program::new(context, "rclone").in_folder(Path::new(NEUTRAL_FOLDER));
+    let rclone = Program::new(context, "rclone")
+        .in_folder(Path::new(NEUTRAL_FOLDER))
+        .without_env(&RCLONE_NOISE);
     let listing = rclone.args(["lsjson"]).args(RCLONE_FLAGS).args(["--", target]).output()?;
     let files: Vec<Listed> = json::parse(Path::new("rclone's listing"), &read::decode(listing))?;
     // A size of -1 is rclone's "not known".
-    Ok(files.iter().filter(|file| file.size != 0 && !file.is_dir).map(|file| file.mod_time).max())
+    let is_backup =
+        |file: &&Listed| file.size != 0 && !file.is_dir && !file.path.iter().any(is_litter);
+    Ok(files.iter().filter(is_backup).map(|file| file.mod_time).max())
+}
+
+/// What a system or an unfinished upload leaves in a store.
+fn is_litter(name: &OsStr) -> bool {
+    let name = name.as_encoded_bytes();
+    name.starts_with(b".") || name.ends_with(b".partial") || name == b"lost+found"
 }
 
 /// A checkout gives tracked files today's date, so they say nothing about backups.
@@ -106,10 +140,9 @@ fn in_directory(context: &Context, folder: &Path) -> Result<Option<Stamp>> {
         None => HashSet::new(),
     };
     let is_visible = |entry: &DirEntry| {
-        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".")
-            || entry.file_name() == "lost+found";
         entry.depth() == 0
-            || !(is_hidden || entry.file_type().is_dir() && git::is_root(entry.path()))
+            || !(is_litter(entry.file_name())
+                || entry.file_type().is_dir() && git::is_root(entry.path()))
     };
     let deadline = Instant::now() + context.config.timeout.0;
     let mut newest = None;

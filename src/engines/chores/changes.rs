@@ -12,6 +12,7 @@ use super::registry::Chore;
 use super::staleness::Trigger;
 use crate::system::context::Context;
 use crate::system::git::last_change::{Reach, Survey, Timeline, Touch, Unanswered};
+use crate::system::presence;
 use crate::system::process::RunError;
 
 /// Why a change has no date.
@@ -111,7 +112,7 @@ impl<'a> Changes<'a> {
         let mut kept = Vec::new();
         for record in records {
             let path = as_git_lists(record);
-            let on_disk = self.root.join(&path).is_file();
+            let on_disk = presence::of(self.root.join(&path)).is_surely_a_file();
             if on_disk && self.listed(&self.uncommitted, Timeline::uncommitted, &path)? {
                 return Ok(Some(self.context.now.0));
             }

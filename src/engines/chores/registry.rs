@@ -9,6 +9,7 @@ use super::moment::Moment;
 use super::staleness::{Fault, Staleness, Trigger};
 use super::{Error, run_log};
 use crate::system::json::{self, JsonFile};
+use crate::system::presence;
 use crate::system::read::FileError;
 
 const CONFIG: &str = ".gzkit.json";
@@ -40,7 +41,10 @@ impl Chore {
 
 /// The nearest folder at or above `folder` that gzkit has set up.
 pub fn root_above(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|root| root.join(CONFIG).exists() || root.join(".gzkit").is_dir())
+    folder.ancestors().find(|root| {
+        presence::of(root.join(CONFIG)).may_be_there()
+            || presence::of(root.join(".gzkit")).may_be_a_folder()
+    })
 }
 
 /// The chores that apply to the project at `root`. A fault in any entry fails them all.
@@ -71,7 +75,9 @@ fn chores_folder(root: &Path) -> Result<PathBuf, Error> {
 /// A chore for one vendor's agent applies only where that agent is set up.
 fn applies(entry: &Value, root: &Path) -> bool {
     let vendor = entry.get("vendor").and_then(Value::as_str);
-    vendor.is_none_or(|vendor| vendor.trim() == "claude" && root.join(".claude").is_dir())
+    vendor.is_none_or(|vendor| {
+        vendor.trim() == "claude" && presence::of(root.join(".claude")).may_be_a_folder()
+    })
 }
 
 fn slug_of(entry: &Value) -> Option<&str> {

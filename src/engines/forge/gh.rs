@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use serde::Deserialize;
 
 use super::Part;
+use super::origin::{GITHUB, Repository};
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::process::Program;
@@ -61,10 +62,31 @@ impl Issue {
     }
 }
 
+/// gh sends these to any host but github.com, and a clone chooses its own origin.
+const ENTERPRISE_TOKENS: [&str; 2] = ["GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"];
+
+/// Whether the user has told gh about `host`, by signing in or with `GH_HOST`. No network is used.
+pub fn knows(context: &Context, host: &str) -> bool {
+    let has_login = || {
+        let gh = Program::new(context, "gh")
+            .env(&QUIET)
+            .without_env(&DISRUPTIVE)
+            .without_env(&ENTERPRISE_TOKENS);
+        // In a codespace, gh gives github.com's token for any host.
+        gh.without_env(&["GH_TOKEN", "GITHUB_TOKEN"])
+            .args(["auth", "token", "--hostname", host])
+            .output()
+            .is_ok()
+    };
+    host == GITHUB
+        || context.var("GH_HOST").is_some_and(|chosen| chosen.eq_ignore_ascii_case(host))
+        || has_login()
+}
+
 pub fn open_issues(
     context: &Context,
     root: &Path,
-    repository: &str,
+    repository: &Repository,
     part: Part,
 ) -> Result<Vec<Issue>> {
     let labels = &context.config.labels;
@@ -74,14 +96,15 @@ pub fn open_issues(
             "--search".to_owned(),
             format!("label:{},{}", quoted(&labels.todo), quoted(&labels.brief)),
         ],
-        Part::Plans => ["--label".to_owned(), labels.flightplan.clone()],
-        Part::Approved => ["--label".to_owned(), labels.approved.clone()],
+        Part::Plans => ["--label".to_owned(), in_csv(&labels.flightplan)],
+        Part::Approved => ["--label".to_owned(), in_csv(&labels.approved)],
     };
     let list = [
         "issue",
         "list",
         "--repo",
-        repository,
+        // With its host, or gh would ask the one that it is signed in to.
+        &format!("{}/{}", repository.host, repository.path),
         "--state",
         "open",
         "--limit",
@@ -95,6 +118,15 @@ pub fn open_issues(
         bail!("gh is not signed in; run gh auth login");
     }
     Ok(json::parse(Path::new("gh's answer"), &read::decode(answer.success()?))?)
+}
+
+/// `--label` splits its value at commas.
+fn in_csv(label: &str) -> String {
+    if label.contains([',', '"']) {
+        format!("\"{}\"", label.replace('"', "\"\""))
+    } else {
+        label.to_owned()
+    }
 }
 
 fn quoted(label: &str) -> String {

@@ -57,15 +57,20 @@ enum Part {
 pub fn read(context: &Context, project: &Project<'_>) -> Work {
     const PARTS: [Part; 3] = [Part::Asks, Part::Plans, Part::Approved];
     let mut work = Work::default();
-    let repository = match origin::repository(context, project) {
+    let known = |repository: origin::Repository| match gh::knows(context, &repository.host) {
+        true => Ok(repository),
+        false => Err(format!(
+            "gh is not signed in to {0}; if that is a GitHub, run gh auth login --hostname {0}",
+            repository.host
+        )),
+    };
+    let origin = origin::repository(context, project);
+    let is_absent = origin.is_err() && project.repo.is_ok();
+    let repository = match origin.map_err(String::from).and_then(known) {
         Ok(repository) => repository,
         Err(reason) => {
             work.unread = PARTS
-                .map(|part| Unread {
-                    part: part.to_string(),
-                    reason: reason.to_owned(),
-                    is_absent: project.repo.is_ok(),
-                })
+                .map(|part| Unread { part: part.to_string(), reason: reason.clone(), is_absent })
                 .into();
             return work;
         }
@@ -86,7 +91,8 @@ pub fn read(context: &Context, project: &Project<'_>) -> Work {
         .filter_map(|item| item.issue)
         .chain(approved.iter().map(|issue| issue.number))
         .collect();
-    work.blocking_ask = most_blocking(context, &asks.unwrap_or_default(), &waiting, &repository);
+    work.blocking_ask =
+        most_blocking(context, &asks.unwrap_or_default(), &waiting, &repository.to_string());
     plans.truncate(PLANS_CONSIDERED);
     work.find_runnable(context, &project.root, &plans);
     work

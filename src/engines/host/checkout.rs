@@ -12,6 +12,7 @@ use crate::model::text::{count, some_of};
 use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED, UNTRACKED};
 use crate::system::context::Context;
 use crate::system::git::{Repo, Status};
+use crate::system::presence;
 use crate::system::process::RunError;
 use crate::system::{access, read};
 
@@ -111,8 +112,9 @@ fn first_clash(context: &Context, repo: &Repo) -> Result<Option<PathBuf>, RunErr
     let changed: HashSet<_> = changed.into_iter().map(|incoming| incoming.path).collect();
     let dirty = repo.changed(context)?.intersection(&changed).min().cloned();
     let is_taken = |path: &PathBuf| {
-        let is_in_the_way =
-            |folder: &Path| repo.root.join(folder).is_file() && !changed.contains(folder);
+        let is_in_the_way = |folder: &Path| {
+            presence::of(repo.root.join(folder)).is_surely_a_file() && !changed.contains(folder)
+        };
         read::is_present(&repo.root.join(path)) || path.ancestors().any(is_in_the_way)
     };
     Ok(dirty.or_else(|| added.into_iter().map(|incoming| incoming.path).find(is_taken)))

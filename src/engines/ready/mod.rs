@@ -101,6 +101,11 @@ impl ReadyReport {
         self.faults().into_iter().filter(|finding| !finding.is_the_hosts()).collect()
     }
 
+    /// The first thing that could not be read, so that the verdict is not known.
+    pub fn unreadable(&self) -> Option<&Finding> {
+        self.faults().into_iter().find(|finding| *finding.id == rules::projects::UNREADABLE)
+    }
+
     pub fn worst_finding(&self) -> Option<&Finding> {
         self.faults().into_iter().next()
     }

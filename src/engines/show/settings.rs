@@ -12,6 +12,7 @@ use crate::claude::state::StateFile;
 use crate::claude::{Layer, LayerKind, Session, secrecy};
 use crate::model::text::MASK;
 use crate::system::json::{JsonType, Node};
+use crate::system::presence;
 
 pub fn layers(session: &Session<'_>) -> Vec<LayerFile> {
     let of_settings = |Layer { file, is_read }: &Layer| {
@@ -31,7 +32,7 @@ pub fn layers(session: &Session<'_>) -> Vec<LayerFile> {
     let path = StateFile::path(session.context());
     let state = match session.home.state() {
         Err(_) => LoadState::Unreadable,
-        Ok(_) if path.exists() => LoadState::Loaded,
+        Ok(_) if presence::of(&path).may_be_there() => LoadState::Loaded,
         Ok(_) => LoadState::Absent,
     };
     let remembered = LayerFile { layer: LayerKind::User, path: path.into(), state };

@@ -40,6 +40,8 @@ impl Display for Slot {
     }
 }
 
+const MOST_LINES: usize = 2_000_000;
+
 pub struct Artifacts<'a> {
     root: &'a Path,
     pub folder: &'a Path,
@@ -109,6 +111,12 @@ impl Artifact {
 /// A file that must be there and be UTF-8, without its byte-order mark.
 pub fn read_utf8(path: &Path) -> Result<String, FileError> {
     let bytes = read::bytes(path)?.ok_or_else(|| FileError::new(path, Problem::NotRegular))?;
+    // A line of two bytes can take a hundred to hold.
+    if memchr::memchr_iter(b'\n', &bytes).count().max(memchr::memchr_iter(b'\r', &bytes).count())
+        > MOST_LINES
+    {
+        return Err(FileError::new(path, Problem::TooManyLines(MOST_LINES)));
+    }
     let (text, is_malformed) = encoding_rs::UTF_8.decode_with_bom_removal(&bytes);
     if is_malformed {
         Err(FileError::malformed(path, None, "not saved as UTF-8"))

@@ -9,6 +9,7 @@ use super::config::{self, Config};
 use super::graph::Graph;
 use super::hook::{Hook, OPERATOR_PREFIX};
 use super::yaml;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 const DEFAULT: (&str, &str) = ("pdlc-work-item-loop", include_str!("graphs/work-item.yaml"));
@@ -170,5 +171,5 @@ pub fn strays(root: &Path) -> impl Iterator<Item = PathBuf> {
     let stems =
         ["graph", "pdlc", DEFAULT.0, INNER].into_iter().chain(ALTERNATIVES.map(|(name, _)| name));
     let paths = stems.map(|stem| root.join(config::FOLDER).join(format!("{stem}.yaml")));
-    paths.filter(|path| path.is_file())
+    paths.filter(|path| presence::of(&path).may_be_a_file())
 }

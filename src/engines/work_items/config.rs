@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::yaml;
 use crate::model::path::folder_of;
 use crate::system::context::Context;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// the-loop's own folder, in a project or in the user's home.
@@ -35,7 +36,9 @@ impl Config {
         let path = named
             .or_else(|| context.var(VARIABLE).map(Path::new))
             .map(|path| context.resolve_from(cwd, path))
-            .or_else(|| Some(cwd.join(FOLDER).join(FILE)).filter(|path| path.exists()))
+            .or_else(|| {
+                Some(cwd.join(FOLDER).join(FILE)).filter(|path| presence::of(&path).may_be_there())
+            })
             .unwrap_or_else(|| context.user_home.join(FOLDER).join(FILE));
         let (value, unread) = match load(&path) {
             Ok(value) => (value, None),

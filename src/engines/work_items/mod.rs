@@ -29,6 +29,7 @@ use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::git::in_process::Checkouts;
 use crate::system::parallel;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// Fewer work items than this are judged sooner than a thread starts.
@@ -88,7 +89,7 @@ impl<'a> Checker<'a> {
 
     /// Every work item under the spec root, by name.
     pub fn all(&self) -> Result<Vec<Report>, Error> {
-        if !self.root.is_dir() {
+        if !presence::of(&self.root).may_be_a_folder() {
             return Err(Error::NoRepository(self.root.clone()));
         }
         let graphs = Catalogue::declared_in(&self.config)?;
@@ -102,7 +103,7 @@ impl<'a> Checker<'a> {
         let id = ticket.as_ref().map_or(name, |ticket| &ticket.id);
         let registered = ticket.as_ref().and_then(|ticket| self.registered_checkout(ticket));
         let root = registered.as_deref().unwrap_or(&self.root);
-        if !root.is_dir() {
+        if !presence::of(&root).may_be_a_folder() {
             return Ok(Report::without_repository(id.to_owned(), root));
         }
         let folder = self.spec_root(root).join(id);
@@ -131,16 +132,20 @@ impl<'a> Checker<'a> {
 
     /// Where a session works on `ticket`, unless the user named a repository or stands in one.
     fn registered_checkout(&self, ticket: &Ticket) -> Option<PathBuf> {
-        if self.options.repo.is_some() || self.spec_root(&self.root).join(&ticket.id).is_dir() {
+        if self.options.repo.is_some()
+            || presence::of(self.spec_root(&self.root).join(&ticket.id)).may_be_a_folder()
+        {
             return None;
         }
         let checkout = self.cwd.join(records::session_folder(&self.config, ticket)?);
-        checkout.is_dir().then(|| read::real_path(&checkout))
+        presence::of(&checkout).may_be_a_folder().then(|| read::real_path(&checkout))
     }
 
     /// The record of `ticket`'s end, unless its folder can still answer.
     fn archived(&self, ticket: &Ticket, folder: &Path) -> Option<Report> {
-        if state::find(folder).is_some() || self.options.recompute && folder.is_dir() {
+        if state::find(folder).is_some()
+            || self.options.recompute && presence::of(&folder).may_be_a_folder()
+        {
             return None;
         }
         let archive = records::archive(&self.config, ticket)?;
@@ -160,7 +165,7 @@ impl<'a> Checker<'a> {
             Err(error) => return Ok(Report::unread(id, &error)),
         };
         let basis = match (state_file.is_some(), self.options.recompute) {
-            (false, _) if !folder.is_dir() => Basis::NoFolder,
+            (false, _) if !presence::of(&folder).may_be_a_folder() => Basis::NoFolder,
             (_, true) => Basis::Artifacts,
             (true, false) => Basis::Pointer,
             (false, false) => Basis::NotEntered,

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::artifacts::read_utf8;
 use super::values::{as_text, is_truthy, items};
 use crate::system::json;
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// The present name, then the older one.
@@ -35,7 +36,7 @@ pub fn default_path(folder: &Path) -> PathBuf {
 pub fn find(folder: &Path) -> Option<PathBuf> {
     let paths = || FILE_NAMES.iter().map(|name| folder.join(name));
     paths()
-        .find(|path| path.is_file())
+        .find(|path| presence::of(&path).may_be_a_file())
         .or_else(|| paths().find(|path| read::is_present(path) || read::metadata(path).is_err()))
 }
 

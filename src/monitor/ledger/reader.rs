@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::line::{Flaw, Head, LONGEST_READ};
 use crate::monitor::event::Entry;
+use crate::system::presence;
 use crate::system::read::{self, AtPath, FileError, Problem};
 
 /// How long a live monitor is given to finish an append, or to take a failed one back.
@@ -58,8 +59,12 @@ pub fn read<T: Default>(
 /// Why there may be a ledger although none is found, as on a disk that is not mounted.
 fn obstacle(path: &Path) -> Option<FileError> {
     let nearest = path.ancestors().find(|part| read::is_present(part))?;
-    let cause = if nearest.exists() { "not a directory" } else { "a link that leads nowhere" };
-    (!nearest.is_dir() && !path.exists())
+    let cause = if presence::of(&nearest).may_be_there() {
+        "not a directory"
+    } else {
+        "a link that leads nowhere"
+    };
+    (!presence::of(&nearest).may_be_a_folder() && presence::of(&path).is_surely_absent())
         .then(|| FileError::new(nearest, Problem::Io(cause.to_owned())))
 }
 

@@ -16,6 +16,7 @@ use crate::claude::{Session, under_this_home};
 use crate::diagnostic::{Diagnostic, Rule};
 use crate::model::text::{MASK, mask_command, shortened};
 use crate::project::{Depth, Site};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// A reason why it cannot start. The caller knows what follows from that.
@@ -112,7 +113,7 @@ impl Inspector<'_> {
             match &need.target {
                 Wanted::Direct(path) | Wanted::Behind(path, _) => found.scripts.push(path.clone()),
                 // Nothing after a `cd` that fails is reached.
-                Wanted::Folder(folder) if !folder.exists() => break,
+                Wanted::Folder(folder) if presence::of(&folder).is_surely_absent() => break,
                 _ => {}
             }
         }
@@ -171,7 +172,7 @@ impl Inspector<'_> {
         let beside = self.own_folder.zip(relative).map(|(folder, rest)| folder.join(rest));
         let with_ending =
             endings.iter().map(|ending| PathBuf::from(format!("{}{ending}", path.display())));
-        with_ending.chain(beside).any(|candidate| candidate.is_file())
+        with_ending.chain(beside).any(|candidate| presence::of(&candidate).is_surely_a_file())
     }
 
     fn about(&self, rule: &'static Rule, path: &Path, fault: &str) -> Diagnostic {
@@ -179,13 +180,17 @@ impl Inspector<'_> {
     }
 
     fn missing(&self, path: &Path) -> Diagnostic {
-        match under_this_home(self.session.context(), path).filter(|here| here.is_file()) {
+        match under_this_home(self.session.context(), path)
+            .filter(|here| presence::of(&here).is_surely_a_file())
+        {
             Some(here) => self.about(
                 &MISSING,
                 path,
                 &format!("is in another home (yours is {})", here.display()),
             ),
-            None if path.is_dir() => self.about(&MISSING, path, "is a folder"),
+            None if presence::of(&path).is_surely_a_folder() => {
+                self.about(&MISSING, path, "is a folder")
+            }
             None => self.about(&MISSING, &without_arguments(path), "does not exist"),
         }
     }
@@ -242,7 +247,8 @@ fn denies(interpreter: Option<&Interpreter>) -> bool {
 
 /// A path that does not exist may be a whole command line in quotes, whose arguments can be secret.
 fn without_arguments(path: &Path) -> PathBuf {
-    let Some(existing) = path.ancestors().find(|folder| folder.exists()) else {
+    let Some(existing) = path.ancestors().find(|folder| presence::of(&folder).is_surely_there())
+    else {
         return path.to_owned();
     };
     let rest = path.strip_prefix(existing).unwrap_or(path).to_string_lossy();

@@ -8,6 +8,7 @@ use crate::claude::shell::plan::Need;
 use crate::diagnostic::{Diagnostic, Fix, Op, Remedy};
 use crate::model::text::{mask_secrets, shortened};
 use crate::rules::hooks::start::{CRLF, NOT_EXECUTABLE, PROGRAM_MISSING, SCRIPT_BROKEN};
+use crate::system::presence;
 use crate::system::read::{self, FileError};
 
 /// The kernel reads no more of a `#!` line than this.
@@ -146,7 +147,7 @@ fn shebang(start: &[u8]) -> Option<String> {
 fn shebang_program(line: &str) -> Option<&str> {
     let mut words = line.split_whitespace();
     let interpreter = words.next()?;
-    if !interpreter.ends_with("/env") || !Path::new(interpreter).exists() {
+    if !interpreter.ends_with("/env") || presence::of(Path::new(interpreter)).is_surely_absent() {
         return Some(interpreter);
     }
     // Linux hands `env` the rest of the line as one word, unless `-S` splits it.

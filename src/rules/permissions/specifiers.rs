@@ -9,6 +9,7 @@ use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::model::path::by_spelling;
+use crate::system::presence;
 
 /// Names of a tool's input, which some write before the pattern.
 const PARAMETERS: [(&str, &str); 5] = [
@@ -139,8 +140,8 @@ fn path(anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Defect> 
     }
     let (base, glob) = anchors.split(specifier, layer);
     if glob.split('/').any(|part| part == "..") {
-        let meant = base
-            .is_dir()
+        let meant = presence::of(&base)
+            .is_surely_a_folder()
             .then(|| absolute(anchors, &by_spelling(&base.join(glob.trim_start_matches('/')))));
         return Some(dead("`..` does not work in a rule", meant));
     }
@@ -167,14 +168,15 @@ fn one_slash(anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Def
         && anchors.user_home.parent().is_some();
     let is_system = is_in_home || SYSTEM_FOLDERS.contains(&first);
     if !(is_users || is_system || COMMON_FOLDERS.contains(&first))
-        || !is_in_home && base.join(first).exists()
+        || !is_in_home && presence::of(base.join(first)).is_surely_there()
     {
         return None;
     }
     let cause =
         format!("one slash starts at {}", if is_users { "~/.claude" } else { "the project" });
-    let is_absolute =
-        is_system || COMMON_FOLDERS.contains(&first) || Path::new("/").join(first).is_dir();
+    let is_absolute = is_system
+        || COMMON_FOLDERS.contains(&first)
+        || presence::of(Path::new("/").join(first)).is_surely_a_folder();
     let meant =
         if is_absolute { absolute(anchors, Path::new(specifier)) } else { format!(".{specifier}") };
     Some(dead(cause, [meant]).certain_if(is_system || is_users && is_absolute))

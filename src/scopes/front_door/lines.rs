@@ -66,6 +66,13 @@ pub fn no_project() -> Line {
 }
 
 pub fn graded_project(project: &Project<'_>, section: Section) -> Line {
+    if let Some(Document::Ready(report)) = &section.document
+        && let Some(finding) = report.unreadable()
+    {
+        let fix = finding.fix.clone().map(|fix| (fix, false));
+        let present = Present { fix, ..Present::new(Reason::ProjectError, &finding.message) };
+        return line(section, &subject(project), Words::default(), vec![present]);
+    }
     let open_steps = match &section.document {
         Some(Document::Ready(report)) => Some(report.open_steps().count()),
         _ => None,

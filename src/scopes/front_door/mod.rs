@@ -23,6 +23,7 @@ use crate::project::Depth;
 use crate::project::Site;
 use crate::project::roots::Project;
 use crate::system::config::{Engine, EngineScope};
+use crate::system::presence;
 use crate::system::{access, git, parallel};
 
 /// How much of the front door a surface needs. The verdict and the next step never depend on it.
@@ -113,7 +114,9 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
 fn project_line(site: &Site<'_>, project: Option<&Project<'_>>, options: Options) -> Line {
     let Some(project) = project else { return lines::no_project() };
     let current = ready::grade(site, project, Depth::Interactive);
-    let mut line = match options.live || !can_be_recorded(project) {
+    // A recorded verdict says nothing about a file that cannot be read now.
+    let is_unknown = current.unreadable().is_some_and(|finding| !finding.is_the_hosts());
+    let mut line = match options.live || !can_be_recorded(project) || is_unknown {
         true => lines::graded_project(project, adapters::ready::of_report(current.clone())),
         false => lines::recorded_project(
             site.context,
@@ -147,7 +150,7 @@ fn add_fixes(envelope: &mut Envelope) {
 fn can_be_recorded(project: &Project<'_>) -> bool {
     let folder = project.root.join(".claude");
     project.repo().is_some()
-        && folder.is_dir()
+        && presence::of(&folder).is_surely_a_folder()
         && project.contains(&folder)
         && access::to_replace(&record::path(&project.root)).is_ok()
 }

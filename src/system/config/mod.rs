@@ -1,6 +1,7 @@
 //! The optional config file.
 
 mod engines;
+mod place;
 mod values;
 
 use std::collections::HashSet;
@@ -11,6 +12,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub use self::engines::{Engine, EngineScope, VerdictRule};
+pub use self::place::ConfigPlace;
 pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
 use super::read::{self, FileError};
 use crate::diagnostic::Ignore;
@@ -190,6 +192,8 @@ fn explain(message: &str) -> String {
     let Some(unknown) =
         pattern(r"(?s)^unknown (field|variant) `(.*)`, expected (.*)").captures(message)
     else {
+        // A string in the wrong place may be a whole command line.
+        let message = pattern(r#"(?s)string ".*""#).replace(message, "a string");
         return message.replace("a sequence", "a list in square brackets");
     };
     let kind = if &unknown[1] == "field" { "key" } else { "value" };
