@@ -1,6 +1,6 @@
 //! The result of checking a session.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{Mutex, OnceLock};
 
 use crate::diagnostic::{Diagnostic, HostSection};
@@ -38,6 +38,8 @@ type SyntaxAnswers = HashMap<(String, Vec<u8>), Result<bool, RunError>>;
 pub struct Checks {
     pub home_folder: OnceLock<Checked>,
     host: [OnceLock<Checked>; 2],
+    /// The fixes that could not be proved.
+    pub refusals: OnceLock<HashSet<String>>,
     pub syntax: Mutex<SyntaxAnswers>,
 }
 

@@ -5,7 +5,6 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use super::page::{Page, Tone};
 use crate::diagnostic::{Excerpt, Finding, Remedy, Span};
 use crate::model::text::{count, printable};
-use crate::rules::offer;
 
 pub fn is_shown(page: &Page, finding: &Finding) -> bool {
     finding.is_drift() || !finding.diagnostic.quiet || page.is_verbose
@@ -46,13 +45,6 @@ pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
         page.wrap(indent + 2, 2, Tone::Dim.text("help: ").plain(help));
     }
     // A note's place is on the screen already, so the line that only opens it is left out.
-    if finding.fixable && !finding.mutates {
-        return page.command(
-            indent + 2,
-            Tone::Dim.text("fix:"),
-            &offer::command_for(diagnostic, None),
-        );
-    }
     match (&finding.fix, &diagnostic.remedy) {
         (Some(fix), Some(Remedy::Show(_))) => page.command(indent + 2, Tone::Dim.text("see:"), fix),
         (Some(fix), _) if finding.is_drift() || finding.mutates => {

@@ -1,15 +1,19 @@
 //! Which fixes are offered, and the command for each. None is offered that cannot work, or that a
 //! clone's link would lead out of its project.
 
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use crate::claude::state::StateFile;
 use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Safety};
+use crate::dotfiles::base::journal_folder;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
+use crate::model::text::digest;
 use crate::project::Site;
 use crate::project::roots::Project;
 use crate::system::access::{self, Unwritable};
+use crate::system::context::Context;
 use crate::system::read;
 
 pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &mut Diagnostic) {
@@ -32,11 +36,18 @@ pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &m
         None => is_the_users(site, op.path()),
     };
     let is_offered = diagnostic.certain && fix.ops.iter().all(is_own);
-    let command = match &fix.ops[..] {
-        [Op::MakeExecutable(script)] => Some(ShellLine::new("chmod +x").path(script)),
-        // An editor shows a person what a rule or a hook is about to mean.
-        _ if !is_offered || fix.edits_text() => None,
-        _ => Some(command_for(diagnostic, project.map(|project| project.root.as_path()))),
+    let elsewhere =
+        project.map(|project| project.root.as_path()).filter(|root| site.root_here() != Some(root));
+    let in_project = |command: ShellLine| {
+        elsewhere.into_iter().fold(command, |command, root| command.syntax("--project").path(root))
+    };
+    let command = match (&fix.ops[..], fix.safety) {
+        ([Op::MakeExecutable(script)], _) => Some(ShellLine::new("chmod +x").path(script)),
+        _ if !is_offered || refusals(site).contains(&refusal_key(diagnostic)) => None,
+        (_, Safety::Safe) if diagnostic.is_drift() => Some(in_project(ShellLine::new("bob fix"))),
+        // What grants something is not for pasting without a look.
+        _ if fix.edits_text() => None,
+        _ => Some(in_project(ShellLine::new("bob fix").arg(diagnostic.rule.id))),
     };
     let by_hand = || Remedy::inspect(fix.ops.first().map_or(Path::new("."), Op::path));
     diagnostic.remedy =
@@ -44,10 +55,19 @@ pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &m
     diagnostic.fix = Some(fix).filter(|_| is_offered);
 }
 
-/// The `bob fix` that mends `diagnostic` wherever it is pasted.
-pub fn command_for(diagnostic: &Diagnostic, project: Option<&Path>) -> ShellLine {
-    let command = ShellLine::new("bob fix").arg(diagnostic.rule.id);
-    project.into_iter().fold(command, |command, root| command.syntax("--project").path(root))
+/// Lists, a line each, the fixes that the last `bob fix` could not prove. Those are for a person.
+pub fn refusals_path(context: &Context) -> PathBuf {
+    journal_folder(context).join("refused")
+}
+
+pub fn refusal_key(diagnostic: &Diagnostic) -> String {
+    let path = diagnostic.path().unwrap_or(Path::new("")).display();
+    digest(format!("{} {path} {}", diagnostic.rule, diagnostic.message).as_bytes())
+}
+
+fn refusals<'a>(site: &'a Site<'_>) -> &'a HashSet<String> {
+    let read = || read::text(&refusals_path(site.context)).ok().flatten().unwrap_or_default();
+    site.checks.refusals.get_or_init(|| read().lines().map(String::from).collect())
 }
 
 fn can_work(op: &Op) -> Result<(), Unwritable> {

@@ -45,7 +45,7 @@ fn the_screens() {
     world.write(".claude/commands/old.md", "Old.\n");
     world.commit("setup");
     world.remove("setup/commands");
-    world.write("setup/settings.json", settings_with(json!({"env": {}})));
+    world.write("setup/settings.json", settings_with(json!({"language": "en"})));
     commit(&world, "agents/README.md", "Agents.\n");
     world.chmod(".claude/hooks/guard.sh", 0o644);
     world.write(format!(".claude/{PDF}"), "Mine.\n");
@@ -71,7 +71,7 @@ fn what_belongs_to_one_side_is_no_drift() {
     );
     world.write(".claude/skills/pdf/cache.tmp", "Different.\n");
     world.write(".claude/skills/mine/SKILL.md", SKILL);
-    assert_eq!(ids(&assert_drift(&world, &[]), "note"), ["deploy-local"]);
+    assert_eq!(ids(&assert_drift(&world, &[]), "note"), ["deploy-local", "deploy-unused"]);
 }
 
 #[test]
@@ -189,7 +189,10 @@ fn the_users_own_command_is_offered_only_while_nothing_is_edited() {
     let document = assert_drift(&world, &["hook-missing", "deploy-missing"]);
     assert_eq!(
         each(&document["findings"], "fix")[..2],
-        [&(world.abs("setup/scripts/deploy.sh") + " && bob deploy"); 2]
+        [&format!(
+            "bob deploy --save-only && {} && bob deploy",
+            world.abs("setup/scripts/deploy.sh")
+        ); 2]
     );
     world.write(".claude/settings.json", settings_with(json!({"permissions": {"deny": ["Bash"]}})));
     assert_eq!(world.bob("doctor --json").json()["fix"], "bob deploy");
@@ -350,7 +353,7 @@ fn an_orphan_stays_while_a_hook_runs_it() {
     commit(&world, "settings.json", r#"{"hooks": {}}"#);
     world.write_json(".claude/settings.local.json", &hooks(&[GUARD]));
     assert_eq!(world.follow_next()["mutates"], false);
-    world.bob("deploy").exits(1).says("in use hooks/guard.sh");
+    world.bob("deploy").exits(1).says("held hooks/guard.sh: a PreToolUse hook still runs it");
     world.remove(".claude/settings.local.json");
     world.converges();
     assert!(!world.path(".claude/hooks").exists());
@@ -381,7 +384,7 @@ fn a_merge_conflict_is_not_deployed() {
 #[test]
 fn a_value_behind_a_repeated_key_is_an_edit() {
     let world = deployed();
-    commit(&world, "settings.json", &settings_with(json!({"env": {}})));
+    commit(&world, "settings.json", &settings_with(json!({"language": "en"})));
     let mine = settings_with(json!({})).replacen('{', r#"{"hooks": {"Stop": []}, "#, 1);
     world.write(".claude/settings.json", &mine);
     world.bob("deploy").exits(1);

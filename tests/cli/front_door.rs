@@ -210,7 +210,7 @@ fn an_unreadable_repository_is_not_taken_for_none() {
     let mut world = World::new();
     world.project("shop");
     world.write("code/shop/.git/HEAD", "garbage");
-    world.bob("ready --dry-run").exits(1).says("cannot read the repository");
+    world.bob("ready --dry-run").exits(2).says("cannot read the repository");
 }
 
 #[test]

@@ -3,6 +3,7 @@
 #![allow(clippy::disallowed_methods, reason = "tests start programs and read the environment")]
 
 mod backups;
+mod changes;
 mod check;
 mod chores;
 mod convergence;
@@ -22,11 +23,13 @@ mod project;
 mod real;
 mod rituals;
 mod running;
+mod secrets;
 mod session;
 mod source;
 mod stored;
 mod surfaces;
 mod truth;
+mod unknown;
 mod usage;
 mod waiting;
 mod world;

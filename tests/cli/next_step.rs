@@ -47,7 +47,11 @@ fn nothing_to_do_takes_three_calls_about_origin() {
     let envelope = status(&world, &[]);
     assert_eq!((&envelope["next"], &envelope["next_unread"]), (&json!(null), &json!([])));
     assert_eq!(
-        world.calls("gh").iter().filter(|call| call.contains("--repo acme/shop")).count(),
+        world
+            .calls("gh")
+            .iter()
+            .filter(|call| call.contains("--repo github.com/acme/shop"))
+            .count(),
         3
     );
     assert_eq!(

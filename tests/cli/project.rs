@@ -286,7 +286,7 @@ fn a_clone_is_never_offered_a_link_to_a_private_file() {
         "code/shop/.claude/agents/z.md",
         "/Users/someone/.claude/agents/../.credentials.json",
     );
-    world.bob("ready").exits(1).says("fix: rm ");
+    world.bob("ready").exits(1).says("fix: bob fix link-dead");
 }
 
 #[test]
@@ -302,6 +302,6 @@ fn a_repository_that_cannot_be_read_is_not_merely_ungraded() {
     let world = shop();
     world.remove("code/shop/.git");
     world.write("code/shop/.git", "gitdir: /gone\n");
-    world.bob("status").exits(1).says("shop NOT READY");
+    world.bob("status").exits(2).says("shop ERROR");
     world.bob("status --scope project").says("its repository cannot be read");
 }

@@ -35,19 +35,19 @@ fn the_variable_outranks_the_config() {
 fn a_top_level_link_names_a_source_and_a_deeper_one_does_not() {
     let world = World::new();
     world.init("dotfiles", "");
-    world.write(format!("dotfiles/ai/{PDF}"), SKILL);
-    world.write("dotfiles/ai/commands/go.md", "Go.\n");
+    world.write(format!("dotfiles/claude/{PDF}"), SKILL);
+    world.write("dotfiles/claude/commands/go.md", "Go.\n");
     world.commit("dotfiles");
-    world.link(".claude/skills/pdf", world.path("dotfiles/ai/skills/pdf"));
+    world.link(".claude/skills/pdf", world.path("dotfiles/claude/skills/pdf"));
     assert_eq!(found(&world), None);
 
     world.remove(".claude/skills");
-    world.link(".claude/skills", "../dotfiles/ai/skills");
+    world.link(".claude/skills", "../dotfiles/claude/skills");
     assert_eq!(found(&world), Some(world.abs("dotfiles")));
     world.converges();
     assert_eq!(
         world.path(".claude/commands").read_link().unwrap().to_str(),
-        Some("../dotfiles/ai/commands")
+        Some("../dotfiles/claude/commands")
     );
 }
 
@@ -84,7 +84,10 @@ fn chezmoi_names_are_decoded_and_templates_left_alone() {
     assert_eq!(ids(&document, "note"), ["deploy-unchecked"]);
     assert_eq!(
         document["fix"],
-        format!("chezmoi apply --no-tty {} </dev/null || bob deploy", world.abs(".claude/hooks"))
+        format!(
+            "bob deploy --save-only && chezmoi apply --no-tty {} </dev/null && bob deploy",
+            world.abs(".claude/hooks")
+        )
     );
     world.bob("deploy").exits(0);
     world.bob("doctor").exits(0);

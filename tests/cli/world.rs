@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fs;
 use std::os::unix::fs::{MetadataExt, PermissionsExt, symlink};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -121,6 +122,8 @@ pub struct World {
     /// The working directory of the next command.
     pub cwd: PathBuf,
     env: BTreeMap<String, OsString>,
+    bob: PathBuf,
+    uid: Option<u32>,
 }
 
 impl World {
@@ -130,8 +133,15 @@ impl World {
         let root = folder.path().canonicalize().unwrap();
         let user = root.join("user");
         fs::create_dir_all(user.join(".claude")).unwrap();
-        let mut world =
-            Self { _folder: folder, cwd: user.clone(), user, root, env: BTreeMap::new() };
+        let mut world = Self {
+            _folder: folder,
+            cwd: user.clone(),
+            user,
+            root,
+            env: BTreeMap::new(),
+            bob: BOB.into(),
+            uid: None,
+        };
         world.link(world.root.join("bin/bob"), BOB);
         world.install("git");
         for program in OUTSIDE_PROGRAMS {
@@ -252,6 +262,9 @@ impl World {
     pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
         let mut command = Command::new(program);
         command.env_clear().envs(&self.env).current_dir(&self.cwd).stdin(Stdio::null());
+        if let Some(uid) = self.uid {
+            command.uid(uid).gid(uid);
+        }
         command
     }
 
@@ -270,7 +283,7 @@ impl World {
     /// Runs `bob` with `args`, split as a shell would split them.
     #[track_caller]
     pub fn bob(&self, args: &str) -> Run {
-        let run = self.run(self.command(BOB).args(shlex::split(args).unwrap()));
+        let run = self.run(self.command(&self.bob).args(shlex::split(args).unwrap()));
         assert!((0..=2).contains(&run.code), "{run:#?}");
         run
     }
@@ -337,6 +350,40 @@ impl World {
             (entry.into_path(), (found.ino(), found.mode(), found.mtime(), found.mtime_nsec()))
         };
         walkdir::WalkDir::new(&self.user).into_iter().map(print).collect()
+    }
+
+    /// Every file and symlink under `folder`, with its bytes or target and its mode.
+    pub fn contents(&self, folder: impl AsRef<Path>) -> BTreeMap<PathBuf, (String, u32)> {
+        let entries = walkdir::WalkDir::new(self.path(folder)).into_iter();
+        let entries = entries.filter_entry(|entry| entry.file_name() != ".git").flatten();
+        let content = |entry: walkdir::DirEntry| {
+            let target =
+                entry.path().read_link().map(|target| target.into_os_string().into_encoded_bytes());
+            let bytes = target.or_else(|_| fs::read(entry.path())).ok()?;
+            let mode = entry.path().symlink_metadata().ok()?.mode();
+            Some((entry.into_path(), (bytes.escape_ascii().to_string(), mode)))
+        };
+        entries.filter_map(content).collect()
+    }
+
+    pub fn read_json(&self, path: impl AsRef<Path>) -> Value {
+        serde_json::from_str(&self.read(path)).unwrap()
+    }
+
+    /// Root reads and writes anything, so from here on everything runs as another user.
+    pub fn as_ordinary_user(&mut self) {
+        const NOBODY: u32 = 65534;
+        if !rustix::process::geteuid().is_root() {
+            return;
+        }
+        // The build folder may be closed to that user.
+        self.bob = self.root.join("bin/bob");
+        fs::remove_file(&self.bob).unwrap();
+        self.run(self.command("cp").arg(BOB).arg(&self.bob)).exits(0);
+        for entry in walkdir::WalkDir::new(&self.root) {
+            std::os::unix::fs::lchown(entry.unwrap().path(), Some(NOBODY), Some(NOBODY)).unwrap();
+        }
+        self.uid = Some(NOBODY);
     }
 
     /// Pastes `next:` until it stops changing, and returns the step that it ends at.

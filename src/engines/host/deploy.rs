@@ -102,10 +102,9 @@ pub fn check(
                 && !read::is_present(&comparison.home.join(relative));
             note(if is_unrendered { &UNRENDERED } else { &UNCOMPARED }, relative, &[], "")
         });
-    comparison
-        .differences
-        .iter()
-        .map(finding)
+    let mut differences: Vec<_> = comparison.differences.iter().collect();
+    differences.sort_by_key(|difference| difference.change);
+    differences.into_iter().map(finding)
         .chain(uncompared)
         .chain(unused(source, comparison))
         .collect()

@@ -12,7 +12,6 @@ use crate::dotfiles::drift::{Change, Comparison};
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::rules::hooks::start::MISSING;
-use crate::rules::offer;
 use crate::system::context::Context;
 use crate::system::json::{JsonFile, on_one_line};
 use crate::system::read;
@@ -58,7 +57,7 @@ impl<'a> Redirector<'a> {
             let is_generated =
                 subject.is_some_and(|script| self.comparison.generated.contains_key(&script));
             if is_generated || source.is_some_and(|source| !source.is_executable()) {
-                finding.remedy = Some(Remedy::Run(offer::command_for(finding, None)));
+                finding.remedy = Some(Remedy::Run(ShellLine::new("bob fix")));
             }
             return;
         }

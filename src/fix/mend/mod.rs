@@ -19,8 +19,10 @@ use crate::engines::host;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::{Depth, Site};
+use crate::rules::offer;
 use crate::system::context::Context;
 use crate::system::drafts::Drafts;
+use crate::system::write;
 
 pub const SCHEMA: &str = "bob-fix/1";
 
@@ -82,7 +84,7 @@ pub struct Mending {
 pub fn mend(context: &Context, request: &Request) -> Result<Mending> {
     let mut changes = Changes::new(request.dry_run);
     let mut plan = plan::plan(context, request)?;
-    let will_write = !request.dry_run && !plan.changes.is_empty();
+    let will_write = !(request.dry_run || plan.changes.is_empty() && plan.proof.refused.is_empty());
     // Without a plan there is nothing to lock for, but a killed run may have left something to clear.
     let has_journal = !request.dry_run && !super::journal::numbers(context)?.is_empty();
     let mut transaction = (will_write || has_journal)
@@ -98,6 +100,11 @@ pub fn mend(context: &Context, request: &Request) -> Result<Mending> {
             break;
         }
         plan = plan::plan(context, request)?;
+    }
+    if transaction.is_some() {
+        let keys: String =
+            refused.iter().map(|(found, _)| offer::refusal_key(found) + "\n").collect();
+        let _ = write::cache(&offer::refusals_path(context), keys.as_bytes());
     }
     changes.saved_in = transaction.and_then(Transaction::finish);
 

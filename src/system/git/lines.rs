@@ -12,8 +12,8 @@ pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     if [base, ours, theirs].iter().any(|bytes| is_binary(bytes)) {
         return None;
     }
-    // Nothing that `merge_file` calls starts the library, which making options does.
-    drop(git2::MergeOptions::new());
+    // `merge_file` does not start the library by itself; making a buffer does.
+    drop(git2::Buf::new());
     let result = git2::merge_file(&input(base), &input(ours), &input(theirs), None).ok()?;
     result.is_automergeable().then(|| result.content().to_vec())
 }

@@ -52,7 +52,7 @@ pub fn save(path: &Path, state: &FileState) -> Result<(), FileError> {
     }
 }
 
-/// For a private file whose reader checks it against a digest, so that it need not wait for the disk.
+/// For a private file that does no harm when it is damaged, so that it need not wait for the disk.
 pub fn cache(path: &Path, bytes: &[u8]) -> Result<(), FileError> {
     let mut options = File::options();
     options.write(true).create(true).truncate(true).mode(0o600);

@@ -285,9 +285,8 @@ fn the_offered_chezmoi_command_touches_only_what_lags() {
         [(".claude/commands/mine.md", "Mine.\n"), (".claude/settings.json", r#"{"env": {}}"#)];
     own.iter().for_each(|(path, text)| world.write(path, text));
 
-    world.bob("status").says("next: chezmoi apply");
+    world.bob("status").says("next: bob deploy --save-only && chezmoi apply");
     world.converges();
-    assert!(!world.path(".local/state/bob").exists());
     own.iter().for_each(|(path, text)| assert_eq!(world.read(path), *text));
 }
 
@@ -336,4 +335,75 @@ fn a_leftover_dot_claude_does_not_outrank_the_stowed_tree() {
     let world = stowed(Folding::TopLevelEntries);
     world.write("dotfiles/dot_claude/commands/gone.md", "Gone.\n");
     drifts(&world, &[]);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn chezmoi_verifies_what_keep_brought_back() {
+    let world = applied("executable_guard.sh");
+    let mut settings = hooks(&[GUARD]);
+    settings["permissions"] = json!({"deny": ["WebSearch"]});
+    std::fs::write(world.path(".claude/settings.json"), settings.to_string()).unwrap();
+    world.script(".claude/hooks/guard.sh", EDIT);
+    world.script(".claude/skills/mine/run_me.sh", SCRIPT);
+    for (name, mode) in [(".hidden", 0o644), ("a.tmpl", 0o600), ("fixed.txt", 0o444)] {
+        world.write(format!(".claude/skills/mine/own/{name}"), "{{ text }}");
+        world.chmod(format!(".claude/skills/mine/own/{name}"), mode);
+    }
+    world.write(".claude/skills/mine/empty", "");
+    world.chmod(".claude/skills/mine/own", 0o700);
+    world.bob("keep --all").exits(0);
+    world.sh("chezmoi verify").exits(0);
+    assert_eq!(world.sh("chezmoi unmanaged .claude").exits(0).out, "");
+
+    world.remove(".claude/skills");
+    world.bob("deploy").exits(0);
+    world.sh("chezmoi verify").exits(0);
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn stow_restows_what_keep_brought_back() {
+    for folding in [Folding::TopLevelEntries, Folding::None] {
+        let world = stowed(folding);
+        world.remove(".claude/settings.json");
+        world.write_json(".claude/settings.json", &hooks(&[GUARD, "true"]));
+        world.write(".claude/agents/deep/reviewer.md", AGENT);
+        world.write(".claude/skills/mine/SKILL.md", SKILL);
+        world.bob("keep --all").exits(0);
+        folding.restow(&world);
+        world.bob("diff").exits(0);
+        assert_eq!(world.read(format!("{PACKAGE}/agents/deep/reviewer.md")), AGENT);
+        assert_eq!(world.read_json(".claude/settings.json"), hooks(&[GUARD, "true"]));
+    }
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn what_stows_options_ignore_or_rename_is_not_missing() {
+    let world = stowed(Folding::None);
+    world.write(".stowrc", "--ignore='\\.draft'\n--dotfiles\n");
+    for name in ["a.draft", "CVS/Root", "dot-env"] {
+        world.write(format!("{PACKAGE}/skills/pdf/{name}"), "Text.\n");
+    }
+    drifts(&world, &["deploy-missing"]);
+    Folding::None.restow(&world);
+    assert_eq!(world.sh("ls -A .claude/skills/pdf").out, ".env\nSKILL.md\n");
+    drifts(&world, &[]);
+}
+
+#[test]
+#[ignore = "needs chezmoi"]
+fn chezmois_config_is_read_as_chezmoi_reads_it() {
+    for (name, text) in [
+        ("chezmoi.yml", "sourcedir: ~/dots\n"),
+        ("chezmoi.toml", "sourceDir = '~/dots'\n[data]\nsourceDir = '/none'\n"),
+        ("chezmoi.jsonc", "{\n// Mine.\n\"sourceDir\": \"~/dots\"}"),
+    ] {
+        let world = applied("executable_guard.sh");
+        world.sh(&format!("mv {CHEZMOI} dots")).exits(0);
+        world.write(format!(".config/chezmoi/{name}"), text);
+        world.write("dots/private_dot_claude/commands/blank.md", "\n".repeat(100));
+        both_are_content(&world);
+    }
 }

@@ -219,3 +219,71 @@ fn a_server_that_never_answers_meets_the_deadline() {
     forge.world.config(IMPATIENT);
     forge.is_unread("1s");
 }
+
+/// The mock, with each request's host and credential.
+fn recording() -> (Forge, Arc<std::sync::Mutex<Vec<String>>>) {
+    let asked = Arc::new(std::sync::Mutex::new(Vec::new()));
+    let log = Arc::clone(&asked);
+    let forge = Forge::serving(move |mut request| {
+        let header = |name: &'static str| {
+            request
+                .headers()
+                .iter()
+                .find(|header| header.field.equiv(name))
+                .map(|header| header.value.to_string())
+        };
+        log.lock().unwrap().push(format!(
+            "{} {}",
+            header("Host").unwrap(),
+            header("Authorization").unwrap_or_default()
+        ));
+        let body: Value = serde_json::from_reader(request.as_reader()).unwrap_or_default();
+        request.respond(Response::from_string(reply(&[], &body["variables"]).to_string())).unwrap();
+    });
+    (forge, asked)
+}
+
+#[test]
+#[ignore = "needs gh and ssh"]
+fn each_token_reaches_only_its_own_host() {
+    for (origin, expected) in [
+        ("https://forge.example.invalid/acme/shop", None),
+        ("https://ghe.example.invalid/acme/shop", Some("ghe.example.invalid token enterprise")),
+        ("git@github.com:acme/shop", Some("api.github.com token dummy")),
+        ("git@work:acme/shop", Some("api.github.com token dummy")),
+    ] {
+        let (mut forge, asked) = recording();
+        let world = &mut forge.world;
+        world.set("GH_ENTERPRISE_TOKEN", "enterprise");
+        world.write(
+            ".config/gh/hosts.yml",
+            "ghe.example.invalid:\n  user: me\n  oauth_token: enterprise\n",
+        );
+        // ssh takes its config from the password file's home, and not from HOME.
+        world.write("ssh_config", "Host work\n  HostName github.com\n");
+        world.program(
+            "ssh",
+            &format!("exec {} -F ~/ssh_config \"$@\"", crate::world::installed("ssh").display()),
+        );
+        world.git("code/shop", &format!("remote set-url origin {origin}"));
+        world.bob("status --scope project").exits(0);
+        let mut asked = asked.lock().unwrap().clone();
+        asked.dedup();
+        assert_eq!(asked, Vec::from_iter(expected), "{origin}");
+    }
+}
+
+#[test]
+#[ignore = "needs gh"]
+fn a_label_with_a_comma_is_one_label() {
+    let queries = Arc::new(std::sync::Mutex::new(String::new()));
+    let log = Arc::clone(&queries);
+    let forge = Forge::serving(move |mut request| {
+        let body: Value = serde_json::from_reader(request.as_reader()).unwrap();
+        *log.lock().unwrap() += body["variables"]["query"].as_str().unwrap_or_default();
+        request.respond(Response::from_string(reply(&[], &body["variables"]).to_string())).unwrap();
+    });
+    forge.world.config(&format!("{PATIENT}[labels]\napproved = 'yes, please'\n"));
+    forge.next();
+    assert!(queries.lock().unwrap().contains(r#"label:"yes, please""#));
+}

@@ -4,6 +4,7 @@ mod deployers;
 mod gh;
 mod prometheus;
 mod rclone;
+mod shells;
 mod ssh;
 
 use std::net::{TcpListener, TcpStream};
