@@ -271,7 +271,22 @@ fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
         let tree = (target.ends_with(name) && shows_a_home).then(|| folder_of(&target).to_owned());
         Some(OutLink { target, tree, is_telling: name == SETTINGS })
     };
-    AUTHORED.into_iter().chain(FRAMEWORK).filter_map(out_link).collect()
+    let links: Vec<_> = AUTHORED.into_iter().chain(FRAMEWORK).filter_map(out_link).collect();
+    if links.is_empty() { Vec::from_iter(unfolded_link(home)) } else { links }
+}
+
+/// Under `stow --no-folding`, once `settings.json` has become a plain file, only deeper links are left.
+fn unfolded_link(home: &Path) -> Option<OutLink> {
+    let of_entry = |name: &str| {
+        let entries = read::unsorted_entries(&home.join(name)).ok()?;
+        let link = entries.iter().find(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))?;
+        let written = link.path().read_link().ok().filter(|written| written.is_relative())?;
+        let target = read::real_path(&home.join(name).join(written));
+        let tree = target.ancestors().nth(2).filter(|tree| tree.join(name).join(link.file_name()) == target)?;
+        let is_package = (tree.ends_with(".claude") || tree.ends_with("dot-claude")) && !git::is_root(folder_of(tree));
+        is_package.then(|| OutLink { tree: Some(tree.to_owned()), target: target.clone(), is_telling: false })
+    };
+    ["hooks", "commands", "agents", "rules"].into_iter().find_map(of_entry)
 }
 
 fn linked_tree(links: &[OutLink], root: &Path) -> Option<PathBuf> {

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 import groups
+import growth
 
 
 class Metric(Enum):
@@ -36,6 +37,7 @@ def under(limit: int, metric: Metric = Metric.MEMORY) -> Bound:
 
 
 LINEAR = at_most(12)
+GROWTH = at_most(13)
 # No more, but for the noise between two runs of one command.
 SAME = at_most(1.1)
 # Two deadlines in a row would come to 2.
@@ -102,6 +104,22 @@ GROUPS = {
             time("Drift, 2,000 files", "2,000 files", "chezmoi status", faster(5)),
             *tenfold("Drift", "20,000 files", "2,000 files"),
         ),
+    ),
+    "fixes": Group(
+        growth.fixes,
+        (time("Fix and undo, 1,000 faults", "1,000 faults", "100 faults", GROWTH),),
+    ),
+    "broken-agents": Group(
+        growth.broken_agents,
+        (time("3,000 broken, edited agents", "3,000 agents", "300 agents", GROWTH),),
+    ),
+    "links": Group(
+        growth.links,
+        (time("3,000 commands to link", "3,000 commands", "300 commands", GROWTH),),
+    ),
+    "manifests": Group(
+        growth.manifests,
+        (time("1,000 managed projects", "1,000 projects", "100 projects", GROWTH),),
     ),
     "history": Group(
         groups.history, tenfold("One file behind", "10,000 commits", "1,000 commits")

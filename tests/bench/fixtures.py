@@ -45,6 +45,11 @@ def _one_commit(files: dict[str, str]) -> list[Commit]:
     return [Commit(int(time.time()) - DAY, files)]
 
 
+def deploy_files(world: World, files: dict[str, str]) -> None:
+    in_source = {f"claude/{path}": text for path, text in files.items()}
+    deploy_by_copy(world, _one_commit(in_source))
+
+
 def _typical_files() -> dict[str, str]:
     dice = random.Random(SEED)
 

@@ -169,7 +169,7 @@ def deadlines(bench: Bench) -> Jobs:
     project = fixtures.projects(world, 1)
     for n in range(32):
         world.configure(f'[[fleet.machines]]\nname = "m{n}"\nssh = "m{n}.invalid"')
-    origin = "https://forge.invalid/acme/shop.git"
+    origin = "https://github.com/acme/shop.git"
     world.run("git", "remote", "add", "origin", origin, folder=project)
     backup = {"backup": {"schedule": "@daily", "bucket": "backups"}}
     environments = {"production": backup, "staging": backup}

@@ -4,18 +4,21 @@ use git2::{DiffOptions, MergeFileInput, Patch};
 
 /// Both sides' changes since `base`; `None` where they touch the same lines.
 pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
-    let input = |bytes| {
-        let mut input = MergeFileInput::new();
-        input.content(bytes);
-        input
-    };
+    // git2 cannot hand over an empty result, so all three start with a line that is taken off again.
+    const FIRST_LINE: &[u8] = b"\x01\n";
     if [base, ours, theirs].iter().any(|bytes| is_binary(bytes)) {
         return None;
     }
+    let texts = [base, ours, theirs].map(|bytes| [FIRST_LINE, bytes].concat());
+    let [base, ours, theirs] = texts.each_ref().map(|text| {
+        let mut input = MergeFileInput::new();
+        input.content(text);
+        input
+    });
     // `merge_file` does not start the library by itself; making a buffer does.
     drop(git2::Buf::new());
-    let result = git2::merge_file(&input(base), &input(ours), &input(theirs), None).ok()?;
-    result.is_automergeable().then(|| result.content().to_vec())
+    let result = git2::merge_file(&base, &ours, &theirs, None).ok().filter(|result| result.is_automergeable())?;
+    result.content().strip_prefix(FIRST_LINE).map(Vec::from)
 }
 
 pub fn is_binary(bytes: &[u8]) -> bool {
