@@ -55,6 +55,14 @@ impl<'a> Home<'a> {
         })
     }
 
+    /// Takes the user's settings from `file`, for a home whose files are stored under other names.
+    pub fn read_settings_from(&self, file: &Path) {
+        let local = self.folder.path.join(LOCAL_SETTINGS);
+        let files = [(LayerKind::User, file), (LayerKind::Local, &local)];
+        self.settings
+            .get_or_init(|| files.map(|(kind, file)| SettingsFile::read(kind, file).into()));
+    }
+
     /// The managed settings, weakest first, and why their folder could not be listed.
     pub fn managed(&self) -> &(Vec<Arc<SettingsFile>>, Option<FileError>) {
         self.managed.get_or_init(|| {

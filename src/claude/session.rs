@@ -12,8 +12,9 @@ use super::mcp::Servers;
 use super::memory::Memory;
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
-use super::plugins::{self, Plugin};
+use super::plugins::{self, Plugin, PluginState};
 use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
+use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};
 use crate::system::json::{JsonFile, Node};
@@ -63,6 +64,17 @@ impl<'a> Session<'a> {
     pub fn new(home: &'a Home<'a>, place: Option<Place>) -> Self {
         let (layers, project_folders, plugins, servers, memory, is_trusted) = Default::default();
         Self { home, place, layers, project_folders, plugins, servers, memory, is_trusted }
+    }
+
+    /// A session in no project, with the plugin in the folder `root` and no other.
+    pub fn of_plugin(home: &'a Home<'a>, root: &Path) -> Self {
+        let contents = home.plugin(&name_of(root), root);
+        let plugin = Plugin {
+            id: contents.name.clone(),
+            switch: None,
+            state: PluginState::Present(contents),
+        };
+        Self { plugins: vec![plugin].into(), ..Self::new(home, None) }
     }
 
     pub fn context(&self) -> &'a Context {

@@ -15,7 +15,9 @@ use super::{Cli, status};
 use crate::adapters::composed::{self, Snapshot, Workspace};
 use crate::adapters::{chores, work_items};
 use crate::engines::fleet::roll_up::RollUp;
-use crate::engines::{backups, diff, fleet, host, readiness, ready, reconcile, rituals, show, why};
+use crate::engines::{
+    backups, diff, fleet, host, lint, readiness, ready, reconcile, rituals, show, why,
+};
 use crate::envelope::{self, Envelope};
 use crate::fix::{deploy, keep, mend, publish, undo};
 use crate::model::verdict::Verdict;
@@ -48,6 +50,7 @@ const SCHEMAS: &[Documented] = &[
     ("doctor", Some(host::SCHEMA), of::<host::HostReport>),
     ("show", Some(show::SCHEMA), of::<show::Overview>),
     ("why", Some(why::SCHEMA), of::<why::Why>),
+    ("lint", Some(lint::SCHEMA), of::<lint::LintReport>),
     ("fix", Some(mend::SCHEMA), of::<mend::Mending>),
     ("undo", Some(undo::SCHEMA), of::<undo::Undoing>),
     ("undo-list", Some(undo::LIST_SCHEMA), of::<undo::UndoList>),

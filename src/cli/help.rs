@@ -3,11 +3,12 @@
 use clap::Command;
 use clap::builder::StyledStr;
 
-const GROUPS: [(&str, &[&str]); 5] = [
+const GROUPS: [(&str, &[&str]); 6] = [
     (
         "Everyday",
         &["status", "doctor", "fix", "undo", "show", "why", "explain", "actions", "ready"],
     ),
+    ("Teams", &["lint", "after-edit"]),
     ("Dotfiles and machines", &["diff", "keep", "deploy", "fleet", "dash"]),
     ("Watching", &["monitor", "events", "ledger"]),
     (

@@ -1,6 +1,7 @@
 //! The command line: clap definitions, and one file for each command.
 
 mod actions;
+mod after_edit;
 mod backup;
 mod check;
 mod chores;
@@ -17,6 +18,7 @@ mod harness;
 mod help;
 mod keep;
 mod ledger;
+mod lint;
 mod monitor;
 mod output;
 mod ready;
@@ -49,7 +51,7 @@ Examples:
   bob doctor --project              Every problem here, each with its fix
   bob fix --dry-run                 What can be fixed for me?
   bob why 'Bash(git push)'          Would Claude Code ask first?
-  bob status --scope host --json    A gate for CI
+  bob lint                          A gate for CI
 
 Config (optional): ~/.config/bob-status/config.toml, or what BOB_CONFIG names
 Exit codes: 0 ok, 1 drift, 2 error or usage error";
@@ -99,6 +101,14 @@ enum Command {
     Why(why::Args),
     /// Explain a finding, or list them all
     Explain(explain::Args),
+    /// Check a repository's own files, as a gate for CI
+    ///
+    /// It reads only what git tracks or would add, and reports only what is wrong on any machine.
+    Lint(lint::Args),
+    /// Tell Claude what its edit broke (a PostToolUse hook)
+    ///
+    /// It reads the hook's JSON on standard input, and prints nothing when all is well.
+    AfterEdit,
     /// Show how ~/.claude differs from your dotfiles
     Diff(diff::Args),
     /// Bring edits in ~/.claude into your dotfiles (writes)
@@ -171,6 +181,8 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
         Command::Show(args) => on_site(|site| show::run(site, output, &args)),
         Command::Why(args) => on_site(|site| why::run(site, output, &args)),
         Command::Explain(args) => explain::run(output, &args),
+        Command::Lint(args) => lint::run(output, &args),
+        Command::AfterEdit => after_edit::run(output),
         Command::Fix(args) => on_site(|site| fix::run(site, output, &args)),
         Command::Undo(args) => on_site(|site| undo::run(site, output, &args)),
         Command::Diff(args) => on_site(|site| diff::run(site, output, &args)),
@@ -207,8 +219,10 @@ fn with_default_command(mut args: Vec<OsString>) -> Vec<OsString> {
             Some("-v" | "--verbose") => {}
             Some(color) if color.starts_with("--color=") => {}
             Some("-V" | "--version") => break false,
-            // What another machine asks of `bob-status` over SSH.
-            Some("fleet" | "schema") if started_as == Some("bob-status") => break false,
+            // Where another program is called `bob`, this name has to reach every command.
+            Some(word) if started_as == Some("bob-status") && !word.starts_with('-') => {
+                break false;
+            }
             _ if started_as.is_some_and(|name| STATUS_NAMES.contains(&name)) => break true,
             Some("-h" | "--help") => break false,
             first => break first.is_none_or(|first| first.starts_with('-')),

@@ -76,6 +76,9 @@ pub struct Preferences<'a> {
 
 impl Preferences<'_> {
     fn ignoring(&self, diagnostic: &Diagnostic) -> Option<Ignored> {
+        if diagnostic.ignored.is_some() {
+            return diagnostic.ignored.clone();
+        }
         let mentions = |wanted: &str| {
             let path = diagnostic.path().map(|path| path.display().to_string());
             path.into_iter().chain([sentence(diagnostic)]).any(|text| {

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::finding::{Finding, Ignore, Preferences, Severity, settle};
+pub use self::finding::{Finding, Ignore, Ignored, Preferences, Severity, settle};
 pub use self::fix::{Fix, Op, Safety};
 pub use self::remedy::Remedy;
 pub use self::rule::{Family, Fixture, HostSection, Rule};
@@ -79,6 +79,8 @@ pub struct Diagnostic {
     pub reach: Reach,
     /// Its owner can rarely act on it, so a screen has it only with `--verbose`.
     pub quiet: bool,
+    /// Set where the project's `.claude/bob.toml` lets it pass.
+    pub ignored: Option<Ignored>,
     group: Option<Group>,
 }
 
@@ -122,6 +124,7 @@ impl Rule {
             unfixable: None,
             reach: Reach::default(),
             quiet: false,
+            ignored: None,
             group: None,
         }
     }
@@ -196,6 +199,11 @@ impl Diagnostic {
     /// The file that it is about.
     pub fn path(&self) -> Option<&Path> {
         self.subject.as_deref().or(self.location.as_ref().map(|location| &*location.path))
+    }
+
+    /// The file with the declaration, or else the one that it is about.
+    pub fn declared_in(&self) -> Option<&Path> {
+        self.location.as_ref().map(|location| &*location.path).or(self.subject.as_deref())
     }
 
     pub fn section(&self) -> HostSection {

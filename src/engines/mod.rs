@@ -4,9 +4,11 @@
 pub mod backups;
 pub mod chores;
 pub mod diff;
+pub mod edit;
 pub mod fleet;
 pub mod forge;
 pub mod host;
+pub mod lint;
 pub mod readiness;
 pub mod ready;
 pub mod reconcile;

@@ -32,6 +32,8 @@ pub enum Command {
     #[strum(to_string = "deploy --save-only")]
     SaveOnly,
     Ready,
+    #[strum(to_string = "lint --accept")]
+    Accept,
     /// It keeps what an undo replaced, and is not itself undone.
     Undo,
 }

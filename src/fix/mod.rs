@@ -1,6 +1,7 @@
 //! The commands that write. `mend`, `keep`, `deploy`, `ready` and `undo` each make a plan, which
 //! `apply` carries out and `journal` records. Apart from the monitor, nothing else in the program writes.
 
+pub mod accept;
 mod apply;
 pub mod deploy;
 mod journal;

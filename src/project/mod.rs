@@ -1,5 +1,6 @@
 //! Where things are: manifests, this machine's projects, and what is running.
 
+mod any_clone;
 mod checked;
 pub mod dashboards;
 pub mod dev;
@@ -12,6 +13,7 @@ pub mod warp;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+pub use self::any_clone::{AnyClone, PersonalHomes, Renamed};
 pub use self::checked::{Checked, Checks, Depth};
 use self::dashboards::Dashboard;
 use self::manifests::Manifests;
@@ -28,6 +30,8 @@ pub struct Site<'a> {
     pub context: &'a Context,
     pub home: Home<'a>,
     pub checks: Checks,
+    /// Set where the question is what holds in any clone of a repository, and not on this machine.
+    pub any_clone: Option<&'a AnyClone<'a>>,
     source: OnceLock<Result<Option<Source>, BadSource>>,
     root_here: OnceLock<Option<PathBuf>>,
     manifests: OnceLock<Manifests>,
@@ -41,11 +45,16 @@ impl<'a> Site<'a> {
             context,
             home: Home::new(context),
             checks: Checks::default(),
+            any_clone: None,
             source,
             root_here,
             manifests,
             dashboards,
         }
+    }
+
+    pub fn of_clone(context: &'a Context, clone: &'a AnyClone<'a>) -> Self {
+        Self { any_clone: Some(clone), source: Ok(None).into(), ..Self::new(context) }
     }
 
     /// The source, or why the one that the user named is none.

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use super::{
     agents, checkout, extensions, hooks, layers, links, mcp, memory, offer, permissions, plugins,
-    projects, settings,
+    portable, projects, settings, team,
 };
 use crate::claude::document::Document;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::state::StateFile;
 use crate::claude::{Place, Session};
-use crate::diagnostic::{Diagnostic, HostSection, Reach};
+use crate::diagnostic::{Diagnostic, HostSection, Reach, Remedy};
 use crate::project::roots::Project;
-use crate::project::{Checked, Depth, Site};
+use crate::project::{AnyClone, Checked, Depth, Site};
 use crate::system::read::FileError;
 
 /// Rules about one folder, whose result is the same in every session.
@@ -128,9 +128,7 @@ pub fn check_project(
     let of_host = check_host(site, depth).diagnostics.iter();
     let everywhere: HashSet<_> = of_host.map(Diagnostic::identity).collect();
     for diagnostic in &mut found.diagnostics {
-        let declared_in =
-            diagnostic.location.as_ref().map(|location| &*location.path).or(diagnostic.path());
-        diagnostic.reach = match declared_in {
+        diagnostic.reach = match diagnostic.declared_in() {
             _ if everywhere.contains(&diagnostic.identity()) => Reach::Everywhere,
             Some(file) if is_the_machines(site, file) && !file.starts_with(&project.root) => {
                 Reach::Here
@@ -139,7 +137,23 @@ pub fn check_project(
         };
         offer::vet(site, Some(project), diagnostic);
     }
+    team::honour(&project.root, &mut found.diagnostics);
     found
+}
+
+/// What is wrong with `session` in any clone of the repository that holds its files.
+pub fn check_clone(site: &Site<'_>, clone: &AnyClone<'_>, session: &Session<'_>) -> Checked {
+    let Checked { diagnostics, errors } = check_session(site, session, Depth::Interactive);
+    let portable = diagnostics.into_iter().filter_map(|found| portable::in_any(clone, found));
+    let mut diagnostics: Vec<_> = portable.collect();
+    fold_shared_causes(&mut diagnostics);
+    for diagnostic in &mut diagnostics {
+        // `bob fix` mends what one machine loads, which these files need not be.
+        diagnostic.fix = None;
+        diagnostic.reach = Reach::Project;
+        diagnostic.remedy = diagnostic.remedy.take().or(diagnostic.path().map(Remedy::inspect));
+    }
+    Checked { diagnostics, errors }
 }
 
 /// Where `bob` is run must not move a verdict, so what shows only below the root is a note,
@@ -154,9 +168,7 @@ fn add_from_below(found: &mut Checked, below: Checked, root: &Path) {
     };
     let known: HashSet<_> = found.diagnostics.iter().map(place).collect();
     let is_nested = |diagnostic: &Diagnostic| {
-        let declared_in =
-            diagnostic.location.as_ref().map(|location| &*location.path).or(diagnostic.path());
-        let inside = declared_in.and_then(|file| file.strip_prefix(root).ok());
+        let inside = diagnostic.declared_in().and_then(|file| file.strip_prefix(root).ok());
         inside.is_some_and(|inside| inside.iter().skip(1).any(|name| name == ".claude"))
     };
     let is_explained = |diagnostic: &Diagnostic| {

@@ -161,6 +161,8 @@ pub(super) fn of_file(file: &Document) -> Option<Diagnostic> {
 fn started(check: &mut Check<'_>, server: &Server, name: &str) {
     let session = check.session;
     let is_pending = matches!(server.state, ServerState::Unapproved);
+    // A team's server is there to be approved, and its programs are taken to be installed.
+    let is_this_machine = check.site.any_clone.is_none();
     // Of `~/.claude.json` only the names of servers may be shown.
     let is_private = matches!(server.layer, LayerKind::User | LayerKind::Local);
     if let Some(key) = &server.disabled_key {
@@ -219,7 +221,9 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
     if !is_private {
         diagnostic.remedy = obstacle.remedy;
     }
-    check.report(diagnostic.note_if(is_on_path || !obstacle.certain || is_pending));
+    check.report(
+        diagnostic.note_if(!obstacle.certain || is_this_machine && (is_on_path || is_pending)),
+    );
 }
 
 /// A string of the server's, with the variables that Claude Code replaces in it.

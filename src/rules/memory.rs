@@ -12,6 +12,7 @@ use crate::claude::memory::{
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
 use crate::model::path::{folder_of, name_of};
 use crate::model::text::{mask_secrets, shortened};
+use crate::project::AnyClone;
 use crate::system::presence;
 use crate::system::read;
 
@@ -55,11 +56,28 @@ pub(super) fn check(check: &mut Check<'_>) {
     let memory = check.session.memory();
     check.cannot_read(HostSection::Extensions, &memory.errors);
     for file in &memory.files {
-        check.report_all(match &file.imported_by {
-            Some(import) => of_import(file, import),
-            None => of_file(file).or_else(|| of_rule(file)),
+        check.report_all(match (&file.imported_by, check.site.any_clone) {
+            (Some(import), Some(clone)) => of_shared_import(clone, file, import),
+            (Some(import), None) => of_import(file, import),
+            (None, _) => of_file(file).or_else(|| of_rule(file)),
         });
     }
+}
+
+/// What an import finds outside the repository differs from one machine to the next.
+fn of_shared_import(
+    clone: &AnyClone<'_>,
+    file: &MemoryFile,
+    import: &Sourced<String>,
+) -> Option<Diagnostic> {
+    if let Some(home) = clone.homes.named_in(&import.value) {
+        let cause = format!("the import names {}, which other machines lack", mask_secrets(home));
+        return Some(
+            IMPORT_MISSING.at(&import.span, cause).so(Impact::NotLoaded, "it does not load there"),
+        );
+    }
+    let own = clone.locate(&file.path)?;
+    of_import(file, import).filter(|_| file.state != MemoryState::Missing || !clone.files.has(&own))
 }
 
 fn of_file(file: &MemoryFile) -> Option<Diagnostic> {

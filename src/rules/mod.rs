@@ -39,11 +39,13 @@ mod memory;
 pub mod offer;
 pub mod permissions;
 mod plugins;
+mod portable;
 pub mod projects;
 pub mod settings;
+pub mod team;
 
 use self::check::Check;
-pub use self::check::{check_host, check_project, check_session};
+pub use self::check::{check_clone, check_host, check_project, check_session};
 use crate::diagnostic::Rule;
 
 /// In the order of the manual.
@@ -52,6 +54,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         layers::RULES,
         checkout::RULES,
         settings::RULES,
+        team::RULES,
         permissions::RULES,
         hooks::start::RULES,
         hooks::RULES,

@@ -158,9 +158,10 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
         }));
     }
     let update = || format!("`claude plugin update {id}` may bring a corrected version");
+    let is_installed = check.site.any_clone.is_none();
     check.report_all(found.into_iter().map(|diagnostic| match diagnostic.replacement {
-        Some(_) => diagnostic,
-        None => diagnostic.help(update()),
+        None if is_installed => diagnostic.help(update()),
+        _ => diagnostic,
     }));
 }
 

@@ -13,7 +13,6 @@ use super::signals::Supervisor;
 use crate::diagnostic::Preferences;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
-use crate::system::presence;
 
 /// The environment, the clock and the config. No other code reads any of them directly.
 pub struct Context {
@@ -53,6 +52,9 @@ impl Variables {
 /// The variables that can name the home, strongest first.
 const HOME_VARIABLES: [&str; 2] = ["BOB_HOME", "CLAUDE_CONFIG_DIR"];
 
+/// `$HOME` on a machine of which nothing is known.
+pub const NO_HOME: &str = "/nonexistent";
+
 impl Context {
     /// `finding_ids` are those that the config may ignore.
     pub fn capture(finding_ids: &[&str]) -> Result<Self> {
@@ -66,6 +68,25 @@ impl Context {
             finding_ids,
         )?;
         Ok(Self { is_cwd_gone: cwd.is_none(), ..context })
+    }
+
+    /// For a result that one person's config must not change.
+    pub fn capture_without_config() -> Result<Self> {
+        let mut variables = Variables::capture();
+        variables.0.insert("BOB_CONFIG".into(), "/dev/null".into());
+        let user_home = std::env::home_dir().unwrap_or_else(|| NO_HOME.into());
+        let cwd = std::env::current_dir().context("the working directory is gone")?;
+        Self::new(variables, cwd, &user_home, &[])
+    }
+
+    /// A machine with no config, no variables and no files of its own, on which `home` is deployed.
+    /// `PATH` stays, for starting git and a shell.
+    pub fn on_any_machine(&self, home: Option<&Path>) -> Result<Self> {
+        let kept = self.var("PATH").map(|path| ("PATH", path));
+        let set = [("BOB_CONFIG", "/dev/null".as_ref()), ("BOB_MANAGED_DIR", NO_HOME.as_ref())];
+        let all = set.into_iter().chain(kept).chain(home.map(|home| ("BOB_HOME", home.as_ref())));
+        let variables = Variables(all.map(|(name, value)| (name.into(), value.into())).collect());
+        Self::new(variables, self.cwd.clone(), Path::new(NO_HOME), &[])
     }
 
     pub fn new(
@@ -166,7 +187,7 @@ impl Context {
     pub fn find_program(&self, program: &Path) -> Option<PathBuf> {
         if program.components().count() > 1 {
             return Some(self.resolve(program))
-                .filter(|path| presence::of(&path).is_surely_there());
+                .filter(|path| path.metadata().is_ok());
         }
         self.search_path().map(|folder| folder.join(program)).find(|path| read::is_executable(path))
     }

@@ -11,5 +11,6 @@ pub mod parallel;
 pub mod presence;
 pub mod process;
 pub mod read;
+pub mod shared;
 pub mod signals;
 pub mod write;

@@ -32,7 +32,7 @@ pub fn map_busy<T: Sync, R: Send>(
 ) -> Vec<R> {
     let threads = match items.len() / per_thread {
         0 | 1 => 1,
-        _ if super::drafts::are_assumed() => 1,
+        _ if super::drafts::are_assumed() || super::shared::are_alone() => 1,
         wanted => wanted.min(thread::available_parallelism().map_or(1, NonZero::get)),
     };
     map(items, threads, per_thread, work)

@@ -10,9 +10,9 @@ use rustix::fs::{Access, OFlags};
 use rustix::io::Errno;
 
 use super::drafts;
+use super::shared::{self, SharedFiles};
 use crate::diagnostic::{Diagnostic, Location, Remedy, Rule};
 use crate::model::path::by_spelling;
-use crate::system::presence;
 
 /// The most that is read of one file or of one child's output.
 pub const MAX_BYTES: usize = 64 * 1024 * 1024;
@@ -119,17 +119,23 @@ fn unless_absent<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>, Fil
 
 /// What `path` leads to, through any links.
 pub fn metadata(path: &Path) -> Result<Option<Metadata>, FileError> {
+    if shared::hides(path, SharedFiles::has) {
+        return Ok(None);
+    }
     unless_absent(fs::metadata(path), path)
 }
 
 /// What has the name `path`. A link is not followed.
 pub fn own_metadata(path: &Path) -> Result<Option<Metadata>, FileError> {
+    if shared::hides(path, SharedFiles::has_name) {
+        return Ok(None);
+    }
     unless_absent(fs::symlink_metadata(path), path)
 }
 
 /// Whether anything has this name, a dead link included.
 pub fn is_present(path: &Path) -> bool {
-    path.symlink_metadata().is_ok()
+    matches!(own_metadata(path), Ok(Some(_)))
 }
 
 pub fn is_dead_link(path: &Path) -> bool {
@@ -137,9 +143,11 @@ pub fn is_dead_link(path: &Path) -> bool {
 }
 
 pub fn is_executable(path: &Path) -> bool {
-    drafts::look_at(path, |draft| draft.mode & 0o100 != 0).unwrap_or_else(|| {
-        rustix::fs::access(path, Access::EXEC_OK).is_ok() && presence::of(&path).is_surely_a_file()
-    })
+    // The disk is asked directly: programs are found also where only a repository's files are read.
+    let is_file = || fs::metadata(path).is_ok_and(|found| found.is_file());
+    drafts::look_at(path, |draft| draft.mode & 0o100 != 0)
+        .or_else(|| shared::is_executable(path))
+        .unwrap_or_else(|| rustix::fs::access(path, Access::EXEC_OK).is_ok() && is_file())
 }
 
 pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
@@ -218,8 +226,15 @@ pub fn entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
 }
 
 pub fn unsorted_entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
+    if shared::hides(folder, SharedFiles::has) {
+        return Ok(Vec::new());
+    }
     let Some(listing) = unless_absent(fs::read_dir(folder), folder)? else { return Ok(Vec::new()) };
-    listing.collect::<io::Result<_>>().at(folder)
+    let mut entries: Vec<_> = listing.collect::<io::Result<_>>().at(folder)?;
+    if shared::are_alone() {
+        entries.retain(|entry| !shared::hides(&entry.path(), SharedFiles::has_name));
+    }
+    Ok(entries)
 }
 
 /// The line and column, from 1, of the byte at `offset`.

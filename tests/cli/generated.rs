@@ -118,6 +118,7 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ("doctor", &["doctor", "doctor --project ."]),
     ("show", &["show"]),
     ("why", &["why Bash(ls)"]),
+    ("lint", &["lint"]),
     ("fix", &["fix --dry-run"]),
     ("undo", &["undo --dry-run"]),
     ("undo-list", &["undo --list"]),

@@ -83,7 +83,8 @@ rules! { Hooks;
     }
     ABSOLUTE_HOME = "hook-absolute-home" {
         summary: "A hook spells out this machine's home folder",
-        explanation: "It works here, and breaks wherever the home folder has another name. A note.",
+        explanation: "It works here, and breaks wherever the home folder has another name. A note, \
+            but drift in `bob lint`, where any person's home counts.",
         fix: "Write `~` or `\"$HOME\"`.",
     }
     UNCHECKED = "hook-unchecked" {

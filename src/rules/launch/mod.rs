@@ -1,5 +1,6 @@
 //! Whether a hook, a helper or a server can start: looks on this machine for what its plan needs.
 
+mod any_clone;
 mod quoting;
 mod script;
 mod syntax;
@@ -64,6 +65,13 @@ impl Inspector<'_> {
             found.obstacles.push(Obstacle { diagnostic, exit: Exit::Failure });
             return found;
         }
+        if let Some(obstacle) = self.site.any_clone.and_then(|clone| self.personal_home(clone)) {
+            let is_certain = obstacle.diagnostic.certain;
+            found.obstacles.push(obstacle);
+            if is_certain {
+                return found;
+            }
+        }
         match self.syntax_of_line(script) {
             Ok(obstacle) => found.obstacles.extend(obstacle),
             Err(error) => found.errors.push(error),
@@ -78,7 +86,9 @@ impl Inspector<'_> {
         }
         for remark in plan.remarks {
             match (remark, plan.needs.last()) {
-                (Remark::Unquoted { variable, splits: true, certain }, Some(need)) => {
+                (Remark::Unquoted { variable, splits: true, certain }, Some(need))
+                    if self.site.any_clone.is_none() =>
+                {
                     let cause = format!("${variable} is not in quotes, and its value has a space");
                     let diagnostic = UNQUOTED_PATH
                         .at(&self.launch.span, &cause)
@@ -123,6 +133,13 @@ impl Inspector<'_> {
     fn obstacles_to(&self, need: &Need) -> Result<Vec<Obstacle>, FileError> {
         let span = &self.launch.span;
         let one = |diagnostic, denies| Ok(vec![Obstacle::new(diagnostic, need, denies)]);
+        let missing = |path: &Path, denies| {
+            let diagnostic = match self.site.any_clone {
+                Some(clone) => self.missing_from(clone, path),
+                None => Some(self.missing(path)),
+            };
+            diagnostic.map_or(Ok(Vec::new()), |diagnostic| one(diagnostic, denies))
+        };
         let (path, interpreter) = match &need.target {
             Wanted::Program(name) => return Ok(self.program(name, need).into_iter().collect()),
             Wanted::Unexpanded(text, interpreter) => {
@@ -145,12 +162,15 @@ impl Inspector<'_> {
                     .note_if(self.session.context().var("WSL_DISTRO_NAME").is_some());
                 return one(diagnostic, denies(*interpreter));
             }
-            Wanted::Folder(folder) if read::metadata(folder)?.is_some() => return Ok(Vec::new()),
-            Wanted::Folder(folder) => return one(self.missing(folder), syntax::shell_is_dash()),
-            Wanted::Direct(path) => (path, None),
+            Wanted::Folder(path) | Wanted::Direct(path) => (path, None),
             Wanted::Behind(path, interpreter) => (path, Some(*interpreter)),
         };
+        let located = self.site.any_clone.map_or(Some(path.clone()), |clone| clone.locate(path));
+        let Some(path) = &located else { return Ok(Vec::new()) };
+        let is_folder = matches!(need.target, Wanted::Folder(_));
         match (read::metadata(path)?, interpreter) {
+            (Some(_), _) if is_folder => Ok(Vec::new()),
+            (None, _) if is_folder => missing(path, syntax::shell_is_dash()),
             (Some(found), None) if found.is_file() => self.direct_script(path, need),
             (Some(found), Some(by)) if found.is_file() => self.interpreted_script(path, by, need),
             // Python and Node can run a folder. dash reads one as an empty script.
@@ -159,7 +179,7 @@ impl Inspector<'_> {
             _ if need.tested == Tested::Existence || self.is_found_elsewhere(path, interpreter) => {
                 Ok(Vec::new())
             }
-            _ => one(self.missing(path), denies(interpreter)),
+            _ => missing(path, denies(interpreter)),
         }
     }
 
@@ -197,6 +217,12 @@ impl Inspector<'_> {
 
     /// Where the program is. The outer `None` is for a `PATH` that is not known.
     fn find(&self, name: &str, need: &Need) -> Option<Option<PathBuf>> {
+        if let Some(clone) = self.site.any_clone {
+            // Every program is taken to be installed, unless it cannot be.
+            let is_a_line =
+                self.launch.args.is_some() && name.contains(' ') && !name.starts_with('/');
+            return (is_a_line || clone.homes.named_in(name).is_some()).then_some(None);
+        }
         let start = self.session.start().unwrap_or(Path::new("/"));
         let mut candidates = std::env::split_paths(need.search_path.as_ref()?)
             .map(|folder| start.join(folder).join(name));

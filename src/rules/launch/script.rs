@@ -26,7 +26,10 @@ impl Inspector<'_> {
         need: &Need,
     ) -> Result<Vec<Obstacle>, FileError> {
         let mut found = Vec::new();
-        if !read::is_executable(path) {
+        if let Some(clone) = self.site.any_clone {
+            let diagnostic = self.not_executable_in(clone, path);
+            found.extend(diagnostic.map(|diagnostic| Obstacle::new(diagnostic, need, false)));
+        } else if !read::is_executable(path) {
             let diagnostic = self.about(&NOT_EXECUTABLE, path, "is not executable");
             found.push(Obstacle::new(
                 diagnostic.with_fix(Fix::safe(Op::MakeExecutable(read::real_path(path)))),
@@ -91,38 +94,43 @@ impl Inspector<'_> {
     fn without_shebang(&self, path: &Path, start: &[u8], need: &Need) -> Option<Obstacle> {
         let is_mach_o = MACH_O.iter().any(|magic| start.starts_with(magic));
         let is_foreign = if cfg!(target_os = "macos") { start.starts_with(ELF) } else { is_mach_o };
+        let is_foreign = is_foreign && self.site.any_clone.is_none();
         let is_other_language = path
             .extension()
             .is_some_and(|ending| OTHER_LANGUAGES.iter().any(|other| ending == *other));
-        let (fault, help, remedy) =
-            match start.strip_prefix("\u{feff}".as_bytes()).and_then(shebang) {
-                _ if is_foreign => (
-                    "was built for another system",
-                    "install a build for this one",
-                    Remedy::inspect(path),
-                ),
-                _ if start.starts_with(LFS_POINTER) => {
-                    ("is only a Git LFS pointer", "run `git lfs pull`", Remedy::inspect(path))
-                }
-                _ if is_mach_o || start.starts_with(ELF) || start.is_empty() => return None,
-                Some(line)
-                    if shebang_program(&line)
-                        .and_then(interpreters::named)
-                        .is_none_or(|named| !named.is_shell()) =>
-                {
-                    (
-                        "has a byte-order mark before its `#!`",
-                        "save it as UTF-8 without a BOM",
-                        Remedy::edit(path, 1),
-                    )
-                }
-                None if is_other_language => (
-                    "has no `#!` on its first line",
-                    "start it with a line such as `#!/usr/bin/env python3`",
+        let (fault, help, remedy) = match start
+            .strip_prefix("\u{feff}".as_bytes())
+            .and_then(shebang)
+        {
+            _ if is_foreign => (
+                "was built for another system",
+                "install a build for this one",
+                Remedy::inspect(path),
+            ),
+            // Whether a clone has fetched the file is its own affair.
+            _ if start.starts_with(LFS_POINTER) && self.site.any_clone.is_some() => return None,
+            _ if start.starts_with(LFS_POINTER) => {
+                ("is only a Git LFS pointer", "run `git lfs pull`", Remedy::inspect(path))
+            }
+            _ if is_mach_o || start.starts_with(ELF) || start.is_empty() => return None,
+            Some(line)
+                if shebang_program(&line)
+                    .and_then(interpreters::named)
+                    .is_none_or(|named| !named.is_shell()) =>
+            {
+                (
+                    "has a byte-order mark before its `#!`",
+                    "save it as UTF-8 without a BOM",
                     Remedy::edit(path, 1),
-                ),
-                _ => return self.syntax_of_script(path, syntax::SHELL_NAME, need).ok()?,
-            };
+                )
+            }
+            None if is_other_language => (
+                "has no `#!` on its first line",
+                "start it with a line such as `#!/usr/bin/env python3`",
+                Remedy::edit(path, 1),
+            ),
+            _ => return self.syntax_of_script(path, syntax::SHELL_NAME, need).ok()?,
+        };
         let is_read_as_shell =
             !is_foreign && self.launch.args.is_none() && read::is_executable(path);
         let denies =

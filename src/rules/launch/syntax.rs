@@ -55,6 +55,7 @@ impl Inspector<'_> {
             SHELL_SYNTAX
                 .at(span, format!("`{mark}` is bash {what}, and hooks run under dash here"))
                 .help("wrap the command in `bash -c`")
+                .note_if(self.site.any_clone.is_some())
         };
         if !script.surely_valid
             && self.rejects(SHELL_NAME, command.clone().into_bytes(), span.path())?
@@ -108,7 +109,8 @@ impl Inspector<'_> {
         let diagnostic = match mark {
             _ if has_crlf => self.carriage_returns(path),
             Some(mark) => broken(&format!("has the bash syntax `{mark}`, but dash runs it"))
-                .help("run it with bash"),
+                .help("run it with bash")
+                .note_if(self.site.any_clone.is_some()),
             None => {
                 broken("has a syntax error").help(format!("`{shell} -n` on the file shows where"))
             }

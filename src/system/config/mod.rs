@@ -188,7 +188,7 @@ fn repeated<T>(
 }
 
 /// Turns serde's list of every right name into the nearest one.
-fn explain(message: &str) -> String {
+pub fn explain(message: &str) -> String {
     let Some(unknown) =
         pattern(r"(?s)^unknown (field|variant) `(.*)`, expected (.*)").captures(message)
     else {

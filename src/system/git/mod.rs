@@ -5,6 +5,7 @@ mod history;
 pub mod in_process;
 pub mod last_change;
 pub mod lines;
+mod shared;
 mod work_tree;
 
 use std::ffi::{OsStr, OsString};

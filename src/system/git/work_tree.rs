@@ -36,7 +36,7 @@ pub struct Listed {
 }
 
 /// A listing that is whole.
-fn complete(listing: Finished) -> Result<Vec<u8>, RunError> {
+pub(super) fn complete(listing: Finished) -> Result<Vec<u8>, RunError> {
     // git only warns about a folder that it cannot open.
     match memchr::memmem::find(&listing.stderr, b"could not open directory") {
         Some(_) => Err(listing.failure()),

@@ -1,0 +1,78 @@
+//! `bob lint`.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+
+use super::output::Output;
+use crate::engines::lint::{LintReport, lint};
+use crate::fix::accept::accept;
+use crate::model::verdict::Verdict;
+use crate::project::roots::real_folder;
+use crate::render::lint::{self as render, github, sarif};
+use crate::system::context::Context;
+
+const EXAMPLES: &str = "\
+Examples:
+  bob lint                    Check this repository's Claude Code files
+  bob lint --format github    The same, as annotations in GitHub Actions
+  bob lint --accept           Let today's problems pass, so only new ones fail
+
+Exit codes: 0 no problem, 1 some, 2 error or nothing to check";
+
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Args {
+    /// Check only this folder [default: the whole repository]
+    #[arg(value_hint = clap::ValueHint::DirPath)]
+    dir: Option<PathBuf>,
+    /// How to print the findings
+    #[arg(long, default_value = "text")]
+    format: Format,
+    /// The same as --format json
+    #[arg(long, conflicts_with = "format")]
+    json: bool,
+    /// List each present problem in .claude/bob.toml (writes)
+    #[arg(long)]
+    accept: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
+pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
+    let format = if args.json { Format::Json } else { args.format };
+    let (accepted, report) = match check(args) {
+        Err(error) if format == Format::Github => {
+            output.text(&github::error(&format!("{error:#}")))?;
+            return Ok(Verdict::Error);
+        }
+        other => other?,
+    };
+    let is_verbose = output.page().is_verbose;
+    match format {
+        Format::Text => output.draw(|page| {
+            render::text(page, &report);
+            accepted.into_iter().for_each(|faults| render::accepted(page, faults));
+        }),
+        Format::Json => output.json(&report),
+        Format::Github => output.text(&github::annotations(&report, is_verbose)),
+        Format::Sarif => output.json(&sarif::log(&report, is_verbose)),
+    }?;
+    Ok(report.verdict)
+}
+
+/// The report, after the number of faults that were accepted if that was asked for.
+fn check(args: &Args) -> Result<(Option<usize>, LintReport)> {
+    let context = Context::capture_without_config()?;
+    let folder = args.dir.as_deref().map(|folder| real_folder(&context, folder)).transpose()?;
+    if args.accept {
+        return accept(&context, folder.as_deref()).map(|(faults, report)| (Some(faults), report));
+    }
+    Ok((None, lint(&context, folder.as_deref())?))
+}

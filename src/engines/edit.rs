@@ -1,0 +1,79 @@
+//! What one edit of Claude's has broken.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::claude::folder::CLAUDE_FOLDER;
+use crate::claude::holds_the_home;
+use crate::claude::mcp::PROJECT_FILE;
+use crate::diagnostic::{Diagnostic, Finding, Impact, settle};
+use crate::model::path::folder_of;
+use crate::project::{Depth, Site};
+use crate::rules;
+use crate::system::change::FileState;
+use crate::system::context::Context;
+use crate::system::drafts::{Draft, Drafts};
+use crate::system::{git, read};
+
+/// What Claude Code hands a `PostToolUse` hook, as far as it is needed.
+#[derive(Debug, Deserialize)]
+pub struct ToolUse {
+    tool_input: ToolInput,
+    #[serde(default)]
+    tool_response: Value,
+}
+
+#[derive(Debug, Deserialize)]
+struct ToolInput {
+    file_path: PathBuf,
+}
+
+/// The faults of the edited file that it did not have before. That the whole file is ignored is
+/// said after every edit, since none of them takes effect.
+pub fn broken_by(context: &Context, edit: &ToolUse) -> Vec<Finding> {
+    let spelt = context.resolve(&edit.tool_input.file_path);
+    let (file, start) = (read::real_path(&spelt), start_for(context, &spelt));
+    let mut faults = faults_of(context, &start, &file);
+    let original = edit.tool_response["originalFile"].as_str().filter(|_| !faults.is_empty());
+    if let Some(text) = original {
+        let mode = FileState::read(&file).ok().and_then(|now| now.mode()).unwrap_or_default();
+        let mut before = Drafts([(file.clone(), Draft { bytes: text.into(), mode })].into());
+        let mut known: HashMap<_, usize> = HashMap::new();
+        for fault in before.assumed(|| faults_of(context, &start, &file)) {
+            *known.entry((fault.rule.id, fault.message)).or_default() += 1;
+        }
+        faults.retain(|fault| match known.get_mut(&(fault.rule.id, fault.message.clone())) {
+            Some(left @ 1..) if fault.impact != Impact::FileDropped => {
+                *left -= 1;
+                false
+            }
+            _ => true,
+        });
+    }
+    settle(faults, &context.preferences())
+}
+
+/// The folder of the session that loads `file`: the project that it configures, or Claude's own.
+fn start_for(context: &Context, file: &Path) -> PathBuf {
+    let mark =
+        file.ancestors().find(|part| part.ends_with(CLAUDE_FOLDER) || part.ends_with(PROJECT_FILE));
+    let configured = mark.map(folder_of).filter(|folder| !holds_the_home(context, folder));
+    let own = || context.path_var("CLAUDE_PROJECT_DIR").unwrap_or_else(|| context.cwd.clone());
+    read::real_path(&configured.map_or_else(own, Path::to_owned))
+}
+
+fn faults_of(context: &Context, start: &Path, file: &Path) -> Vec<Diagnostic> {
+    let (site, preferences) = (Site::new(context), context.preferences());
+    let root =
+        git::root_above(start).filter(|root| !holds_the_home(context, root)).unwrap_or(start);
+    let mut found =
+        rules::check_project(&site, &site.project(root), start, Depth::Interactive).diagnostics;
+    found.retain(|found| {
+        let mut paths = [found.declared_in(), found.path()].into_iter().flatten();
+        preferences.counts_as_drift(found) && paths.any(|path| read::lead_to_same(path, file))
+    });
+    found
+}

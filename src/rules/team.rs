@@ -1,0 +1,163 @@
+//! `.claude/bob.toml`: the findings that a team has agreed to live with.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use toml::Spanned;
+
+use crate::diagnostic::{Diagnostic, Family, Ignored, Reach, SourceFile};
+use crate::model::text::{digest, mask_secrets, nearest};
+use crate::system::config;
+use crate::system::read::{self, FileError};
+
+rules! { Settings;
+    INVALID = "ignore-invalid" {
+        summary: "A project's .claude/bob.toml does not load",
+        explanation: "The file holds `[[ignore]]` entries and nothing else. While it has a mistake, none of them \
+            applies. A note in `bob doctor`, and an error in `bob lint`.",
+        fix: "Correct the line that the finding names. Everything else belongs in your own config.",
+        fires: [File(".claude/bob.toml", "[[ignore]]\nid = \"hook-mising\"\n")],
+        sound: [File(".claude/bob.toml", "[[ignore]]\nid = \"hook-missing\"\n")],
+    }
+    UNUSED = "ignore-unused" {
+        summary: "An entry in .claude/bob.toml matches nothing",
+        explanation: "Its problem is gone, and the entry would hide the problem's return. A note of `bob lint`.",
+        fix: "Remove the entry.",
+    }
+}
+
+pub const TEAM_FILE: &str = ".claude/bob.toml";
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Document {
+    #[serde(default)]
+    ignore: Vec<Spanned<Entry>>,
+}
+
+/// A finding must meet every condition that is given.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Entry {
+    id: String,
+    /// The file or folder with the declaration, from the repository's root.
+    path: Option<PathBuf>,
+    contains: Option<String>,
+    /// With this, the entry stands for one finding only, so that a copy of it is new.
+    fingerprint: Option<String>,
+    reason: Option<String>,
+}
+
+pub struct TeamIgnores {
+    root: PathBuf,
+    text: String,
+    entries: Vec<Spanned<Entry>>,
+}
+
+impl TeamIgnores {
+    pub fn read(root: &Path) -> Result<Self, FileError> {
+        Self::parse(root, read::text(&root.join(TEAM_FILE))?.unwrap_or_default())
+    }
+
+    pub fn parse(root: &Path, text: String) -> Result<Self, FileError> {
+        let error_at = |offset, cause: &str| {
+            let (line, _) = read::position(&text, offset);
+            FileError::malformed(&root.join(TEAM_FILE), Some(line), mask_secrets(cause))
+        };
+        let Document { ignore: entries } = toml::from_str(&text).map_err(|error| {
+            let cause = match error.message().ends_with("expected `ignore`") {
+                true => "this file holds only [[ignore]] entries".to_owned(),
+                false => config::explain(error.message()),
+            };
+            error_at(error.span().map_or(0, |span| span.start), &cause)
+        })?;
+        let ids = super::ids();
+        if let Some(entry) = entries.iter().find(|entry| !ids.contains(&&*entry.get_ref().id)) {
+            let id = &entry.get_ref().id;
+            let (right, _) = nearest(id, ids).unwrap_or_default();
+            let cause = format!("no finding has the id `{id}`; the nearest is `{right}`");
+            return Err(error_at(entry.span().start, &cause));
+        }
+        Ok(Self { root: root.to_owned(), text, entries })
+    }
+
+    /// Marks the `diagnostics` that an entry matches, and returns a note for each idle entry.
+    pub fn apply(&self, diagnostics: &mut [Diagnostic]) -> Vec<Diagnostic> {
+        let mut is_used = vec![false; self.entries.len()];
+        for diagnostic in diagnostics.iter_mut().filter(|_| !self.entries.is_empty()) {
+            let Some(own) = Signature::of(&self.root, diagnostic) else { continue };
+            let entries = self.entries.iter().map(Spanned::get_ref).zip(&mut is_used);
+            let mut open = entries.filter(|(entry, used)| entry.fingerprint.is_none() || !**used);
+            if let Some((entry, used)) = open.find(|(entry, _)| entry.matches(&own)) {
+                *used = true;
+                let reason =
+                    entry.reason.as_deref().map_or(format!("in {TEAM_FILE}"), mask_secrets);
+                diagnostic.ignored = Some(Ignored { reason: Some(reason) });
+            }
+        }
+        let file = SourceFile::new(&self.root.join(TEAM_FILE), self.text.clone(), None);
+        let note = |(entry, _): (&Spanned<Entry>, bool)| {
+            let message = format!("this entry for {} matches nothing", entry.get_ref().id);
+            UNUSED.at(&file.span(entry.span()), message).help("remove it")
+        };
+        self.entries.iter().zip(is_used).filter(|(_, used)| !used).map(note).collect()
+    }
+}
+
+impl Entry {
+    fn matches(&self, found: &Signature) -> bool {
+        let is_in = |path: &Path| found.path.starts_with(path.strip_prefix(".").unwrap_or(path));
+        let is_mentioned = |text: &str| {
+            found.message.contains(text) || found.path.to_string_lossy().contains(text)
+        };
+        self.id == found.id
+            && self.fingerprint.as_ref().is_none_or(|wanted| *wanted == found.fingerprint)
+            && self.path.as_deref().is_none_or(is_in)
+            && self.contains.as_deref().is_none_or(is_mentioned)
+    }
+}
+
+/// What an entry can say of a diagnostic. None of it depends on where the clone lies.
+pub struct Signature {
+    pub id: &'static str,
+    pub path: PathBuf,
+    pub message: String,
+    /// Of the declaration's text and the file that it names, so it outlasts moved lines, another
+    /// layout and a reworded message.
+    pub fingerprint: String,
+}
+
+impl Signature {
+    /// `None` unless the repository at `root` declares it: a clone silences nothing of the machine's.
+    pub fn of(root: &Path, diagnostic: &Diagnostic) -> Option<Self> {
+        const DIGITS: usize = 12;
+        let is_own =
+            diagnostic.reach == Reach::Project && diagnostic.rule.family != Family::Projects;
+        let path = diagnostic.declared_in().filter(|_| is_own)?.strip_prefix(root).ok()?;
+        let declaration = diagnostic.span.as_ref().map(|span| &span.file.text[span.range.clone()]);
+        let mut text: String = declaration.unwrap_or_default().split_whitespace().collect();
+        let subject = diagnostic.subject.as_ref().and_then(|path| path.strip_prefix(root).ok());
+        text.extend(subject.map(Path::to_string_lossy));
+        let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
+        let message = diagnostic.message.clone() + &effect.unwrap_or_default();
+        Some(Self {
+            id: diagnostic.rule.id,
+            path: path.to_owned(),
+            message: message.replace(&format!("{}/", root.display()), ""),
+            fingerprint: digest(text.as_bytes())[..DIGITS].to_owned(),
+        })
+    }
+}
+
+/// Applies the file of the project at `root`, or says why it does not load.
+pub(super) fn honour(root: &Path, diagnostics: &mut Vec<Diagnostic>) {
+    match TeamIgnores::read(root) {
+        Ok(ignores) => drop(ignores.apply(diagnostics)),
+        Err(error) => {
+            let mut note =
+                error.diagnostic(&INVALID).help("until then, none of its entries applies");
+            note.reach = Reach::Project;
+            diagnostics.push(note);
+        }
+    }
+}
