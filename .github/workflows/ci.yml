@@ -12,41 +12,83 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: mamba-org/setup-micromamba@v2
+      - uses: mamba-org/setup-micromamba@v3
         with:
           init-shell: none
       - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt
       - run: .ci/run
 
+  macos:
+    runs-on: macos-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - run: rustup toolchain install stable --profile minimal
+      - run: cargo +stable test --locked
+
+  oldest:
+    name: oldest Rust and git
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: mamba-org/setup-micromamba@v3
+        with:
+          init-shell: none
+      - run: .ci/run oldest
+
+  action:
+    runs-on: ubuntu-latest
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v6
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/lint
+
   build:
     if: github.ref_type == 'tag'
-    needs: check
+    needs: [check, macos, oldest]
     strategy:
       matrix:
         include:
-          # The older Ubuntu, so that the binaries run on an older glibc too.
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
-          - { os: macos-latest, target: x86_64-apple-darwin }
-          - { os: macos-latest, target: aarch64-apple-darwin }
+          # Linked by zig against glibc 2.17, so that they run on older systems than the runner's.
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014 }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014 }
+          - { os: macos-latest, target: x86_64-apple-darwin, flags: "" }
+          - { os: macos-latest, target: aarch64-apple-darwin, flags: "" }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     env:
       TARGET: ${{ matrix.target }}
+      RUSTUP_TOOLCHAIN: stable
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - run: rustup toolchain install stable --profile minimal --target "$TARGET"
-      - run: cargo +stable build --release --locked --target "$TARGET"
-      - run: tar -czf "bob-$TARGET.tar.gz" LICENSE README.md -C "target/$TARGET/release" bob
-      - uses: actions/upload-artifact@v4
+      - name: Install maturin
+        run: |
+          python3 -m venv "$RUNNER_TEMP/venv"
+          "$RUNNER_TEMP/venv/bin/pip" install 'maturin[zig]'
+          echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
+      - run: .packaging/build-wheel --target "$TARGET" --out "$PWD/dist" ${{ matrix.flags }}
+      - name: Make the archive from the wheel's binary
+        run: |
+          unzip -j dist/*.whl '*/scripts/bob' -d "$RUNNER_TEMP/archive"
+          ln -s bob "$RUNNER_TEMP/archive/bob-status"
+          tar -czf "dist/bob-$TARGET.tar.gz" LICENSE README.md -C "$RUNNER_TEMP/archive" bob bob-status
+      - uses: actions/upload-artifact@v7
         with:
           name: bob-${{ matrix.target }}
-          path: bob-${{ matrix.target }}.tar.gz
+          path: dist/
           if-no-files-found: error
 
   release:
@@ -56,11 +98,11 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
-      - run: sha256sum bob-*.tar.gz > SHA256SUMS
-      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes bob-*.tar.gz SHA256SUMS
+      - run: sha256sum -- *.tar.gz *.whl > SHA256SUMS
+      - run: gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz *.whl SHA256SUMS
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}

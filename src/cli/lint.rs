@@ -54,12 +54,14 @@ pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
         }
         other => other?,
     };
-    let is_verbose = output.page().is_verbose;
+    let mut page = output.page();
+    let is_verbose = page.is_verbose;
     match format {
-        Format::Text => output.draw(|page| {
-            render::text(page, &report);
-            accepted.into_iter().for_each(|faults| render::accepted(page, faults));
-        }),
+        Format::Text => {
+            render::text(&mut page, &report);
+            accepted.into_iter().for_each(|faults| render::accepted(&mut page, faults));
+            output.text(&github::defused(&output.coloured_as_chosen(&page)))
+        }
         Format::Json => output.json(&report),
         Format::Github => output.text(&github::annotations(&report, is_verbose)),
         Format::Sarif => output.json(&sarif::log(&report, is_verbose)),

@@ -70,10 +70,12 @@ fn of_shared_import(
     file: &MemoryFile,
     import: &Sourced<String>,
 ) -> Option<Diagnostic> {
-    if let Some(home) = clone.homes.named_in(&import.value) {
-        let cause = format!("the import names {}, which other machines lack", mask_secrets(home));
+    if clone.homes.named_in(&import.value).is_some() {
+        let cause = "the import spells out one person's home folder";
         return Some(
-            IMPORT_MISSING.at(&import.span, cause).so(Impact::NotLoaded, "it does not load there"),
+            IMPORT_MISSING
+                .at(&import.span, cause)
+                .so(Impact::NotLoaded, "it loads for nobody else"),
         );
     }
     let own = clone.locate(&file.path)?;

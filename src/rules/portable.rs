@@ -34,7 +34,7 @@ pub(super) fn in_any(clone: &AnyClone<'_>, diagnostic: Diagnostic) -> Option<Dia
     let target = by_spelling(&read::real_path(folder_of(file)).join(&written));
     let personal = written.to_str().and_then(|written| clone.homes.named_in(written));
     let (place, is_certain) = match personal {
-        Some(home) => (format!("into {home}, which other machines lack"), true),
+        Some(_) => ("into one person's home folder, which other machines lack".into(), true),
         None if clone.files.is_optional(&target) => return None,
         None if !target.starts_with(&clone.files.root) => ("out of the repository".into(), false),
         None if target.iter().any(is_installed) => return None,

@@ -85,6 +85,7 @@ GROUPS = {
             time("`--format line`", "line", "front door", SAME),
         ),
     ),
+    "lint": Group(groups.lint, (time("`bob lint`", "bob lint", "agnix", faster(5)),)),
     "heavy": Group(
         groups.heavy,
         (

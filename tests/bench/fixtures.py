@@ -70,6 +70,14 @@ def typical_home(world: World) -> None:
     deploy_by_copy(world, _one_commit(_typical_files()))
 
 
+def team_repository(world: World) -> Path:
+    """The typical home's files, as a project's `.claude/`."""
+    anchor = r"\"$CLAUDE_PROJECT_DIR\"/"
+    typical = _typical_files().items()
+    files = {f".{path}": text.replace("~/", anchor) for path, text in typical}
+    return world.repository("code/team", _one_commit(files))
+
+
 def large_home(world: World, files: int) -> None:
     """Files of 2 to 8 KB, twenty to a folder."""
     dice = random.Random(SEED)

@@ -55,6 +55,18 @@ def front_door(bench: Bench) -> Jobs:
     }
 
 
+def lint(bench: Bench) -> Jobs:
+    world = bench.world("lint")
+    project = fixtures.team_repository(world)
+    agnix = (bench.peers["agnix"], "--target", "claude-code", ".")
+    checked = world.json(*agnix, "--format", "json", folder=project)["files_checked"]
+    require(checked >= 80, f"agnix checks the whole repository, not {checked} files")
+    return {
+        "bob lint": world.job(bench.bob, "lint", folder=project, says="No problems"),
+        "agnix": world.job(*agnix, folder=project, says="No issues found|0 errors"),
+    }
+
+
 def heavy(bench: Bench) -> Jobs:
     jobs = {}
     for rules in (3_000, 300):

@@ -10,7 +10,6 @@ use crate::diagnostic::{Diagnostic, Remedy};
 use crate::dotfiles::chezmoi;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
-use crate::model::text::mask_secrets;
 use crate::project::AnyClone;
 use crate::rules::hooks::start::{ABSOLUTE_HOME, MISSING, NOT_EXECUTABLE};
 use crate::system::read;
@@ -23,14 +22,17 @@ const BUILT: [&str; 4] = ["dist", "build", "target", "out"];
 impl Inspector<'_> {
     pub(super) fn personal_home(&self, clone: &AnyClone<'_>) -> Option<Obstacle> {
         let texts = || [&self.launch.command].into_iter().chain(self.launch.args.iter().flatten());
-        let home = mask_secrets(texts().find_map(|text| clone.homes.named_in(text))?);
+        texts().find_map(|text| clone.homes.named_in(text))?;
         let mut words = texts().flat_map(|text| text.split_whitespace());
         let anchors = match self.launch.args {
             Some(_) => "${HOME}, or use a path in the project",
             None => "\"$HOME\" or \"$CLAUDE_PROJECT_DIR\"",
         };
         let diagnostic = ABSOLUTE_HOME
-            .at(&self.launch.span, format!("the command names {home}, which other machines lack"))
+            .at(
+                &self.launch.span,
+                "the command spells out one person's home folder, which other machines lack",
+            )
             .note_if(words.any(|word| NOT_ABOUT_THIS_DISK.contains(&word)))
             .help(format!("start the path with {anchors}"));
         Some(Obstacle { diagnostic, exit: Exit::Failure })
@@ -81,8 +83,10 @@ impl Inspector<'_> {
             ),
             None => (
                 "is not executable in git",
-                (ShellLine::new("chmod +x").path(&script))
-                    .then(git.syntax("add --chmod=+x --").arg(inside)),
+                ShellLine::all([
+                    ShellLine::new("chmod +x").path(&script),
+                    git.syntax("add --chmod=+x --").arg(inside),
+                ]),
             ),
         };
         Some(self.about(&NOT_EXECUTABLE, path, fault).with_remedy(Remedy::Run(command)))

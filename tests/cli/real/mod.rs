@@ -2,6 +2,7 @@
 
 mod deployers;
 mod gh;
+mod installers;
 mod prometheus;
 mod rclone;
 mod shells;

@@ -1,0 +1,52 @@
+//! One set of findings in each format.
+
+use serde_json::json;
+
+use super::{OWN_GUARD, shop};
+use crate::world::{World, hooks};
+
+fn faulty_shop() -> World {
+    let mut settings = hooks(&[OWN_GUARD, "./other.sh"]);
+    settings["permissions"] = json!({"deny": ["bash(x)\n::stop-commands::x"]});
+    let world = shop(&settings);
+    world.write("code/shop/team/a, b.md", "---\nname: a\n---\n");
+    world.link("code/shop/.claude/agents", "../team");
+    world
+}
+
+#[test]
+fn the_screen_and_the_annotations() {
+    let mut world = faulty_shop();
+    world.cd("code/shop/team");
+    insta::assert_snapshot!("text", world.bob("lint").screen());
+    insta::assert_snapshot!("github", world.bob("lint --format github").screen());
+}
+
+#[test]
+fn sarif_names_real_files_from_the_root() {
+    let log = faulty_shop().bob("lint --format sarif").exits(1).json();
+    let results = log["runs"][0]["results"].as_array().unwrap();
+    let place = |id: &str| {
+        let result = results.iter().find(|result| result["ruleId"] == id).unwrap();
+        result["locations"][0]["physicalLocation"].clone()
+    };
+    assert_eq!(place("agent-not-loaded")["artifactLocation"]["uri"], "team/a%2C%20b.md");
+    assert_eq!(
+        place("hook-missing")["region"],
+        json!({"startLine": 9, "endLine": 9, "startColumn": 24, "endColumn": 72})
+    );
+}
+
+#[test]
+#[ignore = "needs the SARIF schema, which .ci/run fetches"]
+fn sarif_satisfies_its_schema() {
+    let path = std::env::var_os("SARIF_SCHEMA").expect("SARIF_SCHEMA names the schema's file");
+    let schema = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
+    assert!(!validator.is_valid(&json!({"version": "2.1.0", "runs": [{}]})));
+    let unreadable = shop(&json!({}));
+    unreadable.write("code/shop/.mcp.json", "[".repeat(200));
+    for (world, code) in [(shop(&json!({})), 0), (faulty_shop(), 1), (unreadable, 2)] {
+        validator.validate(&world.bob("lint --format sarif").exits(code).json()).unwrap();
+    }
+}
