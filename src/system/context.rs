@@ -186,8 +186,7 @@ impl Context {
     /// Where a program is installed. A name with a slash is a path, and is not searched for.
     pub fn find_program(&self, program: &Path) -> Option<PathBuf> {
         if program.components().count() > 1 {
-            return Some(self.resolve(program))
-                .filter(|path| path.metadata().is_ok());
+            return Some(self.resolve(program)).filter(|path| path.metadata().is_ok());
         }
         self.search_path().map(|folder| folder.join(program)).find(|path| read::is_executable(path))
     }

@@ -104,7 +104,9 @@ pub fn check(
         });
     let mut differences: Vec<_> = comparison.differences.iter().collect();
     differences.sort_by_key(|difference| difference.change);
-    differences.into_iter().map(finding)
+    differences
+        .into_iter()
+        .map(finding)
         .chain(uncompared)
         .chain(unused(source, comparison))
         .collect()

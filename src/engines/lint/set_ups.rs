@@ -122,24 +122,23 @@ pub fn find(files: &SharedFiles, folder: &Path) -> BTreeSet<SetUp> {
     }
     let mut found: BTreeSet<_> =
         marks.iter().flat_map(|mark| marked_by(files, top, mark)).collect();
-    let is_plugin = |folder: &Path| found.contains(&SetUp::new(SetUpKind::Plugin, folder));
-    let unmarked = [top.join("claude"), top.to_owned()];
-    let is_taken =
-        |tree: &Path| is_plugin(tree) || tree == top && marks.contains(&top.join(CLAUDE_FOLDER));
-    let trees: Vec<_> = unmarked
-        .iter()
-        .filter(|tree| !is_plugin(tree) && is_a_home(files, tree, is_taken(tree)))
-        .collect();
-    found.extend(trees.into_iter().map(|tree| SetUp::new(SetUpKind::Dotfiles, tree)));
+    let is_a_project =
+        [CLAUDE_FOLDER, PROJECT_FILE].iter().any(|name| marks.contains(&top.join(name)));
+    for (tree, is_a_project) in [(top.join("claude"), false), (top.to_owned(), is_a_project)] {
+        let is_plugin = found.contains(&SetUp::new(SetUpKind::Plugin, &tree));
+        if !is_plugin && is_a_home(files, &tree, is_a_project) {
+            found.insert(SetUp::new(SetUpKind::Dotfiles, &tree));
+        }
+    }
     // A plugin's `.mcp.json` and a tree's `CLAUDE.md` make no project of it.
-    let others: Vec<_> =
-        found.iter().filter(|found| found.kind != SetUpKind::Project).cloned().collect();
-    found.retain(|found| {
-        found.kind != SetUpKind::Project
-            || marks.contains(&found.path.join(CLAUDE_FOLDER))
-            || !others.iter().any(|other| found.path.starts_with(&*other.path))
-    });
-    found
+    let is_something_else = |project: &SetUp| {
+        project.kind == SetUpKind::Project
+            && !marks.contains(&project.path.join(CLAUDE_FOLDER))
+            && [SetUpKind::Plugin, SetUpKind::Dotfiles]
+                .iter()
+                .any(|kind| found.contains(&SetUp::new(*kind, &project.path)))
+    };
+    found.iter().filter(|set_up| !is_something_else(set_up)).cloned().collect()
 }
 
 fn is_mark(name: &OsStr) -> bool {

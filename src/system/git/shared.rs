@@ -21,7 +21,7 @@ impl Repo {
         let pending = context.path_var(INDEX_VARIABLE).map(|index| read::real_path(&index));
         let own_dir = read::real_path(&self.own_dir());
         if let Some(index) = pending.filter(|index| index.parent() == Some(&own_dir)) {
-            git = git.env(&[(INDEX_VARIABLE, &index.to_string_lossy())]);
+            git = git.env(&[(INDEX_VARIABLE, index)]);
         }
         let keeps_modes = !self.is_off(context, "core.fileMode");
         let mut files = HashMap::new();

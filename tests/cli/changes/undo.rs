@@ -79,7 +79,11 @@ fn only_its_owner_can_read_the_journal() {
     let world = deployed(json!({"language": "en"}));
     for entry in walkdir::WalkDir::new(world.path(STATE)).min_depth(1) {
         let entry = entry.unwrap();
-        assert_eq!(entry.path().symlink_metadata().unwrap().permissions().mode() & 0o077, 0, "{entry:?}");
+        assert_eq!(
+            entry.path().symlink_metadata().unwrap().permissions().mode() & 0o077,
+            0,
+            "{entry:?}"
+        );
     }
     assert!(world.contents(STATE).len() > 3);
 }
