@@ -19,6 +19,8 @@ jobs:
         with:
           init-shell: none
       - run: rustup toolchain install stable --profile minimal --component clippy,rustfmt
+      # Ubuntu withholds the user namespaces in which the conformance test confines Claude Code.
+      - run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: .ci/run
 
   build:

@@ -1,0 +1,195 @@
+//! Runs the real Claude Code, and only in a network namespace that has nothing but loopback.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+use std::{env, fs};
+
+use serde_json::{Value, json};
+
+use crate::api::{Api, PROMPT};
+use crate::transcript::Transcript;
+use crate::world::{Run, World, installed};
+
+const PROGRAM_VARIABLE: &str = "BOB_TEST_CLAUDE";
+/// Set in a test's second process, to the network namespace of its first.
+const OUTER_NAMESPACE: &str = "BOB_TEST_OUTER_NAMESPACE";
+
+/// Shows the world's managed settings as `/etc/claude-code`, and hides the machine's. The client
+/// then runs as an ordinary user, since it refuses `bypassPermissions` to root.
+const LAUNCH: &str = r#"set -eu
+etc=$(mktemp -d) real=$(mktemp -d)
+mount --rbind /etc "$real"
+for entry in "$real"/*; do /bin/ln -s "$entry" "$etc"; done
+/bin/ln -sfn "$BOB_MANAGED_DIR" "$etc/claude-code"
+mount --bind "$etc" /etc
+exec unshare --map-user=1000 --map-group=1000 timeout -k 2 90 "$@""#;
+
+/// With these an ask arrives as a request, where plain `-p` would turn it into a denial.
+const FLAGS: &str = "-p --verbose --input-format stream-json --output-format stream-json \
+    --permission-prompt-tool stdio --include-hook-events --no-session-persistence";
+
+/// Only `with_client` makes one.
+pub struct Client {
+    program: PathBuf,
+}
+
+/// One session: a prompt, and the calls that the model answers it with.
+pub struct Conversation {
+    /// Each is a tool and its input.
+    pub calls: Vec<(String, Value)>,
+    /// The calls of one turn may run at the same time, and many to a turn are much quicker.
+    pub per_turn: usize,
+    pub prompt: String,
+    pub args: Vec<String>,
+}
+
+impl Conversation {
+    /// `calls` are written as for `bob why`.
+    pub fn of(world: &World, calls: &[impl AsRef<str>]) -> Self {
+        let with_input = |call: &str| {
+            let (tool, rest) = call.split_once('(').unwrap_or((call, ")"));
+            let text = rest.strip_suffix(')').unwrap();
+            let path =
+                text.strip_prefix("~/").map_or(world.cwd.join(text), |below| world.path(below));
+            let input = match tool {
+                "Bash" => json!({"command": text}),
+                "Read" => json!({"file_path": path}),
+                "Write" => json!({"file_path": path, "content": "text\n"}),
+                "WebFetch" => json!({"url": text, "prompt": "Read it."}),
+                "Agent" => {
+                    json!({"subagent_type": text, "description": "Look", "prompt": "Look.", "run_in_background": false})
+                }
+                "Skill" => json!({"skill": text}),
+                _ => json!({}),
+            };
+            (tool.to_owned(), input)
+        };
+        let calls = calls.iter().map(|call| with_input(call.as_ref())).collect();
+        Self { calls, per_turn: 50, prompt: PROMPT.to_owned(), args: Vec::new() }
+    }
+}
+
+/// Starts the calling test again in a new namespace, where `test` runs. Tests take turns.
+pub fn with_client(test: impl FnOnce(&Client)) {
+    static TURN: Mutex<()> = Mutex::new(());
+    let program = env::var_os(PROGRAM_VARIABLE).and_then(|path| fs::canonicalize(path).ok());
+    let program = program.unwrap_or_else(|| panic!("set {PROGRAM_VARIABLE} to Claude Code's path"));
+    let namespace = fs::read_link("/proc/self/ns/net").expect("network namespaces need Linux");
+    let ip = |args: &str| Command::new(installed("ip")).args(args.split(' ')).output().unwrap();
+    if let Some(outer) = env::var_os(OUTER_NAMESPACE) {
+        assert_ne!(namespace, outer, "this is not a new network namespace");
+        let links = || String::from_utf8(ip("-oneline link show up").stdout).unwrap();
+        assert_eq!(links(), "", "this network namespace has a way out");
+        assert!(ip("link set lo up").status.success(), "loopback cannot be brought up");
+        return test(&Client { program });
+    }
+    let unshare = || {
+        let mut command = Command::new(installed("unshare"));
+        command.args(["--map-root-user", "--net"]);
+        command
+    };
+    let trial = unshare().arg("true").output().unwrap();
+    let reason = String::from_utf8_lossy(&trial.stderr);
+    assert!(trial.status.success(), "no network namespace can be made here: {reason}");
+
+    let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
+    let name = std::thread::current().name().unwrap().to_owned();
+    let mut again = unshare();
+    again.arg(env::current_exe().unwrap()).args([&name, "--exact", "--ignored", "--nocapture"]);
+    let inner = again.env(OUTER_NAMESPACE, namespace).output().unwrap();
+    eprint!("{}", String::from_utf8_lossy(&inner.stderr));
+    assert!(String::from_utf8_lossy(&inner.stdout).contains("ok. 1 passed"), "see above");
+}
+
+impl Client {
+    fn command(&self, world: &World, api: &Api) -> Command {
+        let scratch = world.root.join("tmp");
+        fs::create_dir_all(&scratch).unwrap();
+        let mut command = world.command(installed("unshare"));
+        command.args(["--mount", "/bin/sh", "-c", LAUNCH, "sh"]).arg(&self.program);
+        command.envs([("TMPDIR", &scratch), ("CLAUDE_CODE_TMPDIR", &scratch)]);
+        command.envs(
+            ["ANTHROPIC_BASE_URL", "HTTPS_PROXY", "HTTP_PROXY"].map(|name| (name, api.url())),
+        );
+        command.envs([
+            ("NO_PROXY", "127.0.0.1"),
+            ("ANTHROPIC_API_KEY", "dummy-not-a-key"),
+            ("SHELL", "/bin/bash"),
+            ("LANG", "C.UTF-8"),
+            ("CLAUDE_CODE_MAX_RETRIES", "0"),
+            ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            // So that one call's `cd` does not move the next.
+            ("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", "1"),
+        ]);
+        command
+    }
+
+    /// Runs `claude` with `args`, such as `auth status --json`.
+    pub fn run(&self, world: &World, args: &str) -> Run {
+        let api = Api::start(&[], 1);
+        let run = world.run(self.command(world, &api).args(shlex::split(args).unwrap()));
+        api.stop();
+        run
+    }
+
+    /// A session in the world's working folder that makes `calls`, written as for `bob why`.
+    pub fn session(&self, world: &World, calls: &[&str]) -> Transcript {
+        self.converse(world, &Conversation::of(world, calls))
+    }
+
+    pub fn converse(&self, world: &World, conversation: &Conversation) -> Transcript {
+        let api = Api::start(&conversation.calls, conversation.per_turn);
+        let errors = world.root.join("client-errors");
+        let mut command = self.command(world, &api);
+        command.args(FLAGS.split(' ')).args(&conversation.args);
+        command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(fs::File::create(&errors).unwrap());
+        let mut child = command.spawn().unwrap();
+        let events = talk(&mut child, &conversation.prompt);
+        let (status, errors) = (child.wait().unwrap(), fs::read_to_string(errors).unwrap());
+        assert!(matches!(status.code(), Some(0 | 1)), "the client ended with {status}: {errors}");
+        Transcript { events, requests: api.stop(), errors }
+    }
+}
+
+/// Asks for the settings, waits for the MCP servers, sends the prompt, and refuses every ask.
+fn talk(child: &mut Child, prompt: &str) -> Vec<Value> {
+    let control = |subtype: &str| json!({"type": "control_request", "request_id": subtype, "request": {"subtype": subtype}});
+    let mut input = child.stdin.take();
+    let mut send = |message: Option<Value>| match (message, &mut input) {
+        // A client that refuses to start has closed its end.
+        (Some(message), Some(input)) => drop(writeln!(input, "{message}")),
+        _ => input = None,
+    };
+    send(Some(control("initialize")));
+    let mut events = Vec::new();
+    for line in BufReader::new(child.stdout.take().unwrap()).lines() {
+        let Ok(event) = serde_json::from_str::<Value>(&line.unwrap()) else { continue };
+        let answered = event["response"]["request_id"].as_str();
+        match (event["type"].as_str().unwrap_or_default(), answered) {
+            (_, Some("initialize")) => send(Some(control("get_settings"))),
+            (_, Some("get_settings")) => send(Some(control("mcp_status"))),
+            (_, Some("mcp_status")) if event.to_string().contains(r#""pending""#) => {
+                std::thread::sleep(Duration::from_millis(100));
+                send(Some(control("mcp_status")));
+            }
+            (_, Some("mcp_status")) => {
+                send(Some(json!({"type": "user", "message": {"role": "user", "content": prompt}})))
+            }
+            ("control_request", _) => {
+                let refusal = json!({"subtype": "success", "request_id": event["request_id"],
+                    "response": {"behavior": "deny", "message": "Refused."}});
+                send(Some(json!({"type": "control_response", "response": refusal})));
+            }
+            ("result", _) => send(None),
+            _ => {}
+        }
+        events.push(event);
+    }
+    events
+}
