@@ -7,6 +7,8 @@ pub enum Matched {
     Agent,
     /// One of these words.
     Words(&'static [&'static str]),
+    /// A name of which no list is kept: a command's, a file's, a model's, or a kind of error or notice.
+    Name,
     /// The matcher is ignored, and the hook always fires.
     Nothing,
     Unmeasured,
@@ -34,6 +36,11 @@ const START_SOURCES: &[&str] = &["startup", "resume", "clear", "compact", "fork"
 const END_REASONS: &[&str] =
     &["clear", "resume", "logout", "prompt_input_exit", "bypass_permissions_disabled", "other"];
 
+const LOAD_REASONS: &[&str] =
+    &["session_start", "nested_traversal", "path_glob_match", "include", "compact"];
+const CONFIG_SOURCES: &[&str] =
+    &["user_settings", "project_settings", "local_settings", "policy_settings", "skills"];
+
 pub static EVENTS: [HookEvent; 35] = [
     HookEvent { can_block: true, is_strict: true, ..event(PRE_TOOL_USE, Matched::Tool) },
     HookEvent { is_strict: true, ..event("PermissionRequest", Matched::Tool) },
@@ -55,24 +62,24 @@ pub static EVENTS: [HookEvent; 35] = [
     event("PostToolBatch", Matched::Nothing),
     event("CwdChanged", Matched::Nothing),
     event("MessageDisplay", Matched::Nothing),
-    event("Notification", Matched::Unmeasured),
-    event("UserPromptExpansion", Matched::Unmeasured),
-    event("StopFailure", Matched::Unmeasured),
+    event("Notification", Matched::Name),
+    event("UserPromptExpansion", Matched::Name),
+    event("StopFailure", Matched::Name),
     event("Interrupt", Matched::Unmeasured),
-    event("PreModelSwitch", Matched::Unmeasured),
-    event("PostModelSwitch", Matched::Unmeasured),
+    event("PreModelSwitch", Matched::Name),
+    event("PostModelSwitch", Matched::Name),
     event("TeammateIdle", Matched::Unmeasured),
-    event("TaskCreated", Matched::Unmeasured),
-    event("TaskCompleted", Matched::Unmeasured),
+    event("TaskCreated", Matched::Nothing),
+    event("TaskCompleted", Matched::Nothing),
     event("Elicitation", Matched::Unmeasured),
     event("ElicitationResult", Matched::Unmeasured),
-    event("ConfigChange", Matched::Unmeasured),
+    event("ConfigChange", Matched::Words(CONFIG_SOURCES)),
     event("WorktreeCreate", Matched::Unmeasured),
     event("WorktreeRemove", Matched::Unmeasured),
-    event("InstructionsLoaded", Matched::Unmeasured),
-    event("FileChanged", Matched::Unmeasured),
+    event("InstructionsLoaded", Matched::Words(LOAD_REASONS)),
+    event("FileChanged", Matched::Name),
     event("DirectoryAdded", Matched::Unmeasured),
-    event("PreSkillShellCommand", Matched::Unmeasured),
+    event("PreSkillShellCommand", Matched::Tool),
 ];
 
 pub fn named(name: &str) -> Option<&'static HookEvent> {

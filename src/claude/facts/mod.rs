@@ -2,6 +2,7 @@
 //! test replays those measurements. A later version may know more names, so an unknown one is weak
 //! evidence of a mistake.
 
+pub mod commands;
 pub mod events;
 pub mod keys;
 pub mod tools;

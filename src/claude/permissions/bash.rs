@@ -1,265 +1,209 @@
 //! A Bash command that no deny or ask rule matches: every part must be allowed or read-only, and
 //! so must each file that it touches.
 
-use std::path::{Path, PathBuf};
-
-use super::call::FilePath;
-use super::command::{self, CommandLine, behind_xargs, spelt, unwrapped};
-use super::policy::{Decision, Mode, Policy, Ruling};
+use super::command::{self, CommandLine, behind_wrappers, behind_xargs, has_glob, spelt, texts};
+use super::form::{Form, is_lightly_wrapped};
+use super::operands::{self, Access, Operand, Part};
+use super::policy::{Decision, Policy, Ruling};
 use super::programs::{self, Class};
 use super::{Behavior, PermissionRule};
-use crate::claude::shell::syntax::{Compound, Join, SimpleCommand, Word, WordPart};
-use crate::model::path::by_spelling;
+use crate::claude::shell::syntax::{Compound, Join};
 use crate::model::text::mask_command;
 
-/// A file that a command names.
-struct Operand {
-    file: FilePath,
-    writes: bool,
-    has_tilde: bool,
-    is_glob: bool,
-    is_redirect: bool,
+pub(super) struct Bash<'p, 'a> {
+    policy: &'p Policy<'a>,
+    line: &'p CommandLine,
+    form: Form,
+    parts: Vec<Part<'p>>,
 }
 
-fn texts(words: &[Word]) -> Vec<String> {
-    words.iter().map(|word| word.literal().unwrap_or_else(|| word.raw.clone())).collect()
-}
-
-fn operands(policy: &Policy<'_>, part: &SimpleCommand, folder: &Path) -> Vec<Operand> {
-    let words = unwrapped(&part.words);
-    let texts = texts(words);
-    let texts: Vec<_> = texts.iter().map(String::as_str).collect();
-    let operand = |text: &str, raw: &str, writes| {
-        let path = match raw.starts_with('~') {
-            true => policy.session.context().resolve_from(folder, Path::new(text)),
-            false => folder.join(text),
-        };
-        Operand {
-            file: FilePath::new(by_spelling(&path)),
-            writes,
-            has_tilde: raw.starts_with('~'),
-            is_glob: raw.contains(['*', '?']),
-            is_redirect: false,
+impl<'p, 'a> Bash<'p, 'a> {
+    pub fn new(policy: &'p Policy<'a>, line: &'p CommandLine) -> Self {
+        Self {
+            policy,
+            line,
+            form: Form::of(line),
+            parts: operands::parts(policy, &line.script.commands),
         }
-    };
-    let named = programs::files_of(&texts).into_iter();
-    let mut operands: Vec<_> =
-        named.map(|(at, writes)| operand(texts[at], &words[at].raw, writes)).collect();
-    if operands.is_empty()
-        && texts.first().is_some_and(|program| programs::reads_working_folder(program))
-    {
-        operands.push(operand(".", ".", false));
     }
-    for redirect in part.redirects.iter().filter(|redirect| redirect.file.raw != "/dev/null") {
-        let Word { raw, .. } = &redirect.file;
-        let file = operand(redirect.file.literal().as_ref().unwrap_or(raw), raw, redirect.writes);
-        operands.push(Operand { is_redirect: true, ..file });
+
+    fn operands(&self) -> impl Iterator<Item = &Operand> {
+        let is_looked_at = !matches!(self.form, Form::Opaque(_));
+        self.parts.iter().filter(move |_| is_looked_at).flat_map(|part| &part.operands)
     }
-    operands
-}
 
-fn program(part: &SimpleCommand) -> &str {
-    unwrapped(&part.words).first().map_or("", |word| &word.raw)
-}
-
-/// Each part with the files that it names, which start where the last `cd` led.
-fn with_operands<'l>(
-    policy: &Policy<'_>,
-    parts: impl Iterator<Item = &'l SimpleCommand>,
-) -> Vec<(&'l SimpleCommand, Vec<Operand>)> {
-    let mut folder: PathBuf = policy.anchors.working.clone();
-    let pair = |part| {
-        let operands = operands(policy, part, &folder);
-        if let ("cd", Some(target)) = (program(part), operands.first()) {
-            folder.clone_from(&target.file.written);
-        }
-        (part, operands)
-    };
-    parts.map(pair).collect()
-}
-
-pub(super) fn denied_file<'a>(
-    policy: &Policy<'a>,
-    line: &CommandLine,
-) -> Option<&'a PermissionRule> {
-    let parts = with_operands(policy, line.script.commands.iter());
-    parts.iter().flat_map(|(_, operands)| operands).find_map(|operand| {
-        let tool = if operand.writes { "Edit" } else { "Read" };
-        operand.file.both().find_map(|path| policy.path_rule(Behavior::Deny, tool, path))
-    })
-}
-
-pub(super) fn decide<'a>(policy: &Policy<'a>, line: &CommandLine) -> Decision<'a> {
-    let parts = with_operands(policy, line.script.commands.iter());
-    let decisions = parts.iter().flat_map(|(part, operands)| {
-        let files = operands.iter().filter_map(|operand| of_file(policy, operand));
-        files.chain(of_part(policy, line, part))
-    });
-    let decision = of_syntax(policy, line)
-        .into_iter()
-        .chain(decisions)
-        .min_by_key(|decision| (decision.ruling, decision.rule.is_none()));
-    let decision = decision.unwrap_or_else(|| Ruling::Unknown.because("the command is empty"));
-    let is_verbatim = |rule: &&PermissionRule| rule.specifier_for("Bash") == Some(&line.text);
-    match policy.rules(Behavior::Allow).find(is_verbatim) {
-        Some(rule) if decision.ruling == Ruling::Ask && !is_plain(line) => Decision {
-            rule: Some(rule),
-            ..Ruling::Unknown
-                .because("an allow rule spells out the whole line, which may outweigh its parts")
-        },
-        _ => decision,
-    }
-}
-
-fn is_plain(line: &CommandLine) -> bool {
-    matches!(&line.script.commands[..], [only] if only.redirects.is_empty() && only.words.iter().all(|word| word.bare().is_some()))
-}
-
-/// What the line's form decides, whatever its programs are.
-fn of_syntax<'a>(policy: &Policy<'a>, line: &CommandLine) -> Option<Decision<'a>> {
-    let parts = &line.script.commands;
-    let words = || {
-        parts.iter().flat_map(|part| {
-            part.words.iter().chain(part.redirects.iter().map(|redirect| &redirect.file))
+    /// The Read or Edit rule that denies one of its files.
+    pub fn denial(&self) -> Option<&'a PermissionRule> {
+        self.operands().find_map(|Operand { file, access, .. }| {
+            let denying = |tool| {
+                file.both().find_map(|path| self.policy.path_rule(Behavior::Deny, tool, path))
+            };
+            access.denied_by().iter().copied().find_map(denying)
         })
-    };
-    let has = |wanted: fn(&WordPart) -> bool| words().flat_map(|word| &word.parts).any(wanted);
-    let within = |compound| parts.iter().any(|part| part.within == Some(compound));
-    let after_cd = || parts.iter().skip_while(|part| program(part) != "cd").skip(1);
-    let has_read_denial =
-        || policy.rules(Behavior::Deny).any(|rule| rule.specifier_for("Read").is_some());
-    let reads_here = |part: &SimpleCommand| {
-        operands(policy, part, Path::new("/")).iter().any(|operand| !operand.writes)
-    };
-    let writes = |part: &SimpleCommand| {
-        operands(policy, part, Path::new("/")).iter().any(|operand| operand.writes)
-    };
-    let is_assigned = parts.iter().any(|part| {
-        part.words.iter().all(|word| word.assignment().is_some()) && !part.words.is_empty()
-    });
-    let cases = [
-        (
-            Ruling::Unknown,
-            "it has a loop, braces or a variable of its own",
-            within(Compound::Loop) || within(Compound::Braces) || is_assigned,
-        ),
-        (Ruling::Ask, "no rule but a bare Bash allows a subshell", within(Compound::Subshell)),
-        (
-            Ruling::Ask,
-            "no rule but a bare Bash allows a command in the background",
-            parts.iter().any(|part| part.join == Join::Background),
-        ),
-        (
-            Ruling::Ask,
-            "no rule but a bare Bash allows an unquoted variable",
-            has(
-                |part| matches!(part, WordPart::Variable { name, quoted: false, .. } if name != "HOME"),
-            ),
-        ),
-        (
-            Ruling::Ask,
-            "no rule but a bare Bash allows a substitution",
-            words().any(|word| {
-                word.raw.starts_with(['$', '`']) && word.parts.contains(&WordPart::Opaque)
-            }) && !line.script.substitutions.is_empty(),
-        ),
-        (
-            Ruling::Unknown,
-            "it depends on what the shell expands",
-            has(|part| matches!(part, WordPart::Variable { .. } | WordPart::Opaque)),
-        ),
-        (
-            Ruling::Ask,
-            "no rule but a bare Bash allows a brace expansion",
-            has(
-                |part| matches!(part, WordPart::Text { text, quoted: false } if text.contains('{') && text.contains(',')),
-            ),
-        ),
-        (Ruling::Ask, "git after cd always asks", after_cd().any(|part| program(part) == "git")),
-        (
-            Ruling::Ask,
-            "a read after cd asks while any Read rule denies",
-            has_read_denial() && after_cd().any(reads_here),
-        ),
-        (Ruling::Unknown, "it writes after cd", after_cd().any(writes)),
-    ];
-    cases
-        .into_iter()
-        .find(|(.., applies)| *applies)
-        .map(|(ruling, reason, _)| ruling.because(reason))
-}
+    }
 
-/// `None` for a file that stands in nobody's way.
-fn of_file<'a>(policy: &Policy<'a>, operand: &Operand) -> Option<Decision<'a>> {
-    let Operand { file, writes, has_tilde, is_glob, is_redirect } = operand;
-    let is_readable = || {
-        policy.is_inside(&file.real)
-            || policy.path_rule(Behavior::Allow, "Read", &file.real).is_some()
-    };
-    let decision = match writes {
-        true if *is_glob => Ruling::Ask.because("it writes to a pattern"),
-        true if !is_redirect
-            && Policy::protection(file).is_none()
-            && policy.is_inside(&file.real) =>
-        {
+    /// What asks even in `bypassPermissions`.
+    pub fn dangerous_removal(&self) -> Option<Decision<'a>> {
+        let removals = || self.parts.iter().filter(|part| matches!(part.program(), "rm" | "rmdir"));
+        let is_vital = |Operand { file, access, is_glob, .. }: &Operand| {
+            let emptied = file.written.parent().filter(|_| *is_glob && file.written.ends_with("*"));
+            let (path, anchors) = (emptied.unwrap_or(&file.written), &self.policy.anchors);
+            *access == Access::Write
+                && (anchors.working.starts_with(path)
+                    || anchors.user_home == path
+                    || path.components().count() <= 2)
+        };
+        if removals().flat_map(|part| &part.operands).any(is_vital) {
+            return Some(Ruling::Ask.because("removing this folder always asks"));
+        }
+        (removals()
+            .any(|part| part.words.iter().any(|word| word.contains('$') && word.contains('/'))))
+        .then(|| Ruling::Unknown.because("what it removes depends on what the shell expands"))
+    }
+
+    /// `rule` allows all of Bash.
+    pub fn under_whole_tool(&self, rule: &'a PermissionRule) -> Decision<'a> {
+        let written = self.operands().filter(|operand| operand.access.writes());
+        match written.filter_map(|operand| Policy::protection(&operand.file)).next() {
+            Some(decision) => decision,
+            None if self.parts.iter().any(|part| part.command.join == Join::Background) => {
+                Ruling::Unknown.because("a command in the background may ask despite any rule")
+            }
+            None => Decision::by(rule),
+        }
+    }
+
+    pub fn decide(&self) -> Decision<'a> {
+        let is_verbatim = |rule: &&PermissionRule| {
+            rule.specifier_for("Bash")
+                .is_some_and(|text| text == self.line.text && command::is_exact(text))
+        };
+        let is_piped = self.parts.iter().any(|part| part.command.join == Join::Pipe);
+        let verbatim = self.policy.rules(Behavior::Allow).find(is_verbatim).filter(|_| !is_piped);
+        let in_subshell =
+            self.parts.iter().any(|part| part.command.within == Some(Compound::Subshell));
+        let of_form = match (self.form, verbatim.filter(|_| !in_subshell)) {
+            (Form::Unmeasured, _) => {
+                return Ruling::Unknown.because("it depends on what the shell expands");
+            }
+            (_, Some(rule)) => Some(Decision::by(rule)),
+            (Form::Nested(what) | Form::Opaque(what), None) => Some(
+                Ruling::Ask.because(format!("it has {what}, which no wildcard in a rule allows")),
+            ),
+            (Form::Plain | Form::Decorated(_), None) => None,
+        };
+        let of_parts =
+            self.parts.iter().filter(|_| verbatim.is_none()).filter_map(|part| self.of_part(part));
+        let of_files = self.operands().filter_map(|operand| self.of_file(operand));
+        let decisions = of_form.into_iter().chain(self.of_cd()).chain(of_parts).chain(of_files);
+        (decisions.min_by_key(|decision| (decision.ruling, decision.rule.is_none())))
+            .unwrap_or_else(|| Ruling::Unknown.because("the command is empty"))
+    }
+
+    /// After a change of folder, Claude Code does not trust itself to know which files are meant.
+    fn of_cd(&self) -> Option<Decision<'a>> {
+        let (changes, others): (Vec<_>, Vec<_>) =
+            self.parts.iter().partition(|part| part.program() == "cd");
+        let stays = |part: &&Part<'_>| {
+            part.operands.first().is_some_and(|to| to.file.real == self.policy.anchors.working)
+        };
+        if changes.iter().all(stays) {
             return None;
         }
-        true => policy.write(file),
-        false
-            if *is_glob
-                && policy
-                    .rules(Behavior::Deny)
-                    .any(|rule| rule.specifier_for("Read").is_some()) =>
-        {
-            Ruling::Unknown.because("its pattern may match a file that a rule denies")
-        }
-        false if *has_tilde || !is_readable() => {
-            Ruling::Ask.because("it reads outside the project, or by a path that starts with ~")
-        }
-        false => return None,
-    };
-    Some(decision).filter(|decision| decision.ruling != Ruling::Allow)
-}
-
-/// `None` for the end of a compound command, which has no words.
-fn of_part<'a>(
-    policy: &Policy<'a>,
-    line: &CommandLine,
-    part: &SimpleCommand,
-) -> Option<Decision<'a>> {
-    let words = Some(unwrapped(&part.words)).filter(|words| !words.is_empty())?;
-    let spellings = [spelt(&part.words), spelt(words)];
-    let after_xargs = behind_xargs(words).map(spelt);
-    let allows = |specifier: &str| {
-        let through_xargs = after_xargs.iter().filter(|_| !command::is_exact(specifier));
-        spellings.iter().chain(through_xargs).any(|spelling| command::matches(specifier, spelling))
-    };
-    let texts = texts(words);
-    let class = programs::class_of(&texts.iter().map(String::as_str).collect::<Vec<_>>());
-    let name = mask_command(&words[0].raw);
-    if let Some(rule) =
-        policy.rules(Behavior::Allow).find(|rule| rule.specifier_for("Bash").is_some_and(allows))
-    {
-        let runs_others = name == "find" && class == Class::Other;
-        return Some(if runs_others {
-            Ruling::Ask.because("no rule allows find to delete or to run a command")
-        } else {
-            Decision::by(rule)
-        });
+        let operands = || others.iter().flat_map(|part| &part.operands);
+        let has_read_denial =
+            self.policy.rules(Behavior::Deny).any(|rule| rule.specifier_for("Read").is_some());
+        let cases = [
+            ("more than one cd always asks", changes.len() > 1),
+            ("git beside cd always asks", others.iter().any(|part| part.program() == "git")),
+            ("a write beside cd always asks", operands().any(|operand| operand.access.writes())),
+            (
+                "a read beside cd asks while any Read rule denies",
+                has_read_denial && operands().any(|operand| operand.is_relative),
+            ),
+        ];
+        cases
+            .into_iter()
+            .find(|(_, applies)| *applies)
+            .map(|(reason, _)| Ruling::Ask.because(reason))
     }
-    let is_bare = matches!(
-        (part.words.len() - words.len(), part.words[0].raw.as_str()),
-        (0, _) | (2, "timeout")
-    );
-    Some(match class {
-        Class::ReadOnly if is_bare && !line.script.has_comment && part.within.is_none() => {
-            Ruling::Allow.because("it only reads, which needs no rule")
+
+    /// `None` for a file that stands in nobody's way.
+    fn of_file(&self, operand: &Operand) -> Option<Decision<'a>> {
+        let (policy, file) = (self.policy, &operand.file);
+        let is_open_to = |tool| {
+            policy.is_inside(&file.real)
+                || policy.path_rule(Behavior::Allow, tool, &file.real).is_some()
+        };
+        let outside = |verb| {
+            Ruling::Ask.because(format!("it {verb} outside the project, and no rule allows that"))
+        };
+        match operand.access {
+            _ if operand.turns_back => {
+                Some(Ruling::Ask.because("a path with `..` after a folder always asks"))
+            }
+            Access::Read => (!is_open_to("Read")).then(|| outside("reads")),
+            _ if operand.is_glob => {
+                Some(Ruling::Ask.because("changing files by a pattern always asks"))
+            }
+            Access::Redirect => {
+                Some(policy.write(file)).filter(|decision| decision.ruling != Ruling::Allow)
+            }
+            Access::Copy => (!is_open_to("Edit")).then(|| outside("copies from")),
+            Access::Write | Access::Rewrite => Policy::protection(file)
+                .or_else(|| (!is_open_to("Edit")).then(|| outside("writes"))),
         }
-        Class::EditsFiles if policy.mode == Mode::AcceptEdits => {
-            Ruling::Allow.because("acceptEdits allows changing files inside the project")
+    }
+
+    /// `None` for what runs no program, such as the end of a compound command.
+    fn of_part(&self, part: &Part<'_>) -> Option<Decision<'a>> {
+        if part.words.is_empty() {
+            let is_alone = part.command.within.is_none() && part.command.words.is_empty();
+            return is_alone.then(|| Ruling::Ask.because("no rule allows a redirection alone"));
         }
-        Class::Unmeasured => Ruling::Unknown
-            .because(format!("no rule matches, and {name} may count as read-only in this form")),
-        _ => Ruling::Ask.because(format!("no rule allows {name}")),
-    })
+        let words = behind_wrappers(&part.command.words);
+        let texts = texts(words);
+        let unquoted_program = [texts.first()?.clone(), spelt(&words[1..])].join(" ");
+        let spellings =
+            [spelt(&part.command.words), spelt(words), unquoted_program.trim_end().to_owned()];
+        let after_xargs = behind_xargs(words).map(spelt);
+        let allows = |specifier: &str| {
+            let through_xargs = after_xargs.iter().filter(|_| !command::is_exact(specifier));
+            spellings
+                .iter()
+                .chain(through_xargs)
+                .any(|spelling| command::matches(specifier, spelling))
+        };
+        let rule = self
+            .policy
+            .rules(Behavior::Allow)
+            .find(|rule| rule.specifier_for("Bash").is_some_and(allows));
+        let class = programs::class_of(
+            &texts.iter().map(String::as_str).collect::<Vec<_>>(),
+            words.iter().any(has_glob),
+        );
+        let name = mask_command(&words[0].raw);
+        let needs_no_rule =
+            class != Class::Other && (class != Class::EditsFiles || self.policy.accepts_edits());
+        Some(match (rule, self.form, class) {
+            _ if matches!(part.program(), "cp" | "mv") && part.has_flags() => {
+                Ruling::Ask.because(format!("{name} with a flag always asks"))
+            }
+            (Some(_), _, Class::Other) if name == "find" => Ruling::Ask.because(
+                "no rule allows find to delete, to run a command or to take an unquoted pattern",
+            ),
+            (Some(rule), ..) => Decision::by(rule),
+            _ if !needs_no_rule || !is_lightly_wrapped(part.command) => {
+                Ruling::Ask.because(format!("no rule allows {name}"))
+            }
+            (_, Form::Decorated(what) | Form::Nested(what) | Form::Opaque(what), _) => Ruling::Ask
+                .because(format!("no rule allows {name}, and it needs one in a line with {what}")),
+            (.., Class::ReadOnly) => Ruling::Allow.because("it only reads, which needs no rule"),
+            (.., Class::EditsFiles) => Ruling::Allow
+                .because(format!("{} allows changing files inside the project", self.policy.mode)),
+            _ => Ruling::Unknown.because(format!(
+                "no rule matches, and {name} may count as read-only in this form"
+            )),
+        })
+    }
 }

@@ -1,15 +1,9 @@
 //! A Bash command as rules see it: its parts, and the spellings of each that a rule can match.
 
 use super::pattern::matches_wildcard;
+use crate::claude::facts::commands::{HARMLESS_VARIABLES, LOCALE_VARIABLES, lists};
 use crate::claude::shell::lexer;
-use crate::claude::shell::syntax::{Script, SimpleCommand, Word};
-
-/// Variables that an allow rule looks past.
-#[rustfmt::skip]
-pub const HARMLESS_VARIABLES: [&str; 11] = [
-    "NODE_ENV", "CI", "TZ", "RUST_LOG", "RUST_BACKTRACE", "NO_COLOR", "FORCE_COLOR", "GOOS",
-    "CGO_ENABLED", "PYTHONUNBUFFERED", "TERM",
-];
+use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word, WordPart};
 
 /// Whether the specifier of a Bash rule matches one spelling of a command.
 pub fn matches(specifier: &str, command: &str) -> bool {
@@ -31,28 +25,55 @@ pub fn spelt(words: &[Word]) -> String {
     words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ")
 }
 
+/// Each word without its quotes.
+pub fn texts(words: &[Word]) -> Vec<String> {
+    words.iter().map(|word| word.literal().unwrap_or_else(|| word.raw.clone())).collect()
+}
+
+pub fn has_glob(word: &Word) -> bool {
+    let is_glob = |part: &WordPart| matches!(part, WordPart::Text { text, quoted: false } if text.contains(['*', '?']));
+    word.parts.iter().any(is_glob)
+}
+
 /// How many of the first `words` only wrap the command that follows, for every kind of rule.
-pub fn wrapper_length(words: &[Word]) -> usize {
-    let texts: Vec<_> = words.iter().take(4).map(|word| word.raw.as_str()).collect();
+fn wrapper_length(words: &[Word]) -> usize {
+    let texts: Vec<_> = words.iter().take(5).map(|word| word.raw.as_str()).collect();
     let is_number = |text: &str| text.trim_end_matches(['s', 'm', 'h', 'd']).parse::<f64>().is_ok();
+    let is_harmless = |(name, value): (&str, Word)| {
+        let is_locale = |text: &str| text == "C" || text.ends_with(".UTF-8");
+        lists(HARMLESS_VARIABLES, name)
+            || lists(LOCALE_VARIABLES, name) && value.literal().is_some_and(|text| is_locale(&text))
+    };
     match texts[..] {
-        ["timeout", span, _, ..] if is_number(span) => 2,
-        ["nice", "-n", level, _] if is_number(level) => 3,
+        ["timeout", "-k" | "-s", _, span, _] if is_number(span) => 4,
+        ["timeout", flag, span, _, ..] if flag.starts_with("--") && is_number(span) => 3,
+        ["nice", "-n", level, _, ..] if is_number(level) => 3,
+        ["timeout" | "nice", number, _, ..] if is_number(number) => 2,
         ["stdbuf", flag, _, ..] if flag.starts_with('-') => 2,
-        ["time" | "nohup" | "nice", next, ..] if !next.starts_with('-') => 1,
-        [_, _, ..] => usize::from(
-            words[0].assignment().is_some_and(|(name, _)| HARMLESS_VARIABLES.contains(&name)),
-        ),
+        ["time" | "nohup" | "nice" | "command", next, ..] if !next.starts_with('-') => 1,
+        [_, _, ..] => words[0].assignment().is_some_and(is_harmless).into(),
         _ => 0,
     }
 }
 
 /// `words` without the wrappers that every rule looks past.
-pub fn unwrapped(mut words: &[Word]) -> &[Word] {
+pub fn behind_wrappers(mut words: &[Word]) -> &[Word] {
     while let length @ 1.. = wrapper_length(words) {
         words = &words[length..];
     }
     words
+}
+
+/// The same, and without `env` and any assignment.
+pub fn behind_assignments(mut words: &[Word]) -> &[Word] {
+    loop {
+        words = behind_wrappers(words);
+        match words {
+            [first, rest @ ..] if first.assignment().is_some() => words = rest,
+            [first, _, ..] if first.raw == "env" => words = &words[1..],
+            _ => return words,
+        }
+    }
 }
 
 /// The command after a plain `xargs`.
@@ -61,16 +82,22 @@ pub fn behind_xargs(words: &[Word]) -> Option<&[Word]> {
     (first.raw == "xargs" && !rest.first()?.raw.starts_with('-')).then_some(rest)
 }
 
-/// The command as typed, and behind each wrapper, assignment, `env` and `xargs` in turn.
-pub fn layers(mut words: &[Word]) -> Vec<&[Word]> {
+/// What a hook's `if` looks past, beside wrappers and assignments; and what deny and ask rules do.
+const RUNNERS_FOR_HOOKS: &str = "env xargs";
+const RUNNERS: &str = "env xargs sudo exec watch";
+
+/// The command as typed, and behind each wrapper, assignment and one of `runners` in turn.
+fn layers<'w>(mut words: &'w [Word], runners: &str) -> Vec<&'w [Word]> {
     /// No one wraps a command more often, and the bound keeps the work linear.
     const MOST_LAYERS: usize = 32;
     let mut layers = Vec::new();
     while let Some(first) = words.first().filter(|_| layers.len() < MOST_LAYERS) {
         layers.push(words);
-        let is_prefix =
-            first.assignment().is_some() || first.raw == "env" || behind_xargs(words).is_some();
-        match wrapper_length(words).max(usize::from(is_prefix)) {
+        let prefix = match lists(runners, &first.raw) {
+            true => 1 + words[1..].iter().take_while(|word| word.raw.starts_with('-')).count(),
+            false => first.assignment().is_some().into(),
+        };
+        match wrapper_length(words).max(prefix) {
             0 => break,
             length => words = &words[length..],
         }
@@ -82,6 +109,8 @@ pub fn layers(mut words: &[Word]) -> Vec<&[Word]> {
 pub struct CommandLine {
     pub text: String,
     pub script: Script,
+    /// It has `&>`, which is no POSIX.
+    pub redirects_both: bool,
     inner: Vec<Script>,
 }
 
@@ -98,7 +127,19 @@ impl CommandLine {
             inner.push(nested);
         }
         script.whole &= pending.is_empty() && inner.iter().all(|nested| nested.whole);
-        Self { text: text.trim().to_owned(), script, inner }
+        let length = script.commands.len();
+        script.commands.dedup_by(|next, first| {
+            let is_one = first.join == Join::Background
+                && next.words.is_empty()
+                && !next.redirects.is_empty();
+            if is_one {
+                first.redirects.append(&mut next.redirects);
+                first.join = next.join;
+            }
+            is_one
+        });
+        let redirects_both = script.commands.len() < length;
+        Self { text: text.trim().to_owned(), script, redirects_both, inner }
     }
 
     pub fn all_parts(&self) -> impl Iterator<Item = &SimpleCommand> {
@@ -107,13 +148,18 @@ impl CommandLine {
 
     /// What a hook's `if` is compared with.
     pub fn spellings(&self) -> Vec<String> {
-        let parts = self.all_parts().flat_map(|part| layers(&part.words)).map(spelt);
+        let parts =
+            self.all_parts().flat_map(|part| layers(&part.words, RUNNERS_FOR_HOOKS)).map(spelt);
         parts.collect()
     }
 
-    /// What deny and ask rules are compared with: also the whole line, and a program without its folder.
+    /// What deny and ask rules are compared with: also the whole line, words without their quotes,
+    /// and a program without its folder.
     pub fn suspect_spellings(&self) -> Vec<String> {
-        let parts = self.spellings();
+        let layers = self.all_parts().flat_map(|part| layers(&part.words, RUNNERS));
+        let mut parts: Vec<_> =
+            layers.flat_map(|words| [spelt(words), texts(words).join(" ")]).collect();
+        parts.dedup();
         let without_folder = |part: &String| {
             let program = part.split(' ').next().filter(|program| !program.contains('='))?;
             program.rfind('/').map(|slash| part[slash + 1..].to_owned())

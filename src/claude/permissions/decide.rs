@@ -1,8 +1,9 @@
 //! Would Claude Code allow a call, ask about it, or deny it?
 
+use super::Behavior;
+use super::bash::Bash;
 use super::call::{Call, FilePath, Input};
 use super::policy::{Decision, Mode, Policy, Ruling};
-use super::{Behavior, bash};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 
 /// Tools that need no permission.
@@ -12,6 +13,9 @@ const FREE: [&str; 6] = ["Agent", "Glob", "Grep", "TodoWrite", "ToolSearch", "Ta
 const PREAPPROVED: [&str; 2] = ["docs.python.org", "developer.mozilla.org"];
 const ASKING_HOSTS: [&str; 4] = ["github.com", "example.com", "example.org", "localhost"];
 const RESERVED_ENDINGS: [&str; 5] = [".test", ".invalid", ".example", ".internal", ".local"];
+
+/// Folders in `~/.claude` where a session may use some files of its own without asking.
+const SESSION_FOLDERS: [&str; 5] = ["agent-memory", "plans", "projects", "tasks", "teams"];
 
 pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let decision = by_rules(policy, call);
@@ -25,14 +29,19 @@ pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
             reason: format!("{}, and dontAsk denies what it would ask about", decision.reason),
             ..decision
         },
-        (Ruling::Ask, Mode::Auto) if decision.rule.is_none() => {
-            Ruling::Unknown.because("in auto mode a model decides")
-        }
-        (Ruling::Ask, Mode::Plan) if call.tool == "Bash" && decision.rule.is_none() => {
-            Ruling::Unknown.because("in plan mode a model may decide")
-        }
+        (Ruling::Ask, Mode::Plan) if writes(call) => decision,
+        (Ruling::Ask, mode) if policy.is_reviewed && decision.rule.is_none() => Ruling::Unknown
+            .because(format!("{}, so in {mode} mode a model decides", decision.reason)),
         _ => decision,
     }
+}
+
+fn writes(call: &Call) -> bool {
+    tools::governed_by(&call.tool) == Some("Edit")
+}
+
+fn is_session_file(policy: &Policy<'_>, file: &FilePath) -> bool {
+    SESSION_FOLDERS.iter().any(|name| file.written.starts_with(policy.anchors.home.join(name)))
 }
 
 fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
@@ -46,10 +55,11 @@ fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
             .flat_map(|rule| ["Read", "Edit"].map(|tool| rule.specifier_for(tool)));
         matches!(call.input, Input::File(_)) && tools.flatten().any(|path| path.starts_with('!'))
     };
-    let denial_of_file = || match &call.input {
-        Input::Command(line) => bash::denied_file(policy, line),
+    let bash = match &call.input {
+        Input::Command(line) => Some(Bash::new(policy, line)),
         _ => None,
     };
+    let denial_of_file = || bash.as_ref()?.denial();
     if let Some(rule) =
         first(Behavior::Deny).or_else(denial_of_file).or_else(|| first(Behavior::Ask))
     {
@@ -62,25 +72,29 @@ fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
         };
     }
     let whole_tool = policy.rules(Behavior::Allow).find(|rule| rule.covers_whole(&call.tool));
-    match (&call.input, whole_tool) {
-        (Input::Command(line), _) if !line.script.whole => {
+    if let Some(decision) = bash.as_ref().and_then(Bash::dangerous_removal) {
+        return decision;
+    }
+    match (&call.input, bash, whole_tool) {
+        (Input::Command(line), ..) if !line.script.whole => {
             Ruling::Unknown.because("the command has shell syntax that bob does not follow")
         }
         _ if policy.mode == Mode::BypassPermissions => {
             Ruling::Allow.because("bypassPermissions allows what no rule denies or asks about")
         }
-        (Input::File(file), _) if tools::governed_by(&call.tool) == Some("Edit") => {
-            match whole_tool {
-                Some(rule) if Policy::protection(file).is_none() && policy.mode != Mode::Plan => {
-                    Decision::by(rule)
-                }
-                _ => policy.write(file),
+        (_, Some(bash), Some(rule)) => bash.under_whole_tool(rule),
+        (_, Some(bash), None) => bash.decide(),
+        (Input::File(file), ..) if writes(call) => match whole_tool {
+            _ if is_session_file(policy, file) => {
+                Ruling::Unknown.because("a session may write some files here by itself")
             }
-        }
-        (_, Some(rule)) => Decision::by(rule),
-        (Input::Command(line), None) => bash::decide(policy, line),
-        (Input::File(file), None) => read(policy, file),
-        (input, None) => {
+            _ if policy.mode == Mode::Plan => Ruling::Ask.because("in plan mode every write asks"),
+            Some(rule) => Policy::protection(file).unwrap_or_else(|| Decision::by(rule)),
+            None => policy.write(file),
+        },
+        (.., Some(rule)) => Decision::by(rule),
+        (Input::File(file), ..) => read(policy, file),
+        (input, ..) => {
             first(Behavior::Allow).map_or_else(|| by_default(&call.tool, input), Decision::by)
         }
     }
@@ -92,11 +106,8 @@ fn read<'a>(policy: &Policy<'a>, file: &FilePath) -> Decision<'a> {
             Ruling::Allow.because("a read inside the project needs no rule")
         }
         Some(rule) => Decision::by(rule),
-        None if policy.mode == Mode::Plan
-            || file.both().any(|path| path.starts_with(&policy.anchors.home)) =>
-        {
-            Ruling::Unknown
-                .because("no rule matches, but Claude Code may let this read through by itself")
+        None if is_session_file(policy, file) => {
+            Ruling::Unknown.because("a session may read some files here by itself")
         }
         None => match policy.allowing("Edit", file) {
             Some(rule) => Decision::by(rule),

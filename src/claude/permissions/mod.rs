@@ -4,6 +4,8 @@ mod bash;
 pub mod call;
 pub mod command;
 pub mod decide;
+mod form;
+mod operands;
 pub mod paths;
 pub mod pattern;
 pub mod policy;

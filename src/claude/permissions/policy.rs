@@ -8,19 +8,12 @@ use serde::Serialize;
 use super::call::FilePath;
 use super::paths::Anchors;
 use super::{Behavior, PermissionRule};
+use crate::claude::facts::commands::{PROTECTED, RUNS_ANY_CODE, lists};
 use crate::claude::origin::LayerKind;
 use crate::claude::session::Session;
 use crate::model::path::by_spelling;
 use crate::system::json::Node;
 use crate::system::read;
-
-/// A write to one of these, or below it, asks whatever the allow rules say.
-#[rustfmt::skip]
-const PROTECTED: [&str; 19] = [
-    ".git", ".claude", ".vscode", ".idea", ".husky", ".cargo", ".devcontainer", ".gitconfig",
-    ".gitmodules", ".bashrc", ".zshrc", ".profile", ".mcp.json", ".claude.json", ".ripgreprc",
-    ".npmrc", ".yarnrc", ".envrc", ".pre-commit-config.yaml",
-];
 
 #[derive(
     Clone,
@@ -87,6 +80,8 @@ impl<'a> Decision<'a> {
 pub struct Policy<'a> {
     pub session: &'a Session<'a>,
     pub mode: Mode,
+    /// A model decides in the user's place: in `auto` mode, and in `plan` mode unless that is turned off.
+    pub(super) is_reviewed: bool,
     pub anchors: Anchors,
     rules: Vec<&'a PermissionRule>,
     /// The working folder and the additional ones.
@@ -98,10 +93,10 @@ impl<'a> Policy<'a> {
     pub fn new(session: &'a Session<'a>, mode: Option<Mode>) -> Self {
         let anchors = Anchors::of(session);
         let is_granted = |layer| layer != LayerKind::Project || session.is_trusted();
-        let lists = session
+        let declared = session
             .values("permissions.additionalDirectories")
             .filter(|(file, _)| is_granted(file.kind));
-        let additional = lists.flat_map(|(_, list)| list.strings());
+        let additional = declared.flat_map(|(_, list)| list.strings());
         let additional = additional.map(|folder| {
             by_spelling(&session.context().resolve_from(&anchors.working, Path::new(folder)))
         });
@@ -115,13 +110,26 @@ impl<'a> Policy<'a> {
             *mode == Mode::BypassPermissions
                 && session.setting("permissions.disableBypassPermissionsMode").is_some()
         };
+        let mode = mode.or_else(chosen).filter(|mode| !is_disabled(mode)).unwrap_or(Mode::Default);
+        let plans_with_auto = || {
+            let mut choices = session
+                .values("useAutoModeDuringPlan")
+                .filter(|(file, _)| file.kind != LayerKind::Project);
+            !choices.any(|(_, choice)| choice.as_bool() == Some(false))
+                && ["disableAutoMode", "permissions.disableAutoMode"]
+                    .iter()
+                    .all(|key| session.setting(key).is_none())
+        };
+        let is_reviewed = mode == Mode::Auto || mode == Mode::Plan && plans_with_auto();
+        let counts = |rule: &&PermissionRule| {
+            rule.behavior != Behavior::Allow
+                || is_granted(rule.layer) && !(is_reviewed && allows_any_code(rule))
+        };
         Self {
             session,
-            mode: mode.or_else(chosen).filter(|mode| !is_disabled(mode)).unwrap_or(Mode::Default),
-            rules: session
-                .rules()
-                .filter(|rule| rule.behavior != Behavior::Allow || is_granted(rule.layer))
-                .collect(),
+            mode,
+            is_reviewed,
+            rules: session.rules().filter(counts).collect(),
             anchors,
             folders,
         }
@@ -151,30 +159,45 @@ impl<'a> Policy<'a> {
         self.folders.iter().any(|folder| path.starts_with(folder))
     }
 
-    /// The name on the way to `file` that makes a write to it ask.
-    pub(super) fn protection(file: &FilePath) -> Option<&'static str> {
-        file.both().find_map(|path| {
-            let text = path.to_string_lossy().to_lowercase().replace("/.claude/worktrees/", "/");
-            PROTECTED.into_iter().find(|name| text.split('/').any(|part| part == *name))
-        })
+    pub(super) fn accepts_edits(&self) -> bool {
+        matches!(self.mode, Mode::AcceptEdits | Mode::Auto)
+    }
+
+    /// The ask that a write to `file` meets because of a name on its way.
+    pub(super) fn protection(file: &FilePath) -> Option<Decision<'a>> {
+        let name = file.both().find_map(|path| {
+            let text =
+                format!("{}/", path.display()).to_lowercase().replace("/.claude/worktrees/", "/");
+            PROTECTED.split_whitespace().find(|name| text.contains(&format!("/{name}/")))
+        })?;
+        Some(
+            Ruling::Ask
+                .because(format!("Claude Code protects {name}, whatever the allow rules say")),
+        )
     }
 
     /// A write that no deny or ask rule matches.
     pub(super) fn write(&self, file: &FilePath) -> Decision<'a> {
-        if let Some(name) = Self::protection(file) {
-            return Ruling::Ask
-                .because(format!("Claude Code protects {name}, whatever the allow rules say"));
+        if let Some(decision) = Self::protection(file) {
+            return decision;
         }
-        match (self.mode, self.allowing("Edit", file)) {
-            (Mode::Plan, _) => Ruling::Ask.because("in plan mode every write asks"),
-            (_, Some(rule)) => Decision::by(rule),
+        match self.allowing("Edit", file) {
+            Some(rule) => Decision::by(rule),
             _ if !file.both().all(|path| self.is_inside(path)) => {
                 Ruling::Ask.because("it is outside the project, and no rule matches")
             }
-            (Mode::AcceptEdits, _) => {
-                Ruling::Allow.because("acceptEdits allows writes inside the project")
+            _ if self.accepts_edits() => {
+                Ruling::Allow.because(format!("{} allows writes inside the project", self.mode))
             }
             _ => Ruling::Ask.because("no rule allows this write"),
         }
     }
+}
+
+fn allows_any_code(rule: &PermissionRule) -> bool {
+    let is_open_ended = |specifier: &str| {
+        specifier.ends_with('*')
+            && lists(RUNS_ANY_CODE, specifier.trim_end_matches([':', ' ', '*']))
+    };
+    rule.covers_whole("Bash") || rule.specifier_for("Bash").is_some_and(is_open_ended)
 }

@@ -1,160 +1,117 @@
-//! Programs that Claude Code knows something about: which only read, and which files they touch.
+//! What one command needs when no rule allows it.
 
-/// What a command needs when no rule allows it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use crate::claude::facts::commands::{self, Flagged, lists};
+
+/// Of the classes of a command's flags, the latest counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Class {
     /// It runs without asking.
     ReadOnly,
     /// It runs without asking in `acceptEdits`.
     EditsFiles,
-    /// It has a list of safe flags, of which only the common ones were measured.
+    /// It has read-only forms, and this one was not measured.
     Unmeasured,
     Other,
 }
 
-/// Read-only programs, each with the flags that are known to keep it so: short ones as letters.
-/// `*` is any flag.
-#[rustfmt::skip]
-const READ_ONLY: [(&str, &str); 14] = [
-    ("ls cat head tail wc stat du df diff cmp cut tr nl tac echo", "*"),
-    ("basename dirname realpath readlink seq true false sleep which type id uname test cd", "*"),
-    ("grep", "cEFhHiIlLnoPqrRsvwxABCem --include --exclude --exclude-dir --color --count"),
-    ("rg", "cFiIlnNoSvwABCegt --files --hidden --glob --type --count --no-heading"),
-    ("sort", "fhknrtuV"),
-    ("file", "bi"),
-    ("tree", "adIL"),
-    ("jq", "cer"),
-    ("md5sum sha256sum", ""),
-    ("printf", ""),
-    ("pwd whoami hostname uptime history", ""),
-    ("date", "u"),
-    ("ps", ""),
-    ("find", "-name -iname -type -maxdepth -mindepth -path -not -o -size -mtime -newer -print -empty"),
-];
-
-#[rustfmt::skip]
-const READ_ONLY_GIT: [(&str, &str); 8] = [
-    ("status", "bsu --short --branch --porcelain"),
-    ("log", "np0123456789 --oneline --stat --graph --all --decorate --author --since --format --pretty"),
-    ("diff", "w --stat --cached --staged --name-only --name-status --quiet"),
-    ("show", "--stat --name-only --oneline"),
-    ("branch", "arv --all --list --show-current"),
-    ("rev-parse", "--show-toplevel --abbrev-ref --short"),
-    ("blame ls-files describe reflog shortlog grep tag", ""),
-    ("remote", "v"),
-];
-
-const READ_ONLY_LINES: [&str; 5] =
-    ["node --version", "python3 --version", "docker ps", "git stash list", "git worktree list"];
-
-/// Flags that were measured to ask.
-#[rustfmt::skip]
-const ASKS: [(&str, &str); 8] = [
-    ("find", "-delete -exec -execdir -ok"),
-    ("sort", "-o"),
-    ("sed", "-i"),
-    ("git log", "--quiet --force"),
-    ("git status", "--force --quiet"),
-    ("git diff", "--force"),
-    ("git branch", "-d -D -m --force --quiet"),
-    ("git", "-C -c"),
-];
-
-/// Other programs and git commands that have read-only forms.
-#[rustfmt::skip]
-const PARTLY_READ_ONLY: [&str; 48] = [
-    "uniq", "sed", "fd", "man", "base64", "xxd", "od", "hexdump", "strings", "netstat", "ss", "lsof",
-    "pgrep", "free", "nproc", "groups", "locale", "cal", "column", "paste", "rev", "comm", "fold",
-    "expand", "fmt", "expr", "getconf", "sha1sum", "egrep", "fgrep", "tput", "ip", "ifconfig", "arch",
-    "[", "alias", "command", "git config", "git stash", "git cat-file", "git rev-list", "git ls-remote",
-    "git ls-tree", "git merge-base", "git for-each-ref", "docker images", "docker logs", "docker inspect",
-];
-
-const EDITS_FILES: [&str; 5] = ["mkdir", "touch", "rm", "rmdir", "cp"];
-
-#[rustfmt::skip]
-const READS_OPERANDS: [&str; 24] = [
-    "ls", "cat", "head", "tail", "wc", "grep", "rg", "find", "cd", "diff", "cmp", "stat", "file", "sort",
-    "cut", "nl", "tac", "jq", "md5sum", "sha256sum", "sed", "uniq", "awk", "strings",
-];
-const WRITES_OPERANDS: [&str; 7] = ["mkdir", "touch", "rm", "rmdir", "cp", "mv", "tee"];
-
-/// Programs whose first operand is no file.
-const PATTERN_FIRST: [&str; 5] = ["grep", "rg", "sed", "jq", "awk"];
-
-fn lists(names: &str, name: &str) -> bool {
-    names.split(' ').any(|listed| listed == name)
-}
-
-fn flags_of(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
-    table.iter().find(|(names, _)| lists(names, name)).map(|(_, flags)| *flags)
-}
-
-fn is_known_flag(known: &str, flag: &str) -> bool {
-    let letters =
-        known.split(' ').next().filter(|letters| !letters.starts_with('-')).unwrap_or_default();
-    let is_cluster = !flag.starts_with("--")
-        && flag.chars().skip(1).all(|c| letters.contains(c) || c.is_ascii_digit());
-    known == "*" || is_cluster || lists(known, flag.split('=').next().unwrap_or(flag))
-}
-
-pub fn class_of(words: &[&str]) -> Class {
+/// `has_glob` says that a word is an unquoted pattern, which could expand to a flag.
+pub fn class_of(words: &[&str], has_glob: bool) -> Class {
     let Some((&program, args)) = words.split_first() else { return Class::Other };
-    let two_words = words[..words.len().min(2)].join(" ");
-    let is_named = |name: &str| name == program || name == two_words;
-    let flags = || args.iter().filter(|arg| arg.starts_with('-'));
-    let asks = |&(name, asking): &(&str, &str)| match name {
-        "git" => program == name && args.first().is_some_and(|flag| lists(asking, flag)),
-        _ => is_named(name) && flags().any(|flag| lists(asking, flag)),
-    };
-    let has_operand = args.iter().skip(1).any(|arg| !arg.starts_with('-'));
-    let known = match (program, args) {
-        _ if READ_ONLY_LINES.contains(&words.join(" ").as_str()) => return Class::ReadOnly,
-        _ if ASKS.iter().any(asks) => return Class::Other,
-        _ if EDITS_FILES.contains(&program) => return Class::EditsFiles,
-        ("git", ["branch" | "tag" | "remote" | "reflog", ..]) if has_operand => {
-            return if flags().next().is_none() && matches!(args[0], "branch" | "tag") {
-                Class::Other
-            } else {
-                Class::Unmeasured
-            };
-        }
-        ("git", ["stash"]) | ("git", ["stash", "pop" | "push" | "drop" | "apply", ..]) => {
-            return Class::Other;
-        }
-        ("git", [command, ..]) => flags_of(&READ_ONLY_GIT, command),
-        ("pwd" | "whoami" | "hostname" | "uptime" | "history", [_, ..]) => {
-            return Class::Unmeasured;
-        }
-        _ => flags_of(&READ_ONLY, program),
-    };
-    match known {
-        Some(known) if flags().all(|flag| is_known_flag(known, flag)) => Class::ReadOnly,
-        Some(_) => Class::Unmeasured,
-        None if PARTLY_READ_ONLY.iter().any(|name| is_named(name)) => Class::Unmeasured,
-        None if matches!(args, ["--version" | "--help" | "-v" | "-h"]) => Class::Unmeasured,
-        None => Class::Other,
+    let class = by_name(words);
+    let takes_globs = lists(commands::READ_ONLY, program) || program == "grep";
+    let may_expand =
+        |arg: &&str| arg.contains('$') || arg.contains('{') && arg.contains([',', '@']);
+    match program {
+        _ if has_glob && !takes_globs => Class::Other,
+        "grep" | "git" if args.iter().any(may_expand) => Class::Other,
+        "echo" => class,
+        _ if args.iter().any(|arg| may_expand(arg) || *arg == "=") => class.max(Class::Unmeasured),
+        _ => class,
     }
 }
 
-/// A file that a command names: its place among the words, and whether it is written.
-pub fn files_of(words: &[&str]) -> Vec<(usize, bool)> {
-    let Some(program) = words.first() else { return Vec::new() };
-    let writes = WRITES_OPERANDS.contains(program);
-    if !writes && !READS_OPERANDS.contains(program) {
-        return Vec::new();
+fn by_name(words: &[&str]) -> Class {
+    let has_operand = |args: &[&str]| args.iter().any(|arg| !arg.starts_with('-'));
+    match words {
+        _ if commands::READ_ONLY_LINES.contains(&words.join(" ").as_str()) => Class::ReadOnly,
+        [program, ..] if lists(commands::READ_ONLY, program) => Class::ReadOnly,
+        [program, ..] if lists(commands::EDITS_FILES, program) => Class::EditsFiles,
+        [program, _, ..] if lists(commands::UNMEASURED, program) => Class::Unmeasured,
+        ["git", "ls-remote", ..] | ["ifconfig", _] => Class::Unmeasured,
+        ["sed", args @ ..] => of_sed(args),
+        ["xargs", "-0", program, rest @ ..] | ["xargs", program, rest @ ..]
+            if lists(commands::READ_ONLY_BEHIND_XARGS, program) =>
+        {
+            let is_plain = rest.iter().all(|arg| !arg.starts_with('-') || *arg == "-l");
+            if is_plain { Class::ReadOnly } else { Class::Unmeasured }
+        }
+        // An operand is what each of these would write, create or change.
+        ["uniq" | "hostname", args @ ..] | ["git", "remote", args @ ..] if has_operand(args) => {
+            Class::Other
+        }
+        ["git", "branch" | "tag", first, ..] if !first.starts_with('-') => Class::Other,
+        ["git", "branch" | "tag", first, args @ ..]
+            if has_operand(args) && lists("-a -r -v -vv --all", first) =>
+        {
+            Class::Unmeasured
+        }
+        ["git", "reflog", "expire" | "delete", ..] => Class::Other,
+        ["git", "rev-parse", "--short", _] => Class::ReadOnly,
+        ["ps", options, ..] if !options.starts_with('-') && options.contains('e') => Class::Other,
+        ["jq", args @ ..] if !has_operand(args) => Class::Other,
+        _ => commands::flags_of(words)
+            .map_or(Class::Other, |(known, length)| of_flags(known, &words[length..])),
     }
-    let end = match *program {
-        "find" => words.iter().position(|word| word.starts_with('-')).unwrap_or(words.len()),
-        _ => words.len(),
-    };
-    let operands = (1..end).filter(|&at| !words[at].starts_with('-'));
-    let operands: Vec<_> = operands.skip(usize::from(PATTERN_FIRST.contains(program))).collect();
-    let is_source = |at: usize| *program == "cp" && Some(&at) != operands.last();
-    operands.iter().map(|&at| (at, writes && !is_source(at))).collect()
 }
 
-/// Without an operand these read the working folder.
-pub fn reads_working_folder(program: &str) -> bool {
-    matches!(program, "ls" | "find" | "rg")
+fn of_flags(known: &Flagged, args: &[&str]) -> Class {
+    let is_search = known.valued.starts_with("ABC");
+    let of_flag = |flag: &&str| {
+        let name = flag.split('=').next().unwrap_or(flag);
+        let is_in = |list| lists(list, flag) || lists(list, name);
+        let is_count = |text: &str| text.parse::<u32>().is_ok();
+        let mut rest = flag[1..].trim_start_matches(|c| known.switches.contains(c)).chars();
+        let is_valued = rest.next().is_none_or(|c| known.valued.contains(c));
+        match rest.as_str() {
+            _ if is_in(known.asking) => Class::Other,
+            _ if is_in(known.long) => Class::ReadOnly,
+            _ if is_count(&flag[1..])
+                && (known.commands.starts_with("git") || known.commands == "find") =>
+            {
+                Class::ReadOnly
+            }
+            "" if is_valued => Class::ReadOnly,
+            // A value must be a word of its own, but for the counts of grep and rg.
+            value if is_valued && is_search && is_count(value) => Class::ReadOnly,
+            _ if is_valued => Class::Other,
+            _ => Class::Unmeasured,
+        }
+    };
+    let flags = args.iter().take_while(|arg| **arg != "--").filter(|arg| arg.starts_with('-'));
+    flags.map(of_flag).max().unwrap_or(Class::ReadOnly)
+}
+
+/// Only two kinds of script are known to it: printing lines by number, and one substitution.
+fn of_sed(args: &[&str]) -> Class {
+    static PRINTS: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^((\d+(,\d+)?)?p;?)+$").expect("the pattern is valid"));
+    static SUBSTITUTES: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"^s/[^/;]*/[^/;]*/[gi]*$").expect("the pattern is valid"));
+    let (flags, operands): (Vec<&str>, Vec<&str>) =
+        args.iter().partition(|arg| arg.starts_with('-'));
+    let Some((script, files)) = operands.split_first() else { return Class::Other };
+    let has_only = |allowed| flags.iter().all(|flag| lists(allowed, flag));
+    if PRINTS.is_match(script) && flags.contains(&"-n") && has_only("-n -E -r") {
+        return Class::ReadOnly;
+    }
+    match files {
+        _ if !SUBSTITUTES.is_match(script) || !has_only("-i -E -r") => Class::Other,
+        _ if script.contains(['\\', '{', '!', '#', '~']) || !script.is_ascii() => Class::Unmeasured,
+        [] if !flags.contains(&"-i") => Class::ReadOnly,
+        _ => Class::EditsFiles,
+    }
 }

@@ -47,11 +47,25 @@ impl Contents {
             meant: path.as_str().map(|path| format!("\"./{path}\"")),
             ..Flaw::new(path.span(), "a path in a plugin's manifest must start with ./", Cost::File)
         };
+        let is_no_file = |path: &Node<'_>| path.as_str().is_some_and(|path| !path.ends_with(".md"));
+        let no_file = |path: Node<'_>| {
+            Flaw::new(
+                path.span(),
+                "`agents` in a plugin's manifest must name .md files, not a folder",
+                Cost::File,
+            )
+        };
         let flaws = PATH_KEYS
             .iter()
             .flat_map(|key| entries(&manifest, key))
             .filter(is_bare)
             .map(bare)
+            .chain(
+                entries(&manifest, "agents")
+                    .filter(|path| !is_bare(path))
+                    .filter(is_no_file)
+                    .map(no_file),
+            )
             .collect();
         let files = |key, usual| {
             paths(&manifest, key, usual)
@@ -125,8 +139,14 @@ impl Contents {
             {
                 folders.remove(0);
             }
-            let found: Vec<_> =
+            let mut found: Vec<_> =
                 folders.iter().flat_map(|folder| self.files_of(kind, folder)).collect();
+            // `commands` may also be a table from each name to its file.
+            let table = self.manifest.at(key).filter(|_| kind == ExtensionKind::Command);
+            found.extend(table.into_iter().flat_map(Node::members).filter_map(|command| {
+                let path = self.root.join(inside(command.text_at("source")?));
+                Some((command.key().to_owned(), AuthoredPath { path, vendored: false }))
+            }));
             let mut files: Vec<_> =
                 found.iter().map(|(name, file)| (kind, name.clone(), file)).collect();
             files.sort_by_key(|(.., file)| &file.path);

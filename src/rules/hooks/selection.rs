@@ -153,7 +153,7 @@ fn of_matcher(session: &Session<'_>, hook: &Hook, matcher: &Sourced<String>) -> 
             // Another project may have an agent of that very name.
             Some(misspelt(word, Some((*meant).to_owned())).note())
         }
-        (Matched::Agent, Matcher::Regex(_)) => None,
+        (Matched::Agent, Matcher::Regex(_)) | (Matched::Name, _) => None,
     }
 }
 

@@ -1,0 +1,172 @@
+//! What Claude Code knows about shell commands. Lists of names are separated by spaces.
+
+/// Programs that only read, with any flags and with patterns such as `*.txt`.
+pub const READ_ONLY: &str = "ls cat head tail wc stat du df diff cmp cut tr nl tac echo basename \
+    dirname realpath readlink seq true false sleep which type id uname test cd od hexdump strings \
+    free nproc groups locale cal column paste rev comm fold expand fmt expr numfmt tsort pr";
+
+/// Lines that only read. With other arguments their programs ask.
+#[rustfmt::skip]
+pub const READ_ONLY_LINES: [&str; 10] = [
+    "node --version", "node -v", "python --version", "python3 --version", "claude --help", "pwd",
+    "whoami", "arch", "ip addr", "ifconfig",
+];
+
+/// Commands that only read as long as each flag is a known one. A flag in no list is unmeasured.
+pub struct Flagged {
+    /// Separated by commas.
+    pub commands: &'static str,
+    /// Letters, which may be joined as in `-rn`.
+    pub switches: &'static str,
+    /// Letters that take the next word as their value.
+    pub valued: &'static str,
+    pub long: &'static str,
+    /// Flags that make it ask.
+    pub asking: &'static str,
+}
+
+const fn flagged(commands: &'static str, switches: &'static str, valued: &'static str) -> Flagged {
+    Flagged { commands, switches, valued, long: "", asking: "" }
+}
+
+#[rustfmt::skip]
+pub static FLAGGED: [Flagged; 31] = [
+    Flagged {
+        long: "--include --exclude --exclude-dir --color --count --line-number --recursive --ignore-case \
+            --only-matching --invert-match --files-with-matches --line-buffered",
+        ..flagged("grep,egrep,fgrep", "abcEFGhHiIlLnoPqrRsTUvwxzZ", "ABCem")
+    },
+    Flagged {
+        long: "--hidden --glob --type --count --no-heading --json --no-ignore --line-number --ignore-case \
+            --fixed-strings --files-with-matches --max-count --color --max-depth --context --smart-case \
+            --stats --type-list",
+        asking: "-I -N -P -s -U -x -z --files --multiline --sort --replace",
+        ..flagged("rg", "acFHhilLnoqSuvw", "ABCegmtT")
+    },
+    Flagged {
+        long: "-name -iname -type -maxdepth -mindepth -path -ipath -regex -not -o -or -a -and -size -mtime \
+            -mmin -newer -print -print0 -printf -ls -empty -prune -perm -user -executable",
+        asking: "-delete -exec -execdir -ok -okdir -fprint -fprintf -fls -files0-from",
+        ..flagged("find", "", "")
+    },
+    Flagged { long: "--reverse --unique", asking: "-o", ..flagged("sort", "bcdfghMnrRsuVz", "kt") },
+    Flagged { long: "--count", ..flagged("uniq", "cdiu", "") },
+    Flagged { long: "--mime-type", ..flagged("file", "biL", "") },
+    Flagged { long: "--dirsfirst --gitignore", asking: "-o", ..flagged("tree", "adfh", "IL") },
+    Flagged { long: "--arg --raw-output", asking: "-f", ..flagged("jq", "cenrsS", "") },
+    Flagged { asking: "-x", ..flagged("fd", "gHiI", "det") },
+    Flagged { asking: "-s --iso-8601", ..flagged("date", "IRu", "dr") },
+    Flagged { long: "--sort", asking: "-o", ..flagged("ps", "Aef", "pu") },
+    Flagged { asking: "-v", ..flagged("printf", "", "") },
+    flagged("md5sum,sha1sum,sha256sum", "bc", ""),
+    flagged("base64", "d", "w"),
+    flagged("hostname", "fiIs", ""),
+    flagged("pgrep", "aflx", ""),
+    flagged("lsof", "inPt", ""),
+    flagged("netstat,ss", "alnpt", ""),
+    flagged("uptime", "p", ""),
+    flagged("man,tput,history,docker images,docker inspect", "", ""),
+    Flagged { long: "--format --tail", ..flagged("docker ps,docker logs", "afq", "") },
+    Flagged {
+        long: "--short --branch --porcelain --long --verbose --ignored --untracked-files=no",
+        asking: "-u -uno -z --porcelain=v1 --porcelain=v2 --show-stash --quiet --force",
+        ..flagged("git status", "bsv", "")
+    },
+    Flagged {
+        long: "--oneline --stat --numstat --shortstat --name-only --name-status --graph --all --decorate \
+            --no-decorate --author --since --until --after --before --grep --format --pretty --date \
+            --no-merges --merges --first-parent --reverse --follow --max-count --skip --patch --no-patch \
+            --color --no-color --abbrev-commit --diff-filter --branches --tags",
+        asking: "-b -i -w -L -M --cached --staged --quiet --check --word-diff --unified --exit-code \
+            --summary --ignore-all-space --raw --force --color=never",
+        ..flagged("git log", "ps", "nGS")
+    },
+    Flagged {
+        long: "--stat --numstat --shortstat --name-only --name-status --color --no-color --cached --staged \
+            --quiet --check --word-diff --diff-filter --exit-code --summary --ignore-all-space",
+        asking: "-b -i -w -U --oneline --graph --all --patch --no-patch --unified --raw --force --color=never",
+        ..flagged("git diff", "psM", "")
+    },
+    Flagged {
+        long: "--oneline --stat --numstat --shortstat --name-only --name-status --graph --decorate \
+            --no-decorate --format --pretty --date --first-parent --patch --no-patch --color --no-color \
+            --abbrev-commit --quiet --word-diff --diff-filter --raw",
+        asking: "-b -i -w -M --all --cached --staged --check --unified --summary --force --color=never",
+        ..flagged("git show", "ps", "")
+    },
+    Flagged {
+        long: "--all --remotes --verbose --list --show-current --merged --no-merged --contains --points-at \
+            --sort --no-color",
+        asking: "-d -D -m -n --force --quiet --format",
+        ..flagged("git branch,git tag", "alrv", "")
+    },
+    Flagged {
+        long: "--show-toplevel --abbrev-ref --verify --git-dir --git-common-dir --is-inside-work-tree \
+            --show-prefix --symbolic-full-name",
+        asking: "-q",
+        ..flagged("git rev-parse", "", "")
+    },
+    Flagged {
+        long: "--others --exclude-standard --modified --cached --deleted --error-unmatch",
+        ..flagged("git ls-files", "cdmosz", "")
+    },
+    Flagged { long: "--porcelain", ..flagged("git blame", "esw", "L") },
+    flagged("git grep", "cEFilnw", ""),
+    Flagged {
+        long: "--tags --always --abbrev --dirty --long --count",
+        ..flagged(
+            "git describe,git shortlog,git rev-list,git cat-file,git merge-base,git for-each-ref,git remote,\
+            git reflog,git stash list,git stash show,git worktree list,git config --get",
+            "npsv", "",
+        )
+    },
+];
+
+/// Programs that have read-only forms which were not measured.
+pub const UNMEASURED: &str = "info help fdfind unexpand pyright";
+
+/// A plain `xargs` keeps these read-only.
+pub const READ_ONLY_BEHIND_XARGS: &str = "echo grep head tail wc";
+
+/// `acceptEdits` allows these, and simple substitutions by `sed`. It does not allow `mv`.
+pub const EDITS_FILES: &str = "mkdir touch rm rmdir cp";
+
+/// Programs whose operands are checked as reads, and as writes.
+pub const READS_OPERANDS: &str = "ls cat head tail wc grep egrep fgrep rg find cd diff cmp stat file \
+    sort cut nl tac jq md5sum sha1sum sha256sum sed uniq awk strings base64 rev comm paste od fold \
+    column hexdump expand fmt pr tsort";
+pub const WRITES_OPERANDS: &str = "mkdir touch rm rmdir cp mv tee";
+
+/// Variables that an allow rule looks past.
+pub const HARMLESS_VARIABLES: &str = "NODE_ENV CI TZ RUST_LOG RUST_BACKTRACE NO_COLOR FORCE_COLOR \
+    GOOS GOARCH GO111MODULE GOEXPERIMENT CGO_ENABLED PYTHONUNBUFFERED PYTHONDONTWRITEBYTECODE \
+    PYTEST_DEBUG PYTEST_DISABLE_PLUGIN_AUTOLOAD TERM COLORTERM LANGUAGE LC_TIME CHARSET LS_COLORS \
+    GREP_COLORS GCC_COLORS TIME_STYLE BLOCK_SIZE COLUMNS LINES CLICOLOR CLICOLOR_FORCE \
+    DEBIAN_FRONTEND GIT_TERMINAL_PROMPT";
+
+/// It looks past these too, where their value is a locale.
+pub const LOCALE_VARIABLES: &str = "LANG LC_ALL LC_CTYPE";
+
+/// Where a model reviews calls, a rule that allows all of such a program may be set aside.
+pub const RUNS_ANY_CODE: &str = "python python3 node deno bun ruby perl php lua npx bunx tsx bash sh \
+    zsh fish eval exec env xargs sudo ssh";
+
+/// A write to one of these, or below it, asks whatever the allow rules say.
+pub const PROTECTED: &str = ".git .claude .vscode .idea .husky .cargo .devcontainer .yarn .mvn \
+    .config/git .devcontainer.json .gitconfig .gitmodules .bashrc .bash_profile .bash_login \
+    .bash_aliases .bash_logout .zshrc .zprofile .zshenv .zlogin .profile .mcp.json .claude.json \
+    .ripgreprc .npmrc .yarnrc .yarnrc.yml .pnpmfile.cjs .pnp.cjs bunfig.toml .bazelrc .bazelversion \
+    .envrc .pre-commit-config.yaml lefthook.yml .lefthook.yml lefthook.yaml \
+    gradle-wrapper.properties maven-wrapper.properties pyrightconfig.json";
+
+pub fn lists(names: &str, name: &str) -> bool {
+    names.split_whitespace().any(|listed| listed == name)
+}
+
+/// The entry for the command that `words` start with, and how many of them name it.
+pub fn flags_of(words: &[&str]) -> Option<(&'static Flagged, usize)> {
+    FLAGGED.iter().find_map(|entry| {
+        let mut names = entry.commands.split(',').map(|name| name.split(' ').collect::<Vec<_>>());
+        names.find(|name| words.starts_with(name)).map(|name| (entry, name.len()))
+    })
+}

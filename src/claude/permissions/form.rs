@@ -1,0 +1,100 @@
+//! How far Claude Code follows a line's shell syntax.
+
+use super::command::{CommandLine, behind_wrappers};
+use crate::claude::shell::syntax::{Compound, Join, SimpleCommand, Word, WordPart};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Form {
+    /// Programs and literal words. Only here does a command run without a rule.
+    Plain,
+    /// It has this, so each command needs a rule.
+    Decorated(&'static str),
+    /// It has this, so only a rule for the whole line, or for all of Bash, allows it.
+    Nested(&'static str),
+    /// The same, and the files that it names are not looked at.
+    Opaque(&'static str),
+    Unmeasured,
+}
+
+impl Form {
+    pub fn of(line: &CommandLine) -> Self {
+        let commands = &line.script.commands;
+        let any = |is_so: fn(&SimpleCommand) -> bool| commands.iter().any(is_so);
+        let within = |compound| commands.iter().any(|command| command.within == Some(compound));
+        let words = || {
+            let redirected = commands.iter().flat_map(|command| &command.redirects);
+            commands.iter().flat_map(|command| &command.words).chain(redirected.map(|to| &to.file))
+        };
+        let has = |is_so: fn(&WordPart) -> bool| words().flat_map(|word| &word.parts).any(is_so);
+        let has_unquoted = |is_so: fn(&str) -> bool| {
+            let mut parts = words().flat_map(|word| &word.parts);
+            parts.any(|part| matches!(part, WordPart::Text { text, quoted: false } if is_so(text)))
+        };
+        let only_assigns = any(|command| {
+            command.words.last().is_some_and(assigns) && command.words.iter().all(assigns)
+        });
+        let has_variable =
+            has(|part| matches!(part, WordPart::Variable { name, .. } if name != "HOME"));
+        let has_substitution = !line.script.substitutions.is_empty();
+        let is_in_text = |word: &Word| {
+            word.raw.contains('"')
+                && word.raw.contains(" $")
+                && word.parts.iter().any(|part| matches!(part, WordPart::Variable { .. }))
+        };
+        let cases = [
+            (Self::Unmeasured, has_variable && only_assigns || words().any(is_in_text)),
+            (
+                Self::Unmeasured,
+                only_assigns && (commands.len() == 1 || line.text.contains("PATH=")),
+            ),
+            (
+                Self::Opaque("a variable"),
+                has_variable || words().any(|word| word.raw.contains("${HOME")),
+            ),
+            (
+                Self::Opaque("braces"),
+                within(Compound::Braces)
+                    || has_unquoted(|text| text.contains('{') && text.contains(',')),
+            ),
+            (Self::Nested("a substitution"), has_substitution),
+            (Self::Opaque("a variable"), has(|part| *part == WordPart::Opaque)),
+            (
+                Self::Opaque("an escaped space"),
+                words().any(|word| word.raw.contains("\\ ") && !word.raw.contains(['"', '\''])),
+            ),
+            (Self::Nested("a subshell"), within(Compound::Subshell)),
+            (
+                Self::Nested("a command in the background"),
+                any(|command| command.join == Join::Background),
+            ),
+            (Self::Decorated("a comment"), line.script.has_comment),
+            (Self::Decorated("`if` or a loop"), any(|command| command.within.is_some())),
+            (Self::Decorated("`&>`"), line.redirects_both),
+            (
+                Self::Decorated("`~` or $HOME"),
+                has(|part| matches!(part, WordPart::Tilde | WordPart::Variable { .. })),
+            ),
+            (Self::Decorated("brackets"), has_unquoted(|text| text.contains('['))),
+            (Self::Decorated("a redirection alone"), any(|command| command.words.is_empty())),
+            (
+                Self::Decorated("an assignment"),
+                any(|command| command.words.first().is_some_and(assigns)),
+            ),
+            (
+                Self::Decorated("`time`"),
+                any(|command| command.words.first().is_some_and(|word| word.raw == "time")),
+            ),
+        ];
+        cases.into_iter().find(|(_, applies)| *applies).map_or(Self::Plain, |(form, _)| form)
+    }
+}
+
+fn assigns(word: &Word) -> bool {
+    word.assignment().is_some()
+}
+
+/// Whether a command that needs no rule still needs none behind its wrappers.
+pub fn is_lightly_wrapped(command: &SimpleCommand) -> bool {
+    let wrappers = &command.words[..command.words.len() - behind_wrappers(&command.words).len()];
+    wrappers.iter().all(|word| !matches!(word.raw.as_str(), "nice" | "nohup" | "stdbuf"))
+}

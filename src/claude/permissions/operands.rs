@@ -1,0 +1,165 @@
+//! The files that a command names, as far as Claude Code looks for them.
+
+use std::path::{Component, Path, PathBuf};
+
+use super::call::FilePath;
+use super::command::{behind_assignments, has_glob, texts};
+use super::policy::Policy;
+use super::programs::{Class, class_of};
+use crate::claude::facts::commands::{self, lists};
+use crate::claude::shell::syntax::{SimpleCommand, Word, WordPart};
+use crate::model::path::by_spelling;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    Read,
+    /// The source of a plain `cp`.
+    Copy,
+    /// It is read, and changed or removed.
+    Rewrite,
+    Write,
+    /// The target of `>`.
+    Redirect,
+}
+
+impl Access {
+    /// The tools whose deny rules forbid it.
+    pub fn denied_by(self) -> &'static [&'static str] {
+        match self {
+            Self::Read | Self::Copy => &["Read"],
+            Self::Rewrite => &["Read", "Edit"],
+            Self::Write | Self::Redirect => &["Edit"],
+        }
+    }
+
+    pub fn writes(self) -> bool {
+        self.denied_by().contains(&"Edit")
+    }
+}
+
+pub struct Operand {
+    /// A pattern counts as a file of that very name.
+    pub file: FilePath,
+    pub access: Access,
+    pub is_glob: bool,
+    pub is_relative: bool,
+    /// It has `..` after a folder, which could be a link.
+    pub turns_back: bool,
+}
+
+/// One simple command.
+pub struct Part<'l> {
+    pub command: &'l SimpleCommand,
+    /// Without wrappers, assignments and quotes.
+    pub words: Vec<String>,
+    pub operands: Vec<Operand>,
+}
+
+impl Part<'_> {
+    pub fn program(&self) -> &str {
+        self.words.first().map_or("", String::as_str)
+    }
+
+    pub fn has_flags(&self) -> bool {
+        self.words.iter().any(|word| word.starts_with('-'))
+    }
+}
+
+/// Each command with its files, which start where the last `cd` led.
+pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part<'l>> {
+    let working = &policy.anchors.working;
+    let mut folder = working.clone();
+    let part = |command: &'l SimpleCommand| {
+        let words = behind_assignments(&command.words);
+        let texts = texts(words);
+        let operand = |path: PathBuf, access, is_glob| {
+            let mut steps = path
+                .components()
+                .skip_while(|step| !matches!(step, Component::Normal(_)) && folder == *working);
+            Operand {
+                file: FilePath::new(by_spelling(&folder.join(&path))),
+                access,
+                is_glob,
+                is_relative: path.is_relative(),
+                turns_back: steps.any(|step| step == Component::ParentDir),
+            }
+        };
+        let of_word = |(word, access): (&Word, Access)| {
+            operand(path_of(word, &policy.anchors.user_home), access, has_glob(word))
+        };
+        let named = files_of(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+        let mut operands: Vec<_> =
+            named.into_iter().map(|(at, access)| of_word((&words[at], access))).collect();
+        let implied = match texts.first().map(String::as_str).filter(|_| operands.is_empty()) {
+            Some("ls" | "find" | "rg") => Some(PathBuf::from(".")),
+            Some("cd") if texts.len() == 1 => Some(policy.anchors.user_home.clone()),
+            _ => None,
+        };
+        operands.extend(implied.map(|path| operand(path, Access::Read, false)));
+        let redirects =
+            command.redirects.iter().filter(|redirect| redirect.file.raw != "/dev/null");
+        operands.extend(redirects.map(|to| {
+            of_word((&to.file, if to.writes { Access::Redirect } else { Access::Read }))
+        }));
+        let part = Part { command, words: texts, operands };
+        if let ("cd", Some(target)) = (part.program(), part.operands.first()) {
+            folder.clone_from(&target.file.written);
+        }
+        part
+    };
+    commands.iter().map(part).collect()
+}
+
+fn path_of(word: &Word, user_home: &Path) -> PathBuf {
+    let text = |part: &WordPart| match part {
+        WordPart::Text { text, .. } => Some(text.as_str()).map(String::from),
+        WordPart::Tilde => user_home.to_str().map(String::from),
+        WordPart::Variable { name, .. } if name == "HOME" => user_home.to_str().map(String::from),
+        _ => None,
+    };
+    word.parts
+        .iter()
+        .map(text)
+        .collect::<Option<String>>()
+        .unwrap_or_else(|| word.raw.clone())
+        .into()
+}
+
+/// The place of each file among `words`.
+fn files_of(words: &[&str]) -> Vec<(usize, Access)> {
+    let (start, access) = match words {
+        ["git", "diff" | "grep", ..] => (2, Access::Read),
+        ["sed", ..] if class_of(words, false) != Class::ReadOnly => (1, Access::Rewrite),
+        [program, ..] if lists(commands::READS_OPERANDS, program) => (1, Access::Read),
+        [program, ..] if lists(commands::WRITES_OPERANDS, program) => (1, Access::Write),
+        _ => return Vec::new(),
+    };
+    let program = words[start - 1];
+    let is_flag = |at: usize| words[at].starts_with('-');
+    let valued = match program {
+        "grep" | "egrep" | "fgrep" => "-A -B -C -e -m --include --exclude --exclude-dir",
+        "rg" => "-A -B -C -e -m -g -t -T --glob --type --max-count --max-depth --context",
+        "cut" => "-c -d -f",
+        "awk" => "-F -v",
+        "sed" => "-e",
+        _ => "",
+    };
+    let is_operand = |&at: &usize| match program {
+        "find" => {
+            !(start..=at).any(is_flag) && !lists("( !", words[at]) || words[at - 1] == "-newer"
+        }
+        _ => !is_flag(at) && !lists(valued, words[at - 1]),
+    };
+    let gives_pattern = |word: &&str| *word == "-f" || *word == "-e" && program != "jq";
+    let starts_with_pattern =
+        lists("grep egrep fgrep rg sed jq awk", program) && !words.iter().any(gives_pattern);
+    let places: Vec<_> =
+        (start..words.len()).filter(is_operand).skip(starts_with_pattern.into()).collect();
+    let access_at = |at: usize| match program {
+        _ if Some(&at) == places.last() => access,
+        "cp" if !(start..words.len()).any(is_flag) => Access::Copy,
+        "cp" | "mv" => Access::Rewrite,
+        _ => access,
+    };
+    places.iter().map(|&at| (at, access_at(at))).collect()
+}
