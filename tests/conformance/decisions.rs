@@ -1,14 +1,15 @@
 //! `bob why` against what the client does with the same call.
 
-use std::env;
+use std::{env, fs};
 
+use rayon::prelude::*;
 use serde_json::Value;
 
 use crate::api::call_id;
 use crate::assert_none;
 use crate::client::{Client, Conversation, with_client};
 use crate::fixture::Fixture;
-use crate::generate::{self, HOOK_LOG};
+use crate::generate::{self, HOOK_LOGS};
 use crate::transcript::{Transcript, items, text};
 use crate::world::{BOB, World};
 
@@ -40,13 +41,14 @@ impl Tally {
     /// Puts the fixture's calls to `bob`, and then to the client, which changes the world.
     pub fn replay(&mut self, client: &Client, fixture: &Fixture, world: &World) -> Transcript {
         let (calls, recorded): (Vec<_>, Vec<_>) = fixture.calls_in(world).into_iter().unzip();
-        let answers: Vec<_> = calls.iter().map(|call| why(world, fixture, call)).collect();
+        let answers: Vec<_> = calls.par_iter().map(|call| why(world, fixture, call)).collect();
         let mut conversation = Conversation::of(world, &calls);
         conversation
             .args
             .extend(fixture.mode.iter().map(|mode| format!("--permission-mode={mode}")));
         let transcript = client.converse(world, &conversation);
-        let hook_log = std::fs::read_to_string(world.path(HOOK_LOG));
+        let logs = fs::read_dir(world.path(HOOK_LOGS)).into_iter().flatten();
+        let logs: Vec<_> = logs.map(|log| world.read(log.unwrap().path())).collect();
         for (index, (call, why)) in calls.iter().zip(&answers).enumerate() {
             let verdict = transcript.verdict(index);
             match recorded[index] {
@@ -58,9 +60,9 @@ impl Tally {
                 _ => self.add(fixture, call, why, verdict),
             }
             // Some denials come before the hooks.
-            if let Some(log) = hook_log.as_ref().ok().filter(|_| verdict != "deny") {
-                let (ran, listed) =
-                    (log.matches(&call_id(index)).count(), items(&why["hooks"]).count());
+            if !logs.is_empty() && verdict != "deny" {
+                let ran = logs.iter().filter(|log| log.contains(&call_id(index))).count();
+                let listed = items(&why["hooks"]).count();
                 if ran != listed {
                     self.differ(fixture, call, format!("{ran} hooks ran; bob lists {listed}"));
                 }
@@ -88,8 +90,11 @@ fn bob_gives_the_recorded_verdicts() {
     let mut tally = Tally::default();
     for fixture in Fixture::all("calls") {
         let world = fixture.world();
-        for (call, verdict) in fixture.calls_in(&world) {
-            tally.add(&fixture, &call, &why(&world, &fixture, &call), verdict.unwrap());
+        let calls = fixture.calls_in(&world);
+        let answers: Vec<_> =
+            calls.par_iter().map(|(call, _)| why(&world, &fixture, call)).collect();
+        for ((call, verdict), why) in calls.iter().zip(&answers) {
+            tally.add(&fixture, call, why, verdict.unwrap());
         }
     }
     tally.assert_agreement();

@@ -78,7 +78,7 @@ impl Fixture {
         world.write_json(".claude.json", &trust);
         for (path, content) in &self.files {
             match content {
-                Value::Null => {}
+                Value::Null => drop(std::fs::remove_file(world.path(path))),
                 Value::String(text) => world.write(path, filled(&world, text)),
                 json => world.write(path, filled(&world, &format!("{json:#}\n"))),
             }

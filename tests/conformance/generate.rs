@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use crate::fixture::Fixture;
 
-/// Each generated hook appends its input to this file.
-pub const HOOK_LOG: &str = "hooks.log";
+/// Each generated hook appends its input to its own file in this folder.
+pub const HOOK_LOGS: &str = "hook-logs";
 
 const SET_UPS: usize = 12;
 const CALLS_EACH: usize = 50;
@@ -95,8 +95,11 @@ impl Generator {
             "mcpServers": {"db": {"command": "python3", "args": ["@HOME@/server.py"]}},
             "projects": {"@HOME@/code/shop": {"hasTrustDialogAccepted": self.rng.u8(..5) > 0}},
         });
-        let files =
-            [(".claude.json", state), ("server.py", json!("@SERVER@")), (HOOK_LOG, json!(""))];
+        let files = [
+            (".claude.json", state),
+            ("server.py", json!("@SERVER@")),
+            (&format!("{HOOK_LOGS}/none"), json!("")),
+        ];
         fixture.files.extend(files.map(|(path, content)| (path.to_owned(), content)));
         let links = [("code/shop/shortcut", "secrets/key.pem"), ("code/shop/ext", "@HOME@/notes")];
         fixture.links.extend(links.map(|(path, target)| (path.to_owned(), target.to_owned())));
@@ -117,7 +120,7 @@ impl Generator {
             settings["useAutoModeDuringPlan"] = json!(false);
         }
         if self.rng.bool() {
-            let command = format!("cat >> ~/{HOOK_LOG} # {}", self.number());
+            let command = format!("cat >> ~/{HOOK_LOGS}/{}", self.number());
             let mut hook = json!({"type": "command", "command": command});
             if self.rng.bool() {
                 hook["if"] = json!(self.rule());

@@ -10,6 +10,9 @@ use crate::decisions::Tally;
 use crate::fixture::Fixture;
 use crate::transcript::{Transcript, items, text};
 
+/// Findings that say nothing against a set-up.
+const REMARKS: [&str; 2] = ["hook-unchecked", "settings-bom"];
+
 type Names = BTreeSet<String>;
 
 /// A topic, with what the client did and what `bob` says.
@@ -51,13 +54,12 @@ fn replay(family: &str) {
 /// What went wrong in the client, beside what `bob doctor` foresaw.
 fn effects(fixture: &Fixture, real: &Transcript, doctor: &Value) -> Vec<Comparison> {
     let findings =
-        || items(&doctor["findings"]).filter(|finding| finding["id"] != "hook-unchecked");
-    let failed = || real.hooks().filter(|hook| hook["outcome"] != "success");
+        || items(&doctor["findings"]).filter(|finding| !REMARKS.contains(&text(&finding["id"])));
+
     let is_blocked = real.requests.is_empty()
-        || fixture.faulty
-            && real.events.iter().any(|event| event["message"].to_string().contains("PreToolUse:"));
+        || real.events.iter().any(|event| event["message"].to_string().contains("PreToolUse:"));
     let has_hook_finding = findings().any(|finding| finding["section"] == "hooks");
-    let has_failed = failed().any(|hook| hook["exit_code"] != 2 || fixture.faulty);
+    let has_failed = real.hooks().any(|hook| hook["outcome"] != "success");
     vec![
         yes_or_no("has a fault", fixture.faulty, findings().next().is_some()),
         yes_or_no(
@@ -105,14 +107,16 @@ fn contents(real: &Transcript, bundled: &Transcript, show: &Value) -> Vec<Compar
         let of = |session: &Transcript| {
             names(items(&session.init()[key]).map(|item| item.get("source").unwrap_or(item)))
         };
-        &of(real) - &of(bundled)
+        (&of(real) - &of(bundled)).into_iter().filter(|name| !name.ends_with("@builtin")).collect()
     };
     let servers = || items(&real.answer("mcp_status")["mcpServers"]);
     let connected = servers().filter(|server| server["status"] == "connected");
     let working = active("mcp").filter(|server| server["problem"].is_null());
     let sent = real.requests[0].to_string();
-    let memory =
-        sent.split("Contents of ").skip(1).filter_map(|rest| rest.split([' ', ':']).next());
+    let memory = sent
+        .split("Contents of ")
+        .skip(1)
+        .filter_map(|rest| rest.split(':').next()?.split(" (").next());
     let memory = memory
         .filter(|path| path.starts_with('/'))
         .map(|path| path.replace("/etc/claude-code", ""));

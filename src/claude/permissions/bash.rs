@@ -7,7 +7,8 @@ use super::operands::{self, Access, Operand, Part};
 use super::policy::{Decision, Policy, Ruling};
 use super::programs::{self, Class};
 use super::{Behavior, PermissionRule};
-use crate::claude::shell::syntax::{Compound, Join};
+use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
+use crate::claude::shell::syntax::{Compound, Join, Word};
 use crate::model::text::mask_command;
 
 pub(super) struct Bash<'p, 'a> {
@@ -34,12 +35,21 @@ impl<'p, 'a> Bash<'p, 'a> {
 
     /// The Read or Edit rule that denies one of its files.
     pub fn denial(&self) -> Option<&'a PermissionRule> {
-        self.operands().find_map(|Operand { file, access, .. }| {
-            let denying = |tool| {
-                file.both().find_map(|path| self.policy.path_rule(Behavior::Deny, tool, path))
-            };
-            access.denied_by().iter().copied().find_map(denying)
-        })
+        let is_looked_up = |operand: &&Operand| {
+            !operand.turns_back
+                && !(operand.is_glob && matches!(operand.access, Access::Write | Access::Rewrite))
+        };
+        self.operands().filter(is_looked_up).find_map(
+            |Operand { file, unmoved, access, .. }| {
+                let paths = || {
+                    file.both().chain(unmoved.both().filter(|_| unmoved.written != file.written))
+                };
+                let denying = |tool| {
+                    paths().find_map(|path| self.policy.path_rule(Behavior::Deny, tool, path))
+                };
+                access.denied_by().iter().copied().find_map(denying)
+            },
+        )
     }
 
     /// What asks even in `bypassPermissions`.
@@ -63,8 +73,9 @@ impl<'p, 'a> Bash<'p, 'a> {
 
     /// `rule` allows all of Bash.
     pub fn under_whole_tool(&self, rule: &'a PermissionRule) -> Decision<'a> {
-        let written = self.operands().filter(|operand| operand.access.writes());
-        match written.filter_map(|operand| Policy::protection(&operand.file)).next() {
+        let is_seen = !self.parts.iter().any(Part::is_unusual_copy);
+        let mut written = self.operands().filter(|operand| is_seen && operand.access.writes());
+        match written.find_map(|operand| self.policy.despite_whole_tool(&operand.file)) {
             Some(decision) => decision,
             None if self.parts.iter().any(|part| part.command.join == Join::Background) => {
                 Ruling::Unknown.because("a command in the background may ask despite any rule")
@@ -131,27 +142,30 @@ impl<'p, 'a> Bash<'p, 'a> {
     /// `None` for a file that stands in nobody's way.
     fn of_file(&self, operand: &Operand) -> Option<Decision<'a>> {
         let (policy, file) = (self.policy, &operand.file);
-        let is_open_to = |tool| {
+        let is_readable = || {
             policy.is_inside(&file.real)
-                || policy.path_rule(Behavior::Allow, tool, &file.real).is_some()
+                || policy.path_rule(Behavior::Allow, "Read", &file.real).is_some()
         };
+        let is_writable =
+            || policy.is_inside(&file.real) || policy.allowing("Edit", file).is_some();
         let outside = |verb| {
             Ruling::Ask.because(format!("it {verb} outside the project, and no rule allows that"))
         };
         match operand.access {
-            _ if operand.turns_back => {
+            _ if operand.turns_back || operand.climbs => {
                 Some(Ruling::Ask.because("a path with `..` after a folder always asks"))
             }
-            Access::Read => (!is_open_to("Read")).then(|| outside("reads")),
+            Access::Read => (!is_readable()).then(|| outside("reads")),
             _ if operand.is_glob => {
                 Some(Ruling::Ask.because("changing files by a pattern always asks"))
             }
             Access::Redirect => {
                 Some(policy.write(file)).filter(|decision| decision.ruling != Ruling::Allow)
             }
-            Access::Copy => (!is_open_to("Edit")).then(|| outside("copies from")),
-            Access::Write | Access::Rewrite => Policy::protection(file)
-                .or_else(|| (!is_open_to("Edit")).then(|| outside("writes"))),
+            Access::Copy => (!is_writable()).then(|| outside("copies from")),
+            Access::Write | Access::Rewrite => {
+                Policy::protection(file).or_else(|| (!is_writable()).then(|| outside("writes")))
+            }
         }
     }
 
@@ -166,7 +180,11 @@ impl<'p, 'a> Bash<'p, 'a> {
         let unquoted_program = [texts.first()?.clone(), spelt(&words[1..])].join(" ");
         let spellings =
             [spelt(&part.command.words), spelt(words), unquoted_program.trim_end().to_owned()];
-        let after_xargs = behind_xargs(words).map(spelt);
+        // What xargs hands to a program that takes files could be any file.
+        let takes_files = |words: &&[Word]| {
+            [READS_OPERANDS, WRITES_OPERANDS].iter().any(|names| lists(names, &words[0].raw))
+        };
+        let after_xargs = behind_xargs(words).filter(|words| !takes_files(words)).map(spelt);
         let allows = |specifier: &str| {
             let through_xargs = after_xargs.iter().filter(|_| !command::is_exact(specifier));
             spellings
@@ -183,19 +201,24 @@ impl<'p, 'a> Bash<'p, 'a> {
             words.iter().any(has_glob),
         );
         let name = mask_command(&words[0].raw);
-        let needs_no_rule =
-            class != Class::Other && (class != Class::EditsFiles || self.policy.accepts_edits());
+        let needs_no_rule = match class {
+            Class::ReadOnly | Class::Unmeasured => is_lightly_wrapped(part.command),
+            // Of these only touch is not seen behind a wrapper.
+            Class::EditsFiles => {
+                self.policy.accepts_edits()
+                    && (name != "touch" || words.len() == part.command.words.len())
+            }
+            Class::Other => false,
+        };
         Some(match (rule, self.form, class) {
-            _ if matches!(part.program(), "cp" | "mv") && part.has_flags() => {
+            _ if part.is_unusual_copy() => {
                 Ruling::Ask.because(format!("{name} with a flag always asks"))
             }
             (Some(_), _, Class::Other) if name == "find" => Ruling::Ask.because(
                 "no rule allows find to delete, to run a command or to take an unquoted pattern",
             ),
             (Some(rule), ..) => Decision::by(rule),
-            _ if !needs_no_rule || !is_lightly_wrapped(part.command) => {
-                Ruling::Ask.because(format!("no rule allows {name}"))
-            }
+            _ if !needs_no_rule => Ruling::Ask.because(format!("no rule allows {name}")),
             (_, Form::Decorated(what) | Form::Nested(what) | Form::Opaque(what), _) => Ruling::Ask
                 .because(format!("no rule allows {name}, and it needs one in a line with {what}")),
             (.., Class::ReadOnly) => Ruling::Allow.because("it only reads, which needs no rule"),

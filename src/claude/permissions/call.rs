@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use super::command::{self, CommandLine};
 use super::paths::{Anchors, Spread, matches_glob};
 use super::pattern::{Pattern, matches_domain};
-use super::{Behavior, PermissionRule};
+use super::{Behavior, PermissionRule, form};
 use crate::claude::facts::tools;
 use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::origin::LayerKind;
-use crate::claude::shell::syntax::WordPart;
+
 use crate::system::read;
 
 pub struct Call {
@@ -68,8 +68,12 @@ impl PermissionRule {
                     let mut governing = tools::governed_by(&call.tool)
                         .into_iter()
                         .chain((self.behavior == Behavior::Deny).then_some("Read"));
-                    governing
-                        .any(|tool| file.both().any(|path| self.matches_path(anchors, tool, path)))
+                    self.behavior == Behavior::Deny
+                        && self.covers_whole("Read")
+                        && tools::governed_by(&call.tool) == Some("Edit")
+                        || governing.any(|tool| {
+                            file.both().any(|path| self.matches_path(anchors, tool, path))
+                        })
                 }
                 Input::Host(host) => {
                     specifier.is_some_and(|specifier| matches_domain(specifier, host))
@@ -107,18 +111,7 @@ impl Call {
         };
         match &self.input {
             Input::Command(line) => {
-                let mut parts = line
-                    .script
-                    .commands
-                    .iter()
-                    .flat_map(|part| &part.words)
-                    .flat_map(|word| &word.parts);
-                let is_dynamic =
-                    parts.any(|part| matches!(part, WordPart::Variable { .. } | WordPart::Opaque));
-                let names_more_than_a_program =
-                    specifier.trim_end_matches([':', ' ', '*']).contains(' ');
-                !line.script.whole
-                    || is_dynamic && names_more_than_a_program
+                form::always_meets(line, specifier)
                     || line.spellings().iter().any(|spelling| command::matches(specifier, spelling))
             }
             Input::File(file) => file.both().any(|path| {

@@ -82,18 +82,17 @@ pub fn behind_xargs(words: &[Word]) -> Option<&[Word]> {
     (first.raw == "xargs" && !rest.first()?.raw.starts_with('-')).then_some(rest)
 }
 
-/// What a hook's `if` looks past, beside wrappers and assignments; and what deny and ask rules do.
-const RUNNERS_FOR_HOOKS: &str = "env xargs";
+/// What deny and ask rules and a hook's `if` look past, beside wrappers and assignments.
 const RUNNERS: &str = "env xargs sudo exec watch";
 
-/// The command as typed, and behind each wrapper, assignment and one of `runners` in turn.
-fn layers<'w>(mut words: &'w [Word], runners: &str) -> Vec<&'w [Word]> {
+/// The command as typed, and behind each wrapper, assignment and runner in turn.
+fn layers(mut words: &[Word]) -> Vec<&[Word]> {
     /// No one wraps a command more often, and the bound keeps the work linear.
     const MOST_LAYERS: usize = 32;
     let mut layers = Vec::new();
     while let Some(first) = words.first().filter(|_| layers.len() < MOST_LAYERS) {
         layers.push(words);
-        let prefix = match lists(runners, &first.raw) {
+        let prefix = match lists(RUNNERS, &first.raw) {
             true => 1 + words[1..].iter().take_while(|word| word.raw.starts_with('-')).count(),
             false => first.assignment().is_some().into(),
         };
@@ -103,6 +102,25 @@ fn layers<'w>(mut words: &'w [Word], runners: &str) -> Vec<&'w [Word]> {
         }
     }
     layers
+}
+
+/// Each layer of one command, with and without its quotes.
+fn spellings_of(part: &SimpleCommand) -> Vec<String> {
+    let both = |words: &[Word]| [spelt(words), texts(words).join(" ")];
+    let mut spellings: Vec<_> = layers(&part.words).into_iter().flat_map(both).collect();
+    spellings.dedup();
+    spellings
+}
+
+/// The same, and each without its program's folder.
+pub fn suspect_spellings_of(part: &SimpleCommand) -> Vec<String> {
+    let spellings = spellings_of(part);
+    let without_folder = |spelling: &String| {
+        let program = spelling.split(' ').next().filter(|program| !program.contains('='))?;
+        program.rfind('/').map(|slash| spelling[slash + 1..].to_owned())
+    };
+    let bare = spellings.iter().filter_map(without_folder).collect();
+    [spellings, bare].concat()
 }
 
 /// A command line, with the commands inside its substitutions.
@@ -148,24 +166,13 @@ impl CommandLine {
 
     /// What a hook's `if` is compared with.
     pub fn spellings(&self) -> Vec<String> {
-        let parts =
-            self.all_parts().flat_map(|part| layers(&part.words, RUNNERS_FOR_HOOKS)).map(spelt);
-        parts.collect()
+        self.all_parts().flat_map(spellings_of).collect()
     }
 
-    /// What deny and ask rules are compared with: also the whole line, words without their quotes,
-    /// and a program without its folder.
+    /// What deny and ask rules are compared with.
     pub fn suspect_spellings(&self) -> Vec<String> {
-        let layers = self.all_parts().flat_map(|part| layers(&part.words, RUNNERS));
-        let mut parts: Vec<_> =
-            layers.flat_map(|words| [spelt(words), texts(words).join(" ")]).collect();
-        parts.dedup();
-        let without_folder = |part: &String| {
-            let program = part.split(' ').next().filter(|program| !program.contains('='))?;
-            program.rfind('/').map(|slash| part[slash + 1..].to_owned())
-        };
-        let bare: Vec<_> = parts.iter().filter_map(without_folder).collect();
-        [vec![self.text.clone()], parts, bare].concat()
+        let parts = self.all_parts().flat_map(suspect_spellings_of);
+        [self.text.clone()].into_iter().chain(parts).collect()
     }
 }
 

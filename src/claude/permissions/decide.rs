@@ -1,10 +1,12 @@
 //! Would Claude Code allow a call, ask about it, or deny it?
 
-use super::Behavior;
 use super::bash::Bash;
 use super::call::{Call, FilePath, Input};
+use super::command;
 use super::policy::{Decision, Mode, Policy, Ruling};
+use super::{Behavior, PermissionRule};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
+use crate::claude::shell::syntax::{Compound, SimpleCommand};
 
 /// Tools that need no permission.
 const FREE: [&str; 6] = ["Agent", "Glob", "Grep", "TodoWrite", "ToolSearch", "TaskStop"];
@@ -29,7 +31,7 @@ pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
             reason: format!("{}, and dontAsk denies what it would ask about", decision.reason),
             ..decision
         },
-        (Ruling::Ask, Mode::Plan) if writes(call) => decision,
+        (Ruling::Ask, Mode::Plan) if is_ordinary_write(call) => decision,
         (Ruling::Ask, mode) if policy.is_reviewed && decision.rule.is_none() => Ruling::Unknown
             .because(format!("{}, so in {mode} mode a model decides", decision.reason)),
         _ => decision,
@@ -40,14 +42,48 @@ fn writes(call: &Call) -> bool {
     tools::governed_by(&call.tool) == Some("Edit")
 }
 
+fn is_ordinary_write(call: &Call) -> bool {
+    writes(call) && !matches!(&call.input, Input::File(file) if Policy::protection(file).is_some())
+}
+
 fn is_session_file(policy: &Policy<'_>, file: &FilePath) -> bool {
     SESSION_FOLDERS.iter().any(|name| file.written.starts_with(policy.anchors.home.join(name)))
+}
+
+/// The one case where ask beats deny: an ask rule spells out each command that `rule` denies, and
+/// `rule` matches it only by a wildcard.
+fn yields_to_ask(policy: &Policy<'_>, rule: &PermissionRule, call: &Call) -> bool {
+    let (Input::Command(line), Behavior::Deny, Some(specifier)) =
+        (&call.input, rule.behavior, rule.specifier_for("Bash"))
+    else {
+        return false;
+    };
+    let is_spelt_out = |spelling: &String| {
+        specifier.trim_end_matches(":*") != spelling
+            && command::is_exact(spelling)
+            && policy.rules(Behavior::Ask).any(|ask| ask.specifier_for("Bash") == Some(spelling))
+    };
+    let is_nested = |part: &SimpleCommand| part.within == Some(Compound::Subshell);
+    let parts = &line.script.commands;
+    let denied: Vec<_> = parts
+        .iter()
+        .map(command::suspect_spellings_of)
+        .filter(|all| all.iter().any(|one| command::matches(specifier, one)))
+        .collect();
+    let is_asked =
+        |all: &Vec<String>| !all[0].starts_with("xargs ") && all.iter().any(is_spelt_out);
+    !denied.is_empty()
+        && denied.iter().all(is_asked)
+        && line.script.substitutions.is_empty()
+        && !parts.iter().any(is_nested)
 }
 
 fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let spellings = call.spellings();
     let first = |behavior| {
-        policy.rules(behavior).find(|rule| rule.touches(&policy.anchors, call, &spellings))
+        policy.rules(behavior).find(|rule| {
+            rule.touches(&policy.anchors, call, &spellings) && !yields_to_ask(policy, rule, call)
+        })
     };
     let has_exception = |behavior| {
         let tools = policy
@@ -89,7 +125,7 @@ fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
                 Ruling::Unknown.because("a session may write some files here by itself")
             }
             _ if policy.mode == Mode::Plan => Ruling::Ask.because("in plan mode every write asks"),
-            Some(rule) => Policy::protection(file).unwrap_or_else(|| Decision::by(rule)),
+            Some(rule) => policy.despite_whole_tool(file).unwrap_or_else(|| Decision::by(rule)),
             None => policy.write(file),
         },
         (.., Some(rule)) => Decision::by(rule),

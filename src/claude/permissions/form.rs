@@ -89,11 +89,33 @@ impl Form {
     }
 }
 
+/// Whether a hook's `if` is true because Claude Code cannot tell what the line runs. Where one
+/// command has a plain expansion among its arguments, it can still tell the program.
+pub fn always_meets(line: &CommandLine, specifier: &str) -> bool {
+    let is_unclear = matches!(Form::of(line), Form::Opaque(_) | Form::Unmeasured)
+        || !line.script.substitutions.is_empty();
+    let is_simple = |command: &SimpleCommand| {
+        let expands_in_quotes = |word: &Word| word.raw.contains('"') && word.literal().is_none();
+        let starts_plainly =
+            command.words.first().is_some_and(|word| !assigns(word) && word.raw != "time");
+        starts_plainly
+            && command.within.is_none()
+            && command.redirects.is_empty()
+            && !command.words.iter().any(expands_in_quotes)
+    };
+    let has_clear_program = matches!(&line.script.commands[..], [only] if is_simple(only))
+        && !line.text.contains(['\'', '{', '&', '|', ';', '>', '#']);
+    let names_a_program = specifier
+        .strip_suffix('*')
+        .is_some_and(|rest| !rest.trim_end_matches([':', ' ']).contains([' ', '*']));
+    !line.script.whole || is_unclear && !(has_clear_program && names_a_program)
+}
+
 fn assigns(word: &Word) -> bool {
     word.assignment().is_some()
 }
 
-/// Whether a command that needs no rule still needs none behind its wrappers.
+/// Whether a read-only command stays so behind its wrappers.
 pub fn is_lightly_wrapped(command: &SimpleCommand) -> bool {
     let wrappers = &command.words[..command.words.len() - behind_wrappers(&command.words).len()];
     wrappers.iter().all(|word| !matches!(word.raw.as_str(), "nice" | "nohup" | "stdbuf"))

@@ -13,7 +13,7 @@ use crate::model::path::by_spelling;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// The source of a plain `cp`.
+    /// The source of a `cp` that is not recursive.
     Copy,
     /// It is read, and changed or removed.
     Rewrite,
@@ -40,11 +40,15 @@ impl Access {
 pub struct Operand {
     /// A pattern counts as a file of that very name.
     pub file: FilePath,
+    /// What it would be without any `cd`. Deny rules are tried on both.
+    pub unmoved: FilePath,
     pub access: Access,
     pub is_glob: bool,
     pub is_relative: bool,
-    /// It has `..` after a folder, which could be a link.
+    /// It has `..` after a folder, which could be a link, so it is not looked up.
     pub turns_back: bool,
+    /// It has `..` after a `cd`.
+    pub climbs: bool,
 }
 
 /// One simple command.
@@ -60,8 +64,9 @@ impl Part<'_> {
         self.words.first().map_or("", String::as_str)
     }
 
-    pub fn has_flags(&self) -> bool {
-        self.words.iter().any(|word| word.starts_with('-'))
+    /// It is `cp` or `mv` with a flag, which could change what its operands mean.
+    pub fn is_unusual_copy(&self) -> bool {
+        matches!(self.program(), "cp" | "mv") && self.words.iter().any(|word| word.starts_with('-'))
     }
 }
 
@@ -73,15 +78,17 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
         let words = behind_assignments(&command.words);
         let texts = texts(words);
         let operand = |path: PathBuf, access, is_glob| {
-            let mut steps = path
-                .components()
-                .skip_while(|step| !matches!(step, Component::Normal(_)) && folder == *working);
+            let is_up = |step: Component<'_>| step == Component::ParentDir;
+            let mut steps =
+                path.components().skip_while(|step| !matches!(step, Component::Normal(_)));
             Operand {
                 file: FilePath::new(by_spelling(&folder.join(&path))),
+                unmoved: FilePath::new(by_spelling(&working.join(&path))),
                 access,
                 is_glob,
                 is_relative: path.is_relative(),
-                turns_back: steps.any(|step| step == Component::ParentDir),
+                turns_back: steps.any(is_up),
+                climbs: folder != *working && path.components().any(is_up),
             }
         };
         let of_word = |(word, access): (&Word, Access)| {
@@ -90,6 +97,16 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
         let named = files_of(&texts.iter().map(String::as_str).collect::<Vec<_>>());
         let mut operands: Vec<_> =
             named.into_iter().map(|(at, access)| of_word((&words[at], access))).collect();
+        // The last operand of cp and mv may be a folder, where each file then keeps its name.
+        if let ([program, ..], [sources @ .., target]) = (&texts[..], &operands[..])
+            && lists("cp mv", program)
+        {
+            let names = sources.iter().filter_map(|source| source.file.written.file_name());
+            let inside: Vec<_> = names
+                .map(|name| operand(target.file.written.join(name), Access::Write, false))
+                .collect();
+            operands.extend(inside);
+        }
         let implied = match texts.first().map(String::as_str).filter(|_| operands.is_empty()) {
             Some("ls" | "find" | "rg") => Some(PathBuf::from(".")),
             Some("cd") if texts.len() == 1 => Some(policy.anchors.user_home.clone()),
@@ -155,9 +172,10 @@ fn files_of(words: &[&str]) -> Vec<(usize, Access)> {
         lists("grep egrep fgrep rg sed jq awk", program) && !words.iter().any(gives_pattern);
     let places: Vec<_> =
         (start..words.len()).filter(is_operand).skip(starts_with_pattern.into()).collect();
+    let is_recursive = |word: &&str| word.starts_with('-') && word.contains(['r', 'R', 'a']);
     let access_at = |at: usize| match program {
         _ if Some(&at) == places.last() => access,
-        "cp" if !(start..words.len()).any(is_flag) => Access::Copy,
+        "cp" if !words.iter().any(is_recursive) => Access::Copy,
         "cp" | "mv" => Access::Rewrite,
         _ => access,
     };

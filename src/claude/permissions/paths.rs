@@ -14,6 +14,8 @@ pub struct Anchors {
     /// The folder of the user's settings.
     pub home: PathBuf,
     pub working: PathBuf,
+    /// Further working folders, where the relative patterns of deny and ask rules start too.
+    pub additional: Vec<PathBuf>,
 }
 
 /// Where `dir/**` matches.
@@ -33,6 +35,7 @@ impl Anchors {
             user_home: context.user_home.clone(),
             home: context.home.clone(),
             working: session.start().unwrap_or(Path::new("/\u{1}")).to_owned(),
+            additional: Vec::new(),
         }
     }
 
@@ -52,7 +55,12 @@ impl Anchors {
             return false;
         }
         let below = path.strip_prefix(base).or_else(|_| path.strip_prefix(read::real_path(base)));
-        below.is_ok_and(|below| matches_glob(glob, spread, below))
+        let spreads = spread == Spread::AnyDepth
+            && !specifier.starts_with('/')
+            && !specifier.starts_with("~/");
+        let elsewhere =
+            self.additional.iter().filter(|_| spreads).flat_map(|folder| path.strip_prefix(folder));
+        below.into_iter().chain(elsewhere).any(|below| matches_glob(glob, spread, below))
     }
 }
 
@@ -87,8 +95,12 @@ mod tests {
 
     #[test]
     fn each_pattern_starts_at_its_own_folder() {
-        let anchors =
-            Anchors { user_home: "/h".into(), home: "/h/.claude".into(), working: "/h/p".into() };
+        let anchors = Anchors {
+            user_home: "/h".into(),
+            home: "/h/.claude".into(),
+            working: "/h/p".into(),
+            additional: Vec::new(),
+        };
         for (specifier, layer, spread, path, matches) in [
             ("/h/vault/**", LayerKind::User, Spread::AnyDepth, "/h/vault/a", false),
             ("//h/vault/**", LayerKind::User, Spread::AnyDepth, "/h/vault/a", true),

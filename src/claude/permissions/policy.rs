@@ -1,6 +1,6 @@
 //! The rules, folders and mode that decide the calls of one session.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -84,14 +84,12 @@ pub struct Policy<'a> {
     pub(super) is_reviewed: bool,
     pub anchors: Anchors,
     rules: Vec<&'a PermissionRule>,
-    /// The working folder and the additional ones.
-    folders: Vec<PathBuf>,
 }
 
 impl<'a> Policy<'a> {
     /// Without `mode`, the one that the settings choose.
     pub fn new(session: &'a Session<'a>, mode: Option<Mode>) -> Self {
-        let anchors = Anchors::of(session);
+        let mut anchors = Anchors::of(session);
         let is_granted = |layer| layer != LayerKind::Project || session.is_trusted();
         let declared = session
             .values("permissions.additionalDirectories")
@@ -100,10 +98,8 @@ impl<'a> Policy<'a> {
         let additional = additional.map(|folder| {
             by_spelling(&session.context().resolve_from(&anchors.working, Path::new(folder)))
         });
-        let folders = additional
-            .flat_map(|folder| [read::real_path(&folder), folder])
-            .chain([anchors.working.clone()])
-            .collect();
+        anchors.additional =
+            additional.flat_map(|folder| [read::real_path(&folder), folder]).collect();
         let chosen =
             || session.setting("permissions.defaultMode").and_then(Node::as_str)?.parse().ok();
         let is_disabled = |mode: &Mode| {
@@ -131,7 +127,6 @@ impl<'a> Policy<'a> {
             is_reviewed,
             rules: session.rules().filter(counts).collect(),
             anchors,
-            folders,
         }
     }
 
@@ -156,7 +151,11 @@ impl<'a> Policy<'a> {
     }
 
     pub(super) fn is_inside(&self, path: &Path) -> bool {
-        self.folders.iter().any(|folder| path.starts_with(folder))
+        self.anchors
+            .additional
+            .iter()
+            .chain([&self.anchors.working])
+            .any(|folder| path.starts_with(folder))
     }
 
     pub(super) fn accepts_edits(&self) -> bool {
@@ -174,6 +173,16 @@ impl<'a> Policy<'a> {
             Ruling::Ask
                 .because(format!("Claude Code protects {name}, whatever the allow rules say")),
         )
+    }
+
+    /// The ask that a write meets although a rule allows the whole tool.
+    pub(super) fn despite_whole_tool(&self, file: &FilePath) -> Option<Decision<'a>> {
+        let leads_out = self.is_inside(&file.written)
+            && !self.is_inside(&file.real)
+            && self.allowing("Edit", file).is_none();
+        Self::protection(file).or_else(|| {
+            leads_out.then(|| Ruling::Ask.because("a link leads this write out of the project"))
+        })
     }
 
     /// A write that no deny or ask rule matches.

@@ -36,6 +36,8 @@ pub fn class_of(words: &[&str], has_glob: bool) -> Class {
 
 fn by_name(words: &[&str]) -> Class {
     let has_operand = |args: &[&str]| args.iter().any(|arg| !arg.starts_with('-'));
+    let names_environment =
+        |arg: &&str| arg.split(|c: char| !c.is_alphanumeric()).any(|word| word == "env");
     match words {
         _ if commands::READ_ONLY_LINES.contains(&words.join(" ").as_str()) => Class::ReadOnly,
         [program, ..] if lists(commands::READ_ONLY, program) => Class::ReadOnly,
@@ -62,7 +64,9 @@ fn by_name(words: &[&str]) -> Class {
         ["git", "reflog", "expire" | "delete", ..] => Class::Other,
         ["git", "rev-parse", "--short", _] => Class::ReadOnly,
         ["ps", options, ..] if !options.starts_with('-') && options.contains('e') => Class::Other,
-        ["jq", args @ ..] if !has_operand(args) => Class::Other,
+        ["jq", args @ ..] if !has_operand(args) || args.iter().any(names_environment) => {
+            Class::Other
+        }
         _ => commands::flags_of(words)
             .map_or(Class::Other, |(known, length)| of_flags(known, &words[length..])),
     }
