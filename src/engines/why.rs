@@ -211,8 +211,17 @@ fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMis
                     && !session.is_trusted()
             };
             if touches(rule) {
+                let is_spoilt = || {
+                    rule.behavior == Behavior::Allow
+                        && file.rules.iter().any(PermissionRule::spoils_grants)
+                };
                 let reason = lost
-                    .or_else(|| is_untrusted().then_some("you have not trusted this project yet"));
+                    .or_else(|| is_untrusted().then_some("you have not trusted this project yet"))
+                    .or_else(|| {
+                        is_spoilt().then_some(
+                            "a malformed deny or ask rule in its managed file cancels it",
+                        )
+                    });
                 found.extend(reason.map(|reason| miss(reason, None)));
             } else if let Some(defect) = defect(session, &policy.anchors, rule)
                 && let Some(meant) = defect.meant.iter().find(|meant| touches(&rule.respelt(meant)))

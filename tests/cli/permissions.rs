@@ -150,3 +150,42 @@ fn a_hook_that_fails_closed_denies() {
     world.bob("why Bash(ls)").exits(0).says("deny: a hook fails");
     world.bob("why Read(x)").exits(0).says("allow:");
 }
+
+#[test]
+fn a_hooks_if_fires_wherever_the_command_is_unclear() {
+    let world = with_rules(&json!({}));
+    for (condition, command, fires) in [
+        ("Bash(git *)", "sudo git diff", true),
+        ("Bash(git push *)", "git 'push' origin", true),
+        ("Bash(git *)", "make $FLAGS", false),
+        ("Bash(git *)", "make 'a b' $FLAGS", true),
+        ("Bash(git *)", "cd src && make $FLAGS", true),
+        ("Bash(git)", "make $FLAGS", true),
+        ("Bash(git push *)", "make $HOME", false),
+    ] {
+        let mut settings = hooks(&["true"]);
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["if"] = json!(condition);
+        world.write_json(".claude/settings.json", &settings);
+        let why = world.bob(&format!("why --json \"Bash({command})\"")).json();
+        assert_eq!(why["hooks"][0].is_object(), fires, "{condition} on {command}");
+    }
+}
+
+#[test]
+fn matchers_of_events_without_a_tool() {
+    let world = World::new();
+    for (event, matcher, id) in [
+        ("InstructionsLoaded", "session_start|include", None),
+        ("InstructionsLoaded", "CLAUDE.md", Some("hook-matcher")),
+        ("ConfigChange", "user_setting", Some("hook-matcher")),
+        ("FileChanged", ".envrc|.env", None),
+        ("FileChanged", "*.txt", Some("hook-matcher")),
+        ("Notification", "permission_prompt", None),
+        ("TaskCompleted", "deploy", Some("hook-matcher-ignored")),
+    ] {
+        let group = json!({"matcher": matcher, "hooks": [{"type": "command", "command": "true"}]});
+        world.write_json(".claude/settings.json", &json!({"hooks": {event: [group]}}));
+        let report = world.bob("doctor --json").json();
+        assert_eq!(report["findings"][0]["id"].as_str(), id, "{event} {matcher}");
+    }
+}

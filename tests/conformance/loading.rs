@@ -9,6 +9,7 @@ use crate::client::with_client;
 use crate::decisions::Tally;
 use crate::fixture::Fixture;
 use crate::transcript::{Transcript, items, text};
+use crate::world::each;
 
 /// Findings that say nothing against a set-up.
 const REMARKS: [&str; 2] = ["hook-unchecked", "settings-bom"];
@@ -148,3 +149,19 @@ macro_rules! families {
 }
 
 families!(settings, layers, hooks, mcp, plugins, extensions, memory);
+
+#[test]
+fn a_manifest_replaces_or_loses_what_the_client_was_seen_to() {
+    let fixtures = Fixture::all("plugins");
+    for (id, agents, commands) in [
+        ("plugin-own-folders", &["kit:extra"][..], &["kit:ship"][..]),
+        ("plugin-command-table", &[], &["kit:send"]),
+        ("plugin-agents-folder", &[], &[]),
+    ] {
+        let fixture = fixtures.iter().find(|fixture| fixture.id == id).unwrap();
+        let show = fixture.world().bob("show --json").json();
+        assert_eq!(each(&show["agents"], "name"), agents, "{id}");
+        assert_eq!(each(&show["commands"], "name"), commands, "{id}");
+        assert_eq!(show["plugins"][0]["active"], !fixture.faulty, "{id}");
+    }
+}

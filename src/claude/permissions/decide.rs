@@ -61,7 +61,9 @@ fn yields_to_ask(policy: &Policy<'_>, rule: &PermissionRule, call: &Call) -> boo
     let is_spelt_out = |spelling: &String| {
         specifier.trim_end_matches(":*") != spelling
             && command::is_exact(spelling)
-            && policy.rules(Behavior::Ask).any(|ask| ask.specifier_for("Bash") == Some(spelling))
+            && policy.rules(Behavior::Ask).any(|ask| {
+                ask.specifier_for("Bash").is_some_and(|own| own.trim_end_matches(":*") == spelling)
+            })
     };
     let is_nested = |part: &SimpleCommand| part.within == Some(Compound::Subshell);
     let parts = &line.script.commands;

@@ -74,6 +74,13 @@ impl PermissionRule {
         }
     }
 
+    /// A managed file with a malformed deny or ask rule grants nothing: no allow rule, folder or mode.
+    pub fn spoils_grants(&self) -> bool {
+        self.layer == LayerKind::Managed
+            && self.behavior != Behavior::Allow
+            && self.pattern.as_ref().is_err_and(|fault| *fault != Malformed::LowerCase)
+    }
+
     /// What stands in its parentheses, if it is a rule for `tool`.
     pub fn specifier_for(&self, tool: &str) -> Option<&str> {
         self.pattern.as_ref().ok().filter(|pattern| pattern.tool == tool)?.specifier.as_deref()

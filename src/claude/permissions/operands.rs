@@ -38,7 +38,6 @@ impl Access {
 }
 
 pub struct Operand {
-    /// A pattern counts as a file of that very name.
     pub file: FilePath,
     /// What it would be without any `cd`. Deny rules are tried on both.
     pub unmoved: FilePath,
@@ -77,7 +76,14 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
     let part = |command: &'l SimpleCommand| {
         let words = behind_assignments(&command.words);
         let texts = texts(words);
-        let operand = |path: PathBuf, access, is_glob| {
+        let operand = |path: PathBuf, access: Access, is_glob: bool| {
+            // A pattern that is read counts as the folder that it starts in.
+            let is_literal =
+                |step: &Component<'_>| !step.as_os_str().to_string_lossy().contains(['*', '?']);
+            let path = match is_glob && access == Access::Read {
+                true => path.components().take_while(is_literal).collect(),
+                false => path,
+            };
             let is_up = |step: Component<'_>| step == Component::ParentDir;
             let mut steps =
                 path.components().skip_while(|step| !matches!(step, Component::Normal(_)));

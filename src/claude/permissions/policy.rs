@@ -12,7 +12,7 @@ use crate::claude::facts::commands::{PROTECTED, RUNS_ANY_CODE, lists};
 use crate::claude::origin::LayerKind;
 use crate::claude::session::Session;
 use crate::model::path::by_spelling;
-use crate::system::json::Node;
+
 use crate::system::read;
 
 #[derive(
@@ -90,18 +90,30 @@ impl<'a> Policy<'a> {
     /// Without `mode`, the one that the settings choose.
     pub fn new(session: &'a Session<'a>, mode: Option<Mode>) -> Self {
         let mut anchors = Anchors::of(session);
-        let is_granted = |layer| layer != LayerKind::Project || session.is_trusted();
+        let spoilt: Vec<_> = session
+            .files()
+            .flat_map(|file| &file.rules)
+            .filter(|rule| rule.spoils_grants())
+            .map(|rule| rule.span.path())
+            .collect();
+        let is_granted = |layer, path: &Path| {
+            (layer != LayerKind::Project || session.is_trusted()) && !spoilt.contains(&path)
+        };
         let declared = session
             .values("permissions.additionalDirectories")
-            .filter(|(file, _)| is_granted(file.kind));
+            .filter(|(file, _)| is_granted(file.kind, &file.path));
         let additional = declared.flat_map(|(_, list)| list.strings());
         let additional = additional.map(|folder| {
             by_spelling(&session.context().resolve_from(&anchors.working, Path::new(folder)))
         });
         anchors.additional =
             additional.flat_map(|folder| [read::real_path(&folder), folder]).collect();
-        let chosen =
-            || session.setting("permissions.defaultMode").and_then(Node::as_str)?.parse().ok();
+        let chosen = || {
+            let (_, mode) = session
+                .values("permissions.defaultMode")
+                .find(|(file, _)| !spoilt.contains(&&*file.path))?;
+            mode.as_str()?.parse().ok()
+        };
         let is_disabled = |mode: &Mode| {
             *mode == Mode::BypassPermissions
                 && session.setting("permissions.disableBypassPermissionsMode").is_some()
@@ -119,7 +131,8 @@ impl<'a> Policy<'a> {
         let is_reviewed = mode == Mode::Auto || mode == Mode::Plan && plans_with_auto();
         let counts = |rule: &&PermissionRule| {
             rule.behavior != Behavior::Allow
-                || is_granted(rule.layer) && !(is_reviewed && allows_any_code(rule))
+                || is_granted(rule.layer, rule.span.path())
+                    && !(is_reviewed && allows_any_code(rule))
         };
         Self {
             session,
