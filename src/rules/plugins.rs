@@ -21,9 +21,9 @@ rules! { Plugins;
     }
     INVALID = "plugin-invalid" {
         summary: "A plugin, or a part of it, does not load",
-        explanation: "A `plugin.json` that is not JSON, or has a path without `./`, loses the whole plugin. A broken \
-            `hooks/hooks.json` loses its hooks. A broken record in `~/.claude/plugins` loses every plugin. Hooks in \
-            the front matter of a plugin's agent never run, which is a note.",
+        explanation: "A `plugin.json` that is not JSON, or has a path without `./` or a folder in `agents`, loses \
+            the whole plugin. A broken `hooks/hooks.json` loses its hooks. A broken record in `~/.claude/plugins` loses \
+            every plugin. Hooks in the front matter of a plugin's agent never run, which is a note.",
         fix: "`claude plugin update name@marketplace`, or correct the file if the plugin is yours.",
         fires: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": true}}"#),
             File("~/.claude/plugins/installed_plugins.json", r#"{"version": 2,"#)],

@@ -160,6 +160,7 @@ fn a_hooks_if_fires_wherever_the_command_is_unclear() {
         ("Bash(git *)", "make $FLAGS", false),
         ("Bash(git *)", "make 'a b' $FLAGS", true),
         ("Bash(git *)", "cd src && make $FLAGS", true),
+        ("Bash(git *)", "make 2>&1 # why", true),
         ("Bash(git)", "make $FLAGS", true),
         ("Bash(git push *)", "make $HOME", false),
     ] {
@@ -188,4 +189,12 @@ fn matchers_of_events_without_a_tool() {
         let report = world.bob("doctor --json").json();
         assert_eq!(report["findings"][0]["id"].as_str(), id, "{event} {matcher}");
     }
+}
+
+#[test]
+fn plan_mode_does_not_go_by_an_allow_rule_for_an_mcp_tool() {
+    let world = with_rules(&json!({"allow": ["mcp__db"], "deny": ["mcp__db__drop"]}));
+    world.bob("why mcp__db__ping").says("allow:");
+    world.bob("why --mode plan mcp__db__ping").says("unknown:");
+    world.bob("why --mode plan mcp__db__drop").says("deny:");
 }

@@ -120,6 +120,8 @@ fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
         _ if policy.mode == Mode::BypassPermissions => {
             Ruling::Allow.because("bypassPermissions allows what no rule denies or asks about")
         }
+        _ if policy.mode == Mode::Plan && call.tool.starts_with(MCP_PREFIX) => Ruling::Unknown
+            .because("plan mode may ask about an MCP tool whatever the allow rules say"),
         (_, Some(bash), Some(rule)) => bash.under_whole_tool(rule),
         (_, Some(bash), None) => bash.decide(),
         (Input::File(file), ..) if writes(call) => match whole_tool {

@@ -56,6 +56,10 @@ impl Form {
                 within(Compound::Braces)
                     || has_unquoted(|text| text.contains('{') && text.contains(',')),
             ),
+            (
+                Self::Opaque("a comment after a redirection"),
+                line.script.has_comment && line.text.lines().any(comments_on_redirection),
+            ),
             (Self::Nested("a substitution"), has_substitution),
             (Self::Opaque("a variable"), has(|part| *part == WordPart::Opaque)),
             (
@@ -109,6 +113,13 @@ pub fn always_meets(line: &CommandLine, specifier: &str) -> bool {
         .strip_suffix('*')
         .is_some_and(|rest| !rest.trim_end_matches([':', ' ']).contains([' ', '*']));
     !line.script.whole || is_unclear && !(has_clear_program && names_a_program)
+}
+
+fn comments_on_redirection(line: &str) -> bool {
+    let Some((command, _)) = line.split_once(" #") else { return false };
+    let mut words = command.split_whitespace().rev();
+    words.next().is_some_and(|last| last.contains('>'))
+        || words.next().is_some_and(|operator| operator.ends_with(['>', '<']))
 }
 
 fn assigns(word: &Word) -> bool {
