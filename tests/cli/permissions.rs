@@ -198,3 +198,24 @@ fn plan_mode_does_not_go_by_an_allow_rule_for_an_mcp_tool() {
     world.bob("why --mode plan mcp__db__ping").says("unknown:");
     world.bob("why --mode plan mcp__db__drop").says("deny:");
 }
+
+#[test]
+fn a_hooks_if_cannot_select_a_domain_an_agent_or_a_server() {
+    let world = with_rules(&json!({}));
+    for (condition, call, fires) in [
+        ("WebFetch", "WebFetch(https://a.test/)", true),
+        ("WebFetch(domain:a.test)", "WebFetch(https://a.test/)", false),
+        ("Agent(Plan)", "Agent(Plan)", false),
+        ("mcp__db__ping", "mcp__db__ping", true),
+        ("mcp__db__*", "mcp__db__ping", false),
+    ] {
+        let hook = json!({"type": "command", "command": "true", "if": condition});
+        world.write_json(
+            ".claude/settings.json",
+            &json!({"hooks": {"PreToolUse": [{"hooks": [hook]}]}}),
+        );
+        let why = world.bob(&format!("why --json '{call}'")).json();
+        assert_eq!(why["hooks"][0].is_object(), fires, "{condition}");
+        world.bob("doctor").exits(if fires { 0 } else { 1 });
+    }
+}

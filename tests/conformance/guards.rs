@@ -57,12 +57,13 @@ const MATCHERS: [(&str, &[&str]); 11] = [
 #[rustfmt::skip]
 const CONDITIONS: [(&str, &[&str]); 3] = [
     ("PreToolUse", &["Bash(git *)", "Bash(git status:*)", "Write(*.ts)", "git *", "bash(git *)",
-        "Bash(git *", "Bash(git *)|Bash(npm *)"]),
+        "Bash(git *", "Bash(git *)|Bash(npm *)", "WebFetch", "WebFetch(domain:a.test)", "Agent(Explore)",
+        "mcp__db__ping", "mcp__db__*", "mcp__db"]),
     ("Stop", &["Bash(git *)"]),
     ("InstructionsLoaded", &["Read(*.md)"]),
 ];
 
-/// A matcher that no event's subject is called.
+/// Events that fire whatever their matcher is.
 const IGNORING_MATCHERS: [&str; 4] =
     ["UserPromptSubmit", "Stop", "PostToolBatch", "MessageDisplay"];
 
@@ -133,6 +134,7 @@ fn a_hook_fires_unless_it_is_reported() {
             "Bash(cat gone)",
             "Read(src/app.ts)",
             "Write(new.ts)",
+            "WebFetch(https://a.test/)",
             "mcp__db__ping",
             "Agent(Explore)",
         ];

@@ -36,8 +36,9 @@ impl<'p, 'a> Bash<'p, 'a> {
     /// The Read or Edit rule that denies one of its files.
     pub fn denial(&self) -> Option<&'a PermissionRule> {
         let is_looked_up = |operand: &&Operand| {
-            !operand.turns_back
-                && !(operand.is_glob && matches!(operand.access, Access::Write | Access::Rewrite))
+            let changes_many =
+                operand.is_glob && matches!(operand.access, Access::Write | Access::Rewrite);
+            !operand.turns_back && !changes_many
         };
         self.operands().filter(is_looked_up).find_map(
             |Operand { file, unmoved, access, .. }| {

@@ -98,7 +98,8 @@ impl Call {
     /// Whether the hook's matcher and its `if` let this call through. One that is too costly to try may.
     pub fn selects(&self, anchors: &Anchors, hook: &Hook) -> bool {
         let meets = |condition| {
-            Pattern::parse(condition).is_ok_and(|pattern| self.meets(anchors, &pattern))
+            Pattern::parse(condition)
+                .is_ok_and(|pattern| !pattern.is_beyond_hooks() && self.meets(anchors, &pattern))
         };
         Matcher::parse(hook.matcher_text()).selects(&self.tool) != Some(false)
             && hook.condition_text().is_none_or(meets)
@@ -123,9 +124,8 @@ impl Call {
                 is_name && by_name()
                     || anchors.matches(specifier, LayerKind::Project, Spread::TopOnly, path)
             }),
-            Input::Host(host) => matches_domain(specifier, host),
             Input::Name(name) => command::matches(specifier, name),
-            Input::Nothing => false,
+            Input::Host(_) | Input::Nothing => false,
         }
     }
 }

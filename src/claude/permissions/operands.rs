@@ -135,7 +135,7 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
 
 fn path_of(word: &Word, user_home: &Path) -> PathBuf {
     let text = |part: &WordPart| match part {
-        WordPart::Text { text, .. } => Some(text.as_str()).map(String::from),
+        WordPart::Text { text, .. } => Some(text.clone()),
         WordPart::Tilde => user_home.to_str().map(String::from),
         WordPart::Variable { name, .. } if name == "HOME" => user_home.to_str().map(String::from),
         _ => None,

@@ -87,6 +87,14 @@ impl Pattern {
             .map_or(Ok(pattern), |(fault, _)| Err(fault))
     }
 
+    /// It works as a rule and never as a hook's `if`: a domain, an agent, or several tools of a server.
+    pub fn is_beyond_hooks(&self) -> bool {
+        match self.tool.strip_prefix(MCP_PREFIX) {
+            Some(rest) => rest.contains('*') || !rest.contains("__"),
+            None => self.specifier.is_some() && matches!(self.tool.as_str(), "WebFetch" | "Agent"),
+        }
+    }
+
     /// Whether its tool is `tool`, or the MCP server that has it.
     pub fn names(&self, tool: &str) -> bool {
         let is_its_server = || {

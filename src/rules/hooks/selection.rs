@@ -193,6 +193,12 @@ fn of_condition(hook: &Hook, condition: &Sourced<String>) -> Option<Diagnostic> 
     if several_rules(text).is_some() {
         return Some(fault("it takes one rule").help("give each rule its own hook"));
     }
+    if pattern.is_beyond_hooks() {
+        return Some(
+            fault("it cannot select a domain, an agent or several MCP tools")
+                .help("use `matcher` for the tool, and let the hook read its input"),
+        );
+    }
     if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
         let meant = match near_miss(tool, tools::names()) {
             Some(known) => Some(text.replacen(tool, known, 1)),
