@@ -74,7 +74,10 @@ impl<'p, 'a> Bash<'p, 'a> {
 
     /// `rule` allows all of Bash.
     pub fn under_whole_tool(&self, rule: &'a PermissionRule) -> Decision<'a> {
-        let is_seen = !self.parts.iter().any(Part::is_unusual_copy);
+        // The rule answers any earlier ask, and then the files are never looked at.
+        let is_seen = !matches!(self.form, Form::Nested(_))
+            && self.of_cd().is_none()
+            && !self.parts.iter().any(Part::is_unusual_copy);
         let mut written = self.operands().filter(|operand| is_seen && operand.access.writes());
         match written.find_map(|operand| self.policy.despite_whole_tool(&operand.file)) {
             Some(decision) => decision,
@@ -92,9 +95,8 @@ impl<'p, 'a> Bash<'p, 'a> {
         };
         let is_piped = self.parts.iter().any(|part| part.command.join == Join::Pipe);
         let verbatim = self.policy.rules(Behavior::Allow).find(is_verbatim).filter(|_| !is_piped);
-        let in_subshell =
-            self.parts.iter().any(|part| part.command.within == Some(Compound::Subshell));
-        let of_form = match (self.form, verbatim.filter(|_| !in_subshell)) {
+        let within = |compound| self.parts.iter().any(|part| part.command.within == Some(compound));
+        let of_form = match (self.form, verbatim.filter(|_| !within(Compound::Subshell))) {
             (Form::Unmeasured, _) => {
                 return Ruling::Unknown.because("it depends on what the shell expands");
             }
@@ -102,7 +104,8 @@ impl<'p, 'a> Bash<'p, 'a> {
             (Form::Nested(what) | Form::Opaque(what), None) => Some(
                 Ruling::Ask.because(format!("it has {what}, which no wildcard in a rule allows")),
             ),
-            (Form::Plain | Form::Decorated(_), None) => None,
+            (Form::Plain | Form::Decorated(_), None) => within(Compound::Loop)
+                .then(|| Ruling::Unknown.because("not every allow rule reaches into a loop")),
         };
         let of_parts =
             self.parts.iter().filter(|_| verbatim.is_none()).filter_map(|part| self.of_part(part));

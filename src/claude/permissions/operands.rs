@@ -13,7 +13,7 @@ use crate::model::path::by_spelling;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
-    /// The source of a `cp` that is not recursive.
+    /// The source of a `cp` that is neither recursive nor behind a wrapper.
     Copy,
     /// It is read, and changed or removed.
     Rewrite,
@@ -101,8 +101,11 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
             operand(path_of(word, &policy.anchors.user_home), access, has_glob(word))
         };
         let named = files_of(&texts.iter().map(String::as_str).collect::<Vec<_>>());
+        let is_wrapped = words.len() < command.words.len();
+        let strictly =
+            |access| if is_wrapped && access == Access::Copy { Access::Rewrite } else { access };
         let mut operands: Vec<_> =
-            named.into_iter().map(|(at, access)| of_word((&words[at], access))).collect();
+            named.into_iter().map(|(at, access)| of_word((&words[at], strictly(access)))).collect();
         // The last operand of cp and mv may be a folder, where each file then keeps its name.
         if let ([program, ..], [sources @ .., target]) = (&texts[..], &operands[..])
             && lists("cp mv", program)
