@@ -115,6 +115,10 @@ impl<'p, 'a> Bash<'p, 'a> {
             .unwrap_or_else(|| Ruling::Unknown.because("the command is empty"))
     }
 
+    fn has_read_denial(&self) -> bool {
+        self.policy.rules(Behavior::Deny).any(|rule| rule.specifier_for("Read").is_some())
+    }
+
     /// After a change of folder, Claude Code does not trust itself to know which files are meant.
     fn of_cd(&self) -> Option<Decision<'a>> {
         let (changes, others): (Vec<_>, Vec<_>) =
@@ -126,15 +130,13 @@ impl<'p, 'a> Bash<'p, 'a> {
             return None;
         }
         let operands = || others.iter().flat_map(|part| &part.operands);
-        let has_read_denial =
-            self.policy.rules(Behavior::Deny).any(|rule| rule.specifier_for("Read").is_some());
         let cases = [
             ("more than one cd always asks", changes.len() > 1),
             ("git beside cd always asks", others.iter().any(|part| part.program() == "git")),
             ("a write beside cd always asks", operands().any(|operand| operand.access.writes())),
             (
                 "a read beside cd asks while any Read rule denies",
-                has_read_denial && operands().any(|operand| operand.is_relative),
+                self.has_read_denial() && operands().any(|operand| operand.is_relative),
             ),
         ];
         cases
@@ -186,7 +188,8 @@ impl<'p, 'a> Bash<'p, 'a> {
             [spelt(&part.command.words), spelt(words), unquoted_program.trim_end().to_owned()];
         // What xargs hands to a program that takes files could be any file.
         let takes_files = |words: &&[Word]| {
-            [READS_OPERANDS, WRITES_OPERANDS].iter().any(|names| lists(names, &words[0].raw))
+            lists(WRITES_OPERANDS, &words[0].raw)
+                || lists(READS_OPERANDS, &words[0].raw) && self.has_read_denial()
         };
         let after_xargs = behind_xargs(words).filter(|words| !takes_files(words)).map(spelt);
         let allows = |specifier: &str| {

@@ -112,9 +112,15 @@ fn of_sed(args: &[&str]) -> Class {
     if PRINTS.is_match(script) && flags.contains(&"-n") && has_only("-n -E -r") {
         return Class::ReadOnly;
     }
+    // Such as `secrets/key.pem`, which is `s` with `e` as its delimiter.
+    let looks_like_script = |file: &&str| {
+        let delimiter = file.strip_prefix('s').and_then(|rest| rest.chars().next());
+        delimiter.is_some_and(|delimiter| file.matches(delimiter).count() > 2)
+    };
     match files {
         _ if !SUBSTITUTES.is_match(script) || !has_only("-i -E -r") => Class::Other,
         _ if script.contains(['\\', '{', '!', '#', '~']) || !script.is_ascii() => Class::Unmeasured,
+        _ if files.iter().any(looks_like_script) => Class::Unmeasured,
         [] if !flags.contains(&"-i") => Class::ReadOnly,
         _ => Class::EditsFiles,
     }
