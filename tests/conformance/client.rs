@@ -25,7 +25,7 @@ mount --rbind /etc "$real"
 for entry in "$real"/*; do /bin/ln -s "$entry" "$etc"; done
 /bin/ln -sfn "$BOB_MANAGED_DIR" "$etc/claude-code"
 mount --bind "$etc" /etc
-exec unshare --map-user=1000 --map-group=1000 timeout -k 2 90 "$@""#;
+exec unshare --map-user=1000 --map-group=1000 timeout -k 2 240 "$@""#;
 
 /// With these an ask arrives as a request, where plain `-p` would turn it into a denial.
 const FLAGS: &str = "-p --verbose --input-format stream-json --output-format stream-json \

@@ -38,7 +38,7 @@ impl<'p, 'a> Bash<'p, 'a> {
         let is_looked_up = |operand: &&Operand| {
             let changes_many =
                 operand.is_glob && matches!(operand.access, Access::Write | Access::Rewrite);
-            !operand.turns_back && !changes_many
+            !operand.is_lost && !changes_many
         };
         self.operands().filter(is_looked_up).find_map(
             |Operand { file, unmoved, access, .. }| {

@@ -9,6 +9,7 @@ use super::programs::{Class, class_of};
 use crate::claude::facts::commands::{self, lists};
 use crate::claude::shell::syntax::{SimpleCommand, Word, WordPart};
 use crate::model::path::by_spelling;
+use crate::system::read;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -44,8 +45,10 @@ pub struct Operand {
     pub access: Access,
     pub is_glob: bool,
     pub is_relative: bool,
-    /// It has `..` after a folder, which could be a link, so it is not looked up.
+    /// It has `..` after a folder, which could be a link.
     pub turns_back: bool,
+    /// That folder does not exist, so no rule is tried on it.
+    pub is_lost: bool,
     /// It has `..` after a `cd`.
     pub climbs: bool,
 }
@@ -85,15 +88,18 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
                 false => path,
             };
             let is_up = |step: Component<'_>| step == Component::ParentDir;
-            let mut steps =
-                path.components().skip_while(|step| !matches!(step, Component::Normal(_)));
+            let turns_back = path
+                .components()
+                .skip_while(|step| !matches!(step, Component::Normal(_)))
+                .any(is_up);
             Operand {
                 file: FilePath::new(by_spelling(&folder.join(&path))),
                 unmoved: FilePath::new(by_spelling(&working.join(&path))),
                 access,
                 is_glob,
                 is_relative: path.is_relative(),
-                turns_back: steps.any(is_up),
+                turns_back,
+                is_lost: turns_back && !folder.join(&path).parent().is_some_and(read::is_present),
                 climbs: folder != *working && path.components().any(is_up),
             }
         };
