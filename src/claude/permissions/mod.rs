@@ -4,6 +4,8 @@ mod bash;
 pub mod call;
 pub mod command;
 pub mod decide;
+mod form;
+mod operands;
 pub mod paths;
 pub mod pattern;
 pub mod policy;
@@ -70,6 +72,13 @@ impl PermissionRule {
             pattern: Pattern::of_rule(text, self.behavior),
             ..self.clone()
         }
+    }
+
+    /// A managed file with a malformed deny or ask rule grants nothing: no allow rule, folder or mode.
+    pub fn spoils_grants(&self) -> bool {
+        self.layer == LayerKind::Managed
+            && self.behavior != Behavior::Allow
+            && self.pattern.as_ref().is_err_and(|fault| *fault != Malformed::LowerCase)
     }
 
     /// What stands in its parentheses, if it is a rule for `tool`.

@@ -153,7 +153,7 @@ fn of_matcher(session: &Session<'_>, hook: &Hook, matcher: &Sourced<String>) -> 
             // Another project may have an agent of that very name.
             Some(misspelt(word, Some((*meant).to_owned())).note())
         }
-        (Matched::Agent, Matcher::Regex(_)) => None,
+        (Matched::Agent, Matcher::Regex(_)) | (Matched::Name, _) => None,
     }
 }
 
@@ -192,6 +192,12 @@ fn of_condition(hook: &Hook, condition: &Sourced<String>) -> Option<Diagnostic> 
     let tool = pattern.tool.as_str();
     if several_rules(text).is_some() {
         return Some(fault("it takes one rule").help("give each rule its own hook"));
+    }
+    if pattern.is_beyond_hooks() {
+        return Some(
+            fault("it cannot select a domain, an agent or several MCP tools")
+                .help("use `matcher` for the tool, and let the hook read its input"),
+        );
     }
     if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
         let meant = match near_miss(tool, tools::names()) {
