@@ -17,6 +17,7 @@ mod render;
 mod rules;
 mod scopes;
 mod system;
+mod ui;
 
 fn main() -> std::process::ExitCode {
     cli::run().into()

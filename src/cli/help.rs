@@ -9,7 +9,7 @@ const GROUPS: [(&str, &[&str]); 5] = [
         &["status", "doctor", "fix", "undo", "show", "why", "explain", "actions", "ready"],
     ),
     ("Dotfiles and machines", &["diff", "keep", "deploy", "fleet", "dash"]),
-    ("Watching", &["monitor", "events", "ledger"]),
+    ("Watching", &["tui", "serve", "monitor", "events", "ledger"]),
     (
         "Other frameworks (BoB, gzkit, the-loop)",
         &["reconcile", "ritual", "backup", "warp", "plan", "chores", "check"],

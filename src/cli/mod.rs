@@ -22,8 +22,10 @@ mod output;
 mod ready;
 mod reconcile;
 mod ritual;
+mod serve;
 mod show;
 mod status;
+mod tui;
 mod undo;
 mod warp;
 mod why;
@@ -125,6 +127,10 @@ enum Command {
     Dash(dash::Args),
     /// Show warp-drive runs, or hand over to BoB to start one
     Warp(warp::Args),
+    /// Browse, fix and undo in a full-screen view (writes when you confirm)
+    Tui(tui::Args),
+    /// Serve a live, read-only web page on 127.0.0.1
+    Serve(serve::Args),
     /// Record what changes, notify, and publish a snapshot (writes)
     Monitor(monitor::Args),
     /// Show what the monitor has recorded, newest first
@@ -144,16 +150,14 @@ pub fn run() -> u8 {
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
     let cli = match parsed {
         Ok(cli) => cli,
-        Err(misuse) if misuse.use_stderr() && status::must_succeed(&args) => {
-            let cause = misuse.to_string();
-            return status::say_failure(
-                &Output::new(clap::ColorChoice::Auto, false),
-                cause.trim_start_matches("error: "),
-                None,
-            )
-            .exit_code();
+        Err(help_or_misuse) => {
+            let format = status::must_succeed(&args).filter(|_| help_or_misuse.use_stderr());
+            let Some(format) = format else { help_or_misuse.exit() };
+            let output = Output::new(clap::ColorChoice::Auto, false);
+            let cause = help_or_misuse.to_string();
+            return status::say_failure(&output, cause.trim_start_matches("error: "), format)
+                .exit_code();
         }
-        Err(help_or_misuse) => help_or_misuse.exit(),
     };
     let output = Output::new(cli.color, cli.verbose);
     let verdict = dispatch(cli.command, &output).unwrap_or_else(|error| {
@@ -185,6 +189,8 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
         Command::Fleet(args) => on_site(|site| fleet::run(site, output, &args)),
         Command::Dash(args) => on_site(|site| dash::run(site, output, &args)),
         Command::Warp(args) => on_site(|site| warp::run(site, output, &args)),
+        Command::Tui(_) => tui::run(&Context::capture(&rules::ids())?, output),
+        Command::Serve(args) => serve::run(&Context::capture(&rules::ids())?, output, &args),
         Command::Monitor(args) => monitor::run(Context::capture(&rules::ids())?, output, &args),
         Command::Events(args) => on_site(|site| events::run(site, output, &args)),
         Command::Ledger(args) => ledger::run(&Context::capture(&rules::ids())?, output, &args),

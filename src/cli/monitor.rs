@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::events;
 use super::output::Output;
 use crate::fix::publish;
 use crate::model::verdict::Verdict;
 use crate::monitor::Monitor;
 use crate::project::Site;
+use crate::render::events;
 use crate::scopes::snapshot::Purpose;
 use crate::system::config::Interval;
 use crate::system::context::Context;
@@ -63,7 +63,7 @@ type Warnings = BTreeSet<String>;
 fn round(monitor: &mut Monitor, site: &Site<'_>, output: &Output) -> Result<Warnings> {
     let round = monitor.round(site)?;
     if output.is_terminal {
-        output.draw(|page| round.recorded.iter().for_each(|entry| events::draw(page, entry)))?;
+        output.draw(|page| round.recorded.iter().for_each(|entry| events::line(page, entry)))?;
     }
     let warning = |error| {
         format!(

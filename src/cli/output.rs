@@ -106,10 +106,14 @@ impl Output {
 
     /// A page's text, with its colours only where the terminal and the user want them.
     pub fn coloured_as_chosen(&self, page: &Page) -> String {
-        match AutoStream::new(io::stdout(), self.color).current_choice() {
-            ColorChoice::Never => anstream::adapter::strip_str(page.as_str()).to_string(),
-            _ => page.as_str().to_owned(),
+        match self.has_colour() {
+            true => page.as_str().to_owned(),
+            false => anstream::adapter::strip_str(page.as_str()).to_string(),
         }
+    }
+
+    pub fn has_colour(&self) -> bool {
+        AutoStream::new(io::stdout(), self.color).current_choice() != ColorChoice::Never
     }
 
     /// One line for a pipe; indented for a terminal.

@@ -8,9 +8,10 @@ use crate::system::process::RunError;
 use crate::system::read::FileError;
 
 /// Who started `bob`, which decides what its `PATH` is worth.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Depth {
     /// The user, whose `PATH` is the one that Claude Code will have.
+    #[default]
     Interactive,
     /// A service or SSH, so a program that is missing from `PATH` is only a note.
     Unattended,

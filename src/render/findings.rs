@@ -70,7 +70,7 @@ pub fn fixable_hint<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Opti
     })
 }
 
-fn frame(page: &mut Page, indent: usize, span: &Span, tone: Tone) {
+pub fn frame(page: &mut Page, indent: usize, span: &Span, tone: Tone) {
     let Some(Excerpt { before, marked, after }) =
         span.excerpt().filter(|excerpt| !excerpt.marked.trim().is_empty())
     else {

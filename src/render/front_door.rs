@@ -84,7 +84,7 @@ fn other_machines(page: &mut Page, machines: &[OtherMachine]) {
     }
 }
 
-fn headline(section: &Section, Headline { subject, state, detail }: &Headline) -> Line {
+pub fn headline(section: &Section, Headline { subject, state, detail }: &Headline) -> Line {
     let mut line = Line::from(subject);
     if let Some(state) = state {
         line = line.plain(" ").then(Tone::of(section.verdict), state);
@@ -105,6 +105,7 @@ fn running_here(page: &mut Page, running: &Running) {
         .iter()
         .map(|up| ("dashboard", Line::from(format!("{}  ", up.project)).join(url(&up.url))));
     let rows: Vec<_> = runs
+        .chain(running.served.iter().map(|served| ("bob serve", url(served))))
         .chain(dashboards)
         .chain(running.fleet_url.as_deref().map(|fleet| ("fleet view", url(fleet))))
         .collect();

@@ -53,7 +53,7 @@ fn source(source: &SourceReport) -> String {
     }
 }
 
-pub(super) fn short_commit(commit: &str) -> &str {
+pub fn short_commit(commit: &str) -> &str {
     &commit[..commit.floor_char_boundary(7)]
 }
 

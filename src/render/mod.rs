@@ -2,16 +2,20 @@
 
 pub mod changes;
 pub mod chores;
+pub mod concerns;
 pub mod dash;
 pub mod diff;
+pub mod events;
 pub mod explain;
-mod findings;
+pub mod findings;
 pub mod fleet;
 pub mod fleet_diff;
 pub mod front_door;
-mod host;
+pub mod host;
+mod line;
+pub mod menu_bar;
 pub mod page;
-mod project;
+pub mod project;
 pub mod prometheus;
 pub mod prompt;
 pub mod scoped;

@@ -1,95 +1,23 @@
-//! Text for a terminal. Everything that enters a page is escaped, so no renderer can forget to.
+//! A screen as toned lines. Everything that enters a page is escaped, so no renderer can forget to.
 
-use std::fmt::Display;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use owo_colors::{OwoColorize, Style};
-use tabled::builder::Builder;
-use tabled::settings::object::Columns;
-use tabled::settings::peaker::Priority;
-use tabled::settings::{Padding, Width};
 use unicode_width::UnicodeWidthStr;
 
+pub use super::line::{Line, LongWords, SafeLine, Tone};
 use crate::model::shell::ShellLine;
-use crate::model::text::{printable, with_tilde};
-use crate::model::verdict::Verdict;
+use crate::model::text::with_tilde;
 
-/// What a piece of text means. Its words always say so too.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Tone {
-    Plain,
-    Strong,
-    Dim,
-    Good,
-    Warn,
-    Bad,
-    /// Something to copy, which is shown exactly as it is.
-    Verbatim,
-    /// A line of a file, also shown exactly as it is.
-    Code,
-}
+/// Between two columns of a table.
+const GUTTER: usize = 2;
+const NARROWEST_COLUMN: usize = 2;
 
-impl Tone {
-    pub fn of(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Ok => Self::Good,
-            Verdict::Drift => Self::Warn,
-            Verdict::Error => Self::Bad,
-        }
-    }
-
-    /// A line that starts with `text` in this tone.
-    pub fn text(self, text: impl Display) -> Line {
-        Line::default().then(self, text)
-    }
-
-    fn paint(self, text: &str) -> String {
-        if text.is_empty() {
-            return String::new();
-        }
-        let style = match self {
-            Self::Plain | Self::Code => Style::new(),
-            Self::Strong => Style::new().bold(),
-            Self::Dim => Style::new().dimmed(),
-            Self::Good => Style::new().green(),
-            Self::Warn => Style::new().yellow().bold(),
-            Self::Bad => Style::new().red().bold(),
-            Self::Verbatim => Style::new().cyan(),
-        };
-        text.style(style).to_string()
-    }
-}
-
-/// Pieces of text, each in its tone.
-#[derive(Clone, Debug, Default)]
-pub struct Line(Vec<(Tone, String)>);
-
-impl Line {
-    pub fn then(mut self, tone: Tone, text: impl Display) -> Self {
-        self.0.push((tone, text.to_string()));
-        self
-    }
-
-    pub fn join(mut self, rest: Self) -> Self {
-        self.0.extend(rest.0);
-        self
-    }
-
-    pub fn plain(self, text: impl Display) -> Self {
-        self.then(Tone::Plain, text)
-    }
-}
-
-impl<T: Display> From<T> for Line {
-    fn from(text: T) -> Self {
-        Tone::Plain.text(text)
-    }
-}
-
-/// A screen being written. It always holds colours; the output strips them where they are unwanted.
+/// A screen being written.
 #[derive(Clone, Debug)]
 pub struct Page {
-    text: String,
+    rows: Vec<SafeLine>,
+    ansi: OnceLock<String>,
     width: usize,
     user_home: Option<PathBuf>,
     /// Paths below this folder are shown from it.
@@ -101,7 +29,14 @@ pub struct Page {
 impl Page {
     pub fn new(width: usize, user_home: Option<&Path>) -> Self {
         let user_home = user_home.filter(|home| home.parent().is_some()).map(Path::to_owned);
-        Self { text: String::new(), width, user_home, folder: None, is_verbose: false }
+        let (rows, ansi) = Default::default();
+        Self { rows, ansi, width, user_home, folder: None, is_verbose: false }
+    }
+
+    /// An empty page that shortens paths as this one does.
+    pub fn blank(&self, width: usize) -> Self {
+        let (folder, is_verbose) = (self.folder.clone(), self.is_verbose);
+        Self { folder, is_verbose, ..Self::new(width, self.user_home.as_deref()) }
     }
 
     /// Shows paths below `folder` without it, unless that is the home folder or lies above it.
@@ -115,46 +50,39 @@ impl Page {
         self.width
     }
 
+    pub fn rows(&self) -> &[SafeLine] {
+        &self.rows
+    }
+
+    /// For a terminal, with colours; the output strips them where they are unwanted.
     pub fn as_str(&self) -> &str {
-        &self.text
+        self.ansi.get_or_init(|| self.rows.iter().map(|row| row.ansi() + "\n").collect())
     }
 
     /// An empty line, unless the page is empty or already ends in one.
     pub fn gap(&mut self) {
-        if !self.text.is_empty() && !self.text.ends_with("\n\n") {
-            self.text.push('\n');
+        if self.rows.last().is_some_and(|row| !row.is_empty()) {
+            self.push(0, SafeLine::default());
         }
     }
 
     /// Draws `content` two columns further in.
     pub fn indented(&mut self, content: impl FnOnce(&mut Self)) {
-        let mut inner = Self {
-            text: String::new(),
-            width: self.width.saturating_sub(2),
-            user_home: self.user_home.clone(),
-            folder: self.folder.clone(),
-            is_verbose: self.is_verbose,
-        };
+        let mut inner = self.blank(self.width.saturating_sub(2));
         content(&mut inner);
-        inner.text.lines().for_each(|row| self.push(if row.is_empty() { 0 } else { 2 }, row));
+        inner.rows.into_iter().for_each(|row| self.push(2, row));
     }
 
     /// One line, never broken.
     pub fn line(&mut self, indent: usize, line: impl Into<Line>) {
-        let painted = self.paint(line.into());
-        self.push(indent, &painted);
+        self.push(indent, self.safe(line));
     }
 
     /// Prose, broken at spaces to fit. Lines after the first are indented by `hang` more.
     pub fn wrap(&mut self, indent: usize, hang: usize, line: impl Into<Line>) {
-        let (first, rest) = (" ".repeat(indent), " ".repeat(indent + hang));
-        let options = textwrap::Options::new(self.width)
-            .initial_indent(&first)
-            .subsequent_indent(&rest)
-            .break_words(false)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        for row in textwrap::wrap(&self.paint(line.into()), options) {
-            self.push(0, &row);
+        let room = self.width.saturating_sub(indent);
+        for row in self.safe(line).wrapped(room, hang, LongWords::Overflow) {
+            self.push(indent, row);
         }
     }
 
@@ -165,8 +93,12 @@ impl Page {
 
     /// A label and a command on one line, so that it can be pasted.
     pub fn command(&mut self, indent: usize, label: Line, command: &ShellLine) {
-        let spelt = command.spelt(self.user_home.as_deref());
-        self.line(indent, label.plain(" ").then(Tone::Verbatim, spelt));
+        self.line(indent, label.plain(" ").then(Tone::Verbatim, self.spelt(command)));
+    }
+
+    /// A command as a person would type it.
+    pub fn spelt(&self, command: &ShellLine) -> String {
+        command.spelt(self.user_home.as_deref())
     }
 
     /// Aligned columns that fit the page; the widest gives way first. `header` may be empty.
@@ -176,22 +108,23 @@ impl Page {
         header: &[&str],
         rows: impl IntoIterator<Item = Vec<Line>>,
     ) {
-        let mut builder = Builder::default();
-        if !header.is_empty() {
-            builder.push_record(header.iter().map(|title| self.paint(Tone::Dim.text(title))));
-        }
+        let header = header.iter().map(|title| Tone::Dim.text(title)).collect::<Vec<_>>();
+        let rows: Vec<Vec<_>> = (Some(header).filter(|header| !header.is_empty()).into_iter())
+            .chain(rows)
+            .map(|row| row.into_iter().map(|cell| self.safe(cell)).collect())
+            .collect();
+        let widths = column_widths(&rows, self.width.saturating_sub(indent));
         for row in rows {
-            builder.push_record(row.into_iter().map(|cell| self.paint(cell)));
-        }
-        let mut table = builder.build();
-        table.with(tabled::settings::Style::empty()).with(Padding::new(0, 2, 0, 0));
-        table.modify(Columns::last(), Padding::zero());
-        let room = self.width.saturating_sub(indent).max(table.count_columns() * 4);
-        if table.total_width() > room {
-            table.with(Width::wrap(room).keep_words(true).priority(Priority::max(true)));
-        }
-        for row in table.to_string().lines() {
-            self.push(indent, row);
+            let cells = row.iter().zip(&widths);
+            let cells: Vec<_> =
+                cells.map(|(cell, &width)| cell.wrapped(width, 0, LongWords::Break)).collect();
+            for level in 0..cells.iter().map(Vec::len).max().unwrap_or_default() {
+                let add = |line: SafeLine, (cell, width): (&Vec<SafeLine>, &usize)| {
+                    let part = cell.get(level).cloned().unwrap_or_default();
+                    line.followed_by(part.padded(width + GUTTER))
+                };
+                self.push(indent, cells.iter().zip(&widths).fold(SafeLine::default(), add));
+            }
         }
     }
 
@@ -200,16 +133,14 @@ impl Page {
         indent + text.width() <= self.width
     }
 
-    fn push(&mut self, indent: usize, row: &str) {
-        self.text.extend([&" ".repeat(indent), row.trim_end_matches(' '), "\n"]);
+    fn push(&mut self, indent: usize, row: SafeLine) {
+        self.ansi.take();
+        self.rows.push(SafeLine::default().padded(indent).followed_by(row).without_final_spaces());
     }
 
-    fn paint(&self, line: Line) -> String {
-        let piece = |(tone, text): (Tone, String)| match tone {
-            Tone::Verbatim | Tone::Code => tone.paint(&printable(&text)),
-            _ => tone.paint(&printable(&self.for_people(&text))),
-        };
-        line.0.into_iter().map(piece).collect()
+    /// `line` as this page would hold it: escaped, and with its paths shortened.
+    pub fn safe(&self, line: impl Into<Line>) -> SafeLine {
+        SafeLine::new(line.into(), |text| self.for_people(text))
     }
 
     pub fn for_people(&self, text: &str) -> String {
@@ -221,6 +152,20 @@ impl Page {
         };
         self.user_home.as_ref().map(|home| with_tilde(&text, home)).unwrap_or(text)
     }
+}
+
+fn column_widths(rows: &[Vec<SafeLine>], room: usize) -> Vec<usize> {
+    let columns = rows.iter().map(Vec::len).max().unwrap_or_default();
+    let widest = |column| rows.iter().filter_map(|row| row.get(column)).map(SafeLine::width).max();
+    let mut widths: Vec<_> = (0..columns).filter_map(widest).collect();
+    let needed = widths.iter().sum::<usize>() + GUTTER * columns.saturating_sub(1);
+    for _ in room..needed {
+        match widths.iter_mut().max() {
+            Some(width) if *width > NARROWEST_COLUMN => *width -= 1,
+            _ => break,
+        }
+    }
+    widths
 }
 
 #[cfg(test)]

@@ -11,8 +11,7 @@ use crate::engines::rituals::{RitualState, RitualsDue};
 use crate::model::text::{count, joined};
 use crate::model::time::Stamp;
 
-pub(super) const NO_PROJECTS: &str =
-    "No projects here; `project_roots` in the config says where to look.";
+pub const NO_PROJECTS: &str = "No projects here; `project_roots` in the config says where to look.";
 
 pub fn ready(page: &mut Page, report: &ReadyReport) {
     page.wrap(
@@ -50,7 +49,7 @@ pub fn ready(page: &mut Page, report: &ReadyReport) {
     }
 }
 
-pub(super) fn standing(report: &ReadyReport) -> Line {
+pub fn standing(report: &ReadyReport) -> Line {
     match report.open_steps().count() {
         0 => Tone::Good.text("READY"),
         open => Tone::Warn.text(format!("NOT READY ({open})")),

@@ -4,7 +4,9 @@ use serde_json::Value;
 
 use super::page::{Line, Page, Tone};
 use crate::claude::LayerKind;
-use crate::engines::show::{Item, LayerFile, LoadState, Named, Overview, Setting};
+use crate::engines::show::{
+    HookFields, Item, LayerFile, LoadState, Named, Overview, RuleFields, Setting,
+};
 use crate::model::text::{count, joined, shortened};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
@@ -34,14 +36,8 @@ pub fn screen(page: &mut Page, overview: &Overview, topic: Option<Topic>) {
             layers(page, overview);
             settings(page, overview.settings.iter());
         }
-        Some(topic @ Topic::Permissions) => items(page, topic, &overview.permissions, |rule| {
-            Line::from(format!("{:6}", rule.behavior)).then(Tone::Code, &rule.text)
-        }),
-        Some(topic @ Topic::Hooks) => items(page, topic, &overview.hooks, |hook| {
-            let selection: String =
-                hook.matcher.iter().chain(&hook.condition).map(|text| format!(" {text}")).collect();
-            Line::from(format!("{}{selection}: {}", hook.event, hook.program))
-        }),
+        Some(topic @ Topic::Permissions) => items(page, topic, &overview.permissions, rule_title),
+        Some(topic @ Topic::Hooks) => items(page, topic, &overview.hooks, hook_title),
         Some(topic @ Topic::Mcp) => items(page, topic, &overview.mcp, name),
         Some(topic @ Topic::Plugins) => items(page, topic, &overview.plugins, name),
         Some(topic @ Topic::Skills) => {
@@ -63,7 +59,25 @@ pub fn screen(page: &mut Page, overview: &Overview, topic: Option<Topic>) {
     overview.errors.iter().for_each(|error| page.unread(error));
 }
 
-fn size(bytes: u64) -> String {
+pub fn rule_title(rule: &RuleFields) -> Line {
+    Line::from(format!("{:6}", rule.behavior)).then(Tone::Code, &rule.text)
+}
+
+pub fn hook_title(hook: &HookFields) -> Line {
+    let selection: String =
+        hook.matcher.iter().chain(&hook.condition).map(|text| format!(" {text}")).collect();
+    Line::from(format!("{}{selection}: {}", hook.event, hook.program))
+}
+
+pub fn value(value: &Value) -> String {
+    shortened(&value.as_str().map_or_else(|| value.to_string(), String::from), 40)
+}
+
+pub fn is_worth_a_line(file: &LayerFile) -> bool {
+    file.state != LoadState::Absent && file.layer != LayerKind::Plugin
+}
+
+pub fn size(bytes: u64) -> String {
     if bytes < 1000 { format!("{bytes} B") } else { format!("{} KB", bytes.div_ceil(1000)) }
 }
 
@@ -136,12 +150,10 @@ fn tally<T>(topic: &str, items: &[Item<T>]) -> String {
 }
 
 fn layers(page: &mut Page, overview: &Overview) {
-    let is_worth_a_line =
-        |file: &&LayerFile| file.state != LoadState::Absent && file.layer != LayerKind::Plugin;
     let rows: Vec<_> = overview
         .layers
         .iter()
-        .filter(is_worth_a_line)
+        .filter(|file| is_worth_a_line(file))
         .map(|file| {
             let tone = if file.state == LoadState::Loaded { Tone::Good } else { Tone::Warn };
             vec![file.layer.into(), tone.text(file.state), file.path.display().into()]
@@ -155,15 +167,12 @@ fn layers(page: &mut Page, overview: &Overview) {
 }
 
 fn settings<'a>(page: &mut Page, settings: impl Iterator<Item = &'a Setting>) {
-    let spelt = |value: &Value| {
-        shortened(&value.as_str().map_or_else(|| value.to_string(), String::from), 40)
-    };
     for setting in settings {
         let over = joined(
             setting
                 .overrides
                 .iter()
-                .map(|other| format!("{} in {}", spelt(&other.value), other.layer)),
+                .map(|other| format!("{} in {}", value(&other.value), other.layer)),
         );
         let over = if over.is_empty() { over } else { format!(" (over {over})") };
         let origin = Tone::Dim
@@ -173,7 +182,7 @@ fn settings<'a>(page: &mut Page, settings: impl Iterator<Item = &'a Setting>) {
             0,
             4,
             Line::from(format!("{} = ", setting.key))
-                .then(Tone::Strong, spelt(&setting.value))
+                .then(Tone::Strong, value(&setting.value))
                 .join(origin),
         );
     }

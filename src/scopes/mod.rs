@@ -9,5 +9,6 @@ pub mod host;
 mod next;
 pub mod project;
 pub mod snapshot;
+pub mod standing;
 mod waiting;
 pub mod workspace;

@@ -18,8 +18,8 @@ use crate::system::parallel;
 
 const PROJECTS_PER_THREAD: usize = 2;
 
-pub fn grade(site: &Site<'_>) -> Envelope {
-    let workspace = projects(site, Depth::Interactive);
+pub fn grade(site: &Site<'_>, depth: Depth) -> Envelope {
+    let workspace = projects(site, depth);
     let steps = next::steps(&next::FRONT_DOOR, &needing_a_step(site, &workspace));
     let mut roots: Vec<_> = workspace.projects.iter().map(|it| it.path.to_path_buf()).collect();
     roots.sort();

@@ -12,4 +12,5 @@ pub mod presence;
 pub mod process;
 pub mod read;
 pub mod signals;
+pub mod terminal;
 pub mod write;

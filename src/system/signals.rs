@@ -46,6 +46,13 @@ impl Supervisor {
         self.state().interrupted
     }
 
+    /// Ends the running children, and starts no more.
+    pub fn end_all(&self) {
+        let mut state = self.state();
+        state.interrupted = true;
+        state.groups.iter().for_each(|group| _ = kill_process_group(*group, Signal::KILL));
+    }
+
     /// Sleeps for `span`, or until a signal comes.
     pub fn sleep(&self, span: Duration) {
         drop(

@@ -1,16 +1,20 @@
 """What must hold. A claim names jobs of its group, as `groups` builds them."""
 
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import Enum
 
 import groups
+import screens
+from measure import Probe
+from world import Job
 
 
 class Metric(Enum):
     TIME = "ms"
     MEMORY = "MiB"
+    LOAD = "%"
     OUTPUT = "KB"
 
 
@@ -53,7 +57,7 @@ class Claim:
 
 @dataclass(frozen=True)
 class Group:
-    build: Callable[[groups.Bench], groups.Jobs]
+    build: Callable[[groups.Bench], Mapping[str, Job | Probe]]
     claims: tuple[Claim, ...]
 
 
@@ -68,6 +72,10 @@ def memory(work: str, job: str, against: str | None, bound: Bound) -> Claim:
 def output(work: str, job: str, kilobytes: int) -> Claim:
     bound = under(kilobytes, Metric.OUTPUT)
     return Claim(f"{work}: size", Metric.OUTPUT, job, None, bound)
+
+
+def below(work: str, job: str, limit: int, metric: Metric) -> Claim:
+    return Claim(work, metric, job, None, under(limit, metric))
 
 
 def tenfold(work: str, larger: str, smaller: str) -> tuple[Claim, Claim]:
@@ -155,6 +163,27 @@ GROUPS = {
     "watch": Group(
         groups.watch,
         (memory("`--watch`, 1,000 rounds", "1,000 rounds", "100 rounds", SAME),),
+    ),
+    "tui": Group(
+        screens.tui,
+        (
+            time("TUI, first frame", "first frame", "front door", at_most(2)),
+            below("TUI, a key among 5,000 findings", "key", 16, Metric.TIME),
+            below("TUI, idle: share of a core", "idle", 1, Metric.LOAD),
+        ),
+    ),
+    "serve": Group(
+        screens.serve,
+        (
+            memory(
+                "Server, 100 streams and 10,000 requests",
+                "10,000 requests",
+                "2,000 requests",
+                SAME,
+            ),
+            time("Page, 1,000 machines", "1,000 machines", "100 machines", LINEAR),
+            output("Page, 1,000 machines", "page size", 100),
+        ),
     ),
     "ledger": Group(
         groups.ledger,

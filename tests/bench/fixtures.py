@@ -167,6 +167,12 @@ def heavy_session(world: World, project: Path, rules: int) -> None:
     require(size >= 1_000_000, f"the state file has 1 MB, not {size} bytes")
 
 
+def missing_hooks(world: World, count: int) -> None:
+    """One finding for each."""
+    hooks = [{"type": "command", "command": f"~/hook-{n}.sh"} for n in range(count)]
+    world.write_json(".claude/settings.json", {"hooks": {"Stop": [{"hooks": hooks}]}})
+
+
 def stored_machines(world: World, count: int, projects_each: int) -> None:
     """Copies of this machine's own snapshot, under other names, in a share."""
     snapshot = world.json(world.bob, "fleet", "snapshot", "--json")

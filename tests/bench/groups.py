@@ -31,7 +31,7 @@ def _front_door_job(world: World, project: Path, machines: int) -> Job:
     return world.job(world.bob, folder=project, says=green)
 
 
-def _typical_machine(world: World, projects: int, machines: int) -> Path:
+def typical_machine(world: World, projects: int, machines: int) -> Path:
     fixtures.typical_home(world)
     project = fixtures.projects(world, projects)
     fixtures.stored_machines(world, machines, projects)
@@ -40,7 +40,7 @@ def _typical_machine(world: World, projects: int, machines: int) -> Path:
 
 def front_door(bench: Bench) -> Jobs:
     world = bench.world("front-door")
-    project = _typical_machine(world, projects=1, machines=3)
+    project = typical_machine(world, projects=1, machines=3)
     git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
     agnix = (bench.peers["agnix"], "--target", "claude-code", world.home / ".claude")
     checked = world.json(*agnix, "--format", "json", folder=project)["files_checked"]
@@ -59,7 +59,7 @@ def heavy(bench: Bench) -> Jobs:
     jobs = {}
     for rules in (3_000, 300):
         world = bench.world(f"heavy-{rules}")
-        project = _typical_machine(world, projects=1, machines=3)
+        project = typical_machine(world, projects=1, machines=3)
         fixtures.heavy_session(world, project, rules)
         jobs[f"{rules:,} rules"] = _front_door_job(world, project, machines=3)
     git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
@@ -122,7 +122,7 @@ def fleet(bench: Bench) -> Jobs:
     jobs = {}
     for machines in (100, 1_000):
         world = bench.world(f"fleet-{machines}")
-        project = _typical_machine(world, projects=20, machines=machines)
+        project = typical_machine(world, projects=20, machines=machines)
         stored = (bench.bob, "status", "--scope", "fleet", "--no-live")
         jobs[f"{machines:,} machines"] = world.job(
             *stored, says=f"machine-{machines - 1} "
@@ -141,10 +141,10 @@ def large_snapshots(bench: Bench) -> Jobs:
     )
     jobs = {}
     for name, world in (("typical", typical), ("heavy", heavy_one)):
-        project = _typical_machine(world, projects=1, machines=1_000)
+        project = typical_machine(world, projects=1, machines=1_000)
         jobs[name] = _front_door_job(world, project, machines=1_000)
     model = bench.world("heavy-model")
-    fixtures.heavy_session(model, _typical_machine(model, 1, machines=0), rules=300)
+    fixtures.heavy_session(model, typical_machine(model, 1, machines=0), rules=300)
     inventory = model.json(bench.bob, "fleet", "snapshot", "--json")["inventory"]
     fixtures.replace_inventories(heavy_one, inventory)
     return jobs
@@ -152,7 +152,7 @@ def large_snapshots(bench: Bench) -> Jobs:
 
 def long_ledger(bench: Bench) -> Jobs:
     world = bench.world("long-ledger")
-    project = _typical_machine(world, projects=1, machines=3)
+    project = typical_machine(world, projects=1, machines=3)
     fixtures.ledger(world, 100_000)
     git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
     brief = (bench.bob, "status", "--format=brief")
@@ -255,7 +255,7 @@ def workspace(bench: Bench) -> Jobs:
 
 def watch(bench: Bench) -> Jobs:
     world = bench.world("watch")
-    project = _typical_machine(world, projects=1, machines=3)
+    project = typical_machine(world, projects=1, machines=3)
     # A line is printed only on a change. This engine makes one in every round.
     world.stand_in("changing", "echo $$")
     world.configure(

@@ -4,7 +4,7 @@ import json
 import shlex
 import statistics
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -24,6 +24,13 @@ class Effort:
 # hyperfine fills three seconds with as many runs as fit between these bounds.
 FULL = Effort(("--warmup=2", "--min-runs=5", "--max-runs=500"), memory_runs=3)
 QUICK = Effort(("--runs=2",), memory_runs=1)
+
+
+@dataclass(frozen=True)
+class Probe:
+    """Takes a figure by itself, where there is no command that ends."""
+
+    take: Callable[[], float]
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ sys.dont_write_bytecode = True
 import report
 from claims import GROUPS, Group, Metric
 from groups import Bench
-from measure import FULL, QUICK, Meter
+from measure import FULL, QUICK, Meter, Probe
 from peers import Peers, build_bob
-from world import BenchError
+from world import BenchError, Job
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -47,11 +47,15 @@ def measure(
     # Otherwise the new fixtures are written to disk in the middle of a timing.
     os.sync()
     for name, job in jobs.items():
-        if show_commands:
+        if show_commands and isinstance(job, Job):
             print(f"  # {name}\n  {job}", file=sys.stderr)
     for claim in group.claims:
-        sides = [jobs[name] for name in (claim.job, claim.against) if name]
+        named = [jobs[name] for name in (claim.job, claim.against) if name]
+        sides = [side for side in named if isinstance(side, Job)]
+        probes = [side for side in named if isinstance(side, Probe)]
         match claim.metric:
+            case _ if probes:
+                yield report.Result(claim, *(probe.take() for probe in probes))
             case Metric.TIME:
                 for job in sides:
                     meter.run_once(job)

@@ -7,12 +7,12 @@ use serde_json::{Value, json};
 
 use crate::world::{BOB, GUARD, SCRIPT, World, ago, hooks, section};
 
-fn in_repository(path: &str) -> PathBuf {
+pub fn in_repository(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
 #[track_caller]
-fn assert_current(path: &str, generated: &str) {
+pub fn assert_current(path: &str, generated: &str) {
     let file = in_repository(path);
     if std::env::var_os("BOB_BLESS").is_some() {
         fs::create_dir_all(file.parent().unwrap()).unwrap();

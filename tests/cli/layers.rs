@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Lowest first. A module imports only those before it.
-const LAYERS: [&str; 15] = [
+const LAYERS: [&str; 16] = [
     "model",
     "diagnostic",
     "system",
@@ -18,13 +18,14 @@ const LAYERS: [&str; 15] = [
     "fix",
     "monitor",
     "render",
+    "ui",
     "cli",
 ];
 
 /// Modules that only these places may import.
 const RESERVED: [(&str, &[&str]); 4] = [
-    ("system::write", &["fix/", "monitor/", "rules/examples.rs"]),
-    ("monitor", &["monitor/", "cli/"]),
+    ("system::write", &["fix/", "monitor/", "rules/examples.rs", "cli/serve.rs"]),
+    ("monitor", &["monitor/", "render/events.rs", "ui/", "cli/"]),
     ("engines::chores", &["engines/chores/", "adapters/chores.rs", "cli/chores.rs"]),
     ("engines::work_items", &["engines/work_items/", "adapters/work_items.rs", "cli/check.rs"]),
 ];

@@ -22,6 +22,7 @@ mod project;
 mod real;
 mod rituals;
 mod running;
+mod screens;
 mod session;
 mod source;
 mod stored;

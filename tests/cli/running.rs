@@ -63,6 +63,19 @@ fn the_best_url_is_taken() {
         url("Running", true, route("a.ts.net:443", "/", format!("other:{port}"))),
         format!("http://a.ts.net:{port}/warp")
     );
+    let service = route("shop.ts.net:443", "/", format!("localhost:{port}"));
+    assert_eq!(
+        url("Running", true, json!({"Services": {"svc:shop": service}})),
+        "https://shop.ts.net/warp"
+    );
+    for (path, public) in [
+        ("/warp", "https://a.ts.net/d".to_owned()),
+        ("/war", format!("http://a.ts.net:{port}/warp")),
+        ("/api/", format!("http://a.ts.net:{port}/warp")),
+    ] {
+        let serve = route("a.ts.net:443", "/d", format!("http://127.0.0.1:{port}{path}"));
+        assert_eq!(url("Running", true, serve), public);
+    }
     assert_eq!(url("Running", false, json!({})), format!("http://100.64.0.7:{port}/warp"));
     assert_eq!(url("Stopped", true, json!({})), format!("http://localhost:{port}/warp"));
 }

@@ -16,12 +16,14 @@ use super::output::{JsonFlag, Output};
 use super::ready::{Folder, project_name};
 use crate::envelope::{Envelope, Scope};
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::{Depth, Site};
+use crate::render::menu_bar::{Dialect, Menu};
 use crate::render::page::Page;
 use crate::rules;
 use crate::scopes::front_door::Options;
+use crate::scopes::standing::Standing;
 use crate::system::config::Interval;
-use crate::system::context::Context;
+use crate::system::context::{Context, Variables};
 use crate::{render, scopes};
 
 const EXAMPLES: &str = "\
@@ -32,7 +34,7 @@ Examples:
   bob status --scope project --dry-run   This project in full, before bob ready
   bob status --format line               One line for a prompt or a status line
 
-Exit codes: 0 ok, 1 drift, 2 error or usage error; line and brief always exit 0";
+Exit codes: 0 ok, 1 drift, 2 error or usage error; line, brief, xbar and waybar always exit 0";
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
@@ -84,24 +86,38 @@ pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
     match (report(output, args), args.format.filter(|format| format.always_succeeds())) {
         (result, None) => result,
         (Ok(_), Some(_)) => Ok(Verdict::Ok),
-        (Err(error), format) => Ok(say_failure(output, &format!("{error:#}"), format)),
+        (Err(error), Some(format)) => Ok(say_failure(output, &format!("{error:#}"), format)),
     }
 }
 
-/// Whether a command line that does not parse asks for a format that always exits 0.
-pub fn must_succeed(args: &[OsString]) -> bool {
+/// The format that a command line which does not parse asks for, if that one always exits 0.
+pub fn must_succeed(args: &[OsString]) -> Option<Format> {
     let words: Vec<_> =
         args.iter().filter_map(|arg| arg.to_str()).flat_map(|arg| arg.splitn(2, '=')).collect();
-    let always_succeeds = |name| Format::from_str(name, false).is_ok_and(Format::always_succeeds);
-    words.contains(&"status")
-        && words.windows(2).any(|pair| pair[0] == "--format" && always_succeeds(pair[1]))
+    let named = words.windows(2).filter(|pair| pair[0] == "--format");
+    let mut formats = named.filter_map(|pair| Format::from_str(pair[1], false).ok());
+    formats.find(|format| format.always_succeeds() && words.contains(&"status"))
 }
 
 /// Reports a failure in the text of such a format.
-pub fn say_failure(output: &Output, cause: &str, format: Option<Format>) -> Verdict {
-    let longest = if format == Some(Format::Brief) { 1000 } else { 64 };
-    let _ = output.draw(|page| render::prompt::failure(page, cause, longest));
+pub fn say_failure(output: &Output, cause: &str, format: Format) -> Verdict {
+    let _ = match format {
+        Format::Xbar | Format::Waybar => {
+            print_menu(output, &Menu::of_failure(&output.page(), cause), format)
+        }
+        Format::Brief => output.draw(|page| render::prompt::failure(page, cause, 1000)),
+        _ => output.draw(|page| render::prompt::failure(page, cause, 64)),
+    };
     Verdict::Ok
+}
+
+fn print_menu(output: &Output, menu: &Menu, format: Format) -> Result<()> {
+    if format == Format::Waybar {
+        return output.text(&menu.waybar());
+    }
+    let variables = Variables::capture();
+    let dialect = Dialect::detect(|name| variables.get(name).is_some());
+    output.text(&menu.xbar(dialect, std::env::current_exe().ok().as_deref()))
 }
 
 fn report(output: &Output, args: &Args) -> Result<Verdict> {
@@ -109,6 +125,18 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
     let context = Context::capture(&rules::ids())?;
     let (subject, format) = match request {
         Request::Report { subject, format } => (subject, format),
+        Request::MenuBar(format) => {
+            // A bar's PATH is not the one that Claude Code will have.
+            let options = Options {
+                live: args.live,
+                other_projects: true,
+                depth: Depth::Unattended,
+                ..Options::default()
+            };
+            let standing = Standing::grade(&Site::new(&context), options);
+            print_menu(output, &Menu::of(&output.page(), &standing), format)?;
+            return Ok(Verdict::Ok);
+        }
         Request::View(choice) => return dash::show(&Site::new(&context), output, &choice),
     };
     if args.watch {
@@ -147,7 +175,7 @@ fn grade(context: &Context, args: &Args, subject: Subject, format: Format) -> Re
             }
             envelope
         }
-        Subject::Workspace => scopes::workspace::grade(site),
+        Subject::Workspace => scopes::workspace::grade(site, Depth::Interactive),
         Subject::Host => scopes::host::grade(site, &args.host.request(site)?),
         Subject::Project => scopes::project::grade(
             site,

@@ -26,12 +26,17 @@ pub enum Format {
     Brief,
     /// Gauges for node_exporter's textfile collector
     Prometheus,
+    /// A menu of the whole machine, for SwiftBar, xbar or Argos
+    Xbar,
+    /// The same for a custom module of Waybar
+    Waybar,
 }
 
 impl Format {
     /// Claude Code reads a hook's exit code 2 as "deny", and blanks a status line on any failure.
+    /// A menu bar hides the item.
     pub fn always_succeeds(self) -> bool {
-        matches!(self, Self::Line | Self::Brief)
+        matches!(self, Self::Line | Self::Brief | Self::Xbar | Self::Waybar)
     }
 }
 
@@ -55,6 +60,8 @@ pub enum Request {
         subject: Subject,
         format: Format,
     },
+    /// The front door and the workspace together.
+    MenuBar(Format),
     /// One of the views of `bob dash status`.
     View(Choice),
 }
@@ -70,9 +77,10 @@ impl Request {
             (true, _) => Format::Json,
             (false, format) => format.unwrap_or(Format::Table),
         };
-        if args.watch && matches!(format, Format::Brief | Format::Prometheus) {
+        if args.watch && !matches!(format, Format::Table | Format::Json | Format::Line) {
             bail!("--watch cannot print --format {format}\nUse table, json or line.");
         }
+        let is_menu_bar = matches!(format, Format::Xbar | Format::Waybar);
         let subject = match (view, args.scope) {
             (Some((flag, _)), _) if format != Format::Table || args.watch => {
                 bail!(
@@ -80,6 +88,10 @@ impl Request {
                 )
             }
             (Some((_, choice)), _) => return Ok(Self::View(choice)),
+            (None, Some(scope)) if is_menu_bar => {
+                bail!("--format {format} shows the whole machine\nLeave out --scope {scope}.")
+            }
+            (None, None) if is_menu_bar => return Ok(Self::MenuBar(format)),
             (None, None) if args.workspace => Subject::Workspace,
             (None, None) => Subject::FrontDoor { live: args.live },
             (None, Some(ScopeName::Host)) => Subject::Host,

@@ -1,5 +1,6 @@
-//! What is running here: warp-drive runs, and dashboards with the URLs that reach them.
+//! What is running here: warp-drive runs, `bob serve`, and dashboards with the URLs that reach them.
 
+pub mod servers;
 mod urls;
 
 use schemars::JsonSchema;
@@ -16,6 +17,9 @@ pub struct Running {
     pub dashboards: Vec<DashboardLink>,
     /// The first dashboard's fleet page.
     pub fleet_url: Option<String>,
+    /// The address of each `bob serve`, without its token.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub served: Vec<String>,
     /// Warp-drive state files that could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub errors: Vec<String>,
@@ -46,6 +50,7 @@ pub fn here(site: &Site<'_>) -> Running {
     Running {
         warp: runs.going,
         errors: runs.errors.iter().map(ToString::to_string).collect(),
+        served: servers::ports(site.context).into_iter().map(servers::url).collect(),
         dashboards: dashboards.collect(),
         fleet_url: up.first().map(|first| tailnet.urls(first.port, "/bob").best().to_owned()),
     }

@@ -15,6 +15,8 @@ use crate::system::process::Program;
 use crate::system::{json, parallel, read};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(1);
+/// On macOS the app puts nothing on `PATH`, but its own program answers as the command does.
+const PROGRAMS: [&str; 2] = ["tailscale", "/Applications/Tailscale.app/Contents/MacOS/Tailscale"];
 const LOOPBACK_HOSTS: [&str; 4] = ["", "127.0.0.1", "localhost", "[::1]"];
 
 /// Every way to one page, best first.
@@ -45,9 +47,12 @@ pub struct Tailnet {
 
 impl Tailnet {
     pub fn ask(context: &Context) -> Self {
+        let installed = PROGRAMS.iter().find_map(|name| context.find_program(Path::new(name)));
         let ask = |args: [&str; 3]| {
-            let answer = Program::new(context, "tailscale")
+            let answer = Program::new(context, installed.as_ref()?)
                 .args(args)
+                // Otherwise the app may open its window.
+                .env(&[("TAILSCALE_BE_CLI", "1")])
                 .within(ANSWER_WITHIN)
                 .output()
                 .ok()?;
@@ -66,14 +71,11 @@ impl Tailnet {
 
     pub fn urls(&self, port: u16, page: &str) -> Urls {
         let direct = |host: &str| format!("http://{host}:{port}{page}");
-        let sessions =
-            self.serve["Foreground"].as_object().into_iter().flat_map(|sessions| sessions.values());
+        let sessions = [&self.serve].into_iter().chain(values(&self.serve["Foreground"]));
+        let mut tables =
+            sessions.flat_map(|routes| [routes].into_iter().chain(values(&routes["Services"])));
         Urls {
-            serve: [&self.serve]
-                .into_iter()
-                .chain(sessions)
-                .find_map(|routes| route_to(routes, port))
-                .map(|base| base + page),
+            serve: tables.find_map(|routes| route_to(routes, port, page)),
             magicdns: self.dns_name().map(direct),
             tailnet_ip: self.address().as_deref().map(direct),
             localhost: direct("localhost"),
@@ -100,12 +102,17 @@ impl Tailnet {
     }
 }
 
-/// The public base URL that `routes` forwards to the local `port`.
-fn route_to(routes: &Value, port: u16) -> Option<String> {
+fn values(object: &Value) -> impl Iterator<Item = &Value> {
+    object.as_object().into_iter().flat_map(|object| object.values())
+}
+
+/// The public URL that `routes` forwards to `page` on the local `port`.
+fn route_to(routes: &Value, port: u16, page: &str) -> Option<String> {
     routes["Web"].as_object()?.iter().find_map(|(address, site)| {
-        let mut handlers = site["Handlers"].as_object()?.iter();
-        let (mount, _) = handlers
-            .find(|(_, handler)| handler["Proxy"].as_str().and_then(local_port) == Some(port))?;
+        let path = site["Handlers"].as_object()?.iter().find_map(|(mount, handler)| {
+            let rest = below_target(handler["Proxy"].as_str()?, port, page)?;
+            Some(format!("{}{rest}", mount.trim_end_matches('/')))
+        })?;
         let (host, public_port) = address.rsplit_once(':')?;
         let (scheme, usual_port) = if routes["TCP"][public_port]["HTTP"] == true {
             ("http", "80")
@@ -113,13 +120,17 @@ fn route_to(routes: &Value, port: u16) -> Option<String> {
             ("https", "443")
         };
         let authority = if public_port == usual_port { host } else { address };
-        Some(format!("{scheme}://{authority}{}", mount.trim_end_matches('/')))
+        Some(format!("{scheme}://{authority}{path}"))
     })
 }
 
-/// A proxy target is a URL, `host:port`, or only a port.
-fn local_port(target: &str) -> Option<u16> {
-    let address = target.rsplit("://").next()?.trim_end_matches('/');
-    let (host, port) = address.rsplit_once(':').unwrap_or(("", address));
-    port.parse().ok().filter(|_| LOOPBACK_HOSTS.contains(&host))
+/// What is left of `page` after a proxy target's own path; `None` if the target leads elsewhere.
+/// A target is a URL, `host:port`, or only a port.
+fn below_target<'a>(target: &str, port: u16, page: &'a str) -> Option<&'a str> {
+    let target = target.split_once("://").map_or(target, |(_, rest)| rest);
+    let (address, path) = target.split_at(target.find('/').unwrap_or(target.len()));
+    let (host, target_port) = address.rsplit_once(':').unwrap_or(("", address));
+    let rest = page.strip_prefix(path.trim_end_matches('/'))?;
+    let is_here = LOOPBACK_HOSTS.contains(&host) && target_port.parse() == Ok(port);
+    (is_here && (rest.is_empty() || rest.starts_with('/'))).then_some(rest)
 }

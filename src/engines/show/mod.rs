@@ -6,8 +6,10 @@ mod settings;
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 
-use self::report::{HookFields, MemoryFields, RuleFields};
-pub use self::report::{Item, LayerFile, LoadState, Named, Overview, SCHEMA, Setting};
+use self::report::MemoryFields;
+pub use self::report::{
+    HookFields, Item, LayerFile, LoadState, Named, Overview, RuleFields, SCHEMA, Setting,
+};
 use crate::claude::extensions::{ExtensionKind, Listed};
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::mcp::{Server, ServerState};

@@ -26,7 +26,7 @@ use crate::system::config::{Engine, EngineScope};
 use crate::system::presence;
 use crate::system::{access, git, parallel};
 
-/// How much of the front door a surface needs. The verdict and the next step never depend on it.
+/// How much of the front door a surface needs, and who is asking.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Options {
     /// Grade the project now, ask the other machines, and run engines that use the network.
@@ -39,6 +39,7 @@ pub struct Options {
     pub other_projects: bool,
     /// Add the project's rituals and chores.
     pub reminders: bool,
+    pub depth: Depth,
 }
 
 pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
@@ -59,7 +60,7 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         false => lines::engine(engine, external::run(context, engine, root)),
     };
     let host_line =
-        || lines::host(adapters::host::section(site, &host::Request::whole(Depth::Interactive)));
+        || lines::host(adapters::host::section(site, &host::Request::whole(options.depth)));
     let local = || {
         let project = site.project_here();
         let reminders =
@@ -113,7 +114,7 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
 
 fn project_line(site: &Site<'_>, project: Option<&Project<'_>>, options: Options) -> Line {
     let Some(project) = project else { return lines::no_project() };
-    let current = ready::grade(site, project, Depth::Interactive);
+    let current = ready::grade(site, project, options.depth);
     // A recorded verdict says nothing about a file that cannot be read now.
     let is_unknown = current.unreadable().is_some_and(|finding| !finding.is_the_hosts());
     let mut line = match options.live || !can_be_recorded(project) || is_unknown {

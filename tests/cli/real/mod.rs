@@ -1,5 +1,6 @@
 //! Tests against the real outside programs. `.ci/run` installs them and runs these with `--ignored`.
 
+mod browser;
 mod deployers;
 mod gh;
 mod prometheus;

@@ -5,3 +5,4 @@ mod items;
 mod words;
 
 pub use self::comparison::{FleetDiff, OwnSetUp, SCHEMA};
+pub use self::items::Aspect;

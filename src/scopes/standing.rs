@@ -1,0 +1,59 @@
+//! The whole machine: the front door and the workspace side by side. The TUI, the web page and the
+//! menu bars show this, since they are not tied to one project.
+
+use super::{front_door, workspace};
+use crate::adapters::Document;
+use crate::adapters::composed::Workspace;
+use crate::engines::ready::ReadyReport;
+use crate::envelope::{Envelope, Level};
+use crate::model::next::{NextStep, Reason};
+use crate::project::Site;
+
+pub struct Standing {
+    pub front_door: Envelope,
+    pub workspace: Envelope,
+}
+
+impl Standing {
+    pub fn grade(site: &Site<'_>, options: front_door::Options) -> Self {
+        let front_door = front_door::grade(site, options);
+        Self { front_door, workspace: workspace::grade(site, options.depth) }
+    }
+
+    /// The worse of the two.
+    pub fn level(&self) -> Level {
+        match (self.front_door.level, self.workspace.level) {
+            (Level::Limited, _) | (_, Level::Limited) => Level::Limited,
+            (Level::Attention, _) | (_, Level::Attention) => Level::Attention,
+            (Level::Healthy, Level::Healthy) => Level::Healthy,
+        }
+    }
+
+    /// The front door's step, or else the workspace's. `None` when neither has one.
+    pub fn next(&self) -> Option<&NextStep> {
+        let mut steps = self.front_door.next.iter().chain(&self.workspace.next);
+        steps.find(|step| step.finding != Reason::AllGreen)
+    }
+
+    /// Worst first. The project here is among them, also when the workspace does not know it.
+    pub fn projects(&self) -> Vec<&ReadyReport> {
+        let mut all = Vec::from_iter(self.report().into_iter().flat_map(|it| &it.projects));
+        let here = self.front_door.sections.iter().find_map(|section| section.current.as_ref());
+        if let Some(here) = here.filter(|here| all.iter().all(|other| other.path != here.path)) {
+            all.insert(if here.ready { all.len() } else { 0 }, here);
+        }
+        all
+    }
+
+    /// What could not be read while looking for projects.
+    pub fn unread(&self) -> &[String] {
+        self.report().map_or(&[], |report| &report.problems)
+    }
+
+    fn report(&self) -> Option<&Workspace> {
+        self.workspace.documents().find_map(|document| match document {
+            Document::Workspace(report) => Some(report),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,74 @@
+//! All that one check finds.
+
+use std::collections::VecDeque;
+use std::path::Path;
+use std::sync::Arc;
+
+use crate::engines::fleet::Row;
+use crate::engines::fleet::diff::FleetDiff;
+use crate::envelope::Envelope;
+use crate::model::section::BuiltIn;
+use crate::monitor::event::Entry;
+use crate::monitor::ledger;
+use crate::project::Site;
+use crate::render::concerns::Concern;
+use crate::scopes::fleet;
+use crate::scopes::standing::Standing;
+
+/// `bob events` has the rest.
+const MOST_EVENTS: usize = 500;
+
+pub struct Survey {
+    pub standing: Standing,
+    pub concerns: Vec<Concern>,
+    pub compared: Compared,
+    pub history: Arc<History>,
+}
+
+/// This machine against the stored snapshot of each other one.
+#[derive(Default)]
+pub struct Compared {
+    pub own_commit: Option<String>,
+    diffs: Vec<Arc<FleetDiff>>,
+}
+
+impl Compared {
+    pub fn of(site: &Site<'_>, front_door: &Envelope) -> Self {
+        if others(front_door).next().is_none() {
+            return Self::default();
+        }
+        let own = fleet::own_set_up(site);
+        let diffs = others(front_door).map(|row| FleetDiff::of(&own, row).into()).collect();
+        Self { own_commit: own.commit, diffs }
+    }
+}
+
+impl Survey {
+    pub fn other_machines(&self) -> impl Iterator<Item = (&Row, &Arc<FleetDiff>)> {
+        others(&self.standing.front_door).zip(&self.compared.diffs)
+    }
+
+    pub fn fleet_error(&self) -> Option<&str> {
+        let mut sections = self.standing.front_door.sections.iter();
+        sections.find(|section| section.is(BuiltIn::Fleet))?.error.as_deref()
+    }
+}
+
+fn others(front_door: &Envelope) -> impl Iterator<Item = &Row> {
+    front_door.fleet_rows().filter(|row| !row.is_own)
+}
+
+/// The newest events first, or why none can be trusted.
+pub type History = Result<Vec<Entry>, String>;
+
+pub fn history(path: &Path) -> History {
+    let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, _: &[u8]| {
+        newest.push_front(entry);
+        newest.truncate(MOST_EVENTS);
+    };
+    let (reading, newest) = ledger::read(path, keep_newest).map_err(|error| error.to_string())?;
+    match reading.complaint(path) {
+        Some(complaint) => Err(format!("{complaint}. Run bob ledger verify.")),
+        None => Ok(newest.into()),
+    }
+}

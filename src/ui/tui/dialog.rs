@@ -1,0 +1,164 @@
+//! Asking before a change, and the diff that a finding's detail shows.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::app::{App, Effect, Mode};
+use super::keys::Intent;
+use super::listing::{Drawing, drawing};
+use super::operation::{Conclusion, Operation, Proposal};
+use super::worker::Job;
+use crate::render::page::{Line, Tone};
+
+/// The steps of one change.
+pub enum Dialog {
+    /// No key agrees to anything yet, so typing ahead cannot apply a diff that was never shown.
+    Planning(Arc<Operation>),
+    Asking(Proposal),
+    Writing,
+    /// There was nothing to do, or it did not all succeed.
+    Telling(Drawing),
+}
+
+/// The diff of one entry's fix.
+pub struct Preview {
+    key: String,
+    /// `None` once a new check has made `diff` doubtful.
+    asked: Option<Arc<Operation>>,
+    diff: Option<Drawing>,
+}
+
+impl Preview {
+    pub fn diff_of(&self, key: &str) -> Option<&Drawing> {
+        self.diff.as_ref().filter(|_| self.key == key)
+    }
+
+    pub fn outdate(&mut self) {
+        self.asked = None;
+    }
+}
+
+impl Dialog {
+    pub fn title(&self) -> &'static str {
+        match self {
+            Self::Asking(proposal) => match *proposal.operation {
+                Operation::Fix(..) => "Apply this fix?",
+                Operation::Undo => "Undo this?",
+            },
+            Self::Planning(_) | Self::Writing | Self::Telling(_) => "",
+        }
+    }
+
+    pub fn content(&self) -> Drawing {
+        let busy = |text| drawing(move |page| page.line(0, Tone::Dim.text(text)));
+        match self {
+            Self::Planning(_) => busy("Planning…"),
+            Self::Writing => busy("Writing…"),
+            Self::Asking(Proposal { whole: content, .. }) | Self::Telling(content) => {
+                content.clone()
+            }
+        }
+    }
+
+    pub fn hints(&self) -> Vec<(&'static str, &'static str)> {
+        match self {
+            Self::Planning(_) => vec![("Esc", "cancel")],
+            Self::Asking(_) => vec![("j/k", "scroll"), ("y", "yes"), ("n", "no")],
+            Self::Writing => Vec::new(),
+            Self::Telling(_) => vec![("j/k", "scroll"), ("Esc", "back")],
+        }
+    }
+
+    fn of_proposal(proposal: Proposal) -> Self {
+        if proposal.essence.is_some() {
+            Self::Asking(proposal)
+        } else {
+            Self::Telling(proposal.whole)
+        }
+    }
+
+    fn of_error(error: &anyhow::Error) -> Self {
+        let message = format!("{error:#}");
+        Self::Telling(drawing(move |page| {
+            page.line(0, Tone::Bad.text("error"));
+            message.lines().for_each(|line| page.wrap(2, 0, line));
+        }))
+    }
+}
+
+impl App {
+    /// The selection's fix, if `bob fix` has one.
+    pub fn fix(&self) -> Option<Operation> {
+        let concern = self.selected()?.concern.as_ref()?;
+        Some(Operation::Fix(concern.fixable()?.clone().into(), concern.session.clone()))
+    }
+
+    pub fn begin(&mut self, operation: Operation) -> Effect {
+        let operation = Arc::new(operation);
+        // The worker answers only the newest question.
+        self.preview.iter_mut().for_each(Preview::outdate);
+        self.enter(Mode::Dialog(Dialog::Planning(Arc::clone(&operation))));
+        Effect::Ask(Job::Propose(operation))
+    }
+
+    pub fn answer(&mut self, intent: Option<Intent>) -> Option<Effect> {
+        match (&self.mode, intent) {
+            (Mode::Dialog(Dialog::Asking(proposal)), Some(Intent::CopyOrAgree)) => {
+                let job = Job::CarryOut(proposal.clone());
+                self.enter(Mode::Dialog(Dialog::Writing));
+                return Some(Effect::Ask(job));
+            }
+            (Mode::Dialog(Dialog::Writing), _) => {}
+            (Mode::Dialog(Dialog::Telling(_)), _)
+            | (_, Some(Intent::Back | Intent::Quit | Intent::Decline)) => {
+                self.enter(Mode::Browsing);
+            }
+            _ => {}
+        }
+        None
+    }
+
+    /// Asks for the selection's diff, unless that has been done.
+    pub fn wanted_preview(&mut self) -> Option<Job> {
+        let operation = Arc::new(self.fix().filter(|_| !matches!(self.mode, Mode::Dialog(_)))?);
+        let key = self.selected()?.key.clone();
+        let known = self.preview.take().filter(|preview| preview.key == key);
+        let preview =
+            self.preview.insert(known.unwrap_or(Preview { key, asked: None, diff: None }));
+        if preview.asked.is_some() {
+            return None;
+        }
+        preview.asked = Some(Arc::clone(&operation));
+        Some(Job::Propose(operation))
+    }
+
+    pub fn proposed(&mut self, operation: &Arc<Operation>, proposal: Result<Proposal>) {
+        let is_this = |asked: &Arc<Operation>| Arc::ptr_eq(asked, operation);
+        if matches!(&self.mode, Mode::Dialog(Dialog::Planning(asked)) if is_this(asked)) {
+            let dialog =
+                proposal.map_or_else(|error| Dialog::of_error(&error), Dialog::of_proposal);
+            self.enter(Mode::Dialog(dialog));
+        } else if let Some(preview) = &mut self.preview
+            && preview.asked.as_ref().is_some_and(is_this)
+        {
+            preview.diff = proposal.ok().map(|proposal| proposal.diff);
+        }
+    }
+
+    pub fn concluded(&mut self, conclusion: Result<Conclusion>) {
+        self.is_checking = true;
+        let (mode, notice): (_, Option<Line>) = match conclusion {
+            Ok(Conclusion::Done(line)) => (Mode::Browsing, Some(line)),
+            Ok(Conclusion::Outdated(proposal)) => {
+                let hint = if proposal.essence.is_some() { " y agrees to this diff." } else { "" };
+                let notice = Tone::Warn.text("Files changed meanwhile.").plain(hint);
+                (Mode::Dialog(Dialog::of_proposal(proposal)), Some(notice))
+            }
+            Ok(Conclusion::Incomplete(report)) => (Mode::Dialog(Dialog::Telling(report)), None),
+            Err(error) => (Mode::Dialog(Dialog::of_error(&error)), None),
+        };
+        self.enter(mode);
+        self.notice = notice;
+    }
+}

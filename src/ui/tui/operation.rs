@@ -1,0 +1,128 @@
+//! The two things that the TUI can write: one finding's fix, and undo. Each is shown before it is made.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+
+use super::listing::{Drawing, drawing};
+use crate::diagnostic::Finding;
+use crate::fix::mend::{Mending, Request, Selection, mend};
+use crate::fix::report::Changes;
+use crate::fix::undo::{Undoing, undo};
+use crate::model::text::count;
+use crate::render::changes;
+use crate::render::page::{Line, Page, Tone};
+use crate::system::context::Context;
+
+pub enum Operation {
+    /// With the folder whose session has the finding, unless it is the home's.
+    Fix(Box<Finding>, Option<PathBuf>),
+    Undo,
+}
+
+/// What an operation would do now.
+#[derive(Clone)]
+pub struct Proposal {
+    pub operation: Arc<Operation>,
+    /// Only the changes to files.
+    pub diff: Drawing,
+    pub whole: Drawing,
+    /// Equal for two plans that look the same. `None` where there is nothing to do.
+    pub essence: Option<String>,
+}
+
+pub enum Conclusion {
+    Done(Line),
+    /// Files changed after the diff was shown, so nothing was written.
+    Outdated(Proposal),
+    /// Some of it failed or was left out.
+    Incomplete(Drawing),
+}
+
+enum Report {
+    Fix(Mending),
+    Undo(Undoing),
+}
+
+impl Report {
+    fn of(context: &Context, operation: &Operation, dry_run: bool) -> Result<Self> {
+        Ok(match operation {
+            Operation::Undo => Self::Undo(undo(context, dry_run)?),
+            Operation::Fix(finding, session) => {
+                let selection = Selection::One(finding.clone());
+                let projects = Vec::from_iter(session.clone());
+                Self::Fix(mend(context, &Request { selection, projects, dry_run })?)
+            }
+        })
+    }
+
+    fn changes(&self) -> &Changes {
+        match self {
+            Self::Fix(mending) => &mending.changes,
+            Self::Undo(undoing) => &undoing.changes,
+        }
+    }
+
+    fn essence(&self) -> Option<String> {
+        let changes = &self.changes().changes;
+        match self {
+            Self::Fix(_) => (!changes.is_empty()).then(|| format!("{changes:?}")),
+            Self::Undo(undoing) => Some(format!("{:?} {changes:?}", undoing.entry.as_ref()?)),
+        }
+    }
+
+    fn draw_diff(&self, page: &mut Page) {
+        changes::files(page, self.changes());
+        if let Self::Fix(mending) = self {
+            mending.refused.iter().for_each(|reason| page.wrap(2, 2, Tone::Warn.text(reason)));
+        }
+    }
+
+    /// Unlike `bob fix`, this does not go on to list every other problem.
+    fn draw(&self, page: &mut Page) {
+        match self {
+            Self::Undo(undoing) => changes::undoing(page, undoing),
+            Self::Fix(mending) => {
+                mending.fixed.iter().for_each(|finding| page.wrap(0, 2, &finding.message));
+                page.gap();
+                self.draw_diff(page);
+                if mending.changes.changes.is_empty() {
+                    page.gap();
+                    page.line(0, "No file changes.");
+                }
+            }
+        }
+    }
+}
+
+/// Writes nothing.
+pub fn propose(context: &Context, operation: Arc<Operation>) -> Result<Proposal> {
+    let report = Arc::new(Report::of(context, &operation, true)?);
+    let (essence, for_diff) = (report.essence(), Arc::clone(&report));
+    Ok(Proposal {
+        operation,
+        diff: drawing(move |page| for_diff.draw_diff(page)),
+        whole: drawing(move |page| report.draw(page)),
+        essence,
+    })
+}
+
+pub fn carry_out(context: &Context, agreed: Proposal) -> Result<Conclusion> {
+    let present = propose(context, Arc::clone(&agreed.operation))?;
+    if present.essence != agreed.essence {
+        return Ok(Conclusion::Outdated(present));
+    }
+    let report = Report::of(context, &agreed.operation, false)?;
+    let Changes { changes, errors, .. } = report.changes();
+    let files = count(changes.len(), "file");
+    Ok(match &report {
+        Report::Fix(_) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
+            Tone::Good.text("✓ Fixed").plain(format!(" in {files}. u takes it back.")),
+        ),
+        Report::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {
+            Conclusion::Done(Tone::Good.text("✓ Undone").plain(format!(" in {files}.")))
+        }
+        _ => Conclusion::Incomplete(drawing(move |page| report.draw(page))),
+    })
+}

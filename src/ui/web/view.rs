@@ -1,0 +1,225 @@
+//! What the templates show. Text enters them as a `SafeLine` or a string, and they escape it.
+
+use askama::Template;
+
+use crate::diagnostic::{Finding, Rule};
+use crate::engines::ready::{ReadyReport, Step};
+use crate::envelope::Level;
+use crate::model::next::NextStep;
+use crate::model::text::count;
+use crate::monitor::event::Entry;
+use crate::render::concerns::{self, Concern, Urgency};
+use crate::render::page::{Line, Page, SafeLine, Tone};
+use crate::render::{events, findings, project};
+use crate::ui::matrix::Matrix;
+use crate::ui::survey::Survey;
+
+/// A longer page is slow to load and of no use to read.
+const MOST_CONCERNS: usize = 100;
+const MOST_PROJECTS: usize = 60;
+const MOST_EVENTS: usize = 20;
+
+/// Code frames are cut to this. Prose is left for the browser to break.
+const FRAME_WIDTH: usize = 110;
+
+/// The whole document.
+#[derive(Template)]
+#[template(path = "frame.html", config = "src/ui/web/askama.toml")]
+pub struct Frame<'a> {
+    pub content: &'a Content,
+    pub version: &'a str,
+}
+
+/// The part that is replaced when something changes.
+#[derive(Template)]
+#[template(path = "content.html", config = "src/ui/web/askama.toml")]
+pub struct Content {
+    machine: String,
+    level: Level,
+    tally: String,
+    next: Option<Advice>,
+    /// The front door's lines.
+    sections: Vec<(Tone, SafeLine)>,
+    problems: Capped<Card>,
+    waiting: Capped<Card>,
+    notes: Capped<Card>,
+    /// `None` when nothing could be checked.
+    rest: Option<Rest>,
+}
+
+struct Rest {
+    projects: Capped<ProjectTile>,
+    ready: usize,
+    matrix: Result<Matrix, SafeLine>,
+    events: Result<Capped<Moment>, SafeLine>,
+}
+
+struct Capped<T> {
+    shown: Vec<T>,
+    all: usize,
+}
+
+impl<T> Capped<T> {
+    fn of<I>(items: impl IntoIterator<Item = I>, most: usize, show: impl Fn(I) -> T) -> Self {
+        let mut items = items.into_iter();
+        let shown: Vec<_> = items.by_ref().take(most).map(show).collect();
+        Self { all: shown.len() + items.count(), shown }
+    }
+
+    fn left_out(&self) -> usize {
+        self.all - self.shown.len()
+    }
+}
+
+struct Advice {
+    why: SafeLine,
+    command: Option<String>,
+}
+
+struct Card {
+    scope: SafeLine,
+    urgency: Urgency,
+    message: SafeLine,
+    rule: Option<&'static Rule>,
+    place: Option<SafeLine>,
+    frame: Vec<SafeLine>,
+    remarks: Vec<SafeLine>,
+    command: Option<String>,
+}
+
+struct ProjectTile {
+    name: SafeLine,
+    path: SafeLine,
+    standing: SafeLine,
+    open_steps: Vec<String>,
+}
+
+struct Moment {
+    at: String,
+    ago: String,
+    what: SafeLine,
+}
+
+impl Content {
+    pub fn of(page: &Page, survey: &Survey) -> Self {
+        let Survey { standing, concerns, history, .. } = survey;
+        let envelope = &standing.front_door;
+        let sections = concerns::headlines(envelope).into_iter();
+        let moment = |entry: &Entry| Moment {
+            at: entry.at.to_string(),
+            ago: entry.at.relative_to(envelope.generated_at),
+            what: page.safe(events::sentence(entry)),
+        };
+        let rest = Rest {
+            projects: Capped::of(standing.projects(), MOST_PROJECTS, |report| tile(page, report)),
+            ready: standing.projects().iter().filter(|report| report.ready).count(),
+            matrix: Matrix::of(page, survey),
+            events: match &**history {
+                Ok(entries) => Ok(Capped::of(entries, MOST_EVENTS, moment)),
+                Err(cause) => Err(page.safe(cause)),
+            },
+        };
+        Self {
+            machine: envelope.machine.to_string(),
+            next: standing.next().map(|step| advice(page, step)),
+            sections: sections.map(|(tone, line)| (tone, page.safe(line))).collect(),
+            rest: Some(rest),
+            ..Self::of_concerns(page, standing.level(), concerns)
+        }
+    }
+
+    pub fn of_failure(page: &Page, cause: &str) -> Self {
+        let concern = Concern::error("config", &cause.replace('\n', ". "));
+        Self::of_concerns(page, Level::Limited, &[concern])
+    }
+
+    fn of_concerns(page: &Page, level: Level, concerns: &[Concern]) -> Self {
+        let cards = |is_wanted: fn(Urgency) -> bool| {
+            let wanted = concerns.iter().filter(|concern| is_wanted(concern.urgency));
+            Capped::of(wanted, MOST_CONCERNS, |concern| card(page, concern))
+        };
+        Self {
+            machine: String::new(),
+            level,
+            tally: concerns::tally(concerns),
+            next: None,
+            sections: Vec::new(),
+            problems: cards(Urgency::is_problem),
+            waiting: cards(|urgency| urgency == Urgency::Waiting),
+            notes: cards(|urgency| urgency == Urgency::Note),
+            rest: None,
+        }
+    }
+
+    fn heading(&self) -> &'static str {
+        match self.level {
+            Level::Healthy => "Healthy",
+            Level::Attention => "Needs attention",
+            Level::Limited => "Limited",
+        }
+    }
+
+    /// For the browser's tab.
+    fn title(&self) -> String {
+        let state = match self.problems.all {
+            0 => self.heading().to_owned(),
+            problems => count(problems, "problem"),
+        };
+        format!("{state} · bob {}", self.machine)
+    }
+}
+
+fn advice(page: &Page, step: &NextStep) -> Advice {
+    let command = step.command.as_ref().map(|command| page.spelt(command));
+    Advice { why: prose(page, &step.why), command }
+}
+
+fn card(page: &Page, concern: &Concern) -> Card {
+    let finding = concern.finding.as_ref();
+    let span = finding.and_then(|finding| finding.diagnostic.span.as_ref());
+    let mut frame = page.blank(FRAME_WIDTH);
+    span.iter().for_each(|span| findings::frame(&mut frame, 0, span, concern.urgency.tone()));
+    let location = finding.and_then(|finding| finding.diagnostic.location.as_ref());
+    let remarks = finding.into_iter().flat_map(remarks);
+    Card {
+        scope: page.safe(&concern.scope),
+        urgency: concern.urgency,
+        message: prose(page, &concern.statement()),
+        rule: finding.map(|finding| finding.id),
+        place: location.map(|location| page.safe(location)),
+        frame: frame.rows().to_vec(),
+        remarks: remarks.map(|remark| prose(page, &remark)).collect(),
+        command: concern.command.as_ref().map(|command| page.spelt(command)),
+    }
+}
+
+fn remarks(finding: &Finding) -> impl Iterator<Item = String> {
+    let related = finding.diagnostic.related.first();
+    let ignored = finding.ignored.as_ref().map(|ignored| ignored.reason.as_deref());
+    let remarks = [
+        ignored.map(|reason| format!("ignored: {}", reason.unwrap_or("in the config"))),
+        related.map(|(span, role)| format!("{role}: {}", span.location())),
+        finding.diagnostic.unfixable.as_ref().map(|cause| format!("no fix is offered: {cause}")),
+        finding.help.as_ref().map(|help| format!("help: {help}")),
+    ];
+    remarks.into_iter().flatten()
+}
+
+/// Text between a pair of backticks is set as code.
+fn prose(page: &Page, text: &str) -> SafeLine {
+    let text = page.for_people(text);
+    if !text.matches('`').count().is_multiple_of(2) {
+        return page.safe(text);
+    }
+    let parts = [Tone::Plain, Tone::Code].into_iter().cycle().zip(text.split('`'));
+    page.safe(parts.fold(Line::default(), |line, (tone, part)| line.then(tone, part)))
+}
+
+fn tile(page: &Page, report: &ReadyReport) -> ProjectTile {
+    ProjectTile {
+        name: page.safe(&report.name),
+        path: page.safe(report.path.display()),
+        standing: page.safe(project::standing(report)),
+        open_steps: report.open_steps().map(|Step { name, .. }| name.to_string()).collect(),
+    }
+}

@@ -1,0 +1,198 @@
+//! `bob serve`.
+
+use std::io::Write;
+use std::net::TcpListener;
+
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+
+use super::server::Server;
+use super::{GUARD_FILE, guarded, healthy, troubled};
+use crate::world::{NOW, World, hooks};
+
+#[test]
+fn it_serves_the_front_door_and_every_part_of_the_page() {
+    let world = troubled(&["laptop", "studio"]);
+    let server = Server::start(&world);
+    let envelope: Value = serde_json::from_str(&server.get("/status.json").body).unwrap();
+    assert_eq!(envelope, world.bob("status --json").json());
+    let page = server.get("/").body;
+    for part in [
+        "<h1>Needs attention</h1>",
+        "<code>chmod +x ~/.claude/hooks/guard.sh</code>",
+        "&#34;Write(**/.env)&#34;",
+        "project blog",
+        "<mark>no such rule</mark>",
+        ">2m ago</time>",
+    ] {
+        assert!(page.contains(part), "{part} is not in {page}");
+    }
+}
+
+#[test]
+fn a_broken_project_elsewhere_is_not_called_healthy() {
+    let world = healthy(&[]);
+    let server = Server::start(&world);
+    assert!(server.get("/").body.contains("<h1>Healthy</h1>"));
+    world.write("code/blog/.claude/settings.json", "{,}");
+    let page = server.get("/").body;
+    assert!(page.contains("<h1>Needs attention</h1>") && page.contains("bob ready ~/code/blog"));
+}
+
+#[test]
+fn a_large_fleet_shares_columns_and_what_is_unknown_is_not_called_alike() {
+    let world = healthy(&["laptop"]);
+    let own: Value = serde_json::from_str(&world.read("share/farm-01.json")).unwrap();
+    for number in 0..30 {
+        let mut snapshot = own.clone();
+        snapshot["machine"] = json!(format!("twin-{number}"));
+        world.write_json(format!("share/twin-{number}.json"), &snapshot);
+    }
+    let old = json!({"schema": "bob-fleet-snapshot/1", "machine": "old", "generated_at": NOW});
+    world.write_json("share/old.json", &old);
+    let page = Server::start(&world).get("/").body;
+    assert_eq!(page.matches("<th scope=\"col\">").count(), 3);
+    for part in ["farm-01<small>and 30 more", "<mark>no such rule<", "not known\">?<", "older bob"]
+    {
+        assert!(page.contains(part), "{part} is not in {page}");
+    }
+}
+
+#[test]
+fn what_waits_is_listed_and_is_no_problem() {
+    let world = healthy(&["laptop", "stranger"]);
+    world.config("[fleet]\nshare = '~/share'\n[[fleet.machines]]\nname = 'laptop'\n");
+    let page = Server::start(&world).get("/").body;
+    for part in ["no problems, 1 waiting", "<code>bob fleet diff stranger</code>"] {
+        assert!(page.contains(part), "{part} is not in {page}");
+    }
+    assert_eq!(world.bob("status --format waybar").json()["text"], "bob ! 1");
+}
+
+#[test]
+fn only_its_own_user_and_page_get_an_answer() {
+    let world = World::new();
+    let server = Server::start(&world);
+    let (host, cookie) = (&*server.host(), &*server.cookie());
+    let foreign_host = format!("Host: localhost.example.invalid:{}", server.port);
+    let with_user = format!("Host: localhost@127.0.0.1:{}", server.port);
+    let refused: [&[&str]; 8] = [
+        &[host],
+        &[host, &cookie[..cookie.len() - 1]],
+        &[cookie],
+        &[&foreign_host, cookie],
+        &[&with_user, cookie],
+        &[host, cookie, "Origin: http://example.invalid"],
+        &[host, cookie, "Origin: http://127.0.0.1:1"],
+        &[host, cookie, "Origin: null"],
+    ];
+    for path in ["/", "/?token=", "/status.json", "/changes", "/page.css", "/nothing"] {
+        for headers in refused {
+            let answer = server.ask(&format!("GET {path}"), headers);
+            assert_eq!(answer.status, 403, "{path} {headers:?}");
+            assert!(answer.head.contains("default-src 'none'"));
+        }
+    }
+    assert_eq!(server.ask("POST /", &[host, cookie]).status, 405);
+    assert_eq!(server.get("/../.claude/settings.json").status, 404);
+    let head = server.ask("HEAD /", &[host, cookie]);
+    assert_eq!((head.status, &*head.body), (200, ""));
+    assert_ne!(Server::start(&world).token, server.token);
+}
+
+#[test]
+fn the_token_buys_a_cookie_also_through_a_tunnel_from_another_port() {
+    let world = World::new();
+    let server = Server::start(&world);
+    let (host, token) = ("Host: localhost:9000", &server.token);
+    let first = server.ask(&format!("GET /?token={token}"), &[host]);
+    let cookie = format!("bob-9000={token}");
+    assert!(first.head.contains(&format!("{cookie}; Path=/; HttpOnly; SameSite=Strict")));
+    assert!(!first.body.contains(token));
+    let own = [host, "Origin: http://localhost:9000", &format!("Cookie: {cookie}")];
+    assert_eq!(server.ask("GET /page.js", &own).status, 200);
+}
+
+#[test]
+fn names_stay_text_and_secrets_stay_out() {
+    let mut world = World::new();
+    world.project("<b>shop");
+    world.link(".claude/skills/<img src=x>\x1b[2J\u{202e}", "/gone");
+    world.write(".claude/settings.json", hooks(&["/gone.sh --key s3cret"]).to_string());
+    let page = Server::start(&world).get("/").body;
+    assert!(page.contains(r"&#60;img src=x&#62;\u{1b}[2J\u{202e}"), "{page}");
+    for unwanted in ["<img src=x", "<b>shop", "\x1b", "\u{202e}", "s3cret"] {
+        assert!(!page.contains(unwanted), "{unwanted}");
+    }
+}
+
+#[test]
+fn a_change_is_announced_although_another_client_never_reads() {
+    let world = guarded();
+    let server = Server::start(&world);
+    let mut deaf = server.send("GET /changes", &[&server.host(), &server.cookie()]);
+    deaf.write_all(b"GET / HT").unwrap();
+    let mut versions = server.versions();
+    let sound = versions.next().unwrap();
+    world.chmod(GUARD_FILE, 0o644);
+    let broken = versions.next().unwrap();
+    assert!(server.get("/").body.contains(&broken) && broken != sound);
+    world.chmod(GUARD_FILE, 0o755);
+    assert_eq!(versions.next().unwrap(), sound);
+}
+
+#[test]
+fn clients_share_a_check_and_without_one_nothing_is_checked() {
+    let world = World::new();
+    world.program("counted", "exit 0");
+    world.config("[[engines]]\nname = 'counted'\ncommand = ['counted']\n");
+    let server = Server::start(&world);
+    assert_eq!(server.get("/page.css").status, 200);
+    assert_eq!(world.calls("counted").len(), 0);
+    let streams: Vec<_> = (0..20).map(|_| server.versions()).collect();
+    assert_eq!(streams.into_iter().filter_map(|mut stream| stream.next()).count(), 20);
+    assert!((1..=2).contains(&world.calls("counted").len()));
+}
+
+#[test]
+fn a_config_that_breaks_is_shown_until_it_is_mended() {
+    let world = World::new();
+    let server = Server::start(&world);
+    let mut versions = server.versions();
+    let sound = versions.next();
+    world.config("not toml [");
+    assert_ne!(versions.next(), sound);
+    let page = server.get("/").body;
+    assert!(page.contains("<h1>Limited</h1>") && page.contains("config.toml:1"), "{page}");
+    assert_eq!(server.get("/status.json").status, 503);
+    world.config("");
+    assert_eq!(versions.next(), sound);
+}
+
+#[test]
+fn a_port_that_is_taken_is_named() {
+    let taken = TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    let run = World::new().bob(&format!("serve --port {port}")).exits(2);
+    assert_eq!(run.says(&format!("{port}: address already in use")).says("--port 0").out, "");
+}
+
+#[test]
+fn it_is_listed_only_while_it_runs_and_writes_nothing_else() {
+    for signal in [Signal::TERM, Signal::KILL] {
+        let mut world = guarded();
+        world.set("BOB_STATE_DIR", world.root.join("state"));
+        let before = world.fingerprint();
+        let mut server = Server::start(&world);
+        let _open = server.versions().next();
+        let listed =
+            world.bob("status").says(&format!("bob serve http://127.0.0.1:{}/", server.port));
+        assert!(!listed.out.contains(&server.token));
+        kill_process(Pid::from_child(&server.child), signal).unwrap();
+        assert_eq!(server.child.wait().unwrap().success(), signal == Signal::TERM);
+        assert_eq!(world.bob("status --json").json()["running"]["served"], json!(null));
+        assert_eq!(world.fingerprint(), before);
+        let _next = Server::start(&world);
+        assert_eq!(std::fs::read_dir(world.root.join("state/serving")).unwrap().count(), 1);
+    }
+}
