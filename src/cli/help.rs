@@ -10,7 +10,7 @@ const GROUPS: [(&str, &[&str]); 6] = [
     ),
     ("Teams", &["lint", "after-edit"]),
     ("Dotfiles and machines", &["diff", "keep", "deploy", "fleet", "dash"]),
-    ("Watching", &["monitor", "events", "ledger"]),
+    ("Watching", &["tui", "serve", "monitor", "events", "ledger"]),
     (
         "Other frameworks (BoB, gzkit, the-loop)",
         &["reconcile", "ritual", "backup", "warp", "plan", "chores", "check"],

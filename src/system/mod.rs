@@ -13,4 +13,5 @@ pub mod process;
 pub mod read;
 pub mod shared;
 pub mod signals;
+pub mod terminal;
 pub mod write;

@@ -25,6 +25,7 @@ mod real;
 mod rituals;
 mod running;
 mod secrets;
+mod screens;
 mod session;
 mod shipped;
 mod source;

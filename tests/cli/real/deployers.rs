@@ -382,7 +382,7 @@ fn stow_restows_what_keep_brought_back() {
 #[ignore = "needs stow"]
 fn what_stows_options_ignore_or_rename_is_not_missing() {
     let world = stowed(Folding::None);
-    world.write(".stowrc", "--ignore='\\.draft'\n--dotfiles\n");
+    world.write(".stowrc", "--ignore=\\.draft\n--dotfiles\n");
     for name in ["a.draft", "CVS/Root", "dot-env"] {
         world.write(format!("{PACKAGE}/skills/pdf/{name}"), "Text.\n");
     }
