@@ -14,7 +14,7 @@ use super::front_matter::{Field, FrontMatter};
 use crate::diagnostic::{Redaction, SourceFile};
 use crate::model::path::name_of;
 use crate::model::text::{MASK, mask_command, mask_secrets, mask_url, pattern};
-use crate::system::json::{JsonFile, JsonType, Node};
+use crate::system::json::{self, JsonFile, JsonType, Node};
 use crate::system::read;
 
 /// Nothing below these is shown but the names of keys.
@@ -70,7 +70,10 @@ pub fn is_a_name(key: &str) -> bool {
 }
 
 pub fn in_json(text: &str) -> Vec<Redaction> {
-    let source = SourceFile::new("".as_ref(), text.to_owned(), None);
+    // A trailing comma leaves no doubt about what each string is.
+    let mut mended = text.to_owned();
+    json::trailing_commas(text).into_iter().for_each(|at| mended.replace_range(at..=at, " "));
+    let source = SourceFile::new("".as_ref(), mended, None);
     let mut redactions = Vec::new();
     match JsonFile::parse(source) {
         Ok(Ok(file)) => redact(file.root(), "", false, &mut redactions),
@@ -255,6 +258,12 @@ mod tests {
                 .iter()
                 .all(|kept| shown.contains(kept))
         );
+    }
+
+    #[test]
+    fn a_trailing_comma_hides_no_more() {
+        let shown = as_shown(r#"{"model": "opus", "env": {"A": "s3cret",},}"#, in_json);
+        assert_eq!(shown, "{\"model\": \"opus\", \"env\": {\"A\": \"***\",},}\n");
     }
 
     #[test]

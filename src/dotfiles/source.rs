@@ -279,12 +279,21 @@ fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
 fn unfolded_link(home: &Path) -> Option<OutLink> {
     let of_entry = |name: &str| {
         let entries = read::unsorted_entries(&home.join(name)).ok()?;
-        let link = entries.iter().find(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))?;
+        let link =
+            entries.iter().find(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))?;
         let written = link.path().read_link().ok().filter(|written| written.is_relative())?;
         let target = read::real_path(&home.join(name).join(written));
-        let tree = target.ancestors().nth(2).filter(|tree| tree.join(name).join(link.file_name()) == target)?;
-        let is_package = (tree.ends_with(".claude") || tree.ends_with("dot-claude")) && !git::is_root(folder_of(tree));
-        is_package.then(|| OutLink { tree: Some(tree.to_owned()), target: target.clone(), is_telling: false })
+        let tree = target
+            .ancestors()
+            .nth(2)
+            .filter(|tree| tree.join(name).join(link.file_name()) == target)?;
+        let is_package = (tree.ends_with(".claude") || tree.ends_with("dot-claude"))
+            && !git::is_root(folder_of(tree));
+        is_package.then(|| OutLink {
+            tree: Some(tree.to_owned()),
+            target: target.clone(),
+            is_telling: false,
+        })
     };
     ["hooks", "commands", "agents", "rules"].into_iter().find_map(of_entry)
 }

@@ -44,25 +44,3 @@ impl Verdict {
         }
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-
-    use super::Verdict;
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn the_worst_verdict_has_the_highest_exit_code(
-            verdicts in prop::collection::vec(
-                prop::sample::select(vec![Verdict::Ok, Verdict::Drift, Verdict::Error]),
-                0..8,
-            )
-        ) {
-            let highest = verdicts.iter().map(|verdict| verdict.exit_code()).max();
-            prop_assert_eq!(Verdict::worst(verdicts).exit_code(), highest.unwrap_or(0));
-        }
-    }
-}

@@ -12,7 +12,7 @@ use crate::envelope::{Envelope, Level, OtherMachine};
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, some_of};
 use crate::model::verdict::Verdict;
-use crate::rules::offer::command_for;
+use crate::rules::offer::bob_fix;
 use crate::scopes::standing::Standing;
 
 /// Worst first.
@@ -95,9 +95,10 @@ impl Concern {
         };
         let (mut finding, session) = (finding.clone(), project.map(|(_, folder)| folder));
         // This may be pasted in any folder, so it names the project.
-        if finding.fixable && !finding.mutates {
-            (finding.fix, finding.mutates) =
-                (Some(command_for(&finding.diagnostic, session)), true);
+        for rule in [None, Some(finding.id)] {
+            if finding.fix == Some(bob_fix(rule, None)) {
+                finding.fix = Some(bob_fix(rule, session));
+            }
         }
         Self {
             scope,

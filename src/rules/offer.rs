@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::claude::state::StateFile;
-use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Safety};
+use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Rule, Safety};
 use crate::dotfiles::base::journal_folder;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
@@ -38,21 +38,24 @@ pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &m
     let is_offered = diagnostic.certain && fix.ops.iter().all(is_own);
     let elsewhere =
         project.map(|project| project.root.as_path()).filter(|root| site.root_here() != Some(root));
-    let in_project = |command: ShellLine| {
-        elsewhere.into_iter().fold(command, |command, root| command.syntax("--project").path(root))
-    };
-    let command = match (&fix.ops[..], fix.safety) {
-        ([Op::MakeExecutable(script)], _) => Some(ShellLine::new("chmod +x").path(script)),
+    let command = match &fix.ops[..] {
+        [Op::MakeExecutable(script)] => Some(ShellLine::new("chmod +x").path(script)),
         _ if !is_offered || refusals(site).contains(&refusal_key(diagnostic)) => None,
-        (_, Safety::Safe) if diagnostic.is_drift() => Some(in_project(ShellLine::new("bob fix"))),
+        _ if fix.safety == Safety::Safe && diagnostic.is_drift() => Some(bob_fix(None, elsewhere)),
         // What grants something is not for pasting without a look.
         _ if fix.edits_text() => None,
-        _ => Some(in_project(ShellLine::new("bob fix").arg(diagnostic.rule.id))),
+        _ => Some(bob_fix(Some(diagnostic.rule), elsewhere)),
     };
     let by_hand = || Remedy::inspect(fix.ops.first().map_or(Path::new("."), Op::path));
     diagnostic.remedy =
         command.map(Remedy::Run).or(diagnostic.remedy.take()).or_else(|| Some(by_hand()));
     diagnostic.fix = Some(fix).filter(|_| is_offered);
+}
+
+/// The `bob fix` of every safe fix, or of one rule's.
+pub fn bob_fix(rule: Option<&Rule>, project: Option<&Path>) -> ShellLine {
+    let command = rule.iter().fold(ShellLine::new("bob fix"), |line, rule| line.arg(rule.id));
+    project.into_iter().fold(command, |line, root| line.syntax("--project").path(root))
 }
 
 /// Lists, a line each, the fixes that the last `bob fix` could not prove. Those are for a person.

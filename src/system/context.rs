@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, anyhow};
 use chrono::{DateTime, Utc};
 
-use super::config::{Config, ConfigPlace, MachineName};
+use super::config::{Config, ConfigPlace, MachineName, NO_FILE};
 use super::read;
 use super::signals::Supervisor;
 use crate::diagnostic::Preferences;
@@ -73,7 +73,7 @@ impl Context {
     /// For a result that one person's config must not change.
     pub fn capture_without_config() -> Result<Self> {
         let mut variables = Variables::capture();
-        variables.0.insert("BOB_CONFIG".into(), "/dev/null".into());
+        variables.0.insert("BOB_CONFIG".into(), NO_FILE.into());
         let user_home = std::env::home_dir().unwrap_or_else(|| NO_HOME.into());
         let cwd = std::env::current_dir().context("the working directory is gone")?;
         Self::new(variables, cwd, &user_home, &[])
@@ -83,7 +83,7 @@ impl Context {
     /// `PATH` stays, for starting git and a shell.
     pub fn on_any_machine(&self, home: Option<&Path>) -> Result<Self> {
         let kept = self.var("PATH").map(|path| ("PATH", path));
-        let set = [("BOB_CONFIG", "/dev/null".as_ref()), ("BOB_MANAGED_DIR", NO_HOME.as_ref())];
+        let set = [("BOB_CONFIG", NO_FILE.as_ref()), ("BOB_MANAGED_DIR", NO_HOME.as_ref())];
         let all = set.into_iter().chain(kept).chain(home.map(|home| ("BOB_HOME", home.as_ref())));
         let variables = Variables(all.map(|(name, value)| (name.into(), value.into())).collect());
         Self::new(variables, self.cwd.clone(), Path::new(NO_HOME), &[])

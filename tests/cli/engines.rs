@@ -9,7 +9,7 @@ const BY_POINTER: &str =
 
 fn with_engine(more: &str, body: &str) -> World {
     let world = World::new();
-    world.config(&format!("timeout = '1s'\n[[engines]]\nname = 'sync'\nscope = 'host'\ncommand = ['sync-tool', 'status']\n{more}\n"));
+    world.config(&format!("timeout = '60s'\n[[engines]]\nname = 'sync'\nscope = 'host'\ncommand = ['sync-tool', 'status']\n{more}\n"));
     world.program("sync-tool", body);
     world
 }
@@ -60,7 +60,6 @@ fn a_pointer_reads_the_verdict_and_an_unlisted_value_is_an_error() {
 #[test]
 fn an_engine_that_misbehaves_is_one_error_section() {
     for (more, body, cause) in [
-        ("", "sleep 60 & sleep 60", "timed out after 1s"),
         ("", "head -c 70000000 /dev/zero", "sync-tool"),
         ("", r"printf '\377\000'", "not text"),
         (BY_POINTER, "echo garbage", "not JSON"),
@@ -73,8 +72,18 @@ fn an_engine_that_misbehaves_is_one_error_section() {
 }
 
 #[test]
+fn an_engine_that_hangs_is_cut_off() {
+    let world = with_engine("", "sleep 60 & sleep 60");
+    world.config(
+        "timeout = '1s'\n[[engines]]\nname = 'sync'\nscope = 'host'\ncommand = ['sync-tool']\n",
+    );
+    let envelope = world.bob("status --json").says("timed out after 1s").json();
+    assert_eq!(section(&envelope, "sync")["verdict"], "error");
+}
+
+#[test]
 fn a_helper_that_an_engine_leaves_behind_does_not_hold_up_its_answer() {
-    with_engine("graded = true", "sleep 60 & echo done").bob("status").exits(0).says("sync OK");
+    with_engine("graded = true", "sleep 90 & echo done").bob("status").exits(0).says("sync OK");
 }
 
 #[test]

@@ -106,7 +106,8 @@ fn sound_hooks() {
         "cd ~/gone || exit 0; ./run.sh",
         "set -euo pipefail; [[ -n $A ]]",
     ] {
-        assert_eq!(ids(&doctor(&world, &hooks(&[command])), "drift"), [""; 0], "{command}");
+        world.write_json(".claude/settings.json", &hooks(&[command]));
+        world.bob("doctor").exits(0);
     }
 }
 

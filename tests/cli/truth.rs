@@ -25,7 +25,7 @@ fn a_new_fault_shows_everywhere_and_leaves_the_exit_code_to_the_record() {
     assert_eq!(world.bob("status --format line").out, "bob: project shop NOT READY (1)\n");
     world.bob("status --format brief").says("trailing comma");
     world.bob("status --format prometheus").says("/code/shop\"} 1");
-    world.bob("actions").says("vi +1 ~/code/shop/.claude/settings.json");
+    world.bob("actions").says("permissions apply run: bob fix");
 }
 
 #[test]

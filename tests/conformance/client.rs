@@ -1,7 +1,7 @@
 //! Runs the real Claude Code, and only in a network namespace that has nothing but loopback.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -105,6 +105,10 @@ pub fn with_client(test: impl FnOnce(&Client)) {
 }
 
 impl Client {
+    pub fn program(&self) -> &Path {
+        &self.program
+    }
+
     fn command(&self, world: &World, api: &Api) -> Command {
         let scratch = world.root.join("tmp");
         fs::create_dir_all(&scratch).unwrap();

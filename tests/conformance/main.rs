@@ -6,6 +6,7 @@
 
 mod api;
 mod client;
+mod commands;
 mod decisions;
 mod facts;
 mod fixture;

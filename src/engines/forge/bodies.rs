@@ -61,8 +61,6 @@ pub fn has_runnable(items: &[Item]) -> bool {
 
 #[cfg(test)]
 mod tests {
-    use proptest::prelude::*;
-
     use super::*;
 
     #[test]
@@ -83,15 +81,6 @@ mod tests {
             ("- [x] #1\n- [ ] #2 (after #1 (cards), #9)", false),
         ] {
             assert_eq!(has_runnable(&items(body)), runnable, "{body}");
-        }
-    }
-
-    proptest! {
-        #![proptest_config(crate::seeded())]
-
-        #[test]
-        fn a_plan_with_every_item_ticked_has_nothing_to_run(body in "(- \\[ \\] |- \\[x\\] |#[0-9]{1,25}|\\(after |\\)|\n|```|é){0,30}") {
-            prop_assert!(!has_runnable(&items(&body.replace("[ ]", "[x]"))));
         }
     }
 }

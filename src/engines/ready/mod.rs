@@ -139,7 +139,8 @@ fn digest(project: &Project<'_>, steps: &[Step]) -> String {
     for fault in steps.iter().flat_map(|step| &step.findings).filter(|finding| finding.is_drift()) {
         let path =
             fault.path.as_deref().map(|path| path.strip_prefix(&project.root).unwrap_or(path));
-        hasher.update(format!("{} {path:?}\n", fault.id));
+        let path = path.map(|path| path.as_os_str().as_encoded_bytes());
+        hasher.update([fault.id.id.as_bytes(), b" ", path.unwrap_or_default(), b"\0"].concat());
     }
     hex(&hasher.finalize()[..BYTES])
 }

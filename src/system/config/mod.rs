@@ -12,7 +12,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 pub use self::engines::{Engine, EngineScope, VerdictRule};
-pub use self::place::ConfigPlace;
+pub use self::place::{ConfigPlace, NO_FILE};
 pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
 use super::read::{self, FileError};
 use crate::diagnostic::Ignore;
@@ -131,7 +131,7 @@ pub struct Notify {
 
 impl Config {
     pub fn load(path: &Path, finding_ids: &[&str]) -> Result<Self, FileError> {
-        if path == Path::new("/dev/null") {
+        if path == Path::new(NO_FILE) {
             return Ok(Self::default());
         }
         let Some(text) = read::text(path)? else {

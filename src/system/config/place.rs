@@ -7,6 +7,8 @@ use crate::model::path::folder_of;
 use crate::system::presence;
 use crate::system::read::{self, FileError};
 
+/// Named as the config, it stands for the defaults.
+pub const NO_FILE: &str = "/dev/null";
 const FILE: &str = "config.toml";
 const PROVISIONS: &str = "provisions";
 
@@ -46,7 +48,7 @@ impl ConfigPlace {
     /// `named` is what `BOB_CONFIG` says, and `folder` is `~/.config`.
     pub fn find(named: Option<PathBuf>, folder: &Path) -> Result<Self, FileError> {
         if let Some(file) = named.filter(|file| !is_another_programs(file)) {
-            if read::own_metadata(&file)?.is_none() {
+            if file != Path::new(NO_FILE) && read::own_metadata(&file)?.is_none() {
                 return Err(FileError::malformed(
                     &file,
                     None,

@@ -17,7 +17,9 @@ pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     });
     // `merge_file` does not start the library by itself; making a buffer does.
     drop(git2::Buf::new());
-    let result = git2::merge_file(&base, &ours, &theirs, None).ok().filter(|result| result.is_automergeable())?;
+    let result = git2::merge_file(&base, &ours, &theirs, None)
+        .ok()
+        .filter(|result| result.is_automergeable())?;
     result.content().strip_prefix(FIRST_LINE).map(Vec::from)
 }
 

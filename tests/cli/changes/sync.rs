@@ -192,6 +192,9 @@ fn a_bare_home_becomes_a_repository_that_sets_up_the_next_machine() {
         ["CLAUDE.md", "line.sh", "scripts/read.sh", "settings.json", PDF, "style.md"]
             .map(std::path::Path::new)
     );
-    assert_eq!(ids(&second.bob("doctor --json").json(), "note"), ["source-unpushed", "deploy-unused"]);
+    assert_eq!(
+        ids(&second.bob("doctor --json").json(), "note"),
+        ["source-unpushed", "deploy-unused"]
+    );
     assert!(!second.read(SETTINGS).contains("opus"));
 }

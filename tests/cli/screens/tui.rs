@@ -71,7 +71,7 @@ fn only_the_diff_that_was_shown_is_applied_also_in_another_project() {
     let world = healthy(&[]);
     world.write(FILE, "{\n  \"model\": \"opus\",\n}\n");
     let mut terminal = Terminal::open(&world, 100, 24);
-    terminal.shows("settings-invalid --project ~/code/blog").press("f").shows("Apply this fix?");
+    terminal.shows("bob fix --project ~/code/blog").press("f").shows("Apply this fix?");
     world.write(FILE, "{\n  \"theme\": \"opus\",\n}\n");
     terminal.press("y").shows("Files changed meanwhile").shows("theme");
     assert!(world.read(FILE).contains(','));
