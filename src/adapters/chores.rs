@@ -3,8 +3,8 @@
 use std::path::Path;
 
 use super::{Document, Section};
-use crate::engines::chores::{self, Error};
-pub use crate::engines::chores::{Band, Board, Moment, Row};
+use crate::engines::chores::{self, ChoresError};
+pub use crate::engines::chores::{Band, Board, ChoreRow, Moment};
 use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
 use crate::project::roots::Project;
@@ -13,7 +13,7 @@ use crate::system::context::Context;
 /// `None` where the project has no registry of its own; folders above it are not searched.
 pub fn read(context: &Context, project_root: &Path) -> Option<Result<Board, String>> {
     match chores::board(context, project_root) {
-        Err(Error::NoRegistry(_)) => None,
+        Err(ChoresError::NoRegistry(_)) => None,
         board => Some(board.map_err(|error| error.to_string())),
     }
 }
@@ -25,7 +25,7 @@ impl Board {
     }
 
     /// The overdue chores, then the due ones.
-    pub fn pressing(&self) -> impl Iterator<Item = &Row> {
+    pub fn pressing(&self) -> impl Iterator<Item = &ChoreRow> {
         self.chores.iter().filter(|row| matches!(row.band, Band::Overdue | Band::Due))
     }
 }

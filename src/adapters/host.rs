@@ -5,7 +5,7 @@ use crate::engines::host;
 use crate::model::section::BuiltIn;
 use crate::project::Site;
 
-pub fn section(site: &Site<'_>, request: &host::Request) -> Section {
+pub fn section(site: &Site<'_>, request: &host::HostRequest) -> Section {
     match host::probe(site, request) {
         Ok(report) => {
             let error = report.error().map(String::from);

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use super::{Document, Section};
 pub use crate::engines::work_items::report::{
-    Archive, Basis, FailOn, NodeReport, Report, StateFile, Status,
+    Archive, Basis, FailOn, NodeReport, Report, StateLocation, Status,
 };
-use crate::engines::work_items::{Checker, Options};
+use crate::engines::work_items::{CheckOptions, Checker};
 use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
 use crate::project::roots::Project;
@@ -14,7 +14,7 @@ use crate::system::context::Context;
 
 /// What `bob check --all` reports in `project_root`; `None` where no work item has a state file.
 pub fn read(context: &Context, project_root: &Path) -> Option<Result<Vec<Report>, String>> {
-    let checker = Checker::new(context, project_root, Options::default());
+    let checker = Checker::new(context, project_root, CheckOptions::default());
     let reports = checker.any_has_state().and_then(|any| any.then(|| checker.all()).transpose());
     reports.map_err(|error| error.to_string()).transpose()
 }

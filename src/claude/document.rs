@@ -9,7 +9,7 @@ use crate::system::json::{JsonFile, JsonType, Node, SyntaxError};
 use crate::system::read::{self, FileError};
 
 #[derive(Debug)]
-pub enum Document {
+pub enum ConfigFile {
     Absent,
     /// What it says is not known.
     Unreadable(FileError),
@@ -26,7 +26,7 @@ pub struct Malformed {
     pub is_json: bool,
 }
 
-impl Document {
+impl ConfigFile {
     pub fn read(path: &Path) -> Self {
         let parse = |text| JsonFile::parse(SourceFile::new(path, text, Some(secrecy::in_json)));
         match read::text(path).and_then(|text| text.map(parse).transpose()) {

@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::document::{Cost, Flaw};
 use super::front_matter::{Field, FrontMatter, Loss};
 use super::hooks::{self, Hook, Owner};
-use super::inventory::{AuthoredPath, Inventory};
+use super::inventory::{AuthoredFiles, AuthoredPath};
 use super::origin::LayerKind;
 use super::{mentions, secrecy};
 use crate::diagnostic::{SourceFile, Span};
@@ -70,7 +70,7 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    pub fn read(folder: &Path, layer: LayerKind, inventory: &Inventory) -> Self {
+    pub fn read(folder: &Path, layer: LayerKind, inventory: &AuthoredFiles) -> Self {
         let mut extensions = Self::default();
         let mut files = Vec::new();
         for entry in &inventory.markdown {

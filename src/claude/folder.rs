@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::extensions::Extensions;
-use super::inventory::Inventory;
+use super::inventory::AuthoredFiles;
 use super::origin::LayerKind;
 
 pub const CLAUDE_FOLDER: &str = ".claude";
@@ -13,7 +13,7 @@ pub struct ConfigFolder {
     pub path: PathBuf,
     /// The folder that holds it; `None` for the home.
     pub project: Option<PathBuf>,
-    inventory: OnceLock<Inventory>,
+    inventory: OnceLock<AuthoredFiles>,
     extensions: OnceLock<Extensions>,
 }
 
@@ -30,8 +30,8 @@ impl ConfigFolder {
         if self.project.is_some() { LayerKind::Project } else { LayerKind::User }
     }
 
-    pub fn inventory(&self) -> &Inventory {
-        self.inventory.get_or_init(|| Inventory::of(&self.path, self.project.as_deref()))
+    pub fn inventory(&self) -> &AuthoredFiles {
+        self.inventory.get_or_init(|| AuthoredFiles::of(&self.path, self.project.as_deref()))
     }
 
     pub fn extensions(&self) -> &Extensions {

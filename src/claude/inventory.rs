@@ -55,7 +55,7 @@ pub struct AuthoredPath {
 }
 
 #[derive(Debug, Default)]
-pub struct Inventory {
+pub struct AuthoredFiles {
     pub links: Vec<AuthoredPath>,
     pub markdown: Vec<AuthoredPath>,
     /// Rules in another tool's format.
@@ -64,7 +64,7 @@ pub struct Inventory {
     followed: HashSet<PathBuf>,
 }
 
-impl Inventory {
+impl AuthoredFiles {
     pub fn of(folder: &Path, project: Option<&Path>) -> Self {
         let mut inventory = Self::default();
         // A project's runbooks are provisioned as links, like its skills.

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::document::{Cost, Document, Flaw};
+use super::document::{ConfigFile, Cost, Flaw};
 use super::facts::keys::Shape;
 use super::origin::{LayerKind, Sourced};
 use super::plugins::{Contents, Plugin};
@@ -130,7 +130,7 @@ pub struct Servers {
     /// Weakest first.
     pub all: Vec<Server>,
     /// Each `.mcp.json` that is there, and the managed file.
-    pub files: Vec<Document>,
+    pub files: Vec<ConfigFile>,
 }
 
 impl Servers {
@@ -165,7 +165,7 @@ impl Servers {
 
     /// Gives the place of its top level, if it has one.
     fn add_file(&mut self, layer: LayerKind, path: &Path) -> Option<Span> {
-        let document = Some(Document::read(path)).filter(|document| !document.is_absent())?;
+        let document = Some(ConfigFile::read(path)).filter(|document| !document.is_absent())?;
         self.add(layer, document.at(SERVERS_KEY));
         let span = document.root().map(Node::span);
         self.files.push(document);

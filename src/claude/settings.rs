@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::document::{Cost, Document, Flaw};
+use super::document::{ConfigFile, Cost, Flaw};
 use super::facts::events;
 use super::facts::keys::{self, Shape, Strictness};
 use super::hooks::{self, Hook, Owner};
@@ -20,7 +20,7 @@ const COMMAND_OBJECTS: [&str; 2] = ["statusLine", "fileSuggestion"];
 pub struct SettingsFile {
     pub kind: LayerKind,
     pub path: PathBuf,
-    pub document: Document,
+    pub document: ConfigFile,
     pub flaws: Vec<Flaw>,
     /// These two are empty unless the file loads.
     pub hooks: Vec<Hook>,
@@ -29,7 +29,7 @@ pub struct SettingsFile {
 
 impl SettingsFile {
     pub fn read(kind: LayerKind, path: &Path) -> Self {
-        let document = Document::read(path);
+        let document = ConfigFile::read(path);
         let (hooks, mut flaws) =
             document.root().map(|root| declared(kind, root)).unwrap_or_default();
         // An administrator's other settings are not given up for one bad value.

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::Output;
 use super::output::JsonFlag;
 use crate::engines::work_items::report::FailOn;
-use crate::engines::work_items::{Checker, Options};
+use crate::engines::work_items::{CheckOptions, Checker};
 use crate::model::verdict::Verdict;
 use crate::render::work_items as render;
 use crate::system::context::Context;
@@ -39,26 +39,26 @@ pub struct Args {
     #[arg(long, short, value_name = "FILE")]
     config: Option<PathBuf>,
     /// How to print the report
-    #[arg(long, value_enum, default_value_t = Format::Table)]
-    format: Format,
+    #[arg(long, value_enum, default_value_t = CheckFormat::Table)]
+    format: CheckFormat,
     #[command(flatten)]
     json: JsonFlag,
     /// Take the position from the artifacts, and trust no recorded approval
     #[arg(long)]
     recompute: bool,
     /// What makes a work item fail
-    #[arg(long, value_enum, value_name = "MODE", default_value_t = Mode::Unmet)]
-    fail_on: Mode,
+    #[arg(long, value_enum, value_name = "MODE", default_value_t = CheckMode::Unmet)]
+    fail_on: CheckMode,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum CheckFormat {
     Table,
     Json,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum Mode {
+enum CheckMode {
     /// Any reached node that is not satisfied, even one that waits for a person
     Unmet,
     /// Only a reached node that an agent can mend
@@ -66,12 +66,12 @@ enum Mode {
 }
 
 pub fn run(context: &Context, output: &Output, args: Args) -> Result<Verdict> {
-    let json = JsonFlag { json: args.json.json || args.format == Format::Json };
+    let json = JsonFlag { json: args.json.json || args.format == CheckFormat::Json };
     let mode = match args.fail_on {
-        Mode::Unmet => FailOn::Unmet,
-        Mode::Block => FailOn::Block,
+        CheckMode::Unmet => FailOn::Unmet,
+        CheckMode::Block => FailOn::Block,
     };
-    let options = Options {
+    let options = CheckOptions {
         config: args.config,
         repo: args.repo,
         spec_dir: args.spec_dir.filter(|folder| !folder.is_empty()).map(PathBuf::from),

@@ -8,7 +8,7 @@ use super::output::{JsonFlag, Output};
 use crate::adapters::{self, Document};
 use crate::diagnostic::HostSection;
 use crate::dotfiles::source::Source;
-use crate::engines::host::Request;
+use crate::engines::host::HostRequest;
 use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::Site;
@@ -48,8 +48,8 @@ pub struct HostFlags {
 }
 
 impl HostFlags {
-    pub fn request(&self, site: &Site<'_>) -> Result<Request> {
-        let mut request = Request::whole(Depth::Interactive);
+    pub fn request(&self, site: &Site<'_>) -> Result<HostRequest> {
+        let mut request = HostRequest::whole(Depth::Interactive);
         request
             .sections
             .retain(|section| self.section.is_empty() || self.section.contains(section));

@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::output::{JsonFlag, Output};
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::monitor::event::{Change, Entry, Topic};
+use crate::monitor::event::{Entry, PlacedEvent, Topic};
 use crate::monitor::{Name, gate_holder, ledger};
 use crate::project::Site;
 use crate::render::events;
@@ -69,7 +69,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let root = site.root_here().map(read::real_path);
     let here = root.as_deref().map(Name::of_path);
     let repository = root.as_deref().map(|root| gate_holder(site.context, root));
-    let is_of_here = |change: &Change| match change.subject().map(|subject| subject.topic) {
+    let is_of_here = |change: &PlacedEvent| match change.subject().map(|subject| subject.topic) {
         _ if args.workspace || change.project.is_none() || change.project == here => true,
         topic => matches!(topic, Some(Topic::Gate(_))) && change.project == repository,
     };

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::output::{JsonFlag, Output};
-use crate::fix::mend::{Request, Selection, mend};
+use crate::fix::mend::{FixRequest, Selection, mend};
 use crate::model::text::nearest;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
@@ -57,7 +57,8 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     }
     let selection =
         if args.ids.is_empty() { Selection::Safe } else { Selection::Named(args.ids.clone()) };
-    let mut mending = mend(site.context, &Request { selection, projects, dry_run: args.dry_run })?;
+    let mut mending =
+        mend(site.context, &FixRequest { selection, projects, dry_run: args.dry_run })?;
     for problem in unread {
         mending.changes.fail(problem);
         mending.verdict = Verdict::Error;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::fix::keep::{Request, keep};
+use crate::fix::keep::{KeepRequest, keep};
 use crate::model::verdict::Verdict;
 use crate::project::Site;
 use crate::render;
@@ -41,7 +41,8 @@ pub struct Args {
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Args { dry_run, with_env, overwrite, .. } = *args;
-    let keeping = keep(site, &Request { paths: args.paths.clone(), dry_run, with_env, overwrite })?;
+    let keeping =
+        keep(site, &KeepRequest { paths: args.paths.clone(), dry_run, with_env, overwrite })?;
     output.report(args.json, &keeping, render::changes::keeping)?;
     Ok(keeping.verdict)
 }

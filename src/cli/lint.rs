@@ -28,7 +28,7 @@ pub struct Args {
     dir: Option<PathBuf>,
     /// How to print the findings
     #[arg(long, default_value = "text")]
-    format: Format,
+    format: LintFormat,
     /// The same as --format json
     #[arg(long, conflicts_with = "format")]
     json: bool,
@@ -38,7 +38,7 @@ pub struct Args {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-enum Format {
+enum LintFormat {
     Text,
     Json,
     Github,
@@ -46,9 +46,9 @@ enum Format {
 }
 
 pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
-    let format = if args.json { Format::Json } else { args.format };
+    let format = if args.json { LintFormat::Json } else { args.format };
     let (accepted, report) = match check(args) {
-        Err(error) if format == Format::Github => {
+        Err(error) if format == LintFormat::Github => {
             output.text(&github::error(&format!("{error:#}")))?;
             return Ok(Verdict::Error);
         }
@@ -57,14 +57,14 @@ pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
     let mut page = output.page();
     let is_verbose = page.is_verbose;
     match format {
-        Format::Text => {
+        LintFormat::Text => {
             render::text(&mut page, &report);
             accepted.into_iter().for_each(|faults| render::accepted(&mut page, faults));
             output.text(&github::defused(&output.coloured_as_chosen(&page)))
         }
-        Format::Json => output.json(&report),
-        Format::Github => output.text(&github::annotations(&report, is_verbose)),
-        Format::Sarif => output.json(&sarif::log(&report, is_verbose)),
+        LintFormat::Json => output.json(&report),
+        LintFormat::Github => output.text(&github::annotations(&report, is_verbose)),
+        LintFormat::Sarif => output.json(&sarif::log(&report, is_verbose)),
     }?;
     Ok(report.verdict)
 }

@@ -6,7 +6,7 @@ use super::output::{JsonFlag, Output};
 use crate::engines::show;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
-use crate::render::show::{Topic, screen};
+use crate::render::show::{ShowTopic, screen};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -19,7 +19,7 @@ Exit codes: 0 everything could be read, 2 error";
 #[command(after_help = EXAMPLES)]
 pub struct Args {
     /// List every item of this topic; the JSON always has all topics
-    topic: Option<Topic>,
+    topic: Option<ShowTopic>,
     #[command(flatten)]
     json: JsonFlag,
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::claude::permissions::policy::Mode;
+use crate::claude::permissions::policy::PermissionMode;
 use crate::engines::why;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
@@ -24,7 +24,7 @@ pub struct Args {
     call: String,
     /// The permission mode [default: the one that your settings choose]
     #[arg(long)]
-    mode: Option<Mode>,
+    mode: Option<PermissionMode>,
     #[command(flatten)]
     json: JsonFlag,
 }

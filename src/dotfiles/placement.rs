@@ -12,7 +12,7 @@ use crate::system::read;
 
 /// How a folder's links into the source are written. GNU stow owns only relative ones.
 #[derive(Clone, Copy)]
-enum Style {
+enum LinkStyle {
     Relative,
     Absolute,
 }
@@ -20,7 +20,7 @@ enum Style {
 pub struct Placement<'a> {
     home: &'a Path,
     tree: &'a Tree,
-    styles: HashMap<PathBuf, Option<Style>>,
+    styles: HashMap<PathBuf, Option<LinkStyle>>,
 }
 
 /// A link into the source.
@@ -66,14 +66,14 @@ impl<'a> Placement<'a> {
             style_in(folder, home, tree).or_else(|| unfolded(folder, home, tree))
         });
         let target = match style? {
-            Style::Relative => way_between(&read::real_path(folder), target),
-            Style::Absolute => target.to_owned(),
+            LinkStyle::Relative => way_between(&read::real_path(folder), target),
+            LinkStyle::Absolute => target.to_owned(),
         };
         Some(Link { path, target })
     }
 }
 
-fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<Style> {
+fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
     let neighbours: Vec<_> = match folder == home {
         true => AUTHORED.into_iter().chain(FRAMEWORK).map(|entry| home.join(entry)).collect(),
         false => read::entries(folder).ok()?.iter().map(|entry| entry.path()).collect(),
@@ -82,18 +82,18 @@ fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<Style> {
         let written = neighbour.read_link().ok()?;
         let leads_into_source = read::real_path(&folder.join(&written)).starts_with(&tree.folder);
         leads_into_source.then_some(if written.is_relative() {
-            Style::Relative
+            LinkStyle::Relative
         } else {
-            Style::Absolute
+            LinkStyle::Absolute
         })
     })
 }
 
 /// Under `stow --no-folding` every folder is real, so the links lie further down.
-fn unfolded(folder: &Path, home: &Path, tree: &Tree) -> Option<Style> {
+fn unfolded(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
     let below = (folder != home).then(|| WalkDir::new(folder).min_depth(1).max_depth(2))?;
     let folders = below.into_iter().flatten().filter(|entry| entry.file_type().is_dir());
     folders
         .filter_map(|entry| style_in(entry.path(), home, tree))
-        .find(|style| matches!(style, Style::Relative))
+        .find(|style| matches!(style, LinkStyle::Relative))
 }

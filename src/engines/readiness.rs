@@ -35,8 +35,8 @@ pub enum StageState {
 }
 
 /// What was found, or why the stage is broken.
-type Outcome = Result<(StageState, &'static str), String>;
-type Probe = fn(&Site<'_>, &Project<'_>, &Checked) -> Outcome;
+type StageResult = Result<(StageState, &'static str), String>;
+type Probe = fn(&Site<'_>, &Project<'_>, &Checked) -> StageResult;
 
 const STAGES: [(&str, Probe); 6] = [
     ("git", git),
@@ -62,7 +62,7 @@ pub fn probe(site: &Site<'_>, project: &Project<'_>) -> Readiness {
     Readiness { stages: STAGES.map(stage).into() }
 }
 
-fn present(is_there: bool, yes: &'static str, no: &'static str) -> Outcome {
+fn present(is_there: bool, yes: &'static str, no: &'static str) -> StageResult {
     Ok(if is_there { (StageState::Ok, yes) } else { (StageState::Missing, no) })
 }
 
@@ -80,7 +80,7 @@ fn without_drift(
     worst.map_or(Ok(()), |fault| Err(fault.message))
 }
 
-fn git(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
+fn git(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     present(
         project.repo.as_ref().map_err(ToString::to_string)?.is_some(),
         "a checkout",
@@ -88,12 +88,12 @@ fn git(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     )
 }
 
-fn remote(site: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
+fn remote(site: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     let has_origin = project.repo().is_some_and(|repo| repo.origin_url(site.context).is_some());
     present(has_origin, "origin is set", "no origin")
 }
 
-fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome {
+fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> StageResult {
     let unread = checked.errors.iter().find(|(section, error)| {
         *section == HostSection::Settings && error.path.starts_with(&project.root)
     });
@@ -106,14 +106,14 @@ fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome 
     )
 }
 
-fn provisioned(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> Outcome {
+fn provisioned(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> StageResult {
     let is_managed = project.manifest.map_err(ToString::to_string)?.is_some();
     let links = [&LINK_MISSING, &LINK_SHADOWED, &ITEM_UNKNOWN, &MANIFEST_INVALID, &links::DEAD];
     without_drift(site, checked, |found| is_managed && links.contains(&found.rule))?;
     present(is_managed, "its manifest's items are linked", "no manifest")
 }
 
-fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
+fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     match vision::read(&project.root).map_err(|error| error.to_string())? {
         Vision::Draft => Ok((StageState::Missing, "docs/vision.md is still a draft")),
         other => {
@@ -122,7 +122,7 @@ fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
     }
 }
 
-fn dev(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> Outcome {
+fn dev(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     let (_, faults) = dev::ports(&project.root).map_err(|error| error.to_string())?;
     faults.first().map_or(Ok(()), |fault| Err(fault.to_string()))?;
     present(

@@ -10,7 +10,7 @@ use strum::VariantArray;
 
 use crate::claude::folder::ConfigFolder;
 use crate::model::path::{DocPath, folder_of, name_of};
-use crate::project::provisions::{self, Provisions, State};
+use crate::project::provisions::{self, ProvisionState, Provisions};
 use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::read::{self, FileError};
@@ -67,11 +67,11 @@ pub fn report(context: &Context, project: &Project<'_>) -> Result<Reconciliation
     let mut findings = Vec::new();
     for provision in &wanted {
         let kind = match provision.state {
-            State::Linked => continue,
-            State::Missing => Mismatch::Missing,
-            State::Dead => Mismatch::Dead,
-            State::Shadowed => Mismatch::Shadowed,
-            State::Unknown => Mismatch::Unknown,
+            ProvisionState::Linked => continue,
+            ProvisionState::Missing => Mismatch::Missing,
+            ProvisionState::Dead => Mismatch::Dead,
+            ProvisionState::Shadowed => Mismatch::Shadowed,
+            ProvisionState::Unknown => Mismatch::Unknown,
         };
         findings.push(mismatched(kind, &provision.link));
     }

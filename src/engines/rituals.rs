@@ -33,7 +33,7 @@ pub struct RitualsDue {
     pub generated_at: Stamp,
     pub project: String,
     pub rituals: Vec<RitualDue>,
-    pub summary: Summary,
+    pub summary: RitualSummary,
     /// Lines of the history that could not be read.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub problems: Vec<String>,
@@ -60,7 +60,7 @@ pub enum RitualState {
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "RitualCounts")]
-pub struct Summary {
+pub struct RitualSummary {
     pub overdue: usize,
     pub due: usize,
     pub upcoming: usize,
@@ -92,11 +92,11 @@ pub fn declared(project: &Project<'_>) -> Result<Vec<Ritual>> {
 
 pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
     let declared = declared(project)?;
-    let history = History::read(&history_path(&project.root), context.now);
+    let history = RunHistory::read(&history_path(&project.root), context.now);
     let rituals: Vec<_> =
         declared.into_iter().map(|ritual| history.grade(ritual, context.now)).collect();
     let count = |state| rituals.iter().filter(|ritual| ritual.state == state).count();
-    let summary = Summary {
+    let summary = RitualSummary {
         overdue: count(RitualState::Overdue),
         due: count(RitualState::Due),
         upcoming: count(RitualState::Upcoming),
@@ -113,7 +113,7 @@ pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
 }
 
 #[derive(Default)]
-struct History {
+struct RunHistory {
     is_readable: bool,
     last_runs: HashMap<String, Stamp>,
     /// Rituals with a run that cannot be read, or cannot be right.
@@ -121,7 +121,7 @@ struct History {
     problems: Vec<String>,
 }
 
-impl History {
+impl RunHistory {
     fn read(path: &Path, now: Stamp) -> Self {
         let text = match read::text(path) {
             Ok(Some(text)) => text,

@@ -7,7 +7,7 @@ use anyhow::{Result, bail};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::claude::facts::events::PRE_TOOL_USE;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::hooks::Hook;
@@ -15,7 +15,7 @@ use crate::claude::permissions::call::{Call, FilePath, Input};
 use crate::claude::permissions::command::CommandLine;
 use crate::claude::permissions::decide::decide;
 use crate::claude::permissions::pattern::host_in;
-use crate::claude::permissions::policy::{Mode, Policy, Ruling};
+use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::{LayerKind, Place, Session};
 use crate::model::path::{DocPath, by_spelling};
@@ -33,7 +33,7 @@ pub struct Why {
     schema: &'static str,
     pub verdict: Ruling,
     pub reason: String,
-    pub mode: Mode,
+    pub mode: PermissionMode,
     /// The rule that decides, if one does.
     pub rule: Option<CitedRule>,
     /// Rules that look as if they should match, and do not.
@@ -82,7 +82,7 @@ impl From<&PermissionRule> for CitedRule {
 }
 
 /// `text` is `Tool` or `Tool(input)`.
-pub fn explain(site: &Site<'_>, text: &str, mode: Option<Mode>) -> Result<Why> {
+pub fn explain(site: &Site<'_>, text: &str, mode: Option<PermissionMode>) -> Result<Why> {
     let call = parse(site.context, text)?;
     let session = Session::new(&site.home, Some(Place::at(site.context, &site.context.cwd)));
     let policy = Policy::new(&session, mode);
@@ -153,8 +153,8 @@ fn parse(context: &Context, text: &str) -> Result<Call> {
 
 fn unknown_because(session: &Session<'_>) -> Option<String> {
     let of_file = session.files().find_map(|file| match &file.document {
-        Document::Unreadable(error) => Some(format!("a settings file cannot be read: {error}")),
-        Document::Invalid(error) if file.kind == LayerKind::Managed => {
+        ConfigFile::Unreadable(error) => Some(format!("a settings file cannot be read: {error}")),
+        ConfigFile::Invalid(error) if file.kind == LayerKind::Managed => {
             Some(format!("Claude Code does not start: {}: {}", error.span.location(), error.cause))
         }
         _ => None,

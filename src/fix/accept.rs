@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, ensure};
 
 use super::apply::Transaction;
-use super::journal::Command;
+use super::journal::WritingCommand;
 use crate::engines::lint::{LintReport, lint};
 use crate::model::text::printable;
 use crate::rules::team::{Signature, TEAM_FILE, TeamIgnores};
@@ -24,7 +24,7 @@ pub fn accept(context: &Context, folder: Option<&Path>) -> Result<(usize, LintRe
     if faults(&report).is_empty() {
         return Ok((0, report));
     }
-    let mut transaction = Transaction::begin(context, Command::Accept)?;
+    let mut transaction = Transaction::begin(context, WritingCommand::Accept)?;
     let accepted = add_entries(context, folder, &mut transaction);
     transaction.finish();
     Ok((accepted?, lint(context, folder)?))

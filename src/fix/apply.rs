@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use super::journal::{self, Command, Entry, Fingerprint, Record, StoredPath};
+use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, StoredPath, WritingCommand};
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
 use crate::model::path::{DocPath, folder_of, name_of};
 use crate::model::text::digest;
@@ -37,20 +37,20 @@ pub struct NewBase {
 /// One run of a command that writes, and so one entry of the journal.
 pub struct Transaction<'a> {
     context: &'a Context,
-    entry: Entry,
+    entry: JournalEntry,
     copies: HashSet<PathBuf>,
     _only_writer: Option<File>,
 }
 
 impl<'a> Transaction<'a> {
     /// Waits for any other run, and clears what a killed one left. Plans are made after this.
-    pub fn begin(context: &'a Context, command: Command) -> Result<Self, FileError> {
+    pub fn begin(context: &'a Context, command: WritingCommand) -> Result<Self, FileError> {
         let folder = journal_folder(context);
         write::create_private_folders(&folder)?;
         let only_writer = write::lock(&folder)?;
         let newest = journal::numbers(context)?
             .first()
-            .and_then(|&number| Entry::read(context, number).ok());
+            .and_then(|&number| JournalEntry::read(context, number).ok());
         let mut folders = BTreeSet::from([context.home.clone(), folder.join("entries"), folder]);
         for (entry, record) in
             newest.iter().flat_map(|entry| entry.records.iter().map(move |record| (entry, record)))
@@ -66,7 +66,7 @@ impl<'a> Transaction<'a> {
         folders.iter().for_each(|folder| write::sweep(folder));
         Ok(Self {
             context,
-            entry: Entry::next(context, command)?,
+            entry: JournalEntry::next(context, command)?,
             copies: HashSet::new(),
             _only_writer: only_writer,
         })
@@ -140,7 +140,7 @@ impl<'a> Transaction<'a> {
                 copy.add_extension("again");
             }
             let (before, after) = (Fingerprint::of(before), Fingerprint::of(after));
-            self.entry.records.push(Record {
+            self.entry.records.push(ChangeRecord {
                 path: StoredPath::of(path),
                 before,
                 after,
@@ -153,14 +153,18 @@ impl<'a> Transaction<'a> {
         self.entry.store(self.context).inspect_err(|_| self.entry.records.truncate(first))
     }
 
-    fn save(&self, change: &FileChange, record: &Record) -> Result<Option<PathBuf>, FileError> {
+    fn save(
+        &self,
+        change: &FileChange,
+        record: &ChangeRecord,
+    ) -> Result<Option<PathBuf>, FileError> {
         let copy =
             record.copy.as_ref().map(|copy| self.entry.saved_in(self.context).join(copy.to_path()));
         copy.iter().try_for_each(|copy| write::save(copy, &change.before))?;
         Ok(copy)
     }
 
-    fn make(&self, change: &FileChange, record: &Record) -> Result<(), Failure> {
+    fn make(&self, change: &FileChange, record: &ChangeRecord) -> Result<(), Failure> {
         let copy = self.save(change, record)?;
         match write::apply(change, copy.as_deref()) {
             Ok(Outcome::Done) => Ok(()),

@@ -25,7 +25,7 @@ const KEPT_ENTRIES: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "lowercase")]
-pub enum Command {
+pub enum WritingCommand {
     Fix,
     Keep,
     Deploy,
@@ -93,7 +93,7 @@ impl Fingerprint {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct ChangeRecord {
     pub path: StoredPath,
     pub before: Fingerprint,
     pub after: Fingerprint,
@@ -102,15 +102,15 @@ pub struct Record {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Entry {
+pub struct JournalEntry {
     schema: String,
     #[serde(skip)]
     pub number: u64,
     pub at: Stamp,
-    pub command: Command,
+    pub command: WritingCommand,
     /// The name of its folder under `replaced/`.
     folder: String,
-    pub records: Vec<Record>,
+    pub records: Vec<ChangeRecord>,
     /// The name of the file of bases that it changed, and what they were before.
     pub bases: Option<(String, BTreeMap<String, Option<Base>>)>,
     pub undone: bool,
@@ -130,9 +130,9 @@ pub fn numbers(context: &Context) -> Result<Vec<u64>, FileError> {
     Ok(numbers)
 }
 
-impl Entry {
+impl JournalEntry {
     /// The caller holds the journal's lock.
-    pub fn next(context: &Context, command: Command) -> Result<Self, FileError> {
+    pub fn next(context: &Context, command: WritingCommand) -> Result<Self, FileError> {
         let number = numbers(context)?.first().map_or(1, |newest| newest.saturating_add(1));
         let name = |number: u64| format!("{}-{number}", context.now.0.format("%Y%m%dT%H%M%SZ"));
         let is_free =
@@ -195,12 +195,12 @@ pub fn store_json(path: &Path, document: &impl Serialize) -> Result<(), FileErro
 /// `replaced/` that no entry names are left alone.
 pub fn prune(context: &Context) -> Result<(), FileError> {
     let numbers = numbers(context)?;
-    let is_old = |entry: &Entry| context.now.seconds_since(entry.at) > KEPT_DAYS * 24 * 3600;
+    let is_old = |entry: &JournalEntry| context.now.seconds_since(entry.at) > KEPT_DAYS * 24 * 3600;
     let oldest_first = numbers
         .iter()
         .skip(KEPT_ENTRIES)
         .rev()
-        .map_while(|&number| Entry::read(context, number).ok());
+        .map_while(|&number| JournalEntry::read(context, number).ok());
     let old: Vec<_> = oldest_first.take_while(is_old).collect();
     if old.is_empty() {
         return Ok(());
@@ -208,7 +208,7 @@ pub fn prune(context: &Context) -> Result<(), FileError> {
     old.iter().for_each(|entry| entry.delete(context));
     let mut needed = HashSet::new();
     for &number in &numbers[..numbers.len() - old.len()] {
-        let bases = Entry::read(context, number)?
+        let bases = JournalEntry::read(context, number)?
             .bases
             .into_iter()
             .flat_map(|(_, bases)| bases.into_values());

@@ -25,7 +25,7 @@ pub struct Publication {
     /// Drift when a machine did not answer; error when a file could not be written.
     pub verdict: Verdict,
     pub stored: Vec<StoredSnapshot>,
-    pub failed: Vec<Failure>,
+    pub failed: Vec<Unpublished>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -35,7 +35,7 @@ pub struct StoredSnapshot {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Failure {
+pub struct Unpublished {
     pub machine: MachineName,
     pub error: String,
 }
@@ -115,6 +115,6 @@ impl Publication {
 
     fn fail(&mut self, machine: &MachineName, verdict: Verdict, error: String) {
         self.verdict = self.verdict.max(verdict);
-        self.failed.push(Failure { machine: machine.clone(), error });
+        self.failed.push(Unpublished { machine: machine.clone(), error });
     }
 }

@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::apply::Transaction;
-use super::journal::Command;
+use super::journal::WritingCommand;
 use super::mend::changes_for;
 use crate::diagnostic::Op;
 use crate::dotfiles::base::journal_folder;
@@ -60,14 +60,14 @@ pub fn converge(
             && transaction.is_none()
             && read::is_present(&journal_folder(context))
         {
-            transaction = Transaction::begin(context, Command::Ready).ok();
+            transaction = Transaction::begin(context, WritingCommand::Ready).ok();
             if transaction.is_some() {
                 continue;
             }
         }
         if !plan.is_empty() {
             match &mut transaction {
-                None => transaction = Some(Transaction::begin(context, Command::Ready)?),
+                None => transaction = Some(Transaction::begin(context, WritingCommand::Ready)?),
                 Some(running) => {
                     rounds_left -= 1;
                     if let Err(error) = apply(running, &plan) {

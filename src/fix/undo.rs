@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::apply::Transaction;
-use super::journal::{self, Command, Entry, Fingerprint, Record};
+use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
 use super::report::Changes;
 use crate::dotfiles::base::{Bases, journal_folder};
 use crate::model::path::DocPath;
@@ -25,7 +25,7 @@ pub const LIST_SCHEMA: &str = "bob-undo-list/1";
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct PastRun {
     pub at: Stamp,
-    pub command: Command,
+    pub command: WritingCommand,
     pub paths: Vec<DocPath>,
     /// The folder that holds what it replaced or removed.
     pub saved_in: DocPath,
@@ -54,8 +54,8 @@ pub struct Undoing {
 }
 
 impl PastRun {
-    fn of(context: &Context, entry: &Entry) -> Self {
-        let is_file = |record: &&Record| {
+    fn of(context: &Context, entry: &JournalEntry) -> Self {
+        let is_file = |record: &&ChangeRecord| {
             [&record.before, &record.after]
                 .iter()
                 .all(|state| !matches!(state, Fingerprint::Folder { .. }))
@@ -76,11 +76,12 @@ impl PastRun {
 /// Those that can be undone, newest first.
 fn open_entries(
     context: &Context,
-) -> Result<impl Iterator<Item = Result<Entry, FileError>>, FileError> {
-    let is_open = |entry: &Entry| {
-        !entry.undone && entry.command != Command::Undo && !entry.records.is_empty()
+) -> Result<impl Iterator<Item = Result<JournalEntry, FileError>>, FileError> {
+    let is_open = |entry: &JournalEntry| {
+        !entry.undone && entry.command != WritingCommand::Undo && !entry.records.is_empty()
     };
-    let entries = journal::numbers(context)?.into_iter().map(|number| Entry::read(context, number));
+    let entries =
+        journal::numbers(context)?.into_iter().map(|number| JournalEntry::read(context, number));
     Ok(entries.filter(move |entry| entry.as_ref().map_or(true, is_open)))
 }
 
@@ -96,7 +97,7 @@ pub fn list(context: &Context) -> Result<UndoList> {
 pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     let will_write = !dry_run && !journal::numbers(context)?.is_empty();
     let mut transaction =
-        will_write.then(|| Transaction::begin(context, Command::Undo)).transpose()?;
+        will_write.then(|| Transaction::begin(context, WritingCommand::Undo)).transpose()?;
     let entry = open_entries(context)?.next().transpose()?;
     let (mut changes, mut edited) = (Changes::new(dry_run), Vec::new());
     if let Some(entry) = &entry {
@@ -117,7 +118,11 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     })
 }
 
-fn plan(context: &Context, entry: &Entry, edited: &mut Vec<DocPath>) -> Result<Vec<FileChange>> {
+fn plan(
+    context: &Context,
+    entry: &JournalEntry,
+    edited: &mut Vec<DocPath>,
+) -> Result<Vec<FileChange>> {
     let (mut plan, mut planned) = (Vec::new(), HashMap::new());
     // A run that was killed has records of changes that it never made.
     let first: HashMap<_, _> =
@@ -127,7 +132,7 @@ fn plan(context: &Context, entry: &Entry, edited: &mut Vec<DocPath>) -> Result<V
         let state = planned.remove(&path).map_or_else(|| FileState::read(&path), Ok)?;
         let now = Fingerprint::of(&state);
         let was_removed_by_script =
-            entry.command == Command::SaveOnly && now == Fingerprint::Absent;
+            entry.command == WritingCommand::SaveOnly && now == Fingerprint::Absent;
         if now == record.before || first.get(&path) == Some(&&now) {
             planned.insert(path, state);
         } else if now.has_content_of(&record.after) || was_removed_by_script {
@@ -147,7 +152,7 @@ fn plan(context: &Context, entry: &Entry, edited: &mut Vec<DocPath>) -> Result<V
     Ok(plan)
 }
 
-fn restored(record: &Record, folder: &Path, now: &FileState) -> Result<FileState> {
+fn restored(record: &ChangeRecord, folder: &Path, now: &FileState) -> Result<FileState> {
     Ok(match &record.before {
         Fingerprint::Absent => FileState::Absent,
         Fingerprint::Folder { private } => FileState::Folder { private: *private },
@@ -167,7 +172,7 @@ fn restored(record: &Record, folder: &Path, now: &FileState) -> Result<FileState
 }
 
 /// With their old bases back, the files count as behind or edited, just as they did before.
-fn close(context: &Context, mut entry: Entry) -> Result<(), FileError> {
+fn close(context: &Context, mut entry: JournalEntry) -> Result<(), FileError> {
     if let Some((name, previous)) = entry.bases.take() {
         let path = journal_folder(context).join(name);
         let mut bases = Bases::read(&path)?;

@@ -13,10 +13,10 @@ use super::text::is_unprintable;
 
 /// One line for a POSIX shell. Only text written in this program can become shell syntax.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct ShellLine(Vec<Word>);
+pub struct ShellLine(Vec<LinePart>);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-enum Word {
+enum LinePart {
     Syntax(&'static str),
     Argument(OsString),
     Path(PathBuf),
@@ -24,7 +24,7 @@ enum Word {
 
 impl ShellLine {
     pub fn new(syntax: &'static str) -> Self {
-        Self(vec![Word::Syntax(syntax)])
+        Self(vec![LinePart::Syntax(syntax)])
     }
 
     /// A line that starts by running the file at `path`.
@@ -33,17 +33,17 @@ impl ShellLine {
     }
 
     pub fn syntax(mut self, syntax: &'static str) -> Self {
-        self.0.push(Word::Syntax(syntax));
+        self.0.push(LinePart::Syntax(syntax));
         self
     }
 
     pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
-        self.0.push(Word::Argument(argument.as_ref().to_owned()));
+        self.0.push(LinePart::Argument(argument.as_ref().to_owned()));
         self
     }
 
     pub fn path(mut self, path: &Path) -> Self {
-        self.0.push(Word::Path(path.to_owned()));
+        self.0.push(LinePart::Path(path.to_owned()));
         self
     }
 
@@ -60,15 +60,15 @@ impl ShellLine {
     /// `lines` joined by `&&`.
     pub fn all(lines: impl IntoIterator<Item = Self>) -> Self {
         let words: Vec<_> = lines.into_iter().map(|line| line.0).collect();
-        Self(words.join(&Word::Syntax("&&")))
+        Self(words.join(&LinePart::Syntax("&&")))
     }
 
     /// The line, with paths under `user_home` (when given) starting at `~`.
     pub fn spelt(&self, user_home: Option<&Path>) -> String {
-        let spell = |word: &Word| match word {
-            Word::Syntax(syntax) => (*syntax).to_owned(),
-            Word::Argument(argument) => quote(argument),
-            Word::Path(path) => match user_home.and_then(|home| path.strip_prefix(home).ok()) {
+        let spell = |word: &LinePart| match word {
+            LinePart::Syntax(syntax) => (*syntax).to_owned(),
+            LinePart::Argument(argument) => quote(argument),
+            LinePart::Path(path) => match user_home.and_then(|home| path.strip_prefix(home).ok()) {
                 Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
                 Some(rest) => format!("~/{}", quote(rest.as_os_str())),
                 None => quote(path.as_os_str()),

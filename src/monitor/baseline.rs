@@ -8,8 +8,8 @@ use anyhow::{Context as _, Result};
 use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
-use super::clipped::{Clipped, Name, Word};
-use super::event::{Change, Entry, Event, ItemState};
+use super::clipped::{Clipped, Identifier, Name};
+use super::event::{Entry, Event, ItemState, PlacedEvent};
 use crate::engines::fleet::inventory::{self, Inventory, Item, Kind};
 use crate::system::context::Context;
 use crate::system::read;
@@ -22,7 +22,7 @@ pub struct Baseline {
     /// The last event that it takes into account.
     seq: u64,
     /// By kind and name. A kind that has never been read is absent.
-    items: BTreeMap<Word, BTreeMap<Name, ItemState>>,
+    items: BTreeMap<Identifier, BTreeMap<Name, ItemState>>,
 }
 
 fn path(context: &Context) -> PathBuf {
@@ -56,7 +56,7 @@ impl Baseline {
 
     /// The events that lead to `inventory`, and the baseline once they follow the event `seq`. What
     /// is out of sight keeps its last state.
-    pub fn advanced_to(&self, inventory: &Inventory, seq: u64) -> (Vec<Change>, Self) {
+    pub fn advanced_to(&self, inventory: &Inventory, seq: u64) -> (Vec<PlacedEvent>, Self) {
         let (mut events, mut next) = (Vec::new(), self.clone());
         let is_read = |kind: &&Kind| {
             !inventory.has_dropped_file
@@ -67,7 +67,7 @@ impl Baseline {
             let of_kind = inventory.items.iter().filter(|item| item.kind == kind);
             let now: BTreeMap<_, _> =
                 of_kind.map(|item| (Name::new(&item.name), state_of(item))).collect();
-            if let Some(before) = self.items.get(&Word::new(kind)) {
+            if let Some(before) = self.items.get(&Identifier::new(kind)) {
                 // Claude Code rewrites such keys as `model` all day.
                 let is_local = |event: &Event| {
                     let key = event.item().and_then(|item| item.name.as_str().split('.').next());
@@ -76,12 +76,12 @@ impl Baseline {
                 };
                 events.extend(between(before, &now).filter(|event| !is_local(event)));
             }
-            next.items.insert(Word::new(kind), now);
+            next.items.insert(Identifier::new(kind), now);
         }
         if next.items != self.items {
             next.seq = seq + events.len() as u64;
         }
-        (events.into_iter().map(|event| Change { event, project: None }).collect(), next)
+        (events.into_iter().map(|event| PlacedEvent { event, project: None }).collect(), next)
     }
 }
 
@@ -95,7 +95,7 @@ fn between(
         Some(was) if (&was.digest, was.active) == (&item.digest, item.active) => None,
         Some(was) => Some(Event::ItemChanged {
             item: item.clone(),
-            was: was.text.as_ref().map(Word::new),
+            was: was.text.as_ref().map(Identifier::new),
             was_active: was.active,
             protected: was.protects,
         }),
@@ -105,10 +105,10 @@ fn between(
 
 fn state_of(item: &Item) -> ItemState {
     ItemState {
-        kind: Word::new(item.kind),
+        kind: Identifier::new(item.kind),
         name: Name::new(&item.name),
         text: item.text.as_ref().map(Name::new),
-        digest: Word::new(&item.digest),
+        digest: Identifier::new(&item.digest),
         active: item.active,
         protects: item.protects && item.active,
         plugin: item.plugin.as_ref().map(Clipped::new),

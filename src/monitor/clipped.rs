@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::model::text::hex;
 
 /// One of this program's own names. It is open text, so that a later version can add to them.
-pub type Word = Clipped<32>;
+pub type Identifier = Clipped<32>;
 /// A path, or a name that the user chose.
 pub type Name = Clipped<200>;
 pub type Message = Clipped<280>;
@@ -67,16 +67,16 @@ impl<const BYTES: usize> fmt::Display for Clipped<BYTES> {
 mod tests {
     use proptest::prelude::*;
 
-    use super::Word;
+    use super::Identifier;
 
     proptest! {
         #![proptest_config(crate::seeded())]
 
         #[test]
         fn clipped_text_is_bounded_and_stays_distinct(text in "[a\"\\\\\u{1}é🦀]{0,60}") {
-            let clipped = Word::new(&text);
+            let clipped = Identifier::new(&text);
             prop_assert!(serde_json::to_string(&clipped).unwrap().len() <= 32 + 2);
-            prop_assert_ne!(clipped, Word::new(text + "a"));
+            prop_assert_ne!(clipped, Identifier::new(text + "a"));
         }
     }
 }

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::clipped::{Clipped, Message, Name, Word};
+use super::clipped::{Clipped, Identifier, Message, Name};
 use crate::engines::fleet::RowState;
 use crate::engines::fleet::inventory::Kind;
 use crate::model::time::Stamp;
@@ -18,12 +18,12 @@ pub struct Entry {
     pub seq: u64,
     pub at: Stamp,
     #[serde(flatten)]
-    pub change: Change,
+    pub change: PlacedEvent,
 }
 
 /// An event, and where it happened.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Change {
+pub struct PlacedEvent {
     #[serde(flatten)]
     pub event: Event,
     /// The project's root; absent for the host and the fleet.
@@ -45,8 +45,8 @@ pub enum Event {
     SectionGone {
         section: Name,
     },
-    FindingRaised(Fault),
-    FindingCleared(Fault),
+    FindingRaised(ObservedFault),
+    FindingCleared(ObservedFault),
     RunStarted,
     RunEnded,
     GateReached(Gate),
@@ -54,7 +54,7 @@ pub enum Event {
     /// Another machine's first state, or another than before.
     MachineSeen {
         machine: Name,
-        state: Word,
+        state: Identifier,
         declared: bool,
     },
     MachineGone {
@@ -70,7 +70,7 @@ pub enum Event {
         #[serde(flatten)]
         item: ItemState,
         /// Its `text`, `active` and `protects` before.
-        was: Option<Word>,
+        was: Option<Identifier>,
         was_active: bool,
         protected: bool,
     },
@@ -85,10 +85,10 @@ pub enum Event {
 
 /// The drift findings that share a section, an id and a path. The worst speaks for them.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-pub struct Fault {
+pub struct ObservedFault {
     /// The section of `bob doctor`, or the step of `bob ready`.
-    pub section: Word,
-    pub id: Word,
+    pub section: Identifier,
+    pub id: Identifier,
     pub path: Option<Name>,
     pub message: Message,
     /// It makes Claude Code deny what the hook guards.
@@ -100,12 +100,12 @@ pub struct Fault {
 /// A setting, rule, hook, server, plugin, skill, agent, command or memory file.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ItemState {
-    pub kind: Word,
+    pub kind: Identifier,
     /// As in a snapshot's inventory.
     pub name: Name,
     /// A rule's text, a setting's value or a plugin's version, where it is no secret.
     pub text: Option<Name>,
-    pub digest: Word,
+    pub digest: Identifier,
     pub active: bool,
     /// It is an active deny rule, or an active hook that can block.
     pub protects: bool,
@@ -115,7 +115,7 @@ pub struct ItemState {
 
 impl ItemState {
     pub fn is(&self, kind: Kind) -> bool {
-        self.kind == Word::new(kind)
+        self.kind == Identifier::new(kind)
     }
 
     /// `deny rule Bash(rm *)`, `skill pdf`.
@@ -151,7 +151,7 @@ pub enum Occasion {
 /// What an event is about. A round's events are recorded in this order.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Topic {
-    Finding { section: Word, id: Word, path: Option<Name> },
+    Finding { section: Identifier, id: Identifier, path: Option<Name> },
     Section(Name),
     Run,
     Gate(Gate),
@@ -166,7 +166,7 @@ pub struct Subject {
     pub project: Option<Name>,
 }
 
-impl Change {
+impl PlacedEvent {
     pub fn subject(&self) -> Option<Subject> {
         Some(Subject { topic: self.event.topic()?, project: self.project.clone() })
     }
@@ -185,8 +185,8 @@ impl Event {
     fn topic(&self) -> Option<Topic> {
         Some(match self.clone() {
             Self::Graded { section, .. } | Self::SectionGone { section } => Topic::Section(section),
-            Self::FindingRaised(Fault { section, id, path, .. })
-            | Self::FindingCleared(Fault { section, id, path, .. }) => {
+            Self::FindingRaised(ObservedFault { section, id, path, .. })
+            | Self::FindingCleared(ObservedFault { section, id, path, .. }) => {
                 Topic::Finding { section, id, path }
             }
             Self::RunStarted | Self::RunEnded => Topic::Run,
@@ -247,7 +247,7 @@ impl Event {
         matches!(
             self,
             Self::Graded { verdict: Verdict::Error, .. }
-                | Self::FindingRaised(Fault { blocking: true, .. })
+                | Self::FindingRaised(ObservedFault { blocking: true, .. })
         )
     }
 
@@ -258,7 +258,7 @@ impl Event {
             Self::GateReached(gate) => Some(Occasion::Gate(gate.clone())),
             // A stray or half-copied file is not known to be a machine's.
             Self::MachineSeen { machine, state, declared: false }
-                if *state != Word::new(RowState::Unreadable) =>
+                if *state != Identifier::new(RowState::Unreadable) =>
             {
                 Some(Occasion::Machine { machine: machine.clone() })
             }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
 
-use super::clipped::{Name, Word};
+use super::clipped::{Identifier, Name};
 use super::event::{Entry, Event, ItemState};
 use super::ledger;
 use crate::claude::Session;
@@ -22,7 +22,7 @@ use crate::system::read;
 const LATELY: TimeDelta = TimeDelta::days(1);
 
 /// Kinds and names, as the ledger spells them.
-type Protections = BTreeSet<(Word, Name)>;
+type Protections = BTreeSet<(Identifier, Name)>;
 
 /// A sentence for each that is still gone, and that the source did not remove. Newest first.
 pub fn lost_protections(site: &Site<'_>) -> Vec<String> {
@@ -38,7 +38,8 @@ pub fn lost_protections(site: &Site<'_>) -> Vec<String> {
     lost.retain(|(item, _)| accounted_for.insert(key(item)));
     let by_source = if lost.is_empty() { None } else { removed_by_source(site, &session) };
     let is_intended = |item: &ItemState| {
-        let its_plugin = item.plugin.as_ref().map(|id| (Word::new(Kind::Plugin), Name::new(id)));
+        let its_plugin =
+            item.plugin.as_ref().map(|id| (Identifier::new(Kind::Plugin), Name::new(id)));
         let mut keys = its_plugin.into_iter().chain([key(item)]);
         by_source.as_ref().is_some_and(|removed| keys.any(|key| removed.contains(&key)))
     };
@@ -59,12 +60,12 @@ fn loss(entry: &Entry) -> Option<(&ItemState, Stamp)> {
     }
 }
 
-fn key(item: &ItemState) -> (Word, Name) {
+fn key(item: &ItemState) -> (Identifier, Name) {
     (item.kind.clone(), item.name.clone())
 }
 
 fn as_recorded(protections: BTreeSet<(Kind, String)>) -> Protections {
-    protections.into_iter().map(|(kind, name)| (Word::new(kind), Name::new(name))).collect()
+    protections.into_iter().map(|(kind, name)| (Identifier::new(kind), Name::new(name))).collect()
 }
 
 /// What some commit of the source's settings had, and they no longer have.

@@ -14,7 +14,7 @@ use anyhow::Result;
 
 use self::baseline::Baseline;
 pub use self::clipped::Name;
-use self::event::{Change, Entry, Event};
+use self::event::{Entry, Event, PlacedEvent};
 use self::ledger::Writer;
 pub use self::losses::lost_protections;
 use self::observe::Observation;
@@ -71,9 +71,9 @@ impl Monitor {
         for occasion in self.state.due(&observation, context.now) {
             match notify::deliver(context, &occasion, &observation) {
                 Ok(()) => {
-                    let Change { project, event } = occasion;
+                    let PlacedEvent { project, event } = occasion;
                     let sent = event.occasion().map(Event::Notified);
-                    let sent = sent.map(|event| Change { project, event });
+                    let sent = sent.map(|event| PlacedEvent { project, event });
                     self.record(context, Vec::from_iter(sent), &mut round)?;
                 }
                 Err(_) if context.supervisor.is_interrupted() => break,
@@ -88,7 +88,12 @@ impl Monitor {
         Ok(round)
     }
 
-    fn record(&mut self, context: &Context, changes: Vec<Change>, round: &mut Round) -> Result<()> {
+    fn record(
+        &mut self,
+        context: &Context,
+        changes: Vec<PlacedEvent>,
+        round: &mut Round,
+    ) -> Result<()> {
         for entry in self.writer.append(context, changes)? {
             round.recorded.push(entry.clone());
             self.state.apply(entry);

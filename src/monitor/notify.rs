@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::clipped::Name;
-use super::event::{Change, Event, Gate};
+use super::event::{Event, Gate, PlacedEvent};
 use super::observe::Observation;
 use crate::model::path::name_of;
 use crate::model::text::{printable, some_of, with_tilde};
@@ -24,7 +24,7 @@ const APPLESCRIPT: [&str; 6] = [
 const BODY_ESCAPES: [(&str, &str); 4] =
     [("\\", "\\\\"), ("&", "&amp;"), ("<", "&lt;"), (">", "&gt;")];
 
-pub fn deliver(context: &Context, about: &Change, seen: &Observation) -> Result<(), RunError> {
+pub fn deliver(context: &Context, about: &PlacedEvent, seen: &Observation) -> Result<(), RunError> {
     let (title, body) = words(about, seen);
     let mut body = printable(&with_tilde(&body, &context.user_home)).into_owned();
     let is_installed = |program: &str| context.find_program(Path::new(program)).is_some();
@@ -45,7 +45,7 @@ pub fn deliver(context: &Context, about: &Change, seen: &Observation) -> Result<
 }
 
 /// A title and a body. Each starts with fixed words, so neither can pass for an option.
-fn words(about: &Change, seen: &Observation) -> (&'static str, String) {
+fn words(about: &PlacedEvent, seen: &Observation) -> (&'static str, String) {
     match &about.event {
         Event::GateReached(Gate { work_item, gate }) => (
             "bob: a work item waits for you",

@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::path::Path;
 
-use super::clipped::{Message, Name, Word};
-use super::event::{Change, Event, Fault, Gate, Subject, Topic, is_at_risk};
+use super::clipped::{Identifier, Message, Name};
+use super::event::{Event, Gate, ObservedFault, PlacedEvent, Subject, Topic, is_at_risk};
 use crate::adapters::{self, Document, Section, external, work_items};
 use crate::claude::Place;
 use crate::diagnostic::{Finding, HostSection, Impact};
 use crate::engines::fleet::{Answers, Detail};
-use crate::engines::host::Request;
+use crate::engines::host::HostRequest;
 use crate::engines::ready::ReadyReport;
 use crate::model::section::BuiltIn;
 use crate::model::text::some_of;
@@ -34,15 +34,15 @@ const PROJECT_SEARCH: &str = "project search";
 pub struct Observation {
     /// For each subject, the event that would say how it stands.
     pub seen: BTreeMap<Subject, Event>,
-    unread: BTreeSet<(Option<Name>, Unread)>,
+    unread: BTreeSet<(Option<Name>, Unobserved)>,
 }
 
 /// A part of the host or of a project, where seeing nothing does not mean that nothing is there.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Unread {
+enum Unobserved {
     Everything,
     Findings,
-    FindingsOf(Word),
+    FindingsOf(Identifier),
     Run,
     WorkItems,
     WorkItem(Name),
@@ -55,7 +55,7 @@ impl Observation {
         let context = site.context;
         let workspace = workspace::projects(site, Depth::Unattended);
         let mut whole = Sighting::default();
-        whole.host(&adapters::host::section(site, &Request::whole(Depth::Unattended)));
+        whole.host(&adapters::host::section(site, &HostRequest::whole(Depth::Unattended)));
         whole.fleet(context, &adapters::fleet::section(context, Answers::new(), Detail::Header));
         let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
@@ -77,7 +77,7 @@ impl Observation {
         }
         for project in missing {
             if problems.is_some() || is_out_of_reach(context, project.as_path()) {
-                observation.unread.insert((Some(project.clone()), Unread::Everything));
+                observation.unread.insert((Some(project.clone()), Unobserved::Everything));
             }
         }
         observation.engines(context, &workspace.projects);
@@ -90,15 +90,17 @@ impl Observation {
     pub fn could_not_read(&self, subject: &Subject) -> bool {
         let parts = match &subject.topic {
             Topic::Finding { section, .. } => {
-                vec![Unread::Findings, Unread::FindingsOf(section.clone())]
+                vec![Unobserved::Findings, Unobserved::FindingsOf(section.clone())]
             }
-            Topic::Run => vec![Unread::Run],
-            Topic::Gate(gate) => vec![Unread::WorkItems, Unread::WorkItem(gate.work_item.clone())],
-            Topic::Machine(_) => vec![Unread::Machines],
+            Topic::Run => vec![Unobserved::Run],
+            Topic::Gate(gate) => {
+                vec![Unobserved::WorkItems, Unobserved::WorkItem(gate.work_item.clone())]
+            }
+            Topic::Machine(_) => vec![Unobserved::Machines],
             Topic::Section(_) | Topic::Risk => Vec::new(),
         };
         let is_unread = |part| self.unread.contains(&(subject.project.clone(), part));
-        parts.into_iter().chain([Unread::Everything]).any(is_unread)
+        parts.into_iter().chain([Unobserved::Everything]).any(is_unread)
     }
 
     /// The user's own engines, as far as the front door would grade them.
@@ -126,7 +128,7 @@ impl Observation {
     }
 
     fn see(&mut self, project: Option<Name>, event: Event) {
-        let change = Change { event, project };
+        let change = PlacedEvent { event, project };
         let Some(subject) = change.subject() else { return };
         match (self.seen.get_mut(&subject), change.event) {
             (Some(Event::FindingRaised(worst)), Event::FindingRaised(more)) => {
@@ -155,7 +157,7 @@ fn is_out_of_reach(context: &Context, project: &Path) -> bool {
 #[derive(Default)]
 struct Sighting {
     events: Vec<Event>,
-    unread: Vec<Unread>,
+    unread: Vec<Unobserved>,
 }
 
 impl Sighting {
@@ -174,7 +176,7 @@ impl Sighting {
         match site.warp_run(&report.path) {
             Ok(Some(run)) if !run.orphaned => sighting.events.push(Event::RunStarted),
             Ok(_) => {}
-            Err(_) => sighting.unread.push(Unread::Run),
+            Err(_) => sighting.unread.push(Unobserved::Run),
         }
         sighting
     }
@@ -182,7 +184,7 @@ impl Sighting {
     fn host(&mut self, section: &Section) {
         self.section(section);
         let Some(Document::Host(report)) = &section.document else {
-            return self.unread.push(Unread::Findings);
+            return self.unread.push(Unobserved::Findings);
         };
         report.findings.iter().for_each(|finding| self.finding(finding.section, finding));
         for unread in report.sections.iter().filter(|section| section.error.is_some()) {
@@ -193,12 +195,12 @@ impl Sighting {
     fn fleet(&mut self, context: &Context, section: &Section) {
         self.section(section);
         if section.document.is_none() {
-            self.unread.push(Unread::Machines);
+            self.unread.push(Unobserved::Machines);
         }
         for row in section.fleet_rows().iter().filter(|row| !row.is_own) {
             self.events.push(Event::MachineSeen {
                 machine: Name::new(&row.machine),
-                state: Word::new(row.state),
+                state: Identifier::new(row.state),
                 declared: context.config.fleet.machines().any(|known| known.name == row.machine),
             });
         }
@@ -206,12 +208,12 @@ impl Sighting {
 
     fn gates(&mut self, context: &Context, root: &Path) {
         let Ok(reports) = work_items::read(context, root).transpose() else {
-            return self.unread.push(Unread::WorkItems);
+            return self.unread.push(Unobserved::WorkItems);
         };
         for report in reports.iter().flatten() {
             let work_item = Name::new(&report.work_item);
             if report.is_unread() {
-                self.unread.push(Unread::WorkItem(work_item));
+                self.unread.push(Unobserved::WorkItem(work_item));
             } else if let Some(gate) = report.waiting_at_human_gate() {
                 self.events.push(Event::GateReached(Gate { work_item, gate: Name::new(gate) }));
             }
@@ -238,9 +240,9 @@ impl Sighting {
         if *finding.id == projects::MANIFEST_INVALID {
             self.unread_section(HostSection::Links);
         }
-        self.events.push(Event::FindingRaised(Fault {
-            section: Word::new(section),
-            id: Word::new(finding.id),
+        self.events.push(Event::FindingRaised(ObservedFault {
+            section: Identifier::new(section),
+            id: Identifier::new(finding.id),
             path: finding.path.as_deref().map(Name::of_path),
             message: Message::new(&finding.message),
             blocking: finding.impact == Impact::Blocked,
@@ -250,10 +252,10 @@ impl Sighting {
 
     /// `section` is the host's or a project's: they share the names that matter here.
     fn unread_section(&mut self, section: impl Display) {
-        let section = Word::new(section);
-        if section == Word::new(HostSection::Settings) {
+        let section = Identifier::new(section);
+        if section == Identifier::new(HostSection::Settings) {
             self.unread_section(HostSection::Hooks);
         }
-        self.unread.push(Unread::FindingsOf(section));
+        self.unread.push(Unobserved::FindingsOf(section));
     }
 }

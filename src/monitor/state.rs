@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::clipped::Name;
-use super::event::{Change, Entry, Event, Subject, Topic, is_at_risk};
+use super::event::{Entry, Event, PlacedEvent, Subject, Topic, is_at_risk};
 use super::observe::Observation;
 use crate::model::time::Stamp;
 
@@ -42,7 +42,7 @@ impl State {
 
     /// The events that bring the ledger up to `observation`: what ended, then what is new. Should
     /// only the first few be recorded, the next round finds the rest.
-    pub fn changes(&self, observation: &Observation, now: Stamp) -> Vec<Change> {
+    pub fn changes(&self, observation: &Observation, now: Stamp) -> Vec<PlacedEvent> {
         let (unread, mut ended): (Vec<_>, Vec<_>) = (self.0.iter())
             .filter(|(subject, _)| !observation.seen.contains_key(subject))
             .partition(|(subject, _)| observation.could_not_read(subject));
@@ -66,7 +66,7 @@ impl State {
     }
 
     /// The recorded events, confirmed by `observation`, whose notification is still owed.
-    pub fn due(&self, observation: &Observation, now: Stamp) -> Vec<Change> {
+    pub fn due(&self, observation: &Observation, now: Stamp) -> Vec<PlacedEvent> {
         let is_due = |(subject, episode): &(&Subject, &Episode)| {
             let has_lasted = subject.topic != Topic::Risk
                 || now.seconds_since(episode.since) >= RISK_FLOOR_SECONDS;
@@ -80,6 +80,6 @@ impl State {
     }
 }
 
-fn change(subject: &Subject, event: Event) -> Change {
-    Change { event, project: subject.project.clone() }
+fn change(subject: &Subject, event: Event) -> PlacedEvent {
+    PlacedEvent { event, project: subject.project.clone() }
 }

@@ -18,7 +18,7 @@ const UNIVERSAL: [ItemKind; 2] = [ItemKind::Commands, ItemKind::Agents];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum State {
+pub enum ProvisionState {
     Linked,
     Missing,
     /// A link that leads nowhere, or that was made under another home.
@@ -37,7 +37,7 @@ pub struct Provision {
     pub target: PathBuf,
     /// The manifest lists it; otherwise it is one of the home's own.
     pub listed: bool,
-    pub state: State,
+    pub state: ProvisionState,
 }
 
 #[derive(Debug, Default)]
@@ -123,18 +123,18 @@ fn universal(context: &Context, kind: ItemKind) -> Result<Vec<PathBuf>, FileErro
         .collect())
 }
 
-fn state(context: &Context, link: &Path, target: &Path) -> State {
+fn state(context: &Context, link: &Path, target: &Path) -> ProvisionState {
     let made_elsewhere =
         || link.read_link().ok().and_then(|written| under_this_home(context, &written));
     if presence::of(&target).is_surely_absent() {
-        State::Unknown
+        ProvisionState::Unknown
     } else if read::lead_to_same(link, target) {
-        State::Linked
+        ProvisionState::Linked
     } else if !read::is_present(link) {
-        State::Missing
+        ProvisionState::Missing
     } else if read::is_dead_link(link) || made_elsewhere().as_deref() == Some(target) {
-        State::Dead
+        ProvisionState::Dead
     } else {
-        State::Shadowed
+        ProvisionState::Shadowed
     }
 }

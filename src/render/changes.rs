@@ -7,7 +7,7 @@ use super::{diff, findings};
 use crate::diagnostic::{Finding, Safety};
 use crate::dotfiles::drift::Change;
 use crate::fix::deploy::Deployment;
-use crate::fix::keep::{Keeping, Reason};
+use crate::fix::keep::{Keeping, LeftOutReason};
 use crate::fix::mend::Mending;
 use crate::fix::publish::Publication;
 use crate::fix::report::{Changed, Changes};
@@ -126,7 +126,7 @@ pub fn keeping(page: &mut Page, keeping: &Keeping) {
         changes.dry_run,
         changes.errors.is_empty().then_some("Nothing was kept."),
     );
-    if let Some(conflict) = left_out.iter().find(|left| left.reason == Reason::Conflict) {
+    if let Some(conflict) = left_out.iter().find(|left| left.reason == LeftOutReason::Conflict) {
         diff::ways_out_of_conflict(page, &conflict.path);
     }
     way_back(page, !changes.dry_run && !changes.changes.is_empty());

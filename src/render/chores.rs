@@ -1,7 +1,7 @@
 //! The chore board. A reason goes under its row, since slugs leave no room for one beside it.
 
 use super::page::{Line, Page, Tone};
-use crate::adapters::chores::{Band, Board, Moment, Row};
+use crate::adapters::chores::{Band, Board, ChoreRow, Moment};
 
 const HEADER: [&str; 4] = ["Chore", "Band", "Last run", "Due since"];
 /// `unmeasured` and a date are both this wide.
@@ -35,7 +35,7 @@ fn slug_width(page: &Page, board: &Board) -> usize {
     fitting.map(str::len).fold(HEADER[0].len(), usize::max)
 }
 
-fn chore(page: &mut Page, row: &Row, width: usize) {
+fn chore(page: &mut Page, row: &ChoreRow, width: usize) {
     let mut slug = row.slug.as_str();
     if slug.len() > width {
         // A line of its own keeps the slug whole, so that it can be copied.

@@ -13,7 +13,7 @@ use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, some_of};
 use crate::model::verdict::Verdict;
 use crate::rules::offer::bob_fix;
-use crate::scopes::standing::Standing;
+use crate::scopes::standing::WholeMachine;
 
 /// Worst first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
@@ -135,7 +135,7 @@ impl Concern {
 }
 
 /// By scope; the scope with the worst concern comes first.
-pub fn of_machine(page: &Page, standing: &Standing) -> Vec<Concern> {
+pub fn of_machine(page: &Page, standing: &WholeMachine) -> Vec<Concern> {
     let mut concerns = of_front_door(page, &standing.front_door);
     let here = standing.front_door.sections.iter().find_map(|section| section.current.as_ref());
     for report in standing.projects() {

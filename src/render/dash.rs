@@ -4,8 +4,8 @@ use super::page::{Line, Page, Tone};
 use super::{project, scoped};
 use crate::engines::ready::StepName;
 use crate::model::time::Stamp;
-use crate::project::provisions::State;
-use crate::scopes::dash::{Claim, Dash, GlobalItem, Matrix, ProjectRow, View};
+use crate::project::provisions::ProvisionState;
+use crate::scopes::dash::{Claim, Dash, GlobalItem, ItemMatrix, ProjectRow, View};
 
 /// Further projects go in a further table, so that each fits the page.
 const MATRIX_COLUMNS: usize = 4;
@@ -79,10 +79,10 @@ fn global(page: &mut Page, items: &[GlobalItem]) {
     );
 }
 
-fn matrix(page: &mut Page, matrix: &Matrix) {
-    let cell = |state: &Option<State>| match state {
+fn matrix(page: &mut Page, matrix: &ItemMatrix) {
+    let cell = |state: &Option<ProvisionState>| match state {
         None => Tone::Dim.text("-"),
-        Some(State::Linked) => Tone::Good.text(State::Linked),
+        Some(ProvisionState::Linked) => Tone::Good.text(ProvisionState::Linked),
         Some(state) => Tone::Warn.text(state),
     };
     if matrix.items.is_empty() {

@@ -6,7 +6,7 @@ use super::concerns::{self, Concern, Urgency};
 use super::page::Page;
 use crate::envelope::Level;
 use crate::model::text::shortened;
-use crate::scopes::standing::Standing;
+use crate::scopes::standing::WholeMachine;
 
 /// A menu that is taller or wider than the screen is of no use.
 const MOST_SCOPES: usize = 10;
@@ -68,7 +68,7 @@ impl Dialect {
 }
 
 impl Menu {
-    pub fn of(page: &Page, standing: &Standing) -> Self {
+    pub fn of(page: &Page, standing: &WholeMachine) -> Self {
         let text = |text: &str| shortened(&page.safe(text).text(), LONGEST_LINE);
         let mut listed = concerns::of_machine(page, standing);
         listed.retain(|concern| concern.urgency != Urgency::Note);

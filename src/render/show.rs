@@ -5,13 +5,13 @@ use serde_json::Value;
 use super::page::{Line, Page, Tone};
 use crate::claude::LayerKind;
 use crate::engines::show::{
-    HookFields, Item, LayerFile, LoadState, Named, Overview, RuleFields, Setting,
+    HookFields, LayerFile, LoadState, Named, Overview, RuleFields, Setting, ShownItem,
 };
 use crate::model::text::{count, joined, shortened};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-pub enum Topic {
+pub enum ShowTopic {
     Settings,
     Permissions,
     Hooks,
@@ -27,29 +27,31 @@ pub enum Topic {
 const FIRST: [&str; 4] = ["model", "permissions.defaultMode", "effortLevel", "outputStyle"];
 const MOST_SETTINGS: usize = 5;
 
-pub fn screen(page: &mut Page, overview: &Overview, topic: Option<Topic>) {
+pub fn screen(page: &mut Page, overview: &Overview, topic: Option<ShowTopic>) {
     page.shorten_below(&overview.folder);
     let name = |fields: &Named| Line::from(&fields.name);
     match topic {
         None => summary(page, overview),
-        Some(Topic::Settings) => {
+        Some(ShowTopic::Settings) => {
             layers(page, overview);
             settings(page, overview.settings.iter());
         }
-        Some(topic @ Topic::Permissions) => items(page, topic, &overview.permissions, rule_title),
-        Some(topic @ Topic::Hooks) => items(page, topic, &overview.hooks, hook_title),
-        Some(topic @ Topic::Mcp) => items(page, topic, &overview.mcp, name),
-        Some(topic @ Topic::Plugins) => items(page, topic, &overview.plugins, name),
-        Some(topic @ Topic::Skills) => {
+        Some(topic @ ShowTopic::Permissions) => {
+            items(page, topic, &overview.permissions, rule_title)
+        }
+        Some(topic @ ShowTopic::Hooks) => items(page, topic, &overview.hooks, hook_title),
+        Some(topic @ ShowTopic::Mcp) => items(page, topic, &overview.mcp, name),
+        Some(topic @ ShowTopic::Plugins) => items(page, topic, &overview.plugins, name),
+        Some(topic @ ShowTopic::Skills) => {
             files(page, topic, &overview.skills, |item| name(&item.fields))
         }
-        Some(topic @ Topic::Agents) => {
+        Some(topic @ ShowTopic::Agents) => {
             files(page, topic, &overview.agents, |item| name(&item.fields))
         }
-        Some(topic @ Topic::Commands) => {
+        Some(topic @ ShowTopic::Commands) => {
             files(page, topic, &overview.commands, |item| name(&item.fields))
         }
-        Some(topic @ Topic::Memory) => {
+        Some(topic @ ShowTopic::Memory) => {
             files(page, topic, &overview.memory, |item| size(item.fields.bytes).into())
         }
     }
@@ -133,7 +135,7 @@ fn summary(page: &mut Page, overview: &Overview) {
     page.line(0, Tone::Dim.text("List one of these with its name, as in: bob show hooks"));
 }
 
-fn tally<T>(topic: &str, items: &[Item<T>]) -> String {
+fn tally<T>(topic: &str, items: &[ShownItem<T>]) -> String {
     let remarks = [
         (items.iter().filter(|item| !item.active).count(), "inactive"),
         (items.iter().filter(|item| item.problem.is_some()).count(), "broken"),
@@ -189,7 +191,7 @@ fn settings<'a>(page: &mut Page, settings: impl Iterator<Item = &'a Setting>) {
 }
 
 /// Items under the file that declares them.
-fn items<T>(page: &mut Page, topic: Topic, items: &[Item<T>], title: impl Fn(&T) -> Line) {
+fn items<T>(page: &mut Page, topic: ShowTopic, items: &[ShownItem<T>], title: impl Fn(&T) -> Line) {
     say_if_empty(page, topic, items);
     for in_file in items.chunk_by(|a, b| a.path == b.path) {
         page.gap();
@@ -209,7 +211,12 @@ fn items<T>(page: &mut Page, topic: Topic, items: &[Item<T>], title: impl Fn(&T)
 }
 
 /// Items that are a file each.
-fn files<T>(page: &mut Page, topic: Topic, items: &[Item<T>], title: impl Fn(&Item<T>) -> Line) {
+fn files<T>(
+    page: &mut Page,
+    topic: ShowTopic,
+    items: &[ShownItem<T>],
+    title: impl Fn(&ShownItem<T>) -> Line,
+) {
     say_if_empty(page, topic, items);
     for item in items {
         page.wrap(
@@ -223,13 +230,13 @@ fn files<T>(page: &mut Page, topic: Topic, items: &[Item<T>], title: impl Fn(&It
     }
 }
 
-fn say_if_empty<T>(page: &mut Page, topic: Topic, items: &[Item<T>]) {
+fn say_if_empty<T>(page: &mut Page, topic: ShowTopic, items: &[ShownItem<T>]) {
     if items.is_empty() {
         page.line(0, format!("{topic}: none here"));
     }
 }
 
-fn remarks<T>(page: &mut Page, indent: usize, item: &Item<T>) {
+fn remarks<T>(page: &mut Page, indent: usize, item: &ShownItem<T>) {
     if let Some(reason) = &item.reason {
         page.wrap(
             indent,

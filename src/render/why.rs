@@ -1,7 +1,7 @@
 //! `bob why`.
 
 use super::page::{Line, Page, Tone};
-use crate::claude::permissions::policy::{Mode, Ruling};
+use crate::claude::permissions::policy::{PermissionMode, Ruling};
 use crate::engines::why::{CitedRule, Why};
 
 pub fn answer(page: &mut Page, why: &Why) {
@@ -10,8 +10,11 @@ pub fn answer(page: &mut Page, why: &Why) {
         Ruling::Ask | Ruling::Unknown => Tone::Warn,
         Ruling::Deny => Tone::Bad,
     };
-    let mode =
-        if why.mode == Mode::Default { String::new() } else { format!(" (in {} mode)", why.mode) };
+    let mode = if why.mode == PermissionMode::Default {
+        String::new()
+    } else {
+        format!(" (in {} mode)", why.mode)
+    };
     page.wrap(
         0,
         2,

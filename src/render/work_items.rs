@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::page::{Page, Tone};
-use crate::adapters::work_items::{Archive, Basis, FailOn, NodeReport, Report, StateFile, Status};
+use crate::adapters::work_items::{
+    Archive, Basis, FailOn, NodeReport, Report, StateLocation, Status,
+};
 use crate::model::text::joined;
 
 /// The lists in an archive's `selections`, and how each is introduced.
@@ -65,7 +67,7 @@ fn head(page: &mut Page, report: &Report) {
 }
 
 /// Why the position above is not simply what the state file says.
-fn remark(report: &Report, state: &StateFile) -> Option<String> {
+fn remark(report: &Report, state: &StateLocation) -> Option<String> {
     const DERIVED: &str = "position derived from the artifacts";
     let pointer = &state.pointer;
     Some(match report.basis {

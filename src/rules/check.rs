@@ -7,7 +7,7 @@ use super::{
     agents, checkout, extensions, hooks, layers, links, mcp, memory, offer, permissions, plugins,
     portable, projects, settings, team,
 };
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::state::StateFile;
 use crate::claude::{Place, Session};
@@ -68,8 +68,8 @@ impl<'a> Check<'a> {
         self.found.errors.extend(errors.into_iter().map(|error| (section, error.clone())));
     }
 
-    pub fn require_readable(&mut self, section: HostSection, document: &Document) {
-        if let Document::Unreadable(error) = document {
+    pub fn require_readable(&mut self, section: HostSection, document: &ConfigFile) {
+        if let ConfigFile::Unreadable(error) = document {
             self.cannot_read(section, [error]);
         }
     }

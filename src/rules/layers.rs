@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::Check;
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::claude::facts::{RESERVED_VARIABLES, keys};
 use crate::claude::folder::{CLAUDE_FOLDER, ConfigFolder};
 use crate::claude::permissions::Behavior;
@@ -177,9 +177,9 @@ fn unread_layer(session: &Session<'_>, file: &SettingsFile) -> Option<Diagnostic
     }
     let is_written_by_hand =
         match &file.document {
-            Document::Absent | Document::Unreadable(_) => false,
-            Document::Invalid(_) => true,
-            Document::Parsed(parsed) => {
+            ConfigFile::Absent | ConfigFile::Unreadable(_) => false,
+            ConfigFile::Invalid(_) => true,
+            ConfigFile::Parsed(parsed) => {
                 parsed.root().members().any(|member| {
                     !ANSWERS.contains(&member.key()) && !member.key().starts_with('$')
                 }) || file.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
@@ -248,7 +248,7 @@ fn config_dir(session: &Session<'_>) -> Option<Diagnostic> {
     let is_left = |name: &&str| {
         let (left, here) = (usual.join(name), used.join(name));
         let has_keys = |path: &Path| {
-            Document::read(path).root().is_some_and(|root| root.children().next().is_some())
+            ConfigFile::read(path).root().is_some_and(|root| root.children().next().is_some())
         };
         if *name == SETTINGS {
             has_keys(&left) && !has_keys(&here)
@@ -275,7 +275,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
         || holders.iter().flatten().any(|holder| read::is_present(&holder.join(".claude-plugin")));
     for path in ["hooks.json", "hooks/hooks.json"].map(|name| folder.path.join(name)) {
         // Some installers keep it as a template, and copy its hooks into the settings.
-        let is_copied = || Document::read(&folder.path.join(SETTINGS)).at("hooks").is_some();
+        let is_copied = || ConfigFile::read(&folder.path.join(SETTINGS)).at("hooks").is_some();
         if presence::of(&path).is_surely_a_file() && !is_plugin() {
             let message = format!("Claude Code reads no hooks from {}", path.display());
             check.report(

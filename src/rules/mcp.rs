@@ -5,7 +5,7 @@ use std::path::Path;
 use super::Check;
 use super::hooks::start;
 use super::launch::Inspector;
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::mcp::{PROJECT_FILE, SERVERS_KEY, Server, ServerState};
 use crate::claude::shell::expand::{
@@ -130,9 +130,9 @@ fn is_a_plugins_file(file: &Path) -> bool {
     read::is_present(&folder_of(file).join(".claude-plugin"))
 }
 
-pub(super) fn of_file(file: &Document) -> Option<Diagnostic> {
+pub(super) fn of_file(file: &ConfigFile) -> Option<Diagnostic> {
     let root = match file {
-        Document::Invalid(error) => {
+        ConfigFile::Invalid(error) => {
             let fix = super::settings::without_trailing_commas(&error.span);
             return Some(
                 INVALID
@@ -276,7 +276,8 @@ fn unset_variable(
 
 pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     for name in ["mcp.json", PROJECT_FILE] {
-        check.report_all(Document::read(&folder.path.join(name)).root().and_then(not_loaded_from));
+        check
+            .report_all(ConfigFile::read(&folder.path.join(name)).root().and_then(not_loaded_from));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Plugins that are enabled but absent, or that do not load whole.
 
 use super::{Check, settings};
-use crate::claude::document::{Cost, Document};
+use crate::claude::document::{ConfigFile, Cost};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
@@ -51,8 +51,8 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
 }
 
-fn unparsed(document: &Document, effect: &str) -> Option<Diagnostic> {
-    let Document::Invalid(error) = document else { return None };
+fn unparsed(document: &ConfigFile, effect: &str) -> Option<Diagnostic> {
+    let ConfigFile::Invalid(error) = document else { return None };
     Some(
         INVALID
             .at(&error.span, &error.cause)

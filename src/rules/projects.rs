@@ -8,7 +8,7 @@ use crate::claude::folder::CLAUDE_FOLDER;
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Remedy, Safety};
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
-use crate::project::provisions::{Provision, Provisions, State};
+use crate::project::provisions::{Provision, ProvisionState, Provisions};
 use crate::project::roots::{Project, is_project};
 use crate::project::{Site, dev};
 use crate::system::presence;
@@ -237,15 +237,15 @@ fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnost
     let folder = folder_of(link);
     let is_blocked = || !project.contains(folder) || folder.ancestors().any(Path::is_file);
     let diagnostic = match provision.state {
-        State::Linked => return None,
-        State::Missing | State::Dead if is_blocked() => {
+        ProvisionState::Linked => return None,
+        ProvisionState::Missing | ProvisionState::Dead if is_blocked() => {
             let cause = format!("{} is not a folder of this project", folder.display());
             (LINK_SHADOWED
                 .about(link, format!("{name} cannot be linked: {cause}"))
                 .with_remedy(Remedy::inspect(folder)))
             .one_of(&cause, name, format!("items cannot be linked, because {cause}"))
         }
-        State::Missing => (LINK_MISSING
+        ProvisionState::Missing => (LINK_MISSING
             .about(link, format!("{name} is not linked into this project")))
         .with_remedy(Remedy::Run(converge(project)))
         .with_fix(Fix::new(
@@ -253,17 +253,17 @@ fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnost
             Op::Link { link: link.clone(), target: target.clone() },
         ))
         .one_of("missing", name, "items are not linked into this project"),
-        State::Dead => (links::DEAD
+        ProvisionState::Dead => (links::DEAD
             .about(link, format!("{} does not lead to this home's {name}", link.display())))
         .so(Impact::NotLoaded, "it does not load")
         .with_fix(Fix::safe(Op::Link { link: link.clone(), target: target.clone() }))
         .one_of("provisioned", name, "links do not lead to this home's items, so they do not load"),
         // A project's own command or agent overrides the home's, which is how Claude Code means it.
-        State::Shadowed => (LINK_SHADOWED
+        ProvisionState::Shadowed => (LINK_SHADOWED
             .about(link, format!("{} is used instead of {}", link.display(), target.display())))
         .with_remedy(Remedy::Show(ShellLine::new("diff -ru").path(target).path(link)))
         .note_if(!provision.listed),
-        State::Unknown => {
+        ProvisionState::Unknown => {
             let file = &project.manifest.ok()??.file;
             (ITEM_UNKNOWN.about(
                 link,

@@ -30,15 +30,15 @@ pub const TEAM_FILE: &str = ".claude/bob.toml";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Document {
+struct TeamFile {
     #[serde(default)]
-    ignore: Vec<Spanned<Entry>>,
+    ignore: Vec<Spanned<TeamIgnore>>,
 }
 
 /// A finding must meet every condition that is given.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Entry {
+struct TeamIgnore {
     id: String,
     /// The file or folder with the declaration, from the repository's root.
     path: Option<PathBuf>,
@@ -51,7 +51,7 @@ struct Entry {
 pub struct TeamIgnores {
     root: PathBuf,
     text: String,
-    entries: Vec<Spanned<Entry>>,
+    entries: Vec<Spanned<TeamIgnore>>,
 }
 
 impl TeamIgnores {
@@ -64,7 +64,7 @@ impl TeamIgnores {
             let (line, _) = read::position(&text, offset);
             FileError::malformed(&root.join(TEAM_FILE), Some(line), mask_secrets(cause))
         };
-        let Document { ignore: entries } = toml::from_str(&text).map_err(|error| {
+        let TeamFile { ignore: entries } = toml::from_str(&text).map_err(|error| {
             let cause = match error.message().ends_with("expected `ignore`") {
                 true => "this file holds only [[ignore]] entries".to_owned(),
                 false => config::explain(error.message()),
@@ -96,7 +96,7 @@ impl TeamIgnores {
             }
         }
         let file = SourceFile::new(&self.root.join(TEAM_FILE), self.text.clone(), None);
-        let note = |(entry, _): (&Spanned<Entry>, bool)| {
+        let note = |(entry, _): (&Spanned<TeamIgnore>, bool)| {
             let message = format!("this entry for {} matches nothing", entry.get_ref().id);
             UNUSED.at(&file.span(entry.span()), message).help("remove it")
         };
@@ -104,7 +104,7 @@ impl TeamIgnores {
     }
 }
 
-impl Entry {
+impl TeamIgnore {
     fn matches(&self, found: &Signature) -> bool {
         let is_in = |path: &Path| found.path.starts_with(path.strip_prefix(".").unwrap_or(path));
         let is_mentioned = |text: &str| {

@@ -14,7 +14,7 @@ use crate::model::text::{joined, nearest};
 use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::manifests::ItemKind;
-use crate::project::provisions::{Provisions, State};
+use crate::project::provisions::{ProvisionState, Provisions};
 use crate::project::roots::Project;
 use crate::project::{Site, dashboards, dev};
 use crate::rules;
@@ -35,7 +35,7 @@ pub enum Choice {
 pub enum View {
     Projects(Vec<ProjectRow>),
     Global(Vec<GlobalItem>),
-    Matrix(Matrix),
+    Matrix(ItemMatrix),
     Ports(Vec<Claim>),
     Check(Vec<Section>),
 }
@@ -60,10 +60,10 @@ pub struct GlobalItem {
     pub fault: Option<Finding>,
 }
 
-pub struct Matrix {
+pub struct ItemMatrix {
     pub projects: Vec<String>,
     /// Each listed item's state in each of `projects`.
-    pub items: BTreeMap<(ItemKind, String), Vec<Option<State>>>,
+    pub items: BTreeMap<(ItemKind, String), Vec<Option<ProvisionState>>>,
 }
 
 pub struct Claim {
@@ -184,7 +184,7 @@ fn matrix(site: &Site<'_>, projects: &[Project<'_>], problems: &mut Vec<String>)
             row[column] = Some(provision.state);
         }
     }
-    View::Matrix(Matrix {
+    View::Matrix(ItemMatrix {
         projects: managed.iter().map(|project| project.name.clone()).collect(),
         items,
     })

@@ -12,7 +12,7 @@ use crate::adapters::composed::Snapshot;
 use crate::engines::fleet::diff::{FleetDiff, OwnSetUp};
 use crate::engines::fleet::runners::{self, CLAUDE};
 use crate::engines::fleet::{
-    self, Answers, Detail, Obstacle, Origin, Received, Row, RowState, inventory, ssh,
+    self, Answers, Detail, LastingFault, Origin, Received, Row, RowState, inventory, ssh,
 };
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
@@ -104,17 +104,17 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
     let reachable = declared.and_then(|declared| Some((declared, declared.ssh.as_ref()?)));
     // A machine that can be asked may have had its clock put right since.
     if let Some(obstacle) =
-        row.obstacle.filter(|obstacle| *obstacle != Obstacle::Clock || reachable.is_none())
+        row.obstacle.filter(|obstacle| *obstacle != LastingFault::Clock || reachable.is_none())
     {
         return step(
             None,
             false,
             match obstacle {
-                Obstacle::Name => format!(
+                LastingFault::Name => format!(
                     "set machine = \"{machine}\" in the config on {machine}, or correct its name here"
                 ),
-                Obstacle::Version => format!("upgrade bob on this machine, to read {machine}"),
-                Obstacle::Clock => {
+                LastingFault::Version => format!("upgrade bob on this machine, to read {machine}"),
+                LastingFault::Clock => {
                     format!("correct the clock on {machine}, then run bob fleet publish there")
                 }
             },

@@ -1,13 +1,13 @@
 //! The host scope: `bob doctor`, and the user's own host engines.
 
 use crate::adapters::{self, external};
-use crate::engines::host::Request;
+use crate::engines::host::HostRequest;
 use crate::envelope::{Envelope, Scope};
 use crate::project::Site;
 use crate::system::config::EngineScope;
 use crate::system::parallel;
 
-pub fn grade(site: &Site<'_>, request: &Request) -> Envelope {
+pub fn grade(site: &Site<'_>, request: &HostRequest) -> Envelope {
     let context = site.context;
     let engines = external::configured(context, EngineScope::Host, None);
     let run_engines =

@@ -7,36 +7,36 @@ use crate::model::shell::ShellLine;
 use crate::project::warp::WarpRun;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Effect {
+enum StepEffect {
     Shows,
     Changes,
 }
 
 /// A finding, the command for it, and what that command does.
 #[derive(Debug)]
-pub struct Suggestion(Reason, &'static str, Effect);
+pub struct Suggestion(Reason, &'static str, StepEffect);
 
 pub const FRONT_DOOR: [Suggestion; 10] = [
-    Suggestion(Reason::HostError, "bob doctor", Effect::Shows),
+    Suggestion(Reason::HostError, "bob doctor", StepEffect::Shows),
     // Each of the host's findings brings its own fix.
-    Suggestion(Reason::HostDrift, "bob doctor", Effect::Shows),
-    Suggestion(Reason::EngineError, "bob status --scope", Effect::Shows),
-    Suggestion(Reason::EngineDrift, "bob status --scope", Effect::Shows),
-    Suggestion(Reason::ProjectError, "bob ready --dry-run --record", Effect::Changes),
-    Suggestion(Reason::ProjectNotReady, "bob ready", Effect::Changes),
-    Suggestion(Reason::WarpRun, "bob warp status", Effect::Shows),
-    Suggestion(Reason::FleetError, "bob status --scope fleet", Effect::Shows),
-    Suggestion(Reason::FleetStale, "bob status --scope fleet", Effect::Shows),
-    Suggestion(Reason::ProjectUnrecorded, "bob ready --dry-run --record", Effect::Changes),
+    Suggestion(Reason::HostDrift, "bob doctor", StepEffect::Shows),
+    Suggestion(Reason::EngineError, "bob status --scope", StepEffect::Shows),
+    Suggestion(Reason::EngineDrift, "bob status --scope", StepEffect::Shows),
+    Suggestion(Reason::ProjectError, "bob ready --dry-run --record", StepEffect::Changes),
+    Suggestion(Reason::ProjectNotReady, "bob ready", StepEffect::Changes),
+    Suggestion(Reason::WarpRun, "bob warp status", StepEffect::Shows),
+    Suggestion(Reason::FleetError, "bob status --scope fleet", StepEffect::Shows),
+    Suggestion(Reason::FleetStale, "bob status --scope fleet", StepEffect::Shows),
+    Suggestion(Reason::ProjectUnrecorded, "bob ready --dry-run --record", StepEffect::Changes),
 ];
 
 pub const PROJECT: [Suggestion; 6] = [
-    Suggestion(Reason::WarpRun, "bob warp status", Effect::Shows),
-    Suggestion(Reason::BlockingAsk, "gh issue view", Effect::Shows),
-    Suggestion(Reason::ProjectNotReady, "bob ready", Effect::Changes),
-    Suggestion(Reason::PlanRunnable, "bob warp start --flightplan", Effect::Changes),
-    Suggestion(Reason::ApprovedUnplanned, "bob plan build", Effect::Changes),
-    Suggestion(Reason::VisionDraft, "/vision", Effect::Changes),
+    Suggestion(Reason::WarpRun, "bob warp status", StepEffect::Shows),
+    Suggestion(Reason::BlockingAsk, "gh issue view", StepEffect::Shows),
+    Suggestion(Reason::ProjectNotReady, "bob ready", StepEffect::Changes),
+    Suggestion(Reason::PlanRunnable, "bob warp start --flightplan", StepEffect::Changes),
+    Suggestion(Reason::ApprovedUnplanned, "bob plan build", StepEffect::Changes),
+    Suggestion(Reason::VisionDraft, "/vision", StepEffect::Changes),
 ];
 
 /// A finding that is present.
@@ -78,7 +78,7 @@ pub fn steps(table: &[Suggestion], present: &[Present]) -> Vec<NextStep> {
             present.iter().filter(|present| present.finding == finding)
         {
             let (command, mutates) = fix.clone().unwrap_or_else(|| {
-                (ShellLine::new(command).then(args.clone()), effect == Effect::Changes)
+                (ShellLine::new(command).then(args.clone()), effect == StepEffect::Changes)
             });
             if seen.insert(command.to_string()) {
                 steps.push(NextStep {

@@ -82,7 +82,7 @@ fn observe(site: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
 }
 
 fn host(site: &Site<'_>) -> HostSnapshot {
-    match host::probe(site, &host::Request::whole(Depth::Unattended)) {
+    match host::probe(site, &host::HostRequest::whole(Depth::Unattended)) {
         Ok(report) => HostSnapshot {
             verdict: report.verdict,
             findings: report.drift().map(|finding| finding.id).collect(),

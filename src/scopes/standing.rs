@@ -9,12 +9,12 @@ use crate::envelope::{Envelope, Level};
 use crate::model::next::{NextStep, Reason};
 use crate::project::Site;
 
-pub struct Standing {
+pub struct WholeMachine {
     pub front_door: Envelope,
     pub workspace: Envelope,
 }
 
-impl Standing {
+impl WholeMachine {
     pub fn grade(site: &Site<'_>, options: front_door::Options) -> Self {
         let front_door = front_door::grade(site, options);
         Self { front_door, workspace: workspace::grade(site, options.depth) }

@@ -147,11 +147,11 @@ impl<'a> Program<'a> {
         context.supervisor.end(&child);
         let status = child.wait();
         match ending.map_err(broken)? {
-            Ending::Exited([stdout, stderr]) => {
+            ChildEnding::Exited([stdout, stderr]) => {
                 Ok(Finished { code: status.map_err(broken)?.code(), program: name, stdout, stderr })
             }
-            Ending::TimedOut => Err(RunError::TimedOut { program: name, limit }),
-            Ending::Flooded => Err(RunError::TooMuchOutput(name)),
+            ChildEnding::TimedOut => Err(RunError::TimedOut { program: name, limit }),
+            ChildEnding::Flooded => Err(RunError::TooMuchOutput(name)),
         }
     }
 
@@ -167,7 +167,7 @@ pub fn hand_over(program: &Path, args: &[OsString], (name, value): (&str, &OsStr
     Command::new(program).args(args).env(name, value).exec()
 }
 
-enum Ending {
+enum ChildEnding {
     Exited([Vec<u8>; 2]),
     TimedOut,
     Flooded,
@@ -175,7 +175,7 @@ enum Ending {
 
 /// Feeds and drains a child until it exits. Its exit ends the wait, not the end of its output: a
 /// grandchild may hold the pipes open for ever.
-fn exchange(child: &mut Child, mut input: &[u8], mut left: Duration) -> io::Result<Ending> {
+fn exchange(child: &mut Child, mut input: &[u8], mut left: Duration) -> io::Result<ChildEnding> {
     const LONGEST_NAP: Duration = Duration::from_millis(20);
     // A longer gap means that this process was stopped, and the child may only be waiting for it.
     const LONGEST_TURN: Duration = Duration::from_millis(250);
@@ -190,16 +190,16 @@ fn exchange(child: &mut Child, mut input: &[u8], mut left: Duration) -> io::Resu
         for (pipe, bytes) in pipes.iter_mut().zip(&mut output) {
             drain(pipe, bytes)?;
             if bytes.len() > MAX_BYTES {
-                return Ok(Ending::Flooded);
+                return Ok(ChildEnding::Flooded);
             }
         }
         if exited {
-            return Ok(Ending::Exited(output));
+            return Ok(ChildEnding::Exited(output));
         }
         let turn = std::mem::replace(&mut last_look, Instant::now()).elapsed();
         left = left.saturating_sub(turn.min(LONGEST_TURN));
         if left.is_zero() {
-            return Ok(Ending::TimedOut);
+            return Ok(ChildEnding::TimedOut);
         }
         let readable = pipes.iter().flatten().map(|pipe| PollFd::new(pipe, PollFlags::IN));
         let writable = stdin.iter().map(|pipe| PollFd::new(pipe, PollFlags::OUT));

@@ -17,7 +17,7 @@ pub struct Supervisor(Arc<Shared>);
 
 struct Shared {
     listening: Once,
-    state: Mutex<State>,
+    state: Mutex<SignalState>,
     interruption: Condvar,
 }
 
@@ -28,7 +28,7 @@ impl Default for Shared {
 }
 
 #[derive(Default)]
-struct State {
+struct SignalState {
     groups: Vec<Pid>,
     stops_itself: bool,
     interrupted: bool,
@@ -81,7 +81,7 @@ impl Supervisor {
         state.groups.retain(|running| *running != group);
     }
 
-    fn state(&self) -> MutexGuard<'_, State> {
+    fn state(&self) -> MutexGuard<'_, SignalState> {
         self.0.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 

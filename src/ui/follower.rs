@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
-use super::survey::{self, Compared, History, Survey};
+use super::survey::{self, Compared, RecentEvents, Survey};
 use super::watch_list::{self, Mark, WatchList};
 use crate::envelope::Envelope;
 use crate::monitor::ledger;
@@ -14,7 +14,7 @@ use crate::render::concerns;
 use crate::render::page::Page;
 use crate::rules;
 use crate::scopes::front_door::{self, Options};
-use crate::scopes::standing::Standing;
+use crate::scopes::standing::WholeMachine;
 use crate::scopes::workspace;
 use crate::system::context::Context;
 use crate::system::signals::Supervisor;
@@ -37,7 +37,7 @@ pub struct Follower {
     /// When the last check ended, and how long to rest after it.
     last: Option<(Instant, Duration)>,
     /// Verifying a long ledger takes longer than all the rest.
-    history: Option<(Mark, Arc<History>)>,
+    history: Option<(Mark, Arc<RecentEvents>)>,
 }
 
 impl Follower {
@@ -83,7 +83,8 @@ impl Follower {
         let options = Options { snapshots: true, ungraded: true, ..Options::default() };
         let front_door = front_door::grade(&site, options);
         early(&site, &front_door);
-        let standing = Standing { front_door, workspace: workspace::grade(&site, options.depth) };
+        let standing =
+            WholeMachine { front_door, workspace: workspace::grade(&site, options.depth) };
         let concerns = concerns::of_machine(&self.page, &standing);
         self.watched.replace(watch_list::paths(&site, &standing, &concerns), began);
         let compared = Compared::of(&site, &standing.front_door);
@@ -94,7 +95,7 @@ impl Follower {
         Ok(shown)
     }
 
-    fn history(&mut self, context: &Context) -> Arc<History> {
+    fn history(&mut self, context: &Context) -> Arc<RecentEvents> {
         let path = ledger::path(context);
         let mark = Mark::of(&path);
         self.history.take_if(|(known, _)| *known != mark);

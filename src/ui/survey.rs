@@ -13,16 +13,16 @@ use crate::monitor::ledger;
 use crate::project::Site;
 use crate::render::concerns::Concern;
 use crate::scopes::fleet;
-use crate::scopes::standing::Standing;
+use crate::scopes::standing::WholeMachine;
 
 /// `bob events` has the rest.
 const MOST_EVENTS: usize = 500;
 
 pub struct Survey {
-    pub standing: Standing,
+    pub standing: WholeMachine,
     pub concerns: Vec<Concern>,
     pub compared: Compared,
-    pub history: Arc<History>,
+    pub history: Arc<RecentEvents>,
 }
 
 /// This machine against the stored snapshot of each other one.
@@ -59,9 +59,9 @@ fn others(front_door: &Envelope) -> impl Iterator<Item = &Row> {
 }
 
 /// The newest events first, or why none can be trusted.
-pub type History = Result<Vec<Entry>, String>;
+pub type RecentEvents = Result<Vec<Entry>, String>;
 
-pub fn history(path: &Path) -> History {
+pub fn history(path: &Path) -> RecentEvents {
     let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, _: &[u8]| {
         newest.push_front(entry);
         newest.truncate(MOST_EVENTS);

@@ -17,7 +17,7 @@ use crate::engines::fleet::store;
 use crate::monitor::ledger;
 use crate::project::Site;
 use crate::render::concerns::Concern;
-use crate::scopes::standing::Standing;
+use crate::scopes::standing::WholeMachine;
 use crate::system::read;
 
 const BESIDE_AUTHORED: [&str; 3] = ["settings.local.json", "CLAUDE.md", "plugins"];
@@ -83,7 +83,7 @@ impl WatchList {
 }
 
 /// The files that a check depends on, and their folders, which change when a file comes or goes.
-pub fn paths(site: &Site<'_>, standing: &Standing, concerns: &[Concern]) -> Vec<PathBuf> {
+pub fn paths(site: &Site<'_>, standing: &WholeMachine, concerns: &[Concern]) -> Vec<PathBuf> {
     let context = site.context;
     let mut paths = vec![
         context.config_file.clone(),

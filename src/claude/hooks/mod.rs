@@ -135,7 +135,7 @@ pub fn read(table: Node<'_>, layer: LayerKind, owner: &Owner, flaws: &mut Vec<Fl
             Owner::Settings if event.is_strict => Cost::File,
             _ => Cost::Hook { can_block: event.can_block },
         };
-        let mut reader = Reader { event, layer, owner, cost, flaws };
+        let mut reader = HookReader { event, layer, owner, cost, flaws };
         if reader.has_shape(event.name, groups, Shape::List) {
             groups.items().for_each(|group| hooks.extend(reader.group(group)));
         }
@@ -156,7 +156,7 @@ fn not_a_table(table: Node<'_>) -> Option<Flaw> {
     (!is_empty).then(|| Flaw::new(table.key_span(), cause, cost))
 }
 
-struct Reader<'a> {
+struct HookReader<'a> {
     event: &'static HookEvent,
     layer: LayerKind,
     owner: &'a Owner,
@@ -164,7 +164,7 @@ struct Reader<'a> {
     flaws: &'a mut Vec<Flaw>,
 }
 
-impl Reader<'_> {
+impl HookReader<'_> {
     fn has_shape(&mut self, name: &str, value: Node<'_>, shape: Shape) -> bool {
         let is_right = shape.admits(value);
         if !is_right {

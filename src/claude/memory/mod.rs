@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::facts::{LARGEST_MEMORY_FILE, MOST_IMPORT_HOPS};
 use super::folder::{CLAUDE_FOLDER, ConfigFolder};
 use super::front_matter::{Field, FrontMatter};
-use super::inventory::Inventory;
+use super::inventory::AuthoredFiles;
 use super::origin::{LayerKind, Sourced};
 use super::secrecy;
 use super::session::{Session, holds_the_home};
@@ -123,7 +123,7 @@ impl Loader<'_> {
             match self.session.project_folders().iter().find(|known| known.path == own) {
                 Some(known) => self.rules(known),
                 None => {
-                    for rule in Inventory::of_entry(&own, Path::new("rules")).markdown {
+                    for rule in AuthoredFiles::of_entry(&own, Path::new("rules")).markdown {
                         self.visit(&rule.path, LayerKind::Project, Via::RulesFolder);
                     }
                 }

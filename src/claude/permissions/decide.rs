@@ -3,7 +3,7 @@
 use super::bash::Bash;
 use super::call::{Call, FilePath, Input};
 use super::command;
-use super::policy::{Decision, Mode, Policy, Ruling};
+use super::policy::{Decision, PermissionMode, Policy, Ruling};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::shell::syntax::{Compound, SimpleCommand};
@@ -26,12 +26,12 @@ pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
         (Ruling::Ask, _) if is_sandboxed && decision.rule.is_none() => {
             Ruling::Unknown.because("the sandbox may run it without asking")
         }
-        (Ruling::Ask, Mode::DontAsk) => Decision {
+        (Ruling::Ask, PermissionMode::DontAsk) => Decision {
             ruling: Ruling::Deny,
             reason: format!("{}, and dontAsk denies what it would ask about", decision.reason),
             ..decision
         },
-        (Ruling::Ask, Mode::Plan) if is_ordinary_write(call) => decision,
+        (Ruling::Ask, PermissionMode::Plan) if is_ordinary_write(call) => decision,
         (Ruling::Ask, mode) if policy.is_reviewed && decision.rule.is_none() => Ruling::Unknown
             .because(format!("{}, so in {mode} mode a model decides", decision.reason)),
         _ => decision,
@@ -117,18 +117,22 @@ fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
         (Input::Command(line), ..) if !line.script.whole => {
             Ruling::Unknown.because("the command has shell syntax that bob does not follow")
         }
-        _ if policy.mode == Mode::BypassPermissions => {
+        _ if policy.mode == PermissionMode::BypassPermissions => {
             Ruling::Allow.because("bypassPermissions allows what no rule denies or asks about")
         }
-        _ if policy.mode == Mode::Plan && call.tool.starts_with(MCP_PREFIX) => Ruling::Unknown
-            .because("plan mode may ask about an MCP tool whatever the allow rules say"),
+        _ if policy.mode == PermissionMode::Plan && call.tool.starts_with(MCP_PREFIX) => {
+            Ruling::Unknown
+                .because("plan mode may ask about an MCP tool whatever the allow rules say")
+        }
         (_, Some(bash), Some(rule)) => bash.under_whole_tool(rule),
         (_, Some(bash), None) => bash.decide(),
         (Input::File(file), ..) if writes(call) => match whole_tool {
             _ if is_session_file(policy, file) => {
                 Ruling::Unknown.because("a session may write some files here by itself")
             }
-            _ if policy.mode == Mode::Plan => Ruling::Ask.because("in plan mode every write asks"),
+            _ if policy.mode == PermissionMode::Plan => {
+                Ruling::Ask.because("in plan mode every write asks")
+            }
             Some(rule) => policy.despite_whole_tool(file).unwrap_or_else(|| Decision::by(rule)),
             None => policy.write(file),
         },

@@ -14,7 +14,7 @@ mod programs;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::pattern::{Malformed, Pattern};
+use self::pattern::{MalformedRule, Pattern};
 use super::origin::LayerKind;
 use crate::diagnostic::Span;
 use crate::system::json::Node;
@@ -45,7 +45,7 @@ pub struct PermissionRule {
     pub layer: LayerKind,
     pub span: Span,
     /// `Err` for one that Claude Code skips.
-    pub pattern: Result<Pattern, Malformed>,
+    pub pattern: Result<Pattern, MalformedRule>,
 }
 
 impl PermissionRule {
@@ -58,7 +58,7 @@ impl PermissionRule {
                 span: entry.span(),
                 pattern: entry
                     .as_str()
-                    .ok_or(Malformed::NotText)
+                    .ok_or(MalformedRule::NotText)
                     .and_then(|text| Pattern::of_rule(text, behavior)),
             })
         };
@@ -78,7 +78,7 @@ impl PermissionRule {
     pub fn spoils_grants(&self) -> bool {
         self.layer == LayerKind::Managed
             && self.behavior != Behavior::Allow
-            && self.pattern.as_ref().is_err_and(|fault| *fault != Malformed::LowerCase)
+            && self.pattern.as_ref().is_err_and(|fault| *fault != MalformedRule::LowerCase)
     }
 
     /// What stands in its parentheses, if it is a rule for `tool`.

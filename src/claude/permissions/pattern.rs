@@ -5,7 +5,7 @@ use crate::claude::facts::tools::{self, MCP_PREFIX};
 
 /// Why Claude Code skips a rule.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
-pub enum Malformed {
+pub enum MalformedRule {
     #[strum(to_string = "a rule must be a string")]
     NotText,
     #[strum(to_string = "it names no tool")]
@@ -38,19 +38,19 @@ pub struct Pattern {
 
 impl Pattern {
     /// Only the syntax, as in a hook's `if`.
-    pub fn parse(text: &str) -> Result<Self, Malformed> {
+    pub fn parse(text: &str) -> Result<Self, MalformedRule> {
         let (tool, specifier) = match text.split_once('(') {
-            None if text.contains(')') => return Err(Malformed::TextAfter),
+            None if text.contains(')') => return Err(MalformedRule::TextAfter),
             None => (text, None),
             Some((tool, rest)) => match rest.strip_suffix(')') {
-                Some("") => return Err(Malformed::EmptyParentheses),
+                Some("") => return Err(MalformedRule::EmptyParentheses),
                 Some(specifier) => (tool, Some(specifier)),
-                None if rest.contains(')') => return Err(Malformed::TextAfter),
-                None => return Err(Malformed::Unclosed),
+                None if rest.contains(')') => return Err(MalformedRule::TextAfter),
+                None => return Err(MalformedRule::Unclosed),
             },
         };
         if tool.trim().is_empty() {
-            return Err(Malformed::NoTool);
+            return Err(MalformedRule::NoTool);
         }
         let unescaped =
             |text: &str| text.replace("\\(", "(").replace("\\)", ")").replace("\\\\", "\\");
@@ -60,7 +60,7 @@ impl Pattern {
         })
     }
 
-    pub fn of_rule(text: &str, behavior: Behavior) -> Result<Self, Malformed> {
+    pub fn of_rule(text: &str, behavior: Behavior) -> Result<Self, MalformedRule> {
         let pattern = Self::parse(text)?;
         let (tool, specifier) = (pattern.tool.as_str(), pattern.specifier.as_deref());
         let named_part = tool
@@ -68,16 +68,19 @@ impl Pattern {
             .map_or(tool, |rest| rest.split("__").next().unwrap_or(rest));
         let is_domain = |text: &str| text.starts_with("domain:") && !text.contains("://");
         let faults = [
-            (Malformed::McpParentheses, tool.starts_with(MCP_PREFIX) && text.contains('(')),
-            (Malformed::LowerCase, tool.starts_with(char::is_lowercase) && !tool.contains('_')),
-            (Malformed::AllowsEverything, behavior == Behavior::Allow && named_part.contains('*')),
+            (MalformedRule::McpParentheses, tool.starts_with(MCP_PREFIX) && text.contains('(')),
+            (MalformedRule::LowerCase, tool.starts_with(char::is_lowercase) && !tool.contains('_')),
             (
-                Malformed::ColonStar,
+                MalformedRule::AllowsEverything,
+                behavior == Behavior::Allow && named_part.contains('*'),
+            ),
+            (
+                MalformedRule::ColonStar,
                 tools::governed_by(tool).is_some()
                     && specifier.is_some_and(|path| path.contains(":*")),
             ),
             (
-                Malformed::NotADomain,
+                MalformedRule::NotADomain,
                 tool == "WebFetch" && specifier.is_some_and(|text| !is_domain(text)),
             ),
         ];

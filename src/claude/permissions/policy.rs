@@ -30,7 +30,7 @@ use crate::system::read;
 #[serde(rename_all = "camelCase")]
 #[strum(serialize_all = "camelCase")]
 #[value(rename_all = "camelCase")]
-pub enum Mode {
+pub enum PermissionMode {
     #[value(alias = "manual")]
     Default,
     AcceptEdits,
@@ -79,7 +79,7 @@ impl<'a> Decision<'a> {
 
 pub struct Policy<'a> {
     pub session: &'a Session<'a>,
-    pub mode: Mode,
+    pub mode: PermissionMode,
     /// A model decides in the user's place: in `auto` mode, and in `plan` mode unless that is turned off.
     pub(super) is_reviewed: bool,
     pub anchors: Anchors,
@@ -88,7 +88,7 @@ pub struct Policy<'a> {
 
 impl<'a> Policy<'a> {
     /// Without `mode`, the one that the settings choose.
-    pub fn new(session: &'a Session<'a>, mode: Option<Mode>) -> Self {
+    pub fn new(session: &'a Session<'a>, mode: Option<PermissionMode>) -> Self {
         let mut anchors = Anchors::of(session);
         let spoilt: Vec<_> = session
             .files()
@@ -114,11 +114,14 @@ impl<'a> Policy<'a> {
                 .find(|(file, _)| !spoilt.contains(&&*file.path))?;
             mode.as_str()?.parse().ok()
         };
-        let is_disabled = |mode: &Mode| {
-            *mode == Mode::BypassPermissions
+        let is_disabled = |mode: &PermissionMode| {
+            *mode == PermissionMode::BypassPermissions
                 && session.setting("permissions.disableBypassPermissionsMode").is_some()
         };
-        let mode = mode.or_else(chosen).filter(|mode| !is_disabled(mode)).unwrap_or(Mode::Default);
+        let mode = mode
+            .or_else(chosen)
+            .filter(|mode| !is_disabled(mode))
+            .unwrap_or(PermissionMode::Default);
         let plans_with_auto = || {
             let mut choices = session
                 .values("useAutoModeDuringPlan")
@@ -128,7 +131,8 @@ impl<'a> Policy<'a> {
                     .iter()
                     .all(|key| session.setting(key).is_none())
         };
-        let is_reviewed = mode == Mode::Auto || mode == Mode::Plan && plans_with_auto();
+        let is_reviewed =
+            mode == PermissionMode::Auto || mode == PermissionMode::Plan && plans_with_auto();
         let counts = |rule: &&PermissionRule| {
             rule.behavior != Behavior::Allow
                 || is_granted(rule.layer, rule.span.path())
@@ -172,7 +176,7 @@ impl<'a> Policy<'a> {
     }
 
     pub(super) fn accepts_edits(&self) -> bool {
-        matches!(self.mode, Mode::AcceptEdits | Mode::Auto)
+        matches!(self.mode, PermissionMode::AcceptEdits | PermissionMode::Auto)
     }
 
     /// The ask that a write to `file` meets because of a name on its way.

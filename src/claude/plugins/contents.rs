@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::claude::document::{Cost, Document, Flaw};
+use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::{ExtensionKind, Extensions, SKILL_FILE};
 use crate::claude::facts::events;
 use crate::claude::hooks::{self, Hook, Owner};
-use crate::claude::inventory::{AuthoredPath, Inventory};
+use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
 use crate::claude::origin::LayerKind;
 use crate::model::path::{by_spelling, folder_of, name_of};
 use crate::system::json::{JsonType, Node};
@@ -27,9 +27,9 @@ pub struct Contents {
     pub name: String,
     pub root: PathBuf,
     /// `.claude-plugin/plugin.json`, which is optional.
-    pub manifest: Document,
-    pub hook_files: Vec<Document>,
-    pub server_files: Vec<Document>,
+    pub manifest: ConfigFile,
+    pub hook_files: Vec<ConfigFile>,
+    pub server_files: Vec<ConfigFile>,
     /// A flaw that costs the file is the manifest's, and loses the whole plugin.
     pub flaws: Vec<Flaw>,
     pub hooks: Vec<Hook>,
@@ -38,7 +38,7 @@ pub struct Contents {
 
 impl Contents {
     pub fn read(name: &str, root: &Path) -> Self {
-        let manifest = Document::read(&root.join(".claude-plugin/plugin.json"));
+        let manifest = ConfigFile::read(&root.join(".claude-plugin/plugin.json"));
         let is_bare = |path: &Node<'_>| {
             path.as_str()
                 .is_some_and(|path| !path.starts_with("./") && path != "." && !path.contains("://"))
@@ -70,7 +70,7 @@ impl Contents {
         let files = |key, usual| {
             paths(&manifest, key, usual)
                 .iter()
-                .map(|path| Document::read(&root.join(path)))
+                .map(|path| ConfigFile::read(&root.join(path)))
                 .collect()
         };
         let mut contents = Self {
@@ -95,13 +95,13 @@ impl Contents {
     }
 
     pub fn loads(&self) -> bool {
-        !matches!(self.manifest, Document::Invalid(_))
+        !matches!(self.manifest, ConfigFile::Invalid(_))
             && self.flaws.iter().all(|flaw| flaw.cost != Cost::File)
     }
 
     /// The objects that hold its servers. In a plugin `mcpServers` may be left out.
     pub fn server_tables(&self) -> impl Iterator<Item = Node<'_>> {
-        let in_files = self.server_files.iter().filter_map(Document::root);
+        let in_files = self.server_files.iter().filter_map(ConfigFile::root);
         let inline =
             entries(&self.manifest, "mcpServers").filter(|entry| entry.is(JsonType::Object));
         in_files.chain(inline).map(|table| table.get("mcpServers").unwrap_or(table))
@@ -111,7 +111,7 @@ impl Contents {
         let inline = entries(&self.manifest, "hooks").filter(|entry| entry.is(JsonType::Object));
         let mut tables: Vec<_> = inline.map(|table| table.get("hooks").unwrap_or(table)).collect();
         let mut flaws = Vec::new();
-        for file in self.hook_files.iter().filter_map(Document::root) {
+        for file in self.hook_files.iter().filter_map(ConfigFile::root) {
             tables.extend(file.get("hooks"));
             let event = file.members().find(|member| events::named(member.key()).is_some());
             let cause = "events belong inside an outer `hooks` key";
@@ -179,7 +179,7 @@ impl Contents {
                 .map(|path| (name_of(folder_of(&path)), AuthoredPath { path, vendored: false }))
                 .collect();
         }
-        let inventory = Inventory::of_entry(&self.root, entry);
+        let inventory = AuthoredFiles::of_entry(&self.root, entry);
         self.extensions.errors.extend(inventory.errors);
         let named = |file: AuthoredPath| {
             let below =
@@ -195,7 +195,7 @@ impl Contents {
 }
 
 /// The value at `key`, or its items.
-fn entries<'a>(manifest: &'a Document, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
+fn entries<'a>(manifest: &'a ConfigFile, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
     manifest.at(key).into_iter().flat_map(|value| value.items().chain([value]))
 }
 
@@ -204,7 +204,7 @@ fn inside(path: &str) -> PathBuf {
 }
 
 /// The usual place, then the others that the manifest names.
-fn paths(manifest: &Document, key: &str, usual: &str) -> Vec<PathBuf> {
+fn paths(manifest: &ConfigFile, key: &str, usual: &str) -> Vec<PathBuf> {
     let is_bundle = |path: &str| path.ends_with(".mcpb") || path.ends_with(".dxt");
     let named =
         entries(manifest, key).filter_map(Node::as_str).filter(|path| !is_bundle(path)).map(inside);

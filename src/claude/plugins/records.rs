@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::system::context::Context;
 use crate::system::json::Node;
 use crate::system::read;
@@ -31,8 +31,8 @@ pub enum Absence {
 #[derive(Debug)]
 pub struct Records {
     folder: PathBuf,
-    pub installed: Document,
-    pub marketplaces: Document,
+    pub installed: ConfigFile,
+    pub marketplaces: ConfigFile,
 }
 
 impl Records {
@@ -41,8 +41,8 @@ impl Records {
             .path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR")
             .unwrap_or_else(|| context.home.join("plugins"));
         Self {
-            installed: Document::read(&folder.join("installed_plugins.json")),
-            marketplaces: Document::read(&folder.join("known_marketplaces.json")),
+            installed: ConfigFile::read(&folder.join("installed_plugins.json")),
+            marketplaces: ConfigFile::read(&folder.join("known_marketplaces.json")),
             folder,
         }
     }
@@ -111,7 +111,7 @@ fn is_absent(path: &Path) -> bool {
 
 /// The folder of a plugin that lies inside its marketplace.
 fn offered(market: &Path, name: &str) -> Option<PathBuf> {
-    let listing = Document::read(&market.join(".claude-plugin/marketplace.json"));
+    let listing = ConfigFile::read(&market.join(".claude-plugin/marketplace.json"));
     let entry = listing.at("plugins")?.items().find(|entry| entry.text_at("name") == Some(name))?;
     Some(market.join(entry.text_at("source")?).components().collect())
 }

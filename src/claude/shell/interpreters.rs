@@ -15,7 +15,7 @@ const INLINE_FLAGS: [&str; 6] =
 
 /// What the first argument that is no flag can be.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Operand {
+enum FirstArgument {
     Script,
     /// A script, another interpreter, or some name of the runner's own.
     ScriptOrCommand,
@@ -41,7 +41,7 @@ pub struct Interpreter {
     inline: &'static str,
     /// Flags whose value is the next word.
     valued: &'static [&'static str],
-    operand: Operand,
+    operand: FirstArgument,
     pub when_missing: WhenMissing,
 }
 
@@ -49,7 +49,7 @@ const SHELL: Interpreter = Interpreter {
     names: &[],
     inline: "cs",
     valued: &["-o", "-O"],
-    operand: Operand::Script,
+    operand: FirstArgument::Script,
     when_missing: WhenMissing::Fails,
 };
 
@@ -67,7 +67,7 @@ const NODE: Interpreter = Interpreter {
         "--tsconfig",
         "-c",
     ],
-    operand: Operand::Script,
+    operand: FirstArgument::Script,
     when_missing: WhenMissing::Tries(&[".js", ".mjs", ".cjs", ".ts", ".json"]),
 };
 
@@ -108,25 +108,25 @@ const INTERPRETERS: [Interpreter; 13] = [
     Interpreter { names: &["ruby"], inline: "eSC", valued: &["-I", "-r"], ..SHELL },
     Interpreter { names: &["php"], inline: "r", valued: &["-d", "-c"], ..SHELL },
     Interpreter { names: &["node", "nodejs", "tsx", "ts-node"], ..NODE },
-    Interpreter { names: &["bun", "deno"], operand: Operand::ScriptOrCommand, ..NODE },
+    Interpreter { names: &["bun", "deno"], operand: FirstArgument::ScriptOrCommand, ..NODE },
     Interpreter {
         names: &["uv"],
         inline: "m",
         valued: &UV_VALUED,
-        operand: Operand::ScriptOrCommand,
+        operand: FirstArgument::ScriptOrCommand,
         when_missing: WhenMissing::Denies,
     },
     Interpreter {
         names: &["poetry", "pipenv", "pdm", "pipx"],
         inline: "",
-        operand: Operand::ScriptOrCommand,
+        operand: FirstArgument::ScriptOrCommand,
         ..SHELL
     },
     Interpreter {
         names: &["npx", "bunx"],
         inline: "c",
         valued: &["-p", "--package"],
-        operand: Operand::Command,
+        operand: FirstArgument::Command,
         ..SHELL
     },
 ];
@@ -169,7 +169,7 @@ impl Interpreter {
         while let Some(arg) = args.next() {
             let arg = arg.as_ref().map_err(|unknown| *unknown)?;
             let text = arg.text.as_str();
-            let is_runner = interpreter.operand != Operand::Script;
+            let is_runner = interpreter.operand != FirstArgument::Script;
             if interpreter.valued.contains(&text) {
                 args.next();
             } else if text == "-"
@@ -215,11 +215,13 @@ impl Interpreter {
             && !is_windows_path(word);
         match self.operand {
             _ if is_url => false,
-            Operand::Script => {
+            FirstArgument::Script => {
                 has_extension || !after_long_flag && (word.contains('/') || self.is_shell())
             }
-            Operand::ScriptOrCommand => has_extension || word.starts_with('/') && !after_long_flag,
-            Operand::Command => false,
+            FirstArgument::ScriptOrCommand => {
+                has_extension || word.starts_with('/') && !after_long_flag
+            }
+            FirstArgument::Command => false,
         }
     }
 }

@@ -94,7 +94,7 @@ pub enum Remark {
 }
 
 #[derive(Debug, Default)]
-pub struct Plan {
+pub struct LaunchPlan {
     pub needs: Vec<Need>,
     pub remarks: Vec<Remark>,
 }
@@ -107,7 +107,7 @@ enum WorkingFolder {
     Changed(Result<PathBuf, Unknown>),
 }
 
-struct Planner<'a> {
+struct LaunchPlanner<'a> {
     session: &'a Session<'a>,
     variables: ShellVariables<'a>,
     folder: WorkingFolder,
@@ -118,11 +118,11 @@ struct Planner<'a> {
     tests: Vec<(String, Tested)>,
     /// What redirections have written, which need not exist beforehand.
     written: HashSet<String>,
-    plan: Plan,
+    plan: LaunchPlan,
 }
 
-pub fn plan<'a>(variables: ShellVariables<'a>, script: &Script) -> Plan {
-    let mut planner = Planner {
+pub fn plan<'a>(variables: ShellVariables<'a>, script: &Script) -> LaunchPlan {
+    let mut planner = LaunchPlanner {
         session: variables.session,
         variables,
         folder: WorkingFolder::Session,
@@ -130,7 +130,7 @@ pub fn plan<'a>(variables: ShellVariables<'a>, script: &Script) -> Plan {
         leading: true,
         tests: Vec::new(),
         written: HashSet::new(),
-        plan: Plan::default(),
+        plan: LaunchPlan::default(),
     };
     let (commands, is_whole) = script.leading();
     let mut understood = true;
@@ -159,7 +159,7 @@ pub fn plan<'a>(variables: ShellVariables<'a>, script: &Script) -> Plan {
     planner.plan
 }
 
-impl Planner<'_> {
+impl LaunchPlanner<'_> {
     /// Plans one command. False when nothing after it can be known.
     fn command(&mut self, command: &SimpleCommand) -> bool {
         // Assignments before a program last only for it, and do not reach its own arguments.

@@ -9,7 +9,7 @@ use std::ffi::OsString;
 use anyhow::Result;
 use clap::ValueEnum;
 
-use self::request::{Format, Request, ScopeName, Subject};
+use self::request::{Format, ReportOf, Request, ScopeName};
 use super::dash::{self, ViewFlags};
 use super::doctor::HostFlags;
 use super::output::{JsonFlag, Output};
@@ -21,7 +21,7 @@ use crate::render::menu_bar::{Dialect, Menu};
 use crate::render::page::Page;
 use crate::rules;
 use crate::scopes::front_door::Options;
-use crate::scopes::standing::Standing;
+use crate::scopes::standing::WholeMachine;
 use crate::system::config::Interval;
 use crate::system::context::{Context, Variables};
 use crate::{render, scopes};
@@ -133,7 +133,7 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
                 depth: Depth::Unattended,
                 ..Options::default()
             };
-            let standing = Standing::grade(&Site::new(&context), options);
+            let standing = WholeMachine::grade(&Site::new(&context), options);
             print_menu(output, &Menu::of(&output.page(), &standing), format)?;
             return Ok(Verdict::Ok);
         }
@@ -158,10 +158,10 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
     Ok(envelope.verdict)
 }
 
-fn grade(context: &Context, args: &Args, subject: Subject, format: Format) -> Result<Envelope> {
+fn grade(context: &Context, args: &Args, subject: ReportOf, format: Format) -> Result<Envelope> {
     let site = &Site::new(context);
     Ok(match subject {
-        Subject::FrontDoor { live } => {
+        ReportOf::FrontDoor { live } => {
             let options = Options {
                 live,
                 snapshots: format == Format::Json,
@@ -175,14 +175,14 @@ fn grade(context: &Context, args: &Args, subject: Subject, format: Format) -> Re
             }
             envelope
         }
-        Subject::Workspace => scopes::workspace::grade(site, Depth::Interactive),
-        Subject::Host => scopes::host::grade(site, &args.host.request(site)?),
-        Subject::Project => scopes::project::grade(
+        ReportOf::Workspace => scopes::workspace::grade(site, Depth::Interactive),
+        ReportOf::Host => scopes::host::grade(site, &args.host.request(site)?),
+        ReportOf::Project => scopes::project::grade(
             site,
             &args.project.project(site, args.name.as_deref())?,
             args.reconcile_preview,
         ),
-        Subject::Fleet { live } => scopes::fleet::grade(site, live),
+        ReportOf::Fleet { live } => scopes::fleet::grade(site, live),
     })
 }
 

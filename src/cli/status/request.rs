@@ -41,7 +41,7 @@ impl Format {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum Subject {
+pub enum ReportOf {
     FrontDoor { live: bool },
     Workspace,
     Host,
@@ -49,7 +49,7 @@ pub enum Subject {
     Fleet { live: bool },
 }
 
-impl Subject {
+impl ReportOf {
     pub fn uses_network(self) -> bool {
         matches!(self, Self::FrontDoor { live: true } | Self::Project | Self::Fleet { live: true })
     }
@@ -57,7 +57,7 @@ impl Subject {
 
 pub enum Request {
     Report {
-        subject: Subject,
+        subject: ReportOf,
         format: Format,
     },
     /// The front door and the workspace together.
@@ -92,11 +92,11 @@ impl Request {
                 bail!("--format {format} shows the whole machine\nLeave out --scope {scope}.")
             }
             (None, None) if is_menu_bar => return Ok(Self::MenuBar(format)),
-            (None, None) if args.workspace => Subject::Workspace,
-            (None, None) => Subject::FrontDoor { live: args.live },
-            (None, Some(ScopeName::Host)) => Subject::Host,
-            (None, Some(ScopeName::Project)) => Subject::Project,
-            (None, Some(ScopeName::Fleet)) => Subject::Fleet { live: !args.no_live },
+            (None, None) if args.workspace => ReportOf::Workspace,
+            (None, None) => ReportOf::FrontDoor { live: args.live },
+            (None, Some(ScopeName::Host)) => ReportOf::Host,
+            (None, Some(ScopeName::Project)) => ReportOf::Project,
+            (None, Some(ScopeName::Fleet)) => ReportOf::Fleet { live: !args.no_live },
         };
         Ok(Self::Report { subject, format })
     }

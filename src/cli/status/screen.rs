@@ -18,7 +18,7 @@ const CUT: &str = "…";
 type Size = Option<(usize, usize)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum State {
+enum ScreenState {
     /// The user's own screen is showing.
     Away,
     Outdated,
@@ -29,17 +29,17 @@ enum State {
 pub struct Screen<'a> {
     output: &'a Output,
     suspension: Suspension,
-    state: State,
+    state: ScreenState,
 }
 
 impl<'a> Screen<'a> {
     pub fn new(output: &'a Output) -> Result<Self> {
-        Ok(Self { output, suspension: Suspension::hold_back()?, state: State::Away })
+        Ok(Self { output, suspension: Suspension::hold_back()?, state: ScreenState::Away })
     }
 
     pub fn invalidate(&mut self) {
-        if self.state != State::Away {
-            self.state = State::Outdated;
+        if self.state != ScreenState::Away {
+            self.state = ScreenState::Outdated;
         }
     }
 
@@ -50,17 +50,17 @@ impl<'a> Screen<'a> {
             self.suspension.grant()?;
         }
         let size = self.output.terminal_size();
-        if self.state == State::DrawnFor(size) || signals::is_in_background() {
+        if self.state == ScreenState::DrawnFor(size) || signals::is_in_background() {
             return Ok(());
         }
-        let enter = if self.state == State::Away { ENTER } else { "" };
-        self.state = State::DrawnFor(size);
+        let enter = if self.state == ScreenState::Away { ENTER } else { "" };
+        self.state = ScreenState::DrawnFor(size);
         self.output.text(&format!("{enter}{TO_TOP}{}{CLEAR_BELOW}", fitted(&text(), size)))
     }
 
     fn leave(&mut self) -> Result<()> {
-        match std::mem::replace(&mut self.state, State::Away) {
-            State::Away => Ok(()),
+        match std::mem::replace(&mut self.state, ScreenState::Away) {
+            ScreenState::Away => Ok(()),
             _ => self.output.text(LEAVE),
         }
     }

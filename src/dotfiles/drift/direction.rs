@@ -9,7 +9,7 @@ use super::past::{Past, is_json, value_of};
 use super::{Change, Comparison, Difference, SETTINGS, Sides, orphans};
 use crate::claude::settings::fatal_flaw;
 use crate::dotfiles::base::Bases;
-use crate::dotfiles::merge::{Ancestry, Delta, Merge, Origin, Relation, SettingsMerge};
+use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::system::change::FileState;
 use crate::system::git::Gap;
@@ -25,7 +25,9 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
         }
     }
     let (mut open, settled): (Vec<_>, Vec<_>) = merges.into_iter().partition(|(_, merge)| {
-        merge.settings().is_none_or(|settings| settings.has(|delta| delta.origin != Origin::Local))
+        merge
+            .settings()
+            .is_none_or(|settings| settings.has(|delta| delta.origin != ChangedIn::Local))
     });
     let mut past = Past::default();
     if !open.is_empty() || !unsettled.extra.is_empty() {
@@ -148,11 +150,11 @@ fn differences_of(relative: &Path, merge: &Merge) -> Vec<Difference> {
             .map(|(change, _)| Difference::new(relative, change))
             .collect();
     };
-    let is_own = |delta: &Delta| delta.origin == Origin::OnlyHere && !delta.stays();
+    let is_own = |delta: &Delta| delta.origin == ChangedIn::OnlyHere && !delta.stays();
     // Through the link that belongs here, a new key would have reached the source.
     let was_linked = merge.link.is_some();
     let changes = [
-        (Change::Behind, settings.keys(|delta| is_deployable && delta.origin == Origin::Source)),
+        (Change::Behind, settings.keys(|delta| is_deployable && delta.origin == ChangedIn::Source)),
         (Change::Edited, settings.keys(|delta| delta.is_edit() || was_linked && is_own(delta))),
         (Change::Local, settings.keys(|delta| !was_linked && is_own(delta))),
     ];
@@ -200,7 +202,7 @@ fn read_differing(
         }
         if let Some(ours) = ours.filter(|_| theirs.root().is(JsonType::Object)) {
             let settings = SettingsMerge::new(ours, theirs, &sides.context.config.host.local_keys);
-            if !settings.has(|delta| delta.origin != Origin::Local)
+            if !settings.has(|delta| delta.origin != ChangedIn::Local)
                 || !hides_a_value(relative, bytes)
             {
                 relation = Relation::Settings(Box::new(settings));

@@ -39,7 +39,7 @@ impl Deployable {
 }
 
 #[derive(Debug, Default)]
-pub struct Listing {
+pub struct SourceListing {
     /// The top-level entries of the home that are compared.
     pub entries: Vec<PathBuf>,
     /// Each file, after its path in the home.
@@ -52,7 +52,7 @@ pub struct Listing {
     pub conflicted: Vec<(PathBuf, Deployable)>,
 }
 
-impl Listing {
+impl SourceListing {
     pub fn of(sides: &Sides<'_>, mut entries: Vec<PathBuf>) -> Result<Self, String> {
         // An entry that is a link to the source's own cannot differ from it, and is not even listed.
         entries.retain(|entry| {

@@ -7,7 +7,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::extras::{self, HomeOnly};
-use super::listing::{Deployable, Listing};
+use super::listing::{Deployable, SourceListing};
 use super::{Change, Comparison, Difference, Sides};
 use crate::model::path::PathSet;
 use crate::system::parallel;
@@ -40,7 +40,7 @@ enum Sight {
     Obstructed(PathBuf),
 }
 
-pub fn look(sides: &Sides<'_>, listing: Listing, comparison: &mut Comparison) -> Unsettled {
+pub fn look(sides: &Sides<'_>, listing: SourceListing, comparison: &mut Comparison) -> Unsettled {
     let sights = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
         sight(sides, relative, source)
     });

@@ -20,11 +20,11 @@ use serde::Serialize;
 use self::entries::Entries;
 pub use self::holds::{Hold, has_conflict_markers};
 pub use self::listing::Deployable;
-use self::listing::Listing;
+use self::listing::SourceListing;
 use crate::claude::Home;
 use crate::claude::scripts::ScriptUse;
 use crate::claude::settings::SETTINGS;
-use crate::dotfiles::merge::{Delta, Merge, Origin};
+use crate::dotfiles::merge::{ChangedIn, Delta, Merge};
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::path::by_spelling;
 use crate::model::text::digest;
@@ -167,7 +167,8 @@ impl Comparison {
         let is_risky = |found: &Difference| found.change == Change::Edited || found.hold.is_some();
         self.errors.is_empty()
             && !self.differences.iter().any(is_risky)
-            && !self.has_setting(|delta| !matches!(delta.origin, Origin::Source | Origin::Local))
+            && !self
+                .has_setting(|delta| !matches!(delta.origin, ChangedIn::Source | ChangedIn::Local))
     }
 
     /// Equal for two comparisons in which the same files lag behind the same versions.
@@ -250,7 +251,7 @@ pub fn compare<'a>(
     };
     let (mut entries, mut next) = Entries::new(&sides, home);
     while !next.is_empty() {
-        match Listing::of(&sides, next) {
+        match SourceListing::of(&sides, next) {
             Ok(listing) => {
                 let unsettled = look::look(&sides, listing, &mut comparison);
                 direction::settle(&sides, unsettled, &mut comparison);

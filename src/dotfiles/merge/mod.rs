@@ -6,7 +6,7 @@ mod settings;
 
 use std::collections::HashMap;
 
-pub use self::settings::{Delta, Origin, SettingsMerge};
+pub use self::settings::{ChangedIn, Delta, SettingsMerge};
 use super::placement::Link;
 use crate::system::change::FileState;
 use crate::system::git::lines;
@@ -106,7 +106,7 @@ impl Merge {
 
     pub fn is_conflict(&self) -> bool {
         match &self.relation {
-            Relation::Settings(settings) => settings.has(|delta| delta.origin == Origin::Both),
+            Relation::Settings(settings) => settings.has(|delta| delta.origin == ChangedIn::Both),
             other => matches!(other, Relation::Conflict { .. }),
         }
     }
@@ -114,7 +114,7 @@ impl Merge {
     /// The source has changes that the home lacks.
     pub fn has_incoming(&self) -> bool {
         match &self.relation {
-            Relation::Settings(settings) => settings.has(|delta| delta.origin == Origin::Source),
+            Relation::Settings(settings) => settings.has(|delta| delta.origin == ChangedIn::Source),
             other => matches!(other, Relation::Behind | Relation::Merged { .. }),
         }
     }
@@ -125,11 +125,11 @@ impl Merge {
         match &self.relation {
             Relation::Settings(settings) => {
                 let is_taken = |delta: &Delta| {
-                    delta.origin == Origin::Source
+                    delta.origin == ChangedIn::Source
                         || overwrite
                             && (delta.is_edit()
                                 || self.link.is_some()
-                                    && delta.origin == Origin::OnlyHere
+                                    && delta.origin == ChangedIn::OnlyHere
                                     && !delta.stays())
                 };
                 let text = settings.in_home(is_taken)?;
@@ -150,11 +150,11 @@ impl Merge {
             Relation::Settings(settings) => {
                 let is_withheld = settings.withheld();
                 let is_taken = |delta: &Delta| match delta.origin {
-                    Origin::Source | Origin::Local => false,
-                    Origin::Both if !overwrite => false,
+                    ChangedIn::Source | ChangedIn::Local => false,
+                    ChangedIn::Both if !overwrite => false,
                     _ => with_secrets || !is_withheld(delta),
                 };
-                let is_left = |delta: &Delta| delta.origin != Origin::Source && !is_taken(delta);
+                let is_left = |delta: &Delta| delta.origin != ChangedIn::Source && !is_taken(delta);
                 return Some(Kept {
                     source: with_mark_of(&self.source, settings.in_source(is_taken)?),
                     base: settings.in_home(is_left)?.into_bytes(),

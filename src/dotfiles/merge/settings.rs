@@ -12,7 +12,7 @@ use crate::system::json::{self, JsonFile, same_value};
 
 /// Why one value differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
+pub enum ChangedIn {
     Source,
     Here,
     /// Both changed it, in different ways.
@@ -28,7 +28,7 @@ pub struct Delta {
     pub address: Address,
     pub here: Option<Value>,
     pub source: Option<Value>,
-    pub origin: Origin,
+    pub origin: ChangedIn,
 }
 
 impl Delta {
@@ -60,12 +60,12 @@ impl Delta {
     /// It belongs to this machine: a local key, or a variable that the source does not set.
     pub fn stays(&self) -> bool {
         let is_own_variable =
-            self.key() == "env" && self.source.is_none() && self.origin != Origin::Source;
-        self.origin == Origin::Local || is_own_variable && self.origin != Origin::Both
+            self.key() == "env" && self.source.is_none() && self.origin != ChangedIn::Source;
+        self.origin == ChangedIn::Local || is_own_variable && self.origin != ChangedIn::Both
     }
 
     pub fn is_edit(&self) -> bool {
-        matches!(self.origin, Origin::Here | Origin::Both) && !self.stays()
+        matches!(self.origin, ChangedIn::Here | ChangedIn::Both) && !self.stays()
     }
 }
 
@@ -91,9 +91,9 @@ impl SettingsMerge {
         let mut deltas = Vec::new();
         for key in keys.filter(|key| seen.insert(*key)) {
             let origin = if local_keys.iter().any(|local| local == key) {
-                Origin::Local
+                ChangedIn::Local
             } else {
-                Origin::Both
+                ChangedIn::Both
             };
             let (ours, theirs) = (Leaves::of(here.value(), key), Leaves::of(source.value(), key));
             for address in differing(&theirs, &ours) {
@@ -110,7 +110,7 @@ impl SettingsMerge {
         let nothing = Value::Null;
         for deltas in self.deltas.chunk_by_mut(|a, b| a.key() == b.key()) {
             let key = deltas[0].key().to_owned();
-            if deltas[0].origin == Origin::Local {
+            if deltas[0].origin == ChangedIn::Local {
                 continue;
             }
             let base = base_of(self.here.value(), &key, ancestry);
@@ -124,10 +124,10 @@ impl SettingsMerge {
                 let may_be_new = is_guess && delta.here.is_none() && is_protection(&delta.address);
                 delta.origin =
                     match [&delta.here, &delta.source].map(|now| is_same(was, now.as_ref())) {
-                        _ if is_new => Origin::OnlyHere,
-                        [is_unchanged, _] if is_unchanged || may_be_new => Origin::Source,
-                        [_, true] => Origin::Here,
-                        [_, false] => Origin::Both,
+                        _ if is_new => ChangedIn::OnlyHere,
+                        [is_unchanged, _] if is_unchanged || may_be_new => ChangedIn::Source,
+                        [_, true] => ChangedIn::Here,
+                        [_, false] => ChangedIn::Both,
                     };
             }
             if key == "hooks" {
@@ -139,10 +139,11 @@ impl SettingsMerge {
 
     /// Each side's changes can be sound, and the two together still not load.
     fn mark_what_cannot_combine(&mut self) {
-        let is_mixed = self.has(|delta| delta.origin == Origin::Source) && self.has(Delta::is_edit);
-        if is_mixed && self.in_home(|delta| delta.origin == Origin::Source).is_none() {
+        let is_mixed =
+            self.has(|delta| delta.origin == ChangedIn::Source) && self.has(Delta::is_edit);
+        if is_mixed && self.in_home(|delta| delta.origin == ChangedIn::Source).is_none() {
             for delta in self.deltas.iter_mut().filter(|delta| delta.is_edit()) {
-                delta.origin = Origin::Both;
+                delta.origin = ChangedIn::Both;
             }
         }
     }
@@ -164,7 +165,7 @@ impl SettingsMerge {
 
     /// The edits that `keep` leaves out: secrets, and the removal of what such a one replaces.
     pub fn withheld(&self) -> impl Fn(&Delta) -> bool {
-        let is_outgoing = |delta: &&Delta| delta.origin != Origin::Source && delta.is_secret();
+        let is_outgoing = |delta: &&Delta| delta.origin != ChangedIn::Source && delta.is_secret();
         let lists: HashSet<_> =
             self.deltas.iter().filter(is_outgoing).filter_map(Delta::list).collect();
         move |delta| {
@@ -275,11 +276,11 @@ fn mark_rival_rewrites(deltas: &mut [Delta], base: &Leaves<'_>, sides: [&Value; 
         let is_added =
             |delta: &Delta| delta.list() == Some(list) && !base.values.contains_key(&delta.address);
         let adds = |origin| deltas.iter().any(|delta| is_added(delta) && delta.origin == origin);
-        if adds(Origin::Here) && adds(Origin::Source) {
+        if adds(ChangedIn::Here) && adds(ChangedIn::Source) {
             deltas
                 .iter_mut()
                 .filter(|delta| is_added(delta))
-                .for_each(|delta| delta.origin = Origin::Both);
+                .for_each(|delta| delta.origin = ChangedIn::Both);
         }
     }
 }

@@ -20,7 +20,8 @@ fn traced(
 }
 
 fn deployed(merge: &SettingsMerge) -> Value {
-    serde_json::from_str(&merge.in_home(|delta| delta.origin == Origin::Source).unwrap()).unwrap()
+    serde_json::from_str(&merge.in_home(|delta| delta.origin == ChangedIn::Source).unwrap())
+        .unwrap()
 }
 
 fn on_bash(commands: &[&str]) -> Value {
@@ -39,7 +40,7 @@ fn hooks_under_one_matcher_merge_one_by_one() {
 #[test]
 fn a_hook_that_both_sides_rewrote_is_a_conflict() {
     let merge = traced(&on_bash(&["a -x"]), &on_bash(&["a -y"]), Some(&on_bash(&["a"])), &[]);
-    assert_eq!(merge.keys(|delta| delta.origin == Origin::Both), ["hooks"]);
+    assert_eq!(merge.keys(|delta| delta.origin == ChangedIn::Both), ["hooks"]);
 }
 
 #[test]
@@ -47,7 +48,7 @@ fn changes_that_do_not_load_together_are_a_conflict() {
     let line = json!({"statusLine": {"type": "command", "command": "a"}});
     let padded = json!({"statusLine": {"type": "command", "command": "a", "padding": 1}});
     let merge = traced(&padded, &json!({}), Some(&line), &[]);
-    assert!(merge.has(|delta| delta.origin == Origin::Both));
+    assert!(merge.has(|delta| delta.origin == ChangedIn::Both));
 }
 
 #[test]

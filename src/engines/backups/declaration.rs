@@ -37,7 +37,7 @@ pub enum Store {
 }
 
 #[derive(Deserialize)]
-struct Fields {
+struct DeclarationFields {
     schedule: String,
     grace_minutes: Option<u32>,
     bucket: Option<String>,
@@ -62,7 +62,7 @@ pub fn read(root: &Path) -> Result<Vec<Declared>, FileError> {
 }
 
 fn backup(file: &JsonFile, pointer: &str) -> Result<Option<Backup>, FileError> {
-    let Some(fields) = file.field::<Fields>(pointer)? else { return Ok(None) };
+    let Some(fields) = file.field::<DeclarationFields>(pointer)? else { return Ok(None) };
     let fault = |field: &str, cause: &str| file.fault(&format!("{pointer}{field}"), cause);
     let parser = CronParser::builder()
         .seconds(Seconds::Disallowed)

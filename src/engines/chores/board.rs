@@ -27,7 +27,7 @@ pub enum Band {
 
 /// One chore.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Row {
+pub struct ChoreRow {
     pub slug: String,
     /// Null for a chore that declares no staleness.
     pub signal: Option<Signal>,
@@ -53,12 +53,12 @@ pub struct Counts {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Board {
     /// Ordered by band, then by slug.
-    pub chores: Vec<Row>,
+    pub chores: Vec<ChoreRow>,
     pub counts: Counts,
 }
 
 impl Board {
-    pub(super) fn of(mut chores: Vec<Row>) -> Self {
+    pub(super) fn of(mut chores: Vec<ChoreRow>) -> Self {
         chores.sort_by(|a, b| (a.band, &a.slug).cmp(&(b.band, &b.slug)));
         let count = |band| chores.iter().filter(|row| row.band == band).count();
         let counts = Counts {

@@ -11,7 +11,7 @@ use super::moment::Moment;
 use super::registry::Chore;
 use super::staleness::Trigger;
 use crate::system::context::Context;
-use crate::system::git::last_change::{Reach, Survey, Timeline, Touch, Unanswered};
+use crate::system::git::last_change::{LookBack, RecentCommits, Timeline, Touch, Unanswered};
 use crate::system::presence;
 use crate::system::process::RunError;
 
@@ -24,11 +24,11 @@ pub enum Undated {
     Failed(String),
 }
 
-type Answer<T> = Result<T, Undated>;
-type Question = (Vec<String>, Reach);
-type Slot<T> = OnceLock<Answer<T>>;
+type Dated<T> = Result<T, Undated>;
+type Question = (Vec<String>, LookBack);
+type LazyDate<T> = OnceLock<Dated<T>>;
 
-pub struct Changes<'a> {
+pub struct ChangeDates<'a> {
     context: &'a Context,
     root: &'a Path,
     /// Those of all active chores together, so that one question covers them all.
@@ -36,15 +36,15 @@ pub struct Changes<'a> {
     surfaces: Vec<&'a String>,
     /// The earliest run that any surface is compared with.
     earliest_run: Option<DateTime<Utc>>,
-    survey: OnceLock<Option<Survey>>,
+    survey: OnceLock<Option<RecentCommits>>,
     in_head: OnceLock<HashSet<&'a String>>,
-    timeline: Slot<Option<Timeline<'a>>>,
-    uncommitted: Slot<HashSet<PathBuf>>,
-    left_out: Slot<HashSet<PathBuf>>,
-    walks: Mutex<HashMap<Question, Arc<Slot<Vec<Touch>>>>>,
+    timeline: LazyDate<Option<Timeline<'a>>>,
+    uncommitted: LazyDate<HashSet<PathBuf>>,
+    left_out: LazyDate<HashSet<PathBuf>>,
+    walks: Mutex<HashMap<Question, Arc<LazyDate<Vec<Touch>>>>>,
 }
 
-impl<'a> Changes<'a> {
+impl<'a> ChangeDates<'a> {
     /// `runs` holds each chore with its latest passing run.
     pub fn new(context: &'a Context, root: &'a Path, runs: &[(&'a Chore, Option<Moment>)]) -> Self {
         let (mut all_records, mut all_surfaces, mut compared) =
@@ -70,26 +70,26 @@ impl<'a> Changes<'a> {
             earliest_run: compared.into_iter().min(),
             survey: OnceLock::new(),
             in_head: OnceLock::new(),
-            timeline: Slot::new(),
-            uncommitted: Slot::new(),
-            left_out: Slot::new(),
+            timeline: LazyDate::new(),
+            uncommitted: LazyDate::new(),
+            left_out: LazyDate::new(),
             walks: Mutex::default(),
         }
     }
 
-    pub fn in_repository(&self) -> Answer<bool> {
+    pub fn in_repository(&self) -> Dated<bool> {
         Ok(self.timeline()?.is_some())
     }
 
     /// Whether any commit touches `surfaces`.
-    pub fn have_history(&self, surfaces: &[String]) -> Answer<bool> {
+    pub fn have_history(&self, surfaces: &[String]) -> Dated<bool> {
         let timeline = self.timeline()?;
         let list = || timeline.and_then(|timeline| timeline.in_head(&self.surfaces));
         let in_head = self.in_head.get_or_init(|| list().unwrap_or_default());
         // Magic can exclude what another of the surfaces names.
         let has_magic = surfaces.iter().any(|surface| surface.starts_with(':'));
         let is_sure = !has_magic && surfaces.iter().any(|surface| in_head.contains(surface));
-        Ok(is_sure || !self.touches(surfaces, Reach::Latest)?.is_empty())
+        Ok(is_sure || !self.touches(surfaces, LookBack::Latest)?.is_empty())
     }
 
     /// The earliest commit to `surfaces` that is later than `run`.
@@ -97,18 +97,18 @@ impl<'a> Changes<'a> {
         &self,
         surfaces: &[String],
         run: DateTime<Utc>,
-    ) -> Answer<Option<DateTime<Utc>>> {
+    ) -> Dated<Option<DateTime<Utc>>> {
         let timeline = self.timeline()?;
         let survey =
             self.survey.get_or_init(|| timeline?.survey(&self.surfaces, self.earliest_run?));
         let surveyed = survey.as_ref().and_then(|survey| survey.touches(surfaces, run));
-        let touches = surveyed.map_or_else(|| self.touches(surfaces, Reach::Since(run)), Ok)?;
+        let touches = surveyed.map_or_else(|| self.touches(surfaces, LookBack::Since(run)), Ok)?;
         let later = touches.into_iter().filter(|touch| touch.committed > run);
-        Ok(later.map(date_of).collect::<Answer<Vec<_>>>()?.into_iter().min())
+        Ok(later.map(date_of).collect::<Dated<Vec<_>>>()?.into_iter().min())
     }
 
     /// When `records` were last written: now, if that is not yet committed. Deleted ones are left out.
-    pub fn last_written(&self, records: &[String]) -> Answer<Option<DateTime<Utc>>> {
+    pub fn last_written(&self, records: &[String]) -> Dated<Option<DateTime<Utc>>> {
         let mut kept = Vec::new();
         for record in records {
             let path = as_git_lists(record);
@@ -123,10 +123,10 @@ impl<'a> Changes<'a> {
         if kept.is_empty() {
             return Ok(None);
         }
-        self.touches(&kept, Reach::Latest)?.into_iter().next().map(date_of).transpose()
+        self.touches(&kept, LookBack::Latest)?.into_iter().next().map(date_of).transpose()
     }
 
-    fn timeline(&self) -> Answer<Option<&Timeline<'a>>> {
+    fn timeline(&self) -> Dated<Option<&Timeline<'a>>> {
         let open = || Timeline::around(self.context, self.root).map_err(failed);
         self.timeline.get_or_init(open).as_ref().map(Option::as_ref).map_err(Clone::clone)
     }
@@ -134,10 +134,10 @@ impl<'a> Changes<'a> {
     /// Whether `record` is in the list that `ask` picks from all the records.
     fn listed(
         &self,
-        slot: &Slot<HashSet<PathBuf>>,
+        slot: &LazyDate<HashSet<PathBuf>>,
         ask: impl FnOnce(&Timeline<'a>, &[&Path]) -> Result<HashSet<PathBuf>, RunError>,
         record: &Path,
-    ) -> Answer<bool> {
+    ) -> Dated<bool> {
         let Some(timeline) = self.timeline()? else { return Ok(false) };
         let list = slot.get_or_init(|| {
             ask(timeline, &Vec::from_iter(self.records.iter().map(PathBuf::as_path)))
@@ -146,7 +146,7 @@ impl<'a> Changes<'a> {
         list.as_ref().map(|list| list.contains(record)).map_err(Clone::clone)
     }
 
-    fn touches(&self, pathspecs: &[String], reach: Reach) -> Answer<Vec<Touch>> {
+    fn touches(&self, pathspecs: &[String], reach: LookBack) -> Dated<Vec<Touch>> {
         let Some(timeline) = self.timeline()? else { return Ok(Vec::new()) };
         let mut walks = self.walks.lock().unwrap_or_else(PoisonError::into_inner);
         let slot = Arc::clone(walks.entry((pathspecs.to_vec(), reach)).or_default());
@@ -161,7 +161,7 @@ fn as_git_lists(record: &str) -> PathBuf {
     path.components().skip(1).collect()
 }
 
-fn date_of(touch: Touch) -> Answer<DateTime<Utc>> {
+fn date_of(touch: Touch) -> Dated<DateTime<Utc>> {
     if touch.at_boundary {
         return Err(Undated::Unknown("this shallow clone does not reach back far enough".into()));
     }

@@ -2,9 +2,9 @@
 
 use chrono::{DateTime, Utc};
 
-use super::Error;
-use super::board::{Band, Row};
-use super::changes::{Changes, Undated};
+use super::ChoresError;
+use super::board::{Band, ChoreRow};
+use super::changes::{ChangeDates, Undated};
 use super::moment::Moment;
 use super::registry::Chore;
 use super::staleness::{Staleness, Trigger};
@@ -12,22 +12,22 @@ use crate::model::cadence::{self, Standing};
 use crate::model::text::joined;
 
 /// What the evidence says, before grace is applied.
-enum Reading {
+enum Evidence {
     Settled(Band),
     DueSince(Moment),
 }
 
-use Reading::{DueSince, Settled};
+use Evidence::{DueSince, Settled};
 
 /// Grades one chore.
 pub fn row(
     chore: &Chore,
     last_pass: Option<Moment>,
-    changes: &Changes<'_>,
+    changes: &ChangeDates<'_>,
     now: DateTime<Utc>,
-) -> Result<Row, Error> {
-    let endless = || Error::Endless(chore.slug.clone());
-    let row = |band, reason: &str| Row {
+) -> Result<ChoreRow, ChoresError> {
+    let endless = || ChoresError::Endless(chore.slug.clone());
+    let row = |band, reason: &str| ChoreRow {
         slug: chore.slug.clone(),
         signal: chore.staleness.as_ref().map(Staleness::signal),
         band,
@@ -59,12 +59,12 @@ pub fn row(
             (by_grace(since, staleness.grace_days, now).ok_or_else(endless)?, Some(since), reason)
         }
         Err(Undated::Unknown(reason)) => (Band::Unmeasured, None, reason),
-        Err(Undated::Failed(cause)) => return Err(Error::Git(cause)),
+        Err(Undated::Failed(cause)) => return Err(ChoresError::Git(cause)),
     };
-    Ok(Row { last_run, due_since, ..row(band, &reason) })
+    Ok(ChoreRow { last_run, due_since, ..row(band, &reason) })
 }
 
-fn last_written(changes: &Changes<'_>, records: &[String]) -> Result<Option<Moment>, Undated> {
+fn last_written(changes: &ChangeDates<'_>, records: &[String]) -> Result<Option<Moment>, Undated> {
     Ok(changes.last_written(records)?.map(Moment::from))
 }
 
@@ -74,7 +74,7 @@ fn by_period(
     days: u64,
     witness: &str,
     now: DateTime<Utc>,
-) -> Option<(Reading, String)> {
+) -> Option<(Evidence, String)> {
     let Some(last) = last else {
         return Some((Settled(Band::Overdue), format!("there is no {witness}")));
     };
@@ -88,8 +88,8 @@ fn by_period(
 fn by_change(
     last: Option<Moment>,
     surfaces: &[String],
-    changes: &Changes<'_>,
-) -> Result<(Reading, String), Undated> {
+    changes: &ChangeDates<'_>,
+) -> Result<(Evidence, String), Undated> {
     let names = joined(surfaces);
     if !changes.in_repository()? {
         return Ok((Settled(Band::Unmeasured), format!("no git repository holds {names}")));

@@ -11,8 +11,8 @@ mod staleness;
 
 use std::path::{Path, PathBuf};
 
-pub use self::board::{Band, Board, Row};
-use self::changes::Changes;
+pub use self::board::{Band, Board, ChoreRow};
+use self::changes::ChangeDates;
 pub use self::moment::Moment;
 pub use self::registry::root_above;
 use crate::model::text::count;
@@ -22,7 +22,7 @@ use crate::system::read::{self, FileError};
 
 /// Why there is no board.
 #[derive(Clone, Debug, thiserror::Error)]
-pub enum Error {
+pub enum ChoresError {
     #[error("there is no chore registry at {}", .0.display())]
     NoRegistry(PathBuf),
     #[error("{} has {}\n{}", path.display(), count(faults.len(), "fault"), faults.join("\n"))]
@@ -36,12 +36,12 @@ pub enum Error {
 }
 
 /// Grades every chore that the project at `root` registers.
-pub fn board(context: &Context, root: &Path) -> Result<Board, Error> {
+pub fn board(context: &Context, root: &Path) -> Result<Board, ChoresError> {
     let root = read::real_path(root);
     let chores = registry::load(&root)?;
     let with_run = |chore| Ok((chore, registry::Chore::last_pass(chore)?));
     let runs = chores.iter().map(with_run).collect::<Result<Vec<_>, FileError>>()?;
-    let changes = Changes::new(context, &root, &runs);
+    let changes = ChangeDates::new(context, &root, &runs);
     let rows = parallel::map_waiting(&runs, |&(chore, last_pass)| {
         grade::row(chore, last_pass, &changes, context.now.0)
     });

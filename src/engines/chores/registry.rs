@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::moment::Moment;
-use super::staleness::{Fault, Staleness, Trigger};
-use super::{Error, run_log};
+use super::staleness::{EntryFault, Staleness, Trigger};
+use super::{ChoresError, run_log};
 use crate::system::json::{self, JsonFile};
 use crate::system::presence;
 use crate::system::read::FileError;
@@ -48,14 +48,16 @@ pub fn root_above(folder: &Path) -> Option<&Path> {
 }
 
 /// The chores that apply to the project at `root`. A fault in any entry fails them all.
-pub fn load(root: &Path) -> Result<Vec<Chore>, Error> {
+pub fn load(root: &Path) -> Result<Vec<Chore>, ChoresError> {
     let folder = chores_folder(root)?;
     let path = folder.join("registry.json");
-    let Some(file) = JsonFile::read_object(&path)? else { return Err(Error::NoRegistry(path)) };
+    let Some(file) = JsonFile::read_object(&path)? else {
+        return Err(ChoresError::NoRegistry(path));
+    };
     let Some(entries) = file.value().get("chores").and_then(Value::as_array) else {
         return Err(file.fault("/chores", "must be a list of chores").into());
     };
-    let mut reader = Reader { root, folder: &folder, slugs: HashSet::new() };
+    let mut reader = RegistryReader { root, folder: &folder, slugs: HashSet::new() };
     let (mut chores, mut faults) = (Vec::new(), Vec::new());
     for (index, entry) in entries.iter().enumerate() {
         match reader.chore(entry) {
@@ -63,10 +65,10 @@ pub fn load(root: &Path) -> Result<Vec<Chore>, Error> {
             Err(found) => faults.extend(found.iter().map(|at| describe(&file, index, entry, at))),
         }
     }
-    if faults.is_empty() { Ok(chores) } else { Err(Error::Invalid { path, faults }) }
+    if faults.is_empty() { Ok(chores) } else { Err(ChoresError::Invalid { path, faults }) }
 }
 
-fn chores_folder(root: &Path) -> Result<PathBuf, Error> {
+fn chores_folder(root: &Path) -> Result<PathBuf, ChoresError> {
     let config = JsonFile::read_object(&root.join(CONFIG))?;
     let named = config.map(|config| config.field::<String>("/paths/chores")).transpose()?.flatten();
     Ok(root.join(named.as_deref().unwrap_or(DEFAULT_CHORES_FOLDER)))
@@ -91,7 +93,12 @@ fn is_slug(text: &str) -> bool {
 }
 
 /// `line 7: deps: staleness.graceDays: is required`.
-fn describe(file: &JsonFile, index: usize, entry: &Value, Fault { at, cause }: &Fault) -> String {
+fn describe(
+    file: &JsonFile,
+    index: usize,
+    entry: &Value,
+    EntryFault { at, cause }: &EntryFault,
+) -> String {
     let line = file.line_of(&format!("/chores/{index}{at}"));
     let chore = match slug_of(entry) {
         Some(slug) if is_slug(slug) => slug.to_owned(),
@@ -102,15 +109,15 @@ fn describe(file: &JsonFile, index: usize, entry: &Value, Fault { at, cause }: &
     format!("line {line}: {chore}: {field}{cause}")
 }
 
-struct Reader<'a> {
+struct RegistryReader<'a> {
     root: &'a Path,
     folder: &'a Path,
     slugs: HashSet<&'a str>,
 }
 
-impl<'a> Reader<'a> {
-    fn chore(&mut self, entry: &'a Value) -> Result<Chore, Vec<Fault>> {
-        let fault = |at: &str, cause: &str| vec![Fault { at: at.into(), cause: cause.into() }];
+impl<'a> RegistryReader<'a> {
+    fn chore(&mut self, entry: &'a Value) -> Result<Chore, Vec<EntryFault>> {
+        let fault = |at: &str, cause: &str| vec![EntryFault { at: at.into(), cause: cause.into() }];
         if !entry.is_object() {
             return Err(fault("", "must be an object"));
         }

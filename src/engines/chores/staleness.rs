@@ -44,7 +44,7 @@ pub struct Staleness {
 
 /// Something wrong in an entry, at a JSON pointer below it.
 #[derive(Debug)]
-pub struct Fault {
+pub struct EntryFault {
     pub at: String,
     pub cause: String,
 }
@@ -74,11 +74,14 @@ const RECORD_RULES: [PathRule; 2] = [
 
 impl Staleness {
     /// Reads the object, or lists all that is wrong with it.
-    pub fn read(value: &Value) -> Result<Self, Vec<Fault>> {
+    pub fn read(value: &Value) -> Result<Self, Vec<EntryFault>> {
         let Some(object) = value.as_object() else {
-            return Err(vec![Fault { at: "/staleness".into(), cause: "must be an object".into() }]);
+            return Err(vec![EntryFault {
+                at: "/staleness".into(),
+                cause: "must be an object".into(),
+            }]);
         };
-        let mut reader = Reader { object: spelling::standard(object), faults: Vec::new() };
+        let mut reader = StalenessReader { object: spelling::standard(object), faults: Vec::new() };
         match reader.staleness() {
             Some(staleness) if reader.faults.is_empty() => Ok(staleness),
             _ => Err(reader.faults),
@@ -95,12 +98,12 @@ impl Staleness {
 }
 
 /// Reads on past a fault, so that one run shows them all.
-struct Reader {
+struct StalenessReader {
     object: Map<String, Value>,
-    faults: Vec<Fault>,
+    faults: Vec<EntryFault>,
 }
 
-impl Reader {
+impl StalenessReader {
     fn staleness(&mut self) -> Option<Staleness> {
         let unknown = self.object.keys().filter(|key| !KEYS.contains(&key.as_str()));
         for key in &Vec::from_iter(unknown.cloned()) {
@@ -172,6 +175,6 @@ impl Reader {
     }
 
     fn fault(&mut self, below: &str, cause: impl Into<String>) {
-        self.faults.push(Fault { at: format!("/staleness{below}"), cause: cause.into() });
+        self.faults.push(EntryFault { at: format!("/staleness{below}"), cause: cause.into() });
     }
 }

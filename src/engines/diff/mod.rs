@@ -73,11 +73,11 @@ pub struct FileDiff {
     pub here: TextDiff,
     pub source: TextDiff,
     /// The source's newest commit to it, where both sides changed.
-    pub commit: Option<Commit>,
+    pub commit: Option<LastCommit>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Commit {
+pub struct LastCommit {
     pub id: String,
     pub at: Stamp,
 }
@@ -195,7 +195,7 @@ fn of_file(
         source: there,
         commit: commit
             .and_then(|(repo, file)| repo.newest_commit(context, &file.path))
-            .map(|(id, at)| Commit { id, at }),
+            .map(|(id, at)| LastCommit { id, at }),
         path: path.into(),
     }
 }

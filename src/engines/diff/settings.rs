@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use crate::claude::secrecy;
 use crate::dotfiles::merge::leaves::Segment;
-use crate::dotfiles::merge::{Delta, Origin};
+use crate::dotfiles::merge::{ChangedIn, Delta};
 use crate::model::text::MASK;
 
 #[derive(
@@ -59,16 +59,16 @@ pub fn described(delta: &Delta) -> Vec<SettingDiff> {
                 .fold(shown, |shown, matcher| format!("{shown} (on {matcher})")),
         )
     };
-    let conflicts = delta.origin == Origin::Both;
+    let conflicts = delta.origin == ChangedIn::Both;
     let sides = match delta.origin {
-        Origin::Source => &[Side::Source][..],
-        Origin::Both
+        ChangedIn::Source => &[Side::Source][..],
+        ChangedIn::Both
             if delta.here.is_some() == delta.source.is_some()
                 || delta.address.iter().all(|part| matches!(part, Segment::Key(_))) =>
         {
             &[Side::Source, Side::Here]
         }
-        Origin::Both | Origin::Local if delta.here.is_none() => &[Side::Source],
+        ChangedIn::Both | ChangedIn::Local if delta.here.is_none() => &[Side::Source],
         _ => &[Side::Here],
     };
     let of_side = |&side: &Side| {

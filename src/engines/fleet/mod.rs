@@ -11,4 +11,4 @@ pub mod ssh;
 pub mod store;
 
 pub use self::received::{Answers, Detail, Origin, Received, SCHEMA, inventory_in};
-pub use self::row::{Obstacle, Row, RowState, row_of, rows};
+pub use self::row::{LastingFault, Row, RowState, row_of, rows};

@@ -45,19 +45,19 @@ pub enum Origin {
 }
 
 /// What the machines that were asked just now have said, this one included.
-pub type Answers = BTreeMap<MachineName, Result<Received, Refusal>>;
+pub type Answers = BTreeMap<MachineName, Result<Received, SnapshotError>>;
 
 #[derive(Debug)]
 pub struct Received {
     pub generated_at: Stamp,
     /// The document on one line, unless only the header was wanted.
     pub raw: Option<Box<RawValue>>,
-    pub summary: Summary,
+    pub summary: SnapshotSummary,
 }
 
 /// Why some text is no snapshot of the machine that it should be of.
 #[derive(Debug, thiserror::Error)]
-pub enum Refusal {
+pub enum SnapshotError {
     /// It is whole, but about something else.
     #[error(transparent)]
     Foreign(FileError),
@@ -81,7 +81,7 @@ fn each_lenient<'de, D: Deserializer<'de>, T: DeserializeOwned>(
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Header {
+struct SnapshotHeader {
     #[serde(deserialize_with = "lenient")]
     schema: String,
     #[serde(deserialize_with = "lenient")]
@@ -97,7 +97,7 @@ struct Header {
 /// The parts that the fleet table and the ritual roll-up show.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-pub struct Summary {
+pub struct SnapshotSummary {
     #[serde(deserialize_with = "lenient")]
     pub source: SourceSummary,
     #[serde(deserialize_with = "lenient")]
@@ -135,24 +135,24 @@ impl Received {
         text: &str,
         machine: &MachineName,
         detail: Detail,
-    ) -> Result<Self, Refusal> {
+    ) -> Result<Self, SnapshotError> {
         let fault = |cause: String| FileError::malformed(origin, None, cause);
         if !text.trim_start().starts_with('{') {
             json::parse::<&RawValue>(origin, text)?;
-            return Err(Refusal::Foreign(fault("not a snapshot".to_owned())));
+            return Err(SnapshotError::Foreign(fault("not a snapshot".to_owned())));
         }
-        let header: Header = json::parse(origin, text)?;
+        let header: SnapshotHeader = json::parse(origin, text)?;
         if header.machine != machine.as_str() {
             let other = MachineName::try_from(shortened(&header.machine, 64));
             let cause = other.map_or("it names no valid machine".to_owned(), |other| {
                 format!("a snapshot of {other}, not of {machine}")
             });
-            return Err(Refusal::Foreign(fault(cause)));
+            return Err(SnapshotError::Foreign(fault(cause)));
         }
         let generated_at = match header.generated_at {
             _ if header.schema != SCHEMA && header.schema.starts_with(SCHEMA_FAMILY) => {
                 let version = shortened(&header.schema, 32);
-                return Err(Refusal::Newer(fault(format!(
+                return Err(SnapshotError::Newer(fault(format!(
                     "{version} is newer than this bob reads"
                 ))));
             }
@@ -162,7 +162,11 @@ impl Received {
         let mut received = Self {
             generated_at: generated_at.map_err(fault)?,
             raw: None,
-            summary: Summary { source: header.source, host: header.host, ..Summary::default() },
+            summary: SnapshotSummary {
+                source: header.source,
+                host: header.host,
+                ..SnapshotSummary::default()
+            },
         };
         if detail == Detail::Whole {
             received.summary = serde_json::from_str(text).unwrap_or_default();

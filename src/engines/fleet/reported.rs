@@ -19,7 +19,7 @@ pub struct ProjectRituals {
 
 #[derive(Debug, Deserialize)]
 pub struct Reported {
-    pub summary: Counts,
+    pub summary: RitualCounts,
     #[serde(default)]
     pub rituals: Vec<ReportedRitual>,
 }
@@ -40,7 +40,7 @@ pub enum ReportedState {
 
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(default)]
-pub struct Counts {
+pub struct RitualCounts {
     pub overdue: usize,
     pub due: usize,
     pub upcoming: usize,

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use super::reported::Counts;
+pub use super::reported::RitualCounts;
 use super::reported::{ProjectRituals, Reported, ReportedState};
 use super::row::Row;
 use crate::system::config::MachineName;
@@ -16,7 +16,7 @@ use crate::system::config::MachineName;
 pub struct RollUp {
     pub projects: usize,
     #[serde(flatten)]
-    pub counts: Counts,
+    pub counts: RitualCounts,
     pub overdue_projects: Vec<OverdueProject>,
 }
 
@@ -49,7 +49,7 @@ pub fn roll_up(rows: &[Row]) -> Option<RollUp> {
             checkouts.iter().map(|reported| (*name, *row, *reported))
         })
         .collect();
-    let total = |count: fn(&Counts) -> usize| {
+    let total = |count: fn(&RitualCounts) -> usize| {
         chosen.iter().map(|(.., reported)| count(&reported.summary)).fold(0, usize::saturating_add)
     };
     let overdue = |&(name, row, reported): &(&str, &Row, &Reported)| {
@@ -66,7 +66,7 @@ pub fn roll_up(rows: &[Row]) -> Option<RollUp> {
     };
     (!chosen.is_empty()).then(|| RollUp {
         projects: chosen.len(),
-        counts: Counts {
+        counts: RitualCounts {
             overdue: total(|counts| counts.overdue),
             due: total(|counts| counts.due),
             upcoming: total(|counts| counts.upcoming),

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::received::{Answers, Detail, Origin, Received, Refusal, Summary};
+use super::received::{Answers, Detail, Origin, Received, SnapshotError, SnapshotSummary};
 use super::store::{self, Stored};
 use crate::model::time::Stamp;
 use crate::system::config::MachineName;
@@ -30,19 +30,19 @@ pub struct Row {
     #[serde(skip)]
     pub is_own: bool,
     #[serde(skip)]
-    pub summary: Summary,
+    pub summary: SnapshotSummary,
     /// What the stored copies alone would make of this machine, which is what the front door sees.
     #[serde(skip)]
     pub stored_state: RowState,
     #[serde(skip)]
     pub file_in_share: Option<PathBuf>,
     #[serde(skip)]
-    pub obstacle: Option<Obstacle>,
+    pub obstacle: Option<LastingFault>,
 }
 
 /// A fault that asking or publishing again would not mend.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum LastingFault {
     /// The machine answers under another name.
     Name,
     Version,
@@ -80,7 +80,7 @@ pub fn rows(context: &Context, mut answers: Answers, detail: Detail) -> Result<V
 pub fn row_of(
     context: &Context,
     machine: &MachineName,
-    answer: Option<Result<Received, Refusal>>,
+    answer: Option<Result<Received, SnapshotError>>,
 ) -> Result<Option<Row>> {
     let stored = match answer {
         Some(Ok(_)) => Some(Stored::default()),
@@ -94,7 +94,7 @@ impl Row {
         context: &Context,
         machine: MachineName,
         stored: Stored,
-        answer: Option<Result<Received, Refusal>>,
+        answer: Option<Result<Received, SnapshotError>>,
     ) -> Self {
         let is_own = machine == context.machine;
         let has_bad_copy = !stored.faults.is_empty();
@@ -106,7 +106,7 @@ impl Row {
             None => RowState::NeverPublished,
         };
         let stored_state = state_of(stored.best.as_ref().map(|(_, snapshot)| snapshot));
-        let is_misnamed = matches!(answer, Some(Err(Refusal::Foreign(_))));
+        let is_misnamed = matches!(answer, Some(Err(SnapshotError::Foreign(_))));
 
         let (best, refusals) = match answer {
             Some(Ok(snapshot)) => {
@@ -121,11 +121,11 @@ impl Row {
         let (source, snapshot) = best.unzip();
         let generated_at = snapshot.as_ref().map(|snapshot| snapshot.generated_at);
         let is_ahead = generated_at.is_some_and(|at| at.is_ahead_of(context.now));
-        let is_newer = refusals.iter().any(|refusal| matches!(refusal, Refusal::Newer(_)));
+        let is_newer = refusals.iter().any(|refusal| matches!(refusal, SnapshotError::Newer(_)));
         let obstacles = [
-            (is_misnamed, Obstacle::Name),
-            (is_newer, Obstacle::Version),
-            (is_ahead, Obstacle::Clock),
+            (is_misnamed, LastingFault::Name),
+            (is_newer, LastingFault::Version),
+            (is_ahead, LastingFault::Clock),
         ];
         if is_ahead {
             errors

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde_json::value::RawValue;
 
-use super::received::{Answers, Detail, Received, Refusal, SCHEMA_FAMILY};
+use super::received::{Answers, Detail, Received, SCHEMA_FAMILY, SnapshotError};
 use crate::system::config::{Machine, SshTarget};
 use crate::system::context::Context;
 use crate::system::process::Program;
@@ -70,7 +70,11 @@ pub fn remote_command(machine: &Machine) -> String {
         .map_or(DEFAULT_COMMAND.to_owned(), |bob| format!("{bob} fleet snapshot --json"))
 }
 
-pub fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<Received, Refusal> {
+pub fn ask(
+    context: &Context,
+    machine: &Machine,
+    target: &SshTarget,
+) -> Result<Received, SnapshotError> {
     let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
     let ssh = ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option]));
     let mut answer =
@@ -95,8 +99,8 @@ pub fn ask(context: &Context, machine: &Machine, target: &SshTarget) -> Result<R
     }
 }
 
-fn silence(cause: impl ToString) -> Refusal {
-    Refusal::Silence(cause.to_string())
+fn silence(cause: impl ToString) -> SnapshotError {
+    SnapshotError::Silence(cause.to_string())
 }
 
 /// A shell's start-up files can print anything before and after the document, which `bob` itself

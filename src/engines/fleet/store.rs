@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::received::{Detail, Origin, Received, Refusal};
+use super::received::{Detail, Origin, Received, SnapshotError};
 use crate::model::shell::ShellLine;
 use crate::system::config::MachineName;
 use crate::system::context::Context;
@@ -24,7 +24,7 @@ pub struct Stored {
     /// The newer readable copy.
     pub best: Option<(Origin, Received)>,
     /// Why each other copy is unreadable.
-    pub faults: Vec<Refusal>,
+    pub faults: Vec<SnapshotError>,
     pub file_in_share: Option<PathBuf>,
 }
 
@@ -73,7 +73,7 @@ fn copy_in(
     folder: &Path,
     machine: &MachineName,
     detail: Detail,
-) -> Option<Result<Received, Refusal>> {
+) -> Option<Result<Received, SnapshotError>> {
     let file = file_in(folder, machine);
     let parse = |text: &str| Received::parse(&file, text, machine, detail);
     let header = if detail == Detail::Header { header_of(&file) } else { None };
@@ -82,7 +82,7 @@ fn copy_in(
     {
         return Some(Ok(snapshot));
     }
-    let text = read::text(&file).map_err(Refusal::from).transpose()?;
+    let text = read::text(&file).map_err(SnapshotError::from).transpose()?;
     Some(text.and_then(|text| parse(&text)))
 }
 
@@ -149,7 +149,7 @@ fn stored(
 ) -> Option<Stored> {
     let copy_in = |folder: &Path| copy_in(folder, machine, detail);
     let shared = share.and_then(copy_in);
-    let is_listed = is_declared || !matches!(shared, None | Some(Err(Refusal::Foreign(_))));
+    let is_listed = is_declared || !matches!(shared, None | Some(Err(SnapshotError::Foreign(_))));
     let cached =
         if is_listed || *machine == context.machine { copy_in(&cache(context)) } else { None };
     let file_in_share = shared.as_ref().and(share).map(|share| file_in(share, machine));
@@ -160,7 +160,10 @@ fn stored(
 }
 
 /// A copy from the future never hides one with a sound date. Of equals, the later one is taken.
-fn best_of(context: &Context, copies: [(Origin, Option<Result<Received, Refusal>>); 2]) -> Stored {
+fn best_of(
+    context: &Context,
+    copies: [(Origin, Option<Result<Received, SnapshotError>>); 2],
+) -> Stored {
     let mut faults = Vec::new();
     let readable = copies.into_iter().filter_map(|(origin, copy)| {
         copy?.map(|snapshot| (origin, snapshot)).map_err(|refusal| faults.push(refusal)).ok()

@@ -20,7 +20,7 @@ static REFERENCE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|[^\w&])#(\d+
 
 /// One task-list line of a plan: `- [ ] #12 text (after #10, #11)`.
 #[derive(Debug, PartialEq, Eq)]
-pub struct Item {
+pub struct PlanItem {
     pub issue: Option<u64>,
     pub ticked: bool,
     after: Vec<u64>,
@@ -38,10 +38,10 @@ pub fn unblocks(body: &str) -> BTreeSet<u64> {
         .collect()
 }
 
-pub fn items(body: &str) -> Vec<Item> {
+pub fn items(body: &str) -> Vec<PlanItem> {
     let item = |(_, line)| {
         let task = TASK.captures(line)?;
-        Some(Item {
+        Some(PlanItem {
             issue: references(&AFTER.replace_all(&task[2], "")).first().copied(),
             ticked: &task[1] != " ",
             after: AFTER.captures_iter(&task[2]).flat_map(|after| references(&after[1])).collect(),
@@ -51,7 +51,7 @@ pub fn items(body: &str) -> Vec<Item> {
 }
 
 /// Whether some unticked item comes only after ticked ones.
-pub fn has_runnable(items: &[Item]) -> bool {
+pub fn has_runnable(items: &[PlanItem]) -> bool {
     let ticked: BTreeSet<_> =
         items.iter().filter(|item| item.ticked).filter_map(|item| item.issue).collect();
     items

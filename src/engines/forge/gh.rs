@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use serde::Deserialize;
 
-use super::Part;
+use super::ForgeQuery;
 use super::origin::{GITHUB, Repository};
 use crate::model::time::Stamp;
 use crate::system::context::Context;
@@ -87,17 +87,17 @@ pub fn open_issues(
     context: &Context,
     root: &Path,
     repository: &Repository,
-    part: Part,
+    part: ForgeQuery,
 ) -> Result<Vec<Issue>> {
     let labels = &context.config.labels;
     // `--label` combines with AND; only a search can say "either".
     let filter = match part {
-        Part::Asks => [
+        ForgeQuery::Asks => [
             "--search".to_owned(),
             format!("label:{},{}", quoted(&labels.todo), quoted(&labels.brief)),
         ],
-        Part::Plans => ["--label".to_owned(), in_csv(&labels.flightplan)],
-        Part::Approved => ["--label".to_owned(), in_csv(&labels.approved)],
+        ForgeQuery::Plans => ["--label".to_owned(), in_csv(&labels.flightplan)],
+        ForgeQuery::Approved => ["--label".to_owned(), in_csv(&labels.approved)],
     };
     let list = [
         "issue",

@@ -48,14 +48,14 @@ pub struct Work {
 
 #[derive(Clone, Copy, Debug, strum::Display)]
 #[strum(serialize_all = "lowercase")]
-enum Part {
+enum ForgeQuery {
     Asks,
     Plans,
     Approved,
 }
 
 pub fn read(context: &Context, project: &Project<'_>) -> Work {
-    const PARTS: [Part; 3] = [Part::Asks, Part::Plans, Part::Approved];
+    const PARTS: [ForgeQuery; 3] = [ForgeQuery::Asks, ForgeQuery::Plans, ForgeQuery::Approved];
     let mut work = Work::default();
     let known = |repository: origin::Repository| match gh::knows(context, &repository.host) {
         true => Ok(repository),
@@ -100,7 +100,7 @@ pub fn read(context: &Context, project: &Project<'_>) -> Work {
 
 impl Work {
     /// Notes a list that failed or may be cut short, and hands on what there is of it.
-    fn keep(&mut self, part: Part, list: Result<Vec<Issue>>) -> Option<Vec<Issue>> {
+    fn keep(&mut self, part: ForgeQuery, list: Result<Vec<Issue>>) -> Option<Vec<Issue>> {
         let reason = match &list {
             Ok(issues) => {
                 (issues.len() >= LIMIT).then(|| format!("only the first {LIMIT} were read"))

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::report::Outcome;
+use super::report::SectionOutcome;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::diagnostic::{Diagnostic, Impact, Remedy};
 use crate::dotfiles::source::Source;
@@ -11,20 +11,20 @@ use crate::model::shell::ShellLine;
 use crate::model::text::{count, some_of};
 use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED, UNTRACKED};
 use crate::system::context::Context;
-use crate::system::git::{Repo, Status};
+use crate::system::git::{GitStatus, Repo};
 use crate::system::presence;
 use crate::system::process::RunError;
 use crate::system::{access, read};
 
 /// `None` for a source that is no checkout.
-pub fn check(context: &Context, source: &Source) -> Option<Outcome> {
+pub fn check(context: &Context, source: &Source) -> Option<SectionOutcome> {
     let found = match &source.repo {
         Ok(repo) => findings(context, repo.as_ref()?).map_err(|error| error.to_string()),
         Err(unreadable) => Err(unreadable.to_string()),
     };
     Some(found.map_or_else(
-        |error| Outcome { diagnostics: Vec::new(), errors: vec![error] },
-        Outcome::from,
+        |error| SectionOutcome { diagnostics: Vec::new(), errors: vec![error] },
+        SectionOutcome::from,
     ))
 }
 
@@ -80,7 +80,7 @@ fn authored_part(context: &Context, repo: &Repo) -> Vec<PathBuf> {
 }
 
 /// Why a fast-forward would fail, or would replace a file that git ignores here.
-fn obstacle(context: &Context, repo: &Repo, status: &Status) -> Option<String> {
+fn obstacle(context: &Context, repo: &Repo, status: &GitStatus) -> Option<String> {
     if status.ahead > 0 {
         return Some(format!(
             "has {} of its own, so they have diverged",

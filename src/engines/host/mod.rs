@@ -16,7 +16,7 @@ use strum::VariantArray;
 
 pub use self::redirect::Redirector;
 pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, SourceReport};
-use self::report::{Outcome, Outcomes};
+use self::report::{Outcomes, SectionOutcome};
 use self::tools::Tools;
 use crate::claude::holds_the_home;
 use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, settle};
@@ -28,7 +28,7 @@ use crate::system::{git, parallel, read};
 
 /// What to probe, already checked against this machine.
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct HostRequest {
     pub sections: Vec<HostSection>,
     /// The real folder whose session is checked. Without one, only what applies everywhere is.
     pub project: Option<PathBuf>,
@@ -37,7 +37,7 @@ pub struct Request {
     pub depth: Depth,
 }
 
-impl Request {
+impl HostRequest {
     /// Every section of the home.
     pub fn whole(depth: Depth) -> Self {
         Self {
@@ -54,7 +54,7 @@ impl Request {
 }
 
 /// Fails only when the probe cannot run at all. A section that cannot be read is in the report.
-pub fn probe(site: &Site<'_>, request: &Request) -> Result<HostReport> {
+pub fn probe(site: &Site<'_>, request: &HostRequest) -> Result<HostReport> {
     let context = site.context;
     let compare = || {
         let source = site.source()?;
@@ -142,7 +142,7 @@ fn collection(site: &Site<'_>) -> Option<Diagnostic> {
 }
 
 /// The sections that need no source.
-fn check_files(site: &Site<'_>, request: &Request) -> Outcomes {
+fn check_files(site: &Site<'_>, request: &HostRequest) -> Outcomes {
     const OF_SESSION: [HostSection; 4] =
         [HostSection::Settings, HostSection::Hooks, HostSection::Links, HostSection::Extensions];
     let mut outcomes = Outcomes::default();
@@ -150,7 +150,9 @@ fn check_files(site: &Site<'_>, request: &Request) -> Outcomes {
         || OF_SESSION.iter().any(|section| request.wants(*section))
     {
         let Checked { diagnostics, errors } = check_session(site, request, &mut outcomes);
-        OF_SESSION.iter().for_each(|section| outcomes.record(*section, Some(Outcome::default())));
+        OF_SESSION
+            .iter()
+            .for_each(|section| outcomes.record(*section, Some(SectionOutcome::default())));
         for (section, error) in errors {
             let is_the_hosts = || {
                 rules::check_host(site, request.depth)
@@ -182,14 +184,14 @@ fn check_files(site: &Site<'_>, request: &Request) -> Outcomes {
     outcomes
 }
 
-fn check_session(site: &Site<'_>, request: &Request, outcomes: &mut Outcomes) -> Checked {
+fn check_session(site: &Site<'_>, request: &HostRequest, outcomes: &mut Outcomes) -> Checked {
     let Some(start) = &request.project else {
         return rules::check_host(site, request.depth).clone();
     };
     let root =
         git::root_above(start).filter(|root| !holds_the_home(site.context, root)).unwrap_or(start);
     let is_a_project = !holds_the_home(site.context, root);
-    outcomes.record(HostSection::Project, is_a_project.then(Outcome::default));
+    outcomes.record(HostSection::Project, is_a_project.then(SectionOutcome::default));
     let mut checked = rules::check_project(site, &site.project(root), start, request.depth);
     // Claude Code starts in any folder; only `bob ready` asks for a checkout with a `.claude/`.
     let is_only_for_ready = |found: &Diagnostic| {
@@ -205,7 +207,7 @@ fn deploy_outcome(
     source: &Source,
     comparison: &Comparison,
     redirector: &Redirector<'_>,
-) -> Outcome {
+) -> SectionOutcome {
     let mut diagnostics = deploy::check(source, comparison, |change| redirector.remedy(change));
     for found in &mut diagnostics {
         match found.remedy {
@@ -219,5 +221,5 @@ fn deploy_outcome(
             _ => {}
         }
     }
-    Outcome { diagnostics, errors: comparison.errors.clone() }
+    SectionOutcome { diagnostics, errors: comparison.errors.clone() }
 }

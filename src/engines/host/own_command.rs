@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::base::Bases;
 use crate::dotfiles::drift::{Change, Comparison};
-use crate::dotfiles::merge::Origin;
+use crate::dotfiles::merge::ChangedIn;
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::system::context::Context;
@@ -83,7 +83,7 @@ fn chezmoi_apply(
         targets.extend(comparison.generated.keys().filter(is_absent).map(target));
     }
     let drops_local_keys = writes_settings
-        && comparison.has_setting(|delta| delta.origin == Origin::Local && delta.here.is_some());
+        && comparison.has_setting(|delta| delta.origin == ChangedIn::Local && delta.here.is_some());
     // Without input chezmoi stops at a file that has changed since it wrote it.
     ((1..=MOST_TARGETS).contains(&targets.len()) && !drops_local_keys)
         .then(|| chezmoi.syntax("apply --no-tty").paths(targets).syntax("</dev/null"))

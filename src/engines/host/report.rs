@@ -68,12 +68,12 @@ pub enum SectionVerdict {
 
 /// What one section found, and what it could not read.
 #[derive(Debug, Default)]
-pub(super) struct Outcome {
+pub(super) struct SectionOutcome {
     pub diagnostics: Vec<Diagnostic>,
     pub errors: Vec<String>,
 }
 
-impl From<Vec<Diagnostic>> for Outcome {
+impl From<Vec<Diagnostic>> for SectionOutcome {
     fn from(diagnostics: Vec<Diagnostic>) -> Self {
         Self { diagnostics, errors: Vec::new() }
     }
@@ -87,8 +87,8 @@ pub(super) struct Outcomes {
 }
 
 impl Outcomes {
-    pub fn record(&mut self, section: HostSection, outcome: Option<Outcome>) {
-        if let Some(Outcome { diagnostics, errors }) = outcome {
+    pub fn record(&mut self, section: HostSection, outcome: Option<SectionOutcome>) {
+        if let Some(SectionOutcome { diagnostics, errors }) = outcome {
             self.diagnostics.extend(diagnostics);
             self.errors.insert(section, errors);
         }

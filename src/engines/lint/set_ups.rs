@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::inventory::is_installed;
 use crate::claude::mcp::PROJECT_FILE;
@@ -197,7 +197,7 @@ fn is_a_home(files: &SharedFiles, folder: &Path, is_a_project: bool) -> bool {
 /// The plugin in `folder`, and those of the repository that its marketplace lists.
 fn plugins(files: &SharedFiles, folder: &Path) -> Vec<SetUp> {
     let own = folder.join(PLUGIN_FOLDER);
-    let marketplace = Document::read(&own.join("marketplace.json"));
+    let marketplace = ConfigFile::read(&own.join("marketplace.json"));
     let listed = marketplace.at("plugins").into_iter().flat_map(|plugins| plugins.items());
     let local =
         listed.filter_map(|plugin| Some(by_spelling(&folder.join(plugin.text_at("source")?))));

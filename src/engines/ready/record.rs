@@ -26,7 +26,7 @@ pub struct Record {
 
 /// Only the first three are required, so that other tools can write a record.
 #[derive(Deserialize)]
-struct Fields {
+struct RecordFields {
     schema: String,
     ready: bool,
     generated_at: Stamp,
@@ -44,7 +44,7 @@ pub fn says_not_ready(root: &Path) -> bool {
 pub fn read(root: &Path) -> Result<Option<Record>, FileError> {
     let path = path(root);
     let Some(text) = read::text(&path)? else { return Ok(None) };
-    let fields: Fields = json::parse(&path, &text)?;
+    let fields: RecordFields = json::parse(&path, &text)?;
     if fields.schema != SCHEMA {
         return Err(FileError::malformed(&path, None, format!("not a {SCHEMA} record")));
     }

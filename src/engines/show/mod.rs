@@ -8,7 +8,7 @@ use std::path::Path;
 
 use self::report::MemoryFields;
 pub use self::report::{
-    HookFields, Item, LayerFile, LoadState, Named, Overview, RuleFields, SCHEMA, Setting,
+    HookFields, LayerFile, LoadState, Named, Overview, RuleFields, SCHEMA, Setting, ShownItem,
 };
 use crate::claude::extensions::{ExtensionKind, Listed};
 use crate::claude::hooks::{Hook, Owner};
@@ -106,11 +106,11 @@ struct Lister<'a> {
 }
 
 /// Whether an item is active, and a remark on that.
-type Standing = (bool, Option<String>);
+type Activity = (bool, Option<String>);
 
-const ACTIVE: Standing = (true, None);
+const ACTIVE: Activity = (true, None);
 
-fn inactive(reason: impl ToString) -> Standing {
+fn inactive(reason: impl ToString) -> Activity {
     (false, Some(reason.to_string()))
 }
 
@@ -132,14 +132,14 @@ impl Lister<'_> {
         fields: T,
         layer: LayerKind,
         place: Location,
-        (active, reason): Standing,
+        (active, reason): Activity,
         also: Vec<Location>,
-    ) -> Item<T> {
+    ) -> ShownItem<T> {
         let problem = self.problem_at([place.clone()].into_iter().chain(also)).filter(|_| active);
-        Item { fields, layer, path: place.path, line: place.line, active, reason, problem }
+        ShownItem { fields, layer, path: place.path, line: place.line, active, reason, problem }
     }
 
-    fn rule(&self, rule: &PermissionRule) -> Item<RuleFields> {
+    fn rule(&self, rule: &PermissionRule) -> ShownItem<RuleFields> {
         let standing = match defect(self.session, &self.anchors, rule) {
             _ if self.session.rules_disabled_by(rule.layer).is_some() => {
                 inactive("only managed rules count here")
@@ -157,7 +157,7 @@ impl Lister<'_> {
         self.item(fields, rule.layer, rule.span.location(), standing, Vec::new())
     }
 
-    fn hook(&self, hook: &Hook) -> Item<HookFields> {
+    fn hook(&self, hook: &Hook) -> ShownItem<HookFields> {
         let standing = match self.session.hooks_disabled_by(hook.layer) {
             Some(switch) => inactive(format!("`{}` turns it off", switch.key())),
             None => (
@@ -178,7 +178,7 @@ impl Lister<'_> {
         self.item(fields, hook.layer, hook.span.location(), standing, also)
     }
 
-    fn server(&self, server: &Server) -> Item<Named> {
+    fn server(&self, server: &Server) -> ShownItem<Named> {
         let standing = match &server.state {
             ServerState::Active => ACTIVE,
             ServerState::Unapproved => {
@@ -195,7 +195,7 @@ impl Lister<'_> {
         self.item(named(&server.name), server.layer, server.span.location(), standing, also)
     }
 
-    fn plugin(&self, plugin: &Plugin) -> Item<Named> {
+    fn plugin(&self, plugin: &Plugin) -> ShownItem<Named> {
         let (layer, place) = match &plugin.switch {
             Some((layer, span)) => (*layer, span.location()),
             None => (LayerKind::User, Location::of_file(&self.session.home.settings()[0].path)),
@@ -245,7 +245,7 @@ impl Lister<'_> {
         );
     }
 
-    fn extension(&self, Listed { extension, hidden_by }: &Listed<'_>) -> Item<Named> {
+    fn extension(&self, Listed { extension, hidden_by }: &Listed<'_>) -> ShownItem<Named> {
         let standing = match (extension.refusal, hidden_by) {
             (Some(refusal), _) => inactive(refusal),
             (None, Some(winner)) => inactive(format!("hidden by {}", winner.path().display())),
@@ -260,7 +260,7 @@ impl Lister<'_> {
         )
     }
 
-    fn memory(&self, file: &MemoryFile) -> Item<MemoryFields> {
+    fn memory(&self, file: &MemoryFile) -> ShownItem<MemoryFields> {
         let standing = match &file.state {
             MemoryState::Loaded => ACTIVE,
             MemoryState::OnDemand => {

@@ -19,14 +19,14 @@ pub struct Overview {
     pub layers: Vec<LayerFile>,
     /// The winning value of each scalar key.
     pub settings: Vec<Setting>,
-    pub permissions: Vec<Item<RuleFields>>,
-    pub hooks: Vec<Item<HookFields>>,
-    pub mcp: Vec<Item<Named>>,
-    pub plugins: Vec<Item<Named>>,
-    pub skills: Vec<Item<Named>>,
-    pub agents: Vec<Item<Named>>,
-    pub commands: Vec<Item<Named>>,
-    pub memory: Vec<Item<MemoryFields>>,
+    pub permissions: Vec<ShownItem<RuleFields>>,
+    pub hooks: Vec<ShownItem<HookFields>>,
+    pub mcp: Vec<ShownItem<Named>>,
+    pub plugins: Vec<ShownItem<Named>>,
+    pub skills: Vec<ShownItem<Named>>,
+    pub agents: Vec<ShownItem<Named>>,
+    pub commands: Vec<ShownItem<Named>>,
+    pub memory: Vec<ShownItem<MemoryFields>>,
     /// What could not be read.
     pub errors: Vec<String>,
 }
@@ -69,7 +69,7 @@ pub struct Overridden {
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "{T}Item")]
-pub struct Item<T> {
+pub struct ShownItem<T> {
     #[serde(flatten)]
     pub fields: T,
     pub layer: LayerKind,

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::report::{LayerFile, LoadState, Overridden, Setting};
-use crate::claude::document::Document;
+use crate::claude::document::ConfigFile;
 use crate::claude::facts::keys;
 use crate::claude::plugins::Plugin;
 use crate::claude::state::StateFile;
@@ -17,9 +17,9 @@ use crate::system::presence;
 pub fn layers(session: &Session<'_>) -> Vec<LayerFile> {
     let of_settings = |Layer { file, is_read }: &Layer| {
         let state = match file.document {
-            Document::Absent => LoadState::Absent,
+            ConfigFile::Absent => LoadState::Absent,
             _ if !is_read => LoadState::NotRead,
-            Document::Unreadable(_) => LoadState::Unreadable,
+            ConfigFile::Unreadable(_) => LoadState::Unreadable,
             _ if file.loaded().is_none() => LoadState::Dropped,
             _ => LoadState::Loaded,
         };

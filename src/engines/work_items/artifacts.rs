@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use serde::Deserialize;
 
-use super::markdown::Document;
+use super::markdown::Markdown;
 use crate::system::read::{self, FileError, Problem};
 
 /// One artifact, under any of its names: `requirements.md|bugfix.md`.
@@ -54,7 +54,7 @@ pub struct Artifact {
     /// Its path from the repository's root.
     shown: PathBuf,
     path: PathBuf,
-    document: OnceCell<Result<Document, FileError>>,
+    document: OnceCell<Result<Markdown, FileError>>,
 }
 
 impl<'a> Artifacts<'a> {
@@ -97,8 +97,8 @@ impl<'a> Artifacts<'a> {
 
 impl Artifact {
     /// Its contents, or the message that says why there are none.
-    pub fn document(&self) -> Result<&Document, String> {
-        let read = self.document.get_or_init(|| read_utf8(&self.path).map(Document::new));
+    pub fn document(&self) -> Result<&Markdown, String> {
+        let read = self.document.get_or_init(|| read_utf8(&self.path).map(Markdown::new));
         read.as_ref().map_err(|error| self.about(format_args!("cannot be read: {}", error.problem)))
     }
 

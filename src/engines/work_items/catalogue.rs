@@ -5,9 +5,9 @@ use std::sync::OnceLock;
 
 use serde::Deserialize;
 
-use super::config::{self, Config};
+use super::config::{self, LoopConfig};
 use super::graph::Graph;
-use super::hook::{Hook, OPERATOR_PREFIX};
+use super::hook::{GateHook, OPERATOR_PREFIX};
 use super::yaml;
 use crate::system::presence;
 use crate::system::read::{self, FileError};
@@ -25,18 +25,18 @@ const RESERVED_PREFIX: &str = "pdlc-";
 /// Each graph is loaded when the first work item needs it.
 pub struct Catalogue {
     config_path: PathBuf,
-    default: Entry,
-    others: Vec<Entry>,
+    default: CatalogueEntry,
+    others: Vec<CatalogueEntry>,
     attachments: Vec<Attachment>,
 }
 
-struct Entry {
+struct CatalogueEntry {
     name: String,
-    source: Source,
+    source: GraphSource,
     graph: OnceLock<Result<Graph, FileError>>,
 }
 
-enum Source {
+enum GraphSource {
     BuiltIn(&'static str),
     File(PathBuf),
 }
@@ -67,22 +67,22 @@ enum Boundary {
     Exit,
 }
 
-impl Entry {
-    fn new(name: &str, source: Source) -> Self {
+impl CatalogueEntry {
+    fn new(name: &str, source: GraphSource) -> Self {
         Self { name: name.to_owned(), source, graph: OnceLock::new() }
     }
 
     fn built_in((name, text): (&str, &'static str)) -> Self {
-        Self::new(name, Source::BuiltIn(text))
+        Self::new(name, GraphSource::BuiltIn(text))
     }
 }
 
 impl Catalogue {
-    pub fn declared_in(config: &Config) -> Result<Self, FileError> {
+    pub fn declared_in(config: &LoopConfig) -> Result<Self, FileError> {
         let mut catalogue = Self {
             config_path: config.path.clone(),
-            default: Entry::built_in(DEFAULT),
-            others: ALTERNATIVES.map(Entry::built_in).into(),
+            default: CatalogueEntry::built_in(DEFAULT),
+            others: ALTERNATIVES.map(CatalogueEntry::built_in).into(),
             attachments: Vec::new(),
         };
         catalogue.declare(config).map_err(|cause| catalogue.fault(cause))?;
@@ -95,11 +95,11 @@ impl Catalogue {
         entry.graph.get_or_init(|| self.load(entry)).as_ref().map_err(FileError::clone)
     }
 
-    fn find(&self, name: &str) -> Option<&Entry> {
+    fn find(&self, name: &str) -> Option<&CatalogueEntry> {
         self.others.iter().chain([&self.default]).find(|entry| entry.name == name)
     }
 
-    fn declare(&mut self, config: &Config) -> Result<(), String> {
+    fn declare(&mut self, config: &LoopConfig) -> Result<(), String> {
         for Declaration { name, path } in yaml::list_at(&config.value, &["graphs"])? {
             if !is_free_name(&name) || self.find(&name).is_some() {
                 return Err(format!(
@@ -107,7 +107,7 @@ impl Catalogue {
                      that starts with a letter, and not with {RESERVED_PREFIX}"
                 ));
             }
-            self.others.push(Entry::new(&name, Source::File(config.resolve(&path))));
+            self.others.push(CatalogueEntry::new(&name, GraphSource::File(config.resolve(&path))));
         }
         self.attachments = yaml::list_at(&config.value, &["routing", "graph", "hooks", "attach"])?;
         for Attachment { hook, loops, .. } in &self.attachments {
@@ -123,10 +123,13 @@ impl Catalogue {
         Ok(())
     }
 
-    fn load(&self, Entry { name, source, .. }: &Entry) -> Result<Graph, FileError> {
+    fn load(
+        &self,
+        CatalogueEntry { name, source, .. }: &CatalogueEntry,
+    ) -> Result<Graph, FileError> {
         let mut graph = match source {
-            Source::BuiltIn(text) => Graph::parse(name, Path::new(name), text)?,
-            Source::File(path) => read_graph(name, path)?,
+            GraphSource::BuiltIn(text) => Graph::parse(name, Path::new(name), text)?,
+            GraphSource::File(path) => read_graph(name, path)?,
         };
         let applies = |to: &&Attachment| to.loops.is_empty() || to.loops.contains(name);
         for Attachment { hook, node, boundary, .. } in self.attachments.iter().filter(applies) {
@@ -137,7 +140,7 @@ impl Catalogue {
                 )));
             };
             if *boundary == Boundary::Exit {
-                target.exit.push(Hook::Unevaluated(hook.clone()));
+                target.exit.push(GateHook::Unevaluated(hook.clone()));
             }
         }
         Ok(graph)

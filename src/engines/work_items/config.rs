@@ -16,7 +16,7 @@ const FILE: &str = "cli-config.yaml";
 const VARIABLE: &str = "THE_LOOP_CLI_CONFIG";
 const DEFAULT_SPEC_DIR: &str = "docs/specs";
 
-pub struct Config {
+pub struct LoopConfig {
     pub path: PathBuf,
     /// Null where the file is absent or unread.
     pub value: Value,
@@ -30,7 +30,7 @@ pub struct Config {
     user_home: PathBuf,
 }
 
-impl Config {
+impl LoopConfig {
     /// The first of: the `named` file, the variable's, the one in `cwd`, and the user's.
     pub fn find(context: &Context, cwd: &Path, named: Option<&Path>) -> Self {
         let path = named

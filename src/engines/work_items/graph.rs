@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::artifacts::Slot;
-use super::hook::Hook;
+use super::hook::GateHook;
 use super::yaml;
 use crate::system::read::FileError;
 
@@ -16,14 +16,14 @@ use crate::system::read::FileError;
 pub struct Graph {
     name: Option<String>,
     start: Option<String>,
-    pub nodes: Vec<Node>,
+    pub nodes: Vec<GraphNode>,
     #[serde(default)]
     edges: Vec<Edge>,
 }
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
-pub struct Node {
+pub struct GraphNode {
     pub id: String,
     pub actor: Actor,
     #[serde(deserialize_with = "yaml::one_or_many")]
@@ -40,7 +40,7 @@ pub struct Node {
     pub opt_in: bool,
     #[serde(deserialize_with = "yaml::flag")]
     pub requires_handoff: bool,
-    pub exit: Vec<Hook>,
+    pub exit: Vec<GateHook>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Deserialize)]
@@ -59,7 +59,7 @@ struct Edge {
     on: Value,
 }
 
-impl Node {
+impl GraphNode {
     pub fn can_be_skipped(&self) -> bool {
         self.skippable || self.opt_in
     }
@@ -80,7 +80,7 @@ impl Graph {
     }
 
     /// A skippable node with no edge to leave by once it is skipped. the-loop will not run such a graph.
-    pub fn dead_end(&self) -> Option<&Node> {
+    pub fn dead_end(&self) -> Option<&GraphNode> {
         let exits = self.edges.iter().filter(|edge| edge.on == "skipped");
         let left: HashSet<_> = exits.map(|edge| &edge.from).collect();
         self.nodes.iter().find(|node| node.can_be_skipped() && !left.contains(&node.id))

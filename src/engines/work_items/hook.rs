@@ -28,22 +28,22 @@ const BOOKKEEPING: [&str; 12] = [
 ];
 
 /// Hooks that pass once the state file has a decision.
-const DECISIONS: [(&str, Decision); 3] = [
-    ("classify-phase-selection", Decision { key: "phase-selection", outcome: "selected" }),
-    ("classify-goal", Decision { key: "goal-definition", outcome: "defined" }),
-    ("classify-review-brief", Decision { key: "review-brief", outcome: "briefed" }),
+const DECISIONS: [(&str, HumanDecision); 3] = [
+    ("classify-phase-selection", HumanDecision { key: "phase-selection", outcome: "selected" }),
+    ("classify-goal", HumanDecision { key: "goal-definition", outcome: "defined" }),
+    ("classify-review-brief", HumanDecision { key: "review-brief", outcome: "briefed" }),
 ];
 
 #[derive(Debug, Deserialize)]
 #[serde(try_from = "Value")]
-pub enum Hook {
+pub enum GateHook {
     Validate(Box<Validate>),
     Lint(Lint),
     Boundaries(Boundaries),
     Postdates(Postdates),
     InnerLoops,
     Approval(Approval),
-    Decision(Decision),
+    Decision(HumanDecision),
     Bookkeeping,
     /// The hook of this name would run code, which a check never does.
     Unevaluated(String),
@@ -121,13 +121,13 @@ pub struct Approval {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Decision {
+pub struct HumanDecision {
     pub key: &'static str,
     pub outcome: &'static str,
 }
 
 /// An entry is a name, or `{hook: name, with: options}`.
-impl TryFrom<Value> for Hook {
+impl TryFrom<Value> for GateHook {
     type Error = String;
 
     fn try_from(entry: Value) -> Result<Self, String> {

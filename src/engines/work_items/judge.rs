@@ -5,26 +5,26 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::artifacts::Slot;
-use super::gates::{self, Item, Ruling};
-use super::graph::{Actor, Graph, Node};
+use super::gates::{self, GateResult, WorkItem};
+use super::graph::{Actor, Graph, GraphNode};
 use super::report::{NodeReport, Status};
-use super::state::State;
+use super::state::LoopState;
 use super::values::as_text;
 
 /// Fields of a declared skip that are worth showing.
 const SKIP_DETAILS: [&str; 4] = ["via", "token", "by", "reason"];
 
 /// Every node's report, and the current node.
-pub fn nodes(graph: &Graph, item: &Item<'_>, recompute: bool) -> (Vec<NodeReport>, String) {
+pub fn nodes(graph: &Graph, item: &WorkItem<'_>, recompute: bool) -> (Vec<NodeReport>, String) {
     let state = item.state;
     let pointer = graph.nodes.iter().position(|node| node.id == state.pointer);
     let trusted = pointer.filter(|_| !recompute).unwrap_or(0);
-    let judge = |(index, node): (usize, &Node)| {
+    let judge = |(index, node): (usize, &GraphNode)| {
         let record = state.node(&node.id);
         let ruling = match why_skipped(node, state) {
-            Some(reason) => Ruling::Skip(reason),
+            Some(reason) => GateResult::Skip(reason),
             None if index < trusted && node.actor == Actor::Human && record.was_approved() => {
-                Ruling::PassAs("approved".to_owned())
+                GateResult::PassAs("approved".to_owned())
             }
             None => gates::run(node, item),
         };
@@ -41,13 +41,13 @@ pub fn nodes(graph: &Graph, item: &Item<'_>, recompute: bool) -> (Vec<NodeReport
 }
 
 /// The files that may be absent, because a node that produces them is skipped.
-pub fn excused_files<'g>(graph: &'g Graph, state: &State) -> HashSet<&'g str> {
+pub fn excused_files<'g>(graph: &'g Graph, state: &LoopState) -> HashSet<&'g str> {
     let producers = graph.nodes.iter().filter(|node| !node.produces.is_empty());
     let skipped = producers.filter(|node| why_skipped(node, state).is_some());
     skipped.flat_map(|node| &node.produces).flat_map(Slot::names).collect()
 }
 
-fn why_skipped(node: &Node, state: &State) -> Option<String> {
+fn why_skipped(node: &GraphNode, state: &LoopState) -> Option<String> {
     if !node.can_be_skipped() {
         return None;
     }
@@ -69,15 +69,15 @@ fn declared_skip(skip: &Value) -> String {
     })
 }
 
-fn report(node: &Node, ruling: Ruling, state: &State, recompute: bool) -> NodeReport {
-    let awaits_person = matches!(ruling, Ruling::AwaitPerson(_));
+fn report(node: &GraphNode, ruling: GateResult, state: &LoopState, recompute: bool) -> NodeReport {
+    let awaits_person = matches!(ruling, GateResult::AwaitPerson(_));
     let (status, outcome, mut messages) = match ruling {
-        Ruling::Pass => (Status::Pass, None, Vec::new()),
-        Ruling::PassAs(outcome) => (Status::Pass, Some(outcome), Vec::new()),
-        Ruling::Skip(reason) => (Status::Skip, Some("skipped".to_owned()), vec![reason]),
-        Ruling::AwaitPerson(message) => (Status::Wait, None, vec![message]),
-        Ruling::Wait(messages) => (Status::Wait, None, messages),
-        Ruling::Block(messages) => (Status::Block, None, messages),
+        GateResult::Pass => (Status::Pass, None, Vec::new()),
+        GateResult::PassAs(outcome) => (Status::Pass, Some(outcome), Vec::new()),
+        GateResult::Skip(reason) => (Status::Skip, Some("skipped".to_owned()), vec![reason]),
+        GateResult::AwaitPerson(message) => (Status::Wait, None, vec![message]),
+        GateResult::Wait(messages) => (Status::Wait, None, messages),
+        GateResult::Block(messages) => (Status::Block, None, messages),
     };
     if !node.can_be_skipped() && state.skip(&node.id).is_some() {
         messages.push("the state file skips this node, but it cannot be skipped".to_owned());

@@ -15,20 +15,20 @@ const DIAGRAM_FENCE: &str = "```mermaid";
 const UNTICKED: &str = "- [ ]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Section {
+pub enum SectionState {
     Missing,
     Empty,
     Filled,
 }
 
-pub struct Document {
+pub struct Markdown {
     text: String,
     /// `None` where there is none, or it is not valid YAML.
     front_matter: OnceCell<Option<Value>>,
-    sections: OnceCell<HashMap<String, Section>>,
+    sections: OnceCell<HashMap<String, SectionState>>,
 }
 
-impl Document {
+impl Markdown {
     pub fn new(mut text: String) -> Self {
         if text.contains('\r') {
             text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -42,10 +42,10 @@ impl Document {
     }
 
     /// Of several sections with this title, the last.
-    pub fn section(&self, title: &str) -> Section {
+    pub fn section(&self, title: &str) -> SectionState {
         let has_structure = |head: &str| head.contains("\n#") || head.contains(FENCE);
         let sections = self.sections.get_or_init(|| sections_of(self.body(has_structure)));
-        sections.get(title.trim()).copied().unwrap_or(Section::Missing)
+        sections.get(title.trim()).copied().unwrap_or(SectionState::Missing)
     }
 
     pub fn unticked_boxes(&self) -> usize {
@@ -120,7 +120,7 @@ fn marking_fences(text: &str) -> impl Iterator<Item = (&str, bool)> {
 }
 
 /// A section is filled if the next line with any text is not a heading that ends it.
-fn sections_of(body: &str) -> HashMap<String, Section> {
+fn sections_of(body: &str) -> HashMap<String, SectionState> {
     let mut sections = HashMap::new();
     let mut undecided: Option<(usize, &str)> = None;
     for (line, fenced) in marking_fences(body).filter(|(line, _)| !line.trim_start().is_empty()) {
@@ -128,11 +128,14 @@ fn sections_of(body: &str) -> HashMap<String, Section> {
         let level = Some(line.len() - title.len()).filter(|&level| level > 0 && !fenced);
         if let Some((above, title)) = undecided {
             let ends = level.is_some_and(|level| level <= above);
-            sections.insert(title.to_owned(), if ends { Section::Empty } else { Section::Filled });
+            sections.insert(
+                title.to_owned(),
+                if ends { SectionState::Empty } else { SectionState::Filled },
+            );
         }
         undecided = level.map(|level| (level, title.trim()));
     }
-    sections.extend(undecided.map(|(_, title)| (title.to_owned(), Section::Empty)));
+    sections.extend(undecided.map(|(_, title)| (title.to_owned(), SectionState::Empty)));
     sections
 }
 
@@ -172,7 +175,7 @@ mod tests {
     }
 
     fn reading(text: String) -> String {
-        let document = Document::new(text);
+        let document = Markdown::new(text);
         let facts = (document.section("A"), document.unticked_boxes(), document.mentions("É"));
         format!("{facts:?} {} {:?}", document.field("a"), document.diagrams())
     }
@@ -189,9 +192,9 @@ mod tests {
 
         #[test]
         fn leaving_front_matter_unparsed_changes_no_answer(text in markdown()) {
-            let document = Document::new(text);
+            let document = Markdown::new(text);
             let body = document.body(|_| true);
-            let section = sections_of(body).get("A").copied().unwrap_or(Section::Missing);
+            let section = sections_of(body).get("A").copied().unwrap_or(SectionState::Missing);
             prop_assert_eq!(document.section("A"), section);
             prop_assert_eq!(document.unticked_boxes(), body.matches(UNTICKED).count());
         }

@@ -20,10 +20,10 @@ use std::path::{Path, PathBuf};
 
 use self::artifacts::Artifacts;
 use self::catalogue::Catalogue;
-use self::config::Config;
-use self::gates::Item;
+use self::config::LoopConfig;
+use self::gates::WorkItem;
 use self::report::{Basis, Report};
-use self::state::State;
+use self::state::LoopState;
 use self::ticket::Ticket;
 use crate::model::path::name_of;
 use crate::system::context::Context;
@@ -37,7 +37,7 @@ const ITEMS_PER_THREAD: usize = 16;
 
 /// Where to look, and what to trust. Relative paths start at the working directory.
 #[derive(Debug, Default)]
-pub struct Options {
+pub struct CheckOptions {
     pub config: Option<PathBuf>,
     pub repo: Option<PathBuf>,
     /// Starts at the repository's root instead.
@@ -48,7 +48,7 @@ pub struct Options {
 
 /// Why no work item could be judged.
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum WorkItemsError {
     #[error("{} is not a directory\nGive --repo the root of a checkout.", .0.display())]
     NoRepository(PathBuf),
     #[error(transparent)]
@@ -58,8 +58,8 @@ pub enum Error {
 /// One run, which reads the config, each graph and each repository at most once.
 pub struct Checker<'a> {
     cwd: &'a Path,
-    options: Options,
-    config: Config,
+    options: CheckOptions,
+    config: LoopConfig,
     /// The real root of the repository, which may not exist.
     root: PathBuf,
     checkouts: Checkouts,
@@ -67,8 +67,8 @@ pub struct Checker<'a> {
 
 impl<'a> Checker<'a> {
     /// A run as if it were started in `cwd`.
-    pub fn new(context: &Context, cwd: &'a Path, options: Options) -> Self {
-        let config = Config::find(context, cwd, options.config.as_deref());
+    pub fn new(context: &Context, cwd: &'a Path, options: CheckOptions) -> Self {
+        let config = LoopConfig::find(context, cwd, options.config.as_deref());
         let repo = context.resolve_from(cwd, options.repo.as_deref().unwrap_or(cwd));
         Self { cwd, options, config, root: read::real_path(&repo), checkouts: Checkouts::default() }
     }
@@ -83,14 +83,14 @@ impl<'a> Checker<'a> {
     }
 
     /// Whether any work item has a state file, readable or not.
-    pub fn any_has_state(&self) -> Result<bool, Error> {
+    pub fn any_has_state(&self) -> Result<bool, WorkItemsError> {
         Ok(self.folders()?.iter().any(|folder| state::find(folder).is_some()))
     }
 
     /// Every work item under the spec root, by name.
-    pub fn all(&self) -> Result<Vec<Report>, Error> {
+    pub fn all(&self) -> Result<Vec<Report>, WorkItemsError> {
         if !presence::of(&self.root).may_be_a_folder() {
-            return Err(Error::NoRepository(self.root.clone()));
+            return Err(WorkItemsError::NoRepository(self.root.clone()));
         }
         let graphs = Catalogue::declared_in(&self.config)?;
         let judge = |folder: &PathBuf| self.judge(&graphs, &self.root, name_of(folder), folder);
@@ -98,7 +98,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The work item that `name` stands for: its folder's name, or its ticket's ref.
-    pub fn one(&self, name: &str) -> Result<Report, Error> {
+    pub fn one(&self, name: &str) -> Result<Report, WorkItemsError> {
         let ticket = Ticket::parse(name);
         let id = ticket.as_ref().map_or(name, |ticket| &ticket.id);
         let registered = ticket.as_ref().and_then(|ticket| self.registered_checkout(ticket));
@@ -158,9 +158,9 @@ impl<'a> Checker<'a> {
         root: &Path,
         id: String,
         folder: &Path,
-    ) -> Result<Report, Error> {
+    ) -> Result<Report, WorkItemsError> {
         let state_file = state::find(folder);
-        let state = match state_file.as_deref().map(State::read).transpose() {
+        let state = match state_file.as_deref().map(LoopState::read).transpose() {
             Ok(state) => state.unwrap_or_default(),
             Err(error) => return Ok(Report::unread(id, &error)),
         };
@@ -171,7 +171,7 @@ impl<'a> Checker<'a> {
             (false, false) => Basis::NotEntered,
         };
         let graph = graphs.named(&state.graph)?;
-        let item = Item {
+        let item = WorkItem {
             root,
             state: &state,
             artifacts: Artifacts::new(root, folder),
@@ -179,7 +179,7 @@ impl<'a> Checker<'a> {
             checkouts: &self.checkouts,
         };
         let (nodes, current_node) = judge::nodes(graph, &item, self.options.recompute);
-        let file = report::StateFile {
+        let file = report::StateLocation {
             state_found: state_file.is_some(),
             state_path: state_file.unwrap_or_else(|| state::default_path(folder)).into(),
             pointer: state.pointer.clone(),

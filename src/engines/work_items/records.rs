@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::config::Config;
-use super::report::{Archive, Detail, Ending};
+use super::config::LoopConfig;
+use super::report::{Archive, ArchiveDetail, Ending};
 use super::ticket::Ticket;
 use super::values::as_text;
 use crate::system::json::JsonFile;
@@ -17,7 +17,7 @@ fn record(folder: &Path, ticket: &Ticket) -> Option<Value> {
 }
 
 /// The working directory of `ticket`'s session, whether that is open or closed.
-pub fn session_folder(config: &Config, ticket: &Ticket) -> Option<PathBuf> {
+pub fn session_folder(config: &LoopConfig, ticket: &Ticket) -> Option<PathBuf> {
     let record = record(&config.registry_dir, ticket)?;
     let session = match &record["workItem"] {
         Value::String(name) => &record["sessions"][name],
@@ -31,7 +31,7 @@ pub fn session_folder(config: &Config, ticket: &Ticket) -> Option<PathBuf> {
 }
 
 /// How `ticket` ended, if it has.
-pub fn archive(config: &Config, ticket: &Ticket) -> Option<Archive> {
+pub fn archive(config: &LoopConfig, ticket: &Ticket) -> Option<Archive> {
     let record = record(&config.archive_dir, ticket)?;
     let ended = record.get("ended").filter(|ended| ended.is_object())?;
     let terminal = ended.get("terminal").filter(|terminal| terminal.is_object());
@@ -43,7 +43,11 @@ pub fn archive(config: &Config, ticket: &Ticket) -> Option<Archive> {
     Some(Archive {
         ticket: ticket.name.clone(),
         outcome: Ending::deserialize(&ended["outcome"]).unwrap_or(implied),
-        detail: if terminal.is_some() { Detail::Recorded } else { Detail::Unavailable },
+        detail: if terminal.is_some() {
+            ArchiveDetail::Recorded
+        } else {
+            ArchiveDetail::Unavailable
+        },
         state: as_text(&ended["state"]),
         reason: as_text(&ended["reason"]),
         at: as_text(&ended["at"]),

@@ -24,7 +24,7 @@ pub struct Report {
     /// Every node of the graph, reached or not.
     pub nodes: Vec<NodeReport>,
     #[serde(flatten)]
-    pub state: Option<StateFile>,
+    pub state: Option<StateLocation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub archived: Option<Archive>,
     /// Why the state file could not be read.
@@ -56,7 +56,7 @@ pub enum Basis {
 
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct StateFile {
+pub struct StateLocation {
     /// The state file, or where it would be.
     pub state_path: DocPath,
     pub state_found: bool,
@@ -103,7 +103,7 @@ pub struct Archive {
     #[serde(rename = "ref")]
     pub ticket: String,
     pub outcome: Ending,
-    pub detail: Detail,
+    pub detail: ArchiveDetail,
     pub state: String,
     pub reason: String,
     pub at: String,
@@ -126,7 +126,7 @@ pub enum Ending {
 /// Whether the archive has a terminal record.
 #[derive(Clone, Copy, Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Detail {
+pub enum ArchiveDetail {
     Recorded,
     Unavailable,
 }
@@ -158,7 +158,7 @@ impl Report {
     pub(super) fn judged(
         id: String,
         basis: Basis,
-        state: StateFile,
+        state: StateLocation,
         nodes: Vec<NodeReport>,
         current_node: String,
     ) -> Self {
@@ -175,7 +175,7 @@ impl Report {
     pub(super) fn unread(id: String, error: &FileError) -> Self {
         let state_path = (&error.path).into();
         Self {
-            state: Some(StateFile { state_path, state_found: true, pointer: String::new() }),
+            state: Some(StateLocation { state_path, state_found: true, pointer: String::new() }),
             error: Some(error.to_string()),
             ..Self::blank(id, Basis::Unread(error.to_string()))
         }
@@ -187,7 +187,11 @@ impl Report {
         Self {
             current_node: pointer.clone(),
             ok: archive.outcome == Ending::Completed,
-            state: Some(StateFile { state_path: state_path.into(), state_found: false, pointer }),
+            state: Some(StateLocation {
+                state_path: state_path.into(),
+                state_found: false,
+                pointer,
+            }),
             archived: Some(archive),
             ..Self::blank(id, Basis::Archive)
         }

@@ -42,7 +42,7 @@ pub fn find(folder: &Path) -> Option<PathBuf> {
 
 /// The default is the state of a work item that has no state file.
 #[derive(Debug, Default)]
-pub struct State {
+pub struct LoopState {
     /// Empty where none is recorded.
     pub pointer: String,
     /// The name of its graph.
@@ -55,7 +55,7 @@ pub struct State {
 #[derive(Clone, Copy)]
 pub struct NodeRecord<'a>(&'a Value);
 
-impl State {
+impl LoopState {
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let value = json::value_in(path, &read_utf8(path)?)?;
         check_types(&value).map_err(|cause| FileError::malformed(path, None, cause))?;

@@ -10,10 +10,10 @@ use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::plan::Planner;
+use self::plan::DeployPlanner;
 pub use self::save::save_only;
 use super::apply::{NewBase, Transaction};
-use super::journal::Command;
+use super::journal::WritingCommand;
 use super::report::{Action, Changed, Changes};
 use crate::claude::diff::TextDiff;
 use crate::claude::settings::SETTINGS;
@@ -72,7 +72,7 @@ pub struct LeftAlone {
 
 /// The order in which no hook ever names a script that is not there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Stage {
+enum WriteOrder {
     /// Orphans that have a new file's place.
     Obstacles,
     Files,
@@ -103,7 +103,7 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     let context = site.context;
     let (source, tree) = site.required_tree()?;
     let mut transaction =
-        (!dry_run).then(|| Transaction::begin(context, Command::Deploy)).transpose()?;
+        (!dry_run).then(|| Transaction::begin(context, WritingCommand::Deploy)).transpose()?;
     let comparison = site.compare(source, tree, None);
     let resolve = |named: &PathBuf| {
         let is_compared = |relative: &PathBuf| {
@@ -130,11 +130,11 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
         write::sweep(folder_of(leftover));
         removed.extend([leftover.clone(), leftover.join("any")]);
     }
-    let mut planner = Planner::new(&comparison, tree);
+    let mut planner = DeployPlanner::new(&comparison, tree);
     let mut unsettled: HashSet<_> = wanted.iter().map(|found| &found.relative).collect();
     for stage in staged(&wanted, &comparison).chunk_by(|a, b| a.0 == b.0) {
         // New settings could name a script that did not arrive, and the old ones an orphan.
-        if stage[0].0 >= Stage::Settings && changes.errors.len() > comparison.errors.len() {
+        if stage[0].0 >= WriteOrder::Settings && changes.errors.len() > comparison.errors.len() {
             break;
         }
         let (mut plan, mut owners) = (Vec::new(), Vec::<&[&Difference]>::new());
@@ -234,21 +234,21 @@ fn bases(comparison: &Comparison, unsettled: &HashSet<&PathBuf>) -> Vec<NewBase>
 fn staged<'a>(
     wanted: &'a [&'a Difference],
     comparison: &Comparison,
-) -> Vec<(Stage, &'a [&'a Difference])> {
+) -> Vec<(WriteOrder, &'a [&'a Difference])> {
     let arriving = wanted
         .iter()
         .map(|found| found.relative.as_path())
         .filter(|relative| comparison.source_of(relative).is_some());
     let arriving = PathSet::of(arriving);
     let stage = |relative: &Path| match comparison.source_of(relative) {
-        Some(_) if relative == Path::new(SETTINGS) => Stage::Settings,
-        Some(_) => Stage::Files,
+        Some(_) if relative == Path::new(SETTINGS) => WriteOrder::Settings,
+        Some(_) => WriteOrder::Files,
         None if arriving.has_folder(relative)
             || relative.ancestors().any(|above| arriving.has_file(above)) =>
         {
-            Stage::Obstacles
+            WriteOrder::Obstacles
         }
-        None => Stage::Orphans,
+        None => WriteOrder::Orphans,
     };
     let mut staged: Vec<_> = wanted
         .chunk_by(|a, b| a.relative == b.relative)

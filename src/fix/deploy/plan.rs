@@ -12,7 +12,7 @@ use crate::dotfiles::source::Tree;
 use crate::system::change::{FileChange, FileState};
 use crate::system::read;
 
-pub struct Planner<'a> {
+pub struct DeployPlanner<'a> {
     comparison: &'a Comparison,
     tree: &'a Tree,
     placement: Placement<'a>,
@@ -21,7 +21,7 @@ pub struct Planner<'a> {
     folders: HashSet<PathBuf>,
 }
 
-impl<'a> Planner<'a> {
+impl<'a> DeployPlanner<'a> {
     pub fn new(comparison: &'a Comparison, tree: &'a Tree) -> Self {
         let placement = Placement::new(&comparison.home, tree);
         Self { comparison, tree, placement, links: HashSet::new(), folders: HashSet::new() }

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::Deployment;
 use crate::dotfiles::base::Bases;
 use crate::fix::apply::Transaction;
-use crate::fix::journal::{self, Command};
+use crate::fix::journal::{self, WritingCommand};
 use crate::fix::report::Changes;
 use crate::project::Site;
 use crate::system::change::{FileChange, FileState};
@@ -18,7 +18,7 @@ pub fn save_only(site: &Site<'_>, dry_run: bool) -> Result<Deployment> {
     let context = site.context;
     let (source, tree) = site.required_tree()?;
     let transaction =
-        (!dry_run).then(|| Transaction::begin(context, Command::SaveOnly)).transpose()?;
+        (!dry_run).then(|| Transaction::begin(context, WritingCommand::SaveOnly)).transpose()?;
     let comparison = site.compare(source, tree, None);
     let mut changes = Changes::new(dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));

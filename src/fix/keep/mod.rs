@@ -9,10 +9,10 @@ use anyhow::{Context as _, Result, bail};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::plan::Planner;
-pub use self::plan::Reason;
+use self::plan::KeepPlanner;
+pub use self::plan::LeftOutReason;
 use super::apply::Transaction;
-use super::journal::Command;
+use super::journal::WritingCommand;
 use super::report::Changes;
 use crate::claude::RUNTIME;
 use crate::dotfiles::chezmoi;
@@ -32,7 +32,7 @@ pub const SCHEMA: &str = "bob-keep/1";
 const NEW_TREE: &str = "claude/.claude";
 
 #[derive(Debug, Default)]
-pub struct Request {
+pub struct KeepRequest {
     /// Without any, all that differs.
     pub paths: Vec<PathBuf>,
     pub dry_run: bool,
@@ -63,12 +63,12 @@ pub struct LeftOut {
     pub path: DocPath,
     /// The settings concerned; empty where the whole file is.
     pub keys: Vec<String>,
-    pub reason: Reason,
+    pub reason: LeftOutReason,
     /// `bob doctor` goes on reporting it.
     pub is_drift: bool,
 }
 
-pub fn keep(site: &Site<'_>, request: &Request) -> Result<Keeping> {
+pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
     let context = site.context;
     let source = site.required_source()?;
     if let Some(operation) = source.repo().and_then(|repo| repo.unfinished()) {
@@ -88,12 +88,13 @@ pub fn keep(site: &Site<'_>, request: &Request) -> Result<Keeping> {
         None if source.is_named => &new_tree,
         _ => site.required_tree()?.1,
     };
-    let mut transaction =
-        (!request.dry_run).then(|| Transaction::begin(context, Command::Keep)).transpose()?;
+    let mut transaction = (!request.dry_run)
+        .then(|| Transaction::begin(context, WritingCommand::Keep))
+        .transpose()?;
     let comparison = site.compare(source, tree, None);
     let mut changes = Changes::new(request.dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
-    let mut planner = Planner::new(context, source, tree, &comparison, request);
+    let mut planner = KeepPlanner::new(context, source, tree, &comparison, request);
     for relative in chosen(context, &comparison, &request.paths)? {
         planner.add(&relative).unwrap_or_else(|error| changes.fail(format!("{error:#}")));
     }

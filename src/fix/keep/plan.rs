@@ -6,12 +6,12 @@ use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{LeftOut, Request};
+use super::{KeepRequest, LeftOut};
 use crate::claude::secrecy::is_credential_file;
 use crate::claude::settings::{SETTINGS, fatal_flaw};
 use crate::claude::{SYNCED_SKILLS, inventory};
 use crate::dotfiles::drift::{Comparison, Deployable, has_conflict_markers};
-use crate::dotfiles::merge::{Ancestry, Delta, Merge, Origin, Relation, SettingsMerge};
+use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::dotfiles::source::{Source, Tree};
 use crate::fix::apply::NewBase;
@@ -24,7 +24,7 @@ use crate::system::{git, read};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
-pub enum Reason {
+pub enum LeftOutReason {
     #[strum(to_string = "both sides changed it")]
     Conflict,
     #[strum(to_string = "it may hold a secret; --with-env takes it all the same")]
@@ -55,24 +55,24 @@ pub struct KeptFile {
     pub lags: bool,
 }
 
-pub struct Planner<'a> {
+pub struct KeepPlanner<'a> {
     context: &'a Context,
     source: &'a Source,
     tree: &'a Tree,
     comparison: &'a Comparison,
-    request: &'a Request,
+    request: &'a KeepRequest,
     placement: Placement<'a>,
     files: Vec<KeptFile>,
     left_out: Vec<LeftOut>,
 }
 
-impl<'a> Planner<'a> {
+impl<'a> KeepPlanner<'a> {
     pub fn new(
         context: &'a Context,
         source: &'a Source,
         tree: &'a Tree,
         comparison: &'a Comparison,
-        request: &'a Request,
+        request: &'a KeepRequest,
     ) -> Self {
         let placement = Placement::new(&context.home, tree);
         Self {
@@ -97,9 +97,9 @@ impl<'a> Planner<'a> {
                     ..KeptFile::default()
                 });
             }
-            (Some(_), None) => self.leave(relative, Reason::Conflict, true),
+            (Some(_), None) => self.leave(relative, LeftOutReason::Conflict, true),
             _ if self.comparison.generated.contains_key(relative) => {
-                self.leave(relative, Reason::Generated, true)
+                self.leave(relative, LeftOutReason::Generated, true)
             }
             // It is the source's own, through a link.
             _ if read::real_path(&path).starts_with(&self.tree.folder) => {}
@@ -108,7 +108,7 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    fn leave(&mut self, relative: &Path, reason: Reason, is_drift: bool) {
+    fn leave(&mut self, relative: &Path, reason: LeftOutReason, is_drift: bool) {
         self.left_out.push(LeftOut {
             path: self.context.home.join(relative).into(),
             keys: Vec::new(),
@@ -118,7 +118,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Why the home's `bytes` must not replace the source's `old` ones.
-    fn objection(&self, relative: &Path, old: &[u8], bytes: &[u8]) -> Option<Reason> {
+    fn objection(&self, relative: &Path, old: &[u8], bytes: &[u8]) -> Option<LeftOutReason> {
         let is_new = |has: &dyn Fn(&[u8]) -> bool| has(bytes) && !has(old);
         let is_broken = |bytes: &[u8]| {
             !JsonFile::from_bytes(relative, bytes.into())
@@ -126,15 +126,18 @@ impl<'a> Planner<'a> {
         };
         let is_settings = relative == Path::new(SETTINGS);
         let objections = [
-            (Reason::Credentials, old.is_empty() && is_credential_file(relative)),
+            (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),
             (
-                Reason::Emptied,
+                LeftOutReason::Emptied,
                 !self.request.overwrite && is_new(&|bytes| bytes.trim_ascii().is_empty()),
             ),
-            (Reason::ConflictMarkers, is_new(&|bytes| has_conflict_markers(relative, bytes))),
-            (Reason::Broken, is_settings && is_new(&is_broken)),
             (
-                Reason::Secret,
+                LeftOutReason::ConflictMarkers,
+                is_new(&|bytes| has_conflict_markers(relative, bytes)),
+            ),
+            (LeftOutReason::Broken, is_settings && is_new(&is_broken)),
+            (
+                LeftOutReason::Secret,
                 !is_settings
                     && !self.request.with_env
                     && is_new(&|bytes| has_credential(&String::from_utf8_lossy(bytes))),
@@ -150,9 +153,10 @@ impl<'a> Planner<'a> {
         file: Option<&Deployable>,
         merge: &Merge,
     ) -> Result<()> {
-        let Request { overwrite, with_env, .. } = *self.request;
+        let KeepRequest { overwrite, with_env, .. } = *self.request;
         let (here, settings) = (merge.here.bytes().unwrap_or_default(), merge.settings());
-        let is_outgoing = |delta: &Delta| !matches!(delta.origin, Origin::Source | Origin::Local);
+        let is_outgoing =
+            |delta: &Delta| !matches!(delta.origin, ChangedIn::Source | ChangedIn::Local);
         let has_nothing = settings.map_or(matches!(merge.relation, Relation::Behind), |settings| {
             !settings.has(is_outgoing)
         });
@@ -161,16 +165,17 @@ impl<'a> Planner<'a> {
         }
         // Settings that cannot be taken apart would bring their secrets along.
         let is_opaque = settings.is_none() && relative == Path::new(SETTINGS);
-        let objection =
-            self.objection(relative, &merge.source, here).or(is_opaque.then_some(Reason::Broken));
+        let objection = self
+            .objection(relative, &merge.source, here)
+            .or(is_opaque.then_some(LeftOutReason::Broken));
         if let Some(reason) =
-            objection.or((merge.is_conflict() && !overwrite).then_some(Reason::Conflict))
+            objection.or((merge.is_conflict() && !overwrite).then_some(LeftOutReason::Conflict))
         {
             self.leave(relative, reason, file.is_some());
             return Ok(());
         }
         let Some(kept) = merge.kept(overwrite, with_env) else {
-            return Ok(self.leave(relative, Reason::Broken, true));
+            return Ok(self.leave(relative, LeftOutReason::Broken, true));
         };
         if let Some(settings) = settings.filter(|_| !with_env) {
             let is_withheld = settings.withheld();
@@ -180,7 +185,7 @@ impl<'a> Planner<'a> {
             self.left_out.extend((!keys.is_empty()).then_some(LeftOut {
                 path,
                 keys,
-                reason: Reason::Secret,
+                reason: LeftOutReason::Secret,
                 is_drift,
             }));
         }
@@ -261,7 +266,7 @@ impl<'a> Planner<'a> {
                     );
                 }
                 FileState::Folder { .. } | FileState::Link(_) => {
-                    self.leave(&relative, Reason::Elsewhere, false)
+                    self.leave(&relative, LeftOutReason::Elsewhere, false)
                 }
                 here => {
                     let relation = self
@@ -313,7 +318,7 @@ impl<'a> Planner<'a> {
             |file: &mut KeptFile| new_path(file).is_some_and(|path| ignored.contains(&path));
         let left: Vec<_> =
             self.files.extract_if(.., is_ignored).filter_map(|file| file.base).collect();
-        left.iter().for_each(|base| self.leave(&base.relative, Reason::Ignored, false));
+        left.iter().for_each(|base| self.leave(&base.relative, LeftOutReason::Ignored, false));
         Ok((self.files, self.left_out))
     }
 }

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 pub(super) use self::plan::changes_for;
 use super::apply::Transaction;
-use super::journal::Command;
+use super::journal::WritingCommand;
 use super::report::Changes;
 use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, settle};
 use crate::engines::host;
@@ -59,7 +59,7 @@ impl Selection {
 }
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub struct FixRequest {
     pub selection: Selection,
     /// The real folders whose sessions are mended, as well as the home.
     pub projects: Vec<PathBuf>,
@@ -81,14 +81,14 @@ pub struct Mending {
     pub changes: Changes,
 }
 
-pub fn mend(context: &Context, request: &Request) -> Result<Mending> {
+pub fn mend(context: &Context, request: &FixRequest) -> Result<Mending> {
     let mut changes = Changes::new(request.dry_run);
     let mut plan = plan::plan(context, request)?;
     let will_write = !(request.dry_run || plan.changes.is_empty() && plan.proof.refused.is_empty());
     // Without a plan there is nothing to lock for, but a killed run may have left something to clear.
     let has_journal = !request.dry_run && !super::journal::numbers(context)?.is_empty();
     let mut transaction = (will_write || has_journal)
-        .then(|| Transaction::begin(context, Command::Fix))
+        .then(|| Transaction::begin(context, WritingCommand::Fix))
         .transpose()?;
     let (mut mended, mut refused) = (Vec::new(), Vec::new());
     for pass in 1..=MOST_PASSES {
@@ -142,7 +142,8 @@ fn remaining(
     let (site, mut left) = (Site::new(context), Vec::new());
     let folders = projects.iter().cloned().map(Some).chain(projects.is_empty().then_some(None));
     for (place, project) in folders.enumerate() {
-        let mut request = host::Request { project, ..host::Request::whole(Depth::Interactive) };
+        let mut request =
+            host::HostRequest { project, ..host::HostRequest::whole(Depth::Interactive) };
         request.sections.retain(|section| place == 0 || section.is_of_a_session());
         let report = host::probe(&site, &request)?;
         report

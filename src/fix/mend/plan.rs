@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use super::Request;
+use super::FixRequest;
 use super::proof::Prover;
 use super::round::Proof;
 use crate::claude::holds_the_home;
@@ -21,12 +21,12 @@ use crate::system::drafts::{Draft, Drafts};
 use crate::system::git;
 use crate::system::read::{self, FileError};
 
-pub struct Plan {
+pub struct FixPlan {
     pub proof: Proof,
     pub changes: Vec<FileChange>,
 }
 
-pub fn plan(context: &Context, request: &Request) -> Result<Plan> {
+pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
     let (site, preferences) = (Site::new(context), context.preferences());
     let source = site.checked_source()?.and_then(|source| Some((source, source.tree.as_ref()?)));
     let compared = source.map(|(source, tree)| (source, tree, site.compare(source, tree, None)));
@@ -65,7 +65,7 @@ pub fn plan(context: &Context, request: &Request) -> Result<Plan> {
     for op in &proof.moves {
         changes.extend(changes_for(op)?);
     }
-    Ok(Plan { proof, changes })
+    Ok(FixPlan { proof, changes })
 }
 
 /// Looked at afresh, so that it sees the drafts.

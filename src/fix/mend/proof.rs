@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::round::{Proof, Round};
+use super::round::{FixRound, Proof};
 use crate::diagnostic::{Diagnostic, Impact, Op, Span};
 use crate::rules::settings::DUPLICATE_KEY;
 use crate::system::drafts::Drafts;
@@ -14,9 +14,9 @@ const MOST_ROUNDS: usize = 16;
 
 /// A diagnostic, wherever its line has moved to.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Key(&'static str, Impact, Option<PathBuf>, String, String);
+struct DiagnosticKey(&'static str, Impact, Option<PathBuf>, String, String);
 
-impl Key {
+impl DiagnosticKey {
     fn of(found: &Diagnostic) -> Self {
         let text = found.span.as_ref().map_or("", |span| &span.file.text[span.range.clone()]);
         Self(
@@ -49,12 +49,12 @@ struct Attempt {
     /// What is worse than before.
     harm: Option<Diagnostic>,
     /// Fixes after which their finding is still there.
-    vain: HashSet<Key>,
+    vain: HashSet<DiagnosticKey>,
 }
 
 impl Prover<'_> {
     pub fn prove(&self) -> Proof {
-        let mut refused: HashMap<Key, (Diagnostic, String)> = HashMap::new();
+        let mut refused: HashMap<DiagnosticKey, (Diagnostic, String)> = HashMap::new();
         loop {
             let Attempt { mut proof, harm, vain } = self.attempt(&|key| !refused.contains_key(key));
             let mut edits: Vec<_> = proof
@@ -64,13 +64,16 @@ impl Prover<'_> {
                 .collect();
             let culprits = match harm {
                 _ if !vain.is_empty() => {
-                    let culprits =
-                        proof.mended.iter().filter(|found| vain.contains(&Key::of_fix(found)));
+                    let culprits = proof
+                        .mended
+                        .iter()
+                        .filter(|found| vain.contains(&DiagnosticKey::of_fix(found)));
                     culprits.map(|found| (found, "its fix did not remove it".to_owned())).collect()
                 }
                 Some(harm) if !edits.is_empty() => {
                     // The first edit after which there is harm.
-                    let keys: Vec<_> = edits.iter().map(|found| Key::of_fix(found)).collect();
+                    let keys: Vec<_> =
+                        edits.iter().map(|found| DiagnosticKey::of_fix(found)).collect();
                     let is_harmless = |&last: &usize| {
                         let later: HashSet<_> = keys[last + 1..].iter().collect();
                         self.attempt(&|key| !refused.contains_key(key) && !later.contains(key))
@@ -99,20 +102,20 @@ impl Prover<'_> {
             refused.extend(
                 culprits
                     .into_iter()
-                    .map(|(found, reason)| (Key::of_fix(found), (found.clone(), reason))),
+                    .map(|(found, reason)| (DiagnosticKey::of_fix(found), (found.clone(), reason))),
             );
         }
     }
 
-    fn attempt(&self, is_allowed: &dyn Fn(&Key) -> bool) -> Attempt {
+    fn attempt(&self, is_allowed: &dyn Fn(&DiagnosticKey) -> bool) -> Attempt {
         let mut proof = Proof { drafts: self.start.clone(), ..Proof::default() };
         let mut found = proof.drafts.assumed(self.check);
         let mut excused: HashSet<_> =
-            found.iter().filter(|found| is_grave(found)).map(Key::of).collect();
+            found.iter().filter(|found| is_grave(found)).map(DiagnosticKey::of).collect();
         let (mut tried, mut impossible) = (HashSet::new(), HashSet::new());
         for _ in 0..MOST_ROUNDS {
             let is_open = |found: &&Diagnostic| {
-                let key = Key::of_fix(found);
+                let key = DiagnosticKey::of_fix(found);
                 found.fix.is_some()
                     && (self.is_wanted)(found)
                     && is_allowed(&key)
@@ -129,16 +132,16 @@ impl Prover<'_> {
                 found.impact == Impact::FileDropped
                     || found.path().is_none_or(|path| !dropped.contains(path))
             };
-            let mut round = Round::default();
+            let mut round = FixRound::default();
             for diagnostic in open.iter().filter(is_due) {
                 match round.add(diagnostic, &mut proof) {
                     Ok(true) => {
-                        tried.insert(Key::of_fix(diagnostic));
+                        tried.insert(DiagnosticKey::of_fix(diagnostic));
                         proof.mended.push((*diagnostic).clone());
                     }
                     Ok(false) => {}
                     Err(reason) => {
-                        impossible.insert(Key::of_fix(diagnostic));
+                        impossible.insert(DiagnosticKey::of_fix(diagnostic));
                         proof.refused.push(((*diagnostic).clone(), reason));
                     }
                 }
@@ -161,18 +164,19 @@ impl Prover<'_> {
                         .flatten()
                         .any(|path| opened.contains(&read::real_path(path)))
             };
-            excused.extend(found.iter().filter(was_hidden).map(Key::of));
+            excused.extend(found.iter().filter(was_hidden).map(DiagnosticKey::of));
         }
         let is_drafted =
             |found: &&Diagnostic| found.fix.iter().flat_map(|fix| &fix.ops).all(Op::follows_links);
         let vain = found
             .iter()
             .filter(is_drafted)
-            .map(Key::of_fix)
+            .map(DiagnosticKey::of_fix)
             .filter(|key| tried.contains(key))
             .collect();
-        let harm =
-            found.into_iter().find(|found| is_grave(found) && !excused.contains(&Key::of(found)));
+        let harm = found
+            .into_iter()
+            .find(|found| is_grave(found) && !excused.contains(&DiagnosticKey::of(found)));
         Attempt { proof, harm, vain }
     }
 }

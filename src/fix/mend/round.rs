@@ -26,7 +26,7 @@ pub struct Proof {
 
 /// The fixes of one round, none of which touches another's text.
 #[derive(Default)]
-pub struct Round {
+pub struct FixRound {
     /// By real path and by where they start: where they end, and their text.
     edits: HashMap<PathBuf, BTreeMap<usize, (usize, String)>>,
     /// The real path of each file that spans were checked against.
@@ -35,7 +35,7 @@ pub struct Round {
     pub scripts: HashSet<PathBuf>,
 }
 
-impl Round {
+impl FixRound {
     /// False where it has to wait for the next round, or an equal fix is planned already.
     pub fn add(&mut self, diagnostic: &Diagnostic, proof: &mut Proof) -> Result<bool, String> {
         let ops = diagnostic.fix.as_ref().map_or(&[][..], |fix| &fix.ops);

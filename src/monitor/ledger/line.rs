@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 
 use crate::model::text::{hex, shortened};
 use crate::model::time::Stamp;
-use crate::monitor::event::{Change, Entry};
+use crate::monitor::event::{Entry, PlacedEvent};
 
 const VERSION: u32 = 1;
 
@@ -24,7 +24,7 @@ const SEAL_BYTES: usize = BEFORE_HASH.len() + HASH_DIGITS + AFTER_HASH.len();
 
 /// What is wrong with a line.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Flaw {
+pub enum LineDamage {
     #[error("it is cut short")]
     CutShort,
     #[error("it is longer than the limit of 64 KiB")]
@@ -43,20 +43,20 @@ pub enum Flaw {
 
 /// The end of a sound chain.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Head {
+pub struct ChainHead {
     pub seq: u64,
     pub hash: String,
     /// The bytes up to here.
     pub length: u64,
 }
 
-impl Default for Head {
+impl Default for ChainHead {
     fn default() -> Self {
         Self { seq: 0, hash: "0".repeat(HASH_DIGITS), length: 0 }
     }
 }
 
-impl Head {
+impl ChainHead {
     /// The chain as `line` claims it to be, for a reader that starts in the middle.
     pub fn after(line: &[u8]) -> Option<Self> {
         let hash = String::from_utf8(unseal(line)?.1.to_vec()).ok()?;
@@ -67,7 +67,7 @@ impl Head {
     pub fn seal(
         &mut self,
         at: Stamp,
-        change: Change,
+        change: PlacedEvent,
         lines: &mut Vec<u8>,
     ) -> serde_json::Result<Entry> {
         let entry = Entry { v: VERSION, seq: self.seq + 1, at, change };
@@ -87,20 +87,20 @@ impl Head {
     }
 
     /// Adds `line`, with its newline, to the chain if it belongs there.
-    pub fn follow(&mut self, line: &[u8]) -> Result<Entry, Flaw> {
+    pub fn follow(&mut self, line: &[u8]) -> Result<Entry, LineDamage> {
         if !line.ends_with(b"\n") {
             let is_cut_short = (line.len() as u64) < LONGEST_READ;
-            return Err(if is_cut_short { Flaw::CutShort } else { Flaw::TooLong });
+            return Err(if is_cut_short { LineDamage::CutShort } else { LineDamage::TooLong });
         }
         let entry = parse(line)?;
         let expected = self.seq + 1;
         if entry.seq != expected {
-            return Err(Flaw::OutOfSequence { expected, found: entry.seq });
+            return Err(LineDamage::OutOfSequence { expected, found: entry.seq });
         }
-        let (content, claimed) = unseal(line).ok_or(Flaw::Unsealed)?;
+        let (content, claimed) = unseal(line).ok_or(LineDamage::Unsealed)?;
         let hash = self.hash_with(content);
         if hash.as_bytes() != claimed {
-            return Err(Flaw::Altered);
+            return Err(LineDamage::Altered);
         }
         self.advance(hash, content);
         Ok(entry)
@@ -116,20 +116,23 @@ impl Head {
     }
 }
 
-pub fn parse(line: &[u8]) -> Result<Entry, Flaw> {
+pub fn parse(line: &[u8]) -> Result<Entry, LineDamage> {
     #[derive(Deserialize)]
     struct Versioned {
         v: u32,
     }
     match serde_json::from_slice::<Entry>(line) {
-        Ok(entry) if entry.v != VERSION => Err(Flaw::Version(entry.v)),
+        Ok(entry) if entry.v != VERSION => Err(LineDamage::Version(entry.v)),
         Ok(entry) if entry.change.is_well_placed() => Ok(entry),
-        Ok(_) => Err(Flaw::Payload("`project` does not suit its type".to_owned())),
+        Ok(_) => Err(LineDamage::Payload("`project` does not suit its type".to_owned())),
         Err(error) => Err(match serde_json::from_slice(line) {
-            Ok(Versioned { v }) if v != VERSION => Flaw::Version(v),
+            Ok(Versioned { v }) if v != VERSION => LineDamage::Version(v),
             _ => {
                 let error = error.to_string();
-                Flaw::Payload(shortened(error.split(" at line ").next().unwrap_or_default(), 120))
+                LineDamage::Payload(shortened(
+                    error.split(" at line ").next().unwrap_or_default(),
+                    120,
+                ))
             }
         }),
     }
@@ -147,12 +150,12 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::monitor::clipped::{Clipped, Message, Name, Word};
-    use crate::monitor::event::{Event, Fault, Gate, ItemState, Occasion};
+    use crate::monitor::clipped::{Clipped, Identifier, Message, Name};
+    use crate::monitor::event::{Event, Gate, ItemState, ObservedFault, Occasion};
 
     /// The types with the most text, with `text` in every field.
-    fn wordy(text: &str) -> Vec<Change> {
-        let (word, name, message) = (Word::new(text), Name::new(text), Message::new(text));
+    fn wordy(text: &str) -> Vec<PlacedEvent> {
+        let (word, name, message) = (Identifier::new(text), Name::new(text), Message::new(text));
         let verdict = crate::model::verdict::Verdict::Error;
         let item = ItemState {
             kind: word.clone(),
@@ -172,7 +175,7 @@ mod tests {
         [
             Event::Graded { section: name.clone(), verdict, error: Some(message.clone()) },
             Event::Notified(Occasion::Gate(Gate { work_item: name.clone(), gate: name.clone() })),
-            Event::FindingCleared(Fault {
+            Event::FindingCleared(ObservedFault {
                 section: word.clone(),
                 id: word,
                 path: Some(name.clone()),
@@ -181,9 +184,9 @@ mod tests {
                 count: usize::MAX,
             }),
         ]
-        .map(|event| Change { event, project: Some(name.clone()) })
+        .map(|event| PlacedEvent { event, project: Some(name.clone()) })
         .into_iter()
-        .chain([Change { event: changed, project: None }])
+        .chain([PlacedEvent { event: changed, project: None }])
         .collect()
     }
 
@@ -195,7 +198,9 @@ mod tests {
     fn the_longest_event_fits_the_room_that_is_left_for_it() {
         for change in wordy(&"x".repeat(5000)) {
             let mut line = Vec::new();
-            Head { seq: u64::MAX - 1, ..Head::default() }.seal(at(), change, &mut line).unwrap();
+            ChainHead { seq: u64::MAX - 1, ..ChainHead::default() }
+                .seal(at(), change, &mut line)
+                .unwrap();
             assert!(line.len() as u64 <= LONGEST_WRITTEN, "{}", line.len());
         }
     }
@@ -205,12 +210,12 @@ mod tests {
 
         #[test]
         fn every_page_ends_with_a_whole_line(sizes in prop::collection::vec(0..300_usize, 1..8)) {
-            let (mut written, mut lines) = (Head::default(), Vec::new());
+            let (mut written, mut lines) = (ChainHead::default(), Vec::new());
             for change in sizes.into_iter().flat_map(|size| wordy(&"x".repeat(size))) {
                 written.seal(at(), change, &mut lines).unwrap();
             }
             prop_assert!(lines.chunks(PAGE as usize).all(|page| page.ends_with(b"\n")));
-            let mut read = Head::default();
+            let mut read = ChainHead::default();
             for line in lines.split_inclusive(|&byte| byte == b'\n') {
                 read.follow(line).unwrap();
             }

@@ -4,7 +4,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use super::line::{Flaw, Head, LONGEST_READ};
+use super::line::{ChainHead, LONGEST_READ, LineDamage};
 use crate::monitor::event::Entry;
 use crate::system::presence;
 use crate::system::read::{self, AtPath, FileError, Problem};
@@ -16,8 +16,8 @@ const MOST_READINGS: usize = 4;
 /// How far a ledger is sound, and what is wrong with the line after that.
 #[derive(Debug, Default)]
 pub struct Reading {
-    pub head: Head,
-    pub flaw: Option<Flaw>,
+    pub head: ChainHead,
+    pub flaw: Option<LineDamage>,
 }
 
 impl Reading {
@@ -43,7 +43,7 @@ pub fn read<T: Default>(
         let file = read::open(path, &before)?.take(before.len());
         let reading = scan(file, |entry, line| gather(&mut gathered, entry, line)).at(path)?;
         readings += 1;
-        if reading.flaw == Some(Flaw::CutShort) {
+        if reading.flaw == Some(LineDamage::CutShort) {
             std::thread::sleep(SETTLING);
         }
         let is_unchanged = |after: std::fs::Metadata| {
@@ -71,7 +71,7 @@ fn obstacle(path: &Path) -> Option<FileError> {
 /// Stops at the first flaw.
 pub(super) fn scan(ledger: impl Read, mut visit: impl FnMut(Entry, &[u8])) -> io::Result<Reading> {
     let mut ledger = BufReader::with_capacity(64 * 1024, ledger);
-    let (mut head, mut line) = (Head::default(), Vec::new());
+    let (mut head, mut line) = (ChainHead::default(), Vec::new());
     while ledger.by_ref().take(LONGEST_READ).read_until(b'\n', &mut line)? > 0 {
         match head.follow(&line) {
             Ok(entry) => visit(entry, &line),
@@ -101,7 +101,7 @@ mod tests {
 
     #[test]
     fn an_endless_line_is_not_read_to_its_end() {
-        assert_eq!(scan(io::repeat(b'x'), |_, _| {}).unwrap().flaw, Some(Flaw::TooLong));
+        assert_eq!(scan(io::repeat(b'x'), |_, _| {}).unwrap().flaw, Some(LineDamage::TooLong));
     }
 
     proptest! {

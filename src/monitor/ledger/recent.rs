@@ -5,7 +5,7 @@ use std::path::Path;
 
 use memchr::memmem;
 
-use super::line::{Head, parse};
+use super::line::{ChainHead, parse};
 use crate::model::time::Stamp;
 use crate::monitor::event::Entry;
 use crate::system::read;
@@ -21,8 +21,8 @@ pub fn recent_inventory_events(path: &Path, since: Stamp) -> Vec<Entry> {
         let start = line_start(&tail, found);
         let end = found + memchr::memchr(b'\n', &tail[found..])?;
         let mut head = match start.checked_sub(1) {
-            Some(newline) => Head::after(&tail[line_start(&tail, newline)..start])?,
-            None => Head::default(),
+            Some(newline) => ChainHead::after(&tail[line_start(&tail, newline)..start])?,
+            None => ChainHead::default(),
         };
         head.follow(&tail[start..=end]).ok().filter(|entry| entry.at >= since)
     };

@@ -10,10 +10,10 @@ use std::time::Duration;
 use anyhow::{Context as _, Result, bail, ensure};
 use signal_hook::consts::SIGXFSZ;
 
-use super::line::Head;
+use super::line::ChainHead;
 use super::place::{self, setting_aside};
 use super::reader::scan;
-use crate::monitor::event::{Change, Entry};
+use crate::monitor::event::{Entry, PlacedEvent};
 use crate::system::context::Context;
 use crate::system::read::{self, AtPath, FileError};
 use crate::system::write;
@@ -23,7 +23,7 @@ const LOCK_GRACE: Duration = Duration::from_millis(100);
 
 pub struct Writer {
     file: File,
-    head: Head,
+    head: ChainHead,
     /// The file as this writer last left it.
     left: Metadata,
 }
@@ -47,7 +47,7 @@ impl Writer {
     }
 
     /// Records `changes` durably, or on an error none of them.
-    pub fn append(&mut self, context: &Context, changes: Vec<Change>) -> Result<Vec<Entry>> {
+    pub fn append(&mut self, context: &Context, changes: Vec<PlacedEvent>) -> Result<Vec<Entry>> {
         let path = &place::path(context);
         self.ensure_undisturbed(context)?;
         let (mut head, mut lines) = (self.head.clone(), Vec::new());
@@ -112,7 +112,11 @@ fn lock(file: &File, path: &Path) -> Result<()> {
     }
 }
 
-fn verified(context: &Context, mut file: &File, mut replay: impl FnMut(Entry)) -> Result<Head> {
+fn verified(
+    context: &Context,
+    mut file: &File,
+    mut replay: impl FnMut(Entry),
+) -> Result<ChainHead> {
     let path = &place::path(context);
     file.rewind().at(path)?;
     let reading = scan(file, |entry, _| replay(entry)).at(path)?;

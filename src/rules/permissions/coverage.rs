@@ -19,7 +19,7 @@ pub struct Coverage<'a> {
     by_word: HashMap<String, Vec<&'a PermissionRule>>,
 }
 
-struct Sample {
+struct SampleCall {
     call: Call,
     text: String,
 }
@@ -65,7 +65,7 @@ impl<'a> Coverage<'a> {
         })
     }
 
-    fn touches(&self, rule: &PermissionRule, sample: &Sample) -> bool {
+    fn touches(&self, rule: &PermissionRule, sample: &SampleCall) -> bool {
         rule.touches(self.anchors, &sample.call, &sample.call.spellings())
     }
 
@@ -87,10 +87,12 @@ impl<'a> Coverage<'a> {
     }
 
     /// Calls at the edges of what `rule` matches: each wildcard as little and as much as it can be.
-    fn samples(&self, rule: &PermissionRule) -> Vec<Sample> {
+    fn samples(&self, rule: &PermissionRule) -> Vec<SampleCall> {
         let Ok(pattern) = &rule.pattern else { return Vec::new() };
-        let sample =
-            |text: String, input| Sample { call: Call { tool: pattern.tool.clone(), input }, text };
+        let sample = |text: String, input| SampleCall {
+            call: Call { tool: pattern.tool.clone(), input },
+            text,
+        };
         let Some(specifier) = &pattern.specifier else {
             return vec![sample(String::new(), Input::Nothing)];
         };

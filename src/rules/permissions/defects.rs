@@ -5,7 +5,7 @@ use crate::claude::Session;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::permissions::PermissionRule;
 use crate::claude::permissions::paths::Anchors;
-use crate::claude::permissions::pattern::{Malformed, Pattern, host_in};
+use crate::claude::permissions::pattern::{MalformedRule, Pattern, host_in};
 use crate::diagnostic::Rule;
 use crate::model::text::near_miss;
 
@@ -69,33 +69,33 @@ fn first_defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule)
     }
 }
 
-fn mended(text: &str, fault: Malformed) -> Option<String> {
+fn mended(text: &str, fault: MalformedRule) -> Option<String> {
     let (tool, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
     let inside = rest.trim_start_matches('(').trim_end_matches(')');
     match fault {
-        Malformed::NotText | Malformed::NoTool => None,
-        Malformed::AllowsEverything => text.strip_suffix(":*").map(String::from),
-        Malformed::TextAfter if text.ends_with(")*") => {
+        MalformedRule::NotText | MalformedRule::NoTool => None,
+        MalformedRule::AllowsEverything => text.strip_suffix(":*").map(String::from),
+        MalformedRule::TextAfter if text.ends_with(")*") => {
             Some(format!("{}*)", &text[..text.len() - 2]))
         }
-        Malformed::Unclosed => Some(format!("{text})")),
-        Malformed::TextAfter => Some(text.trim_end_matches([' ', ',', ';', '\t']).to_owned())
+        MalformedRule::Unclosed => Some(format!("{text})")),
+        MalformedRule::TextAfter => Some(text.trim_end_matches([' ', ',', ';', '\t']).to_owned())
             .filter(|mended| mended != text),
-        Malformed::EmptyParentheses => Some(tool.to_owned()),
-        Malformed::LowerCase => match near_miss(tool, tools::names()) {
+        MalformedRule::EmptyParentheses => Some(tool.to_owned()),
+        MalformedRule::LowerCase => match near_miss(tool, tools::names()) {
             Some(known) => Some(format!("{known}{rest}")),
             None => text
                 .contains([' ', ':'])
                 .then(|| format!("Bash({text})"))
                 .filter(|_| rest.is_empty()),
         },
-        Malformed::McpParentheses if tool.matches("__").count() == 1 && inside != "*" => {
+        MalformedRule::McpParentheses if tool.matches("__").count() == 1 && inside != "*" => {
             Some(format!("{tool}__{inside}"))
         }
-        Malformed::McpParentheses => Some(tool.to_owned()),
-        Malformed::ColonStar => Some(text.replace("/:*", "/**").replace(":*", ""))
+        MalformedRule::McpParentheses => Some(tool.to_owned()),
+        MalformedRule::ColonStar => Some(text.replace("/:*", "/**").replace(":*", ""))
             .filter(|mended| !mended.ends_with("()")),
-        Malformed::NotADomain => Some(format!("WebFetch(domain:{})", host_in(inside))),
+        MalformedRule::NotADomain => Some(format!("WebFetch(domain:{})", host_in(inside))),
     }
 }
 

@@ -3,7 +3,7 @@
 mod keys;
 
 use super::{Check, mcp};
-use crate::claude::document::{Cost, Document, Flaw};
+use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::facts::{BUILT_IN_AGENTS, BUILT_IN_STYLES};
 use crate::claude::front_matter::{Field, FrontMatter};
@@ -113,8 +113,8 @@ pub(super) fn check(check: &mut Check<'_>) {
 
 fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
     let parsed = match &file.document {
-        Document::Absent | Document::Unreadable(_) => return Vec::new(),
-        Document::Invalid(error) => {
+        ConfigFile::Absent | ConfigFile::Unreadable(_) => return Vec::new(),
+        ConfigFile::Invalid(error) => {
             let diagnostic = if error.is_json { &SHAPE } else { &INVALID }
                 .at(&error.span, &error.cause)
                 .with_fix(without_trailing_commas(&error.span));
@@ -123,7 +123,7 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
                 _ => diagnostic.so(Impact::FileDropped, FILE_DROPPED),
             }];
         }
-        Document::Parsed(parsed) => parsed,
+        ConfigFile::Parsed(parsed) => parsed,
     };
     let mut found: Vec<_> = file.flaws.iter().map(|flaw| of_flaw(&SHAPE, flaw)).collect();
     found.extend(parsed.repeats().iter().map(keys::repeated));

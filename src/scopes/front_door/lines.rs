@@ -14,7 +14,7 @@ use crate::system::config::{Engine, EngineScope};
 use crate::system::context::Context;
 
 /// A section with its line, and the findings that it brings.
-pub struct Line {
+pub struct SummarisedSection {
     pub section: Section,
     pub present: Vec<Present>,
 }
@@ -31,7 +31,12 @@ fn remark(detail: impl Into<String>) -> Words {
 }
 
 /// A section in error says so, whatever `words` it would otherwise have.
-fn line(mut section: Section, subject: &str, words: Words, present: Vec<Present>) -> Line {
+fn line(
+    mut section: Section,
+    subject: &str,
+    words: Words,
+    present: Vec<Present>,
+) -> SummarisedSection {
     let (state, detail) = match &section.error {
         Some(cause) => (Some("ERROR".to_owned()), Some(cause.clone())),
         None => words,
@@ -39,14 +44,14 @@ fn line(mut section: Section, subject: &str, words: Words, present: Vec<Present>
     let finding = present.first().map(|present| present.finding);
     section.summary =
         Some(Summary { line: Headline { subject: subject.to_owned(), state, detail }, finding });
-    Line { section, present }
+    SummarisedSection { section, present }
 }
 
 fn error_of(section: &Section, finding: Reason) -> Vec<Present> {
     section.error.iter().map(|cause| Present::new(finding, cause)).collect()
 }
 
-pub fn host(section: Section) -> Line {
+pub fn host(section: Section) -> SummarisedSection {
     let mut present = error_of(&section, Reason::HostError);
     let mut words = state("OK");
     if let Some(Document::Host(report)) = &section.document
@@ -61,11 +66,11 @@ pub fn host(section: Section) -> Line {
     line(section, "host", words, present)
 }
 
-pub fn no_project() -> Line {
+pub fn no_project() -> SummarisedSection {
     line(Section::blank(BuiltIn::Project), "project", remark("not in a project"), Vec::new())
 }
 
-pub fn graded_project(project: &Project<'_>, section: Section) -> Line {
+pub fn graded_project(project: &Project<'_>, section: Section) -> SummarisedSection {
     if let Some(Document::Ready(report)) = &section.document
         && let Some(finding) = report.unreadable()
     {
@@ -85,7 +90,7 @@ pub fn recorded_project(
     project: &Project<'_>,
     recalled: Recalled,
     current: &ReadyReport,
-) -> Line {
+) -> SummarisedSection {
     let unrecorded = |detail: String| {
         let present = Present::new(
             Reason::ProjectUnrecorded,
@@ -131,7 +136,7 @@ fn project_verdict(
     section: Section,
     open_steps: Option<usize>,
     age: Option<String>,
-) -> Line {
+) -> SummarisedSection {
     if section.verdict == Verdict::Ok {
         return line(section, &subject(project), (Some("READY".to_owned()), age), Vec::new());
     }
@@ -140,7 +145,7 @@ fn project_verdict(
     line(section, &subject(project), (Some(state), age), vec![present])
 }
 
-pub fn fleet(section: Section) -> Line {
+pub fn fleet(section: Section) -> SummarisedSection {
     let mut present = error_of(&section, Reason::FleetError);
     let mut words = remark("this machine only");
     let rows = section.fleet_rows();
@@ -159,11 +164,11 @@ pub fn fleet(section: Section) -> Line {
     line(section, "fleet", words, present)
 }
 
-pub fn engine_not_run(engine: &Engine) -> Line {
+pub fn engine_not_run(engine: &Engine) -> SummarisedSection {
     line(external::not_run(engine), &engine.name, remark("not run (it needs --live)"), Vec::new())
 }
 
-pub fn engine(engine: &Engine, section: Section) -> Line {
+pub fn engine(engine: &Engine, section: Section) -> SummarisedSection {
     let scope = ShellLine::new(match engine.scope {
         EngineScope::Host => "host",
         EngineScope::Project => "project",

@@ -7,7 +7,7 @@ mod recorded;
 use std::cmp::Reverse;
 use std::path::Path;
 
-use self::lines::Line;
+use self::lines::SummarisedSection;
 use super::next::{self, Present};
 use super::{fleet, waiting};
 use crate::adapters::{self, Document, Section, external};
@@ -60,7 +60,7 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         false => lines::engine(engine, external::run(context, engine, root)),
     };
     let host_line =
-        || lines::host(adapters::host::section(site, &host::Request::whole(options.depth)));
+        || lines::host(adapters::host::section(site, &host::HostRequest::whole(options.depth)));
     let local = || {
         let project = site.project_here();
         let reminders =
@@ -112,7 +112,11 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
     envelope
 }
 
-fn project_line(site: &Site<'_>, project: Option<&Project<'_>>, options: Options) -> Line {
+fn project_line(
+    site: &Site<'_>,
+    project: Option<&Project<'_>>,
+    options: Options,
+) -> SummarisedSection {
     let Some(project) = project else { return lines::no_project() };
     let current = ready::grade(site, project, options.depth);
     // A recorded verdict says nothing about a file that cannot be read now.
@@ -157,7 +161,7 @@ fn can_be_recorded(project: &Project<'_>) -> bool {
 }
 
 /// With this machine's agents, which are asked whenever the other machines are.
-fn fleet_line(site: &Site<'_>, options: Options) -> (Line, Option<Runners>) {
+fn fleet_line(site: &Site<'_>, options: Options) -> (SummarisedSection, Option<Runners>) {
     let (own, answers) = options.live.then(|| fleet::ask_everyone(site)).unzip();
     let detail = if options.snapshots { Detail::Whole } else { Detail::Header };
     let section = adapters::fleet::section(site.context, answers.unwrap_or_default(), detail);

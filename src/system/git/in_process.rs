@@ -88,7 +88,7 @@ struct Checkout {
     repository: Repository,
     /// `None` before the first commit.
     head: Option<Oid>,
-    timelines: HashMap<PathBuf, Timeline>,
+    timelines: HashMap<PathBuf, FolderHistory>,
 }
 
 impl Checkout {
@@ -112,7 +112,8 @@ impl Checkout {
         }
         let Some(head) = self.head else { return Ok(Order::NoHistory) };
         let repository = &self.repository;
-        let timeline = self.timelines.entry(scope.clone()).or_insert_with(|| Timeline::new(scope));
+        let timeline =
+            self.timelines.entry(scope.clone()).or_insert_with(|| FolderHistory::new(scope));
         let Some(source) = timeline.last_change(repository, head, sources)? else {
             return Ok(Order::NoHistory);
         };
@@ -150,7 +151,7 @@ impl Checkout {
 }
 
 /// What each commit changed inside one folder, read only as far back as it is asked for.
-struct Timeline {
+struct FolderHistory {
     scope: PathBuf,
     commits: Vec<Commit>,
     index: HashMap<Oid, usize>,
@@ -162,17 +163,17 @@ struct Commit {
     /// The folder's tree, if it has one.
     tree: Option<Oid>,
     /// One for each parent that has been compared so far.
-    steps: Vec<Step>,
+    steps: Vec<ParentChanges>,
 }
 
-struct Step {
+struct ParentChanges {
     /// `None` for the empty tree before a first commit.
     parent: Option<usize>,
     /// The files that differ, sorted.
     changed: Vec<Vec<u8>>,
 }
 
-impl Timeline {
+impl FolderHistory {
     fn new(scope: PathBuf) -> Self {
         Self { scope, commits: Vec::new(), index: HashMap::new() }
     }
@@ -185,7 +186,7 @@ impl Timeline {
         head: Oid,
         paths: &[PathBuf],
     ) -> Result<Option<Oid>, git2::Error> {
-        let touches = |step: &Step| {
+        let touches = |step: &ParentChanges| {
             let has =
                 |path: &[u8]| step.changed.binary_search_by(|file| (**file).cmp(path)).is_ok();
             paths.iter().any(|path| has(path.as_os_str().as_bytes()))
@@ -194,7 +195,7 @@ impl Timeline {
         loop {
             let commit = &self.commits[at];
             match commit.steps.iter().find(|step| !touches(step)) {
-                Some(Step { parent: Some(parent), .. }) => at = *parent,
+                Some(ParentChanges { parent: Some(parent), .. }) => at = *parent,
                 Some(_) => return Ok(None),
                 None if commit.steps.len() >= commit.parents.len().max(1) => {
                     return Ok(Some(commit.id));
@@ -215,7 +216,7 @@ impl Timeline {
         let before = parent.and_then(|parent| self.commits[parent].tree);
         let mut changed = changed_files(repository, &self.scope, [before, tree])?;
         changed.sort_unstable();
-        self.commits[at].steps.push(Step { parent, changed });
+        self.commits[at].steps.push(ParentChanges { parent, changed });
         Ok(())
     }
 

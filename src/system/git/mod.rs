@@ -19,7 +19,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::history::{BlobId, Gap, Hashed, History, Version};
-pub use self::work_tree::Status;
+pub use self::work_tree::GitStatus;
 use super::context::Context;
 use super::process::{Finished, Program, RunError};
 use super::read;

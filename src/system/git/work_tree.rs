@@ -17,7 +17,7 @@ use crate::system::read;
 
 /// `git status`, as far as it is needed.
 #[derive(Debug, Default)]
-pub struct Status {
+pub struct GitStatus {
     pub upstream: Option<String>,
     /// Commits that the upstream, as last fetched, lacks.
     pub ahead: usize,
@@ -29,7 +29,7 @@ pub struct Status {
 
 /// A file that git does not ignore.
 #[derive(Debug)]
-pub struct Listed {
+pub struct ListedFile {
     pub path: PathBuf,
     /// A sparse checkout may leave it off the disk without its having been deleted.
     pub sparse: bool,
@@ -53,7 +53,7 @@ pub struct Incoming {
 
 impl Repo {
     /// The state of `within`, or of the whole checkout when that is empty.
-    pub fn status(&self, context: &Context, within: &[PathBuf]) -> Result<Status, RunError> {
+    pub fn status(&self, context: &Context, within: &[PathBuf]) -> Result<GitStatus, RunError> {
         self.status_with(context, "--untracked-files=normal", within)
     }
 
@@ -83,7 +83,7 @@ impl Repo {
         context: &Context,
         untracked: &str,
         within: &[PathBuf],
-    ) -> Result<Status, RunError> {
+    ) -> Result<GitStatus, RunError> {
         let flags = ["--porcelain=v2", "-z", "--branch", "--ahead-behind", "--no-renames"];
         let quick = [untracked, "--ignore-submodules=all", "--"];
         let output = self
@@ -94,7 +94,7 @@ impl Repo {
             .args(quick)
             .args(within)
             .output()?;
-        let mut status = Status::default();
+        let mut status = GitStatus::default();
         for record in fields(&output) {
             let after = |words: usize| {
                 record.splitn(words + 1, |&byte| byte == b' ').last().unwrap_or_default()
@@ -121,7 +121,7 @@ impl Repo {
         &self,
         context: &Context,
         within: &[PathBuf],
-    ) -> Result<Vec<Listed>, RunError> {
+    ) -> Result<Vec<ListedFile>, RunError> {
         if let Some(tracked) =
             self.indexed(within).filter(|tracked| self.holds_only(tracked, within))
         {
@@ -130,7 +130,7 @@ impl Repo {
         let list = ["-t", "--cached", "--others", "--exclude-standard", "--"];
         let output = complete(self.git(context).args(LIST_INDEX).args(list).args(within).run()?)?;
         let listed = |record: &[u8]| {
-            Some(Listed { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
+            Some(ListedFile { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
         };
         Ok(fields(&output).filter_map(listed).collect())
     }
@@ -159,14 +159,14 @@ impl Repo {
     }
 
     /// The index's entries under `within`, where git2 can read it.
-    fn indexed(&self, within: &[PathBuf]) -> Option<Vec<Listed>> {
+    fn indexed(&self, within: &[PathBuf]) -> Option<Vec<ListedFile>> {
         let prefixes: Vec<_> =
             within.iter().map(|path| path.strip_prefix(".").unwrap_or(path)).collect();
         let index = self.with_library(|repository| {
             let wanted = |entry: &IndexEntry| {
                 prefixes.iter().any(|prefix| is_within(OsStr::from_bytes(&entry.path), prefix))
             };
-            let listed = |entry: IndexEntry| Listed {
+            let listed = |entry: IndexEntry| ListedFile {
                 sparse: IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended)
                     .is_skip_worktree(),
                 path: OsString::from_vec(entry.path).into(),
@@ -178,7 +178,7 @@ impl Repo {
 
     /// Whether nothing but `tracked` is under `within`. Then no ignore rule matters, and `git`,
     /// which alone reads those rules faithfully, need not be started.
-    fn holds_only(&self, tracked: &[Listed], within: &[PathBuf]) -> bool {
+    fn holds_only(&self, tracked: &[ListedFile], within: &[PathBuf]) -> bool {
         let known = PathSet::of(tracked.iter().map(|file| file.path.as_path()));
         // A folder where a file is tracked holds untracked files, or is a submodule.
         let is_tracked_file = |path: &Path, is_folder: bool| !is_folder && known.has_file(path);

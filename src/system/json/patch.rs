@@ -13,7 +13,7 @@ pub fn rewritten(file: &JsonFile, wanted: &Value, donor: Option<&JsonFile>) -> S
     let range = root.span().range;
     let first_indent =
         text.lines().find_map(|line| Some(indent_of(line)).filter(|indent| !indent.is_empty()));
-    let style = Style {
+    let style = Layout {
         newline: if text.contains("\r\n") { "\r\n" } else { "\n" },
         step: first_indent.unwrap_or("  "),
     };
@@ -25,14 +25,14 @@ fn indent_of(line: &str) -> &str {
     &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
 }
 
-struct Style<'a> {
+struct Layout<'a> {
     newline: &'static str,
     /// One level of indentation.
     step: &'a str,
 }
 
 /// One wanted member or item, with the one in the text that becomes it.
-struct Slot<'a> {
+struct Member<'a> {
     key: Option<&'a str>,
     wanted: Option<&'a Value>,
     /// Its place among the present children.
@@ -40,7 +40,7 @@ struct Slot<'a> {
     donor: Option<Node<'a>>,
 }
 
-impl Style<'_> {
+impl Layout<'_> {
     /// `indent` is that of the value's line; `None` inside a container that is written on one line.
     fn patched(
         &self,
@@ -112,10 +112,10 @@ fn members_of<'a>(
     node: Node<'a>,
     wanted: &'a serde_json::Map<String, Value>,
     donor: Option<Node<'a>>,
-) -> Vec<Slot<'a>> {
+) -> Vec<Member<'a>> {
     let last: HashMap<_, _> =
         node.children().enumerate().map(|(index, member)| (member.key(), index)).collect();
-    let slot = |key: &'a str, wanted, present| Slot {
+    let slot = |key: &'a str, wanted, present| Member {
         key: Some(key),
         wanted,
         present,
@@ -135,7 +135,7 @@ fn items_of<'a>(
     present: &[Node<'a>],
     wanted: &'a [Value],
     donor: Option<Node<'a>>,
-) -> Vec<Slot<'a>> {
+) -> Vec<Member<'a>> {
     let spelling = |item: Node<'_>| item.to_value().to_string();
     let donors: HashMap<_, _> =
         donor.into_iter().flat_map(Node::items).map(|item| (spelling(item), item)).collect();
@@ -146,7 +146,7 @@ fn items_of<'a>(
     let slot = |item: &'a Value| {
         let spelling = item.to_string();
         let present = unused.get_mut(&spelling).and_then(VecDeque::pop_front);
-        Slot { key: None, wanted: Some(item), present, donor: donors.get(&spelling).copied() }
+        Member { key: None, wanted: Some(item), present, donor: donors.get(&spelling).copied() }
     };
     let mut slots: Vec<_> = wanted.iter().map(slot).collect();
     let mut gone: Vec<_> = unused.into_values().flatten().collect();

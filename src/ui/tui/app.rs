@@ -3,7 +3,7 @@
 use crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use strum::VariantArray;
 
-use super::board::{Board, Header, Tab};
+use super::board::{Header, Tab, Tabs};
 use super::dialog::{Dialog, Preview};
 use super::keys::{self, Intent};
 use super::list::List;
@@ -22,7 +22,7 @@ pub enum Effect {
     Ask(Job),
 }
 
-pub enum Mode {
+pub enum InputMode {
     Browsing,
     Filtering,
     /// The detail has the whole window.
@@ -35,7 +35,7 @@ pub struct App {
     pub page: Page,
     pub header: Header,
     pub tab: Tab,
-    pub mode: Mode,
+    pub mode: InputMode,
     /// Takes the footer's place until the next key.
     pub notice: Option<Line>,
     pub is_checking: bool,
@@ -56,12 +56,12 @@ pub struct Scroll {
 
 impl App {
     pub fn new(page: Page) -> Self {
-        let Board { header, sheets } = Board::blank();
+        let Tabs { header, sheets } = Tabs::blank();
         Self {
             page,
             header,
             tab: Tab::Problems,
-            mode: Mode::Browsing,
+            mode: InputMode::Browsing,
             notice: None,
             is_checking: true,
             scroll: Scroll::default(),
@@ -112,11 +112,13 @@ impl App {
         ];
         let of_selection = of_selection.into_iter().flatten();
         match &self.mode {
-            Mode::Dialog(dialog) => dialog.hints(),
-            Mode::Filtering => vec![("Enter", "keep"), ("Esc", "clear")],
-            Mode::Help => vec![("j/k", "scroll"), ("Esc", "back")],
-            Mode::Reading => of_selection.chain([("j/k", "scroll"), ("Esc", "back")]).collect(),
-            Mode::Browsing => {
+            InputMode::Dialog(dialog) => dialog.hints(),
+            InputMode::Filtering => vec![("Enter", "keep"), ("Esc", "clear")],
+            InputMode::Help => vec![("j/k", "scroll"), ("Esc", "back")],
+            InputMode::Reading => {
+                of_selection.chain([("j/k", "scroll"), ("Esc", "back")]).collect()
+            }
+            InputMode::Browsing => {
                 let always = [("/", "filter"), ("u", "undo"), ("Enter", "zoom"), ("r", "check")];
                 of_selection.chain(always).chain([("?", "help"), ("q", "quit")]).collect()
             }
@@ -136,7 +138,7 @@ impl App {
         }
     }
 
-    fn show(&mut self, board: Board) {
+    fn show(&mut self, board: Tabs) {
         let before = self.selected().map(|listing| listing.key.clone());
         self.header = board.header;
         for (index, sheet) in board.sheets.into_iter().enumerate() {
@@ -149,7 +151,9 @@ impl App {
             self.when_empty[index] = sheet.when_empty;
         }
         let has_moved = self.selected().map(|listing| &listing.key) != before.as_ref();
-        if has_moved && matches!(self.mode, Mode::Browsing | Mode::Filtering | Mode::Reading) {
+        if has_moved
+            && matches!(self.mode, InputMode::Browsing | InputMode::Filtering | InputMode::Reading)
+        {
             self.scroll.top = 0;
         }
     }
@@ -164,16 +168,18 @@ impl App {
         match (keys::intent(key), &self.mode) {
             (Some(Intent::Abort), _) => return Some(Effect::Quit),
             (Some(Intent::Suspend), _) => return Some(Effect::Suspend),
-            (_, Mode::Filtering) => self.type_in_filter(key),
+            (_, InputMode::Filtering) => self.type_in_filter(key),
             (Some(Intent::Scroll(halves)), _) => {
                 self.scroll_by(halves * self.scroll.height.div_ceil(2).cast_signed());
             }
-            (Some(Intent::Move(rows)), Mode::Reading | Mode::Help | Mode::Dialog(_)) => {
-                self.scroll_by(rows)
-            }
-            (intent, Mode::Dialog(_)) => return self.answer(intent),
-            (_, Mode::Help) | (Some(Intent::Back | Intent::Open | Intent::Quit), Mode::Reading) => {
-                self.enter(Mode::Browsing);
+            (
+                Some(Intent::Move(rows)),
+                InputMode::Reading | InputMode::Help | InputMode::Dialog(_),
+            ) => self.scroll_by(rows),
+            (intent, InputMode::Dialog(_)) => return self.answer(intent),
+            (_, InputMode::Help)
+            | (Some(Intent::Back | Intent::Open | Intent::Quit), InputMode::Reading) => {
+                self.enter(InputMode::Browsing);
             }
             (Some(intent), _) => return self.act(intent),
             (None, _) => {}
@@ -188,10 +194,10 @@ impl App {
             Intent::TurnTabs(steps) => {
                 self.go_to((self.tab as usize + Tab::VARIANTS.len()).saturating_add_signed(steps));
             }
-            Intent::Open => self.enter(Mode::Reading),
+            Intent::Open => self.enter(InputMode::Reading),
             Intent::Back => self.list_mut().change_filter(String::clear),
-            Intent::Filter => self.enter(Mode::Filtering),
-            Intent::Help => self.enter(Mode::Help),
+            Intent::Filter => self.enter(InputMode::Filtering),
+            Intent::Help => self.enter(InputMode::Help),
             Intent::Edit => {
                 let editor = self.selected().and_then(|listing| listing.editor.clone());
                 return editor.map(Effect::Edit).or_else(|| self.say("There is no file to open."));
@@ -230,7 +236,7 @@ impl App {
     fn type_in_filter(&mut self, key: KeyEvent) {
         let has_control = key.modifiers.contains(KeyModifiers::CONTROL);
         match key.code {
-            KeyCode::Enter => return self.enter(Mode::Browsing),
+            KeyCode::Enter => return self.enter(InputMode::Browsing),
             KeyCode::Down => self.move_by(1),
             KeyCode::Up => self.move_by(-1),
             KeyCode::Backspace => self.list_mut().change_filter(|filter| _ = filter.pop()),
@@ -238,7 +244,7 @@ impl App {
             KeyCode::Char(c) if !has_control => self.list_mut().change_filter(|text| text.push(c)),
             KeyCode::Esc => {
                 self.list_mut().change_filter(String::clear);
-                self.mode = Mode::Browsing;
+                self.mode = InputMode::Browsing;
             }
             _ => {}
         }
@@ -252,14 +258,14 @@ impl App {
 
     fn go_to(&mut self, index: usize) {
         self.tab = Tab::VARIANTS[index % Tab::VARIANTS.len()];
-        self.enter(Mode::Browsing);
+        self.enter(InputMode::Browsing);
     }
 
     fn scroll_by(&mut self, rows: isize) {
         self.scroll.top = self.scroll.top.saturating_add_signed(rows);
     }
 
-    pub fn enter(&mut self, mode: Mode) {
+    pub fn enter(&mut self, mode: InputMode) {
         (self.mode, self.scroll.top) = (mode, 0);
     }
 

@@ -101,7 +101,7 @@ pub struct Header {
     pub next: Option<NextStep>,
 }
 
-pub struct Board {
+pub struct Tabs {
     pub header: Header,
     /// In the order of `Tab`.
     pub sheets: [Sheet; 5],
@@ -109,7 +109,7 @@ pub struct Board {
 
 const CHECKING: &str = "Checking…";
 
-impl Board {
+impl Tabs {
     pub fn blank() -> Self {
         let header =
             Header { machine: String::new(), level: None, tally: String::new(), next: None };

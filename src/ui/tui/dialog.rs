@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::app::{App, Effect, Mode};
+use super::app::{App, Effect, InputMode};
 use super::keys::Intent;
 use super::listing::{Drawing, drawing};
 use super::operation::{Conclusion, Operation, Proposal};
@@ -98,21 +98,21 @@ impl App {
         let operation = Arc::new(operation);
         // The worker answers only the newest question.
         self.preview.iter_mut().for_each(Preview::outdate);
-        self.enter(Mode::Dialog(Dialog::Planning(Arc::clone(&operation))));
+        self.enter(InputMode::Dialog(Dialog::Planning(Arc::clone(&operation))));
         Effect::Ask(Job::Propose(operation))
     }
 
     pub fn answer(&mut self, intent: Option<Intent>) -> Option<Effect> {
         match (&self.mode, intent) {
-            (Mode::Dialog(Dialog::Asking(proposal)), Some(Intent::CopyOrAgree)) => {
+            (InputMode::Dialog(Dialog::Asking(proposal)), Some(Intent::CopyOrAgree)) => {
                 let job = Job::CarryOut(proposal.clone());
-                self.enter(Mode::Dialog(Dialog::Writing));
+                self.enter(InputMode::Dialog(Dialog::Writing));
                 return Some(Effect::Ask(job));
             }
-            (Mode::Dialog(Dialog::Writing), _) => {}
-            (Mode::Dialog(Dialog::Telling(_)), _)
+            (InputMode::Dialog(Dialog::Writing), _) => {}
+            (InputMode::Dialog(Dialog::Telling(_)), _)
             | (_, Some(Intent::Back | Intent::Quit | Intent::Decline)) => {
-                self.enter(Mode::Browsing);
+                self.enter(InputMode::Browsing);
             }
             _ => {}
         }
@@ -121,7 +121,8 @@ impl App {
 
     /// Asks for the selection's diff, unless that has been done.
     pub fn wanted_preview(&mut self) -> Option<Job> {
-        let operation = Arc::new(self.fix().filter(|_| !matches!(self.mode, Mode::Dialog(_)))?);
+        let operation =
+            Arc::new(self.fix().filter(|_| !matches!(self.mode, InputMode::Dialog(_)))?);
         let key = self.selected()?.key.clone();
         let known = self.preview.take().filter(|preview| preview.key == key);
         let preview =
@@ -135,10 +136,10 @@ impl App {
 
     pub fn proposed(&mut self, operation: &Arc<Operation>, proposal: Result<Proposal>) {
         let is_this = |asked: &Arc<Operation>| Arc::ptr_eq(asked, operation);
-        if matches!(&self.mode, Mode::Dialog(Dialog::Planning(asked)) if is_this(asked)) {
+        if matches!(&self.mode, InputMode::Dialog(Dialog::Planning(asked)) if is_this(asked)) {
             let dialog =
                 proposal.map_or_else(|error| Dialog::of_error(&error), Dialog::of_proposal);
-            self.enter(Mode::Dialog(dialog));
+            self.enter(InputMode::Dialog(dialog));
         } else if let Some(preview) = &mut self.preview
             && preview.asked.as_ref().is_some_and(is_this)
         {
@@ -149,14 +150,16 @@ impl App {
     pub fn concluded(&mut self, conclusion: Result<Conclusion>) {
         self.is_checking = true;
         let (mode, notice): (_, Option<Line>) = match conclusion {
-            Ok(Conclusion::Done(line)) => (Mode::Browsing, Some(line)),
+            Ok(Conclusion::Done(line)) => (InputMode::Browsing, Some(line)),
             Ok(Conclusion::Outdated(proposal)) => {
                 let hint = if proposal.essence.is_some() { " y agrees to this diff." } else { "" };
                 let notice = Tone::Warn.text("Files changed meanwhile.").plain(hint);
-                (Mode::Dialog(Dialog::of_proposal(proposal)), Some(notice))
+                (InputMode::Dialog(Dialog::of_proposal(proposal)), Some(notice))
             }
-            Ok(Conclusion::Incomplete(report)) => (Mode::Dialog(Dialog::Telling(report)), None),
-            Err(error) => (Mode::Dialog(Dialog::of_error(&error)), None),
+            Ok(Conclusion::Incomplete(report)) => {
+                (InputMode::Dialog(Dialog::Telling(report)), None)
+            }
+            Err(error) => (InputMode::Dialog(Dialog::of_error(&error)), None),
         };
         self.enter(mode);
         self.notice = notice;

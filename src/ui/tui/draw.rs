@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Block, BorderType, Borders, Padding, Paragraph};
 use strum::VariantArray;
 
-use super::app::{App, Mode};
+use super::app::{App, InputMode};
 use super::board::Tab;
 use super::dialog::Dialog;
 use super::keys;
@@ -30,8 +30,8 @@ pub fn screen(frame: &mut Frame<'_>, app: &mut App, theme: Theme) {
     let mut painter = Painter { frame, app, theme, is_boxed: area.width >= WIDE };
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         // Nobody agrees to a diff that they cannot see.
-        if matches!(painter.app.mode, Mode::Dialog(Dialog::Asking(_))) {
-            painter.app.enter(Mode::Browsing);
+        if matches!(painter.app.mode, InputMode::Dialog(Dialog::Asking(_))) {
+            painter.app.enter(InputMode::Browsing);
         }
         return painter.too_small(area);
     }
@@ -108,19 +108,19 @@ impl Painter<'_, '_> {
     fn body(&mut self, area: Rect) {
         let list = self.app.list();
         match &self.app.mode {
-            Mode::Dialog(dialog) => {
+            InputMode::Dialog(dialog) => {
                 let (title, content) = (dialog.title(), dialog.content());
                 self.page(area, title, |_, page| content(page));
             }
-            Mode::Help => self.page(area, "Keys", |_, page| keys::help(page)),
+            InputMode::Help => self.page(area, "Keys", |_, page| keys::help(page)),
             _ if list.listings.is_empty() => {
                 self.page(area, "", |app, page| app.when_empty()(page))
             }
             _ if list.selected().is_none() => self.page(area, "", |_, page| {
                 page.wrap(0, 0, Tone::Dim.text("Nothing matches the filter. Esc clears it."));
             }),
-            Mode::Reading => self.page(area, "Detail", App::detail),
-            Mode::Browsing | Mode::Filtering => {
+            InputMode::Reading => self.page(area, "Detail", App::detail),
+            InputMode::Browsing | InputMode::Filtering => {
                 let needed = u16::try_from(list.rows().len() + 1).unwrap_or(u16::MAX);
                 let layout = match self.is_boxed {
                     true => Layout::horizontal([Percentage(42), Fill(1)]),
@@ -210,8 +210,8 @@ impl Painter<'_, '_> {
             return one_line(self.frame, theme.line(&notice), area);
         }
         let mut line = Line::default();
-        let is_typing = matches!(app.mode, Mode::Filtering);
-        if is_typing || !app.list().filter.is_empty() && matches!(app.mode, Mode::Browsing) {
+        let is_typing = matches!(app.mode, InputMode::Filtering);
+        if is_typing || !app.list().filter.is_empty() && matches!(app.mode, InputMode::Browsing) {
             line =
                 theme.line(&app.page.safe(Tone::Verbatim.text(format!(" /{}", app.list().filter))));
             if is_typing {

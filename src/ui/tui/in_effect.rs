@@ -1,31 +1,33 @@
 //! The tab "In effect": each thing that `bob show` lists, with its origin and what it hides.
 
 use super::listing::{Cataloguer, Listing, drawing};
-use crate::engines::show::{Item, LayerFile, LoadState, Named, Overview, Setting};
+use crate::engines::show::{LayerFile, LoadState, Named, Overview, Setting, ShownItem};
 use crate::render::page::{Line, Page, Tone};
-use crate::render::show::{self, Topic};
+use crate::render::show::{self, ShowTopic};
 
 pub fn listings(cataloguer: &Cataloguer<'_>, overview: Overview) -> Vec<Listing> {
     let mut all: Vec<_> = overview.errors.iter().map(|cause| cataloguer.unread(cause)).collect();
     let layers = overview.layers.into_iter().filter(show::is_worth_a_line);
     all.extend(layers.map(|file| layer(cataloguer, file)));
     all.extend(overview.settings.into_iter().map(|one| setting(cataloguer, one)));
-    all.extend(items(cataloguer, Topic::Permissions, overview.permissions, |rule| {
+    all.extend(items(cataloguer, ShowTopic::Permissions, overview.permissions, |rule| {
         show::rule_title(&rule.fields)
     }));
-    all.extend(items(cataloguer, Topic::Hooks, overview.hooks, |hook| {
+    all.extend(items(cataloguer, ShowTopic::Hooks, overview.hooks, |hook| {
         show::hook_title(&hook.fields)
     }));
     for (topic, named) in [
-        (Topic::Mcp, overview.mcp),
-        (Topic::Plugins, overview.plugins),
-        (Topic::Skills, overview.skills),
-        (Topic::Agents, overview.agents),
-        (Topic::Commands, overview.commands),
+        (ShowTopic::Mcp, overview.mcp),
+        (ShowTopic::Plugins, overview.plugins),
+        (ShowTopic::Skills, overview.skills),
+        (ShowTopic::Agents, overview.agents),
+        (ShowTopic::Commands, overview.commands),
     ] {
-        all.extend(items(cataloguer, topic, named, |one: &Item<Named>| (&one.fields.name).into()));
+        all.extend(items(cataloguer, topic, named, |one: &ShownItem<Named>| {
+            (&one.fields.name).into()
+        }));
     }
-    all.extend(items(cataloguer, Topic::Memory, overview.memory, |file| {
+    all.extend(items(cataloguer, ShowTopic::Memory, overview.memory, |file| {
         let size = format!("  {}", show::size(file.fields.bytes));
         Line::from(file.path.display()).then(Tone::Dim, size)
     }));
@@ -67,14 +69,14 @@ fn setting(cataloguer: &Cataloguer<'_>, setting: Setting) -> Listing {
             [("from", format!("{}:{line}", path.display()).into()), ("layer", layer.into())];
         facts(page, &heading, origin.into_iter().chain(hidden));
     });
-    Listing { key, editor, ..cataloguer.listing(&Topic::Settings.to_string(), title, detail) }
+    Listing { key, editor, ..cataloguer.listing(&ShowTopic::Settings.to_string(), title, detail) }
 }
 
 fn items<T>(
     cataloguer: &Cataloguer<'_>,
-    topic: Topic,
-    items: Vec<Item<T>>,
-    title: impl Fn(&Item<T>) -> Line,
+    topic: ShowTopic,
+    items: Vec<ShownItem<T>>,
+    title: impl Fn(&ShownItem<T>) -> Line,
 ) -> impl Iterator<Item = Listing> {
     items.into_iter().map(move |item| {
         let heading = title(&item);

@@ -31,7 +31,7 @@ use crate::system::terminal::run_attached;
 /// How soon a signal is noticed.
 const TICK: Duration = Duration::from_millis(100);
 
-enum Message {
+enum LoopEvent {
     Input(io::Result<Event>),
     Update(Update),
 }
@@ -41,7 +41,8 @@ pub fn run(follower: Follower, has_colour: bool, is_over: impl Fn() -> bool) -> 
     let (sender, messages) = mpsc::channel();
     let mut app = App::new(follower.page.clone());
     let updates = sender.clone();
-    let worker = Worker::start(follower, move |update| drop(updates.send(Message::Update(update))));
+    let worker =
+        Worker::start(follower, move |update| drop(updates.send(LoopEvent::Update(update))));
     let mut screen = FullScreen::enter().context("cannot use the terminal")?;
     let read_next = read_input(sender);
     let theme = Theme { has_colour };
@@ -49,8 +50,8 @@ pub fn run(follower: Follower, has_colour: bool, is_over: impl Fn() -> bool) -> 
     let mut is_drawn = false;
     while !is_over() {
         match messages.recv_timeout(TICK) {
-            Ok(Message::Update(update)) => app.update(update),
-            Ok(Message::Input(event)) => {
+            Ok(LoopEvent::Update(update)) => app.update(update),
+            Ok(LoopEvent::Input(event)) => {
                 let effect = match event.context("cannot read the keyboard")? {
                     Event::Key(key) if key.kind != KeyEventKind::Release => app.press(key),
                     _ => None,
@@ -84,10 +85,10 @@ pub fn run(follower: Follower, has_colour: bool, is_over: impl Fn() -> bool) -> 
 }
 
 /// Reads one event for each `()` that it is sent, so that it takes no key from an editor.
-fn read_input(messages: Sender<Message>) -> Sender<()> {
+fn read_input(messages: Sender<LoopEvent>) -> Sender<()> {
     let (read_next, wanted) = mpsc::channel();
     thread::spawn(move || {
-        while messages.send(Message::Input(event::read())).is_ok() && wanted.recv().is_ok() {}
+        while messages.send(LoopEvent::Input(event::read())).is_ok() && wanted.recv().is_ok() {}
     });
     read_next
 }

@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::listing::{Drawing, drawing};
 use crate::diagnostic::Finding;
-use crate::fix::mend::{Mending, Request, Selection, mend};
+use crate::fix::mend::{FixRequest, Mending, Selection, mend};
 use crate::fix::report::Changes;
 use crate::fix::undo::{Undoing, undo};
 use crate::model::text::count;
@@ -40,19 +40,19 @@ pub enum Conclusion {
     Incomplete(Drawing),
 }
 
-enum Report {
+enum OperationReport {
     Fix(Mending),
     Undo(Undoing),
 }
 
-impl Report {
+impl OperationReport {
     fn of(context: &Context, operation: &Operation, dry_run: bool) -> Result<Self> {
         Ok(match operation {
             Operation::Undo => Self::Undo(undo(context, dry_run)?),
             Operation::Fix(finding, session) => {
                 let selection = Selection::One(finding.clone());
                 let projects = Vec::from_iter(session.clone());
-                Self::Fix(mend(context, &Request { selection, projects, dry_run })?)
+                Self::Fix(mend(context, &FixRequest { selection, projects, dry_run })?)
             }
         })
     }
@@ -98,7 +98,7 @@ impl Report {
 
 /// Writes nothing.
 pub fn propose(context: &Context, operation: Arc<Operation>) -> Result<Proposal> {
-    let report = Arc::new(Report::of(context, &operation, true)?);
+    let report = Arc::new(OperationReport::of(context, &operation, true)?);
     let (essence, for_diff) = (report.essence(), Arc::clone(&report));
     Ok(Proposal {
         operation,
@@ -113,14 +113,14 @@ pub fn carry_out(context: &Context, agreed: Proposal) -> Result<Conclusion> {
     if present.essence != agreed.essence {
         return Ok(Conclusion::Outdated(present));
     }
-    let report = Report::of(context, &agreed.operation, false)?;
+    let report = OperationReport::of(context, &agreed.operation, false)?;
     let Changes { changes, errors, .. } = report.changes();
     let files = count(changes.len(), "file");
     Ok(match &report {
-        Report::Fix(_) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
+        OperationReport::Fix(_) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
             Tone::Good.text("✓ Fixed").plain(format!(" in {files}. u takes it back.")),
         ),
-        Report::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {
+        OperationReport::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {
             Conclusion::Done(Tone::Good.text("✓ Undone").plain(format!(" in {files}.")))
         }
         _ => Conclusion::Incomplete(drawing(move |page| report.draw(page))),

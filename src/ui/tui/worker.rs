@@ -6,7 +6,7 @@ use std::thread::{self, JoinHandle};
 
 use anyhow::Result;
 
-use super::board::Board;
+use super::board::Tabs;
 use super::operation::{self, Conclusion, Operation, Proposal};
 use crate::diagnostic::Remedy;
 use crate::model::shell::ShellLine;
@@ -20,8 +20,8 @@ pub enum Job {
 
 pub enum Update {
     /// The front door, while the rest is still being checked.
-    Early(Box<Board>),
-    Checked(Box<Board>),
+    Early(Box<Tabs>),
+    Checked(Box<Tabs>),
     Proposed(Arc<Operation>, Result<Proposal>),
     Concluded(Result<Conclusion>),
 }
@@ -96,18 +96,16 @@ impl<R: Fn(Update)> Desk<R> {
         let checked = self.follower.check(
             |site, envelope| {
                 if is_first {
-                    (self.report)(Update::Early(
-                        Board::of_front_door(&page, site, envelope).into(),
-                    ));
+                    (self.report)(Update::Early(Tabs::of_front_door(&page, site, envelope).into()));
                 }
             },
             |site, survey| {
                 let open = Remedy::edit(&site.context.config_file, 1);
                 self.config_editor = Some(open.command(&site.context.preferences().editor));
-                Board::of(&page, site, survey)
+                Tabs::of(&page, site, survey)
             },
         );
-        let failure = |error| Board::of_failure(&page, &format!("{error:#}"), &self.config_editor);
+        let failure = |error| Tabs::of_failure(&page, &format!("{error:#}"), &self.config_editor);
         (self.report)(Update::Checked(checked.unwrap_or_else(failure).into()));
     }
 }

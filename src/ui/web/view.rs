@@ -51,7 +51,7 @@ struct Rest {
     projects: Capped<ProjectTile>,
     ready: usize,
     matrix: Result<Matrix, SafeLine>,
-    events: Result<Capped<Moment>, SafeLine>,
+    events: Result<Capped<TimelineRow>, SafeLine>,
 }
 
 struct Capped<T> {
@@ -94,7 +94,7 @@ struct ProjectTile {
     open_steps: Vec<String>,
 }
 
-struct Moment {
+struct TimelineRow {
     at: String,
     ago: String,
     what: SafeLine,
@@ -105,7 +105,7 @@ impl Content {
         let Survey { standing, concerns, history, .. } = survey;
         let envelope = &standing.front_door;
         let sections = concerns::headlines(envelope).into_iter();
-        let moment = |entry: &Entry| Moment {
+        let moment = |entry: &Entry| TimelineRow {
             at: entry.at.to_string(),
             ago: entry.at.relative_to(envelope.generated_at),
             what: page.safe(events::sentence(entry)),

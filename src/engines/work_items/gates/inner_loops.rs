@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Item, Ruling};
+use super::{GateResult, WorkItem};
 use crate::engines::work_items::artifacts::read_utf8;
 use crate::engines::work_items::state::FILE_NAMES;
 use crate::model::path::name_of;
@@ -21,19 +21,19 @@ struct InnerLoop {
     is_complete: bool,
 }
 
-pub fn run(item: &Item<'_>) -> Ruling {
+pub fn run(item: &WorkItem<'_>) -> GateResult {
     let repos = item.state.repos();
     if let Some(repo) = repos.iter().find(|repo| !is_repo_name(repo)) {
-        return Ruling::Block(vec![format!("`repos` has {repo}, which is not OWNER/REPO")]);
+        return GateResult::Block(vec![format!("`repos` has {repo}, which is not OWNER/REPO")]);
     }
     let loops = match loops_in(&item.artifacts.folder.join(FOLDER)) {
         Ok(loops) => loops,
-        Err(unreadable) => return Ruling::Block(vec![unreadable.to_string()]),
+        Err(unreadable) => return GateResult::Block(vec![unreadable.to_string()]),
     };
     let origin = match (!repos.is_empty()).then(|| item.checkouts.origin_url(item.root)).transpose()
     {
         Ok(url) => url.flatten().and_then(|url| owner_and_repo(&url)),
-        Err(unreadable) => return Ruling::unevaluated(unreadable),
+        Err(unreadable) => return GateResult::unevaluated(unreadable),
     };
     let has_loop = |repo: &String| {
         let folder = (origin.as_ref() != Some(repo)).then(|| repo.replace('/', "__"));
@@ -46,7 +46,7 @@ pub fn run(item: &Item<'_>) -> Ruling {
         .chain(missing.map(|repo| format!("{repo} has no pull request loop yet")))
         .collect();
     messages.dedup();
-    if messages.is_empty() { Ruling::Pass } else { Ruling::Wait(messages) }
+    if messages.is_empty() { GateResult::Pass } else { GateResult::Wait(messages) }
 }
 
 fn loops_in(top: &Path) -> Result<Vec<InnerLoop>, FileError> {

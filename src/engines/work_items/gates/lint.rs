@@ -1,9 +1,9 @@
 //! `lint-artifacts`: Mermaid diagrams that would not render, and lines that are too long.
 
-use super::{Item, Ruling};
-use crate::engines::work_items::graph::Node;
+use super::{GateResult, WorkItem};
+use crate::engines::work_items::graph::GraphNode;
 use crate::engines::work_items::hook::Lint;
-use crate::engines::work_items::markdown::Document;
+use crate::engines::work_items::markdown::Markdown;
 
 const DIAGRAM_TYPES: [&str; 15] = [
     "flowchart",
@@ -23,7 +23,7 @@ const DIAGRAM_TYPES: [&str; 15] = [
     "block-beta",
 ];
 
-pub fn run(options: &Lint, node: &Node, item: &Item<'_>) -> Ruling {
+pub fn run(options: &Lint, node: &GraphNode, item: &WorkItem<'_>) -> GateResult {
     let mut found = Vec::new();
     for file in item.artifacts.present(&node.produces) {
         match file.document() {
@@ -31,10 +31,10 @@ pub fn run(options: &Lint, node: &Node, item: &Item<'_>) -> Ruling {
             Err(unreadable) => found.push(unreadable),
         }
     }
-    Ruling::block_on(found)
+    GateResult::block_on(found)
 }
 
-fn faults(options: &Lint, document: &Document) -> Vec<String> {
+fn faults(options: &Lint, document: &Markdown) -> Vec<String> {
     let mut faults = Vec::new();
     if options.diagrams {
         for (number, lines) in (1_usize..).zip(document.diagrams()) {

@@ -2,36 +2,38 @@
 
 use std::rc::Rc;
 
-use super::{Item, Ruling, unless_removed};
+use super::{GateResult, WorkItem, unless_removed};
 use crate::engines::work_items::artifacts::{Artifact, Slot};
-use crate::engines::work_items::graph::Node;
+use crate::engines::work_items::graph::GraphNode;
 use crate::engines::work_items::hook::{Boundaries, Validate};
-use crate::engines::work_items::markdown::{Document, Section};
+use crate::engines::work_items::markdown::{Markdown, SectionState};
 use crate::engines::work_items::values::as_text;
 use crate::model::text::{count, shortened};
 
 /// `validate-artifacts`.
-pub fn artifacts(options: &Validate, node: &Node, item: &Item<'_>) -> Ruling {
+pub fn artifacts(options: &Validate, node: &GraphNode, item: &WorkItem<'_>) -> GateResult {
     if !options.only_when_skipped.iter().all(|slot| item.excuses(slot) && item.lacks(slot)) {
-        return Ruling::Pass;
+        return GateResult::Pass;
     }
     let own = if node.produces.is_empty() { &options.validates } else { &node.produces };
     let Some(first) = own.first() else {
         let fault = "the graph names no file to check; give this node `produces` or `validates`";
-        return Ruling::block_on(Vec::from_iter(options.checks_contents().then(|| fault.into())));
+        return GateResult::block_on(Vec::from_iter(
+            options.checks_contents().then(|| fault.into()),
+        ));
     };
     if node.optional && own.iter().all(|slot| item.lacks(slot)) {
-        let Some(outcome) = options.absent_outcome.clone() else { return Ruling::Pass };
+        let Some(outcome) = options.absent_outcome.clone() else { return GateResult::Pass };
         return match &options.gate {
-            Some(gate) => unless_removed(first, gate, item, Ruling::PassAs(outcome)),
-            None => Ruling::PassAs(outcome),
+            Some(gate) => unless_removed(first, gate, item, GateResult::PassAs(outcome)),
+            None => GateResult::PassAs(outcome),
         };
     }
     let slots = node.produces.iter().chain(&options.validates);
-    Ruling::block_on(slots.flat_map(|slot| slot_faults(options, slot, item)).collect())
+    GateResult::block_on(slots.flat_map(|slot| slot_faults(options, slot, item)).collect())
 }
 
-fn slot_faults(options: &Validate, slot: &Slot, item: &Item<'_>) -> Vec<String> {
+fn slot_faults(options: &Validate, slot: &Slot, item: &WorkItem<'_>) -> Vec<String> {
     let artifacts = &item.artifacts;
     match artifacts.present([slot]).as_slice() {
         [] if item.excuses(slot) => Vec::new(),
@@ -46,7 +48,7 @@ fn slot_faults(options: &Validate, slot: &Slot, item: &Item<'_>) -> Vec<String> 
     }
 }
 
-fn faults(options: &Validate, document: &Document) -> Vec<String> {
+fn faults(options: &Validate, document: &Markdown) -> Vec<String> {
     let field_fault = |key: &str, wanted: &str, found: &str| match found {
         _ if found == wanted => None,
         "" => Some(format!("front matter needs `{key}: {wanted}`")),
@@ -61,9 +63,9 @@ fn faults(options: &Validate, document: &Document) -> Vec<String> {
     }
     for title in &options.sections {
         match document.section(title) {
-            Section::Missing => faults.push(format!("section is missing: {title}")),
-            Section::Empty => faults.push(format!("section is empty: {title}")),
-            Section::Filled => {}
+            SectionState::Missing => faults.push(format!("section is missing: {title}")),
+            SectionState::Empty => faults.push(format!("section is empty: {title}")),
+            SectionState::Filled => {}
         }
     }
     if options.wants_ticks()
@@ -75,14 +77,14 @@ fn faults(options: &Validate, document: &Document) -> Vec<String> {
 }
 
 /// `enforces-boundaries-from`.
-pub fn boundaries(options: &Boundaries, node: &Node, item: &Item<'_>) -> Ruling {
+pub fn boundaries(options: &Boundaries, node: &GraphNode, item: &WorkItem<'_>) -> GateResult {
     let upstream = item.artifacts.present(&options.upstream);
     let Some(slot) = node.produces.first().filter(|_| !upstream.is_empty()) else {
-        return Ruling::Pass;
+        return GateResult::Pass;
     };
     let own = item.artifacts.present(&node.produces);
     if let Some(unreadable) = upstream.iter().chain(&own).find_map(|file| file.document().err()) {
-        return Ruling::Block(vec![unreadable]);
+        return GateResult::Block(vec![unreadable]);
     }
     let unanswered = |marker: &String| {
         let source =
@@ -90,7 +92,7 @@ pub fn boundaries(options: &Boundaries, node: &Node, item: &Item<'_>) -> Ruling 
         let message = format!("`{marker}` is raised in {source}, and not answered here");
         Some(item.artifacts.about(slot, message))
     };
-    Ruling::block_on(options.markers.iter().filter_map(unanswered).collect())
+    GateResult::block_on(options.markers.iter().filter_map(unanswered).collect())
 }
 
 /// The name of the first of `files` that has `phrase`.

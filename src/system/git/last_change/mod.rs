@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 
-pub use self::survey::Survey;
+pub use self::survey::RecentCommits;
 use super::{LIST_INDEX, Repo, fields, path_from, program};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
@@ -17,14 +17,14 @@ use crate::system::read;
 
 /// How far back a question looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Reach {
+pub enum LookBack {
     /// To the first commit that touches the paths.
     Latest,
     /// Along each line of history, to its first commit dated before this.
     Since(DateTime<Utc>),
 }
 
-impl Reach {
+impl LookBack {
     fn flag(self) -> String {
         match self {
             Self::Latest => "--max-count=1".to_owned(),
@@ -76,7 +76,7 @@ impl<'a> Timeline<'a> {
     }
 
     /// The commits that `git log -- PATHSPECS` lists by default, in its order.
-    pub fn touches(&self, pathspecs: &[String], reach: Reach) -> Result<Vec<Touch>, Unanswered> {
+    pub fn touches(&self, pathspecs: &[String], reach: LookBack) -> Result<Vec<Touch>, Unanswered> {
         let Some(head) = &self.head else { return Ok(Vec::new()) };
         let walk = self.git().args(["rev-list", "--timestamp", &reach.flag(), head, "--"]);
         let listed =

@@ -6,7 +6,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use chrono::{DateTime, Utc};
 
 use super::pathspec::Simple;
-use super::{Reach, Timeline, Touch, fields};
+use super::{LookBack, Timeline, Touch, fields};
 use crate::system::parallel;
 
 /// Each merge is compared with all of its parents, so past this many a walk for each set is cheaper.
@@ -18,22 +18,22 @@ const MOST_PATHSPECS: usize = 8;
 const BATCH: usize = 256;
 
 /// The commits since some instant, with what each changed among some paths.
-pub struct Survey {
+pub struct RecentCommits {
     start: DateTime<Utc>,
     pathspecs: HashSet<String>,
     /// HEAD comes first.
-    commits: Vec<Commit>,
+    commits: Vec<SurveyedCommit>,
     /// Every changed path, once, with the number that edges know it by.
     paths: HashMap<Vec<u8>, usize>,
 }
 
-struct Commit {
+struct SurveyedCommit {
     touch: Touch,
     /// One for each parent, in order. A root has one, to the empty tree.
-    edges: Vec<Edge>,
+    edges: Vec<ParentEdge>,
 }
 
-struct Edge {
+struct ParentEdge {
     /// `None` where the survey, or history itself, ends.
     parent: Option<usize>,
     changed: Vec<usize>,
@@ -42,20 +42,20 @@ struct Edge {
 impl Timeline<'_> {
     /// Reads what changed under `pathspecs` since `start`. `None` where that fails or would not pay:
     /// `touches` answers every question that a survey does.
-    pub fn survey(&self, pathspecs: &[&String], start: DateTime<Utc>) -> Option<Survey> {
+    pub fn survey(&self, pathspecs: &[&String], start: DateTime<Utc>) -> Option<RecentCommits> {
         let simple = pathspecs.iter().filter(|pathspec| Simple::new(pathspec).is_some());
         let pathspecs: HashSet<String> = simple.map(|&pathspec| pathspec.clone()).collect();
         if pathspecs.is_empty() {
             return None;
         }
-        let list = ["rev-list", "--timestamp", "--parents", &Reach::Since(start).flag()];
+        let list = ["rev-list", "--timestamp", "--parents", &LookBack::Since(start).flag()];
         let graph = self.git().args(list).args([self.head.as_deref()?, "--"]).output().ok()?;
         let (mut commits, pairs) = self.read_graph(str::from_utf8(&graph).ok()?)?;
         if commits.iter().filter(|commit| commit.edges.len() > 1).count() > MOST_MERGES {
             return None;
         }
         let paths = read_changes(&self.compare(&pairs, &pathspecs)?, &mut commits)?;
-        Some(Survey { start, pathspecs, commits, paths })
+        Some(RecentCommits { start, pathspecs, commits, paths })
     }
 
     /// What `diff-tree` prints for `pairs`, about `pathspecs` and perhaps more.
@@ -90,7 +90,7 @@ impl Timeline<'_> {
     }
 
     /// The commits that `rev-list` printed, and a line of input to `diff-tree` for each edge.
-    fn read_graph(&self, graph: &str) -> Option<(Vec<Commit>, Vec<String>)> {
+    fn read_graph(&self, graph: &str) -> Option<(Vec<SurveyedCommit>, Vec<String>)> {
         let ids = graph.lines().filter_map(|line| line.split(' ').nth(1));
         let places: HashMap<&str, usize> = ids.zip(0..).collect();
         let (mut commits, mut pairs) = (Vec::new(), Vec::new());
@@ -100,13 +100,13 @@ impl Timeline<'_> {
             let mut edges = Vec::new();
             for parent in parents {
                 pairs.push(format!("{id} {parent}\n"));
-                edges.push(Edge { parent: places.get(parent).copied(), changed: Vec::new() });
+                edges.push(ParentEdge { parent: places.get(parent).copied(), changed: Vec::new() });
             }
             if parents.is_empty() {
                 pairs.push(format!("{id}\n"));
-                edges.push(Edge { parent: None, changed: Vec::new() });
+                edges.push(ParentEdge { parent: None, changed: Vec::new() });
             }
-            commits.push(Commit { touch: self.touch(seconds, id)?, edges });
+            commits.push(SurveyedCommit { touch: self.touch(seconds, id)?, edges });
         }
         Some((commits, pairs))
     }
@@ -114,7 +114,7 @@ impl Timeline<'_> {
 
 /// Fills in the edges from `diff-tree`, which prints a commit id for each, and then a letter and a
 /// path for each change.
-fn read_changes(output: &[u8], commits: &mut [Commit]) -> Option<HashMap<Vec<u8>, usize>> {
+fn read_changes(output: &[u8], commits: &mut [SurveyedCommit]) -> Option<HashMap<Vec<u8>, usize>> {
     let mut paths = HashMap::new();
     let mut fields = fields(output).peekable();
     for edge in commits.iter_mut().flat_map(|commit| &mut commit.edges) {
@@ -127,7 +127,7 @@ fn read_changes(output: &[u8], commits: &mut [Commit]) -> Option<HashMap<Vec<u8>
     fields.next().is_none().then_some(paths)
 }
 
-impl Survey {
+impl RecentCommits {
     /// What `Timeline::touches` lists for `Reach::Since(start)`, in any order. `None` for a
     /// question that this survey does not cover.
     pub fn touches(&self, pathspecs: &[String], start: DateTime<Utc>) -> Option<Vec<Touch>> {
@@ -135,13 +135,13 @@ impl Survey {
             return None;
         }
         let wanted = self.paths_matching(pathspecs)?;
-        let is_same = |edge: &&Edge| !edge.changed.iter().any(|path| wanted.contains(path));
+        let is_same = |edge: &&ParentEdge| !edge.changed.iter().any(|path| wanted.contains(path));
         let mut unseen: Vec<_> = self.commits.iter().map(Some).collect();
         let (mut pending, mut touches) = (vec![0], Vec::new());
         while let Some(place) = pending.pop() {
             let commit = unseen.get_mut(place).and_then(Option::take);
             let is_recent =
-                |commit: &&Commit| commit.touch.committed.timestamp() >= start.timestamp();
+                |commit: &&SurveyedCommit| commit.touch.committed.timestamp() >= start.timestamp();
             let Some(commit) = commit.filter(is_recent) else { continue };
             // git's default simplification: the first parent with the same content explains it all.
             match commit.edges.iter().find(is_same) {
