@@ -254,7 +254,7 @@ struct OutLink {
 
 fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
     if context.home.is_symlink()
-        && presence::of(&home).may_be_a_folder()
+        && presence::of(home).may_be_a_folder()
         && git::root_above(home).is_some()
     {
         return vec![OutLink {
@@ -309,7 +309,7 @@ fn is_marked(folder: &Path) -> bool {
 
 fn conventional_tree(root: &Path) -> Option<PathBuf> {
     let folder =
-        |name: &str| Some(root.join(name)).filter(|folder| presence::of(&folder).may_be_a_folder());
+        |name: &str| Some(root.join(name)).filter(|folder| presence::of(folder).may_be_a_folder());
     let marked_root = || is_marked(root).then(|| root.to_owned());
     let tree = folder("claude/.claude")
         .or_else(|| folder("claude/dot-claude"))

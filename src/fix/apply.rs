@@ -104,7 +104,10 @@ impl<'a> Transaction<'a> {
                 .iter()
                 .all(|state| matches!(state, FileState::Absent | FileState::Folder { .. }));
             let result = match result {
-                Ok(()) => Ok(self.entry.records.push(record)),
+                Ok(()) => {
+                    self.entry.records.push(record);
+                    Ok(())
+                }
                 Err(Failure::Overtaken(_)) if is_folder => Ok(()),
                 failed => failed,
             };

@@ -53,7 +53,7 @@ fn candidates(site: &Site<'_>) -> Vec<PathBuf> {
     let mut roots: Vec<_> =
         site.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
     roots.extend(roots.iter().flat_map(|root| git::worktrees_of(root)).collect::<Vec<_>>());
-    if roots.iter().any(|root| presence::of(&root).is_surely_a_folder() && !git::is_root(root)) {
+    if roots.iter().any(|root| presence::of(root).is_surely_a_folder() && !git::is_root(root)) {
         roots.extend(site.project_roots().found);
     }
     let here =

@@ -151,7 +151,7 @@ impl Manifests {
     pub fn read(context: &Context, source: Option<&Source>) -> Self {
         let in_source = source
             .map(|source| source.root.join(FOLDER))
-            .filter(|folder| presence::of(&folder).may_be_a_folder());
+            .filter(|folder| presence::of(folder).may_be_a_folder());
         let mut manifests = Self {
             are_expected: in_source.is_some(),
             folder: in_source.unwrap_or_else(|| context.provisions_dir.clone()),

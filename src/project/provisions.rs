@@ -114,7 +114,7 @@ fn universal(context: &Context, kind: ItemKind) -> Result<Vec<PathBuf>, FileErro
         name.ends_with(".md")
             && !name.starts_with('.')
             && !name.eq_ignore_ascii_case("README.md")
-            && presence::of(&path).may_be_a_file()
+            && presence::of(path).may_be_a_file()
     };
     Ok(read::entries(&context.home.join(kind.to_string()))?
         .iter()
@@ -126,7 +126,7 @@ fn universal(context: &Context, kind: ItemKind) -> Result<Vec<PathBuf>, FileErro
 fn state(context: &Context, link: &Path, target: &Path) -> ProvisionState {
     let made_elsewhere =
         || link.read_link().ok().and_then(|written| under_this_home(context, &written));
-    if presence::of(&target).is_surely_absent() {
+    if presence::of(target).is_surely_absent() {
         ProvisionState::Unknown
     } else if read::lead_to_same(link, target) {
         ProvisionState::Linked

@@ -78,7 +78,7 @@ pub(super) fn absent_folders<'a>(
     for path in paths {
         if let Some(topmost) = folder_of(path)
             .ancestors()
-            .take_while(|folder| presence::of(&folder).is_surely_absent())
+            .take_while(|folder| presence::of(folder).is_surely_absent())
             .last()
         {
             groups.entry(topmost).or_default().insert(path);
@@ -117,7 +117,7 @@ fn meant_target(site: &Site<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Opti
         .into_iter()
         .flatten()
         .chain(in_checkout)
-        .find(|candidate| presence::of(&candidate).is_surely_there() && is_fit(candidate))
+        .find(|candidate| presence::of(candidate).is_surely_there() && is_fit(candidate))
 }
 
 /// Why a dead link has to stay.

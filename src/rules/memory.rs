@@ -224,7 +224,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
             ["claude.md", "Claude.md", "CLAUDE.MD"].into_iter().map(|name| holder.join(name));
         if !read::is_present(&holder.join(MEMORY_FILE))
             && let Some(path) =
-                spellings.find(|path| presence::of(&path).is_surely_a_file() && !imports(path))
+                spellings.find(|path| presence::of(path).is_surely_a_file() && !imports(path))
         {
             let rename = Fix::safe(Op::Rename { from: path.clone(), to: holder.join(MEMORY_FILE) });
             found.push(

@@ -120,7 +120,7 @@ fn checkout(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
 
 fn claude_folder(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
     let folder = Some(project.root.join(CLAUDE_FOLDER))
-        .filter(|folder| !presence::of(&folder).is_surely_a_folder())?;
+        .filter(|folder| !presence::of(folder).is_surely_a_folder())?;
     let (fault, remedy) = match read::is_present(&folder) {
         true => ("is not a folder", Remedy::inspect(&folder)),
         false => ("does not exist", Remedy::Run(converge(project))),
@@ -235,7 +235,10 @@ fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnost
     let Provision { link, target, kind, .. } = provision;
     let name = format!("{kind}/{}", provision.item);
     let folder = folder_of(link);
-    let is_blocked = || !project.contains(folder) || folder.ancestors().any(Path::is_file);
+    let is_blocked = || {
+        !project.contains(folder)
+            || folder.ancestors().any(|path| presence::of(path).is_surely_a_file())
+    };
     let diagnostic = match provision.state {
         ProvisionState::Linked => return None,
         ProvisionState::Missing | ProvisionState::Dead if is_blocked() => {

@@ -6,7 +6,9 @@ use serde_json::json;
 
 use crate::world::{SKILL, World, hooks, ids};
 
-const KINDS_OF_DRIFT: [(&str, fn(&World)); 7] = [
+type Breakage = fn(&World);
+
+const KINDS_OF_DRIFT: [(&str, Breakage); 7] = [
     ("doctor", |world| world.write(".claude/settings.json", "{,}")),
     ("doctor", |world| world.chmod(".claude/hooks/guard.sh", 0o644)),
     ("doctor", |world| world.write("projects/bigbrain/skills/new/SKILL.md", SKILL)),

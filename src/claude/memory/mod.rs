@@ -118,7 +118,7 @@ impl Loader<'_> {
     fn folder(&mut self, folder: &Path) {
         let own = folder.join(CLAUDE_FOLDER);
         self.visit(&folder.join(MEMORY_FILE), LayerKind::Project, Via::Name);
-        if own.is_dir() && !holds_the_home(self.session.context(), folder) {
+        if presence::of(&own).may_be_a_folder() && !holds_the_home(self.session.context(), folder) {
             self.visit(&own.join(MEMORY_FILE), LayerKind::Project, Via::Name);
             match self.session.project_folders().iter().find(|known| known.path == own) {
                 Some(known) => self.rules(known),

@@ -23,7 +23,7 @@ pub fn in_home(
 ) -> Vec<Result<HomeOnly, FileError>> {
     let is_open = |relative: &PathBuf| !known.has_file(relative) && !sides.is_excluded(relative);
     let home = &sides.context.home;
-    let present = entries.iter().cloned().filter(|at| read::is_present(&home.join(at)));
+    let present = entries.iter().filter(|&at| read::is_present(&home.join(at))).cloned();
     parallel::walk(present.filter(is_open).collect(), |relative| {
         let path = home.join(relative);
         if is_unfinished(relative) {

@@ -159,7 +159,7 @@ impl Sides<'_> {
         let starts = within
             .iter()
             .map(|path| self.tree.folder.join(path))
-            .filter(|start| presence::of(&start).may_be_there());
+            .filter(|start| presence::of(start).may_be_there());
         let mut paths = Vec::new();
         for entry in starts.flat_map(WalkDir::new) {
             let entry = entry.map_err(|error| error.to_string())?;

@@ -174,5 +174,5 @@ pub fn strays(root: &Path) -> impl Iterator<Item = PathBuf> {
     let stems =
         ["graph", "pdlc", DEFAULT.0, INNER].into_iter().chain(ALTERNATIVES.map(|(name, _)| name));
     let paths = stems.map(|stem| root.join(config::FOLDER).join(format!("{stem}.yaml")));
-    paths.filter(|path| presence::of(&path).may_be_a_file())
+    paths.filter(|path| presence::of(path).may_be_a_file())
 }

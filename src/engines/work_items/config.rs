@@ -37,7 +37,7 @@ impl LoopConfig {
             .or_else(|| context.var(VARIABLE).map(Path::new))
             .map(|path| context.resolve_from(cwd, path))
             .or_else(|| {
-                Some(cwd.join(FOLDER).join(FILE)).filter(|path| presence::of(&path).may_be_there())
+                Some(cwd.join(FOLDER).join(FILE)).filter(|path| presence::of(path).may_be_there())
             })
             .unwrap_or_else(|| context.user_home.join(FOLDER).join(FILE));
         let (value, unread) = match load(&path) {

@@ -103,7 +103,7 @@ impl<'a> Checker<'a> {
         let id = ticket.as_ref().map_or(name, |ticket| &ticket.id);
         let registered = ticket.as_ref().and_then(|ticket| self.registered_checkout(ticket));
         let root = registered.as_deref().unwrap_or(&self.root);
-        if !presence::of(&root).may_be_a_folder() {
+        if !presence::of(root).may_be_a_folder() {
             return Ok(Report::without_repository(id.to_owned(), root));
         }
         let folder = self.spec_root(root).join(id);
@@ -144,7 +144,7 @@ impl<'a> Checker<'a> {
     /// The record of `ticket`'s end, unless its folder can still answer.
     fn archived(&self, ticket: &Ticket, folder: &Path) -> Option<Report> {
         if state::find(folder).is_some()
-            || self.options.recompute && presence::of(&folder).may_be_a_folder()
+            || self.options.recompute && presence::of(folder).may_be_a_folder()
         {
             return None;
         }
@@ -165,7 +165,7 @@ impl<'a> Checker<'a> {
             Err(error) => return Ok(Report::unread(id, &error)),
         };
         let basis = match (state_file.is_some(), self.options.recompute) {
-            (false, _) if !presence::of(&folder).may_be_a_folder() => Basis::NoFolder,
+            (false, _) if !presence::of(folder).may_be_a_folder() => Basis::NoFolder,
             (_, true) => Basis::Artifacts,
             (true, false) => Basis::Pointer,
             (false, false) => Basis::NotEntered,

@@ -36,7 +36,7 @@ pub fn default_path(folder: &Path) -> PathBuf {
 pub fn find(folder: &Path) -> Option<PathBuf> {
     let paths = || FILE_NAMES.iter().map(|name| folder.join(name));
     paths()
-        .find(|path| presence::of(&path).may_be_a_file())
+        .find(|path| presence::of(path).may_be_a_file())
         .or_else(|| paths().find(|path| read::is_present(path) || read::metadata(path).is_err()))
 }
 

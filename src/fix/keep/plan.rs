@@ -175,7 +175,10 @@ impl<'a> KeepPlanner<'a> {
             return Ok(());
         }
         let Some(kept) = merge.kept(overwrite, with_env) else {
-            return Ok(self.leave(relative, LeftOutReason::Broken, true));
+            return {
+                self.leave(relative, LeftOutReason::Broken, true);
+                Ok(())
+            };
         };
         if let Some(settings) = settings.filter(|_| !with_env) {
             let is_withheld = settings.withheld();

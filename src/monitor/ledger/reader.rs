@@ -59,12 +59,12 @@ pub fn read<T: Default>(
 /// Why there may be a ledger although none is found, as on a disk that is not mounted.
 fn obstacle(path: &Path) -> Option<FileError> {
     let nearest = path.ancestors().find(|part| read::is_present(part))?;
-    let cause = if presence::of(&nearest).may_be_there() {
+    let cause = if presence::of(nearest).may_be_there() {
         "not a directory"
     } else {
         "a link that leads nowhere"
     };
-    (!presence::of(&nearest).may_be_a_folder() && presence::of(&path).is_surely_absent())
+    (!presence::of(nearest).may_be_a_folder() && presence::of(path).is_surely_absent())
         .then(|| FileError::new(nearest, Problem::Io(cause.to_owned())))
 }
 

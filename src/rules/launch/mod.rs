@@ -123,7 +123,7 @@ impl Inspector<'_> {
             match &need.target {
                 Wanted::Direct(path) | Wanted::Behind(path, _) => found.scripts.push(path.clone()),
                 // Nothing after a `cd` that fails is reached.
-                Wanted::Folder(folder) if presence::of(&folder).is_surely_absent() => break,
+                Wanted::Folder(folder) if presence::of(folder).is_surely_absent() => break,
                 _ => {}
             }
         }
@@ -201,14 +201,14 @@ impl Inspector<'_> {
 
     fn missing(&self, path: &Path) -> Diagnostic {
         match under_this_home(self.session.context(), path)
-            .filter(|here| presence::of(&here).is_surely_a_file())
+            .filter(|here| presence::of(here).is_surely_a_file())
         {
             Some(here) => self.about(
                 &MISSING,
                 path,
                 &format!("is in another home (yours is {})", here.display()),
             ),
-            None if presence::of(&path).is_surely_a_folder() => {
+            None if presence::of(path).is_surely_a_folder() => {
                 self.about(&MISSING, path, "is a folder")
             }
             None => self.about(&MISSING, &without_arguments(path), "does not exist"),
@@ -273,7 +273,7 @@ fn denies(interpreter: Option<&Interpreter>) -> bool {
 
 /// A path that does not exist may be a whole command line in quotes, whose arguments can be secret.
 fn without_arguments(path: &Path) -> PathBuf {
-    let Some(existing) = path.ancestors().find(|folder| presence::of(&folder).is_surely_there())
+    let Some(existing) = path.ancestors().find(|folder| presence::of(folder).is_surely_there())
     else {
         return path.to_owned();
     };

@@ -140,7 +140,7 @@ fn path(anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Defect> 
     }
     let (base, glob) = anchors.split(specifier, layer);
     if glob.split('/').any(|part| part == "..") {
-        let meant = presence::of(&base)
+        let meant = presence::of(base)
             .is_surely_a_folder()
             .then(|| absolute(anchors, &by_spelling(&base.join(glob.trim_start_matches('/')))));
         return Some(dead("`..` does not work in a rule", meant));

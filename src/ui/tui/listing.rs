@@ -8,6 +8,7 @@ use crate::model::shell::ShellLine;
 use crate::project::Site;
 use crate::render::concerns::Concern;
 use crate::render::page::{Line, Page, SafeLine, Tone};
+use crate::system::presence;
 
 /// Drawn only when it is looked at, as wide as its pane is then.
 pub type Drawing = Arc<dyn Fn(&mut Page) + Send + Sync>;
@@ -51,7 +52,9 @@ impl<'a> Cataloguer<'a> {
 
     /// The command that opens `file`, if there is such a file.
     pub fn editor(&self, file: &Path, line: Option<usize>) -> Option<ShellLine> {
-        file.is_file().then(|| Remedy::edit(file, line.unwrap_or(1)).command(&self.editor))
+        presence::of(file)
+            .is_surely_a_file()
+            .then(|| Remedy::edit(file, line.unwrap_or(1)).command(&self.editor))
     }
 
     /// Stands in a list for what could not be read.
