@@ -1,6 +1,7 @@
 //! What of Claude Code's files may be shown. A string is hidden unless its key is known to hold no
 //! secret, so that a misspelt `env` gives nothing away either.
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::Path;
@@ -13,7 +14,8 @@ use super::facts::keys::{self, Shape};
 use super::front_matter::{Field, FrontMatter};
 use crate::diagnostic::{Redaction, SourceFile};
 use crate::model::path::name_of;
-use crate::model::text::{MASK, mask_command, mask_secrets, mask_url, pattern};
+use crate::model::secrets::{MASK, Writing, credentials, mask_command, mask_secrets, mask_url};
+use crate::model::text::pattern;
 use crate::system::json::{self, JsonFile, JsonType, Node};
 use crate::system::read;
 
@@ -176,10 +178,28 @@ pub fn in_front_matter(text: &str) -> Vec<Redaction> {
     })
 }
 
+fn front_matter_length(text: &str) -> usize {
+    let lines = FrontMatter::read(text).fields.last().map_or(0, Field::last_line);
+    text.split_inclusive('\n').take(lines).map(str::len).sum()
+}
+
+/// The credentials in the `text` of the file at `path`.
+pub fn credentials_in(path: &Path, text: &str) -> BTreeSet<String> {
+    let is_markdown = path.extension().is_some_and(|ending| ending == "md");
+    let head = &text[..if is_markdown { front_matter_length(text) } else { 0 }];
+    // What is nested in front matter configures a hook or a server, as settings do.
+    let is_nested = |line: &&str| line.starts_with([' ', '\t']);
+    let is_one_word = |(_, value): &(&str, &str)| !value.trim().contains(' ');
+    let pairs = head.lines().filter(is_nested).filter_map(|line| line.split_once(": "));
+    let nested: String =
+        pairs.filter(is_one_word).map(|(key, value)| format!("{key}={}\n", value.trim())).collect();
+    let found = [credentials(text, Writing::Prose), credentials(&nested, Writing::Setting)];
+    found.into_iter().flatten().map(str::to_owned).collect()
+}
+
 /// For a whole Markdown file.
 fn in_markdown(text: &str) -> Vec<Redaction> {
-    let lines = FrontMatter::read(text).fields.last().map_or(0, Field::last_line);
-    let head: usize = text.split_inclusive('\n').take(lines).map(str::len).sum();
+    let head = front_matter_length(text);
     let shifted = |Redaction { range, shown }| Redaction {
         range: range.start + head..range.end + head,
         shown,
@@ -205,10 +225,13 @@ pub fn quotable(path: &Path, bytes: &[u8]) -> Arc<SourceFile> {
 pub fn is_credential_file(path: &Path) -> bool {
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^(\.env(\.(local|production|development))?|\.(netrc|npmrc|pypirc)|id_(rsa|ecdsa|ed25519)|\.?(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml|txt))?|.*\.(env|pem|key|p12))$",
+            r"(?i)^(\.env(\..+)?|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)|\.?(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml|txt))?|.*\.(env|pem|key|p12|pfx))$",
         )
     });
-    NAMES.is_match(&name_of(path))
+    let name = name_of(path);
+    let is_example =
+        [".example", ".sample", ".template", ".dist"].iter().any(|end| name.ends_with(end));
+    !is_example && NAMES.is_match(&name)
 }
 
 fn by_line(text: &str, mut show: impl FnMut(&str) -> String) -> Vec<Redaction> {

@@ -6,6 +6,7 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::engines::diff::diff;
+use crate::fix::keep;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
 use crate::render;
@@ -28,7 +29,8 @@ pub struct Args {
 }
 
 pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let report = diff(site, &args.paths)?;
+    let mut report = diff(site, &args.paths)?;
+    keep::foresee(site, &args.paths, &mut report)?;
     output.report(args.json, &report, render::diff::report)?;
     Ok(report.verdict)
 }

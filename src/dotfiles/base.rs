@@ -18,10 +18,10 @@ pub struct Base {
     pub digest: String,
     /// The source's commit at the time.
     pub commit: Option<String>,
-    /// For a kept file, the digest of what the source had before, or empty for nothing. A source
-    /// that has this again has lost what was kept, as to `git stash`, and the base does not hold.
+    /// The digest of the source's file, where that was not committed yet. It is stored too. Until
+    /// history has it, `git stash` or the like can take it away, and the base with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub kept_over: Option<String>,
+    pub uncommitted: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,12 +68,8 @@ impl Bases {
         })
     }
 
-    /// `source` is what the source has now.
-    pub fn get(&self, relative: &Path, source: Option<&[u8]>) -> Option<&Base> {
-        let is_discarded = |before: &String| *before == source.map(digest).unwrap_or_default();
-        self.files
-            .get(relative.to_str()?)
-            .filter(|base| !base.kept_over.as_ref().is_some_and(is_discarded))
+    pub fn get(&self, relative: &Path) -> Option<&Base> {
+        self.files.get(relative.to_str()?)
     }
 
     pub fn has_any_under(&self, folder: &Path) -> bool {
@@ -83,9 +79,14 @@ impl Bases {
 }
 
 impl Base {
-    /// `None` where the stored content has gone or is damaged.
-    pub fn content(&self, context: &Context) -> Option<Vec<u8>> {
-        let bytes = read::bytes(&contents_folder(context).join(&self.digest)).ok()??;
-        (digest(&bytes) == self.digest).then_some(bytes)
+    /// The names of the stored contents that it needs.
+    pub fn into_digests(self) -> impl Iterator<Item = String> {
+        [self.digest].into_iter().chain(self.uncommitted)
     }
+}
+
+/// The content that is stored under `name`. `None` where it has gone or is damaged.
+pub fn stored_content(context: &Context, name: &str) -> Option<Vec<u8>> {
+    let bytes = read::bytes(&contents_folder(context).join(name)).ok()??;
+    (digest(&bytes) == name).then_some(bytes)
 }

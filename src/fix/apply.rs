@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, StoredPath, WritingCommand};
-use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
+use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder, stored_content};
 use crate::model::path::{DocPath, folder_of, name_of};
 use crate::model::text::digest;
 use crate::system::change::{FileChange, FileState};
@@ -31,7 +31,8 @@ pub enum Failure {
 pub struct NewBase {
     pub relative: PathBuf,
     pub content: Vec<u8>,
-    pub kept_over: Option<String>,
+    /// The source's file, where it holds an edit of the home's that is not committed yet.
+    pub uncommitted: Option<Vec<u8>>,
 }
 
 /// One run of a command that writes, and so one entry of the journal.
@@ -211,16 +212,26 @@ impl<'a> Transaction<'a> {
         let mut bases = Bases::of(self.context, tree)?;
         let (folder, mut previous) = (contents_folder(self.context), BTreeMap::new());
         write::create_private_folders(&folder)?;
-        for NewBase { relative, content, kept_over } in new {
-            let Some(name) = relative.to_str() else { continue };
-            let base = Base { digest: digest(&content), commit: commit.clone(), kept_over };
-            if base.content(self.context).is_none() {
-                write::cache(&folder.join(&base.digest), &content)?;
+        let store = |content: Vec<u8>| {
+            let name = digest(&content);
+            if stored_content(self.context, &name).is_none() {
+                write::cache(&folder.join(&name), &content)?;
             }
+            Ok::<_, FileError>(name)
+        };
+        for NewBase { relative, content, uncommitted } in new {
+            let Some(name) = relative.to_str() else { continue };
+            let base = Base {
+                digest: store(content)?,
+                commit: commit.clone(),
+                uncommitted: uncommitted.map(store).transpose()?,
+            };
             let old = bases.files.insert(name.to_owned(), base.clone());
             previous.extend(
                 old.as_ref()
-                    .is_none_or(|old| old.digest != base.digest)
+                    .is_none_or(|old| {
+                        (&old.digest, &old.uncommitted) != (&base.digest, &base.uncommitted)
+                    })
                     .then(|| (name.to_owned(), old)),
             );
         }

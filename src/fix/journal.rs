@@ -212,11 +212,11 @@ pub fn prune(context: &Context) -> Result<(), FileError> {
             .bases
             .into_iter()
             .flat_map(|(_, bases)| bases.into_values());
-        needed.extend(bases.flatten().map(|base| base.digest));
+        needed.extend(bases.flatten().flat_map(Base::into_digests));
     }
     for path in read::unsorted_entries(&journal_folder(context))?.iter().map(|entry| entry.path()) {
         if name_of(&path).starts_with("base-") {
-            needed.extend(Bases::read(&path)?.files.into_values().map(|base| base.digest));
+            needed.extend(Bases::read(&path)?.files.into_values().flat_map(Base::into_digests));
         }
     }
     let contents =

@@ -3,6 +3,7 @@
 pub mod cadence;
 pub mod next;
 pub mod path;
+pub mod secrets;
 pub mod section;
 pub mod shell;
 pub mod text;

@@ -3,11 +3,12 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 use std::path::Path;
-use std::sync::LazyLock;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex_lite::Regex;
 use sha2::{Digest, Sha256};
+
+pub use super::secrets::{MASK, mask_command, mask_secrets, mask_url};
 
 /// Whether `c` could move the cursor, or reorder or hide what a terminal shows.
 pub fn is_unprintable(c: char) -> bool {
@@ -63,72 +64,6 @@ impl Rewrites {
             .iter()
             .fold(text.to_owned(), |text, (from, to)| from.replace_all(&text, *to).into_owned())
     }
-}
-
-/// Stands for text that is not shown.
-pub const MASK: &str = "***";
-
-/// Token-shaped text, each with what to leave in its place.
-const SECRET_SHAPES: [(&str, &str); 6] = [
-    (r"://[^/\s]+@", "://***@"),
-    (r"(?i)\b(bearer|basic)\s+[\w.~+/=-]{8,}", "$1 ***"),
-    (
-        r#"(?i)((?:token|secret|password|passwd|api[_-]?key|access[_-]?key|signature)\w*"?\s*[=:]\s*)[^\s&]+"#,
-        "$1***",
-    ),
-    (r"\b(?:gh[pousr]_|github_pat_|glpat-|sk-|xox[a-z]-|tskey-|AKIA|ASIA)[\w-]{8,}", "***"),
-    (r"\beyJ[\w-]{8,}\.[\w.-]+", "***"),
-    (r"(^|[^\w/.-])[\w+-]{32,}", "$1***"),
-];
-
-/// `text` with everything that looks like a credential replaced by `***`.
-pub fn mask_secrets(text: &str) -> String {
-    static MASKS: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::new(&SECRET_SHAPES));
-    // Compiling the patterns takes longer than a whole check, and most text is too plain to match.
-    let is_long = |word: &str| word.len() >= 12;
-    let is_token_char = |c: char| c.is_alphanumeric() || "_+-".contains(c);
-    let lower = text.to_lowercase();
-    let may_match = text.split(|c| !is_token_char(c)).any(is_long)
-        || ["@", "bearer", "basic", "token", "secret", "passw", "key", "signature", "sk-", "eyj"]
-            .iter()
-            .any(|sign| lower.contains(sign));
-    if may_match { MASKS.apply(text) } else { text.to_owned() }
-}
-
-/// Whether `text` has something that is very probably a credential, and not only a long name.
-pub fn has_credential(text: &str) -> bool {
-    static SURE: LazyLock<[Regex; 4]> = LazyLock::new(|| {
-        [r"\w+://[^/\s:$]+:[^/\s$]+@", SECRET_SHAPES[1].0, SECRET_SHAPES[3].0, SECRET_SHAPES[4].0]
-            .map(pattern)
-    });
-    // Prose and placeholders have the same shapes, but are short or have no digit.
-    let is_random = |found: regex_lite::Match<'_>| {
-        found.len() >= 20 && found.as_str().contains(|c: char| c.is_ascii_digit())
-    };
-    SURE.iter().any(|shape| shape.find_iter(text).any(is_random))
-}
-
-/// A URL's scheme and host. Its user, path and query can each be a credential.
-pub fn mask_url(url: &str) -> String {
-    let Some((scheme, rest)) = url.split_once("://") else { return MASK.to_owned() };
-    let rest = rest.rsplit_once('@').map_or(rest, |(_, host)| host);
-    match rest.split_once(['/', '?', '#', ' ']) {
-        Some((host, more)) if !more.is_empty() => format!("{scheme}://{host}/{MASK}"),
-        _ => format!("{scheme}://{rest}"),
-    }
-}
-
-/// The first word of text that may be a whole command line.
-pub fn mask_command(command: &str) -> String {
-    let command = command.trim_start();
-    let end = command.find(|c: char| c.is_whitespace() || ";|<>".contains(c));
-    let (word, rest) = command.split_at(end.unwrap_or(command.len()));
-    let word = match word.split_once('=') {
-        _ if word.contains("://") => mask_url(word),
-        Some((name, _)) => format!("{name}={MASK}"),
-        None => mask_secrets(word),
-    };
-    if rest.trim().is_empty() { word } else { format!("{word} {MASK}") }
 }
 
 /// The first `most` characters, with an ellipsis when more follow.
@@ -226,26 +161,6 @@ pub fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn credentials_are_masked() {
-        for text in [
-            "fatal: https://me:s3cret@example.invalid/x.git",
-            "Authorization: Bearer s3cret-s3cret",
-            "CLOUDFLARE_API_TOKEN=s3cret was refused",
-            "bad token ghp_s3cretABCDEFGH",
-            "key s3cret0123456789abcdef0123456789abcdef",
-        ] {
-            assert!(!mask_secrets(text).contains("s3cret"), "{text}");
-        }
-    }
-
-    #[test]
-    fn ordinary_errors_are_left_alone() {
-        for text in ["Set CLOUDFLARE_API_TOKEN", "/srv/a-folder-with-quite-a-long-name-indeed/x"] {
-            assert_eq!(mask_secrets(text), text);
-        }
-    }
 
     #[test]
     fn escapes_are_spelt_out() {

@@ -197,6 +197,9 @@ pub fn deployment(page: &mut Page, deployment: &Deployment) {
     heading(page, "bob deploy", format!(" — {} to {}", source.display(), home.display()), *dry_run);
     for change in changes {
         row(page, Tone::Good, change.action, named(&change.path, home, &change.keys));
+        for rule in &change.lifted_rules {
+            row(page, Tone::Warn, "lifted", format!("{rule}, which the source has removed"));
+        }
         if *dry_run {
             diff::text(page, 4, &change.diff);
         }

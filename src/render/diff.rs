@@ -44,6 +44,9 @@ pub fn report(page: &mut Page, report: &DiffReport) {
         file.held.iter().for_each(|cause| {
             page.wrap(2, 2, Tone::Warn.text("not deployed, ").plain(format!("because {cause}")))
         });
+        for cause in &file.not_kept {
+            page.wrap(2, 2, Tone::Warn.text("not kept: ").plain(cause));
+        }
         if let Some(commit) = &file.commit {
             page.line(
                 2,

@@ -79,6 +79,12 @@ pub mod deploy {
             fix: "If it belongs in `~/.claude`, copy or link it there once; `CLAUDE.md` is compared from then on. Else \
                 list it in `exclude` under `[host]` in the config.",
         }
+        DETACHED = "deploy-detached" {
+            summary: "Your settings are a copy among symlinks, with values for this machine only",
+            explanation: "The neighbours of `settings.json` link into your dotfiles, and it does not. It lacks nothing \
+                yet, and a symlink could not hold its own values, such as `model`. A note.",
+            fix: "Run `bob deploy` after each pull. Or remove those values, and `bob deploy` restores the symlink.",
+        }
         UNCHECKED = "deploy-unchecked" {
             summary: "A file is not compared with your dotfiles",
             explanation: "It comes from a template, a script, a submodule or a symlink; or the source that you named \

@@ -8,9 +8,10 @@ use super::look::Unsettled;
 use super::past::{Past, is_json, value_of};
 use super::{Change, Comparison, Difference, SETTINGS, Sides, orphans};
 use crate::claude::settings::fatal_flaw;
-use crate::dotfiles::base::Bases;
+use crate::dotfiles::base::{Bases, stored_content};
 use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
+use crate::model::text::digest;
 use crate::system::change::FileState;
 use crate::system::git::Gap;
 use crate::system::json::{JsonFile, JsonType, same_value};
@@ -35,7 +36,7 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
             comparison.errors.push(error.to_string());
             Bases::default()
         });
-        trace(sides, &mut open, &unsettled.extra, &mut past);
+        trace(sides, &mut open, &unsettled, &mut past);
     }
     let mut placement = Placement::new(&sides.context.home, sides.tree);
     let mut link_for = |relative: &Path, comparison: &Comparison| {
@@ -77,28 +78,46 @@ pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
     comparison.history_gap = past.gap.or(comparison.history_gap.take());
 }
 
-/// Gives each merge its relation, and `past` the versions of the `extra` paths.
-fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], extra: &[PathBuf], past: &mut Past) {
-    let mut known = BTreeMap::new();
+/// What `bob` last deployed or kept of the files for which that still holds. `past` gets the
+/// versions that came after.
+fn known_bases<'a>(
+    sides: &Sides<'_>,
+    merges: &[(&'a Path, Merge)],
+    past: &mut Past,
+) -> BTreeMap<&'a Path, Vec<u8>> {
+    let (mut known, mut in_doubt) = (BTreeMap::new(), Vec::new());
     let mut questions: BTreeMap<Option<String>, Vec<&Path>> = BTreeMap::new();
-    for (relative, merge) in merges.iter() {
-        let base = past.bases.get(relative, Some(&merge.source));
-        match base.and_then(|base| Some((base, base.content(sides.context)?))) {
-            None => questions.entry(None).or_default().push(relative),
-            Some((base, content)) => {
-                // Another tool may have deployed a later version.
-                let have_both_changed =
-                    content != merge.source && merge.here.bytes() != Some(&content);
-                if base.commit.is_some() && have_both_changed {
-                    questions.entry(base.commit.clone()).or_default().push(relative);
-                }
-                known.insert(*relative, content);
-            }
+    for (relative, merge) in merges {
+        let Some(base) = past.bases.get(relative) else { continue };
+        let Some(content) = stored_content(sides.context, &base.digest) else { continue };
+        let kept = base.uncommitted.as_ref().filter(|kept| **kept != digest(&merge.source));
+        // Another tool may have deployed a later version.
+        let have_both_changed = content != merge.source && merge.here.bytes() != Some(&content);
+        if kept.is_some() || base.commit.is_some() && have_both_changed {
+            questions.entry(base.commit.clone()).or_default().push(relative);
         }
+        in_doubt.extend(kept.map(|kept| (*relative, stored_content(sides.context, kept))));
+        known.insert(*relative, content);
     }
-    extra.iter().for_each(|relative| questions.entry(None).or_default().push(relative));
     for (since, paths) in &questions {
         past.list(sides, paths, since.as_deref());
+    }
+    for (relative, kept) in in_doubt {
+        if !kept.is_some_and(|kept| past.has_bytes(relative, &kept)) {
+            known.remove(relative);
+            past.forget(relative);
+        }
+    }
+    known
+}
+
+/// Gives each merge its relation, and `past` the versions of the `extra` paths.
+fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], unsettled: &Unsettled, past: &mut Past) {
+    let mut known = known_bases(sides, merges, past);
+    let unknown = merges.iter().map(|(relative, _)| *relative).filter(|it| !known.contains_key(it));
+    let unknown: Vec<_> = unknown.chain(unsettled.extra.iter().map(PathBuf::as_path)).collect();
+    if !unknown.is_empty() {
+        past.list(sides, &unknown, None);
     }
     let is_old = |past: &Past, relative, merge: &Merge| {
         let here = merge.here.bytes().unwrap_or_default();
@@ -111,6 +130,9 @@ fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], extra: &[PathBuf], pa
     past.load(sides, &to_guess);
     for (relative, merge) in merges {
         let (known, is_whole) = (known.remove(relative), past.gap.is_none());
+        // Once bob has deployed, the other files say nothing of one that it could not.
+        let is_deployed_by_other_means = past.bases.get(relative).is_some()
+            || past.bases.files.is_empty() && unsettled.has_file_in_common;
         let versions = past.contents_of(relative);
         match &mut merge.relation {
             Relation::Settings(settings) => {
@@ -119,12 +141,17 @@ fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], extra: &[PathBuf], pa
                     known,
                     versions: versions.filter_map(value_of).collect(),
                     is_whole,
+                    is_deployed_by_other_means,
                 });
             }
             _ => {
                 let here = merge.here.bytes().unwrap_or_default();
-                let ancestry =
-                    Ancestry { known, versions: versions.map(Vec::from).collect(), is_whole };
+                let ancestry = Ancestry {
+                    known,
+                    versions: versions.map(Vec::from).collect(),
+                    is_whole,
+                    is_deployed_by_other_means,
+                };
                 let is_behind = is_old(past, relative, merge) && !hides_a_value(relative, here)
                     || past.has_bytes(relative, here);
                 merge.relation = if is_behind {

@@ -18,6 +18,8 @@ pub enum Hold {
     Emptied,
     #[error("the source's file has conflict markers")]
     ConflictMarkers,
+    #[error("it is not saved as UTF-8, so a merge would spoil its other text")]
+    NotUtf8,
     #[error("the source is in the middle of a {0}")]
     Unfinished(&'static str),
     #[error("it may name a file that cannot be deployed")]
@@ -82,7 +84,12 @@ fn of_file(comparison: &Comparison, difference: &Difference) -> Option<Hold> {
         read::bytes(file).ok().flatten().is_some_and(|bytes| has_conflict_markers(&path, &bytes))
     };
     let source = comparison.source_of(&difference.relative).map(|source| source.path.as_path());
+    let merge = comparison.merges.get(&difference.relative).filter(|it| it.settings().is_some());
+    let settings = merge.and_then(|merge| merge.here.bytes());
     let access = match (difference.change, source) {
+        (Change::Behind, _) if settings.is_some_and(|bytes| str::from_utf8(bytes).is_err()) => {
+            return Some(Hold::NotUtf8);
+        }
         (Change::Behind, Some(source)) if is_blank(source) && !is_blank(&path) => {
             return Some(Hold::Emptied);
         }

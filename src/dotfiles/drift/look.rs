@@ -26,6 +26,8 @@ pub struct Unsettled {
     pub extra: Vec<PathBuf>,
     /// Missing files, each with the path of what has its place in the home.
     pub obstructed: Vec<(PathBuf, PathBuf)>,
+    /// The home has a file just as the source has it.
+    pub has_file_in_common: bool,
 }
 
 enum Sight {
@@ -53,6 +55,8 @@ pub fn look(sides: &Sides<'_>, listing: SourceListing, comparison: &mut Comparis
     }
     let mut files = Vec::with_capacity(sights.len());
     for ((relative, source), sight) in listing.files.into_iter().zip(sights) {
+        unsettled.has_file_in_common |=
+            matches!(sight, Ok(Sight::Same | Sight::Copy | Sight::Settled(Change::Mode)));
         match sight {
             Ok(Sight::Same) => {}
             Ok(Sight::Copy) => {

@@ -33,7 +33,7 @@ pub fn sort(
         return Ok(());
     }
     // Claude Code writes to its settings, so they stay even when the source stops providing them.
-    let base = past.bases.get(relative, None);
+    let base = past.bases.get(relative).filter(|base| base.uncommitted.is_none());
     let was_deployed = (base.is_some() || past.had(relative))
         && relative != Path::new(SETTINGS)
         && !own.is_dir()

@@ -56,6 +56,10 @@ impl Past {
         }
     }
 
+    pub fn forget(&mut self, relative: &Path) {
+        self.versions.remove(relative);
+    }
+
     /// Reads every version of JSON files, and the newest of the `texts`, with one run of git.
     pub fn load(&mut self, sides: &Sides<'_>, texts: &BTreeSet<&Path>) {
         let wanted = self.versions.iter().flat_map(|(relative, blobs)| {

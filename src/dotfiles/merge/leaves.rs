@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use crate::system::json::same_value;
+
 /// Keys under which the order of a list means nothing.
 const UNORDERED: [&str; 8] = [
     "permissions",
@@ -142,4 +144,17 @@ pub fn take(place: &mut Value, address: &[Segment], other: &Value) -> bool {
         }
         _ => false,
     }
+}
+
+pub fn is_same(a: Option<&Value>, b: Option<&Value>) -> bool {
+    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| same_value(a, b))
+}
+
+/// The addresses at which `a` and `b` differ.
+pub fn differing<'l>(a: &'l Leaves<'_>, b: &'l Leaves<'_>) -> impl Iterator<Item = &'l Address> {
+    let only_b = b.order.iter().filter(|address| !a.values.contains_key(*address));
+    let differs = |address: &&Address| {
+        !is_same(a.values.get(*address).copied(), b.values.get(*address).copied())
+    };
+    a.order.iter().filter(differs).chain(only_b)
 }

@@ -1,15 +1,16 @@
 //! A file that differs between the home and the source: which side changed what, and how both
 //! changes combine. `bob diff`, `deploy` and `keep` all work from this.
 
+mod guess;
 pub mod leaves;
 mod settings;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 pub use self::settings::{ChangedIn, Delta, SettingsMerge};
 use super::placement::Link;
 use crate::system::change::FileState;
-use crate::system::git::lines;
+use crate::system::git::lines::{self, OnConflict};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -22,6 +23,16 @@ pub struct Ancestry<T> {
     pub versions: Vec<T>,
     /// No version is missing, so the nearest is a fair guess.
     pub is_whole: bool,
+    /// The home has other files of the source's, so some other tool has deployed it.
+    pub is_deployed_by_other_means: bool,
+}
+
+impl<T> Ancestry<T> {
+    /// Whether the home's file can come from a version of which it lacks `lacking` parts and has
+    /// `shared` ones. In a home that was deployed, an edit can have replaced `rewritable` more.
+    fn may_descend(&self, shared: usize, lacking: usize, rewritable: usize) -> bool {
+        lacking < shared + if self.is_deployed_by_other_means { rewritable } else { 0 }
+    }
 }
 
 #[derive(Debug)]
@@ -63,16 +74,30 @@ pub struct Kept {
 
 impl Relation {
     pub fn of_text(here: &[u8], source: &[u8], ancestry: Ancestry<Vec<u8>>) -> Self {
-        let Ancestry { known, versions, is_whole } = ancestry;
+        const REWRITABLE_LINES: usize = 8;
+        let own_lines: HashSet<_> = filled_lines(here).collect();
+        // Two files of one name that were written apart have no version in common.
+        let is_ancestor = |version: &&Vec<u8>| {
+            let (shared, lacking): (Vec<_>, Vec<_>) =
+                filled_lines(version).partition(|line| own_lines.contains(line));
+            ancestry.is_whole && ancestry.may_descend(shared.len(), lacking.len(), REWRITABLE_LINES)
+        };
         // Of equals the oldest, which makes a conflict of what cannot be told apart.
-        let nearest = || versions.into_iter().rev().min_by_key(|version| distance(here, version));
-        let Some(base) = known.or_else(|| is_whole.then(nearest)?) else {
+        let nearest = || {
+            ancestry
+                .versions
+                .iter()
+                .rev()
+                .filter(is_ancestor)
+                .min_by_key(|version| distance(here, version))
+        };
+        let Some(base) = ancestry.known.as_ref().or_else(nearest).cloned() else {
             return Self::Conflict { base: None };
         };
         if base == source {
             return Self::Edited;
         }
-        match lines::merged(&base, here, source) {
+        match lines::merged(&base, here, source, OnConflict::Fail) {
             _ if base == here => Self::Behind,
             Some(merged) if merged == source => Self::Behind,
             Some(merged) if merged == here => Self::Edited,
@@ -80,6 +105,10 @@ impl Relation {
             None => Self::Conflict { base: Some(base) },
         }
     }
+}
+
+fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
+    text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
 }
 
 /// How many lines only one of two texts has.
@@ -143,16 +172,17 @@ impl Merge {
         }
     }
 
-    /// `overwrite` lets the home win a conflict. `None` where the result would not load.
-    pub fn kept(&self, overwrite: bool, with_secrets: bool) -> Option<Kept> {
+    /// `overwrite` lets the home win a conflict. Settings that `must_stay` are withheld. `None`
+    /// where the result would not load.
+    pub fn kept(&self, overwrite: bool, must_stay: &dyn Fn(&Delta) -> bool) -> Option<Kept> {
         let here = self.here_bytes().to_vec();
         let source = match &self.relation {
             Relation::Settings(settings) => {
-                let is_withheld = settings.withheld();
+                let is_withheld = settings.withheld(must_stay);
                 let is_taken = |delta: &Delta| match delta.origin {
                     ChangedIn::Source | ChangedIn::Local => false,
                     ChangedIn::Both if !overwrite => false,
-                    _ => with_secrets || !is_withheld(delta),
+                    _ => !is_withheld(delta),
                 };
                 let is_left = |delta: &Delta| delta.origin != ChangedIn::Source && !is_taken(delta);
                 return Some(Kept {
@@ -163,7 +193,11 @@ impl Merge {
             }
             Relation::Behind => self.source.clone(),
             Relation::Merged { merged, .. } => merged.clone(),
-            Relation::Edited | Relation::Conflict { .. } => here.clone(),
+            Relation::Conflict { base: Some(base) } => {
+                lines::merged(base, &here, &self.source, OnConflict::TakeOurs)
+                    .unwrap_or_else(|| here.clone())
+            }
+            Relation::Edited | Relation::Conflict { base: None } => here.clone(),
         };
         Some(Kept { source, base: here, is_whole: true })
     }

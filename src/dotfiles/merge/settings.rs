@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::Ancestry;
-use super::leaves::{self, Address, Leaves, Segment};
+use super::leaves::{self, Address, Leaves, Segment, differing, is_same};
+use super::{Ancestry, guess};
+use crate::claude::facts::HELPERS;
 use crate::claude::settings::fatal_flaw;
-use crate::model::text::has_credential;
-use crate::system::json::{self, JsonFile, same_value};
+use crate::model::secrets::{Writing, credentials, is_random};
+use crate::system::json::{self, JsonFile};
 
 /// Why one value differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,12 +50,33 @@ impl Delta {
     /// This machine's value may be a credential.
     pub fn is_secret(&self) -> bool {
         let is_header = self.address.contains(&Segment::Key("headers".into()));
+        let is_helper = HELPERS.iter().any(|(helper, _)| *helper == self.key());
+        let holds_one = |text: &str| {
+            let named = match self.address.last() {
+                Some(Segment::Key(name)) if !is_helper => format!("{name}={text}"),
+                _ => text.to_owned(),
+            };
+            let is_key = |word: &str| is_random(word) && !word.contains(['/', '.']);
+            !credentials(&named, Writing::Setting).is_empty()
+                || is_helper && text.split([' ', '"', '\'']).any(is_key)
+        };
         self.here.as_ref().is_some_and(|value| {
             self.key() == "env"
                 || is_header
                 || has_literal_header(value)
-                || has_credential(&value.to_string())
+                || has_text(value, &holds_one)
         })
+    }
+
+    /// Whether this machine's value has `text` in it.
+    pub fn names(&self, text: &str) -> bool {
+        self.here.as_ref().is_some_and(|value| has_text(value, &|own| own.contains(text)))
+    }
+
+    /// The deny or ask rule that the source has removed, and the home still has.
+    pub fn lifted_protection(&self) -> Option<&str> {
+        let is_lifted = self.origin == ChangedIn::Source && is_protection(&self.address);
+        self.here.as_ref().filter(|_| is_lifted)?.as_str()
     }
 
     /// It belongs to this machine: a local key, or a variable that the source does not set.
@@ -64,8 +86,22 @@ impl Delta {
         self.origin == ChangedIn::Local || is_own_variable && self.origin != ChangedIn::Both
     }
 
+    /// `keep` may take it.
+    pub fn is_outgoing(&self) -> bool {
+        !matches!(self.origin, ChangedIn::Source | ChangedIn::Local)
+    }
+
     pub fn is_edit(&self) -> bool {
         matches!(self.origin, ChangedIn::Here | ChangedIn::Both) && !self.stays()
+    }
+}
+
+fn has_text(value: &Value, is_wanted: &dyn Fn(&str) -> bool) -> bool {
+    match value {
+        Value::String(text) => is_wanted(text),
+        Value::Array(items) => items.iter().any(|item| has_text(item, is_wanted)),
+        Value::Object(members) => members.values().any(|member| has_text(member, is_wanted)),
+        _ => false,
     }
 }
 
@@ -113,19 +149,21 @@ impl SettingsMerge {
             if deltas[0].origin == ChangedIn::Local {
                 continue;
             }
-            let base = base_of(self.here.value(), &key, ancestry);
-            let is_guess = ancestry.known.is_none();
+            let exact = guess::exact(self.here.value(), &key, ancestry);
+            let base = exact.or(ancestry.known.as_ref());
+            let is_guess = base.is_none();
+            let base = base.or_else(|| guess::nearest(self.here.value(), &key, ancestry));
             let is_new = self.source.value().get(&key).is_none()
                 && base.is_none_or(|base| base.get(&key).is_none());
             let base = Leaves::of(base.unwrap_or(&nothing), &key);
             for delta in deltas.iter_mut() {
                 let was = base.values.get(&delta.address).copied();
-                // A guess is not enough to take a protection off every machine.
-                let may_be_new = is_guess && delta.here.is_none() && is_protection(&delta.address);
+                // A guess is not enough to take a protection off any machine.
+                let was = was.filter(|_| !is_guess || !is_protection(&delta.address));
                 delta.origin =
                     match [&delta.here, &delta.source].map(|now| is_same(was, now.as_ref())) {
                         _ if is_new => ChangedIn::OnlyHere,
-                        [is_unchanged, _] if is_unchanged || may_be_new => ChangedIn::Source,
+                        [true, _] => ChangedIn::Source,
                         [_, true] => ChangedIn::Here,
                         [_, false] => ChangedIn::Both,
                     };
@@ -163,13 +201,14 @@ impl SettingsMerge {
         keys
     }
 
-    /// The edits that `keep` leaves out: secrets, and the removal of what such a one replaces.
-    pub fn withheld(&self) -> impl Fn(&Delta) -> bool {
-        let is_outgoing = |delta: &&Delta| delta.origin != ChangedIn::Source && delta.is_secret();
+    /// The edits that `keep` leaves out: those that `must_stay`, and the removal of what such a
+    /// one replaces.
+    pub fn withheld(&self, must_stay: impl Fn(&Delta) -> bool) -> impl Fn(&Delta) -> bool {
+        let is_outgoing = |delta: &&Delta| delta.origin != ChangedIn::Source && must_stay(delta);
         let lists: HashSet<_> =
             self.deltas.iter().filter(is_outgoing).filter_map(Delta::list).collect();
         move |delta| {
-            delta.is_secret()
+            must_stay(delta)
                 || delta.here.is_none() && delta.list().is_some_and(|list| lists.contains(list))
         }
     }
@@ -219,50 +258,8 @@ fn patched(
     (fatal_flaw(result.root()).is_none() || fatal_flaw(file.root()).is_some()).then_some(text)
 }
 
-fn is_same(a: Option<&Value>, b: Option<&Value>) -> bool {
-    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| same_value(a, b))
-}
-
-fn differing<'l>(a: &'l Leaves<'_>, b: &'l Leaves<'_>) -> impl Iterator<Item = &'l Address> {
-    let only_b = b.order.iter().filter(|address| !a.values.contains_key(*address));
-    let differs = |address: &&Address| {
-        !is_same(a.values.get(*address).copied(), b.values.get(*address).copied())
-    };
-    a.order.iter().filter(differs).chain(only_b)
-}
-
 fn is_protection(address: &Address) -> bool {
     matches!(&address[..], [Segment::Key(top), Segment::Key(list), _] if top == "permissions" && (list == "deny" || list == "ask"))
-}
-
-/// The version from which the home's `key` descends. Keys can lag one by one.
-fn base_of<'a>(here: &Value, key: &str, ancestry: &'a Ancestry<Value>) -> Option<&'a Value> {
-    let distance = |version: &Value, key: &str| {
-        let (ours, theirs) = (Leaves::of(here, key), Leaves::of(version, key));
-        // A value is more likely to have been changed than to have been made up.
-        differing(&ours, &theirs)
-            .map(|address| 2 - usize::from(theirs.values.contains_key(address)))
-            .sum::<usize>()
-    };
-    let exact = ancestry.versions.iter().find(|version| distance(version, key) == 0);
-    if exact.is_some() || ancestry.known.is_some() {
-        return exact.or(ancestry.known.as_ref());
-    }
-    here.get(key).filter(|_| ancestry.is_whole)?;
-    let keys = || here.as_object().into_iter().flat_map(|members| members.keys());
-    let having = ancestry.versions.iter().filter(|version| version.get(key).is_some());
-    let nearest = having.clone().map(|version| distance(version, key)).min()?;
-    // Of equals the oldest, which makes a conflict of what cannot be told apart.
-    let nearest = having.filter(|version| distance(version, key) == nearest).rev();
-    let base =
-        nearest.min_by_key(|version| keys().map(|key| distance(version, key)).sum::<usize>())?;
-    let (ours, theirs) = (Leaves::of(here, key), Leaves::of(base, key));
-    let is_list = |address: &Address| matches!(address.last(), Some(Segment::Item(_)));
-    // Lists with nothing in common were written apart.
-    ours.order
-        .iter()
-        .any(|address| theirs.values.contains_key(address) || !is_list(address))
-        .then_some(base)
 }
 
 /// Where both sides replaced the same hook, taking both replacements would run it twice.

@@ -15,7 +15,12 @@ fn traced(
     let parsed =
         |value: &Value| JsonFile::from_bytes("f".as_ref(), format!("{value:#}").into()).unwrap();
     let mut merge = SettingsMerge::new(parsed(here), parsed(source), &[]);
-    merge.trace(&Ancestry { known: known.cloned(), versions: versions.to_vec(), is_whole: true });
+    merge.trace(&Ancestry {
+        known: known.cloned(),
+        versions: versions.to_vec(),
+        is_whole: true,
+        is_deployed_by_other_means: true,
+    });
     merge
 }
 
@@ -70,8 +75,12 @@ fn a_value_may_change_its_type() {
 #[test]
 fn text_merges_by_line() {
     let relation = |here: &str, source: &str| {
-        let ancestry =
-            Ancestry { known: Some(b"a\nb\nc\n".into()), versions: Vec::new(), is_whole: true };
+        let ancestry = Ancestry {
+            known: Some(b"a\nb\nc\n".into()),
+            versions: Vec::new(),
+            is_whole: true,
+            is_deployed_by_other_means: true,
+        };
         Relation::of_text(here.as_bytes(), source.as_bytes(), ancestry)
     };
     assert!(

@@ -67,6 +67,8 @@ pub struct FileDiff {
     pub status: FileStatus,
     /// Why `bob deploy` leaves it alone.
     pub held: Option<String>,
+    /// What `bob keep` leaves out of it, and why.
+    pub not_kept: Vec<String>,
     /// For `settings.json`.
     pub settings: Vec<SettingDiff>,
     /// For other files: what was changed here, and what was changed in the source.
@@ -118,24 +120,42 @@ pub fn diff(site: &Site<'_>, paths: &[PathBuf]) -> Result<DiffReport> {
             Verdict::Error
         },
         uncompared: uncompared.map(|relative| context.home.join(relative).into()).collect(),
-        next: next_step(&files, &wanted, &context.home),
+        next: None,
         files,
         errors: comparison.errors,
-    })
+    }
+    .with_next(&wanted))
 }
 
-fn next_step(files: &[FileDiff], wanted: &[PathBuf], home: &Path) -> Option<ShellLine> {
-    let is_keepable = |file: &FileDiff| {
-        matches!(file.status, FileStatus::OnlyHere | FileStatus::ChangedHere | FileStatus::Merges)
-    };
-    let is_deployable =
-        |file: &FileDiff| file.status != FileStatus::Conflict && file.held.is_none();
-    match files.iter().any(is_keepable) {
-        true if wanted.is_empty() => Some(ShellLine::new("bob keep --all")),
-        true => Some(
-            ShellLine::new("bob keep").paths(wanted.iter().map(|relative| home.join(relative))),
-        ),
-        false => files.iter().any(is_deployable).then(|| ShellLine::new("bob deploy")),
+impl DiffReport {
+    pub fn has_something_to_keep(&self) -> bool {
+        self.files.iter().any(|file| {
+            matches!(
+                file.status,
+                FileStatus::OnlyHere | FileStatus::ChangedHere | FileStatus::Merges
+            )
+        })
+    }
+
+    pub fn next_without_keep(&self) -> Option<ShellLine> {
+        let is_deployable = |file: &FileDiff| {
+            let is_the_homes = matches!(
+                file.status,
+                FileStatus::OnlyHere | FileStatus::ChangedHere | FileStatus::Conflict
+            );
+            !is_the_homes && file.held.is_none()
+        };
+        self.files.iter().any(is_deployable).then(|| ShellLine::new("bob deploy"))
+    }
+
+    fn with_next(self, wanted: &[PathBuf]) -> Self {
+        let paths = wanted.iter().map(|relative| self.home.join(relative));
+        let next = match self.has_something_to_keep() {
+            true if wanted.is_empty() => Some(ShellLine::new("bob keep --all")),
+            true => Some(ShellLine::new("bob keep").paths(paths)),
+            false => self.next_without_keep(),
+        };
+        Self { next, ..self }
     }
 }
 
@@ -184,6 +204,7 @@ fn of_file(
         .filter(|_| matches!(status, FileStatus::Merges | FileStatus::Conflict));
     FileDiff {
         status,
+        not_kept: Vec::new(),
         held: differences.iter().find_map(|found| found.hold.as_ref()).map(ToString::to_string),
         settings: merge
             .and_then(Merge::settings)

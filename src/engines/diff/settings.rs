@@ -91,9 +91,14 @@ pub fn described(delta: &Delta) -> Vec<SettingDiff> {
 
 fn shown(keys: &[&str], value: &Value) -> String {
     let of_hook = || {
-        ["command", "url"]
-            .into_iter()
-            .find_map(|key| Some(secrecy::shown(key, value.get(key)?.as_str()?)))
+        let text_at = |key: &str| Some(secrecy::shown(key, value.get(key)?.as_str()?));
+        let option = |key| {
+            let is_plain = |option: &&Value| option.is_number() || option.is_boolean();
+            let plain = value.get(key).filter(is_plain).map(Value::to_string);
+            Some(format!(", {key} {}", plain.or_else(|| text_at(key))?))
+        };
+        let options: String = ["if", "timeout", "async"].into_iter().filter_map(option).collect();
+        Some(["command", "url"].into_iter().find_map(text_at)? + &options)
     };
     match value {
         _ if keys.iter().any(|key| secrecy::hides_all_below(key)) => MASK.to_owned(),

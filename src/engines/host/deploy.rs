@@ -2,8 +2,10 @@
 
 use std::path::Path;
 
+use crate::claude::settings::SETTINGS;
 use crate::diagnostic::{Diagnostic, Impact, Remedy, Rule};
 use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
+use crate::dotfiles::merge::{Merge, Relation};
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
@@ -108,6 +110,7 @@ pub fn check(
         .into_iter()
         .map(finding)
         .chain(uncompared)
+        .chain(detached(comparison))
         .chain(unused(source, comparison))
         .collect()
 }
@@ -121,6 +124,7 @@ fn shown(finding: Diagnostic, hold: &Hold, source: &Source, path: &Path) -> Diag
         Hold::Unfinished(_) => {
             Remedy::Show(ShellLine::new("git -C").path(&source.root).syntax("status"))
         }
+        Hold::NotUtf8 => Remedy::edit(path, 1),
         Hold::Unwritable(_) => Remedy::inspect(
             path.ancestors().skip(1).find(|folder| read::is_present(folder)).unwrap_or(path),
         ),
@@ -129,6 +133,18 @@ fn shown(finding: Diagnostic, hold: &Hold, source: &Source, path: &Path) -> Diag
         }
     };
     finding.with_remedy(remedy)
+}
+
+/// Settings that are a copy among symlinks, and differ only in what stays on this machine.
+fn detached(comparison: &Comparison) -> Option<Diagnostic> {
+    let relative = Path::new(SETTINGS);
+    let merge = comparison.merges.get(relative).filter(|_| comparison.at(relative).is_empty())?;
+    let link = merge.link.as_ref().filter(|link| link.target.is_relative())?;
+    let message = format!(
+        "{} is a copy, and no longer a symlink, so git pull does not reach it",
+        link.path.display()
+    );
+    Some(rules::DETACHED.about(&link.path, message).help("run bob deploy after each pull"))
 }
 
 fn unused(source: &Source, comparison: &Comparison) -> Option<Diagnostic> {
@@ -164,6 +180,9 @@ fn edited(comparison: &Comparison, difference: &Difference) -> Diagnostic {
         }
         (Some(merge), Some(gap)) if merge.is_conflict() => {
             format!("differs from the source, and may be an edit ({gap})")
+        }
+        (Some(Merge { relation: Relation::Conflict { base: None }, .. }), _) => {
+            "has little in common with any version in the source".to_owned()
         }
         (Some(merge), _) if merge.is_conflict() => {
             "was changed both here and in the source, and the changes conflict".to_owned()

@@ -1,5 +1,6 @@
 //! `bob deploy`: brings the source's changes into the home, and leaves every live edit alone.
 
+mod bases;
 mod plan;
 mod save;
 
@@ -12,18 +13,20 @@ use serde::Serialize;
 
 use self::plan::DeployPlanner;
 pub use self::save::save_only;
-use super::apply::{NewBase, Transaction};
+use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::{Action, Changed, Changes};
 use crate::claude::diff::TextDiff;
 use crate::claude::settings::SETTINGS;
-use crate::dotfiles::drift::{Change, Comparison, Deployable, Difference, Hold};
-use crate::dotfiles::merge::Merge;
+use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
+use crate::dotfiles::merge::{Delta, Merge};
+use crate::dotfiles::source::Tree;
 use crate::model::path::{DocPath, PathSet, folder_of};
+use crate::model::secrets::mask_secrets;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
-use crate::system::{read, write};
+use crate::system::write;
 
 pub const SCHEMA: &str = "bob-deploy/1";
 
@@ -56,8 +59,29 @@ pub struct Applied {
     pub action: Action,
     /// The settings keys that changed; empty where the whole file did.
     pub keys: Vec<String>,
+    /// The deny and ask rules that went, because the source has removed them.
+    pub lifted_rules: Vec<String>,
     #[serde(skip)]
     pub diff: TextDiff,
+}
+
+impl Applied {
+    /// `same_file` are the differences that were mended, all of one file.
+    fn of(changed: Changed, same_file: &[&Difference], comparison: &Comparison) -> Self {
+        let Changed { path, action, diff, .. } = changed;
+        let relative = &same_file[0].relative;
+        let keys: BTreeSet<_> = same_file.iter().flat_map(|found| found.keys.clone()).collect();
+        let settings = comparison.merges.get(relative).and_then(Merge::settings);
+        let deltas = settings.into_iter().flat_map(|settings| &settings.deltas);
+        Self {
+            path: if action == Action::Link { path } else { comparison.home.join(relative).into() },
+            was: same_file[same_file.len() - 1].change,
+            action,
+            keys: keys.into_iter().collect(),
+            lifted_rules: deltas.filter_map(Delta::lifted_protection).map(mask_secrets).collect(),
+            diff,
+        }
+    }
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -123,74 +147,23 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     let graded = comparison.differences.iter().filter(|found| found.change != Change::Local);
     let (wanted, left): (Vec<_>, Vec<_>) = graded.partition(is_wanted);
 
-    let (mut changes, mut applied) = (Changes::new(dry_run), Vec::new());
+    let mut changes = Changes::new(dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
-    let mut removed = BTreeSet::new();
-    for leftover in comparison.leftovers.iter().filter(|_| !dry_run) {
-        write::sweep(folder_of(leftover));
-        removed.extend([leftover.clone(), leftover.join("any")]);
-    }
-    let mut planner = DeployPlanner::new(&comparison, tree);
-    let mut unsettled: HashSet<_> = wanted.iter().map(|found| &found.relative).collect();
-    for stage in staged(&wanted, &comparison).chunk_by(|a, b| a.0 == b.0) {
-        // New settings could name a script that did not arrive, and the old ones an orphan.
-        if stage[0].0 >= WriteOrder::Settings && changes.errors.len() > comparison.errors.len() {
-            break;
-        }
-        let (mut plan, mut owners) = (Vec::new(), Vec::<&[&Difference]>::new());
-        for &(_, same_file) in stage {
-            match planner.plan(same_file[0], overwrite.contains(&same_file[0].relative)) {
-                Ok(planned) if planned.is_empty() => drop(unsettled.remove(&same_file[0].relative)),
-                Ok(planned) => {
-                    owners.extend(planned.iter().map(|_| same_file));
-                    plan.extend(planned);
-                }
-                Err(error) => changes.fail(format!("{error:#}")),
-            }
-        }
-        let made = changes.make(transaction.as_mut(), &plan);
-        for ((change, same_file), _) in
-            plan.iter().zip(owners).zip(made).filter(|(_, is_made)| *is_made)
-        {
-            let Some(Changed { path, action, diff, .. }) = Changed::of(change) else { continue };
-            unsettled.remove(&same_file[0].relative);
-            removed.extend((action == Action::Remove).then(|| path.to_path_buf()));
-            let keys: BTreeSet<_> = same_file.iter().flat_map(|found| found.keys.clone()).collect();
-            let path = if action == Action::Link {
-                path
-            } else {
-                context.home.join(&same_file[0].relative).into()
-            };
-            applied.push(Applied {
-                path,
-                was: same_file[same_file.len() - 1].change,
-                action,
-                keys: keys.into_iter().collect(),
-                diff,
-            });
-        }
-    }
+    let mut outcome =
+        carry_out(&comparison, tree, &wanted, &overwrite, &mut changes, transaction.as_mut());
     if let Some(mut transaction) = transaction {
-        transaction.remove_emptied(removed, &context.home);
+        for leftover in &comparison.leftovers {
+            write::sweep(folder_of(leftover));
+            outcome.removed.extend([leftover.clone(), leftover.join("any")]);
+        }
+        transaction.remove_emptied(outcome.removed, &context.home);
         let is_open = |found: &&&Difference| {
             found.hold.is_some()
                 || comparison.merges.get(&found.relative).is_none_or(Merge::is_conflict)
         };
-        unsettled.extend(left.iter().filter(is_open).map(|found| &found.relative));
-        let repo = source.repo().filter(|repo| repo.unfinished().is_none());
-        if comparison.errors.is_empty() && (repo.is_some() || source.repo().is_none()) {
-            let gone = wanted.iter().map(|found| &found.relative).filter(|relative| {
-                comparison.source_of(relative).is_none() && !unsettled.contains(relative)
-            });
-            let commit = repo.and_then(|repo| repo.head(context).commit);
-            let recorded = transaction.set_bases(
-                &tree.folder,
-                commit,
-                bases(&comparison, &unsettled),
-                &gone.cloned().collect::<Vec<_>>(),
-            );
-            recorded.unwrap_or_else(|error| changes.fail(error));
-        }
+        outcome.unsettled.extend(left.iter().filter(is_open).map(|found| found.relative.as_path()));
+        bases::record(site, &comparison, &wanted, &outcome.unsettled, &mut transaction)
+            .unwrap_or_else(|error| changes.fail(format!("{error:#}")));
         changes.saved_in = transaction.finish();
     }
     let left_alone = |found: &Difference| LeftAlone {
@@ -206,28 +179,57 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
         }),
     };
     Ok(Deployment {
-        changes: applied,
+        changes: outcome.applied,
         ..Deployment::new(site, &source.root, changes, left.into_iter().map(left_alone).collect())
     })
 }
 
-/// The source's files that the home now has all of.
-fn bases(comparison: &Comparison, unsettled: &HashSet<&PathBuf>) -> Vec<NewBase> {
-    let base = |(relative, file): (&Path, &Deployable)| {
-        let content = match comparison.merges.get(relative) {
-            Some(merge) => merge.source.clone(),
-            None if read::lead_to_same(&file.path, &comparison.home.join(relative)) => return None,
-            None => read::bytes(&comparison.home.join(relative))
-                .ok()?
-                .filter(|here| read::bytes(&file.path).ok().flatten().as_ref() == Some(here))?,
-        };
-        Some(NewBase { relative: relative.to_owned(), content, kept_over: None })
-    };
-    comparison
-        .files()
-        .filter(|(relative, _)| !unsettled.contains(&relative.to_path_buf()))
-        .filter_map(base)
-        .collect()
+#[derive(Default)]
+struct DeployOutcome<'a> {
+    applied: Vec<Applied>,
+    /// The files that are still not as the source has them, by their path in the home.
+    unsettled: HashSet<&'a Path>,
+    removed: BTreeSet<PathBuf>,
+}
+
+/// Makes the `wanted` changes, stage by stage. A dry run has no `transaction`.
+fn carry_out<'a>(
+    comparison: &Comparison,
+    tree: &Tree,
+    wanted: &'a [&'a Difference],
+    overwrite: &HashSet<PathBuf>,
+    changes: &mut Changes,
+    mut transaction: Option<&mut Transaction<'_>>,
+) -> DeployOutcome<'a> {
+    let mut planner = DeployPlanner::new(comparison, tree);
+    let unsettled = wanted.iter().map(|found| found.relative.as_path()).collect();
+    let mut outcome = DeployOutcome { unsettled, ..DeployOutcome::default() };
+    for stage in staged(wanted, comparison).chunk_by(|a, b| a.0 == b.0) {
+        // New settings could name a script that did not arrive, and the old ones an orphan.
+        if stage[0].0 >= WriteOrder::Settings && changes.errors.len() > comparison.errors.len() {
+            break;
+        }
+        let (mut plan, mut owners) = (Vec::new(), Vec::<&[&Difference]>::new());
+        for &(_, same_file) in stage {
+            let relative = same_file[0].relative.as_path();
+            match planner.plan(same_file[0], overwrite.contains(relative)) {
+                Ok(planned) if planned.is_empty() => drop(outcome.unsettled.remove(relative)),
+                Ok(planned) => {
+                    owners.extend(planned.iter().map(|_| same_file));
+                    plan.extend(planned);
+                }
+                Err(error) => changes.fail(format!("{error:#}")),
+            }
+        }
+        let made = changes.make(transaction.as_deref_mut(), &plan);
+        for ((change, same_file), is_made) in plan.iter().zip(owners).zip(made) {
+            let Some(changed) = Changed::of(change).filter(|_| is_made) else { continue };
+            outcome.unsettled.remove(same_file[0].relative.as_path());
+            outcome.removed.extend((changed.action == Action::Remove).then(|| change.path.clone()));
+            outcome.applied.push(Applied::of(changed, same_file, comparison));
+        }
+    }
+    outcome
 }
 
 /// Each file's differences, by stage.

@@ -1,5 +1,6 @@
 //! `bob keep`: brings live edits, and files that are only in the home, into the source's work tree.
 
+mod objection;
 mod plan;
 
 use std::collections::BTreeSet;
@@ -9,17 +10,20 @@ use anyhow::{Context as _, Result, bail};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::objection::LeftOutReason;
 use self::plan::KeepPlanner;
-pub use self::plan::LeftOutReason;
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
-use crate::claude::RUNTIME;
+use crate::claude::settings::SETTINGS;
+use crate::claude::{RUNTIME, scripts};
 use crate::dotfiles::chezmoi;
 use crate::dotfiles::drift::{Change, Comparison};
 use crate::dotfiles::source::{Source, Tree};
+use crate::engines::diff::DiffReport;
 use crate::model::path::DocPath;
 use crate::model::shell::ShellLine;
+use crate::model::text::joined;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Site;
@@ -94,9 +98,18 @@ pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
     let comparison = site.compare(source, tree, None);
     let mut changes = Changes::new(request.dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
-    let mut planner = KeepPlanner::new(context, source, tree, &comparison, request);
-    for relative in chosen(context, &comparison, &request.paths)? {
-        planner.add(&relative).unwrap_or_else(|error| changes.fail(format!("{error:#}")));
+    let scripts = scripts_of_settings(site);
+    let mut planner = KeepPlanner::new(context, source, tree, &comparison, request, &scripts);
+    let mut chosen = chosen(context, &comparison, &request.paths)?;
+    let settings = chosen.take(Path::new(SETTINGS));
+    // Settings bring along the scripts that they run.
+    let is_only_here = |script: &&PathBuf| {
+        let is_local = |part| comparison.at(part).iter().any(|found| found.change == Change::Local);
+        script.ancestors().any(is_local) && !script.ancestors().any(|part| chosen.contains(part))
+    };
+    let needed = scripts.iter().filter(|_| settings.is_some()).filter(is_only_here);
+    for relative in chosen.iter().chain(needed).chain(&settings) {
+        planner.add(relative).unwrap_or_else(|error| changes.fail(format!("{error:#}")));
     }
     let (files, left_out) = planner.finish()?;
 
@@ -135,6 +148,44 @@ pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
     })
 }
 
+/// Says in `report` what `keep` would leave out, and suggests it only where it would do something.
+pub fn foresee(site: &Site<'_>, paths: &[PathBuf], report: &mut DiffReport) -> Result<()> {
+    if !report.has_something_to_keep() {
+        return Ok(());
+    }
+    let request = KeepRequest { paths: paths.to_vec(), dry_run: true, ..KeepRequest::default() };
+    // It refuses as a whole in the middle of a merge.
+    let Ok(keeping) = keep(site, &request) else {
+        report.next = report.next_without_keep();
+        return Ok(());
+    };
+    // The diff itself shows conflicts, and the variables that stay here.
+    let is_told = |left: &&LeftOut| {
+        left.reason != LeftOutReason::Conflict && (left.is_drift || left.keys != ["env"])
+    };
+    for left in keeping.left_out.iter().filter(is_told) {
+        let Some(file) = report.files.iter_mut().find(|file| left.path.starts_with(&*file.path))
+        else {
+            continue;
+        };
+        let below = left.path.strip_prefix(&*file.path)?.display().to_string();
+        let part = if below.is_empty() { joined(&left.keys) } else { below };
+        let separator = if part.is_empty() { "" } else { ": " };
+        file.not_kept.push(format!("{part}{separator}{}", left.reason));
+    }
+    if keeping.changes.changes.is_empty() {
+        report.next = report.next_without_keep();
+    }
+    Ok(())
+}
+
+/// By their path in the home.
+fn scripts_of_settings(site: &Site<'_>) -> BTreeSet<PathBuf> {
+    let used = scripts::in_home(&site.home).into_iter().filter(|used| used.settings_key.is_some());
+    used.filter_map(|used| Some(used.script.strip_prefix(&site.context.home).ok()?.into()))
+        .collect()
+}
+
 /// The paths in the home to keep. A deletion, and an entry that is not compared, have to be named.
 fn chosen(
     context: &Context,
@@ -169,7 +220,7 @@ fn chosen(
             .filter(|file| file.starts_with(&relative))
             .peekable();
         let is_new = in_source.peek().is_none() && !entry.is_empty();
-        let is_deleted = !read::is_present(&context.home.join(&relative));
+        let is_deleted = read::own_metadata(&context.home.join(&relative))?.is_none();
         chosen.extend(in_source.filter(|_| is_deleted).map(Path::to_owned));
         chosen.extend(
             outgoing
@@ -197,6 +248,8 @@ fn commit_line(source: &Source, tree: &Tree, changes: &Changes) -> Option<ShellL
     }
     let git = || ShellLine::new("git -C").path(root);
     let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);
-    (!paths.is_empty())
-        .then(|| ShellLine::all([add, git().syntax("commit -m 'Update the Claude Code set-up'")]))
+    // Whatever else is staged stays out of it.
+    let commit = git().syntax("commit -m 'Update the Claude Code set-up' --");
+    let commit = paths.iter().fold(commit, ShellLine::arg);
+    (!paths.is_empty()).then(|| ShellLine::all([add, commit]))
 }

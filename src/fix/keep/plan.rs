@@ -1,49 +1,26 @@
 //! The changes that keep one path of the home.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
-use schemars::JsonSchema;
-use serde::Serialize;
 
+use super::objection::{LeftOutReason, objection};
 use super::{KeepRequest, LeftOut};
-use crate::claude::secrecy::is_credential_file;
-use crate::claude::settings::{SETTINGS, fatal_flaw};
+use crate::claude::settings::SETTINGS;
 use crate::claude::{SYNCED_SKILLS, inventory};
-use crate::dotfiles::drift::{Comparison, Deployable, has_conflict_markers};
-use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};
+use crate::dotfiles::base::Bases;
+use crate::dotfiles::drift::{Comparison, Deployable};
+use crate::dotfiles::merge::{Ancestry, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::dotfiles::source::{Source, Tree};
 use crate::fix::apply::NewBase;
 use crate::model::path::UNFINISHED_PREFIX;
-use crate::model::text::{digest, has_credential};
+use crate::model::text::digest;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::json::JsonFile;
 use crate::system::{git, read};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
-#[serde(rename_all = "kebab-case")]
-pub enum LeftOutReason {
-    #[strum(to_string = "both sides changed it")]
-    Conflict,
-    #[strum(to_string = "it may hold a secret; --with-env takes it all the same")]
-    Secret,
-    #[strum(to_string = "files of this name hold credentials")]
-    Credentials,
-    #[strum(to_string = "it is empty, and the source's file is not")]
-    Emptied,
-    #[strum(to_string = "it would not load; bob doctor says why")]
-    Broken,
-    #[strum(to_string = "it has conflict markers")]
-    ConflictMarkers,
-    #[strum(to_string = "it is a symlink to somewhere else, or a repository of its own")]
-    Elsewhere,
-    #[strum(to_string = "it comes from a template or a script, which you have to edit")]
-    Generated,
-    #[strum(to_string = "git ignores it in the source")]
-    Ignored,
-}
 
 #[derive(Default)]
 pub struct KeptFile {
@@ -61,6 +38,8 @@ pub struct KeepPlanner<'a> {
     tree: &'a Tree,
     comparison: &'a Comparison,
     request: &'a KeepRequest,
+    /// Those that the home's settings run, by their path in it.
+    scripts: &'a BTreeSet<PathBuf>,
     placement: Placement<'a>,
     files: Vec<KeptFile>,
     left_out: Vec<LeftOut>,
@@ -73,6 +52,7 @@ impl<'a> KeepPlanner<'a> {
         tree: &'a Tree,
         comparison: &'a Comparison,
         request: &'a KeepRequest,
+        scripts: &'a BTreeSet<PathBuf>,
     ) -> Self {
         let placement = Placement::new(&context.home, tree);
         Self {
@@ -81,21 +61,23 @@ impl<'a> KeepPlanner<'a> {
             tree,
             comparison,
             request,
+            scripts,
             placement,
             files: Vec::new(),
             left_out: Vec::new(),
         }
     }
 
+    /// The settings come last, since they depend on which scripts are kept.
     pub fn add(&mut self, relative: &Path) -> Result<()> {
+        if relative == Path::new(SETTINGS) {
+            self.leave_ignored()?;
+        }
         let path = self.context.home.join(relative);
         match (self.comparison.source_of(relative), self.comparison.merges.get(relative)) {
             (Some(file), Some(merge)) => self.add_edit(relative, Some(file), merge)?,
-            (Some(file), None) if !read::is_present(&path) => {
-                self.files.push(KeptFile {
-                    in_source: vec![FileChange::remove(&file.path)?],
-                    ..KeptFile::default()
-                });
+            (Some(file), None) if read::own_metadata(&path)?.is_none() => {
+                self.add_deletion(relative, file)?
             }
             (Some(_), None) => self.leave(relative, LeftOutReason::Conflict, true),
             _ if self.comparison.generated.contains_key(relative) => {
@@ -117,33 +99,67 @@ impl<'a> KeepPlanner<'a> {
         });
     }
 
-    /// Why the home's `bytes` must not replace the source's `old` ones.
-    fn objection(&self, relative: &Path, old: &[u8], bytes: &[u8]) -> Option<LeftOutReason> {
-        let is_new = |has: &dyn Fn(&[u8]) -> bool| has(bytes) && !has(old);
-        let is_broken = |bytes: &[u8]| {
-            !JsonFile::from_bytes(relative, bytes.into())
-                .is_ok_and(|file| fatal_flaw(file.root()).is_none())
+    /// Removing the file would throw away a change of the source's that this machine never had.
+    fn add_deletion(&mut self, relative: &Path, file: &Deployable) -> Result<()> {
+        let removal = FileChange::remove(&file.path)?;
+        let has_changed = match Bases::of(self.context, &self.tree.folder)?.get(relative) {
+            Some(base) => removal.before.bytes().is_some_and(|bytes| digest(bytes) != base.digest),
+            None => self
+                .source
+                .repo()
+                .is_some_and(|repo| repo.uncommitted(self.context, &self.tree.folder)(&file.path)),
         };
-        let is_settings = relative == Path::new(SETTINGS);
-        let objections = [
-            (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),
-            (
-                LeftOutReason::Emptied,
-                !self.request.overwrite && is_new(&|bytes| bytes.trim_ascii().is_empty()),
-            ),
-            (
-                LeftOutReason::ConflictMarkers,
-                is_new(&|bytes| has_conflict_markers(relative, bytes)),
-            ),
-            (LeftOutReason::Broken, is_settings && is_new(&is_broken)),
-            (
-                LeftOutReason::Secret,
-                !is_settings
-                    && !self.request.with_env
-                    && is_new(&|bytes| has_credential(&String::from_utf8_lossy(bytes))),
-            ),
-        ];
-        objections.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)
+        match has_changed && !self.request.overwrite {
+            true => self.leave(relative, LeftOutReason::Conflict, true),
+            false => self.files.push(KeptFile { in_source: vec![removal], ..KeptFile::default() }),
+        }
+        Ok(())
+    }
+
+    /// Lists the settings that stay out of the source, and returns the test for them.
+    fn withhold(
+        &mut self,
+        relative: &Path,
+        settings: &SettingsMerge,
+    ) -> impl Fn(&Delta) -> bool + use<> {
+        let (with_env, home) = (self.request.with_env, &self.context.home);
+        // A hook that reaches another machine without its script can block every call there.
+        let is_lacking = |left: &&LeftOut| {
+            left.reason != LeftOutReason::Elsewhere && left.reason != LeftOutReason::Generated
+        };
+        let lacking = self
+            .left_out
+            .iter()
+            .filter(is_lacking)
+            .filter_map(|left| left.path.strip_prefix(home).ok());
+        let scripts: Vec<_> = lacking
+            .filter(|script| {
+                self.comparison.source_of(script).is_none() && self.scripts.contains(*script)
+            })
+            .map(|script| format!("/{}", script.display()))
+            .collect();
+        let reason_for = move |delta: &Delta| match delta.is_secret() && !with_env {
+            true => Some(LeftOutReason::Secret),
+            false => scripts
+                .iter()
+                .any(|script| delta.names(script))
+                .then_some(LeftOutReason::NeedsScript),
+        };
+        for reason in [LeftOutReason::Secret, LeftOutReason::NeedsScript] {
+            let is_withheld = settings.withheld(|delta| reason_for(delta) == Some(reason));
+            let keys = settings.keys(|delta| delta.is_outgoing() && is_withheld(delta));
+            let is_drift = settings.has(|delta| {
+                (delta.is_edit() || reason == LeftOutReason::NeedsScript) && is_withheld(delta)
+            });
+            let path = home.join(relative).into();
+            self.left_out.extend((!keys.is_empty()).then_some(LeftOut {
+                path,
+                keys,
+                reason,
+                is_drift,
+            }));
+        }
+        move |delta| reason_for(delta).is_some()
     }
 
     /// Without a `file`, the source does not have it yet.
@@ -153,20 +169,17 @@ impl<'a> KeepPlanner<'a> {
         file: Option<&Deployable>,
         merge: &Merge,
     ) -> Result<()> {
-        let KeepRequest { overwrite, with_env, .. } = *self.request;
+        let overwrite = self.request.overwrite;
         let (here, settings) = (merge.here.bytes().unwrap_or_default(), merge.settings());
-        let is_outgoing =
-            |delta: &Delta| !matches!(delta.origin, ChangedIn::Source | ChangedIn::Local);
         let has_nothing = settings.map_or(matches!(merge.relation, Relation::Behind), |settings| {
-            !settings.has(is_outgoing)
+            !settings.has(Delta::is_outgoing)
         });
         if has_nothing && file.is_some() {
             return Ok(());
         }
         // Settings that cannot be taken apart would bring their secrets along.
         let is_opaque = settings.is_none() && relative == Path::new(SETTINGS);
-        let objection = self
-            .objection(relative, &merge.source, here)
+        let objection = objection(self.request, relative, &merge.source, here)
             .or(is_opaque.then_some(LeftOutReason::Broken));
         if let Some(reason) =
             objection.or((merge.is_conflict() && !overwrite).then_some(LeftOutReason::Conflict))
@@ -174,28 +187,18 @@ impl<'a> KeepPlanner<'a> {
             self.leave(relative, reason, file.is_some());
             return Ok(());
         }
-        let Some(kept) = merge.kept(overwrite, with_env) else {
-            return {
-                self.leave(relative, LeftOutReason::Broken, true);
-                Ok(())
-            };
+        let must_stay = settings.map(|settings| self.withhold(relative, settings));
+        let must_stay =
+            |delta: &Delta| must_stay.as_ref().is_some_and(|must_stay| must_stay(delta));
+        let Some(kept) = merge.kept(overwrite, &must_stay) else {
+            self.leave(relative, LeftOutReason::Broken, true);
+            return Ok(());
         };
-        if let Some(settings) = settings.filter(|_| !with_env) {
-            let is_withheld = settings.withheld();
-            let keys = settings.keys(|delta| is_outgoing(delta) && is_withheld(delta));
-            let is_drift = settings.has(|delta| delta.is_edit() && is_withheld(delta));
-            let path = self.context.home.join(relative).into();
-            self.left_out.extend((!keys.is_empty()).then_some(LeftOut {
-                path,
-                keys,
-                reason: LeftOutReason::Secret,
-                is_drift,
-            }));
-        }
-        let lags = merge.has_incoming();
+        let lags = merge.has_incoming() || settings.is_none() && kept.source != here;
         // chezmoi compares bytes, so it gets the home's own.
         let is_verbatim = kept.is_whole && !lags && (self.tree.chezmoi.is_some() || file.is_none());
         let bytes = if is_verbatim { here.to_vec() } else { kept.source };
+        let uncommitted = self.source.repo().map(|_| bytes.clone());
         let in_source = match file {
             Some(file) => self.updated(file, merge, bytes)?,
             None => vec![self.created(relative, &merge.here.with_bytes(bytes))],
@@ -206,14 +209,12 @@ impl<'a> KeepPlanner<'a> {
             before: merge.here.clone(),
             after: FileState::Link(link.target),
         });
-        let kept_over = Some(file.map(|_| digest(&merge.source)).unwrap_or_default())
-            .filter(|_| !in_source.is_empty());
-        let base = NewBase { relative: relative.to_owned(), content: kept.base, kept_over };
+        let base = NewBase { relative: relative.to_owned(), content: kept.base, uncommitted };
         self.files.push(KeptFile {
+            base: (!in_source.is_empty()).then_some(base),
             in_source,
             lags: lags && in_home.is_none(),
             in_home,
-            base: Some(base),
         });
         Ok(())
     }
@@ -294,15 +295,24 @@ impl<'a> KeepPlanner<'a> {
             .map(|bytes| JsonFile::from_bytes(relative, bytes.into()));
         let mut settings =
             SettingsMerge::new(ours?, nothing?, &self.context.config.host.local_keys);
-        settings.trace(&Ancestry { known: None, versions: Vec::new(), is_whole: true });
+        settings.trace(&Ancestry {
+            known: None,
+            versions: Vec::new(),
+            is_whole: true,
+            is_deployed_by_other_means: false,
+        });
         Ok(Relation::Settings(Box::new(settings)))
     }
 
-    /// A new file that git ignores would never reach another machine.
     pub fn finish(mut self) -> Result<(Vec<KeptFile>, Vec<LeftOut>)> {
-        let Some(repo) = self.source.repo().filter(|_| !self.files.is_empty()) else {
-            return Ok((self.files, self.left_out));
-        };
+        self.leave_ignored()?;
+        self.left_out.sort_by(|a, b| a.path.cmp(&b.path));
+        Ok((self.files, self.left_out))
+    }
+
+    /// A new file that git ignores would never reach another machine.
+    fn leave_ignored(&mut self) -> Result<()> {
+        let Some(repo) = self.source.repo() else { return Ok(()) };
         let new_path = |file: &KeptFile| -> Option<PathBuf> {
             let [change] = &file.in_source[..] else { return None };
             Some(
@@ -315,6 +325,9 @@ impl<'a> KeepPlanner<'a> {
             )
         };
         let new: Vec<_> = self.files.iter().filter_map(new_path).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
         let ignored =
             repo.ignored(self.context, &new.iter().map(PathBuf::as_path).collect::<Vec<_>>())?;
         let is_ignored =
@@ -322,6 +335,6 @@ impl<'a> KeepPlanner<'a> {
         let left: Vec<_> =
             self.files.extract_if(.., is_ignored).filter_map(|file| file.base).collect();
         left.iter().for_each(|base| self.leave(&base.relative, LeftOutReason::Ignored, false));
-        Ok((self.files, self.left_out))
+        Ok(())
     }
 }

@@ -1,9 +1,16 @@
 //! Texts compared and merged line by line, as git does it.
 
-use git2::{DiffOptions, MergeFileInput, Patch};
+use git2::{DiffOptions, FileFavor, MergeFileInput, MergeFileOptions, Patch};
 
-/// Both sides' changes since `base`; `None` where they touch the same lines.
-pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+/// What a merge does where both sides changed the same lines.
+#[derive(Clone, Copy)]
+pub enum OnConflict {
+    Fail,
+    TakeOurs,
+}
+
+/// Both sides' changes since `base`.
+pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8], on_conflict: OnConflict) -> Option<Vec<u8>> {
     // git2 cannot hand over an empty result, so all three start with a line that is taken off again.
     const FIRST_LINE: &[u8] = b"\x01\n";
     if [base, ours, theirs].iter().any(|bytes| is_binary(bytes)) {
@@ -17,7 +24,12 @@ pub fn merged(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     });
     // `merge_file` does not start the library by itself; making a buffer does.
     drop(git2::Buf::new());
-    let result = git2::merge_file(&base, &ours, &theirs, None)
+    let mut options = MergeFileOptions::new();
+    options.favor(match on_conflict {
+        OnConflict::Fail => FileFavor::Normal,
+        OnConflict::TakeOurs => FileFavor::Ours,
+    });
+    let result = git2::merge_file(&base, &ours, &theirs, Some(&mut options))
         .ok()
         .filter(|result| result.is_automergeable())?;
     result.content().strip_prefix(FIRST_LINE).map(Vec::from)

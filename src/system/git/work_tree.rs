@@ -1,6 +1,7 @@
 //! Questions about the work tree. The `git` program answers them: git2 misreads sparse checkouts,
 //! split indexes and filtered files. Paths are relative to the checkout's root.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -55,6 +56,23 @@ impl Repo {
     /// The state of `within`, or of the whole checkout when that is empty.
     pub fn status(&self, context: &Context, within: &[PathBuf]) -> Result<GitStatus, RunError> {
         self.status_with(context, "--untracked-files=normal", within)
+    }
+
+    /// Whether a file below `folder` differs from HEAD. Git runs at the first question, and where it
+    /// fails, every file may.
+    pub fn uncommitted<'a>(
+        &'a self,
+        context: &'a Context,
+        folder: &'a Path,
+    ) -> impl Fn(&Path) -> bool {
+        let status = LazyCell::new(|| {
+            let within = Path::new(".").join(folder.strip_prefix(&self.root).ok()?);
+            self.status(context, &[within]).ok()
+        });
+        move |file| match (&*status, file.strip_prefix(&self.root)) {
+            (Some(status), Ok(path)) => status.dirty.iter().any(|dirty| path.starts_with(dirty)),
+            _ => true,
+        }
     }
 
     /// Every tracked file that has changed.

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::{PDF, WORK, commit_settings, deployed, guarded, rules};
-use crate::world::{SCRIPT, SKILL, World, each, ids};
+use crate::world::{GUARD, SCRIPT, SKILL, World, each, hooks, ids};
 
 const SETTINGS: &str = ".claude/settings.json";
 const LONG: &str = "---\nname: pdf\ndescription: Reads PDFs\n---\nOne.\nTwo.\nThree.\nFour.\n";
@@ -151,6 +151,8 @@ fn a_link_that_became_a_file_is_drift_and_keep_restores_it() {
     world.link(".claude/skills", "../dotfiles/claude/.claude/skills");
     world.write(SETTINGS, "{}\n");
     assert_eq!(ids(&world.bob("doctor --json").json(), "drift"), ["deploy-unlinked"]);
+    world.write_json(SETTINGS, &json!({"model": "opus"}));
+    assert!(ids(&world.bob("doctor --json").exits(0).json(), "note").contains(&"deploy-detached"));
     world.write_json(SETTINGS, &rules(&[], &["WebSearch"]));
     assert_eq!(ids(&world.bob("doctor --json").json(), "drift"), ["deploy-edited"]);
     world.bob("keep --all").exits(0);
@@ -197,4 +199,136 @@ fn a_bare_home_becomes_a_repository_that_sets_up_the_next_machine() {
         ["source-unpushed", "deploy-unused"]
     );
     assert!(!second.read(SETTINGS).contains("opus"));
+}
+
+#[test]
+fn a_machine_with_a_set_up_of_its_own_loses_nothing_and_removes_nothing() {
+    let mut world = World::new();
+    world.source("");
+    commit_settings(&world, rules(&["Bash(ls *)", "Bash(a)", "Bash(b)"], &["Bash(sudo *)"]));
+    world.write("setup/commands/go.md", "Shared.\n");
+    commit_settings(&world, rules(&["Bash(ls *)", "Bash(a)", "Bash(b)"], &[]));
+    world.remove(".claude");
+    world.write_json(SETTINGS, &rules(&["Bash(ls *)", "Bash(own)"], &["Bash(sudo *)"]));
+    world.write(".claude/commands/go.md", "Mine.\n");
+    world.bob("deploy").exits(1);
+    world.bob("keep --all").exits(1).says("commands/go.md: both sides changed it");
+    assert_eq!(world.read("setup/commands/go.md"), "Shared.\n");
+    for side in [".claude", "setup"] {
+        let settings = world.read(format!("{side}/settings.json"));
+        let parts = ["Bash(a)", "Bash(b)", "Bash(own)", "Bash(sudo *)", "guard.sh"];
+        assert!(parts.iter().all(|part| settings.contains(part)), "{settings}");
+    }
+}
+
+#[test]
+fn a_deploy_names_the_protection_that_it_lifts() {
+    let world = deployed(rules(&[], &["Read(.env)", "WebSearch"]));
+    commit_settings(&world, rules(&[], &["WebSearch"]));
+    world.bob("deploy").exits(0).says("lifted Read(.env)");
+}
+
+#[test]
+fn kept_edits_outlast_a_stash_whatever_came_between() {
+    for between in ["keep --all", "deploy", "diff"] {
+        let world = deployed(rules(&["Bash(a)"], &[]));
+        world.write(".claude/commands/new.md", WORK);
+        world.write(format!(".claude/{PDF}"), format!("{SKILL}{WORK}"));
+        world.write_json(SETTINGS, &guarded(rules(&["Bash(a)", "Bash(b)"], &[])));
+        world.bob("keep --all").exits(0);
+        world.write_json(SETTINGS, &guarded(rules(&["Bash(a)", "Bash(b)", "Bash(c)"], &[])));
+        world.bob(between);
+        world.git("setup", "stash -qu");
+        commit_settings(&world, rules(&["Bash(a)"], &["WebSearch"]));
+        world.bob("deploy").exits(1);
+        assert_eq!(
+            world.read_json(SETTINGS),
+            guarded(rules(&["Bash(a)", "Bash(b)", "Bash(c)"], &["WebSearch"]))
+        );
+        assert!(world.read(format!(".claude/{PDF}")).contains(WORK), "{between}");
+        assert_eq!(world.read(".claude/commands/new.md"), WORK);
+    }
+}
+
+#[test]
+fn credentials_of_every_usual_kind_stay_out() {
+    let world = deployed(json!({}));
+    let example = "Use a token such as ghp_example0123456789abcd.\n";
+    world.write(format!("setup/{PDF}"), format!("{SKILL}{example}"));
+    world.commit("setup");
+    world.bob("deploy").exits(0);
+    let key = format!("-----BEGIN PRIVATE KEY-----\ns3cret{}\n", "A".repeat(58));
+    for (name, text) in [
+        (PDF, &*format!("{SKILL}{example}ghp_s3cret0123456789abcdefgh\n")),
+        ("skills/pdf/deploy_key", &key),
+        ("skills/pdf/.env.staging", "A=s3cret\n"),
+        (
+            "agents/db.md",
+            "---\nname: db\nmcpServers:\n  - db:\n      env:\n        DB_PASS: s3cret\n---\n",
+        ),
+        ("skills/pdf/tell.sh", "curl https://hooks.slack.com/services/T01/B01/s3cretABCDEF\n"),
+        ("skills/pdf/.env.example", "A=\n"),
+    ] {
+        world.write(format!(".claude/{name}"), text);
+    }
+    let mut live = guarded(rules(&["Bash(PGPASSWORD=s3cret psql:*)", "Bash(ls *)"], &[]));
+    live["apiKeyHelper"] = json!("echo s3cret0123456789abcdef");
+    live["pluginConfigs"] = json!({"a@b": {"options": {"api_token": "s3cret", "region": "eu"}}});
+    world.write_json(SETTINGS, &live);
+    world.bob("keep --all").exits(1);
+    let kept = format!("{:?}", world.contents("setup"));
+    assert!(!kept.contains("s3cret"), "{kept}");
+    assert!(["Bash(ls *)", "region", ".env.example"].iter().all(|part| kept.contains(part)));
+    let diff = world.bob("diff").exits(1).says("not kept: db.md: it may hold a secret");
+    assert!(!diff.out.contains("next:") && !diff.out.contains("s3cret"), "{}", diff.out);
+}
+
+#[test]
+fn a_hook_is_kept_only_with_its_script() {
+    for (text, code) in [(SCRIPT, 0), ("#!/bin/sh\ncall ghp_s3cret0123456789abcdefgh\n", 1)] {
+        let world = deployed(json!({}));
+        world.script(".claude/hooks/new.sh", text);
+        world.write_json(SETTINGS, &hooks(&[GUARD, "~/.claude/hooks/new.sh"]));
+        world.bob("keep settings.json").exits(code);
+        assert_eq!(world.path("setup/hooks/new.sh").exists(), code == 0);
+        assert_eq!(world.read("setup/settings.json").contains("new.sh"), code == 0);
+    }
+}
+
+#[test]
+fn a_deletion_is_not_kept_over_a_change_or_for_what_cannot_be_read() {
+    let mut world = deployed(json!({}));
+    world.remove(".claude/skills/pdf");
+    world.write(format!("setup/{PDF}"), format!("{SKILL}{WORK}"));
+    world.bob("keep skills/pdf").exits(1).says("both sides changed it");
+    world.as_ordinary_user();
+    world.chmod(".claude/hooks", 0o000);
+    world.bob("keep hooks/guard.sh").exits(2);
+    world.chmod(".claude/hooks", 0o755);
+    assert!(world.path("setup/hooks/guard.sh").exists());
+    assert!(world.read(format!("setup/{PDF}")).contains(WORK));
+}
+
+#[test]
+fn winning_a_conflict_takes_back_nothing_else_of_the_sources() {
+    let world = diverged();
+    world.write(format!("setup/{PDF}"), LONG.replace("One", "First").replace("Four", "End"));
+    world.commit("setup");
+    world.bob(&format!("keep --overwrite {PDF}")).exits(0).says("bob deploy");
+    assert_eq!(
+        world.read(format!("setup/{PDF}")),
+        LONG.replace("One", "First").replace("Four", "Last")
+    );
+}
+
+#[test]
+fn settings_in_another_encoding_are_not_rewritten() {
+    let world = deployed(json!({}));
+    let mut bytes = b"{\"own\": \"caf\xe9\", ".to_vec();
+    bytes.extend(&guarded(json!({})).to_string().as_bytes()[1..]);
+    world.write(SETTINGS, &bytes);
+    commit_settings(&world, json!({"language": "en"}));
+    world.bob("deploy").exits(1).says("not saved as UTF-8");
+    world.bob("keep --all").exits(1).says("not saved as UTF-8");
+    assert_eq!(std::fs::read(world.path(SETTINGS)).unwrap(), bytes);
 }

@@ -1,0 +1,51 @@
+//! What the home and the source have in common after a deploy.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::Result;
+
+use crate::dotfiles::base::Bases;
+use crate::dotfiles::drift::{Comparison, Deployable, Difference};
+use crate::fix::apply::{NewBase, Transaction};
+use crate::project::Site;
+use crate::system::read;
+
+/// Makes the source's files the new bases, apart from the `unsettled` ones.
+pub fn record(
+    site: &Site<'_>,
+    comparison: &Comparison,
+    deployed: &[&Difference],
+    unsettled: &HashSet<&Path>,
+    transaction: &mut Transaction<'_>,
+) -> Result<()> {
+    let (context, (source, tree)) = (site.context, site.required_tree()?);
+    if !comparison.errors.is_empty()
+        || source.repo().is_some_and(|repo| repo.unfinished().is_some())
+    {
+        return Ok(());
+    }
+    let old = Bases::of(context, &tree.folder)?;
+    let is_uncommitted = source.repo().map(|repo| repo.uncommitted(context, &tree.folder));
+    let base = |(relative, file): (&Path, &Deployable)| {
+        let here = comparison.home.join(relative);
+        let content = match comparison.merges.get(relative) {
+            Some(merge) => merge.source.clone(),
+            None if read::lead_to_same(&file.path, &here) => return None,
+            None => (read::bytes(&here).ok()?)
+                .filter(|here| read::bytes(&file.path).ok().flatten().as_ref() == Some(here))?,
+        };
+        let is_still_only_kept = old.get(relative).is_some_and(|old| old.uncommitted.is_some())
+            && is_uncommitted.as_ref().is_some_and(|is_uncommitted| is_uncommitted(&file.path));
+        let uncommitted = is_still_only_kept.then(|| content.clone());
+        Some(NewBase { relative: relative.to_owned(), content, uncommitted })
+    };
+    let settled = comparison.files().filter(|(relative, _)| !unsettled.contains(relative));
+    let is_gone = |relative: &&Path| {
+        comparison.source_of(relative).is_none() && !unsettled.contains(relative)
+    };
+    let deployed = deployed.iter().map(|found| found.relative.as_path());
+    let gone: Vec<_> = deployed.filter(is_gone).map(Path::to_owned).collect();
+    let commit = source.repo().and_then(|repo| repo.head(context).commit);
+    Ok(transaction.set_bases(&tree.folder, commit, settled.filter_map(base).collect(), &gone)?)
+}

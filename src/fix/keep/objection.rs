@@ -1,0 +1,74 @@
+//! Why something of the home's must not reach the source.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::KeepRequest;
+use crate::claude::secrecy::{credentials_in, is_credential_file};
+use crate::claude::settings::{SETTINGS, fatal_flaw};
+use crate::dotfiles::drift::has_conflict_markers;
+use crate::system::json::JsonFile;
+use crate::system::read;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[serde(rename_all = "kebab-case")]
+pub enum LeftOutReason {
+    #[strum(to_string = "both sides changed it")]
+    Conflict,
+    #[strum(to_string = "it may hold a secret; --with-env takes it all the same")]
+    Secret,
+    #[strum(to_string = "files of this name hold credentials")]
+    Credentials,
+    #[strum(to_string = "it is empty, and the source's file is not")]
+    Emptied,
+    #[strum(to_string = "it would not load; bob doctor says why")]
+    Broken,
+    #[strum(to_string = "it has conflict markers")]
+    ConflictMarkers,
+    #[strum(to_string = "it is a symlink to somewhere else, or a repository of its own")]
+    Elsewhere,
+    #[strum(to_string = "it comes from a template or a script, which you have to edit")]
+    Generated,
+    #[strum(to_string = "git ignores it in the source")]
+    Ignored,
+    #[strum(to_string = "it runs a script that was left out")]
+    NeedsScript,
+    #[strum(to_string = "it, or the source's file, is not saved as UTF-8")]
+    NotUtf8,
+}
+
+/// Why the home's `bytes` must not replace the source's `old` ones.
+pub fn objection(
+    request: &KeepRequest,
+    relative: &Path,
+    old: &[u8],
+    bytes: &[u8],
+) -> Option<LeftOutReason> {
+    let is_new = |has: &dyn Fn(&[u8]) -> bool| has(bytes) && !has(old);
+    let is_broken = |bytes: &[u8]| {
+        !JsonFile::from_bytes(relative, bytes.into())
+            .is_ok_and(|file| fatal_flaw(file.root()).is_none())
+    };
+    let credentials = |bytes: &[u8]| credentials_in(relative, &read::decode(bytes.into()));
+    let is_settings = relative == Path::new(SETTINGS);
+    let objections = [
+        (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),
+        (
+            LeftOutReason::Emptied,
+            !request.overwrite && is_new(&|bytes| bytes.trim_ascii().is_empty()),
+        ),
+        (LeftOutReason::ConflictMarkers, is_new(&|bytes| has_conflict_markers(relative, bytes))),
+        (LeftOutReason::Broken, is_settings && is_new(&is_broken)),
+        (
+            LeftOutReason::NotUtf8,
+            is_settings && [old, bytes].iter().any(|it| str::from_utf8(it).is_err()),
+        ),
+        (
+            LeftOutReason::Secret,
+            !is_settings && !request.with_env && !credentials(bytes).is_subset(&credentials(old)),
+        ),
+    ];
+    objections.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)
+}

@@ -1,0 +1,231 @@
+//! Credentials in text, known by their shape.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+use std::sync::OnceLock;
+
+use regex_lite::Regex;
+
+use super::text::pattern;
+
+/// Stands for text that is not shown.
+pub const MASK: &str = "***";
+
+/// When text of a shape is taken for a credential. All of it is masked.
+#[derive(Clone, Copy)]
+enum Certainty {
+    Always,
+    /// In a setting, where nobody writes an example. Elsewhere as `IfRandom`.
+    InSettings,
+    /// Prose, code and placeholders have the shape too, but are short or have no digit.
+    IfRandom,
+    Never,
+}
+
+/// What kind of text is searched.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Writing {
+    Setting,
+    Prose,
+}
+
+struct SecretShape {
+    /// One of these is in every match. Compiling a pattern takes longer than a whole check, so only
+    /// those are compiled whose sign is seen. Without any, the sign is a long word.
+    signs: &'static [&'static str],
+    /// Its one group is the secret.
+    pattern: &'static str,
+    certainty: Certainty,
+}
+
+const LONG_WORD: usize = 32;
+const SECRET_NAMES: &[&str] = &["token", "secret", "pass", "key", "signature"];
+
+macro_rules! after_a_secret_name {
+    ($before:literal, $between:literal) => {
+        concat!(
+            $before,
+            r"(?:(?i:token|secret|passw(?:or)?d|(?:api|access|private)[_-]?key|signature)\w*|_KEY|_PASS)",
+            $between,
+            r#"("[^"\n]+"|'[^'\n]+'|[^\s&-](?:[^\s&]*[^\s&)])?|-[^\s&]{8,})"#
+        )
+    };
+}
+
+#[rustfmt::skip]
+const SHAPES: [SecretShape; 15] = {
+    use Certainty::{Always, IfRandom, InSettings, Never};
+    const fn shape(
+        signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
+    ) -> SecretShape {
+        SecretShape { signs, pattern, certainty }
+    }
+    [
+        shape(&["@"], InSettings, r"://[^/\s:]*:([^/\s]+)@"),
+        shape(&["@"], IfRandom, r"://([^/\s]+)@"),
+        shape(&["bearer", "basic"], IfRandom, r"(?i)\b(?:bearer|basic)\s+([\w.~+/=-]{8,})"),
+        shape(SECRET_NAMES, InSettings, after_a_secret_name!("", "=")),
+        shape(SECRET_NAMES, IfRandom, after_a_secret_name!("", r#"\\?["']?\s*[=:]\s*"#)),
+        shape(SECRET_NAMES, InSettings, r#"(?i)\s--?[\w-]*(?:token|secret|password|api-?key) +("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s)]*)"#),
+        shape(&["curl"], InSettings, r#"\bcurl\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]*:([^\s"')]+)"#),
+        shape(&["mysql", "mariadb"], InSettings, r#"\b(?:mysql|mariadb)[\w-]*\s(?:[^|;&\n]*?\s)?-p("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
+        shape(&["sshpass", "redis-cli"], InSettings, r#"\b(?:sshpass\s+-p\s*|redis-cli\b[^|;&\n]*?\s-a\s+)("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
+        shape(&["hook", "telegram"], IfRandom, r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.webhook\.office\.com/|api\.telegram\.org/bot)([\w:@/-]+)"),
+        shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "k_live_", "glpat-", "sk-", "xox", "tskey-", "akia", "asia", "aiza"], IfRandom, r"\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|tskey-|AKIA|ASIA|AIza)[\w-]{8,})"),
+        shape(&["eyj"], IfRandom, r"\b(eyJ[\w-]{8,}\.[\w.-]+)"),
+        shape(&["private key"], Always, r"PRIVATE KEY[A-Z ]*-----(?:\s|\\n)*([A-Za-z0-9+/]{32,})"),
+        shape(&[], Never, r"^\s*([A-Za-z0-9+/]{64,76})$"),
+        shape(&[], Never, r"(?:^|[^\w/.-])([\w+-]{32,})"),
+    ]
+};
+
+/// Values that are settings of their own, whatever they are called: `CHECK_SECRETS=1`, `--token *`.
+const NO_SECRETS: [&str; 10] = ["0", "1", "true", "false", "yes", "no", "on", "off", "*", ""];
+
+/// Where `text` has something of a secret's shape.
+fn matches(text: &str) -> Vec<(Range<usize>, Certainty)> {
+    static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
+    let lower = text.to_ascii_lowercase();
+    let is_word_char = |c: char| c.is_ascii_alphanumeric() || "_+-".contains(c);
+    let is_base64 = |c: char| c.is_ascii_alphanumeric() || "+/".contains(c);
+    let has_long_word = text.split(|c| !is_word_char(c)).any(|word| word.len() >= LONG_WORD)
+        || text.len() >= 2 * LONG_WORD && text.trim_start().chars().all(is_base64);
+    let may_match = |shape: &SecretShape| match shape.signs {
+        [] => has_long_word,
+        signs => signs.iter().any(|sign| lower.contains(sign)),
+    };
+    let is_secret = |value: &str| {
+        let value = value.trim_matches(['"', '\'', ',', ';']);
+        !NO_SECRETS.iter().any(|plain| plain.eq_ignore_ascii_case(value))
+    };
+    let mut found = Vec::new();
+    for (shape, compiled) in SHAPES.iter().zip(&COMPILED).filter(|(shape, _)| may_match(shape)) {
+        let all = compiled.get_or_init(|| pattern(shape.pattern)).captures_iter(text);
+        let secrets = all.filter_map(|groups| groups.get(1)).filter(|at| is_secret(at.as_str()));
+        found.extend(secrets.map(|secret| (secret.range(), shape.certainty)));
+    }
+    found
+}
+
+/// `text` with everything that looks like a credential replaced by `***`.
+pub fn mask_secrets(text: &str) -> String {
+    let mut found = matches(text);
+    found.sort_by_key(|(range, _)| range.start);
+    let (mut masked, mut end) = (String::new(), 0);
+    for (range, _) in found {
+        if range.start >= end {
+            masked.extend([&text[end..range.start], MASK]);
+        }
+        end = end.max(range.end);
+    }
+    masked + &text[end..]
+}
+
+/// What in `text` is very probably a credential, and not only a long name or an example.
+pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
+    let is_literal = |value: &str| {
+        value.starts_with(char::is_alphanumeric) && !value.contains(['$', '*', '|', '\\'])
+    };
+    let credential = |(range, certainty): (Range<usize>, Certainty)| {
+        let value = text[range].trim_end_matches(":*").trim_matches(['"', '\'', '\\', ',', ';']);
+        let is_one = match certainty {
+            Certainty::Always => true,
+            Certainty::InSettings if writing == Writing::Setting => is_literal(value),
+            Certainty::InSettings | Certainty::IfRandom => is_random(value),
+            Certainty::Never => false,
+        };
+        is_one.then_some(value)
+    };
+    matches(text).into_iter().filter_map(credential).collect()
+}
+
+/// Whether `word` looks generated.
+pub fn is_random(word: &str) -> bool {
+    word.len() >= 16
+        && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=.:~@".contains(c))
+        && word.contains(|c: char| c.is_ascii_digit())
+        && word.contains(|c: char| c.is_ascii_alphabetic())
+}
+
+/// A URL's scheme and host. Its user, path and query can each be a credential.
+pub fn mask_url(url: &str) -> String {
+    let Some((scheme, rest)) = url.split_once("://") else { return MASK.to_owned() };
+    let rest = rest.rsplit_once('@').map_or(rest, |(_, host)| host);
+    match rest.split_once(['/', '?', '#', ' ']) {
+        Some((host, more)) if !more.is_empty() => format!("{scheme}://{host}/{MASK}"),
+        _ => format!("{scheme}://{rest}"),
+    }
+}
+
+/// The first word of text that may be a whole command line.
+pub fn mask_command(command: &str) -> String {
+    let command = command.trim_start();
+    let end = command.find(|c: char| c.is_whitespace() || ";|<>".contains(c));
+    let (word, rest) = command.split_at(end.unwrap_or(command.len()));
+    let word = match word.split_once('=') {
+        _ if word.contains("://") => mask_url(word),
+        Some((name, _)) => format!("{name}={MASK}"),
+        None => mask_secrets(word),
+    };
+    if rest.trim().is_empty() { word } else { format!("{word} {MASK}") }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const IN_SETTINGS: [&str; 10] = [
+        "fatal: https://me:s3cret@example.invalid/x.git",
+        "CLOUDFLARE_API_TOKEN=s3cret was refused",
+        "Bash(PGPASSWORD=s3cret psql:*)",
+        "DB_PASS='my s3cret phrase' run",
+        "curl -s -u me:s3cret https://x.test",
+        "deploy --token s3cret",
+        "login --password 'a s3cret'",
+        "Bash(mysql -u root -ps3cret:*)",
+        "sshpass -p s3cret ssh a",
+        "redis-cli -h a -a s3cret ping",
+    ];
+    const ANYWHERE: [&str; 6] = [
+        "Authorization: Bearer s3cret-s3cret-s3cret",
+        "bad token ghp_s3cretABCDEFGH",
+        "{'api_key': 's3cretABCDEFGHIJKL'}",
+        "curl -H \"X-API-Key: s3cretABCDEFGHIJKL\"",
+        "curl https://hooks.slack.com/services/T0/B0/s3cretABCDEFGHIJKL",
+        "-----BEGIN RSA PRIVATE KEY-----\ns3cretAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA",
+    ];
+
+    #[test]
+    fn credentials_are_masked() {
+        let pem_line = format!("s3cret/{}", "AAAAAAA/".repeat(8));
+        let vague = ["key s3cret0123456789abcdef0123456789abcdef", "password: s3cret", &pem_line];
+        for text in IN_SETTINGS.iter().chain(&ANYWHERE).chain(&vague) {
+            assert!(!mask_secrets(text).contains("s3cret"), "{text}");
+        }
+    }
+
+    #[test]
+    fn a_short_value_is_a_credential_only_in_a_setting() {
+        let has = |text, writing| !credentials(text, writing).is_empty();
+        for text in IN_SETTINGS {
+            assert!(has(text, Writing::Setting) && !has(text, Writing::Prose), "{text}");
+        }
+        ANYWHERE.iter().for_each(|text| assert!(has(text, Writing::Prose), "{text}"));
+        for text in ["TOKEN=$MINE run", "grep -E 'password=|secret='", "ssh://git@x.test/a"] {
+            assert!(!has(text, Writing::Setting), "{text}");
+        }
+    }
+
+    #[test]
+    fn ordinary_text_is_left_alone() {
+        for text in [
+            "Set CLOUDFLARE_API_TOKEN",
+            "/srv/a-folder-with-quite-a-long-name-indeed/x",
+            "CHECK_SECRETS=1 SCAN_TOKENS=\"false\"",
+            "Bash(gh auth login --with-token *)",
+            "docker run -u 1000:1000 mysql; mkdir -pv a",
+        ] {
+            assert_eq!(mask_secrets(text), text);
+        }
+    }
+}
