@@ -1,6 +1,7 @@
 //! What an earlier release stored still opens whole. The samples are never regenerated.
 
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 
 use crate::world::{GUARD, SCRIPT, World, each, hooks, section};
 
@@ -59,4 +60,37 @@ fn a_ritual_history() {
         each(&world.bob("ritual due --json").exits(0).json()["rituals"], "last_run"),
         ["2026-06-30T06:00:00.000Z"]
     );
+}
+
+/// The sample is of two deploys and a keep.
+#[test]
+fn a_journal_with_its_bases_and_copies() {
+    const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/samples/state");
+    let mut world = World::new();
+    let user = world.abs("").trim_end_matches('/').to_owned();
+    let [was, is] = ["/home/dev", &user].map(|user| {
+        let digest = Sha256::digest(format!("{user}/.claude"));
+        digest[..6].iter().map(|byte| format!("{byte:02x}")).collect::<String>()
+    });
+    let files = walkdir::WalkDir::new(SAMPLE).into_iter().map(Result::unwrap);
+    for file in files.filter(|entry| entry.file_type().is_file()) {
+        let name = file.path().to_str().unwrap().replace(SAMPLE, ".local/state/bob");
+        let text = std::fs::read_to_string(file.path()).unwrap();
+        let moved = text.replace("\"/home/dev", &format!("\"{user}")).replace(&was, &is);
+        world.write(name.replace(&was, &is), moved);
+    }
+    world.set("BOB_SOURCE", world.path("setup"));
+    for side in ["setup", ".claude"] {
+        world.write(format!("{side}/settings.json"), "{\"language\": \"fr\"}\n");
+        world.write(format!("{side}/commands/go.md"), "Go on.\n");
+    }
+    let runs = world.bob("undo --list --json").exits(0).json();
+    assert_eq!(each(&runs["entries"], "command"), ["keep", "deploy", "deploy"]);
+    world.bob("undo").exits(0);
+    world.bob("undo").exits(0);
+    assert_eq!(world.read("setup/commands/go.md"), "Go.\n");
+    assert_eq!(world.read_json(".claude/settings.json"), json!({"language": "en"}));
+    // There is no history here, so only the bases can say which side changed.
+    let diff = world.bob("diff --json").exits(1).json();
+    assert_eq!(each(&diff["files"], "status"), ["changed-here", "changed-in-source"]);
 }
