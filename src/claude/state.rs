@@ -2,10 +2,12 @@
 //! the parts that a session needs are parsed. No part of it is ever quoted.
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use crate::diagnostic::{SourceFile, Span};
@@ -15,6 +17,7 @@ use crate::system::read::{self, FileError};
 
 pub const STATE_FILE: &str = ".claude.json";
 
+type RawMembers<'a> = BTreeMap<String, &'a RawValue>;
 type Parts = BTreeMap<String, Range<usize>>;
 
 #[derive(Debug)]
@@ -33,17 +36,15 @@ impl StateFile {
     /// An absent or blank file is an empty one.
     pub fn read(path: &Path) -> Result<Self, FileError> {
         let text = read::text(path)?.unwrap_or_default();
-        let top_level = match text.trim_start() {
-            "" => Parts::new(),
-            _ => parts(path, &text, 0..text.len())?,
+        let TopLevel { others, projects } = match text.trim_start() {
+            "" => TopLevel::default(),
+            // A `projects` that is no object lists nothing, and is no fault.
+            _ => json::skim(path, &text).or_else(|_| {
+                json::skim(path, &text).map(|others| TopLevel { others, ..TopLevel::default() })
+            })?,
         };
-        let projects =
-            top_level.get("projects").and_then(|part| parts(path, &text, part.clone()).ok());
-        Ok(Self {
-            source: SourceFile::new(path, text, None),
-            top_level,
-            projects: projects.unwrap_or_default(),
-        })
+        let [top_level, projects] = [others, projects].map(|members| places(&text, members));
+        Ok(Self { source: SourceFile::new(path, text, None), top_level, projects })
     }
 
     /// The folders that Claude Code has been started in.
@@ -66,7 +67,8 @@ impl StateFile {
     /// A value in what is remembered about `folder`.
     pub fn project_value(&self, folder: &Path, key: &str) -> Option<JsonFile> {
         let project = self.projects.get(folder.to_str()?)?;
-        self.parse(parts(&self.source.path, &self.source.text, project.clone()).ok()?.get(key)?)
+        let SourceFile { path, text, .. } = &*self.source;
+        self.parse(places(text, json::skim(path, &text[project.clone()]).ok()?).get(key)?)
     }
 
     fn parse(&self, part: &Range<usize>) -> Option<JsonFile> {
@@ -74,12 +76,42 @@ impl StateFile {
     }
 }
 
-/// Where each member of the object at `object` stands in `text`.
-fn parts(path: &Path, text: &str, object: Range<usize>) -> Result<Parts, FileError> {
-    let members: BTreeMap<String, &RawValue> = json::skim(path, &text[object])?;
+/// Where each of the `members`, which were read from `text`, stands in it.
+fn places(text: &str, members: RawMembers<'_>) -> Parts {
     let place = |value: &str| {
         let start = value.as_ptr().addr() - text.as_ptr().addr();
         start..start + value.len()
     };
-    Ok(members.into_iter().map(|(key, value)| (key, place(value.get()))).collect())
+    members.into_iter().map(|(key, value)| (key, place(value.get()))).collect()
+}
+
+/// `projects` is nearly all of the file, so it is taken apart in the same pass.
+#[derive(Default)]
+struct TopLevel<'a> {
+    projects: RawMembers<'a>,
+    others: RawMembers<'a>,
+}
+
+impl<'a> Deserialize<'a> for TopLevel<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for TopLevel<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut members: M) -> Result<Self, M::Error> {
+        while let Some(key) = members.next_key::<String>()? {
+            match key.as_str() {
+                "projects" => self.projects = members.next_value()?,
+                _ => drop(self.others.insert(key, members.next_value()?)),
+            }
+        }
+        Ok(self)
+    }
 }

@@ -1,11 +1,14 @@
 //! The result of checking a session.
 
+use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
-use std::sync::{Mutex, OnceLock};
+use std::ffi::OsString;
+use std::path::Path;
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::diagnostic::{Diagnostic, HostSection};
 use crate::system::process::RunError;
-use crate::system::read::FileError;
+use crate::system::read::{self, FileError};
 
 /// Who started `bob`, which decides what its `PATH` is worth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -42,9 +45,23 @@ pub struct Checks {
     /// The fixes that could not be proved.
     pub refusals: OnceLock<HashSet<String>>,
     pub syntax: Mutex<SyntaxAnswers>,
+    scripts: Mutex<HashMap<OsString, Arc<[u8]>>>,
 }
 
 impl Checks {
+    /// The script at `path`, which is read once however many hooks and sessions run it.
+    pub fn script(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+        /// More of a file than this is data.
+        const LONGEST_SCRIPT: usize = 256 * 1024;
+        let mut scripts = self.scripts.lock().unwrap_or_else(PoisonError::into_inner);
+        Ok(Arc::clone(match scripts.entry(path.into()) {
+            Entry::Occupied(known) => known.into_mut(),
+            Entry::Vacant(new) => {
+                new.insert(read::head(path, LONGEST_SCRIPT)?.unwrap_or_default().into())
+            }
+        }))
+    }
+
     pub fn host(&self, depth: Depth) -> &OnceLock<Checked> {
         &self.host[depth as usize]
     }

@@ -144,6 +144,8 @@ impl Site<'_> {
             Ok(state) => candidates.extend(state.project_paths().map(Path::to_owned)),
             Err(error) => problems.push(error.clone()),
         }
+        // Claude Code remembers every folder that has been deleted since.
+        candidates.retain(|root| presence::of(root).may_be_there());
         problems.extend(
             candidates.iter().filter_map(|root| read::metadata(&root.join(CLAUDE_FOLDER)).err()),
         );

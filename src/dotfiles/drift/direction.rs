@@ -127,6 +127,9 @@ fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], unsettled: &Unsettled
         !known.contains_key(relative) && !is_old(past, relative, merge)
     });
     let to_guess: BTreeSet<_> = to_guess.map(|(relative, _)| *relative).collect();
+    for (relative, merge) in merges.iter().filter(|(relative, _)| is_json(relative)) {
+        past.learn(relative, &merge.source);
+    }
     past.load(sides, &to_guess);
     for (relative, merge) in merges {
         let (known, is_whole) = (known.remove(relative), past.gap.is_none());

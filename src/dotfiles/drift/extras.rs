@@ -1,5 +1,6 @@
 //! Looks for what only the home has. It enters only folders that the source has too.
 
+use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use super::Sides;
@@ -23,29 +24,40 @@ pub fn in_home(
 ) -> Vec<Result<HomeOnly, FileError>> {
     let is_open = |relative: &PathBuf| !known.has_file(relative) && !sides.is_excluded(relative);
     let home = &sides.context.home;
-    let present = entries.iter().filter(|&at| read::is_present(&home.join(at))).cloned();
-    parallel::walk(present.filter(is_open).collect(), |relative| {
-        let path = home.join(relative);
-        if is_unfinished(relative) {
-            return Visit::Found(Ok(HomeOnly::Leftover(path)));
-        }
-        // A dead link is the `links` section's finding, and a link into the checkout travels with it.
-        let checkout = sides.repo.map_or(&sides.tree.folder, |repo| &repo.root);
+    let checkout = sides.repo.map_or(&sides.tree.folder, |repo| &repo.root);
+    // A dead link is the `links` section's finding, and a link into the checkout travels with it.
+    let is_followed = |link: &PathBuf| {
+        let path = home.join(link);
         let leads_into_checkout = || {
-            read::lead_to_same(&path, &sides.tree.folder.join(relative))
+            read::lead_to_same(&path, &sides.tree.folder.join(link))
                 || read::real_path(&path).starts_with(checkout)
                     && !read::real_path(home).starts_with(checkout)
         };
-        if path.is_symlink() && (presence::of(&path).is_surely_absent() || leads_into_checkout()) {
-            return Visit::Enter(Vec::new());
+        is_unfinished(link) || presence::of(&path).may_be_there() && !leads_into_checkout()
+    };
+    let is_visited = |relative: &PathBuf, is_link: bool| {
+        is_open(relative) && (!is_link || is_followed(relative))
+    };
+    let present = entries.iter().filter(|relative| {
+        let found = read::own_metadata(&home.join(relative)).ok().flatten();
+        found.is_some_and(|found| is_visited(relative, found.is_symlink()))
+    });
+    parallel::walk(present.cloned().collect(), |relative| {
+        let path = home.join(relative);
+        if is_unfinished(relative) {
+            return Visit::Found(Ok(HomeOnly::Leftover(path)));
         }
         if !known.has_folder(relative) {
             return Visit::Found(Ok(HomeOnly::Extra(relative.clone())));
         }
         match read::unsorted_entries(&path) {
             Ok(entries) => {
-                let children = entries.iter().map(|entry| relative.join(entry.file_name()));
-                Visit::Enter(children.filter(is_open).collect())
+                let child = |entry: &DirEntry| {
+                    let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
+                    Some(relative.join(entry.file_name()))
+                        .filter(|child| is_visited(child, is_link))
+                };
+                Visit::Enter(entries.iter().filter_map(child).collect())
             }
             Err(error) => Visit::Found(Err(error)),
         }

@@ -60,6 +60,15 @@ impl Past {
         self.versions.remove(relative);
     }
 
+    /// Git need not be asked for a version of `relative` that has these `bytes`.
+    pub fn learn(&mut self, relative: &Path, bytes: &[u8]) {
+        let (hashed, mut blobs) =
+            (Hashed::new(bytes), self.versions.get(relative).into_iter().flatten());
+        self.contents.extend(
+            blobs.find(|blob| blob.names(&hashed)).map(|blob| (blob.clone(), bytes.into())),
+        );
+    }
+
     /// Reads every version of JSON files, and the newest of the `texts`, with one run of git.
     pub fn load(&mut self, sides: &Sides<'_>, texts: &BTreeSet<&Path>) {
         let wanted = self.versions.iter().flat_map(|(relative, blobs)| {
@@ -67,8 +76,10 @@ impl Past {
             blobs.iter().take(if is_json(relative) { usize::MAX } else { most })
         });
         let Some(repo) = sides.repo else { return };
-        let (contents, gap) = repo.contents(sides.context, &wanted.collect::<Vec<_>>());
-        (self.contents, self.gap) = (contents, gap.or(self.gap.take()));
+        let unread: Vec<_> = wanted.filter(|blob| !self.contents.contains_key(blob)).collect();
+        let (contents, gap) = repo.contents(sides.context, &unread);
+        self.contents.extend(contents);
+        self.gap = gap.or(self.gap.take());
     }
 
     /// Those that were loaded, newest first.

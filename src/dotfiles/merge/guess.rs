@@ -1,6 +1,8 @@
 //! The version of the source's settings from which one key of the home's descends. Keys can lag one
 //! by one.
 
+use std::cell::LazyCell;
+
 use serde_json::Value;
 
 use super::Ancestry;
@@ -8,7 +10,11 @@ use super::leaves::{Address, Leaves, Segment, differing, is_same};
 
 /// The newest version in which `key` is just as it is `here`.
 pub fn exact<'a>(here: &Value, key: &str, ancestry: &'a Ancestry<Value>) -> Option<&'a Value> {
-    ancestry.versions.iter().find(|version| distance(here, version, key) == 0)
+    let ours = LazyCell::new(|| Leaves::of(here, key));
+    ancestry
+        .versions
+        .iter()
+        .find(|version| differing(&ours, &Leaves::of(version, key)).next().is_none())
 }
 
 /// `None` where the two were written apart, as on a machine that had settings of its own.

@@ -149,6 +149,17 @@ impl SettingsMerge {
             if deltas[0].origin == ChangedIn::Local {
                 continue;
             }
+            let has_had_it = |version: &Value| version.get(&key).is_some();
+            if !ancestry
+                .versions
+                .iter()
+                .chain(&ancestry.known)
+                .chain([self.source.value()])
+                .any(has_had_it)
+            {
+                deltas.iter_mut().for_each(|delta| delta.origin = ChangedIn::OnlyHere);
+                continue;
+            }
             let exact = guess::exact(self.here.value(), &key, ancestry);
             let base = exact.or(ancestry.known.as_ref());
             let is_guess = base.is_none();

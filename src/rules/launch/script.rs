@@ -37,9 +37,10 @@ impl Inspector<'_> {
                 false,
             ));
         }
-        let start = read::head(path, FIRST_LINE_BYTES)?.unwrap_or_default();
-        let Some(line) = shebang(&start) else {
-            found.extend(self.without_shebang(path, &start, need));
+        let bytes = self.site.checks.script(path)?;
+        let start = &bytes[..bytes.len().min(FIRST_LINE_BYTES)];
+        let Some(line) = shebang(start) else {
+            found.extend(self.without_shebang(path, start, need));
             return Ok(found);
         };
         if line.ends_with('\r') {
@@ -59,7 +60,7 @@ impl Inspector<'_> {
         by: &Interpreter,
         need: &Need,
     ) -> Result<Vec<Obstacle>, FileError> {
-        if read::head(path, LFS_POINTER.len())?.is_some_and(|start| start == LFS_POINTER) {
+        if self.site.checks.script(path)?.starts_with(LFS_POINTER) {
             return Ok(self.without_shebang(path, LFS_POINTER, need).into_iter().collect());
         }
         Ok(if by.is_shell() {

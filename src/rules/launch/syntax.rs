@@ -22,7 +22,6 @@ const BASH_SYNTAX: [&str; 6] = ["<<<", "<(", ">(", "=(", "function ", "(("];
 const BASH_WORDS: [&str; 2] = ["pipefail", "source"];
 /// Words that come in pairs.
 const BLOCKS: [(&str, &str); 3] = [("if", "fi"), ("case", "esac"), ("do", "done")];
-const LONGEST_SCRIPT: usize = 256 * 1024;
 
 pub fn shell_is_dash() -> bool {
     read::real_path(Path::new(SHELL)).ends_with("dash")
@@ -90,7 +89,7 @@ impl Inspector<'_> {
         shell: &str,
         need: &Need,
     ) -> Result<Option<Obstacle>, FileError> {
-        let bytes = read::head(path, LONGEST_SCRIPT)?.unwrap_or_default();
+        let bytes = self.site.checks.script(path)?;
         let text = String::from_utf8_lossy(&bytes);
         // These change how, or by whom, the rest of the file is read.
         if text.contains("extglob") || text.contains("exec ") || text.contains('\0') {
