@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::output::Output;
 use crate::engines::lint::{LintReport, lint};
 use crate::fix::accept::accept;
+use crate::model::ci_log;
 use crate::model::verdict::Verdict;
 use crate::project::roots::real_folder;
 use crate::render::lint::{self as render, github, sarif};
@@ -60,11 +61,11 @@ pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
         LintFormat::Text => {
             render::text(&mut page, &report);
             accepted.into_iter().for_each(|faults| render::accepted(&mut page, faults));
-            output.text(&github::defused(&output.coloured_as_chosen(&page)))
+            output.text(&ci_log::defused(&output.coloured_as_chosen(&page)))
         }
-        LintFormat::Json => output.json(&report),
+        LintFormat::Json => output.json_for_log(&report),
         LintFormat::Github => output.text(&github::annotations(&report, is_verbose)),
-        LintFormat::Sarif => output.json(&sarif::log(&report, is_verbose)),
+        LintFormat::Sarif => output.json_for_log(&sarif::log(&report, is_verbose)),
     }?;
     Ok(report.verdict)
 }

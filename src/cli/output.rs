@@ -10,6 +10,7 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::adapters::Section;
+use crate::model::ci_log;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::render::page::{Page, Tone};
@@ -127,6 +128,13 @@ impl Output {
         })
     }
 
+    /// As `json`, for a document that a CI log may show.
+    pub fn json_for_log(&self, document: &impl Serialize) -> Result<()> {
+        let line = serde_json::to_string(document)?;
+        let json = if self.is_terminal { json::indented(&line) } else { line };
+        self.text(&(ci_log::defused_json(&json) + "\n"))
+    }
+
     /// Prints text that is already safe, as it is.
     pub fn text(&self, text: &str) -> Result<()> {
         self.write(|stdout| stdout.write_all(text.as_bytes()))
@@ -165,6 +173,7 @@ impl Output {
 
     fn complain(&self, tone: Tone, label: &str, message: &str) {
         let mut page = self.page();
+        let message = ci_log::defused(message);
         let mut lines = message.lines();
         page.line(0, tone.text(label).plain(" ").plain(lines.next().unwrap_or_default()));
         lines.for_each(|line| page.line(2, line));

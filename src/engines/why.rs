@@ -19,7 +19,7 @@ use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::{LayerKind, Place, Session};
 use crate::model::path::{DocPath, by_spelling};
-use crate::model::text::{mask_secrets, near_miss};
+use crate::model::text::mask_secrets;
 use crate::project::Site;
 use crate::rules::hooks::blocks_by_failing;
 use crate::rules::permissions::defect;
@@ -38,8 +38,11 @@ pub struct Why {
     pub rule: Option<CitedRule>,
     /// Rules that look as if they should match, and do not.
     pub near_misses: Vec<NearMiss>,
-    /// The PreToolUse hooks that select the call. Each runs first, and may decide otherwise.
+    /// The PreToolUse hooks that select the call. Each runs first, and may decide otherwise, but none lifts a deny rule.
     pub hooks: Vec<SelectedHook>,
+    /// No hook's answer lets this call through. One can still lift the denial of `dontAsk`.
+    #[serde(skip)]
+    pub is_final: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -102,6 +105,8 @@ pub fn explain(site: &Site<'_>, text: &str, mode: Option<PermissionMode>) -> Res
             (Ruling::Deny, format!("a hook fails with exit code 2, which blocks: {cause}"))
         }),
     };
+    let is_by_rule = decision.rule.is_some_and(|rule| rule.behavior == Behavior::Deny);
+    let is_final = verdict == Ruling::Deny && (is_by_rule || blocked().is_some());
     let selected = |hook: &&Hook| SelectedHook {
         event: hook.event.name,
         program: hook.program(),
@@ -116,6 +121,7 @@ pub fn explain(site: &Site<'_>, text: &str, mode: Option<PermissionMode>) -> Res
         rule: decision.rule.filter(|_| verdict == decision.ruling).map(CitedRule::from),
         near_misses: near_misses(&policy, &call, verdict),
         hooks: hooks.iter().map(selected).collect(),
+        is_final,
     })
 }
 
@@ -131,7 +137,7 @@ fn parse(context: &Context, text: &str) -> Result<Call> {
     };
     let tool = tools::canonical(tool);
     if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
-        match near_miss(tool, tools::names()) {
+        match tools::meant_by(tool) {
             Some(known) => bail!("no tool is called {tool}\nThe nearest is {known}."),
             None if !tool.starts_with(char::is_uppercase) || tool.contains(' ') => {
                 bail!("that is not a tool call\n{FORMS}")

@@ -9,7 +9,8 @@ use super::apply::Transaction;
 use super::journal::WritingCommand;
 use crate::engines::lint::{LintReport, lint};
 use crate::model::text::printable;
-use crate::rules::team::{Signature, TEAM_FILE, TeamIgnores};
+use crate::rules::signature::{Signature, Signer};
+use crate::rules::team::{TEAM_FILE, TeamIgnores};
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::git::Repo;
@@ -32,7 +33,8 @@ pub fn accept(context: &Context, folder: Option<&Path>) -> Result<(usize, LintRe
 
 fn faults(report: &LintReport) -> Vec<Signature> {
     let faults = report.ungrouped.iter().filter(|finding| finding.is_drift());
-    faults.filter_map(|fault| Signature::of(&report.root, &fault.diagnostic)).collect()
+    let mut signer = Signer::new(&report.root);
+    faults.filter_map(|fault| signer.sign(&fault.diagnostic)).collect()
 }
 
 fn add_entries(
@@ -50,7 +52,7 @@ fn add_entries(
     let before = FileState::read(&path)?;
     let mut text = before.bytes().map_or(HEADER.to_owned(), |bytes| read::decode(bytes.into()));
     let mut added = String::from(if text.ends_with('\n') { "" } else { "\n" });
-    for Signature { id, path, message, fingerprint } in &faults {
+    for Signature { id, path, message, fingerprint, .. } in &faults {
         let path = serde_json::Value::from(path.to_string_lossy());
         let message = printable(message);
         write!(

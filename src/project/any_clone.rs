@@ -1,6 +1,7 @@
 //! A machine of which nothing is known but that it has a clone of one repository.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
@@ -82,8 +83,12 @@ impl PersonalHomes {
     }
 
     pub fn named_in<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let homes = self.0.captures_iter(text).filter_map(|found| found.get(1));
-        homes.map(|home| home.as_str()).find(|home| !COMMON_HOMES.contains(home))
+        self.find_in(text).map(|home| &text[home])
+    }
+
+    pub fn find_in(&self, text: &str) -> Option<Range<usize>> {
+        let mut homes = self.0.captures_iter(text).filter_map(|found| found.get(1));
+        homes.find(|home| !COMMON_HOMES.contains(&home.as_str())).map(|home| home.range())
     }
 }
 

@@ -5,6 +5,8 @@ use std::path::Path;
 use super::page::{Page, Tone};
 use crate::claude::facts::VERSION;
 use crate::diagnostic::{Fixture, Rule};
+use crate::rules::signature::is_for_teams;
+use crate::rules::team::{self, TEAM_FILE};
 
 pub fn list(page: &mut Page, rules: &[&Rule]) {
     let width = rules.iter().map(|rule| rule.id.len()).max().unwrap_or_default() + 2;
@@ -70,6 +72,13 @@ pub fn rule(page: &mut Page, rule: &Rule, config: &Path) {
         "reason = \"why\"  # optional",
     ] {
         page.line(2, Tone::Code.text(line));
+    }
+    if is_for_teams(rule) && ![&team::INVALID, &team::UNUSED].contains(&rule) {
+        page.wrap(
+            0,
+            0,
+            format!("For a whole team, and for bob lint, put it in the repository's {TEAM_FILE}."),
+        );
     }
 }
 

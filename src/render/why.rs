@@ -32,13 +32,11 @@ pub fn answer(page: &mut Page, why: &Why) {
             miss.instead.as_ref().map(|rule| Line::from("; write ").then(Tone::Verbatim, rule));
         page.wrap(2 + LABEL_WIDTH, 0, Line::from(&miss.reason).join(instead.unwrap_or_default()));
     }
+    let power =
+        if why.is_final { "but cannot allow this call" } else { "and may decide otherwise" };
     for hook in &why.hooks {
-        let line = format!(
-            "{}:{}  {} runs first, and may decide otherwise",
-            hook.path.display(),
-            hook.line,
-            hook.program
-        );
+        let line =
+            format!("{}:{}  {} runs first, {power}", hook.path.display(), hook.line, hook.program);
         page.wrap(2, LABEL_WIDTH, label("hook").plain(line));
     }
 }

@@ -7,7 +7,7 @@ use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::{BUNDLED_SKILLS, MODES};
 use crate::claude::front_matter::Field;
 use crate::diagnostic::{Diagnostic, Impact};
-use crate::model::text::{joined, mask_secrets, near_miss, shortened, some_of};
+use crate::model::text::{joined, mask_secrets, shortened, some_of};
 
 rules! { Extensions;
     TOOLS = "agent-tools" {
@@ -57,9 +57,7 @@ fn tool_list(agent: &Extension, field: &Field) -> Option<Diagnostic> {
     let meant = |item: &str| {
         tools::names()
             .find(|tool| tool.eq_ignore_ascii_case(item))
-            .or_else(|| {
-                near_miss(item, tools::names()).filter(|_| item.starts_with(char::is_uppercase))
-            })
+            .or_else(|| tools::meant_by(item).filter(|_| item.starts_with(char::is_uppercase)))
             .filter(|meant| !items.contains(meant))
     };
     let slips: Vec<_> = unknown

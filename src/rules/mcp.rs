@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::Check;
 use super::hooks::start;
-use super::launch::Inspector;
+use super::launch::{Inspector, Launched};
 use crate::claude::document::ConfigFile;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::mcp::{PROJECT_FILE, SERVERS_KEY, Server, ServerState};
@@ -197,14 +197,19 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
     if let Some(path) = &server.search_path {
         variables.assign("PATH", Some(&word(server, path)));
     }
-    let inspector =
-        Inspector { site: check.site, session, depth: check.depth, launch, own_folder: None };
+    let launched = Launched::Server.unless_in(server.plugin_root.as_deref());
+    let inspector = Inspector {
+        site: check.site,
+        session,
+        depth: check.depth,
+        launch,
+        launched,
+        own_folder: None,
+    };
     let found = inspector.inspect(variables, &launch.script(|text| word(server, text)));
     check.cannot_read(HostSection::Extensions, found.errors.iter().filter(|_| !is_private));
-    let Some(obstacle) = found.obstacles.into_iter().next().map(|obstacle| obstacle.diagnostic)
-    else {
-        return;
-    };
+    let obstacles = found.obstacles.into_iter().map(|obstacle| obstacle.diagnostic);
+    let Some(obstacle) = obstacles.min_by_key(|obstacle| !obstacle.certain) else { return };
     let is_on_path = *obstacle.rule == start::PROGRAM_MISSING;
     let cause = match is_private {
         true if is_on_path => "its program is not installed, or not on PATH",

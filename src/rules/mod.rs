@@ -34,6 +34,7 @@ mod launch;
 mod layers;
 pub mod links;
 pub mod machine;
+pub mod marketplace;
 pub mod mcp;
 mod memory;
 pub mod offer;
@@ -42,6 +43,7 @@ mod plugins;
 mod portable;
 pub mod projects;
 pub mod settings;
+pub mod signature;
 pub mod team;
 
 use self::check::Check;
@@ -61,6 +63,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         links::RULES,
         mcp::RULES,
         plugins::RULES,
+        marketplace::RULES,
         extensions::RULES,
         agents::RULES,
         memory::RULES,

@@ -38,6 +38,9 @@ pub(super) fn in_any(clone: &AnyClone<'_>, diagnostic: Diagnostic) -> Option<Dia
         None if clone.files.is_optional(&target) => return None,
         None if !target.starts_with(&clone.files.root) => ("out of the repository".into(), false),
         None if target.iter().any(is_installed) => return None,
+        None if clone.files.has(&read::real_path(&target)) => {
+            ("to its target by a path that only this clone has".into(), true)
+        }
         None => (format!("to {}, which is not in git", target.display()), true),
     };
     let mut link = links::DEAD.about(file, format!("{} leads {place}", file.display()));

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::diagnostic::{Diagnostic, Family, Ignored, Reach, SourceFile};
-use crate::model::text::{digest, mask_secrets, nearest};
+use super::signature::{Signature, Signer};
+use crate::diagnostic::{Diagnostic, Ignored, Reach, SourceFile};
+use crate::model::ci_log::defused_words;
+use crate::model::text::{mask_secrets, nearest};
 use crate::system::config;
 use crate::system::read::{self, FileError};
 
@@ -62,7 +64,7 @@ impl TeamIgnores {
     pub fn parse(root: &Path, text: String) -> Result<Self, FileError> {
         let error_at = |offset, cause: &str| {
             let (line, _) = read::position(&text, offset);
-            FileError::malformed(&root.join(TEAM_FILE), Some(line), mask_secrets(cause))
+            FileError::malformed(&root.join(TEAM_FILE), Some(line), shown(cause))
         };
         let TeamFile { ignore: entries } = toml::from_str(&text).map_err(|error| {
             let cause = match error.message().ends_with("expected `ignore`") {
@@ -84,14 +86,14 @@ impl TeamIgnores {
     /// Marks the `diagnostics` that an entry matches, and returns a note for each idle entry.
     pub fn apply(&self, diagnostics: &mut [Diagnostic]) -> Vec<Diagnostic> {
         let mut is_used = vec![false; self.entries.len()];
+        let mut signer = Signer::new(&self.root);
         for diagnostic in diagnostics.iter_mut().filter(|_| !self.entries.is_empty()) {
-            let Some(own) = Signature::of(&self.root, diagnostic) else { continue };
+            let Some(own) = signer.sign(diagnostic) else { continue };
             let entries = self.entries.iter().map(Spanned::get_ref).zip(&mut is_used);
             let mut open = entries.filter(|(entry, used)| entry.fingerprint.is_none() || !**used);
             if let Some((entry, used)) = open.find(|(entry, _)| entry.matches(&own)) {
                 *used = true;
-                let reason =
-                    entry.reason.as_deref().map_or(format!("in {TEAM_FILE}"), mask_secrets);
+                let reason = entry.reason.as_deref().map_or(format!("in {TEAM_FILE}"), shown);
                 diagnostic.ignored = Some(Ignored { reason: Some(reason) });
             }
         }
@@ -104,6 +106,11 @@ impl TeamIgnores {
     }
 }
 
+/// Text from the file, which any command may print into a CI log.
+fn shown(text: &str) -> String {
+    defused_words(&mask_secrets(text))
+}
+
 impl TeamIgnore {
     fn matches(&self, found: &Signature) -> bool {
         let is_in = |path: &Path| found.path.starts_with(path.strip_prefix(".").unwrap_or(path));
@@ -111,41 +118,9 @@ impl TeamIgnore {
             found.message.contains(text) || found.path.to_string_lossy().contains(text)
         };
         self.id == found.id
-            && self.fingerprint.as_ref().is_none_or(|wanted| *wanted == found.fingerprint)
+            && self.fingerprint.as_deref().is_none_or(|wanted| found.has_fingerprint(wanted))
             && self.path.as_deref().is_none_or(is_in)
             && self.contains.as_deref().is_none_or(is_mentioned)
-    }
-}
-
-/// What an entry can say of a diagnostic. None of it depends on where the clone lies.
-pub struct Signature {
-    pub id: &'static str,
-    pub path: PathBuf,
-    pub message: String,
-    /// Of the declaration's text and the file that it names, so it outlasts moved lines, another
-    /// layout and a reworded message.
-    pub fingerprint: String,
-}
-
-impl Signature {
-    /// `None` unless the repository at `root` declares it: a clone silences nothing of the machine's.
-    pub fn of(root: &Path, diagnostic: &Diagnostic) -> Option<Self> {
-        const DIGITS: usize = 12;
-        let is_own =
-            diagnostic.reach == Reach::Project && diagnostic.rule.family != Family::Projects;
-        let path = diagnostic.declared_in().filter(|_| is_own)?.strip_prefix(root).ok()?;
-        let declaration = diagnostic.span.as_ref().map(|span| &span.file.text[span.range.clone()]);
-        let mut text: String = declaration.unwrap_or_default().split_whitespace().collect();
-        let subject = diagnostic.subject.as_ref().and_then(|path| path.strip_prefix(root).ok());
-        text.extend(subject.map(Path::to_string_lossy));
-        let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
-        let message = diagnostic.message.clone() + &effect.unwrap_or_default();
-        Some(Self {
-            id: diagnostic.rule.id,
-            path: path.to_owned(),
-            message: message.replace(&format!("{}/", root.display()), ""),
-            fingerprint: digest(text.as_bytes())[..DIGITS].to_owned(),
-        })
     }
 }
 

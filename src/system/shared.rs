@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::model::path::folder_of;
+use crate::model::path::{by_spelling, folder_of};
 
 /// What git records at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,7 +23,10 @@ pub enum Recorded {
 #[derive(Debug)]
 pub struct SharedFiles {
     pub root: PathBuf,
+    /// git is running a hook of a commit, which will not hold what is untracked.
+    pub is_being_committed: bool,
     files: HashMap<PathBuf, Recorded>,
+    untracked: HashSet<PathBuf>,
     folders: HashSet<PathBuf>,
 }
 
@@ -32,12 +35,17 @@ thread_local! {
 }
 
 impl SharedFiles {
-    pub fn new(root: &Path, files: HashMap<PathBuf, Recorded>) -> Self {
+    pub fn new(
+        root: &Path,
+        files: HashMap<PathBuf, Recorded>,
+        untracked: HashSet<PathBuf>,
+        is_being_committed: bool,
+    ) -> Self {
         let mut folders = HashSet::new();
         for file in files.keys() {
             let _all_new = file.ancestors().skip(1).all(|folder| folders.insert(folder.to_owned()));
         }
-        Self { root: root.to_owned(), files, folders }
+        Self { root: root.to_owned(), is_being_committed, files, untracked, folders }
     }
 
     pub fn alone<R>(self: &Arc<Self>, check: impl FnOnce() -> R) -> R {
@@ -58,7 +66,7 @@ impl SharedFiles {
 
     /// Whether every clone has something of this name. A link is not followed.
     pub fn has_name(&self, path: &Path) -> bool {
-        let behind_links = || Some(fs::canonicalize(folder_of(path)).ok()?.join(path.file_name()?));
+        let behind_links = || Some(self.resolve(folder_of(path))?.join(path.file_name()?));
         self.lists(path)
             || path.starts_with(&self.root) && behind_links().is_some_and(|real| self.lists(&real))
     }
@@ -67,7 +75,40 @@ impl SharedFiles {
     pub fn has(&self, path: &Path) -> bool {
         self.lists(path) && self.files.get(path) != Some(&Recorded::Symlink)
             || path.starts_with(&self.root)
-                && fs::canonicalize(path).is_ok_and(|real| self.lists(&real))
+                && self.resolve(path).is_some_and(|real| self.lists(&real))
+    }
+
+    /// The file that `path` leads to, or a link in `path`, if git has yet to add it.
+    pub fn untracked_on_way_to(&self, path: &Path) -> Option<PathBuf> {
+        let mut parts = self.resolve(path).into_iter().chain(path.ancestors().map(Path::to_owned));
+        parts.find(|part| self.untracked.contains(part))
+    }
+
+    /// Where `path` leads, unless that depends on where this clone lies.
+    fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        // This comes first, so the links are known to be few and to end.
+        let real = fs::canonicalize(path).ok()?;
+        self.has_portable_links(path).then_some(real)
+    }
+
+    /// Whether each link on the way to `path` is relative and stays in the repository.
+    fn has_portable_links(&self, path: &Path) -> bool {
+        let is_portable = |link: &Path, written: PathBuf| {
+            let folder = fs::canonicalize(folder_of(link)).ok()?;
+            let target = folder.join(&written);
+            let mut steps = target.ancestors().take(written.components().count());
+            Some(
+                written.is_relative()
+                    && steps.all(|step| by_spelling(step).starts_with(&self.root))
+                    && self.has_portable_links(&target),
+            )
+        };
+        let mut parts = path.ancestors().take_while(|part| *part != self.root);
+        parts.all(|part| {
+            // A final `/` would make the system look behind the link.
+            let part = part.components().as_path();
+            part.read_link().map_or(true, |written| is_portable(part, written) == Some(true))
+        })
     }
 
     fn lists(&self, path: &Path) -> bool {

@@ -268,3 +268,22 @@ fn stripping_line_endings_keeps_the_mode_and_the_link() {
     assert_eq!(world.sh(GUARD).out, "a\rb\n");
     assert!(world.path(".claude/hooks/guard.sh").is_symlink());
 }
+
+#[test]
+fn exec_excuses_only_what_the_shell_never_reads() {
+    let world = World::new();
+    for (body, is_broken) in [
+        ("if true; then\nexec jq .\n", true),
+        ("exec 2>/dev/null\nif true; then\n", true),
+        ("# exec bash \"$0\"\ndocker exec web true\nif true; then\n", true),
+        ("if true; then\n  exec \"$(dirname \"$0\")/other.sh\" \"$@\"\n", true),
+        ("exec cat\nif this is data\n", false),
+        ("[ -n \"$BASH\" ] || exec bash \"$0\" \"$@\"\ncat <<< a\n", false),
+        ("me=$0\nif [ -z \"$BASH\" ]; then\n  exec /bin/bash \"$me\"\nfi\ncat <<< a\n", false),
+        ("''''exec python3 \"$0\" #'''\nif True:\n  pass\n", false),
+    ] {
+        world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{body}"));
+        let report = doctor(&world, &hooks(&[GUARD]));
+        assert_eq!(ids(&report, "drift") == ["hook-script-broken"], is_broken, "{body}");
+    }
+}

@@ -1,7 +1,9 @@
 //! `bob lint`: what it finds, and that nothing of the machine moves it.
 
+mod commands;
 mod formats;
 mod ignores;
+mod set_ups;
 
 use serde_json::{Value, json};
 
@@ -24,6 +26,10 @@ fn repository(files: &[(&str, &str)]) -> World {
     files.iter().for_each(|(path, text)| world.write(format!("repo/{path}"), text));
     world.cd("repo");
     world
+}
+
+fn marketplace(source: &Value) -> Value {
+    json!({"name": "team", "owner": {"name": "Ana"}, "plugins": [{"name": "kit", "source": source}]})
 }
 
 #[track_caller]
@@ -109,9 +115,9 @@ fn one_persons_home_is_drift_wherever_it_is_named() {
 fn the_mode_is_gits_and_the_fix_changes_it_there() {
     let world = shop(&hooks(&[OWN_GUARD]));
     world.script(OWN_SCRIPT, SCRIPT);
-    finds(&world, &[], &[]);
+    finds(&world, &[], &["hook-missing"]);
     world.git("code/shop", "config core.fileMode false");
-    finds(&world, &["hook-not-executable"], &[]);
+    finds(&world, &["hook-not-executable"], &["hook-missing"]);
     world.commit("code/shop");
     let report = world.bob("lint --json").exits(1).json();
     world.sh(each(&report["findings"], "fix")[0]).exits(0);
@@ -131,6 +137,54 @@ fn a_commit_hook_sees_the_mode_that_is_being_committed() {
 }
 
 #[test]
+fn a_script_that_was_not_added_is_a_note_and_stops_a_commit() {
+    let world = shop(&hooks(&[OWN_GUARD]));
+    world.script(OWN_SCRIPT, SCRIPT);
+    finds(&world, &[], &["hook-missing"]);
+    world.script("code/shop/.git/hooks/pre-commit", "#!/bin/sh\nexec bob lint\n");
+    world.sh("git commit -qam x").exits(1).says("has not been added to git");
+    world.git("code/shop", "add .claude/settings.json");
+    world.sh("git commit -qm x").exits(1).says("has not been added to git");
+    world.sh(each(&world.bob("lint --json").json()["findings"], "fix")[0]).exits(0);
+    world.sh("git commit -qm x").exits(0);
+
+    // A set-up that is wholly new is no part of the commit.
+    world.write_json("code/shop/web/.claude/settings.json", &hooks(&[OWN_GUARD]));
+    world.script("code/shop/web/.claude/hooks/guard.sh", SCRIPT);
+    world.sh("git commit -q --allow-empty -m x").exits(0);
+}
+
+#[test]
+fn a_link_that_depends_on_where_the_clone_lies_is_dead() {
+    let mut world = shop(&hooks(&[OWN_GUARD]));
+    world.set("HOME", world.root.join("elsewhere"));
+    world.script("code/shop/tools/guard.sh", SCRIPT);
+    world.link("code/shop/hop", world.path("code/shop/tools"));
+    for target in [&world.abs("code/shop/tools"), "../../shop/tools", "../hop", "../hop/"] {
+        world.link("code/shop/.claude/hooks", target);
+        world.commit("code/shop");
+        finds(&world, &["link-dead"], &[]);
+        world.bob("lint").says("a path that only this clone has");
+        world.remove("code/shop/.claude/hooks");
+    }
+    world.write_json(SETTINGS, &hooks(&["\"$CLAUDE_PROJECT_DIR\"/hop/guard.sh"]));
+    world.bob("lint").exits(1).says("a symlink that works only in this clone");
+}
+
+#[test]
+fn the_links_that_a_package_manager_makes_are_its_own_affair() {
+    let world = shop(&hooks(&["\"$CLAUDE_PROJECT_DIR\"/node_modules/.bin/guard"]));
+    world.write("code/shop/.gitignore", "node_modules\n");
+    world.script("code/shop/tools/guard.sh", SCRIPT);
+    world.commit("code/shop");
+    for target in ["../../tools/guard.sh", &world.abs("code/shop/tools/guard.sh")] {
+        world.link("code/shop/node_modules/.bin/guard", target);
+        finds(&world, &[], &[]);
+        world.remove("code/shop/node_modules");
+    }
+}
+
+#[test]
 fn links_inside_the_repository_are_followed_and_submodules_are_not() {
     let world = shop(&hooks(&[OWN_GUARD, "\"$CLAUDE_PROJECT_DIR\"/kit/run.sh"]));
     world.link("code/shop/.claude/hooks", "../tools");
@@ -138,8 +192,9 @@ fn links_inside_the_repository_are_followed_and_submodules_are_not() {
     world.script("code/shop/tools/guard.sh", SCRIPT);
     world
         .git("code/shop", &format!("update-index --add --cacheinfo 160000,{},kit", "1".repeat(40)));
+    world.git("code/shop", "add .claude tools");
     finds(&world, &[], &[]);
-    world.chmod("code/shop/tools/guard.sh", 0o644);
+    world.git("code/shop", "update-index --chmod=-x tools/guard.sh");
     finds(&world, &["hook-not-executable"], &[]);
 }
 
@@ -176,7 +231,7 @@ fn chezmois_names_give_the_modes() {
 #[test]
 fn plugins_and_nested_projects_are_checked_but_samples_are_not() {
     let world = repository(&[
-        (".claude-plugin/marketplace.json", r#"{"plugins": [{"source": "./plugins/kit"}]}"#),
+        (".claude-plugin/marketplace.json", &marketplace(&json!("./plugins/kit")).to_string()),
         ("plugins/kit/hooks/hooks.json", &hooks(&["\"${CLAUDE_PLUGIN_ROOT}\"/run.sh"]).to_string()),
         ("plugins/kit/.mcp.json", r#"{"db": {"command": "npx -y db"}}"#),
         ("apps/web/.claude/settings.json", "{,}"),

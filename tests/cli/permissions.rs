@@ -219,3 +219,33 @@ fn a_hooks_if_cannot_select_a_domain_an_agent_or_a_server() {
         world.bob("doctor").exits(if fires { 0 } else { 1 });
     }
 }
+
+#[test]
+fn a_hook_lifts_no_deny_rule() {
+    let world = with_rules(&json!({}));
+    let mut settings = hooks(&["true"]);
+    settings["permissions"] = json!({"deny": ["Bash(rm *)"]});
+    world.write_json(".claude/settings.json", &settings);
+    world.bob("why 'Bash(rm x)'").says("runs first, but cannot allow this call");
+    world.bob("why --mode dontAsk 'Bash(make)'").says("deny:").says("may decide otherwise");
+}
+
+#[test]
+fn a_program_is_no_misspelt_tool_and_a_guess_is_no_help() {
+    for (rule, meant) in [
+        ("ls", Some("Bash(ls *)")),
+        ("head", Some("Bash(head *)")),
+        ("kill", Some("Bash(kill *)")),
+        ("grep", Some("Grep")),
+        ("raed", Some("Read")),
+        ("Head", None),
+        ("ls(-la)", None),
+        ("Bash(:*|sh)", None),
+        ("Bash(:* x)", None),
+        ("Bash(curl:*|sh:*)", None),
+    ] {
+        let report = with_rules(&json!({"deny": [rule]})).bob("doctor --json").json();
+        let help = meant.map(|meant| format!("write `\"{meant}\"`"));
+        assert_eq!(report["findings"][0].get("help"), Some(&json!(help)), "{rule}");
+    }
+}

@@ -81,7 +81,7 @@ fn the_plugin_has_the_programs_version_and_passes_its_lint() {
         .exits(0);
     assert_eq!(
         world.bob("lint -v copy").exits(0).out,
-        "No problems in the plugin .claude-plugin/bob.\n"
+        "No problems in the marketplace and the plugin .claude-plugin/bob.\n"
     );
 }
 

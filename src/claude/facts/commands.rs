@@ -163,6 +163,15 @@ pub fn lists(names: &str, name: &str) -> bool {
     names.split_whitespace().any(|listed| listed == name)
 }
 
+/// Programs that people write rules about, beside those above.
+const COMMON: &str = "git gh npm pnpm yarn pip uv cargo go make docker kubectl curl wget scp rsync \
+    dd ln chmod chown kill pkill dash ps";
+
+pub fn is_program(name: &str) -> bool {
+    let all = [READ_ONLY, READS_OPERANDS, WRITES_OPERANDS, RUNS_ANY_CODE, COMMON];
+    all.iter().any(|names| lists(names, name)) || flags_of(&[name]).is_some()
+}
+
 /// The entry for the command that `words` start with, and how many of them name it.
 pub fn flags_of(words: &[&str]) -> Option<(&'static Flagged, usize)> {
     FLAGGED.iter().find_map(|entry| {

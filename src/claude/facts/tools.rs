@@ -1,5 +1,8 @@
 //! The names of tools.
 
+use super::commands;
+use crate::model::text::near_miss;
+
 #[rustfmt::skip]
 pub const CURRENT: &[&str] = &[
     "Agent", "AskUserQuestion", "Bash", "CronCreate", "CronDelete", "CronList", "Edit",
@@ -66,6 +69,12 @@ pub fn governed_by(name: &str) -> Option<&'static str> {
 /// Every name that works.
 pub fn names() -> impl Iterator<Item = &'static str> {
     CURRENT.iter().copied().chain(ALIASES.map(|(alias, _)| alias))
+}
+
+/// The tool that `name` is a slip for. A program's name is none, though `head` is close to Read.
+pub fn meant_by(name: &str) -> Option<&'static str> {
+    let is_program = commands::is_program(&name.to_lowercase());
+    near_miss(name, names()).filter(|tool| !is_program || tool.eq_ignore_ascii_case(name))
 }
 
 /// A server's name as it stands in the names of its tools.

@@ -1,12 +1,14 @@
 //! Plugins: which are enabled, and whether each is on this machine.
 
 mod contents;
+mod marketplace;
 mod records;
 
 use std::collections::HashSet;
 use std::sync::Arc;
 
 pub use self::contents::Contents;
+pub use self::marketplace::{Marketplace, PluginSource};
 pub use self::records::{Absence, Records};
 use super::home::Home;
 use super::origin::LayerKind;

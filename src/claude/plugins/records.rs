@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::{Marketplace, PluginSource};
 use crate::claude::document::ConfigFile;
 use crate::system::context::Context;
 use crate::system::json::Node;
@@ -111,7 +112,8 @@ fn is_absent(path: &Path) -> bool {
 
 /// The folder of a plugin that lies inside its marketplace.
 fn offered(market: &Path, name: &str) -> Option<PathBuf> {
-    let listing = ConfigFile::read(&market.join(".claude-plugin/marketplace.json"));
-    let entry = listing.at("plugins")?.items().find(|entry| entry.text_at("name") == Some(name))?;
-    Some(market.join(entry.text_at("source")?).components().collect())
+    match Marketplace::read(market).source_of(name)? {
+        PluginSource::Local(folder, _) => Some(folder),
+        PluginSource::Remote | PluginSource::Refused(_) => None,
+    }
 }

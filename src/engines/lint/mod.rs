@@ -1,5 +1,6 @@
 //! `bob lint`: the one check, on a repository's files alone.
 
+mod deployed;
 mod set_ups;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::set_ups::FoundSetUps;
 pub use self::set_ups::{SetUp, SetUpKind};
 use crate::claude::settings::SETTINGS;
 use crate::claude::{Place, Session};
@@ -18,7 +20,7 @@ use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
 use crate::project::{AnyClone, Checked, PersonalHomes, Renamed, Site};
 use crate::rules::team::TeamIgnores;
-use crate::rules::{self, extensions};
+use crate::rules::{self, extensions, marketplace, mcp};
 use crate::system::context::Context;
 use crate::system::git::Repo;
 use crate::system::shared::SharedFiles;
@@ -33,6 +35,8 @@ pub struct LintReport {
     pub root: DocPath,
     pub verdict: Verdict,
     pub checked: Vec<SetUp>,
+    /// Folders whose set-up was passed over, since it lies below `tests`, `examples` or the like.
+    pub skipped: Vec<DocPath>,
     /// Worst first.
     pub findings: Vec<Finding>,
     /// What could not be read.
@@ -55,31 +59,47 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     let files = Arc::new(repo.shared_files(context)?);
     files.alone(|| {
         let ignores = TeamIgnores::read(&repo.root)?;
-        let checked = Vec::from_iter(set_ups::find(&files, folder));
+        let set_ups = set_ups::find(&files, folder);
+        let checked = &set_ups.in_use;
         ensure!(
             !checked.is_empty(),
-            "nothing to check in {}\ngit has no .claude/, .mcp.json, CLAUDE.md, dotfiles tree or plugin there.",
-            folder.display()
+            "nothing to check in {}\n{}",
+            folder.display(),
+            match set_ups.skipped.first() {
+                Some(sample) =>
+                    format!("{} looks like a sample; name it to check it.", sample.display()),
+                None => "git has no .claude/, .mcp.json, CLAUDE.md, dotfiles tree or plugin there."
+                    .into(),
+            }
         );
         let homes = PersonalHomes::new(&context.user_home);
         let mut found = Checked::default();
         let mut known = HashSet::new();
-        for set_up in &checked {
+        for set_up in checked {
             let mut more = check(context, &repo, &files, &homes, set_up)?;
-            // A project inside another one loads that one's servers and memory too.
-            more.diagnostics.retain(|diagnostic| !known.contains(&place(diagnostic)));
+            more.diagnostics.retain(|diagnostic| {
+                !known.contains(&place(diagnostic)) && !is_inherited(diagnostic, set_up, checked)
+            });
             known.extend(more.diagnostics.iter().map(place));
             found.append(more);
         }
         let Checked { mut diagnostics, errors } = found;
-        diagnostics.retain(|found| found.declared_in().is_some_and(|file| file.starts_with(folder)));
+        diagnostics
+            .retain(|found| found.declared_in().is_some_and(|file| file.starts_with(folder)));
         let unused = ignores.apply(&mut diagnostics);
         diagnostics.extend(unused.into_iter().filter(|_| folder == repo.root));
         let mut errors: Vec<_> = errors.iter().map(|(_, error)| error.to_string()).collect();
         errors.sort();
         errors.dedup();
-        Ok(LintReport::new(context, &repo.root, checked, diagnostics, errors))
+        Ok(LintReport::new(context, &repo.root, set_ups, diagnostics, errors))
     })
+}
+
+/// A project inside another one loads that one's servers and memory too. Those are written for the
+/// outer folder and are judged there; all that is news is that the inner one hides a server.
+fn is_inherited(diagnostic: &Diagnostic, inner: &SetUp, all: &[SetUp]) -> bool {
+    let is_handed_down = |file| all.iter().any(|outer| outer.hands_down(file, inner));
+    *diagnostic.rule != mcp::SHADOWED && diagnostic.declared_in().is_some_and(is_handed_down)
 }
 
 fn place(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq + use<> {
@@ -102,6 +122,7 @@ fn check(
         site.home.read_settings_from(file);
     }
     let session = match set_up.kind {
+        SetUpKind::Marketplace => return Ok(marketplace::check(files, folder)),
         SetUpKind::Dotfiles => Session::new(&site.home, None),
         SetUpKind::Plugin => Session::of_plugin(&site.home, folder),
         SetUpKind::Project => {
@@ -121,7 +142,7 @@ impl LintReport {
     fn new(
         context: &Context,
         root: &Path,
-        checked: Vec<SetUp>,
+        FoundSetUps { in_use: checked, skipped }: FoundSetUps,
         diagnostics: Vec<Diagnostic>,
         errors: Vec<String>,
     ) -> Self {
@@ -134,6 +155,15 @@ impl LintReport {
             true => Verdict::drift_if(findings.iter().any(Finding::is_drift)),
             false => Verdict::Error,
         };
-        Self { schema: SCHEMA, root: root.into(), verdict, checked, findings, errors, ungrouped }
+        Self {
+            schema: SCHEMA,
+            root: root.into(),
+            verdict,
+            checked,
+            skipped,
+            findings,
+            errors,
+            ungrouped,
+        }
     }
 }

@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::claude::document::ConfigFile;
+use super::deployed::is_deployed;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::inventory::is_installed;
 use crate::claude::mcp::PROJECT_FILE;
 use crate::claude::memory::{AGENTS_FILE, MEMORY_FILE};
+use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::{DocPath, by_spelling, folder_of, name_of};
@@ -33,18 +34,6 @@ const NOT_IN_USE: [&str; 9] = [
     "vendor",
     "third_party",
 ];
-/// A `.claude` beside one of these is deployed into a home.
-const HOME_FILES: [&str; 7] = [
-    ".bashrc",
-    ".bash_profile",
-    ".zshrc",
-    ".profile",
-    ".gitconfig",
-    ".tmux.conf",
-    ".stow-local-ignore",
-];
-/// The usual names of a dotfiles package for Claude Code.
-const PACKAGES: [&str; 3] = ["claude", "claude-code", "home"];
 /// Other programs have a `settings.json` too, but not with these keys.
 const TELLING_KEYS: [&str; 5] = [
     "\"hooks\"",
@@ -55,11 +44,22 @@ const TELLING_KEYS: [&str; 5] = [
 ];
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    JsonSchema,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum SetUpKind {
+    Marketplace,
     Plugin,
     Project,
     /// A folder that is deployed as `~/.claude`.
@@ -75,6 +75,17 @@ pub struct SetUp {
 impl SetUp {
     fn new(kind: SetUpKind, path: &Path) -> Self {
         Self { path: path.into(), kind }
+    }
+
+    /// Whether `file` is this set-up's own, and `inner`, further down, only inherits it.
+    pub fn hands_down(&self, file: &Path, inner: &Self) -> bool {
+        let is_own =
+            folder_of(file) == &*self.path || file.starts_with(self.path.join(CLAUDE_FOLDER));
+        is_own
+            && self.kind != SetUpKind::Marketplace
+            && inner.kind == SetUpKind::Project
+            && inner.path.starts_with(&*self.path)
+            && !file.starts_with(&*inner.path)
     }
 
     pub fn is_chezmois(&self) -> bool {
@@ -102,8 +113,15 @@ fn is_chezmois(name: &str) -> bool {
     name.ends_with("dot_claude") && chezmoi::folder_name(name) == CLAUDE_FOLDER
 }
 
+pub struct FoundSetUps {
+    /// One that holds another comes before it.
+    pub in_use: Vec<SetUp>,
+    /// The folders of those that look like samples.
+    pub skipped: Vec<DocPath>,
+}
+
 /// Every set-up at or below `folder`, and the one whose `.claude` it is.
-pub fn find(files: &SharedFiles, folder: &Path) -> BTreeSet<SetUp> {
+pub fn find(files: &SharedFiles, folder: &Path) -> FoundSetUps {
     let top = if folder.ends_with(CLAUDE_FOLDER) && folder != files.root {
         folder_of(folder)
     } else {
@@ -111,13 +129,16 @@ pub fn find(files: &SharedFiles, folder: &Path) -> BTreeSet<SetUp> {
     };
     let is_unused =
         |name: &OsStr| is_installed(name) || NOT_IN_USE.iter().any(|other| name == *other);
-    let mut marks = BTreeSet::new();
+    let (mut marks, mut skipped) = (BTreeSet::new(), BTreeSet::new());
     for file in files.paths().filter(|file| file.starts_with(folder) && !file.ends_with(TEAM_FILE))
     {
         let inside = file.strip_prefix(top).unwrap_or(file);
-        let in_use = inside.iter().take_while(|name| !is_unused(name));
-        if let Some(depth) = in_use.into_iter().position(is_mark) {
-            marks.insert(top.iter().chain(inside.iter().take(depth + 1)).collect::<PathBuf>());
+        let Some(depth) = inside.iter().position(is_mark) else { continue };
+        let mark: PathBuf = top.iter().chain(inside.iter().take(depth + 1)).collect();
+        if !inside.iter().take(depth).any(is_unused) {
+            marks.insert(mark);
+        } else if !mark.ends_with(MEMORY_FILE) && !mark.ends_with(AGENTS_FILE) {
+            skipped.insert(DocPath::from(folder_of(&mark)));
         }
     }
     let mut found: BTreeSet<_> =
@@ -138,7 +159,11 @@ pub fn find(files: &SharedFiles, folder: &Path) -> BTreeSet<SetUp> {
                 .iter()
                 .any(|kind| found.contains(&SetUp::new(*kind, &project.path)))
     };
-    found.iter().filter(|set_up| !is_something_else(set_up)).cloned().collect()
+    let in_use: Vec<_> =
+        found.iter().filter(|set_up| !is_something_else(set_up)).cloned().collect();
+    // A marketplace can list a plugin that lies among the samples.
+    skipped.retain(|folder| in_use.iter().all(|set_up| set_up.path != *folder));
+    FoundSetUps { in_use, skipped: skipped.into_iter().collect() }
 }
 
 fn is_mark(name: &OsStr) -> bool {
@@ -149,29 +174,14 @@ fn is_mark(name: &OsStr) -> bool {
 
 fn marked_by(files: &SharedFiles, top: &Path, mark: &Path) -> Vec<SetUp> {
     let holder = folder_of(mark);
-    let is_deployed = || {
-        HOME_FILES.iter().any(|name| files.has_name(&holder.join(name)))
-            || folder_of(holder) == files.root && PACKAGES.iter().any(|name| holder.ends_with(name))
-            || runs_own_files_from_the_home(files, mark)
-    };
     vec![match name_of(mark).as_str() {
         PLUGIN_FOLDER => return plugins(files, holder),
         // Further down, these load into the session of the project above.
         MEMORY_FILE | AGENTS_FILE if holder != top => return Vec::new(),
         MEMORY_FILE | AGENTS_FILE | PROJECT_FILE => SetUp::new(SetUpKind::Project, holder),
-        CLAUDE_FOLDER if !is_deployed() => SetUp::new(SetUpKind::Project, holder),
+        CLAUDE_FOLDER if !is_deployed(files, mark) => SetUp::new(SetUpKind::Project, holder),
         _ => SetUp::new(SetUpKind::Dotfiles, mark),
     }]
-}
-
-/// Whether the settings in `folder` name `~/.claude/x`, where `x` is a file of that very folder.
-fn runs_own_files_from_the_home(files: &SharedFiles, folder: &Path) -> bool {
-    let text = settings_text(folder);
-    let named =
-        ["~/.claude/", "HOME/.claude/"].into_iter().flat_map(|home| text.split(home).skip(1));
-    let mut paths = named.filter_map(|rest| rest.split(['"', '\'', '\\', ' ']).next());
-    !text.contains("CLAUDE_PROJECT_DIR")
-        && paths.any(|path| path.contains('.') && files.has(&folder.join(path)))
 }
 
 fn settings_text(folder: &Path) -> String {
@@ -194,16 +204,19 @@ fn is_a_home(files: &SharedFiles, folder: &Path, is_a_project: bool) -> bool {
         || !is_a_project && has("skills") && has_skill()
 }
 
-/// The plugin in `folder`, and those of the repository that its marketplace lists.
+/// The plugin or the marketplace in `folder`, and the plugins of the repository that it lists.
 fn plugins(files: &SharedFiles, folder: &Path) -> Vec<SetUp> {
-    let own = folder.join(PLUGIN_FOLDER);
-    let marketplace = ConfigFile::read(&own.join("marketplace.json"));
-    let listed = marketplace.at("plugins").into_iter().flat_map(|plugins| plugins.items());
-    let local =
-        listed.filter_map(|plugin| Some(by_spelling(&folder.join(plugin.text_at("source")?))));
-    let is_plugin = marketplace.is_absent() || files.has_name(&own.join("plugin.json"));
+    let marketplace = Marketplace::read(folder);
+    let local = marketplace.sources().filter_map(|source| match source {
+        PluginSource::Local(root, _) => Some(by_spelling(&root)),
+        PluginSource::Remote | PluginSource::Refused(_) => None,
+    });
+    let is_marketplace = !marketplace.file.is_absent();
+    let is_plugin =
+        !is_marketplace || files.has_name(&folder.join(PLUGIN_FOLDER).join("plugin.json"));
     (local.filter(|root| root.starts_with(&files.root) && files.has(root)))
         .chain(is_plugin.then(|| folder.to_owned()))
         .map(|root| SetUp::new(SetUpKind::Plugin, &root))
+        .chain(is_marketplace.then(|| SetUp::new(SetUpKind::Marketplace, folder)))
         .collect()
 }

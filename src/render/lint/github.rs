@@ -2,6 +2,7 @@
 
 use super::{Annotation, outcome, reported, without_root};
 use crate::engines::lint::LintReport;
+use crate::model::ci_log::defused;
 use crate::model::text::printable;
 
 pub fn annotations(report: &LintReport, is_verbose: bool) -> String {
@@ -28,16 +29,6 @@ pub fn error(cause: &str) -> String {
     format!("::error title=bob lint::{}\n", data(cause))
 }
 
-/// `text` without anything that a runner would obey: `::` at the start of a line, as a wrapped
-/// message can have it, and the older `##[command]` anywhere.
-pub fn defused(text: &str) -> String {
-    let line = |line: &str| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", ": :", 1),
-        false => line.to_owned(),
-    };
-    text.split_inclusive('\n').map(line).collect::<String>().replace("##[", "## [")
-}
-
 fn data(text: &str) -> String {
     let escaped = text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
     defused(&printable(&escaped))
@@ -49,11 +40,6 @@ fn property(text: &str) -> String {
 
 #[cfg(test)]
 mod tests {
-    #[test]
-    fn no_line_of_a_screen_is_a_command() {
-        assert_eq!(super::defused("a::b\n  ::error::c\n"), "a::b\n  : :error::c\n");
-    }
-
     #[test]
     fn a_file_name_ends_neither_its_property_nor_its_line() {
         assert_eq!(super::property("a,b::%0A\r\n##[x]\x1b"), r"a%2Cb%3A%3A%250A%0D%0A## [x]\u{1b}");

@@ -5,12 +5,14 @@ pub mod sarif;
 
 use std::path::{Path, PathBuf};
 
+use strum::VariantArray;
+
 use super::findings;
 use super::page::{Page, Tone};
 use crate::diagnostic::Finding;
-use crate::engines::lint::{LintReport, SetUp};
+use crate::engines::lint::{LintReport, SetUpKind};
 use crate::model::shell::ShellLine;
-use crate::model::text::{count, some_of};
+use crate::model::text::{count, joined, some_of};
 use crate::rules::team::TEAM_FILE;
 use crate::system::read;
 
@@ -23,6 +25,16 @@ pub fn text(page: &mut Page, report: &LintReport) {
         }
     }
     report.errors.iter().for_each(|error| page.unread(error));
+    if page.is_verbose {
+        for folder in &report.skipped {
+            let name = folder_name(&report.root, folder);
+            page.wrap(
+                0,
+                2,
+                Tone::Dim.text(format!("skipped: {name} looks like a sample; name it to check it")),
+            );
+        }
+    }
     page.gap();
     page.wrap(0, 2, Tone::of(report.verdict).text(outcome(report)).plain(scope(report)));
 }
@@ -49,15 +61,32 @@ fn outcome(report: &LintReport) -> String {
 
 /// What was checked, to follow the outcome.
 fn scope(report: &LintReport) -> String {
-    let name = |SetUp { path, kind }: &SetUp| match relative(&report.root, path) {
-        inside if inside == Path::new("") => format!("the {kind}"),
-        inside => format!("the {kind} {}", inside.display()),
+    let of_kind = |kind: SetUpKind| {
+        let own = report.checked.iter().filter(|set_up| set_up.kind == kind);
+        let names: Vec<_> = own.map(|set_up| folder_name(&report.root, &set_up.path)).collect();
+        let noun =
+            if kind == SetUpKind::Dotfiles { "dotfiles tree".into() } else { kind.to_string() };
+        match &names[..] {
+            [] => None,
+            [top] if top == "." => Some(format!("the {kind}")),
+            [name] => Some(format!("the {kind} {name}")),
+            _ => Some(format!("{} ({})", count(names.len(), &noun), some_of(&names))),
+        }
+    };
+    let kinds: Vec<_> = SetUpKind::VARIANTS.iter().copied().filter_map(of_kind).collect();
+    let checked = match &kinds[..] {
+        [others @ .., last] if !others.is_empty() => format!("{} and {last}", joined(others)),
+        _ => joined(&kinds),
     };
     let ignored = match report.ungrouped.iter().filter(|found| found.ignored.is_some()).count() {
         0 => String::new(),
         ignored => format!(" ({ignored} ignored in {TEAM_FILE})"),
     };
-    format!(" in {}{ignored}.", some_of(&report.checked.iter().map(name).collect::<Vec<_>>()))
+    format!(" in {checked}{ignored}.")
+}
+
+fn folder_name(root: &Path, folder: &Path) -> String {
+    if folder == root { ".".to_owned() } else { relative(root, folder).display().to_string() }
 }
 
 fn relative(root: &Path, path: &Path) -> PathBuf {

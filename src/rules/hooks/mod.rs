@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::Check;
-use super::launch::{Inspection, Inspector, Obstacle};
+use super::launch::{Inspection, Inspector, Launched, Obstacle};
 use super::settings::hook_impact;
 use crate::claude::facts::{HELPERS, INVENTED_VARIABLES};
 use crate::claude::hooks::{Hook, Owner};
@@ -158,6 +158,7 @@ fn inspect(
         session: check.session,
         depth: check.depth,
         launch,
+        launched: Launched::Hook.unless_in(plugin_root),
         own_folder,
     };
     let found = inspector
@@ -175,8 +176,9 @@ fn inspect(
 /// Why `hook` refuses every call that it selects, if it certainly does.
 pub fn blocks_by_failing(site: &Site<'_>, session: &Session<'_>, hook: &Hook) -> Option<String> {
     let launch = hook.launch.as_ref()?;
+    let launched = Launched::Hook.unless_in(hook.plugin_root());
     let inspector =
-        Inspector { site, session, depth: Depth::Interactive, launch, own_folder: None };
+        Inspector { site, session, depth: Depth::Interactive, launch, launched, own_folder: None };
     let found = inspector
         .inspect(ShellVariables::new(session, hook.plugin_root()), &launch.script(without_shell));
     let blocks = |obstacle: &Obstacle| {

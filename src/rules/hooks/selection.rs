@@ -167,7 +167,7 @@ fn meant_tool(word: &str, words: &[&str]) -> Option<Option<String>> {
         _ if tools::is_known(word) => return None,
         Some(successor) => return (!words.contains(&successor)).then_some(None),
         None if word.split(' ').all(tools::is_known) => Some(word.replace(' ', "|")),
-        None => near_miss(word, tools::names()).map(String::from),
+        None => tools::meant_by(word).map(String::from),
     };
     meant.as_deref().is_none_or(|meant| !words.contains(&meant)).then_some(meant)
 }
@@ -200,7 +200,7 @@ fn of_condition(hook: &Hook, condition: &Sourced<String>) -> Option<Diagnostic> 
         );
     }
     if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
-        let meant = match near_miss(tool, tools::names()) {
+        let meant = match tools::meant_by(tool) {
             Some(known) => Some(text.replacen(tool, known, 1)),
             None => (pattern.specifier.is_none()
                 && tool.starts_with(char::is_lowercase)

@@ -18,7 +18,8 @@ rules! { Hooks;
         summary: "A hook's script does not exist",
         explanation: "The hook does not run. Behind Python, `uv` or dash the exit code is 2, which blocks every prompt \
             or tool call that the hook selects. A `~` in quotes is not expanded, so that counts too. The same goes \
-            for the status line and helpers such as `apiKeyHelper`. A note behind a condition or with a fallback.",
+            for the status line and helpers such as `apiKeyHelper`. A note behind a condition or with a fallback. \
+            In `bob lint`, a script that has not been added to git is a note, and drift during a commit.",
         fix: "Correct the path, restore the script, or remove the hook.",
         fires: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/done.sh"}]}]}}"#)],
         sound: [Executable("~/done.sh", "#!/bin/sh\n")],
@@ -84,7 +85,8 @@ rules! { Hooks;
     ABSOLUTE_HOME = "hook-absolute-home" {
         summary: "A hook spells out this machine's home folder",
         explanation: "It works here, and breaks wherever the home folder has another name. A note, \
-            but drift in `bob lint`, where any person's home counts.",
+            but drift in `bob lint`, where any person's home counts. There it stays a note in what may be a \
+            pattern or a path in a container, as after `grep` or `docker`.",
         fix: "Write `~` or `\"$HOME\"`.",
     }
     UNCHECKED = "hook-unchecked" {

@@ -2,48 +2,48 @@
 
 use std::path::Path;
 
-use super::{Inspector, Obstacle};
+use super::{Inspector, Launched};
 use crate::claude::inventory::is_installed;
-use crate::claude::shell::Exit;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::diagnostic::{Diagnostic, Remedy};
 use crate::dotfiles::chezmoi;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::project::AnyClone;
-use crate::rules::hooks::start::{ABSOLUTE_HOME, MISSING, NOT_EXECUTABLE};
+use crate::rules::hooks::start::{MISSING, NOT_EXECUTABLE};
 use crate::system::read;
 
-/// Their arguments name paths on another system, or only look like paths.
-const NOT_ABOUT_THIS_DISK: [&str; 6] = ["docker", "podman", "ssh", "kubectl", "grep", "sed"];
 /// Folders that a build fills.
 const BUILT: [&str; 4] = ["dist", "build", "target", "out"];
 
 impl Inspector<'_> {
-    pub(super) fn personal_home(&self, clone: &AnyClone<'_>) -> Option<Obstacle> {
-        let texts = || [&self.launch.command].into_iter().chain(self.launch.args.iter().flatten());
-        texts().find_map(|text| clone.homes.named_in(text))?;
-        let mut words = texts().flat_map(|text| text.split_whitespace());
-        let anchors = match self.launch.args {
-            Some(_) => "${HOME}, or use a path in the project",
-            None => "\"$HOME\" or \"$CLAUDE_PROJECT_DIR\"",
-        };
-        let diagnostic = ABSOLUTE_HOME
-            .at(
-                &self.launch.span,
-                "the command spells out one person's home folder, which other machines lack",
-            )
-            .note_if(words.any(|word| NOT_ABOUT_THIS_DISK.contains(&word)))
-            .help(format!("start the path with {anchors}"));
-        Some(Obstacle { diagnostic, exit: Exit::Failure })
+    /// A script that git would add, and has not: a commit takes the declaration without it.
+    pub(super) fn untracked(&self, clone: &AnyClone<'_>, path: &Path) -> Option<Diagnostic> {
+        let files = clone.files;
+        if files.untracked_on_way_to(self.launch.span.path()).is_some() {
+            return None;
+        }
+        let left_out = files.untracked_on_way_to(path)?;
+        let inside = left_out.strip_prefix(&files.root).ok()?;
+        let add = ShellLine::new("git -C").path(&files.root).syntax("add --").arg(inside);
+        (!inside.iter().any(is_installed)).then(|| {
+            self.about(&MISSING, &left_out, "has not been added to git, so a clone lacks it")
+                .with_remedy(Remedy::Run(add))
+                .note_if(!files.is_being_committed)
+        })
     }
 
     /// `None` where installing the project's packages brings `path`.
     pub(super) fn missing_from(&self, clone: &AnyClone<'_>, path: &Path) -> Option<Diagnostic> {
         let real = read::real_path(path);
         let inside = real.strip_prefix(&clone.files.root).ok()?;
-        if inside.iter().any(is_installed) {
+        let spelt = path.strip_prefix(&clone.files.root).unwrap_or(inside);
+        if inside.iter().chain(spelt).any(is_installed) {
             return None;
+        }
+        if clone.files.has(&real) {
+            let fault = "is reached by a symlink that works only in this clone";
+            return Some(self.about(&MISSING, path, fault).help("commit a relative symlink"));
         }
         let ignored = clone.repo.ignored(self.site.context, &[inside]);
         if ignored.is_ok_and(|ignored| !ignored.is_empty()) {
@@ -51,11 +51,16 @@ impl Inspector<'_> {
                 || inside.extension().is_some_and(|ending| ending == "sh");
             let is_built = inside.iter().any(|name| BUILT.iter().any(|built| name == *built));
             let diagnostic = self.about(&MISSING, path, "is ignored by git, so a clone lacks it");
-            return Some(
-                diagnostic
-                    .note_if(is_built || !is_authored)
-                    .help("commit it, or move the hook to settings.local.json"),
-            );
+            let help = match self.launched {
+                Launched::Hook if clone.tree.is_none() => {
+                    "commit it, or move the hook to settings.local.json"
+                }
+                Launched::Server => {
+                    "commit it, or keep the server to yourself with `claude mcp add`"
+                }
+                Launched::Hook | Launched::PluginPart => "commit it",
+            };
+            return Some(diagnostic.note_if(is_built || !is_authored).help(help));
         }
         // Other tools install into folders of their own in the home.
         let is_anothers = |tree: &Path| {

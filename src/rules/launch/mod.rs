@@ -1,6 +1,7 @@
 //! Whether a hook, a helper or a server can start: looks on this machine for what its plan needs.
 
 mod any_clone;
+mod personal_home;
 mod quoting;
 mod script;
 mod syntax;
@@ -36,11 +37,27 @@ pub struct Inspection {
     pub errors: Vec<FileError>,
 }
 
+/// What is started, which decides the variables that its command can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Launched {
+    /// A helper such as the status line counts as one.
+    Hook,
+    Server,
+    PluginPart,
+}
+
+impl Launched {
+    pub fn unless_in(self, plugin_root: Option<&Path>) -> Self {
+        if plugin_root.is_some() { Self::PluginPart } else { self }
+    }
+}
+
 pub struct Inspector<'a> {
     pub site: &'a Site<'a>,
     pub session: &'a Session<'a>,
     pub depth: Depth,
     pub launch: &'a Launch,
+    pub launched: Launched,
     /// Another folder where its author may expect a relative script to be found.
     pub own_folder: Option<&'a Path>,
 }
@@ -65,7 +82,8 @@ impl Inspector<'_> {
             found.obstacles.push(Obstacle { diagnostic, exit: Exit::Failure });
             return found;
         }
-        if let Some(obstacle) = self.site.any_clone.and_then(|clone| self.personal_home(clone)) {
+        let personal = self.site.any_clone.and_then(|clone| self.personal_home(clone, script));
+        if let Some(obstacle) = personal {
             let is_certain = obstacle.diagnostic.certain;
             found.obstacles.push(obstacle);
             if is_certain {
@@ -143,9 +161,12 @@ impl Inspector<'_> {
         let (path, interpreter) = match &need.target {
             Wanted::Program(name) => return Ok(self.program(name, need).into_iter().collect()),
             Wanted::Unexpanded(text, interpreter) => {
-                let help = match self.launch.args {
-                    Some(_) => "no shell takes part here, so write the path out",
-                    None => "write \"$HOME\" for `~`, and put variables in double quotes",
+                let help = match (&self.launch.args, self.launched) {
+                    (None, _) => {
+                        "write \"$HOME\" for `~`, and put variables in double quotes".into()
+                    }
+                    (_, Launched::Hook) => "no shell takes part here, so write the path out".into(),
+                    _ => format!("no shell takes part here, so {}", self.portable_start()),
                 };
                 let cause = format!(
                     "{} is not expanded as it is written, so it does not exist",
@@ -171,8 +192,20 @@ impl Inspector<'_> {
         match (read::metadata(path)?, interpreter) {
             (Some(_), _) if is_folder => Ok(Vec::new()),
             (None, _) if is_folder => missing(path, syntax::shell_is_dash()),
-            (Some(found), None) if found.is_file() => self.direct_script(path, need),
-            (Some(found), Some(by)) if found.is_file() => self.interpreted_script(path, by, need),
+            (Some(found), _) if found.is_file() => {
+                let mut obstacles = match interpreter {
+                    Some(by) => self.interpreted_script(path, by, need)?,
+                    None => self.direct_script(path, need)?,
+                };
+                if need.tested == Tested::Nothing {
+                    let left_out =
+                        self.site.any_clone.and_then(|clone| self.untracked(clone, path));
+                    obstacles.extend(
+                        left_out.map(|found| Obstacle::new(found, need, denies(interpreter))),
+                    );
+                }
+                Ok(obstacles)
+            }
             // Python and Node can run a folder. dash reads one as an empty script.
             (Some(found), Some(by)) if !(found.is_dir() && by.is_shell()) => Ok(Vec::new()),
             (Some(_), _) => one(self.missing(path), false),
@@ -221,7 +254,10 @@ impl Inspector<'_> {
             // Every program is taken to be installed, unless it cannot be.
             let is_a_line =
                 self.launch.args.is_some() && name.contains(' ') && !name.starts_with('/');
-            return (is_a_line || clone.homes.named_in(name).is_some()).then_some(None);
+            // The clone may lie in a home itself, and `name` has its variables expanded.
+            let is_personal = clone.homes.named_in(name).is_some()
+                && !Path::new(name).starts_with(&clone.files.root);
+            return (is_a_line || is_personal).then_some(None);
         }
         let start = self.session.start().unwrap_or(Path::new("/"));
         let mut candidates = std::env::split_paths(need.search_path.as_ref()?)

@@ -82,7 +82,11 @@ impl Inspector<'_> {
     }
 
     fn shebang_obstacle(&self, script: &Path, line: &str, need: &Need) -> Option<Obstacle> {
-        let name = shebang_program(line).filter(|name| self.find(name, need) == Some(None))?;
+        let is_personal = |name: &str| {
+            self.site.any_clone.is_some_and(|clone| clone.homes.named_in(name).is_some())
+        };
+        let name = shebang_program(line)
+            .filter(|name| is_personal(name) || self.find(name, need) == Some(None))?;
         let name = shortened(&mask_secrets(name), 80);
         let fault = format!("cannot start: {}", absence(&name));
         let diagnostic =

@@ -22,6 +22,8 @@ const BASH_SYNTAX: [&str; 6] = ["<<<", "<(", ">(", "=(", "function ", "(("];
 const BASH_WORDS: [&str; 2] = ["pipefail", "source"];
 /// Words that come in pairs.
 const BLOCKS: [(&str, &str); 3] = [("if", "fi"), ("case", "esac"), ("do", "done")];
+/// How a script names its own file, without quotes and braces.
+const OWN_NAMES: [&str; 3] = ["$0", "$BASH_SOURCE", "$BASH_SOURCE[0]"];
 const LONGEST_SCRIPT: usize = 256 * 1024;
 
 pub fn shell_is_dash() -> bool {
@@ -43,6 +45,36 @@ fn has_open_block(text: &str) -> bool {
         }
     }
     open != [0; BLOCKS.len()] || text.contains("\n<<<<<<< ")
+}
+
+/// Whether the script has another program read it, as `exec bash "$0"` does.
+fn hands_itself_over(text: &str) -> bool {
+    let is_handover = |line: &str| {
+        let line = line.replace(['"', '\'', '{', '}'], "");
+        let words = line.split(|c: char| c.is_whitespace() || ";&|()".contains(c));
+        let after: Vec<_> = words.skip_while(|word| *word != "exec").collect();
+        let is_variable = |word: &str| word.starts_with('$') && !word.contains(['/', '@', '*']);
+        after.iter().zip(after.iter().skip(1)).any(|(before, word)| {
+            OWN_NAMES.contains(word) && *before != "dirname"
+                || before.ends_with("sh")
+                    && !before.contains('.')
+                    && word.len() > 1
+                    && is_variable(word)
+        })
+    };
+    let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
+    code.any(|line| line.contains("exec") && is_handover(line))
+}
+
+/// The text through the first line on which the shell replaces itself, whatever came before.
+fn up_to_last_command(text: &str) -> Option<&str> {
+    let starts_program = |rest: &str| {
+        !rest.trim_start().trim_start_matches(char::is_numeric).starts_with(['<', '>', '&', '{'])
+    };
+    let mut end = 0;
+    let mut lines = text.split_inclusive('\n').inspect(|line| end += line.len());
+    lines.find(|line| line.strip_prefix("exec ").is_some_and(starts_program))?;
+    Some(&text[..end])
 }
 
 impl Inspector<'_> {
@@ -93,13 +125,19 @@ impl Inspector<'_> {
         let bytes = read::head(path, LONGEST_SCRIPT)?.unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         // These change how, or by whom, the rest of the file is read.
-        if text.contains("extglob") || text.contains("exec ") || text.contains('\0') {
+        if text.contains("extglob") || hands_itself_over(&text) || text.contains('\0') {
             return Ok(None);
         }
         let has_crlf = text.contains("\r\n");
         let mark = bash_syntax(&text).filter(|_| shell != "bash");
         if !(has_crlf || mark.is_some() || has_open_block(&text))
             || !self.rejects_file(path, shell)?
+        {
+            return Ok(None);
+        }
+        // A shell parses a line only when it gets there.
+        if let Some(reached) = up_to_last_command(&text)
+            && !self.rejects(shell, reached.into(), path)?
         {
             return Ok(None);
         }

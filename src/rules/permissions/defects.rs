@@ -2,12 +2,12 @@
 
 use super::{INVALID, NEVER_MATCHES, UNKNOWN_TOOL, specifiers};
 use crate::claude::Session;
+use crate::claude::facts::commands;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::permissions::PermissionRule;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::{MalformedRule, Pattern, host_in};
 use crate::diagnostic::Rule;
-use crate::model::text::near_miss;
 
 pub struct Defect {
     pub rule: &'static Rule,
@@ -82,8 +82,9 @@ fn mended(text: &str, fault: MalformedRule) -> Option<String> {
         MalformedRule::TextAfter => Some(text.trim_end_matches([' ', ',', ';', '\t']).to_owned())
             .filter(|mended| mended != text),
         MalformedRule::EmptyParentheses => Some(tool.to_owned()),
-        MalformedRule::LowerCase => match near_miss(tool, tools::names()) {
+        MalformedRule::LowerCase => match tools::meant_by(tool) {
             Some(known) => Some(format!("{known}{rest}")),
+            None if commands::is_program(text) => Some(format!("Bash({text} *)")),
             None => text
                 .contains([' ', ':'])
                 .then(|| format!("Bash({text})"))
@@ -130,7 +131,7 @@ fn unknown_tool(text: &str, tool: &str) -> Defect {
             [meant],
         );
     }
-    match near_miss(tool.trim(), tools::names()) {
+    match tools::meant_by(tool.trim()) {
         Some(known) => {
             Defect::new(&UNKNOWN_TOOL, "no tool has exactly that name", [with_tool(known)])
         }

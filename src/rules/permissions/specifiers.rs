@@ -53,7 +53,12 @@ pub fn defect(
         (_, Some(rest), _) => {
             dead("a rule takes only the pattern, with no name before it", [rest.trim().to_owned()])
         }
-        (.., "Bash") => command(specifier, rule.behavior)?,
+        (.., "Bash") => {
+            let defect = command(specifier, rule.behavior)?;
+            // Some of the commands are no answer, since they would take the whole rule's place.
+            let is_answer = defect.meant.iter().all(|meant| is_one_command(meant));
+            Defect { meant: if is_answer { defect.meant } else { Vec::new() }, ..defect }
+        }
         (.., "Read" | "Edit") => path(anchors, specifier, rule.layer)?,
         (.., "WebFetch") if specifier.contains('/') => {
             dead("a domain has no path", [format!("domain:{}", host_in(specifier))])
@@ -70,11 +75,18 @@ fn dead(cause: impl Into<String>, meant: impl IntoIterator<Item = String>) -> De
     Defect::new(&NEVER_MATCHES, cause, meant)
 }
 
+/// A rule sees one command at a time, and a `|` may have been meant as a pipe or as "or".
+fn is_one_command(pattern: &str) -> bool {
+    !pattern.contains('|')
+        && !pattern.starts_with([' ', ':'])
+        && !pattern.trim_matches('*').is_empty()
+}
+
 fn command(specifier: &str, behavior: Behavior) -> Option<Defect> {
     if specifier.contains(":*,") {
         return Some(dead(
             "each command needs a rule of its own",
-            specifier.split(',').map(|part| part.trim().to_owned()),
+            specifier.split(',').map(|part| part.trim().to_owned()).filter(|part| !part.is_empty()),
         ));
     }
     if let Some(prefix) = specifier.strip_suffix(":*") {

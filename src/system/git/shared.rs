@@ -1,6 +1,6 @@
 //! Lists what a clone would get if everything were committed now.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
@@ -20,15 +20,17 @@ impl Repo {
         // `git commit -a` shows its hooks what it is about to commit in an index of its own.
         let pending = context.path_var(INDEX_VARIABLE).map(|index| read::real_path(&index));
         let own_dir = read::real_path(&self.own_dir());
-        if let Some(index) = pending.filter(|index| index.parent() == Some(&own_dir)) {
+        let pending = pending.filter(|index| index.parent() == Some(&own_dir));
+        if let Some(index) = &pending {
             git = git.env(&[(INDEX_VARIABLE, index)]);
         }
         let keeps_modes = !self.is_off(context, "core.fileMode");
-        let mut files = HashMap::new();
+        let (mut files, mut not_added) = (HashMap::new(), HashSet::new());
         for record in fields(&complete(git.run()?)?) {
             if let Some(untracked) = record.strip_prefix(b"? ") {
                 let path = self.root.join(path_from(untracked));
                 let recorded = as_added(&path, keeps_modes);
+                not_added.insert(path.clone());
                 files.insert(path, recorded);
             } else if let Some(([tag, mode, _, _], path)) = entry_in(record) {
                 let path = self.root.join(path_from(path));
@@ -42,7 +44,7 @@ impl Repo {
                 files.insert(path, recorded);
             }
         }
-        Ok(SharedFiles::new(&self.root, files))
+        Ok(SharedFiles::new(&self.root, files, not_added, pending.is_some()))
     }
 }
 

@@ -108,3 +108,69 @@ fn the_stored_sample_still_matches() {
     world.write(TEAM_FILE, include_str!("../../samples/bob.toml"));
     finds(&world, &[], &["hook-missing"]);
 }
+
+#[test]
+fn a_file_that_does_not_load_is_accepted_only_as_it_stands() {
+    for (file, old, new) in [
+        (SETTINGS, r#"{"env": {},}"#, r#"{"env": {"A": "b",}}"#),
+        (SETTINGS, r#"{"env": {},}"#, r#"{"env": {},} }"#),
+        (SETTINGS, r#"{"model": 5}"#, r#"{"model": 5, "permissions": {"deny": ["Bash"]}}"#),
+        ("code/shop/.mcp.json", r#"{"a": 1,}"#, r#"{"mcpServers": {},}"#),
+    ] {
+        let world = shop(&json!({}));
+        world.write(file, old);
+        world.bob("lint --accept").exits(0).says("Accepted 1 problem");
+        world.write(file, format!("\n{}", old.replace(": ", ":\n  ")));
+        world.bob("lint").exits(0);
+        world.write(file, new);
+        world.bob("lint").exits(1);
+        world.bob("doctor --project").exits(1);
+    }
+}
+
+#[test]
+fn the_same_text_under_another_event_or_list_is_new() {
+    let hook = hooks(&[OWN_GUARD]).to_string().replace("PreToolUse", "PostToolUse");
+    let rule = json!({"permissions": {"allow": ["bash(rm *)"]}}).to_string();
+    let agent = "---\nname: a\ndescription: b\nhooks:\n  PostToolUse:\n    - hooks:\n        \
+        - type: command\n          command: /home/ana/x.sh\n---\n";
+    for (file, text, old, new) in [
+        (SETTINGS, &*hook, "PostToolUse", "PreToolUse"),
+        (SETTINGS, &*rule, "allow", "deny"),
+        ("code/shop/.claude/agents/a.md", agent, "PostToolUse", "PreToolUse"),
+    ] {
+        let world = shop(&json!({}));
+        world.write(file, text);
+        world.bob("lint --accept").exits(0).says("Accepted 1 problem");
+        world.write(file, text.replace(old, new));
+        world.bob("lint").exits(1);
+    }
+}
+
+#[test]
+fn nothing_in_the_file_becomes_a_command_of_a_ci_log() {
+    let world = shop(&hooks(&[OWN_GUARD, "'./##[error]a/##vso[task.complete]b'"]));
+    let text = r"x\n::error::a ##[error]b ##vso[task.complete]c";
+    for file in [
+        format!("[[ignore]]\nid = \"{text}\""),
+        format!("[[ignore]]\n\"{text}\" = 1"),
+        format!("[[ignore]]\nid = 'hook-missing'\ncontains = 'guard'\nreason = \"{text}\""),
+    ] {
+        world.write(TEAM_FILE, file);
+        for format in ["text", "json", "github", "sarif"] {
+            let log = world.bob(&format!("lint -v --format {format}")).screen();
+            let obeyed = log.lines().any(|line| line.trim_start().starts_with("::error::"));
+            assert!(!obeyed && !log.contains("##[") && !log.contains("##vso["), "{log}");
+        }
+        assert!(!world.bob("doctor --project").out.contains("##vso[task.complete]c"));
+    }
+    let report = world.bob("lint --json").json();
+    assert!(report["findings"][0]["path"].as_str().unwrap().ends_with("##vso[task.complete]b"));
+}
+
+#[test]
+fn explain_names_the_file_where_an_entry_in_it_would_count() {
+    let world = shop(&json!({}));
+    world.bob("explain hook-missing").says("the repository's .claude/bob.toml");
+    assert!(!world.bob("explain ignore-invalid").out.contains("For a whole team"));
+}

@@ -1,0 +1,87 @@
+//! `.claude-plugin/marketplace.json`: the plugins that a folder offers.
+
+use std::path::{Path, PathBuf};
+
+use crate::claude::document::{ConfigFile, Cost, Flaw};
+use crate::claude::facts::keys::Shape;
+use crate::diagnostic::Span;
+use crate::system::json::{JsonType, Node};
+
+/// Without one of these, the marketplace cannot be added.
+const REQUIRED: [(&str, Shape); 4] = [
+    ("name", Shape::Text),
+    ("owner", Shape::Object),
+    ("owner.name", Shape::Text),
+    ("plugins", Shape::List),
+];
+
+pub struct Marketplace {
+    folder: PathBuf,
+    pub file: ConfigFile,
+}
+
+/// Where an entry's plugin comes from.
+pub enum PluginSource {
+    /// A folder of the marketplace, and the place that names it.
+    Local(PathBuf, Span),
+    Remote,
+    /// Claude Code installs nothing from this entry. The others still work.
+    Refused(Flaw),
+}
+
+impl Marketplace {
+    pub fn read(folder: &Path) -> Self {
+        let file = ConfigFile::read(&folder.join(".claude-plugin/marketplace.json"));
+        Self { folder: folder.to_owned(), file }
+    }
+
+    /// The first reason why a file that parses is refused whole.
+    pub fn flaw(&self) -> Option<Flaw> {
+        let root = self.file.root()?;
+        REQUIRED.into_iter().find_map(|(key, shape)| match root.at(key) {
+            Some(value) if shape.admits(value) => None,
+            Some(value) => Some(Flaw::wrong(key, value, shape, Cost::File)),
+            None => Some(lacks(root, format!("a marketplace needs `{key}`"), Cost::File)),
+        })
+    }
+
+    pub fn sources(&self) -> impl Iterator<Item = PluginSource> {
+        self.entries().map(|entry| self.source_in(entry))
+    }
+
+    pub fn source_of(&self, name: &str) -> Option<PluginSource> {
+        let entry = self.entries().find(|entry| entry.text_at("name") == Some(name))?;
+        Some(self.source_in(entry))
+    }
+
+    fn entries(&self) -> impl Iterator<Item = Node<'_>> {
+        self.file.at("plugins").into_iter().flat_map(Node::items)
+    }
+
+    fn source_in(&self, entry: Node<'_>) -> PluginSource {
+        let Some(source) = entry.get("source") else {
+            return PluginSource::Refused(lacks(entry, "this entry needs a `source`", Cost::Value));
+        };
+        let refused = |cause| PluginSource::Refused(Flaw::new(source.span(), cause, Cost::Value));
+        let local = |path: PathBuf| PluginSource::Local(path.components().collect(), source.span());
+        match (source.as_str(), self.file.at("metadata.pluginRoot").and_then(Node::as_str)) {
+            (None, _) if source.is(JsonType::Object) => PluginSource::Remote,
+            (None, _) => refused("`source` must be a path or an object"),
+            (Some(path), _) if path.split('/').any(|part| part == "..") => {
+                refused("a `source` cannot have `..`")
+            }
+            (Some(path), _) if path == "." || path.starts_with("./") => {
+                local(self.folder.join(path))
+            }
+            (Some(name), Some(base)) if !name.starts_with('/') => {
+                local(self.folder.join(base).join(name))
+            }
+            (Some(_), _) => refused("a `source` that is a path must start with `./`"),
+        }
+    }
+}
+
+/// An object's first key says more than its bracket.
+fn lacks(object: Node<'_>, cause: impl Into<String>, cost: Cost) -> Flaw {
+    Flaw::new(object.members().next().map_or_else(|| object.span(), Node::key_span), cause, cost)
+}

@@ -1,0 +1,76 @@
+//! Tells a `.claude` that is deployed into a home from a project's own. No sign settles it alone:
+//! a project can have a `.profile`, and dotfiles can have a `package.json`.
+
+use std::path::Path;
+
+use crate::claude::document::ConfigFile;
+use crate::claude::settings::SETTINGS;
+use crate::claude::shell::Launch;
+use crate::claude::shell::expand::PROJECT_VARIABLE;
+use crate::model::path::folder_of;
+use crate::system::json::Node;
+use crate::system::shared::SharedFiles;
+
+/// Files that are of use only in a home.
+const HOME_FILES: [&str; 5] =
+    [".bashrc", ".bash_profile", ".zshrc", ".tmux.conf", ".stow-local-ignore"];
+/// Those that projects have too, for a host such as Heroku or for git's `include`.
+const AMBIGUOUS_FILES: [&str; 2] = [".profile", ".gitconfig"];
+/// The usual names of a dotfiles package for Claude Code.
+const PACKAGES: [&str; 3] = ["claude", "claude-code", "home"];
+#[rustfmt::skip]
+const PROJECT_FILES: [&str; 16] = [
+    "src", "package.json", "Cargo.toml", "pyproject.toml", "setup.py", "requirements.txt", "go.mod",
+    "Gemfile", "pom.xml", "build.gradle", "build.gradle.kts", "composer.json", "mix.exs",
+    "CMakeLists.txt", "Package.swift", "Procfile",
+];
+
+const WEAK: u8 = 1;
+const STRONG: u8 = 2;
+
+/// Whether more speaks for a home than for a project, both around `folder` and in its commands.
+pub fn is_deployed(files: &SharedFiles, folder: &Path) -> bool {
+    let holder = folder_of(folder);
+    let has_any = |names: &[&str]| names.iter().any(|name| files.has_name(&holder.join(name)));
+    let is_package =
+        folder_of(holder) == files.root && PACKAGES.iter().any(|name| holder.ends_with(name));
+    let words =
+        ConfigFile::read(&folder.join(SETTINGS)).root().map(command_words).unwrap_or_default();
+    let is_own_file =
+        |path: &str| Path::new(path).extension().is_some() && files.has(&holder.join(path));
+    let from_home = || words.iter().filter_map(|word| below(word, &["~", "$HOME"]));
+    let from_project = || words.iter().filter_map(|word| in_project(word));
+    let weight = |strong: bool, weak: bool| if strong { STRONG } else { WEAK * u8::from(weak) };
+
+    let runs_own_from_home =
+        from_home().any(|path| path.starts_with(".claude/") && is_own_file(path));
+    let for_home = weight(is_package || has_any(&HOME_FILES), false)
+        + weight(false, runs_own_from_home || has_any(&AMBIGUOUS_FILES));
+    let for_project = weight(false, has_any(&PROJECT_FILES))
+        + weight(from_project().any(is_own_file), from_project().next().is_some());
+    for_home > for_project
+}
+
+/// The words of every command at or below `value`, without quotes and braces.
+fn command_words(value: Node<'_>) -> Vec<String> {
+    let Some(Launch { command, args, .. }) = Launch::declared_by(value) else {
+        return value.children().flat_map(command_words).collect();
+    };
+    let texts = [&command].into_iter().chain(args.iter().flatten());
+    let words = texts.flat_map(|text| text.split([' ', ';', '\n']));
+    words.map(|word| word.replace(['"', '\'', '{', '}'], "")).collect()
+}
+
+fn below<'w>(word: &'w str, anchors: &[&str]) -> Option<&'w str> {
+    anchors.iter().find_map(|anchor| word.strip_prefix(anchor)?.strip_prefix('/'))
+}
+
+/// The path from the project's root, if `word` is one.
+fn in_project(word: &str) -> Option<&str> {
+    let is_relative = word.starts_with(|c: char| c == '.' || c.is_alphanumeric())
+        && word.contains('/')
+        && !word.contains([':', '=', '@'])
+        && (word.starts_with("./") || Path::new(word).extension().is_some());
+    let anchored = word.strip_prefix('$').and_then(|word| below(word, &[PROJECT_VARIABLE]));
+    anchored.or(is_relative.then_some(word))
+}

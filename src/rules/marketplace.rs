@@ -1,0 +1,53 @@
+//! A repository's marketplace, as those who add it get it.
+
+use std::path::Path;
+
+use crate::claude::document::ConfigFile;
+use crate::claude::plugins::{Marketplace, PluginSource};
+use crate::diagnostic::{Diagnostic, HostSection, Impact, Reach};
+use crate::model::text::mask_secrets;
+use crate::project::Checked;
+use crate::system::read;
+use crate::system::shared::SharedFiles;
+
+rules! { Plugins;
+    INVALID = "marketplace-invalid" {
+        summary: "A marketplace cannot be added, or one of its plugins cannot be installed",
+        explanation: "`.claude-plugin/marketplace.json` must be JSON, with `name`, `owner.name` and a `plugins` list. \
+            A `source` that is a path starts with `./`, or is a name below `metadata.pluginRoot`. It has no `..`, \
+            and its folder must be in git. Only `bob lint` looks for this.",
+        fix: "Correct the value that the finding names, or commit the plugin's folder.",
+    }
+}
+
+pub fn check(files: &SharedFiles, folder: &Path) -> Checked {
+    let marketplace = Marketplace::read(folder);
+    let mut found = Checked::default();
+    let refusal = match &marketplace.file {
+        ConfigFile::Invalid(error) => Some(INVALID.at(&error.span, &error.cause)),
+        ConfigFile::Unreadable(error) => {
+            found.errors.push((HostSection::Extensions, error.clone()));
+            None
+        }
+        _ => marketplace.flaw().map(|flaw| INVALID.at(&flaw.span, flaw.cause)),
+    };
+    let whole = refusal.map(|fault| fault.so(Impact::NotLoaded, "nobody can add this marketplace"));
+    let entries = marketplace.sources().filter_map(|source| of_source(files, source));
+    let entries =
+        entries.map(|fault| fault.so(Impact::NotLoaded, "this plugin cannot be installed"));
+    found.diagnostics.extend(whole.into_iter().chain(entries));
+    found.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.reach = Reach::Project);
+    found
+}
+
+fn of_source(files: &SharedFiles, source: PluginSource) -> Option<Diagnostic> {
+    match source {
+        PluginSource::Remote => None,
+        PluginSource::Refused(flaw) => Some(INVALID.at(&flaw.span, flaw.cause)),
+        PluginSource::Local(folder, span) => {
+            let is_there = files.has(&folder) || files.is_optional(&read::real_path(&folder));
+            let name = folder.strip_prefix(&files.root).unwrap_or(&folder).to_string_lossy();
+            (!is_there).then(|| INVALID.at(&span, format!("{} is not in git", mask_secrets(&name))))
+        }
+    }
+}
