@@ -52,6 +52,8 @@ pub struct Snapshot {
     pub global: Global,
     /// The agents that are installed.
     pub runners: Runners,
+    /// The folders in which the programs of hooks and servers were looked for.
+    pub search_path: Vec<DocPath>,
     pub inventory: Inventory,
     pub projects: Vec<ProjectSnapshot>,
     /// What could not be read while looking for projects.

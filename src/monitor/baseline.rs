@@ -74,7 +74,12 @@ impl Baseline {
                     kind == Kind::Setting
                         && inventory.local_keys.iter().any(|it| Some(&**it) == key)
                 };
-                events.extend(between(before, &now).filter(|event| !is_local(event)));
+                let states_a_default = |event: &Event| {
+                    matches!(event, Event::ItemAdded(item) | Event::ItemRemoved(item)
+                        if kind == Kind::Setting && !item.active)
+                };
+                let is_news = |event: &Event| !is_local(event) && !states_a_default(event);
+                events.extend(between(before, &now).filter(is_news));
             }
             next.items.insert(Identifier::new(kind), now);
         }

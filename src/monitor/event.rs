@@ -97,7 +97,7 @@ pub struct ObservedFault {
     pub count: usize,
 }
 
-/// A setting, rule, hook, server, plugin, skill, agent, command or memory file.
+/// A setting, rule, hook, server, plugin, skill, agent, command, memory file or output style.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct ItemState {
     pub kind: Identifier,

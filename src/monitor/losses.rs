@@ -36,6 +36,7 @@ pub fn lost_protections(site: &Site<'_>) -> Vec<String> {
     let session = Session::new(&site.home, None);
     let mut accounted_for = as_recorded(inventory::protections(&session));
     lost.retain(|(item, _)| accounted_for.insert(key(item)));
+    lost.retain(|(item, _)| !lives_on(&session, item));
     let by_source = if lost.is_empty() { None } else { removed_by_source(site, &session) };
     let is_intended = |item: &ItemState| {
         let its_plugin =
@@ -57,6 +58,14 @@ fn loss(entry: &Entry) -> Option<(&ItemState, Stamp)> {
             Some((item, entry.at))
         }
         _ => None,
+    }
+}
+
+/// It was only widened or put in other words.
+fn lives_on(session: &Session<'_>, item: &ItemState) -> bool {
+    match &item.text {
+        Some(text) if item.is(Kind::Rule) => inventory::still_denies(session, text.as_str()),
+        _ => inventory::still_guards(session, item.name.as_str(), item.digest.as_str()),
     }
 }
 

@@ -1,16 +1,16 @@
 //! One list of all that the envelopes report, for the TUI, the web page and the menu bars.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::page::{Line, Page, Tone};
-use super::{findings, front_door, project};
+use super::{findings, fleet, front_door, project};
 use crate::adapters::{Document, Section};
 use crate::diagnostic::{Finding, Impact, Safety};
 use crate::engines::ready::ReadyReport;
 use crate::envelope::{Envelope, Level, OtherMachine};
 use crate::model::shell::ShellLine;
-use crate::model::text::{count, joined, some_of};
+use crate::model::text::{count, joined, shortened, some_of};
 use crate::model::verdict::Verdict;
 use crate::rules::offer::bob_fix;
 use crate::scopes::standing::WholeMachine;
@@ -24,6 +24,8 @@ pub enum Urgency {
     Blocked,
     Drift,
     Waiting,
+    /// Another machine's problems, which do not move this one's level.
+    Elsewhere,
     Note,
 }
 
@@ -31,7 +33,7 @@ impl Urgency {
     pub fn tone(self) -> Tone {
         match self {
             Self::Error | Self::Blocked => Tone::Bad,
-            Self::Drift => Tone::Warn,
+            Self::Drift | Self::Elsewhere => Tone::Warn,
             Self::Waiting => Tone::Verbatim,
             Self::Note => Tone::Dim,
         }
@@ -41,7 +43,7 @@ impl Urgency {
     pub fn sign(self) -> &'static str {
         match self {
             Self::Error | Self::Blocked => "✗",
-            Self::Drift => "!",
+            Self::Drift | Self::Elsewhere => "!",
             Self::Waiting => "?",
             Self::Note => "·",
         }
@@ -173,7 +175,21 @@ pub fn of_front_door(page: &Page, envelope: &Envelope) -> Vec<Concern> {
         command: Some(waiting.command.clone()),
         ..Concern::error("waiting for you", &waiting.message)
     }));
+    concerns.extend(envelope.other_machines.iter().filter_map(|other| elsewhere(envelope, other)));
     by_scope(concerns)
+}
+
+fn elsewhere(envelope: &Envelope, other: &OtherMachine) -> Option<Concern> {
+    let trouble = fleet::trouble(other)?;
+    let row = envelope.fleet_rows().find(|row| row.machine == other.machine)?;
+    let ids = BTreeSet::from_iter(&row.summary.host.findings).into_iter();
+    let ids: Vec<_> = ids.map(|id| shortened(id, 40)).collect();
+    let which = if ids.is_empty() { String::new() } else { format!(": {}", some_of(&ids)) };
+    Some(Concern {
+        urgency: Urgency::Elsewhere,
+        command: Some(other.command.clone()),
+        ..Concern::error("other machines", &format!("{} {trouble}{which}", other.machine))
+    })
 }
 
 /// A graded section that is not ok, where no finding says why.
@@ -235,10 +251,12 @@ pub fn headlines(envelope: &Envelope) -> Vec<(Tone, Line)> {
     let others = on_others("problems", |other| other.verdict != Verdict::Ok)
         .into_iter()
         .chain(on_others("another commit", |other| other.other_commit));
-    envelope.sections.iter().filter_map(of_section).chain(others).collect()
+    let rows = envelope.sections.iter().map(Section::fleet_rows);
+    let silent = rows.flat_map(fleet::without_snapshot).map(|cause| (Tone::Dim, cause.into()));
+    envelope.sections.iter().filter_map(of_section).chain(silent).chain(others).collect()
 }
 
-/// `3 problems, 1 waiting, 2 notes`.
+/// `3 problems, 1 waiting, 2 notes, 1 other machine with problems`.
 pub fn tally(concerns: &[Concern]) -> String {
     let number = |is_wanted: fn(Urgency) -> bool| {
         concerns.iter().filter(|concern| is_wanted(concern.urgency)).count()
@@ -249,9 +267,11 @@ pub fn tally(concerns: &[Concern]) -> String {
     };
     let waiting = number(|urgency| urgency == Urgency::Waiting);
     let notes = number(|urgency| urgency == Urgency::Note);
+    let elsewhere = number(|urgency| urgency == Urgency::Elsewhere);
     let others = [
         (waiting > 0).then(|| format!("{waiting} waiting")),
         (notes > 0).then(|| count(notes, "note")),
+        (elsewhere > 0).then(|| format!("{} with problems", count(elsewhere, "other machine"))),
     ];
     joined([problems].into_iter().chain(others.into_iter().flatten()))
 }

@@ -1,8 +1,11 @@
 //! The ledger's events in words.
 
 use super::page::{Line, Page, Tone};
+use crate::engines::fleet::RowState;
 use crate::engines::fleet::inventory::Kind;
 use crate::model::path::name_of;
+use crate::model::section::BuiltIn;
+use crate::model::verdict::Verdict;
 use crate::monitor::Name;
 use crate::monitor::event::{Entry, Event, Gate, ItemState, Occasion};
 
@@ -37,7 +40,15 @@ pub fn sentence(entry: &Entry) -> Line {
 }
 
 fn described(event: &Event) -> Line {
+    let is_project = |section: &Name| *section == Name::new(BuiltIn::Project);
     match event {
+        // It can be NOT READY all the same, for a problem of the host's.
+        Event::Graded { section, verdict: Verdict::Ok, .. } if is_project(section) => {
+            Tone::Good.text("no problems").plain(" of its own")
+        }
+        Event::Graded { section, verdict: Verdict::Drift, .. } if is_project(section) => {
+            Line::from("project ").then(Tone::Warn, "NOT READY")
+        }
         Event::Graded { section, verdict, error } => Line::from(format!("{section} "))
             .then(Tone::of(*verdict), verdict.to_string().to_uppercase())
             .plain(error.as_ref().map(|error| format!(" — {error}")).unwrap_or_default()),
@@ -54,7 +65,11 @@ fn described(event: &Event) -> Line {
         }
         Event::GateLeft(Gate { work_item, gate }) => format!("{work_item} left {gate}").into(),
         Event::MachineSeen { machine, state, declared } => {
-            Line::from(format!("machine {machine} is {state}"))
+            let state = match state.as_str() == <&str>::from(RowState::NeverPublished) {
+                true => "has never published".to_owned(),
+                false => format!("is {state}"),
+            };
+            Line::from(format!("machine {machine} {state}"))
                 .then(Tone::Warn, if *declared { "" } else { " (undeclared)" })
         }
         Event::MachineGone { machine } => format!("machine {machine} left the fleet").into(),
@@ -66,9 +81,13 @@ fn described(event: &Event) -> Line {
             None => format!("{} was added, but is not in effect", item.title()).into(),
         },
         Event::ItemChanged { item, was, was_active, protected } => {
+            // A setting that is not active has its default.
+            let is_switched = *was_active != item.active && !item.is(Kind::Setting);
             let what = match (value(item), was) {
-                _ if *was_active && !item.active => "is no longer in effect".to_owned(),
-                _ if !was_active && item.active => "is now in effect".to_owned(),
+                _ if is_switched && *was_active => "is no longer in effect".to_owned(),
+                _ if is_switched => "is now in effect".to_owned(),
+                // What changed is masked, or lies in its script.
+                (Some(value), Some(was)) if value.as_str() == was.as_str() => "changed".to_owned(),
                 (Some(value), Some(was)) => format!("became {value} (it was {was})"),
                 (Some(value), None) => format!("became {value}"),
                 (None, _) => "changed".to_owned(),
@@ -89,7 +108,7 @@ fn described(event: &Event) -> Line {
 
 /// A setting's value, or a plugin's version.
 fn value(item: &ItemState) -> Option<&Name> {
-    item.text.as_ref().filter(|_| item.active && !item.is(Kind::Rule))
+    item.text.as_ref().filter(|_| item.is(Kind::Setting) || item.active && !item.is(Kind::Rule))
 }
 
 fn tone_of_loss(was_a_protection: bool) -> Tone {

@@ -5,9 +5,11 @@ use super::page::{Line, Page, Tone};
 use crate::adapters::composed::Snapshot;
 use crate::engines::fleet::roll_up::RollUp;
 use crate::engines::fleet::runners::Runners;
-use crate::engines::fleet::{Origin, Row};
-use crate::model::text::{count, joined, shortened};
+use crate::engines::fleet::{Origin, Row, RowState};
+use crate::envelope::OtherMachine;
+use crate::model::text::{count, joined, shortened, some_of};
 use crate::model::time::span;
+use crate::model::verdict::Verdict;
 
 /// Marks a value that is not the same as the reference machine's, also without colour.
 const DIFFERS: &str = "≠";
@@ -78,6 +80,27 @@ fn most_common(rows: &[Row], column: Column) -> Option<String> {
     let mut values: Vec<_> = rows.iter().filter_map(column).collect();
     values.sort();
     values.chunk_by(PartialEq::eq).max_by_key(|equal| equal.len())?.first().cloned()
+}
+
+/// Why some of the machines that the front door counts as stale have no age at all.
+pub fn without_snapshot(rows: &[Row]) -> impl Iterator<Item = String> {
+    let causes =
+        [(RowState::NeverPublished, "never published"), (RowState::Unreadable, "unreadable")];
+    causes.into_iter().filter_map(|(state, cause)| {
+        let machines = rows.iter().filter(|row| row.state == state).map(|row| &row.machine);
+        let names: Vec<_> = machines.collect();
+        (!names.is_empty()).then(|| format!("{cause}: {}", some_of(&names)))
+    })
+}
+
+/// `has 2 problems`; `None` where its host is ok.
+pub fn trouble(other: &OtherMachine) -> Option<String> {
+    match (other.verdict, other.faults) {
+        (Verdict::Ok, _) => None,
+        (Verdict::Error, 0) => Some("could not check itself".to_owned()),
+        (_, 0) => Some("has problems".to_owned()),
+        (_, faults) => Some(format!("has {}", count(faults, "problem"))),
+    }
 }
 
 pub fn roll_up(page: &mut Page, roll_up: &RollUp) {

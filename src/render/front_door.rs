@@ -7,7 +7,6 @@ use crate::engines::running::Running;
 use crate::envelope::{Envelope, OtherMachine};
 use crate::model::section::BuiltIn;
 use crate::model::text::{count, some_of};
-use crate::model::verdict::Verdict;
 
 const FINDINGS_SHOWN: usize = 3;
 const MACHINES_SHOWN: usize = 3;
@@ -38,6 +37,7 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
             .into_iter()
             .for_each(|hint| page.wrap(4, 2, Tone::Dim.text(hint)));
         if section.is(BuiltIn::Fleet) {
+            fleet::without_snapshot(section.fleet_rows()).for_each(|cause| page.wrap(4, 2, cause));
             other_machines(page, &envelope.other_machines);
         }
     }
@@ -64,12 +64,7 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
 
 fn other_machines(page: &mut Page, machines: &[OtherMachine]) {
     for other in machines.iter().take(MACHINES_SHOWN) {
-        let faults = match (other.verdict, other.faults) {
-            (Verdict::Ok, _) => None,
-            (Verdict::Error, 0) => Some("could not check itself".to_owned()),
-            (_, 0) => Some("has problems".to_owned()),
-            (_, faults) => Some(format!("has {}", count(faults, "problem"))),
-        };
+        let faults = fleet::trouble(other);
         let commit = other.other_commit.then(|| "runs another commit".to_owned());
         let facts: Vec<_> = faults.into_iter().chain(commit).collect();
         let sentence = format!("{} {}:", other.machine, facts.join(" and "));

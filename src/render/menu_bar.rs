@@ -99,7 +99,8 @@ impl Menu {
             vec![MenuLine::Heading(text(&format!("next: {next}")))]
         }));
         blocks.retain(|block| !block.is_empty());
-        Self { level, title: title(level, listed.len()), blocks }
+        let here = listed.iter().filter(|concern| concern.urgency != Urgency::Elsewhere);
+        Self { level, title: title(level, here.count()), blocks }
     }
 
     /// For when nothing could be graded.

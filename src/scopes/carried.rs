@@ -1,17 +1,29 @@
 //! A service has a shorter `PATH` than the user's shell, and none of its credentials. What it cannot
 //! know is carried over from the snapshot before.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::path::PathBuf;
 
 use serde::Deserialize;
 
 use crate::adapters::composed::Snapshot;
 use crate::engines::backups::{Environment, Freshness};
-use crate::engines::fleet::inventory::{Inventory, Item};
 use crate::engines::fleet::runners::Runners;
-use crate::engines::fleet::{inventory_in, store};
+use crate::engines::fleet::store;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
+use crate::system::read;
+
+/// What a login shell commonly adds to `PATH`, for a machine where none has published yet.
+const USUAL_FOLDERS: [&str; 5] =
+    ["~/.local/bin", "~/.cargo/bin", "~/.bun/bin", "/opt/homebrew/bin", "/usr/local/bin"];
+
+/// Each folder once, by its real path: version managers put links on `PATH` that end with the shell.
+pub fn distinct(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+    let mut seen = HashSet::new();
+    let real = folders.filter(|folder| folder.is_absolute()).map(|it| read::real_path(&it));
+    real.filter(|folder| seen.insert(folder.clone())).collect()
+}
 
 /// The parts of this machine's last snapshot that a service may be unable to find out again.
 #[derive(Default, Deserialize)]
@@ -20,8 +32,7 @@ pub struct Earlier {
     tools: BTreeMap<String, Option<String>>,
     pub runners: Runners,
     projects: Vec<EarlierProject>,
-    #[serde(skip)]
-    inventory: Option<Inventory>,
+    search_path: Vec<PathBuf>,
 }
 
 #[derive(Deserialize)]
@@ -49,8 +60,7 @@ impl Earlier {
         let Some(text) = store::own_copy(context).and_then(|copy| copy.raw) else {
             return Self::default();
         };
-        let inventory = inventory_in(&text, &context.machine).ok();
-        Self { inventory, ..serde_json::from_str(text.get()).unwrap_or_default() }
+        serde_json::from_str(text.get()).unwrap_or_default()
     }
 
     /// Whether this `PATH` lacks an agent that is still installed, and so is not the user's.
@@ -86,15 +96,14 @@ impl Earlier {
         }
     }
 
-    /// An item that is unchanged, and found its program before, is taken to find it still.
-    pub fn excuse_missing_programs(&self, snapshot: &mut Snapshot) {
-        let earlier = self.inventory.as_ref().map(Inventory::by_key).unwrap_or_default();
-        for item in snapshot.inventory.items.iter_mut().filter(|item| item.lacks_program) {
-            let worked = |earlier: &&Item| earlier.fault.is_none() && earlier.digest == item.digest;
-            if earlier.get(&item.key()).is_some_and(worked) {
-                item.fault = None;
-            }
-        }
+    /// This process's folders, and those of the shell that published last. The programs in them
+    /// are looked for anew, so one that was removed is missed at once.
+    pub fn search_path(&self, context: &Context) -> Vec<PathBuf> {
+        let shells = match self.search_path.is_empty() {
+            true => USUAL_FOLDERS.map(|folder| context.resolve(folder.as_ref())).into(),
+            false => self.search_path.clone(),
+        };
+        distinct(context.search_path().chain(shells))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::carried::Earlier;
+use super::carried::{self, Earlier};
 use crate::adapters::composed::{Global, HostSnapshot, ProjectSnapshot, SNAPSHOT_SCHEMA, Snapshot};
 use crate::claude::extensions::ExtensionKind;
 use crate::engines::backups::{self, Stores, Undeclarable};
@@ -12,6 +12,7 @@ use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::manifests::Manifest;
 use crate::project::{Site, dev};
+use crate::rules;
 use crate::system::git::Repo;
 use crate::system::parallel;
 
@@ -28,27 +29,35 @@ pub enum Purpose {
 }
 
 pub fn build(site: &Site<'_>, purpose: Purpose) -> Snapshot {
-    let earlier = Earlier::read(site.context);
+    let context = site.context;
+    let earlier = Earlier::read(context);
     let stores = if purpose == Purpose::Answer { Stores::LeftAlone } else { Stores::Read };
-    let mut snapshot = observe(site, &earlier, stores);
-    if purpose == Purpose::Service || earlier.had_longer_path(site.context) {
-        earlier.excuse_missing_programs(&mut snapshot);
-        earlier.fill_in_versions(&mut snapshot);
-        earlier.fill_in_backups(&mut snapshot);
+    let is_ssh_command =
+        context.var("SSH_CONNECTION").is_some() && context.var("SSH_TTY").is_none();
+    if purpose != Purpose::Service && !is_ssh_command && !earlier.had_longer_path(context) {
+        return observe(site, site, &earlier, stores);
     }
+    // Where the config no longer loads, this process's own `PATH` has to do.
+    let in_shell = context.with_search_path(&earlier.search_path(context), &rules::ids());
+    let in_shell = in_shell.as_ref().map(Site::new);
+    let mut snapshot = observe(site, in_shell.as_ref().unwrap_or(site), &earlier, stores);
+    earlier.fill_in_versions(&mut snapshot);
+    earlier.fill_in_backups(&mut snapshot);
     snapshot
 }
 
-fn observe(site: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
+/// `in_shell` has the `PATH` that Claude Code will have, as far as that is known.
+fn observe(site: &Site<'_>, in_shell: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
     let context = site.context;
     let roots = site.project_roots();
     let (runners, (host, inventory, projects)) = parallel::both(
         || runners::probe(context, &earlier.runners),
         || {
-            let inventory = inventory::take(site, Depth::Interactive);
-            (host(site), inventory, projects(site, &roots.found, stores))
+            let inventory = inventory::take(in_shell, Depth::Interactive);
+            (host(in_shell), inventory, projects(site, &roots.found, stores))
         },
     );
+    let search_path = carried::distinct(in_shell.context.search_path());
     let version_of = |name| runners.get(name).and_then(|runner| runner.version.clone());
     let names = |kind| {
         site.home
@@ -75,6 +84,7 @@ fn observe(site: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
             commands: names(ExtensionKind::Command),
         },
         runners,
+        search_path: search_path.into_iter().map(Into::into).collect(),
         inventory,
         projects,
         problems: roots.problems.iter().map(ToString::to_string).collect(),
@@ -82,7 +92,7 @@ fn observe(site: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
 }
 
 fn host(site: &Site<'_>) -> HostSnapshot {
-    match host::probe(site, &host::HostRequest::whole(Depth::Unattended)) {
+    match host::probe(site, &host::HostRequest::whole(Depth::Interactive)) {
         Ok(report) => HostSnapshot {
             verdict: report.verdict,
             findings: report.drift().map(|finding| finding.id).collect(),

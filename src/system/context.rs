@@ -89,6 +89,15 @@ impl Context {
         Self::new(variables, self.cwd.clone(), Path::new(NO_HOME), &[])
     }
 
+    /// The same machine and moment, with these folders as its `PATH`.
+    pub fn with_search_path(&self, folders: &[PathBuf], finding_ids: &[&str]) -> Result<Self> {
+        let mut variables = Variables(self.variables.0.clone());
+        variables.0.insert("PATH".into(), std::env::join_paths(folders)?);
+        let context = Self::new(variables, self.cwd.clone(), &self.user_home, finding_ids)?;
+        let (now, supervisor) = (self.now, self.supervisor.clone());
+        Ok(Self { now, supervisor, is_cwd_gone: self.is_cwd_gone, ..context })
+    }
+
     pub fn new(
         variables: Variables,
         cwd: PathBuf,

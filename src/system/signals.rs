@@ -5,7 +5,7 @@ use std::io;
 use std::process::{Child, Command};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process_group};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP};
@@ -32,6 +32,28 @@ struct SignalState {
     groups: Vec<Pid>,
     stops_itself: bool,
     interrupted: bool,
+    keyboard: Keyboard,
+}
+
+/// Whom Ctrl-C is meant for. The terminal sends it to both.
+#[derive(Clone, Copy, Default)]
+enum Keyboard {
+    #[default]
+    Own,
+    Lent,
+    /// The signal that ended the borrower may reach the listening thread only now.
+    Returned(Instant),
+}
+
+impl Keyboard {
+    fn is_own(self) -> bool {
+        const LATEST_SIGNAL: Duration = Duration::from_secs(1);
+        match self {
+            Self::Own => true,
+            Self::Lent => false,
+            Self::Returned(at) => at.elapsed() > LATEST_SIGNAL,
+        }
+    }
 }
 
 impl Supervisor {
@@ -44,6 +66,15 @@ impl Supervisor {
 
     pub fn is_interrupted(&self) -> bool {
         self.state().interrupted
+    }
+
+    /// Runs `work`, which gives the terminal to another program, and leaves Ctrl-C to that.
+    pub(super) fn lend_keyboard<T>(&self, work: impl FnOnce() -> T) -> T {
+        self.listen();
+        self.state().keyboard = Keyboard::Lent;
+        let result = work();
+        self.state().keyboard = Keyboard::Returned(Instant::now());
+        result
     }
 
     /// Ends the running children, and starts no more.
@@ -97,6 +128,9 @@ impl Supervisor {
 
     fn interrupt(&self, signal: i32) {
         let mut state = self.state();
+        if matches!(signal, SIGINT | SIGQUIT) && !state.keyboard.is_own() {
+            return;
+        }
         for group in &state.groups {
             let _ = kill_process_group(*group, Signal::KILL);
         }

@@ -30,7 +30,7 @@ const LONGEST_REST: Duration = Duration::from_secs(300);
 
 pub struct Follower {
     /// Shared by every round, so that one thread listens for signals.
-    supervisor: Supervisor,
+    pub supervisor: Supervisor,
     /// An empty page, which knows how paths are shortened and which notes are wanted.
     pub page: Page,
     watched: WatchList,

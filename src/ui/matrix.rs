@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::survey::{Compared, Survey};
 use crate::adapters::Section;
 use crate::engines::fleet::Row;
-use crate::engines::fleet::diff::{Aspect, FleetDiff};
+use crate::engines::fleet::diff::{Aspect, Conduct, Contrast, FleetDiff};
 use crate::model::section::BuiltIn;
 use crate::model::text::shortened;
 use crate::model::time::span;
@@ -19,14 +19,12 @@ const MOST_COLUMNS: usize = 24;
 const MOST_ITEMS: usize = 60;
 const MOST_REMARKS: usize = 10;
 
-const FEW_COLUMNS: usize = 6;
-const LONG_CELL: usize = 70;
-const SHORT_CELL: usize = 12;
+const LONGEST_CELL: usize = 70;
 const LONGEST_TEXT: usize = 200;
 
 pub struct Matrix {
-    /// This one included.
-    pub machines: usize,
+    /// The machines beside this one.
+    pub others: usize,
     pub columns: Vec<MatrixColumn>,
     pub items: Vec<MatrixRow>,
     pub machines_left_out: usize,
@@ -48,12 +46,37 @@ pub struct MatrixRow {
 pub struct MatrixCell {
     pub text: String,
     pub whole: String,
-    /// It is known, and unlike most of its row.
+    /// It is not ok, or unlike most of its row.
     pub is_odd: bool,
 }
 
-/// How each item stands on one machine; `None` where that is not known.
-type Values<'a> = Vec<Option<&'a str>>;
+/// How one item stands on one machine.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Standing<'a> {
+    words: &'a str,
+    conduct: Conduct,
+    /// It is that machine's own affair, or another row tells of it. It has no vote and no mark.
+    is_exempt: bool,
+}
+
+impl<'a> Standing<'a> {
+    fn new(words: &'a str, conduct: &Conduct) -> Self {
+        Self { words, conduct: conduct.clone(), is_exempt: false }
+    }
+
+    /// Any other value than the `sound` one is a fault.
+    fn of_fact(words: &'a str, sound: Option<&str>) -> Self {
+        let fault = sound.filter(|sound| *sound != words).map(|_| words.to_owned());
+        Self::new(words, &Conduct { fault, ..Conduct::of_value(words) })
+    }
+
+    fn is_faulty(&self) -> bool {
+        self.conduct.fault.is_some() && !self.is_exempt
+    }
+}
+
+/// One for each row; `None` where it is not known.
+type Values<'a> = Vec<Option<Standing<'a>>>;
 
 /// Machines that have the same values.
 struct Alike<'a> {
@@ -62,7 +85,7 @@ struct Alike<'a> {
     values: Values<'a>,
 }
 
-/// The rows before the items, each with any value that is never the odd one, however rare.
+/// The rows before the items, each with the one value that is sound, if there is one.
 const FACTS: [(&str, Option<&str>); 3] =
     [("snapshot", Some("fresh")), ("bob doctor", Some("ok")), ("dotfiles commit", None)];
 
@@ -75,44 +98,52 @@ impl Matrix {
         }
         let others: Vec<_> = survey.other_machines().collect();
         let contrasts = others.iter().flat_map(|(_, diff)| &diff.differences);
-        let all: BTreeMap<_, _> =
-            contrasts.map(|one| ((one.kind, one.name.as_str()), one.here.as_str())).collect();
-        let items: Vec<_> = all.iter().take(MOST_ITEMS).map(|(key, here)| (*key, *here)).collect();
+        let all: BTreeMap<_, _> = contrasts.map(|one| (key(one), one)).collect();
+        let mut items: Vec<_> = all.values().copied().collect();
+        items.sort_by_key(|item| (item.kind, &item.name));
+        items.truncate(MOST_ITEMS);
 
         let host = envelope.sections.iter().find(|section| section.is(BuiltIn::Host));
         let host = host.map(|Section { verdict, .. }| verdict.into());
         let Compared { own_commit, .. } = &survey.compared;
-        let own = [Some("fresh"), host, own_commit.as_deref().map(short_commit)];
-        let own =
-            (None, own.into_iter().chain(items.iter().map(|(_, here)| Some(*here))).collect());
+        let own = facts([Some("fresh"), host, own_commit.as_deref().map(short_commit)])
+            .chain(items.iter().map(|item| Some(Standing::new(&item.here, &item.conducts[0]))));
         let machines = others.iter().map(|(row, diff)| (Some(*row), values(row, diff, &items)));
-        let mut groups = grouped([own].into_iter().chain(machines).collect());
-        let sound = FACTS.into_iter().map(|(_, sound)| sound).chain(items.iter().map(|_| None));
-        let usual: Vec<_> =
-            sound.enumerate().map(|(row, sound)| sound.or_else(|| usual(&groups, row))).collect();
-        // The odd ones come next to this machine, where a narrow window shows them.
-        groups[1..].sort_by_key(|group| (group.values == usual, Reverse(group.members.len())));
+        let mut groups = grouped([(None, own.collect())].into_iter().chain(machines).collect());
+        let usual: Vec<_> = (0..FACTS.len() + items.len()).map(|row| usual(&groups, row)).collect();
+        let is_odd = |index: usize, it: &Standing<'_>| {
+            it.is_faulty() || !it.is_exempt && usual[index].as_ref() != Some(&it.conduct)
+        };
+        // The faulty and then the odd ones come next to this machine, where a narrow window shows them.
+        groups[1..].sort_by_cached_key(|Alike { members, values }| {
+            let known =
+                || values.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
+            let faults = known().filter(|(_, it)| it.is_faulty()).count();
+            Reverse((faults, known().any(|(index, it)| is_odd(index, it)), members.len()))
+        });
         let shown = &groups[..groups.len().min(MOST_COLUMNS)];
 
         let text = |text: &str, most| page.safe(shortened(text, most)).text();
-        let width = if shown.len() <= FEW_COLUMNS { LONG_CELL } else { SHORT_CELL };
         let row = |(index, name): (usize, &str)| {
-            let usual = usual[index]?;
-            let cell = |Alike { values, .. }: &Alike<'_>| MatrixCell {
-                text: text(values[index].unwrap_or("?"), width),
-                whole: text(values[index].unwrap_or("not known"), LONGEST_TEXT),
-                is_odd: values[index].is_some_and(|value| value != usual),
+            let standings: Vec<_> =
+                shown.iter().map(|group| group.values[index].as_ref()).collect();
+            let cell = |standing: &Option<&Standing<'_>>| {
+                let words = standing.map(|it| in_words(it, &standings));
+                MatrixCell {
+                    text: text(words.as_deref().unwrap_or("?"), LONGEST_CELL),
+                    whole: text(words.as_deref().unwrap_or("not known"), LONGEST_TEXT),
+                    is_odd: standing.is_some_and(|it| is_odd(index, it)),
+                }
             };
-            Some(MatrixRow {
+            standings.iter().any(Option::is_some).then(|| MatrixRow {
                 name: text(name, LONGEST_TEXT),
-                cells: shown.iter().map(cell).collect(),
+                cells: standings.iter().map(cell).collect(),
             })
         };
-        let names =
-            FACTS.map(|(name, _)| name).into_iter().chain(items.iter().map(|((_, name), _)| *name));
+        let names = FACTS.map(|(name, _)| name).into_iter().chain(items.iter().map(|it| &*it.name));
         let causes = others.iter().filter_map(|(_, diff)| diff.error.as_ref()).take(MOST_REMARKS);
         Ok(Self {
-            machines: others.len() + 1,
+            others: others.len(),
             columns: shown.iter().map(|group| column(group, envelope.machine.as_str())).collect(),
             items: names.enumerate().filter_map(row).collect(),
             machines_left_out: groups[shown.len()..].iter().map(|group| group.members.len()).sum(),
@@ -122,25 +153,51 @@ impl Matrix {
     }
 }
 
-/// Where a whole comparison names no difference, an item stands as it does here.
-fn values<'a>(
-    row: &'a Row,
-    diff: &'a FleetDiff,
-    items: &[((Aspect, &str), &'a str)],
-) -> Values<'a> {
+fn key(contrast: &Contrast) -> (Aspect, &str) {
+    (contrast.kind, &contrast.subject)
+}
+
+fn facts(values: [Option<&str>; 3]) -> impl Iterator<Item = Option<Standing<'_>>> {
+    values.into_iter().zip(FACTS).map(|(value, (_, sound))| Some(Standing::of_fact(value?, sound)))
+}
+
+/// Where a whole comparison finds no contrast, an item stands as it does here.
+fn values<'a>(row: &'a Row, diff: &'a FleetDiff, items: &[&'a Contrast]) -> Values<'a> {
+    let counted = diff.differences.iter().map(|one| (key(one), (one, false)));
     let named: BTreeMap<_, _> =
-        diff.differences.iter().map(|one| ((one.kind, &*one.name), &*one.there)).collect();
-    let of_item = |(key, here): &((Aspect, &str), &'a str)| match named.get(key) {
-        Some(there) => Some(*there),
-        None if key.0 == Aspect::Version => row.summary.tools.claude.as_deref(),
-        None => diff.error.is_none().then_some(*here),
+        counted.chain(diff.exempt.iter().map(|one| (key(one), (one, true)))).collect();
+    let of_item = |item: &&'a Contrast| match named.get(&key(item)) {
+        Some(&(its, is_exempt)) => {
+            Some(Standing { is_exempt, ..Standing::new(&its.there, &its.conducts[1]) })
+        }
+        None if item.kind == Aspect::Version => {
+            Some(Standing::of_fact(row.summary.tools.claude.as_deref()?, None))
+        }
+        None => diff.error.is_none().then(|| Standing {
+            is_exempt: item.settings_key.as_ref().is_some_and(|key| diff.local_keys.contains(key)),
+            ..Standing::new(&item.here, &item.conducts[0])
+        }),
     };
-    let facts = [
-        Some(row.state.into()),
-        row.summary.host.verdict.map(Into::into),
-        row.summary.source.commit.as_deref().map(short_commit),
-    ];
-    facts.into_iter().chain(items.iter().map(of_item)).collect()
+    let summary = &row.summary;
+    let commit = summary.source.commit.as_deref().map(short_commit);
+    facts([Some(row.state.into()), summary.host.verdict.map(Into::into), commit])
+        .chain(items.iter().map(of_item))
+        .collect()
+}
+
+/// Values that differ, and have the same words, are numbered.
+fn in_words(standing: &Standing<'_>, row: &[Option<&Standing<'_>>]) -> String {
+    let mut variants = Vec::new();
+    for other in row.iter().flatten().filter(|other| other.words == standing.words) {
+        if !variants.contains(&&other.conduct) {
+            variants.push(&other.conduct);
+        }
+    }
+    let is_vague = variants.len() > 1 && standing.conduct.fault.is_none();
+    let place = variants.iter().position(|it| **it == standing.conduct).filter(|_| is_vague);
+    let number = place.map(|place| format!(" #{}", place + 1)).unwrap_or_default();
+    let remark = if standing.is_exempt { " (not compared)" } else { "" };
+    format!("{}{number}{remark}", standing.words)
 }
 
 fn grouped<'a>(machines: Vec<(Option<&'a Row>, Values<'a>)>) -> Vec<Alike<'a>> {
@@ -157,14 +214,17 @@ fn grouped<'a>(machines: Vec<(Option<&'a Row>, Values<'a>)>) -> Vec<Alike<'a>> {
     groups
 }
 
-/// The value that most machines have. In a tie it is that of the earliest column.
-fn usual<'a>(groups: &[Alike<'a>], index: usize) -> Option<&'a str> {
+/// What most machines have, of those on which it works. In a tie it is that of the earliest column.
+fn usual(groups: &[Alike<'_>], index: usize) -> Option<Conduct> {
+    let voters = || {
+        let known =
+            groups.iter().filter_map(|it| Some((it.values[index].as_ref()?, it.members.len())));
+        known.filter(|(standing, _)| !standing.is_exempt && !standing.is_faulty())
+    };
     let mut votes = HashMap::<_, usize>::new();
-    for group in groups {
-        *votes.entry(group.values[index]).or_default() += group.members.len();
-    }
-    let known = groups.iter().filter_map(|group| group.values[index]);
-    known.min_by_key(|value| Reverse(votes[&Some(*value)]))
+    voters()
+        .for_each(|(standing, machines)| *votes.entry(&standing.conduct).or_default() += machines);
+    voters().map(|(standing, _)| &standing.conduct).min_by_key(|it| Reverse(votes[it])).cloned()
 }
 
 fn column(group: &Alike<'_>, own_name: &str) -> MatrixColumn {

@@ -9,6 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use walkdir::WalkDir;
 
+use crate::adapters::work_items;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::mcp::PROJECT_FILE;
 use crate::claude::state::StateFile;
@@ -108,6 +109,7 @@ pub fn paths(site: &Site<'_>, standing: &WholeMachine, concerns: &[Concern]) -> 
         paths.extend(IN_PROJECT.map(|name| root.join(name)));
         paths.extend(below(&folder, 1).chain(authored_in(&folder)));
         paths.push(folder);
+        paths.extend(work_items::state_paths(context, root));
     }
     paths
 }
@@ -120,4 +122,29 @@ fn authored_in(folder: &Path) -> impl Iterator<Item = PathBuf> {
 fn below(top: &Path, levels: usize) -> impl Iterator<Item = PathBuf> + use<> {
     let walk = WalkDir::new(top).follow_links(true).max_depth(levels);
     walk.into_iter().flatten().map(walkdir::DirEntry::into_path)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::scopes::front_door::Options;
+    use crate::system::context::{Context, Variables};
+
+    #[test]
+    fn a_work_items_state_file_is_watched() {
+        let folder = tempfile::tempdir().unwrap();
+        let home = folder.path().canonicalize().unwrap();
+        let (root, item) = (home.join("shop"), home.join("shop/docs/specs/issue-7"));
+        git2::Repository::init(&root).unwrap();
+        for folder in [&item, &root.join(CLAUDE_FOLDER)] {
+            std::fs::create_dir_all(folder).unwrap();
+        }
+        let state = item.join("work-item-state.json");
+        std::fs::write(&state, "{}").unwrap();
+        let variables = Variables([("BOB_MANAGED_DIR".into(), home.join("managed").into())].into());
+        let context = Context::new(variables, root, &home, &[]).unwrap();
+        let site = Site::new(&context);
+        let watched = paths(&site, &WholeMachine::grade(&site, Options::default()), &[]);
+        assert!(watched.contains(&state) && watched.contains(&item), "{watched:?}");
+    }
 }

@@ -39,6 +39,43 @@ pub fn split(command: &str) -> Script {
     Script { whole, surely_valid: whole && lexer.plain, ..lexer.script }
 }
 
+/// A piece of a command, whatever the grammar makes of it.
+pub enum Token {
+    Word(Word),
+    /// A line break is `;`.
+    Operator(&'static str),
+    /// Such as `2>`. The next word is its target.
+    Redirection(String),
+}
+
+/// The tokens of any command, and the text inside its substitutions. Unlike `split`, this goes on
+/// after what it cannot read.
+pub fn tokens(command: &str) -> (Vec<Token>, Vec<String>) {
+    const OPERATORS: [&str; 8] = ["&&", "||", "&", "|", ";", "\n", "(", ")"];
+    let mut lexer =
+        Lexer { rest: command, plain: true, open: Vec::new(), script: Script::default() };
+    let mut tokens = Vec::new();
+    loop {
+        lexer.skip_blanks();
+        let rest = lexer.rest;
+        let after_descriptor = rest.strip_prefix(|c: char| c.is_ascii_digit() || c == '&');
+        let arrows = after_descriptor.unwrap_or(rest);
+        if rest.is_empty() {
+            return (tokens, lexer.script.substitutions);
+        } else if rest.starts_with('#') {
+            while lexer.next_if(|c| c != '\n').is_some() {}
+        } else if arrows.starts_with(['<', '>']) {
+            lexer.rest = arrows.trim_start_matches(['<', '>', '&']);
+            tokens.push(Token::Redirection(rest[..rest.len() - lexer.rest.len()].to_owned()));
+        } else if let Some(operator) = OPERATORS.into_iter().find(|it| rest.starts_with(it)) {
+            lexer.rest = &rest[operator.len()..];
+            tokens.push(Token::Operator(if operator == "\n" { ";" } else { operator }));
+        } else {
+            tokens.extend(lexer.word().map(Token::Word));
+        }
+    }
+}
+
 /// Each method returns `None` where it cannot go on.
 struct Lexer<'a> {
     rest: &'a str,

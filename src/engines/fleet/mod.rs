@@ -10,5 +10,5 @@ pub mod runners;
 pub mod ssh;
 pub mod store;
 
-pub use self::received::{Answers, Detail, Origin, Received, SCHEMA, inventory_in};
+pub use self::received::{Answers, Detail, Origin, Received, SCHEMA};
 pub use self::row::{LastingFault, Row, RowState, row_of, rows};

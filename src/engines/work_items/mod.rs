@@ -87,6 +87,13 @@ impl<'a> Checker<'a> {
         Ok(self.folders()?.iter().any(|folder| state::find(folder).is_some()))
     }
 
+    /// The spec root, each work item's folder and its state file.
+    pub fn state_paths(&self) -> Vec<PathBuf> {
+        let folders = self.folders().unwrap_or_default();
+        let files: Vec<_> = folders.iter().filter_map(|folder| state::find(folder)).collect();
+        [vec![self.spec_root(&self.root)], folders, files].concat()
+    }
+
     /// Every work item under the spec root, by name.
     pub fn all(&self) -> Result<Vec<Report>, WorkItemsError> {
         if !presence::of(&self.root).may_be_a_folder() {

@@ -100,6 +100,12 @@ impl App {
             page.gap();
             page.line(0, Tone::Strong.text("Why it matters"));
             page.wrap(2, 0, finding.id.explanation);
+            // Without a command, the rule's advice is the only way on.
+            if finding.fix.is_none() {
+                page.gap();
+                page.line(0, Tone::Strong.text("What to do"));
+                page.wrap(2, 0, finding.id.fix);
+            }
         }
     }
 

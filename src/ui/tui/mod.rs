@@ -40,6 +40,7 @@ enum LoopEvent {
 pub fn run(follower: Follower, has_colour: bool, is_over: impl Fn() -> bool) -> Result<()> {
     let (sender, messages) = mpsc::channel();
     let mut app = App::new(follower.page.clone());
+    let supervisor = follower.supervisor.clone();
     let updates = sender.clone();
     let worker =
         Worker::start(follower, move |update| drop(updates.send(LoopEvent::Update(update))));
@@ -63,7 +64,7 @@ pub fn run(follower: Follower, has_colour: bool, is_over: impl Fn() -> bool) -> 
                     Some(Effect::Copy(text)) => screen.copy(&text)?,
                     Some(Effect::Ask(job)) => worker.ask(job),
                     Some(Effect::Edit(editor)) => {
-                        let ended = screen.lend(|| run_attached(&editor))?;
+                        let ended = screen.lend(|| run_attached(&supervisor, &editor))?;
                         app.edited(&editor, ended.is_ok_and(|status| status.success()));
                         worker.ask(Job::Check);
                     }

@@ -1,5 +1,6 @@
 //! The two things that the TUI can write: one finding's fix, and undo. Each is shown before it is made.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -8,12 +9,15 @@ use anyhow::Result;
 use super::listing::{Drawing, drawing};
 use crate::diagnostic::Finding;
 use crate::fix::mend::{FixRequest, Mending, Selection, mend};
-use crate::fix::report::Changes;
+use crate::fix::report::{Action, Changed, Changes};
 use crate::fix::undo::{Undoing, undo};
+use crate::model::path::name_of;
 use crate::model::text::count;
 use crate::render::changes;
 use crate::render::page::{Line, Page, Tone};
+use crate::system::change::with_execute;
 use crate::system::context::Context;
+use crate::system::read;
 
 pub enum Operation {
     /// With the folder whose session has the finding, unless it is the home's.
@@ -41,7 +45,8 @@ pub enum Conclusion {
 }
 
 enum OperationReport {
-    Fix(Mending),
+    /// With each change of a mode, in words.
+    Fix(Mending, Vec<String>),
     Undo(Undoing),
 }
 
@@ -52,14 +57,16 @@ impl OperationReport {
             Operation::Fix(finding, session) => {
                 let selection = Selection::One(finding.clone());
                 let projects = Vec::from_iter(session.clone());
-                Self::Fix(mend(context, &FixRequest { selection, projects, dry_run })?)
+                let mending = mend(context, &FixRequest { selection, projects, dry_run })?;
+                let modes = if dry_run { planned_modes(&mending.changes) } else { Vec::new() };
+                Self::Fix(mending, modes)
             }
         })
     }
 
     fn changes(&self) -> &Changes {
         match self {
-            Self::Fix(mending) => &mending.changes,
+            Self::Fix(mending, _) => &mending.changes,
             Self::Undo(undoing) => &undoing.changes,
         }
     }
@@ -67,14 +74,15 @@ impl OperationReport {
     fn essence(&self) -> Option<String> {
         let changes = &self.changes().changes;
         match self {
-            Self::Fix(_) => (!changes.is_empty()).then(|| format!("{changes:?}")),
+            Self::Fix(_, modes) => (!changes.is_empty()).then(|| format!("{changes:?} {modes:?}")),
             Self::Undo(undoing) => Some(format!("{:?} {changes:?}", undoing.entry.as_ref()?)),
         }
     }
 
     fn draw_diff(&self, page: &mut Page) {
         changes::files(page, self.changes());
-        if let Self::Fix(mending) = self {
+        if let Self::Fix(mending, modes) = self {
+            modes.iter().for_each(|change| page.wrap(4, 2, change));
             mending.refused.iter().for_each(|reason| page.wrap(2, 2, Tone::Warn.text(reason)));
         }
     }
@@ -82,8 +90,20 @@ impl OperationReport {
     /// Unlike `bob fix`, this does not go on to list every other problem.
     fn draw(&self, page: &mut Page) {
         match self {
+            Self::Undo(Undoing { entry: Some(entry), changes, edited, generated_at, .. })
+                if changes.dry_run =>
+            {
+                let when = entry.at.relative_to(*generated_at);
+                page.wrap(0, 2, format!("This takes back bob {}, {when}.", entry.command));
+                page.gap();
+                self.draw_diff(page);
+                for path in edited {
+                    let cause = format!("{} was edited since, and is left alone", path.display());
+                    page.wrap(2, 2, Tone::Warn.text(cause));
+                }
+            }
             Self::Undo(undoing) => changes::undoing(page, undoing),
-            Self::Fix(mending) => {
+            Self::Fix(mending, _) => {
                 mending.fixed.iter().for_each(|finding| page.wrap(0, 2, &finding.message));
                 page.gap();
                 self.draw_diff(page);
@@ -94,6 +114,15 @@ impl OperationReport {
             }
         }
     }
+}
+
+/// `guard.sh: 644 → 755`. The one mode that a fix ever changes is that for execution.
+fn planned_modes(plan: &Changes) -> Vec<String> {
+    let in_words = |Changed { path, .. }: &Changed| {
+        let mode = read::metadata(path).ok()??.mode() & 0o7777;
+        Some(format!("{}: {mode:o} → {:o}", name_of(path), with_execute(mode)))
+    };
+    plan.changes.iter().filter(|it| it.action == Action::Chmod).filter_map(in_words).collect()
 }
 
 /// Writes nothing.
@@ -117,7 +146,7 @@ pub fn carry_out(context: &Context, agreed: Proposal) -> Result<Conclusion> {
     let Changes { changes, errors, .. } = report.changes();
     let files = count(changes.len(), "file");
     Ok(match &report {
-        OperationReport::Fix(_) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
+        OperationReport::Fix(..) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
             Tone::Good.text("✓ Fixed").plain(format!(" in {files}. u takes it back.")),
         ),
         OperationReport::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {

@@ -54,6 +54,16 @@ struct Rest {
     events: Result<Capped<TimelineRow>, SafeLine>,
 }
 
+impl Rest {
+    fn has_machines(&self) -> bool {
+        !self.matrix.as_ref().is_ok_and(|matrix| matrix.others == 0)
+    }
+
+    fn has_events(&self) -> bool {
+        !self.events.as_ref().is_ok_and(|events| events.all == 0)
+    }
+}
+
 struct Capped<T> {
     shown: Vec<T>,
     all: usize,

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::world::{GUARD, Run, SCRIPT, SKILL, World, ago, each, hooks};
 
+const SETTINGS: &str = ".claude/settings.json";
+const GUARD_ITEM: &str = "guard.sh (PreToolUse Bash)";
 const STUDIO: &str = "share/studio.json";
 
 fn settings(more: Value) -> Value {
@@ -98,13 +100,12 @@ fn spelling_order_secrets_and_local_keys_are_no_difference() {
 
 #[test]
 fn each_kind_of_change_is_a_difference() {
-    let guard = "guard.sh (PreToolUse Bash)";
     let with = |more| settings(more).to_string();
     let domains = |host| with(json!({"sandbox": {"network": {"allowedDomains": [host]}}}));
     let server = |program| json!({"mcpServers": {"db": {"command": program}}}).to_string();
     let agent = |text| format!("---\nname: a\ndescription: A\n---\n{text}");
     for (file, ours, theirs, name) in [
-        (".claude/hooks/guard.sh", SCRIPT.to_owned(), "#!/bin/sh\nexit 2\n".to_owned(), guard),
+        (".claude/hooks/guard.sh", SCRIPT.to_owned(), "#!/bin/sh\nexit 2\n".to_owned(), GUARD_ITEM),
         (".claude/settings.json", domains("a.test"), domains("b.test"), "sandbox.network"),
         (".claude/skills/a/SKILL.md", "One.".into(), "Two.".into(), "skills/a"),
         (".claude/agents/a.md", agent("One."), agent("Two."), "agents/a"),
@@ -258,4 +259,113 @@ fn the_front_door_reads_the_ends_of_a_large_snapshot_and_notices_a_cut() {
     pair.here.bob("status").exits(0).says("fleet OK (1)");
     pair.here.write(STUDIO, &whole[..whole.rfind("},").unwrap() + 1]);
     pair.here.bob("status").exits(1).says("fleet 1 stale");
+}
+
+#[test]
+fn a_hooks_shell_logic_is_a_difference() {
+    for (ours, theirs) in [("", "|| true"), ("", "&"), ("|| exit 2", "|| exit 0")] {
+        let pair = Pair::new();
+        pair.here.write_json(SETTINGS, &hooks(&[&format!("{GUARD} {ours}")]));
+        pair.there.write_json(SETTINGS, &hooks(&[&format!("{GUARD} {theirs}")]));
+        pair.differs_in(&[GUARD_ITEM]);
+    }
+}
+
+#[test]
+fn the_code_that_a_command_reaches_is_compared() {
+    let status_line = json!({"statusLine": {"type": "command", "command": "sh ~/.claude/line.sh"}});
+    let guarded = hooks(&[&format!("if [ -x {GUARD} ]; then {GUARD}; fi")]);
+    for (more, guard, file, name) in [
+        (status_line, "", "line.sh", "statusLine.command"),
+        (json!({}), "", "output-styles/terse.md", "output-styles/terse"),
+        (guarded, "", "hooks/guard.sh", GUARD_ITEM),
+        (json!({}), r#". "$(dirname "$0")/lib/rules.sh""#, "hooks/lib/rules.sh", GUARD_ITEM),
+        (json!({}), "source $HOME/.claude/bin/common", "bin/common", GUARD_ITEM),
+        (json!({}), r#"for f in $DIR/../lib/*.sh; do . "$f"; done"#, "lib/a.sh", GUARD_ITEM),
+        (json!({}), "from utils.rules import check", "hooks/utils/rules.py", GUARD_ITEM),
+        (json!({}), "const rules = require('./rules')", "hooks/rules.js", GUARD_ITEM),
+    ] {
+        let pair = Pair::new();
+        for world in [&pair.here, &pair.there] {
+            world.write_json(SETTINGS, &settings(more.clone()));
+            world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{guard}\n"));
+            world.script(format!(".claude/{file}"), SCRIPT);
+        }
+        pair.differs_in(&[]);
+        pair.there.script(format!(".claude/{file}"), "#!/bin/sh\nexit 2\n");
+        pair.differs_in(&[name]);
+    }
+}
+
+#[test]
+fn a_machines_own_files_are_no_libraries() {
+    let pair = Pair::new();
+    for (world, text) in [(&pair.here, "A=1"), (&pair.there, "A=2")] {
+        let guard =
+            "#!/bin/sh\n. ~/.bashrc\n. ~/.claude/.env\n# see old.sh\necho >> $DIR/log.txt\n";
+        world.script(".claude/hooks/guard.sh", guard);
+        for file in [".bashrc", ".claude/.env", ".claude/hooks/old.sh", ".claude/hooks/log.txt"] {
+            world.write(file, text);
+        }
+    }
+    pair.differs_in(&[]);
+}
+
+#[test]
+fn other_words_for_the_same_are_no_difference() {
+    let pair = Pair::new();
+    let with = |matcher, deny, more: Value| {
+        let mut settings = settings(more);
+        settings["hooks"]["PreToolUse"][0]["matcher"] = json!(matcher);
+        settings["permissions"]["deny"] = deny;
+        settings
+    };
+    let ours = json!(["Bash(shred:*)", "Read(./.env)", "WebSearch(*)", "Task(Plan)"]);
+    let theirs = json!(["Bash(shred *)", "Read(.env)", "WebSearch", "Agent(Plan)"]);
+    let stated = json!({
+        "disableAllHooks": false, "cleanupPeriodDays": 30, "includeCoAuthoredBy": true, "env": {},
+        "permissions": {"allow": [], "additionalDirectories": []}, "enabledMcpjsonServers": [],
+        "sandbox": {"enabled": false, "network": {"allowedDomains": []}},
+    });
+    pair.here.write_json(SETTINGS, &with("Edit|Write", ours, json!({})));
+    for matcher in ["Write|Edit", "Write, Edit", "^(Write|Edit)$"] {
+        pair.there.write_json(SETTINGS, &with(matcher, theirs.clone(), stated.clone()));
+        pair.differs_in(&[]);
+    }
+    // An empty list of what is allowed forbids everything.
+    let unlike = json!({"availableModels": [], "includeCoAuthoredBy": false});
+    pair.there.write_json(SETTINGS, &with("Edit|Write", theirs, unlike));
+    pair.differs_in(&["availableModels", "includeCoAuthoredBy"]);
+}
+
+#[test]
+fn a_rule_is_one_row_and_its_strongest_list_decides() {
+    let pair = Pair::new();
+    let with = |permissions| settings(json!({"permissions": permissions}));
+    pair.here.write_json(SETTINGS, &with(json!({"deny": ["Bash(shred *)"]})));
+    pair.there.write_json(SETTINGS, &with(json!({"allow": ["Bash(shred:*)"]})));
+    pair.diff("").exits(1).says("Bash(shred *) denied allowed 1 difference");
+    let both = json!({"deny": ["Bash(shred *)"], "ask": ["Bash(shred *)"]});
+    pair.there.write_json(SETTINGS, &with(both));
+    pair.differs_in(&[]);
+}
+
+#[test]
+fn what_only_the_other_machines_local_keys_leave_out_is_noted() {
+    let pair = Pair::new();
+    let config = pair.there.read(".config/bob/config.toml");
+    pair.there.config(&format!("{config}[host]\nlocal_keys = ['permissions', 'model']\n"));
+    let theirs = json!({"permissions": {"deny": ["Read(**/.env)"]}, "model": "haiku"});
+    pair.there.write_json(SETTINGS, &settings(theirs));
+    pair.diff("").exits(0).says("local_keys on studio leaves out 1 difference: Bash(shred *)");
+}
+
+#[test]
+fn a_missing_program_there_shows_on_the_front_door_here() {
+    let pair = Pair::new();
+    pair.there.write_json(SETTINGS, &hooks(&["not-installed run"]));
+    for command in ["monitor --once", "fleet publish"] {
+        pair.there.bob(command).exits(0);
+        pair.here.bob("status").exits(0).says("studio has 1 problem: bob fleet diff studio");
+    }
 }

@@ -47,13 +47,43 @@ fn a_shorter_path_loses_no_version_and_invents_no_fault() {
     world.set("PATH", "/usr/bin:/bin");
     for command in ["monitor --once", "fleet publish", "monitor --once"] {
         let by_service = published(&world, command);
-        for part in ["tools", "runners", "inventory"] {
+        for part in ["tools", "runners", "host", "inventory"] {
             assert_eq!(by_service[part], by_hand[part]);
         }
     }
     world.remove(world.root.join("bin/claude"));
     assert_eq!(published(&world, "monitor --once")["tools"]["claude"], "2.1.358");
     assert_eq!(published(&world, "fleet publish")["tools"]["claude"], Value::Null);
+}
+
+#[test]
+fn a_service_looks_for_each_program_again_where_the_shell_would() {
+    let mut world = World::new();
+    declare(&world, &[], false);
+    world.program("only-in-my-shell", "");
+    published(&world, "fleet publish");
+    world.set("PATH", "/usr/bin:/bin");
+    world.write_json(".claude/settings.json", &hooks(&["only-in-my-shell"]));
+    assert_eq!(published(&world, "monitor --once")["host"]["verdict"], "ok");
+    world.remove(world.root.join("bin/only-in-my-shell"));
+    let snapshot = published(&world, "monitor --once");
+    assert_eq!(snapshot["host"]["findings"], json!(["hook-program-missing"]));
+    assert_eq!(snapshot["inventory"]["items"][0]["fault"]["id"], "hook-program-missing");
+}
+
+#[test]
+fn over_ssh_the_usual_folders_stand_in_until_a_shell_has_published() {
+    let mut world = World::new();
+    world.script(".local/bin/mine", "#!/bin/sh\n");
+    world.write_json(".claude/settings.json", &hooks(&["mine"]));
+    let verdict =
+        |world: &World| world.bob("fleet snapshot --json").json()["host"]["verdict"].take();
+    world.set("SSH_CONNECTION", "127.0.0.1 50000 127.0.0.1 22");
+    assert_eq!(verdict(&world), "ok");
+    world.set("SSH_TTY", "/dev/pts/1");
+    world.bob("fleet publish").exits(0);
+    world.unset("SSH_TTY");
+    assert_eq!(verdict(&world), "drift");
 }
 
 #[test]

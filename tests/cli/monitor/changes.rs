@@ -154,3 +154,78 @@ fn the_brief_passes_over_what_the_source_removed() {
         assert!(!brief(&world).contains("shred") && brief(&world).contains("never-committed"));
     }
 }
+
+#[test]
+fn a_change_to_shell_logic_or_a_script_is_an_event_and_a_respelling_is_none() {
+    let world = watched();
+    let mut settings = guarded();
+    settings["permissions"]["deny"] = json!(["Bash(shred:*)"]);
+    settings["includeCoAuthoredBy"] = json!(true);
+    world.write_json(SETTINGS, &settings);
+    assert_eq!(appended(&world), [""; 0]);
+    settings["statusLine"] = json!({"type": "command", "command": "~/.claude/line.sh"});
+    world.script(".claude/line.sh", SCRIPT);
+    world.write_json(SETTINGS, &settings);
+    round(&world, "0s");
+    settings["hooks"] = hooks(&[&format!("{GUARD} || true")])["hooks"].take();
+    settings["includeCoAuthoredBy"] = json!(false);
+    world.write_json(SETTINGS, &settings);
+    world.script(".claude/line.sh", "#!/bin/sh\necho hi\n");
+    round(&world, "0s");
+    (world.bob("events").says("hook guard.sh (PreToolUse Bash) changed"))
+        .says("setting statusLine.command changed")
+        .says("setting includeCoAuthoredBy became false (it was true)");
+}
+
+#[test]
+fn the_brief_tells_a_wider_rule_from_a_narrower_one() {
+    for (before, after, is_lost) in [
+        ("Bash(rm -rf *)", "Bash(rm:*)", false),
+        ("Bash(rm -rf:*)", "Bash", false),
+        ("Read(./.env)", "Read(**/.env*)", false),
+        ("Read(~/.ssh/id_*)", "Read(~/.ssh/**)", false),
+        ("WebFetch(domain:a.example.invalid)", "WebFetch(domain:*.example.invalid)", false),
+        ("mcp__db__drop", "mcp__db", false),
+        ("Bash(rm *)", "Bash(rm -rf *)", true),
+        ("Bash(rm *)", "Bash(rm)", true),
+        ("Read(~/.ssh/**)", "Read(~/.ssh/id_*)", true),
+        ("Read(**/.env)", "Edit(**/.env)", true),
+    ] {
+        let world = machine();
+        for (rule, age) in [(before, "2h"), (after, "1h")] {
+            world.write_json(SETTINGS, &json!({"permissions": {"deny": [rule]}}));
+            round(&world, age);
+        }
+        assert_eq!(brief(&world).contains("no longer in effect"), is_lost, "{before} {after}");
+    }
+}
+
+#[test]
+fn the_brief_tells_a_wider_or_renamed_hook_from_a_lost_one() {
+    for (matchers, script, is_lost) in [
+        (&["Bash|Edit|Write"][..], "guard.sh", false),
+        (&["*"], "guard.sh", false),
+        (&["Edit", "Bash"], "guard.sh", false),
+        (&["Bash|Edit"], "renamed.sh", false),
+        (&["Edit"], "guard.sh", true),
+        (&["*"], "other.sh", true),
+    ] {
+        let world = machine();
+        for (name, text) in [("guard", SCRIPT), ("renamed", SCRIPT), ("other", "#!/bin/sh\n")] {
+            world.script(format!(".claude/hooks/{name}.sh"), text);
+        }
+        for (matchers, script, age) in
+            [(&["Edit|Bash"][..], "guard.sh", "2h"), (matchers, script, "1h")]
+        {
+            let handlers =
+                json!([{"type": "command", "command": format!("~/.claude/hooks/{script}")}]);
+            let groups: Value = matchers
+                .iter()
+                .map(|matcher| json!({"matcher": matcher, "hooks": handlers}))
+                .collect();
+            world.write_json(SETTINGS, &json!({"hooks": {"PreToolUse": groups}}));
+            round(&world, age);
+        }
+        assert_eq!(brief(&world).contains("no longer in effect"), is_lost, "{matchers:?} {script}");
+    }
+}

@@ -196,3 +196,81 @@ fn it_is_listed_only_while_it_runs_and_writes_nothing_else() {
         assert_eq!(std::fs::read_dir(world.root.join("state/serving")).unwrap().count(), 1);
     }
 }
+
+/// The cells of the matrix's row `name`, by machine, with `*` before a marked one.
+fn matrix_row(world: &World, name: &str) -> Vec<String> {
+    let page = Server::start(world).get("/").body;
+    let all = |pattern, text: &str| -> Vec<String> {
+        let pattern = regex_lite::Regex::new(pattern).unwrap();
+        pattern.captures_iter(text).map(|found| found[1].to_owned()).collect()
+    };
+    let row = page.split("<tr>").find(|row| row.contains(&format!(">{name}</th>"))).unwrap();
+    let cells = all("<td [^>]*>(.*)</td>", row).into_iter();
+    let cell = |(machine, cell): (String, String)| {
+        format!("{machine} {}", cell.replace("<mark>", "*").replace("</mark>", ""))
+    };
+    all(r#""col">([^<]*)"#, &page).into_iter().zip(cells).map(cell).collect()
+}
+
+/// `farm-01` and the machines `a`, `b`, …, each of which `set_up` makes from its own value.
+fn fleet_of<T: Copy>(values: &[T], set_up: impl Fn(&World, T)) -> World {
+    let mut world = guarded();
+    world.write("share/.keep", "");
+    for (name, value) in ["farm-01", "a", "b", "c", "d"].iter().zip(values).rev() {
+        world.config("[fleet]\nshare = '~/share'\n");
+        world.set("BOB_MACHINE", name);
+        set_up(&world, *value);
+        world.bob("fleet publish").exits(0);
+    }
+    world
+}
+
+#[test]
+fn the_matrix_counts_values_and_not_their_words() {
+    let values = ["dutch", "dutch", "french", "german", "greek"];
+    let world = fleet_of(&values, |world, language| {
+        world.write_json(".claude/settings.json", &json!({"language": language}));
+    });
+    let odd = ["b *another value #1", "c *another value #2", "d *another value #3"];
+    assert_eq!(
+        matrix_row(&world, "language"),
+        [&["farm-01 dutch"][..], &odd, &["a dutch"]].concat()
+    );
+}
+
+#[test]
+fn the_matrix_marks_a_fault_however_many_have_it() {
+    let world = fleet_of(&[0o755, 0o755, 0o644, 0o644, 0o644], |world, mode| {
+        world.chmod(GUARD_FILE, mode);
+    });
+    let row = matrix_row(&world, "guard.sh (PreToolUse Bash)");
+    assert_eq!([&row[0], &row[4]], ["farm-01 runs", "a runs"]);
+    assert!(row[1..4].iter().all(|cell| cell.contains("*cannot start")), "{row:?}");
+}
+
+#[test]
+fn the_matrix_shows_a_local_keys_own_value_and_gives_it_no_vote() {
+    let values = [("plan", ""), ("auto", "'permissions'"), ("auto", "'permissions'"), ("auto", "")];
+    let world = fleet_of(&values, |world, (mode, local)| {
+        world.config(&format!("[fleet]\nshare = '~/share'\n[host]\nlocal_keys = [{local}]\n"));
+        world.write_json(".claude/settings.json", &json!({"permissions": {"defaultMode": mode}}));
+    });
+    assert_eq!(
+        matrix_row(&world, "permissions.defaultMode"),
+        ["farm-01 plan", "c *auto", "a auto (not compared)", "b auto (not compared)"]
+    );
+}
+
+#[test]
+fn no_cell_is_cut_in_a_fleet_of_many() {
+    let page = Server::start(&healthy(&["a", "b", "c", "d", "e", "f", "g"])).get("/").body;
+    assert!(page.contains("guard.sh is not executable</mark>"), "{page}");
+}
+
+#[test]
+fn an_empty_section_is_left_out() {
+    let page = Server::start(&guarded()).get("/").body;
+    for section in ["problems", "machines", "projects", "events"] {
+        assert!(page.contains(&format!("<section id=\"{section}\" hidden>")), "{page}");
+    }
+}

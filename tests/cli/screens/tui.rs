@@ -53,13 +53,14 @@ fn a_hook_is_fixed_after_its_diff_and_a_second_key_and_that_is_undone() {
     let mut terminal = Terminal::open(&world, 80, 24);
     terminal.shows("2 problems").press("u").shows("Nothing to undo.").press("x");
     terminal.shows("The fix").press("f").shows("Apply this fix?").shows("chmod   ~/.claude/hooks");
+    terminal.shows("guard.sh: 644 → 755");
     terminal.press("\rf").press("n").shows("─ Problems");
     assert_eq!(world.fingerprint(), before);
 
     terminal.press("f").shows("Apply this fix?").press("y").shows("1 problem").shows("✓ Fixed");
     assert!(is_executable() && world.path(".claude/skills/pdf/skill.md").exists());
     terminal.resize(120, 30).shows("╭ Detail").press("u").shows("Undo this?");
-    assert!(is_executable());
+    assert!(is_executable() && !terminal.shows("takes back bob fix").text().contains("dry run"));
     terminal.press("y").shows("2 problems").shows("✓ Undone");
     assert!(!is_executable());
     terminal.press("q").ends_as_it_began();
@@ -135,6 +136,32 @@ fn the_editor_gets_the_terminal_and_the_line() {
         world.calls("editor"),
         [format!("editor --wait +2 {}", world.abs(".claude/settings.json"))]
     );
+}
+
+#[test]
+fn ctrl_c_in_the_editor_is_the_editors() {
+    let mut world = World::new();
+    world.write(".claude/settings.json", "{\n  \"model\": opus\n}\n");
+    world.set("EDITOR", "editor");
+    for (on_interrupt, after) in
+        [("-", "The editor failed"), ("'echo {} > \"$2\"; exit'", "HEALTHY")]
+    {
+        let body = format!("trap {on_interrupt} INT; mkdir ~/ready; while :; do read -r _; done");
+        world.program("editor", &body);
+        let mut terminal = Terminal::open(&world, 80, 24);
+        terminal.shows("1 problem").press("e");
+        wait_until("the editor runs", || world.path("ready").exists());
+        terminal.press("\x03").shows(after).press("?").shows("─ Keys");
+        world.remove("ready");
+    }
+}
+
+#[test]
+fn a_note_without_a_command_says_what_to_do() {
+    let world = World::new();
+    world.remove(world.root.join("bin/claude"));
+    let mut terminal = Terminal::open(&world, 120, 24);
+    terminal.shows("claude is not on PATH").shows("Install the program, or add its folder");
 }
 
 #[test]

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::items::{Aspect, Contrast, contrasts};
+use super::items::{Aspect, Conduct, Contrast, Exemption, contrasts};
 use crate::engines::fleet::inventory::{Inventory, Kind};
 use crate::engines::fleet::received::{Origin, inventory_in};
 use crate::engines::fleet::row::Row;
 use crate::engines::fleet::runners::CLAUDE;
-use crate::model::text::{shortened, some_of};
+use crate::model::text::{count, shortened, some_of};
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::rules::hooks::start::PROGRAM_MISSING;
@@ -47,6 +47,12 @@ pub struct FleetDiff {
     pub notes: Vec<String>,
     /// Why there may be more differences.
     pub error: Option<String>,
+    /// What differs, and does not count.
+    #[serde(skip)]
+    pub exempt: Vec<Contrast>,
+    /// The other machine's.
+    #[serde(skip)]
+    pub local_keys: Vec<String>,
 }
 
 impl FleetDiff {
@@ -62,6 +68,8 @@ impl FleetDiff {
             differences: Vec::new(),
             notes: Vec::new(),
             error: None,
+            exempt: Vec::new(),
+            local_keys: Vec::new(),
         };
         diff.error = diff.compare(own, row).err();
         if diff.error.is_none() {
@@ -80,7 +88,7 @@ impl FleetDiff {
         self.notes.extend(row.error.iter().map(|error| format!("{machine}: {error}")));
         self.note_the_rest(own, row);
         let theirs = inventory_in(snapshot, machine)?;
-        self.differences = contrasts(&own.inventory, &theirs);
+        self.compare_items(&own.inventory, &theirs);
         self.compare_versions(own, row);
         self.note_faults(&own.inventory, &theirs, row);
         for (machine, side) in [(&own.machine, &own.inventory), (machine, &theirs)] {
@@ -97,6 +105,23 @@ impl FleetDiff {
         Ok(())
     }
 
+    /// The other machine's config is out of the user's sight, so what it leaves out is noted.
+    fn compare_items(&mut self, ours: &Inventory, theirs: &Inventory) {
+        let mut hidden = Vec::new();
+        for (contrast, exemption) in contrasts(ours, theirs) {
+            if exemption == Some(Exemption::LocalThere) {
+                hidden.push(shortened(&contrast.name, 60));
+            }
+            if exemption.is_some() { &mut self.exempt } else { &mut self.differences }
+                .push(contrast);
+        }
+        if !hidden.is_empty() {
+            let (number, names) = (count(hidden.len(), "difference"), some_of(&hidden));
+            self.notes.push(format!("local_keys on {} leaves out {number}: {names}", self.there));
+        }
+        self.local_keys.clone_from(&theirs.local_keys);
+    }
+
     fn compare_versions(&mut self, own: &OwnSetUp, row: &Row) {
         match (&own.claude_version, &row.summary.tools.claude) {
             (Some(here), Some(there)) if here != there => self.differences.push(Contrast {
@@ -104,6 +129,9 @@ impl FleetDiff {
                 name: "Claude Code".to_owned(),
                 here: here.clone(),
                 there: there.clone(),
+                subject: String::new(),
+                settings_key: None,
+                conducts: [here, there].map(|version| Conduct::of_value(version)),
             }),
             (Some(_), None) => {
                 self.notes.push(format!("claude gave no version on {}", row.machine))
@@ -148,7 +176,7 @@ impl FleetDiff {
                 _ => "whatever made its snapshot",
             };
             self.notes.push(format!(
-                "PATH on {} is that of {maker}; a login shell there may find more",
+                "PATH on {} is that of {maker}; if a login shell there finds more, run bob fleet publish in it",
                 row.machine
             ));
         }

@@ -1,12 +1,12 @@
 //! The differences between two inventories.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::words;
-use crate::engines::fleet::inventory::{Fault, Inventory, Item, Kind};
+use crate::engines::fleet::inventory::{Fault, Inventory, Item, Key, Kind};
 
 /// One thing that behaves otherwise on the other machine.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -18,6 +18,15 @@ pub struct Contrast {
     /// How it stands on this machine, in words.
     pub here: String,
     pub there: String,
+    /// With `kind`, what it is about, whichever machine is compared.
+    #[serde(skip)]
+    pub subject: String,
+    /// The top-level settings key that declares it.
+    #[serde(skip)]
+    pub settings_key: Option<String>,
+    /// Here and there.
+    #[serde(skip)]
+    pub conducts: [Conduct; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -31,58 +40,112 @@ pub enum Aspect {
     Item(Kind),
 }
 
-/// Faults first. What either machine could not read is left out.
-pub fn contrasts(here: &Inventory, there: &Inventory) -> Vec<Contrast> {
-    let (ours, theirs) = (here.by_key(), there.by_key());
+/// What is compared. Words are not: two values can both be "another value".
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Conduct {
+    /// `None` for what is not there, and for what is switched off, which behaves alike.
+    pub value: Option<String>,
+    /// A finding's id.
+    pub fault: Option<String>,
+}
+
+impl Conduct {
+    pub fn of_value(value: &str) -> Self {
+        Self { value: Some(value.to_owned()), fault: None }
+    }
+
+    fn of(item: Option<&Item>) -> Self {
+        let value = |item: &Item| format!("{} {}", item.name, item.digest);
+        Self {
+            value: item.filter(|item| item.active).map(value),
+            fault: item.and_then(|item| Some(item.fault.as_ref()?.id.clone())),
+        }
+    }
+}
+
+/// Why something that differs is no difference between the machines.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exemption {
+    /// Only the other machine's `local_keys` has its key.
+    LocalThere,
+    /// Its whole plugin is missing, and the plugin's own row says so.
+    OfPlugin,
+}
+
+/// Faults first. What either machine could not read is left out, and so are this one's local keys.
+pub fn contrasts(here: &Inventory, there: &Inventory) -> Vec<(Contrast, Option<Exemption>)> {
+    let (ours, theirs) = (by_subject(here), by_subject(there));
     let keys: BTreeSet<_> = ours.keys().chain(theirs.keys()).collect();
     let is_compared = |item: &Item| {
-        let is_left_out = |side: &Inventory| {
-            side.unread.contains_key(&item.kind) || item.is_under(&side.local_keys)
-        };
-        // Where a whole plugin is missing, its own row says so.
-        let has_plugin = |id: &String| {
-            let loads = |item: Option<&&Item>| item.is_some_and(|plugin| plugin.active);
-            loads(ours.get(&(Kind::Plugin, id))) && loads(theirs.get(&(Kind::Plugin, id)))
-        };
         item.kind != Kind::Unknown
-            && !is_left_out(here)
-            && !is_left_out(there)
-            && item.plugin.as_ref().is_none_or(has_plugin)
+            && [here, there].iter().all(|side| !side.unread.contains_key(&item.kind))
+            && !item.is_under(&here.local_keys)
     };
-    let of_key = |key| {
+    let lacks_plugin = |id: &String| {
+        let loads = |item: Option<&&Item>| item.is_some_and(|plugin| plugin.active);
+        !loads(ours.get(&(Kind::Plugin, id))) || !loads(theirs.get(&(Kind::Plugin, id)))
+    };
+    let of_key = |key: &Key<'_>| {
         let (ours, theirs) = (ours.get(key).copied(), theirs.get(key).copied());
         let item = ours.or(theirs).filter(|item| is_compared(item))?;
+        let conducts = Some([ours, theirs].map(Conduct::of)).filter(|[a, b]| a != b)?;
         let is_unlike = ours.zip(theirs).is_some_and(|(a, b)| a.active && a.digest != b.digest);
         let standing = |side: Option<&Item>, is_unlike| match side {
             Some(item) => words::standing(item, is_unlike),
             None => words::absence(item.kind).to_owned(),
         };
-        (behaviour(ours) != behaviour(theirs)).then(|| Contrast {
+        let exemption = match item.plugin.as_ref().is_some_and(lacks_plugin) {
+            true => Some(Exemption::OfPlugin),
+            false => item.is_under(&there.local_keys).then_some(Exemption::LocalThere),
+        };
+        let contrast = Contrast {
             kind: Aspect::Item(item.kind),
             name: words::name(item),
             here: standing(ours, false),
             there: standing(theirs, is_unlike),
-        })
+            subject: key.1.to_owned(),
+            settings_key: item.settings_key().map(String::from),
+            conducts,
+        };
+        Some((contrast, exemption))
     };
-    let of_items = keys.into_iter().filter_map(of_key);
-    of_faults(&here.faults, &there.faults).into_iter().chain(of_items).collect()
+    let of_faults = of_faults(&here.faults, &there.faults).into_iter().map(|it| (it, None));
+    of_faults.chain(keys.into_iter().filter_map(of_key)).collect()
 }
 
-/// What is switched off behaves as what is not there.
-fn behaviour(item: Option<&Item>) -> (Option<&str>, Option<&str>) {
-    let digest = item.filter(|item| item.active).map(|item| item.digest.as_str());
-    (digest, item.and_then(|item| Some(item.fault.as_ref()?.id.as_str())))
+/// A rule is one subject in whichever lists it stands, and the strongest of those decides.
+fn by_subject(inventory: &Inventory) -> BTreeMap<Key<'_>, &Item> {
+    let strength = |item: &Item| {
+        (item.active, ["allow", "ask", "deny"].iter().position(|it| item.rule_list() == Some(it)))
+    };
+    let mut items: Vec<_> = inventory.items.iter().collect();
+    items.sort_by_key(|item| strength(item));
+    let keyed = items.into_iter().map(|item| match item.kind {
+        Kind::Rule => ((item.kind, &*item.digest), item),
+        _ => (item.key(), item),
+    });
+    keyed.fold(BTreeMap::new(), |mut strongest, (key, item)| {
+        strongest.insert(key, item);
+        strongest
+    })
 }
 
 fn of_faults(here: &[Fault], there: &[Fault]) -> Vec<Contrast> {
     let (here, there) = (BTreeSet::from_iter(here), BTreeSet::from_iter(there));
     let contrast = |fault: &&Fault| {
-        let on = |side: &BTreeSet<&Fault>| match side.contains(fault) {
-            true => words::cause(fault),
-            false => "no such problem".to_owned(),
-        };
+        let has_it = [&here, &there].map(|side| side.contains(fault));
+        let [here, there] = has_it
+            .map(|has_it| if has_it { words::cause(fault) } else { "no such problem".into() });
         let name = fault.subject.as_ref().unwrap_or(&fault.id).clone();
-        Contrast { kind: Aspect::Fault, name, here: on(&here), there: on(&there) }
+        Contrast {
+            kind: Aspect::Fault,
+            subject: format!("{name} {}", fault.id),
+            name,
+            here,
+            there,
+            settings_key: None,
+            conducts: has_it.map(|it| Conduct { value: None, fault: it.then(|| fault.id.clone()) }),
+        }
     };
     here.symmetric_difference(&there).map(contrast).collect()
 }

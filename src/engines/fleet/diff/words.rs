@@ -22,6 +22,7 @@ pub fn name(item: &Item) -> String {
             format!("{} rule {}", item.rule_list().unwrap_or_default(), item.digest)
         }),
         Kind::Skill | Kind::Agent | Kind::Command => format!("{}s/{}", item.kind, item.name),
+        Kind::Style => format!("output-styles/{}", item.name),
         Kind::Server | Kind::Plugin => format!("{} {}", item.kind, item.name),
         _ => item.name.clone(),
     }
@@ -39,13 +40,17 @@ pub fn standing(item: &Item, is_unlike: bool) -> String {
         (Kind::Skill | Kind::Agent | Kind::Command | Kind::Memory, ..) if !item.active => {
             "does not load"
         }
+        (Kind::Setting, value, _) if !item.active => value.unwrap_or("the default"),
         _ if !item.active => "switched off",
         (Kind::Rule, ..) => effect.map_or("listed", |(_, effect)| effect),
         (Kind::Setting | Kind::Plugin, Some(value), _) => value,
         (Kind::Setting, None, false) => "set",
+        (Kind::Setting, None, true) if item.name.ends_with(".command") => {
+            "another command or script"
+        }
         (Kind::Setting, None, true) => "another value",
         (Kind::Hook, _, false) => "runs",
-        (Kind::Hook, _, true) => "runs another script, or with other options",
+        (Kind::Hook, _, true) => "runs with another script, command line or option",
         (Kind::Server, _, false) => "starts",
         (Kind::Server, _, true) => "another program or host",
         (Kind::Plugin, _, true) => "another version",

@@ -30,14 +30,18 @@ pub fn portable_path(context: &Context, path: &Path) -> String {
     portable(context, &path.to_string_lossy())
 }
 
+/// As much of a file as is compared.
+pub fn text_of(path: &Path) -> Option<String> {
+    read::head(path, MOST_BYTES_READ).ok()?.map(read::decode)
+}
+
 /// Of a text file, whatever its line endings. A program that was compiled differs by system, so all
 /// such have one digest.
 pub fn of_file(context: &Context, path: &Path) -> String {
     /// A copy of a file may name the home of the machine that it was written on.
     static OTHER_HOMES: LazyLock<Rewrites> =
         LazyLock::new(|| Rewrites::new(&[(r"/(home|Users)/[^/\s]+/", "~/")]));
-    let Ok(Some(bytes)) = read::head(path, MOST_BYTES_READ) else { return of("no file") };
-    let text = read::decode(bytes);
+    let Some(text) = text_of(path) else { return of("no file") };
     if text.contains('\0') {
         return of("no text");
     }

@@ -6,7 +6,6 @@ use super::digest::portable_path;
 use super::model::{Fault, Item};
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
 use crate::rules::hooks::start::PROGRAM_MISSING;
-use crate::rules::mcp::CANNOT_START;
 use crate::system::context::Context;
 
 pub struct Faults<'a> {
@@ -46,11 +45,7 @@ impl<'a> Faults<'a> {
             Some(worst)
         };
         let worst = places.into_iter().filter_map(worst_at).min_by_key(|found| found.impact);
-        let lacks_program = worst.is_some_and(|worst| match worst.rule {
-            rule if *rule == PROGRAM_MISSING => worst.cause().is_some_and(|it| !it.contains('/')),
-            rule => *rule == CANNOT_START && !worst.certain,
-        });
-        Item { fault: worst.map(|worst| self.fault(worst)), lacks_program, ..item }
+        Item { fault: worst.map(|worst| self.fault(worst)), ..item }
     }
 
     /// The drift that no item has claimed.

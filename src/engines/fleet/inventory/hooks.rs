@@ -1,54 +1,53 @@
 //! Hooks as items. However its path is spelt, a hook is known by its script, its event and its matcher.
 
-use std::collections::HashSet;
-use std::path::{Path, PathBuf};
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
 
 use super::digest;
 use super::model::{Item, Kind};
+use super::scripts::OwnCode;
 use crate::claude::Session;
+use crate::claude::facts::events::Matched;
+use crate::claude::facts::tools;
+use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
-use crate::claude::shell::expand::{ShellVariables, without_shell};
-use crate::claude::shell::plan::{self, Wanted};
 use crate::model::path::name_of;
 use crate::model::text::{MASK, mask_secrets, shortened};
-use crate::system::read;
 
 /// Claude Code runs equal hooks once, so each stands once.
 pub fn distinct<'a>(hooks: impl Iterator<Item = &'a Hook>) -> impl Iterator<Item = &'a Hook> {
     let mut seen = HashSet::new();
-    hooks.filter(move |hook| seen.insert((hook.identity(), hook.matcher_text())))
+    hooks.filter(move |hook| seen.insert((hook.identity(), matcher(hook))))
 }
 
 pub fn item(session: &Session<'_>, hook: &Hook) -> Item {
+    item_under(session, hook, &matcher(hook))
+}
+
+/// What its item would be with this `matcher`.
+pub fn item_under(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item {
     let context = session.context();
-    let scripts = own_scripts(session, hook);
+    let code = hook.launch.as_ref().map(|it| OwnCode::of(session, it, hook.plugin_root()));
     let program = digest::portable(context, &hook.program().replace(['"', '\''], ""));
-    let (runs, content) = match scripts.first() {
-        Some(script) => {
-            let contents = scripts.iter().map(|script| digest::of_file(context, script));
-            (name_of(script), contents.collect())
-        }
-        None if hook.launch.is_none() => {
-            (program.trim_matches(['(', ')']).to_owned(), prompt(hook))
-        }
-        None => {
+    let (runs, content) = match code {
+        None => (program.trim_matches(['(', ')']).to_owned(), prompt(hook)),
+        Some(OwnCode { scripts, essence }) => {
             let last = program.split(' ').rfind(|word| *word != MASK).unwrap_or_default();
-            (name_of(Path::new(last)), String::new())
+            (name_of(scripts.first().map_or(Path::new(last), |script| script)), essence)
         }
     };
-    let matcher = Some(hook.matcher_text()).filter(|matcher| *matcher != "*").unwrap_or_default();
     // A matcher with brackets may be a permission rule in the wrong place.
     let selects = match matcher.is_empty() || matcher.contains('(') {
         true => hook.event.name.to_owned(),
         false => format!("{} {}", hook.event.name, shortened(&mask_secrets(matcher), 40)),
     };
-    let condition = digest::portable(context, hook.condition_text().unwrap_or_default());
+    let condition = super::rules::spelling(hook.condition_text().unwrap_or_default());
     let timeout = hook.timeout.as_ref().map(|timeout| timeout.value).unwrap_or_default();
     let essence = [
         hook.handler.to_owned(),
         content,
         mask_secrets(matcher),
-        mask_secrets(&condition),
+        mask_secrets(&digest::portable(context, &condition)),
         format!("{timeout} {} {}", hook.is_async, hook.blocks_on_failure),
     ];
     let name = format!("{} ({selects})", shortened(&runs, 80));
@@ -58,27 +57,35 @@ pub fn item(session: &Session<'_>, hook: &Hook) -> Item {
     }
 }
 
-fn prompt(hook: &Hook) -> String {
-    if hook.handler == "http" { String::new() } else { mask_secrets(&hook.target) }
+/// The program, the event and the matcher in the name of a hook's item.
+pub fn parts_of(name: &str) -> Option<(&str, &str, &str)> {
+    let (runs, selects) = name.rsplit_once(" (")?;
+    let (selects, _number) = selects.rsplit_once(')')?;
+    let (event, matcher) = selects.split_once(' ').unwrap_or((selects, ""));
+    Some((runs, event, matcher))
 }
 
-/// The files of the user's or of its plugin that it runs. What the system provides differs by machine.
-fn own_scripts(session: &Session<'_>, hook: &Hook) -> Vec<PathBuf> {
-    let Some(launch) = &hook.launch else { return Vec::new() };
-    let context = session.context();
-    let variables = ShellVariables::new(session, hook.plugin_root());
-    let folders = [hook.plugin_root(), Some(&context.home), Some(&context.user_home)];
-    // A path with a space that leads nowhere may be a whole command line in quotes.
-    let is_own = |path: &PathBuf| {
-        let inside = folders.iter().flatten().find_map(|folder| path.strip_prefix(folder).ok());
-        inside.is_some_and(|inside| {
-            !inside.to_string_lossy().contains(char::is_whitespace) || read::is_present(path)
-        })
+/// One spelling for all matchers that select the same names; empty where that is every name.
+pub fn matcher(hook: &Hook) -> String {
+    let text = hook.matcher_text();
+    let anchored = text.strip_prefix('^').and_then(|rest| rest.strip_suffix('$'));
+    let unanchored = anchored.and_then(|inner| match inner.strip_prefix('(') {
+        Some(group) => group.trim_start_matches("?:").strip_suffix(')'),
+        None => Some(inner).filter(|word| !word.contains('|')),
+    });
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-|".contains(c);
+    let text = unanchored.filter(|it| !it.is_empty() && it.chars().all(is_plain)).unwrap_or(text);
+    let alternatives: BTreeSet<_> = match (hook.event.matched, Matcher::parse(text)) {
+        (Matched::Nothing, _) | (_, Matcher::All) => return String::new(),
+        (_, Matcher::Words(words)) if words.is_empty() => return text.to_owned(),
+        (Matched::Tool, Matcher::Words(words)) => words.into_iter().map(tools::canonical).collect(),
+        (_, Matcher::Words(words)) => words.into_iter().collect(),
+        _ if text.contains(['(', '[', '\\']) => return text.to_owned(),
+        _ => text.split('|').collect(),
     };
-    let needs = plan::plan(variables, &launch.script(without_shell)).needs.into_iter();
-    let script = |target| match target {
-        Wanted::Direct(path) | Wanted::Behind(path, _) => Some(path),
-        _ => None,
-    };
-    needs.filter_map(|need| script(need.target)).filter(is_own).collect()
+    Vec::from_iter(alternatives).join("|")
+}
+
+fn prompt(hook: &Hook) -> String {
+    if hook.handler == "http" { String::new() } else { mask_secrets(&hook.target) }
 }

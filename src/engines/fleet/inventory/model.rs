@@ -56,6 +56,7 @@ pub enum Kind {
     Agent,
     Command,
     Memory,
+    Style,
     /// A kind from a later version.
     #[serde(other)]
     #[schemars(skip)]
@@ -73,7 +74,7 @@ pub struct Item {
     pub name: String,
     /// Of its text, with secrets masked and the home's path normalised.
     pub digest: String,
-    /// Claude Code loads it. It can still have a `fault`.
+    /// Claude Code loads it; a setting, to another effect than its default. It can still have a `fault`.
     pub active: bool,
     /// The plugin that brings it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -86,9 +87,6 @@ pub struct Item {
     /// It is a deny rule, or a hook that can block in every session.
     #[serde(skip)]
     pub protects: bool,
-    /// Its `fault` is a program that another `PATH` may have.
-    #[serde(skip)]
-    pub lacks_program: bool,
 }
 
 /// A finding, without its message.
@@ -103,18 +101,8 @@ pub struct Fault {
 
 impl Item {
     pub(super) fn new(kind: Kind, name: impl Into<String>, digest: String) -> Self {
-        let (plugin, fault, text, protects, lacks_program) = Default::default();
-        Self {
-            kind,
-            name: name.into(),
-            digest,
-            active: true,
-            plugin,
-            fault,
-            text,
-            protects,
-            lacks_program,
-        }
+        let (plugin, fault, text, protects) = Default::default();
+        Self { kind, name: name.into(), digest, active: true, plugin, fault, text, protects }
     }
 
     pub fn key(&self) -> Key<'_> {
@@ -126,17 +114,20 @@ impl Item {
         self.name.split(' ').next().filter(|_| self.kind == Kind::Rule)
     }
 
-    /// Whether one of these top-level settings keys declares it.
+    /// The top-level settings key that declares it.
+    pub fn settings_key(&self) -> Option<&str> {
+        match self.kind {
+            _ if self.plugin.is_some() => Some("enabledPlugins"),
+            Kind::Plugin => Some("enabledPlugins"),
+            Kind::Setting => self.name.split('.').next(),
+            Kind::Rule => Some("permissions"),
+            Kind::Hook => Some("hooks"),
+            _ => None,
+        }
+    }
+
     pub fn is_under(&self, keys: &[String]) -> bool {
-        let declared_by = match self.kind {
-            _ if self.plugin.is_some() => "enabledPlugins",
-            Kind::Plugin => "enabledPlugins",
-            Kind::Setting => self.name.split('.').next().unwrap_or_default(),
-            Kind::Rule => "permissions",
-            Kind::Hook => "hooks",
-            _ => return false,
-        };
-        keys.iter().any(|key| key == declared_by)
+        keys.iter().any(|key| Some(&**key) == self.settings_key())
     }
 }
 

@@ -1,13 +1,14 @@
-//! Settings and permission rules as items.
+//! Settings as items.
 
 use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::digest;
 use super::model::{Item, Kind};
+use super::scripts::OwnCode;
+use super::{defaults, digest};
 use crate::claude::facts::keys::{self, Shape};
-use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::shell::Launch;
 use crate::claude::{Session, secrecy};
 use crate::diagnostic::Location;
 use crate::model::text::{MASK, mask_secrets};
@@ -18,14 +19,12 @@ use crate::system::json::{JsonType, Node};
 const LISTED_APART: [&str; 5] =
     ["hooks", "enabledPlugins", "permissions.allow", "permissions.ask", "permissions.deny"];
 
-pub fn rule(context: &Context, rule: &PermissionRule) -> Item {
-    let digest = digest::of(&mask_secrets(&digest::portable(context, &rule.text)));
-    Item {
-        text: Some(mask_secrets(&rule.text)),
-        protects: rule.behavior == Behavior::Deny,
-        ..Item::new(Kind::Rule, format!("{} {digest}", rule.behavior), digest)
-    }
-}
+/// Those whose command is compared as a hook's is. The other helpers' scripts hold credentials.
+const RUN_SCRIPTS: [(&str, &str); 3] = [
+    ("statusLine.command", "statusLine.command"),
+    ("fileSuggestion.command", "fileSuggestion.command"),
+    ("subagentStatusLine", "subagentStatusLine.command"),
+];
 
 /// Each setting that takes effect, with the places where a problem with it may be reported.
 pub fn all(session: &Session<'_>) -> Vec<(Item, Vec<Location>)> {
@@ -50,12 +49,21 @@ fn setting(session: &Session<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
     // Lists and objects add up across layers.
     let is_scalar = !strongest.is(JsonType::List) && !strongest.is(JsonType::Object);
     values.truncate(if is_scalar { 1 } else { values.len() });
-    let masker = Masker { context: session.context(), is_known: keys::demands(path).is_some() };
+    let active = !values.iter().all(|value| defaults::is_default(path, *value));
+    values.retain(|value| is_scalar || !active || !defaults::is_default(path, *value));
+    let masker =
+        Masker { context: session.context(), path, is_known: keys::demands(path).is_some() };
     let masked = |value: &Node<'_>| match path.starts_with("env.") {
         true => MASK.to_owned(),
+        false if path == "permissions.defaultMode" && value.as_str() == Some("manual") => {
+            Value::from("default").to_string()
+        }
         false => masker.value(*value, value.key()).to_string(),
     };
-    let digest = digest::of(&values.iter().map(masked).collect::<String>());
+    let command = RUN_SCRIPTS.iter().find(|(key, _)| *key == path);
+    let launch = command.and_then(|(_, command)| Launch::of_line(session.setting(command)?));
+    let code = launch.map(|launch| OwnCode::of(session, &launch, None).essence);
+    let digest = digest::of(&values.iter().map(masked).chain(code).collect::<String>());
     let text = match strongest.as_str() {
         _ if path.starts_with("env.") || !is_scalar => None,
         Some(text) => value_with_digest(path, &digest)
@@ -64,7 +72,7 @@ fn setting(session: &Session<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
         None => Some(strongest.raw().to_owned()).filter(|_| masker.is_known),
     };
     let places = vec![strongest.span().location(), strongest.key_span().location()];
-    Some((Item { text, ..Item::new(Kind::Setting, path, digest) }, places))
+    Some((Item { text, active, ..Item::new(Kind::Setting, path, digest) }, places))
 }
 
 /// Where a setting has only a few possible values, the one that has this digest.
@@ -79,6 +87,7 @@ pub fn value_with_digest(path: &str, wanted: &str) -> Option<&'static str> {
 
 struct Masker<'a> {
     context: &'a Context,
+    path: &'a str,
     /// The setting is one of Claude Code's. Any other may be a misspelt `env`.
     is_known: bool,
 }
@@ -94,6 +103,7 @@ impl Masker<'_> {
         match node.json_type() {
             JsonType::Object => {
                 let mut members: Vec<_> = node.members().collect();
+                members.retain(|member| !defaults::adds_nothing(self.path, *member));
                 members.sort_by_key(|member| member.key());
                 let named =
                     |member: Node<'_>| (self.text(member.key()), child(member, member.key()));

@@ -1,6 +1,6 @@
 //! Takes this machine's inventory from the session that applies in every folder.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use strum::VariantArray;
@@ -9,19 +9,17 @@ use super::faults::Faults;
 use super::model::{Inventory, Item, Kind, VERSION};
 use super::{digest, hooks, settings};
 use crate::claude::extensions::{ExtensionKind, Listed};
-use crate::claude::hooks::Owner;
+use crate::claude::front_matter::{Field, FrontMatter};
 use crate::claude::mcp::Server;
 use crate::claude::memory::{MemoryFile, MemoryState};
-use crate::claude::permissions::PermissionRule;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::plugins::{Absence, Plugin, PluginState};
-use crate::claude::{self, LayerKind, Session};
+use crate::claude::{LayerKind, Session};
 use crate::diagnostic::{HostSection, Location};
 use crate::model::path::name_of;
 use crate::model::text::{mask_command, mask_secrets, mask_url};
 use crate::project::{Checked, Depth, Site};
 use crate::rules::{self, permissions::defect};
-use crate::system::json::Node;
 use crate::system::parallel;
 
 const FILES_PER_THREAD: usize = 32;
@@ -42,7 +40,8 @@ pub fn take(site: &Site<'_>, depth: Depth) -> Inventory {
         .chain(parallel::map_busy(&session.extensions(), FILES_PER_THREAD, |listed| {
             extension(session, listed)
         }))
-        .chain(parallel::map_busy(&memory, FILES_PER_THREAD, |file| memory_file(session, file)));
+        .chain(parallel::map_busy(&memory, FILES_PER_THREAD, |file| memory_file(session, file)))
+        .chain(site.home.folder.markdown_in("output-styles").map(|file| style(session, file)));
     let mut faults = Faults::new(site.context, &checked.diagnostics);
     let items = placed.map(|(item, places)| faults.claim(item, places)).collect();
     Inventory {
@@ -56,36 +55,8 @@ pub fn take(site: &Site<'_>, depth: Depth) -> Inventory {
     }
 }
 
-/// The deny rules and blocking hooks that are in effect, which is much less work than `take`.
-pub fn protections(session: &Session<'_>) -> BTreeSet<(Kind, String)> {
-    names_of_protections(guards(session).into_iter().map(|(item, _)| item).collect())
-}
-
-/// The deny rules and blocking hooks that some version of `settings.json` declares, and its plugins.
-pub fn protections_in(session: &Session<'_>, root: Node<'_>) -> BTreeSet<(Kind, String)> {
-    let rules = PermissionRule::all_in(LayerKind::User, root);
-    let mut items: Vec<_> =
-        rules.iter().map(|rule| settings::rule(session.context(), rule)).collect();
-    if root.is_true_at("disableAllHooks") {
-        return names_of_protections(items);
-    }
-    let read = |table| claude::hooks::read(table, LayerKind::User, &Owner::Settings, &mut vec![]);
-    let declared = root.get("hooks").map(read).unwrap_or_default();
-    items.extend(hooks::distinct(declared.iter()).map(|hook| hooks::item(session, hook)));
-    let switches = root.get("enabledPlugins").into_iter().flat_map(Node::members);
-    let plugins = switches.filter(|switch| switch.as_bool() != Some(false));
-    let mut names = names_of_protections(items);
-    names.extend(plugins.map(|switch| (Kind::Plugin, switch.key().to_owned())));
-    names
-}
-
-fn names_of_protections(items: Vec<Item>) -> BTreeSet<(Kind, String)> {
-    let protecting = with_distinct_names(items).into_iter().filter(|it| it.protects && it.active);
-    protecting.map(|item| (item.kind, item.name)).collect()
-}
-
 /// The hooks and the permission rules.
-fn guards(session: &Session<'_>) -> Vec<Placed> {
+pub(super) fn guards(session: &Session<'_>) -> Vec<Placed> {
     let hooks = hooks::distinct(session.declared_hooks()).map(|hook| {
         let item = Item {
             active: session.hooks_disabled_by(hook.layer).is_none(),
@@ -99,7 +70,7 @@ fn guards(session: &Session<'_>) -> Vec<Placed> {
     let rules = session.files().flat_map(|file| &file.rules).map(|rule| {
         let active = session.rules_disabled_by(rule.layer).is_none()
             && defect(session, &anchors, rule).is_none_or(|defect| !defect.certain);
-        (Item { active, ..settings::rule(session.context(), rule) }, vec![rule.span.location()])
+        (Item { active, ..super::rules::item(session.context(), rule) }, vec![rule.span.location()])
     });
     hooks.chain(rules).collect()
 }
@@ -165,8 +136,17 @@ fn memory_file(session: &Session<'_>, file: &MemoryFile) -> Placed {
     (item, vec![Location::of_file(&file.path)])
 }
 
+/// Any project can choose it, so it counts whichever style the user's settings name.
+fn style(session: &Session<'_>, file: &Path) -> Placed {
+    let front_matter = FrontMatter::read(&digest::text_of(file).unwrap_or_default());
+    let name =
+        front_matter.get("name").map_or_else(|| name_of(&file.with_extension("")), Field::text);
+    let item = Item::new(Kind::Style, name, digest::of_file(session.context(), file));
+    (item, vec![Location::of_file(file)])
+}
+
 /// Sorted. A rule that stands twice counts once; of other items with one name, the second is `name #2`.
-fn with_distinct_names(mut items: Vec<Item>) -> Vec<Item> {
+pub(super) fn with_distinct_names(mut items: Vec<Item>) -> Vec<Item> {
     items.sort_by(|a, b| (a.key(), !a.active, &a.digest).cmp(&(b.key(), !b.active, &b.digest)));
     let mut rules = HashSet::new();
     items.retain(|item| item.kind != Kind::Rule || rules.insert(item.name.clone()));
@@ -179,8 +159,15 @@ fn with_distinct_names(mut items: Vec<Item>) -> Vec<Item> {
 }
 
 fn unread(site: &Site<'_>, checked: &Checked) -> BTreeMap<Kind, String> {
-    const IN_FOLDERS: &[Kind] =
-        &[Kind::Server, Kind::Plugin, Kind::Skill, Kind::Agent, Kind::Command, Kind::Memory];
+    const IN_FOLDERS: &[Kind] = &[
+        Kind::Server,
+        Kind::Plugin,
+        Kind::Skill,
+        Kind::Agent,
+        Kind::Command,
+        Kind::Memory,
+        Kind::Style,
+    ];
     let in_state = site.home.state().err();
     let in_files = checked.errors.iter().filter(|(_, error)| Some(error) != in_state);
     let in_files = in_files.map(|(section, error)| match section {

@@ -1,0 +1,196 @@
+//! The user's own files that a command runs, and the libraries that those load. What the system
+//! provides differs by machine, and is left out.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use regex_lite::Regex;
+
+use super::digest;
+use super::skeleton::Skeleton;
+use crate::claude::shell::Launch;
+use crate::claude::shell::expand::{ShellVariables, without_shell};
+use crate::claude::shell::plan::{self, Wanted};
+use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word};
+use crate::claude::{Session, inventory, secrecy};
+use crate::model::path::{by_spelling, folder_of};
+use crate::model::text::pattern;
+use crate::system::{presence, read};
+
+/// More files than this are a vendored package.
+const MOST_FILES: usize = 32;
+const MOST_COMMANDS: usize = 64;
+
+/// How a script names a file, and the endings with which that name is tried.
+const REFERENCES: [(&str, &[&str]); 4] = [
+    (r"([\w.~/*-]+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl))\b", &[""]),
+    (r#"(?:^|[\s;&|])(?:source|\.)\s[^;&|]*?([\w.~/*-]+)["']?\s*(?:$|[;&|])"#, &[""]),
+    (
+        r#"(?:require\(|import\(|from |import )["'](\.[\w./-]+)["']"#,
+        &[".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts"],
+    ),
+    (r#"require_relative[ (]["']([\w./-]+)["']"#, &[".rb"]),
+];
+
+pub struct OwnCode {
+    /// Those that the command itself names, in order. They need not exist.
+    pub scripts: Vec<PathBuf>,
+    /// The digest of each script and library, and the command's logic.
+    pub essence: String,
+}
+
+impl OwnCode {
+    pub fn of(session: &Session<'_>, launch: &Launch, plugin_root: Option<&Path>) -> Self {
+        let finder = CodeFinder { session, plugin_root };
+        let skeleton = Skeleton::of(launch);
+        let mut scripts = finder.scripts_in(&launch.script(without_shell));
+        let mut seen: HashSet<_> = scripts.iter().cloned().collect();
+        // The plan of a whole line ends at the first `if` or `source`, so each command is tried alone.
+        let commands = skeleton.commands.iter().take(MOST_COMMANDS);
+        let later = commands.clone().flat_map(|words| finder.scripts_in(&alone(words)));
+        scripts.extend(later.filter(|script| seen.insert(script.clone())));
+        let sourced = commands.filter_map(|words| finder.sourced_by(words));
+        let files = finder.with_libraries(scripts.iter().cloned().chain(sourced).collect());
+        let digests = files.iter().map(|file| digest::of_file(session.context(), file));
+        Self { essence: digests.chain(skeleton.logic()).collect(), scripts }
+    }
+}
+
+fn alone(words: &[Word]) -> Script {
+    let (words, redirects) = (words.to_vec(), Vec::new());
+    let command = SimpleCommand { words, redirects, join: Join::Sequence, within: None };
+    Script { commands: vec![command], whole: true, ..Script::default() }
+}
+
+struct CodeFinder<'a> {
+    session: &'a Session<'a>,
+    plugin_root: Option<&'a Path>,
+}
+
+impl CodeFinder<'_> {
+    fn scripts_in(&self, script: &Script) -> Vec<PathBuf> {
+        let context = self.session.context();
+        let folders = [self.plugin_root, Some(&context.home), Some(&context.user_home)];
+        // A path with a space that leads nowhere may be a whole command line in quotes.
+        let is_own = |path: &PathBuf| {
+            let inside = folders.iter().flatten().find_map(|folder| path.strip_prefix(folder).ok());
+            inside.is_some_and(|inside| {
+                !inside.to_string_lossy().contains(char::is_whitespace) || read::is_present(path)
+            })
+        };
+        let variables = ShellVariables::new(self.session, self.plugin_root);
+        let script_of = |target| match target {
+            Wanted::Direct(path) | Wanted::Behind(path, _) => Some(path),
+            _ => None,
+        };
+        let needs = plan::plan(variables, script).needs.into_iter();
+        needs.filter_map(|need| script_of(need.target)).filter(is_own).collect()
+    }
+
+    fn sourced_by(&self, words: &[Word]) -> Option<PathBuf> {
+        let [program, file, ..] = words else { return None };
+        let file = ShellVariables::new(self.session, self.plugin_root).expand(file).ok()?.text;
+        Some(by_spelling(file.as_ref()))
+            .filter(|file| matches!(&*program.raw, "." | "source") && self.is_library(file, None))
+    }
+
+    fn with_libraries(&self, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+        let mut seen: HashSet<_> = files.iter().map(|file| read::real_path(file)).collect();
+        let mut next = 0;
+        while let Some(file) = files.get(next).filter(|_| files.len() < MOST_FILES) {
+            let mut found = self.loaded_by(file);
+            found.retain(|library| seen.insert(read::real_path(library)));
+            found.truncate(MOST_FILES - files.len());
+            files.append(&mut found);
+            next += 1;
+        }
+        files
+    }
+
+    /// Whatever variable a name starts with, it is looked for beside the script and in the home.
+    fn loaded_by(&self, script: &Path) -> Vec<PathBuf> {
+        let context = self.session.context();
+        let Some(code) = digest::text_of(script).filter(|text| !text.contains('\0')) else {
+            return Vec::new();
+        };
+        let text = digest::portable(context, &code);
+        let real = read::real_path(script);
+        let beside = [folder_of(script), folder_of(&real)];
+        let find = |name: String| {
+            let places: Vec<_> = match (name.strip_prefix("~/.claude/"), name.strip_prefix("~/")) {
+                (Some(inside), _) => vec![context.home.join(inside)],
+                (_, Some(inside)) => vec![context.user_home.join(inside)],
+                _ => {
+                    let below = name.split_once('/').map(|(_variable, below)| below);
+                    let names = [Some(name.trim_start_matches('/')), below].into_iter().flatten();
+                    let folders =
+                        beside.into_iter().chain(self.plugin_root).chain([&*context.home]);
+                    folders.flat_map(|it| names.clone().map(move |name| it.join(name))).collect()
+                }
+            };
+            let libraries = |place: &PathBuf| {
+                let mut files = matching(&by_spelling(place));
+                files.retain(|file| beside.iter().any(|it| self.is_library(file, Some(it))));
+                Some(files).filter(|files| !files.is_empty())
+            };
+            places.iter().find_map(libraries).unwrap_or_default()
+        };
+        references(&text).into_iter().flat_map(find).collect()
+    }
+
+    /// `~/.bashrc`, `.env` and an installed package belong to one machine.
+    fn is_library(&self, file: &Path, beside: Option<&Path>) -> bool {
+        let context = self.session.context();
+        let beside = beside.filter(|folder| !context.user_home.starts_with(folder));
+        let mut folders = [self.plugin_root, Some(&context.home), beside].into_iter().flatten();
+        let inside = folders.find_map(|folder| file.strip_prefix(folder).ok());
+        inside.is_some_and(|inside| !inside.iter().any(inventory::is_installed))
+            && !secrecy::is_credential_file(file)
+            && presence::of(file).is_surely_a_file()
+    }
+}
+
+/// `path` itself, or for `lib/*.sh` the files that it stands for.
+fn matching(path: &Path) -> Vec<PathBuf> {
+    let name = path.file_name().and_then(|name| name.to_str());
+    let Some(ending) = name.and_then(|name| name.strip_prefix('*')) else {
+        return vec![path.to_owned()];
+    };
+    let entries = read::entries(folder_of(path)).unwrap_or_default().into_iter();
+    entries.map(|entry| entry.path()).filter(|it| it.to_string_lossy().ends_with(ending)).collect()
+}
+
+/// The names of the files that `text` may load, each once.
+fn references(text: &str) -> Vec<String> {
+    const MOST_NAMES: usize = 256;
+    static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| REFERENCES.map(|(it, _)| pattern(it)));
+    let is_code = |line: &&str| !line.starts_with('#') && !line.starts_with("//");
+    let mut names = Vec::new();
+    for line in text.lines().map(str::trim).filter(is_code) {
+        for (shape, (_, endings)) in SHAPES.iter().zip(REFERENCES) {
+            for found in shape.captures_iter(line) {
+                names.extend(endings.iter().map(|ending| format!("{}{ending}", &found[1])));
+            }
+        }
+        names.extend(python_modules(line));
+    }
+    // A bare `*.py` is a pattern for the files that a hook is about.
+    let mut seen = HashSet::new();
+    names.retain(|name| !name.starts_with('*') && seen.insert(name.clone()));
+    names.truncate(MOST_NAMES);
+    names
+}
+
+/// In `from a import b`, `b` may be a module too.
+fn python_modules(line: &str) -> Vec<String> {
+    let (package, listed) = match line.strip_prefix("from ") {
+        Some(rest) => rest.split_once(" import ").unwrap_or_default(),
+        None => ("", line.strip_prefix("import ").unwrap_or_default()),
+    };
+    let members = listed.split(',').filter_map(|member| member.split_whitespace().next());
+    let modules = members.map(|member| format!("{package}.{member}")).chain([package.to_owned()]);
+    let paths = modules.map(|module| module.trim_matches('.').replace('.', "/"));
+    let paths = paths.filter(|path| !path.is_empty());
+    paths.flat_map(|path| [format!("./{path}.py"), format!("./{path}/__init__.py")]).collect()
+}
