@@ -92,7 +92,7 @@ pub struct ProjectSnapshot {
 }
 
 pub fn snapshot(snapshot: Snapshot) -> Section {
-    Section::answered(BuiltIn::Snapshot, snapshot.host.verdict, Document::Snapshot(snapshot))
+    Section::answered(BuiltIn::Snapshot, snapshot.host.verdict, Document::Snapshot(snapshot.into()))
 }
 
 pub fn workspace(workspace: Workspace) -> Section {

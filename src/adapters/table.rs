@@ -40,7 +40,7 @@ engines! {
     ReconcilePreview: Reconciliation(reconcile::Reconciliation), "bob reconcile --report", None, graded: false;
     Chores: Chores(chores::Board), "bob chores status", None, graded: false;
     WorkItems: WorkItems(Vec<work_items::Report>), "bob check --all", None, graded: false;
-    Snapshot: Snapshot(Snapshot), "bob fleet snapshot", Some(SNAPSHOT_SCHEMA), graded: false;
+    Snapshot: Snapshot(Box<Snapshot>), "bob fleet snapshot", Some(SNAPSHOT_SCHEMA), graded: false;
     Fleet: Fleet(Vec<fleet::Row>), "bob fleet view", None, graded: true;
     Workspace: Workspace(Workspace), "bob ready --dry-run", Some(WORKSPACE_SCHEMA), graded: true;
 }

@@ -13,7 +13,7 @@ pub enum Depth {
     /// The user, whose `PATH` is the one that Claude Code will have.
     #[default]
     Interactive,
-    /// A service or SSH, so a program that is missing from `PATH` is only a note.
+    /// A service or a menu bar, so a program that is missing from `PATH` is only a note.
     Unattended,
 }
 

@@ -256,7 +256,7 @@ pub fn headlines(envelope: &Envelope) -> Vec<(Tone, Line)> {
     envelope.sections.iter().filter_map(of_section).chain(silent).chain(others).collect()
 }
 
-/// `3 problems, 1 waiting, 2 notes, 1 other machine with problems`.
+/// `3 problems, 1 waiting, 2 notes, 1 faulty machine`.
 pub fn tally(concerns: &[Concern]) -> String {
     let number = |is_wanted: fn(Urgency) -> bool| {
         concerns.iter().filter(|concern| is_wanted(concern.urgency)).count()
@@ -271,7 +271,7 @@ pub fn tally(concerns: &[Concern]) -> String {
     let others = [
         (waiting > 0).then(|| format!("{waiting} waiting")),
         (notes > 0).then(|| count(notes, "note")),
-        (elsewhere > 0).then(|| format!("{} with problems", count(elsewhere, "other machine"))),
+        (elsewhere > 0).then(|| count(elsewhere, "faulty machine")),
     ];
     joined([problems].into_iter().chain(others.into_iter().flatten()))
 }

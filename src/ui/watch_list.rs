@@ -131,6 +131,7 @@ mod tests {
     use crate::system::context::{Context, Variables};
 
     #[test]
+    #[expect(clippy::disallowed_methods, reason = "it makes its own fixture")]
     fn a_work_items_state_file_is_watched() {
         let folder = tempfile::tempdir().unwrap();
         let home = folder.path().canonicalize().unwrap();

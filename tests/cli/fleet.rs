@@ -232,7 +232,7 @@ fn a_snapshot_is_offline_and_holds_no_secret() {
     let offline = world.bob("fleet snapshot --json").exits(0).json();
     assert_eq!(
         (&offline["host"]["verdict"], &offline["projects"][0]["backups"]["state"]),
-        (&json!("ok"), &json!("unknown"))
+        (&json!("drift"), &json!("unknown"))
     );
     world.bob("fleet publish").exits(0);
     let published = world.read("share/farm-01.json");

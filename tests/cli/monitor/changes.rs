@@ -229,3 +229,12 @@ fn the_brief_tells_a_wider_or_renamed_hook_from_a_lost_one() {
         assert_eq!(brief(&world).contains("no longer in effect"), is_lost, "{matchers:?} {script}");
     }
 }
+
+#[test]
+fn a_machine_that_never_published_is_named_so() {
+    let world = World::new();
+    world.config("[[fleet.machines]]\nname = 'attic'\n");
+    round(&world, "1h");
+    world.bob("events").says("machine attic has never published");
+    world.bob("status").says("fleet 1 stale (of 1) never published: attic");
+}

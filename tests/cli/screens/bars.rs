@@ -81,10 +81,7 @@ fn a_failure_is_shown_in_the_bar() {
 fn another_machines_problems_are_listed_and_move_no_level() {
     let world = healthy(&["laptop", "studio"]);
     let menu = xbar(&world);
-    assert!(
-        menu.starts_with("bob ✓\n") && menu.contains("1 other machine with problems"),
-        "{menu}"
-    );
+    assert!(menu.starts_with("bob ✓\n") && menu.contains("1 faulty machine"), "{menu}");
     let problem = "! studio has 1 problem: hook-not-executable";
     assert!(menu.contains(problem) && !menu.contains("laptop"), "{menu}");
     world.bob("status --format waybar").says(problem);

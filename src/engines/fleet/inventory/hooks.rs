@@ -3,9 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
-use super::digest;
 use super::model::{Item, Kind};
 use super::scripts::OwnCode;
+use super::{digest, rules};
 use crate::claude::Session;
 use crate::claude::facts::events::Matched;
 use crate::claude::facts::tools;
@@ -26,14 +26,26 @@ pub fn item(session: &Session<'_>, hook: &Hook) -> Item {
 
 /// What its item would be with this `matcher`.
 pub fn item_under(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item {
-    let context = session.context();
-    let code = hook.launch.as_ref().map(|it| OwnCode::of(session, it, hook.plugin_root()));
-    let program = digest::portable(context, &hook.program().replace(['"', '\''], ""));
-    let (runs, content) = match code {
-        None => (program.trim_matches(['(', ')']).to_owned(), prompt(hook)),
-        Some(OwnCode { scripts, essence }) => {
+    let condition = rules::spelling(hook.condition_text().unwrap_or_default());
+    let timeout = hook.timeout.as_ref().map(|timeout| timeout.value).unwrap_or_default();
+    let essence = [
+        hook.handler.to_owned(),
+        own_code(session, hook).map_or_else(|| prompt(hook), |code| code.essence()),
+        mask_secrets(matcher),
+        mask_secrets(&digest::portable(session.context(), &condition)),
+        format!("{timeout} {} {}", hook.is_async, hook.blocks_on_failure),
+    ];
+    Item { digest: digest::of(&essence.join("\n")), ..without_digest(session, hook, matcher) }
+}
+
+/// This reads no script.
+pub fn without_digest(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item {
+    let program = digest::portable(session.context(), &hook.program().replace(['"', '\''], ""));
+    let runs = match own_code(session, hook) {
+        None => program.trim_matches(['(', ')']).to_owned(),
+        Some(code) => {
             let last = program.split(' ').rfind(|word| *word != MASK).unwrap_or_default();
-            (name_of(scripts.first().map_or(Path::new(last), |script| script)), essence)
+            name_of(code.scripts.first().map_or(Path::new(last), |script| script))
         }
     };
     // A matcher with brackets may be a permission rule in the wrong place.
@@ -41,20 +53,15 @@ pub fn item_under(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item {
         true => hook.event.name.to_owned(),
         false => format!("{} {}", hook.event.name, shortened(&mask_secrets(matcher), 40)),
     };
-    let condition = super::rules::spelling(hook.condition_text().unwrap_or_default());
-    let timeout = hook.timeout.as_ref().map(|timeout| timeout.value).unwrap_or_default();
-    let essence = [
-        hook.handler.to_owned(),
-        content,
-        mask_secrets(matcher),
-        mask_secrets(&digest::portable(context, &condition)),
-        format!("{timeout} {} {}", hook.is_async, hook.blocks_on_failure),
-    ];
     let name = format!("{} ({selects})", shortened(&runs, 80));
     Item {
         protects: hook.can_block() && hook.owner != Owner::Extension,
-        ..Item::new(Kind::Hook, name, digest::of(&essence.join("\n")))
+        ..Item::new(Kind::Hook, name, String::new())
     }
+}
+
+pub fn own_code<'a>(session: &'a Session<'a>, hook: &'a Hook) -> Option<OwnCode<'a>> {
+    Some(OwnCode::of(session, hook.launch.as_ref()?, hook.plugin_root()))
 }
 
 /// The program, the event and the matcher in the name of a hook's item.

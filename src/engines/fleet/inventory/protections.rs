@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::model::{Item, Kind};
-use super::scripts::OwnCode;
 use super::take::{guards, with_distinct_names};
 use super::{hooks, rules};
 use crate::claude::hooks::matcher::Matcher;
@@ -36,7 +35,8 @@ pub fn protections_in(session: &Session<'_>, root: Node<'_>) -> BTreeSet<(Kind, 
     }
     let read = |table| claude::hooks::read(table, LayerKind::User, &Owner::Settings, &mut vec![]);
     let declared = root.get("hooks").map(read).unwrap_or_default();
-    items.extend(hooks::distinct(declared.iter()).map(|hook| hooks::item(session, hook)));
+    let named = |hook| hooks::without_digest(session, hook, &hooks::matcher(hook));
+    items.extend(hooks::distinct(declared.iter()).map(named));
     let switches = root.get("enabledPlugins").into_iter().flat_map(Node::members);
     let plugins = switches.filter(|switch| switch.as_bool() != Some(false));
     let mut names = names(items);
@@ -94,7 +94,7 @@ fn edges(anchors: &Anchors, pattern: &Pattern) -> Vec<Input> {
 pub fn still_guards(session: &Session<'_>, name: &str, digest: &str) -> bool {
     let Some((runs, event, matcher)) = hooks::parts_of(name) else { return false };
     let has_script = |hook: &Hook| {
-        let code = hook.launch.as_ref().map(|it| OwnCode::of(session, it, hook.plugin_root()));
+        let code = hooks::own_code(session, hook);
         code.is_some_and(|code| code.scripts.iter().any(|script| read::is_present(script)))
     };
     let is_heir = |hook: &&Hook| {

@@ -33,27 +33,36 @@ const REFERENCES: [(&str, &[&str]); 4] = [
     (r#"require_relative[ (]["']([\w./-]+)["']"#, &[".rb"]),
 ];
 
-pub struct OwnCode {
+pub struct OwnCode<'a> {
+    finder: CodeFinder<'a>,
+    skeleton: Skeleton,
     /// Those that the command itself names, in order. They need not exist.
     pub scripts: Vec<PathBuf>,
-    /// The digest of each script and library, and the command's logic.
-    pub essence: String,
 }
 
-impl OwnCode {
-    pub fn of(session: &Session<'_>, launch: &Launch, plugin_root: Option<&Path>) -> Self {
-        let finder = CodeFinder { session, plugin_root };
-        let skeleton = Skeleton::of(launch);
+impl<'a> OwnCode<'a> {
+    pub fn of(session: &'a Session<'a>, launch: &Launch, plugin_root: Option<&'a Path>) -> Self {
+        let (finder, skeleton) = (CodeFinder { session, plugin_root }, Skeleton::of(launch));
         let mut scripts = finder.scripts_in(&launch.script(without_shell));
         let mut seen: HashSet<_> = scripts.iter().cloned().collect();
         // The plan of a whole line ends at the first `if` or `source`, so each command is tried alone.
         let commands = skeleton.commands.iter().take(MOST_COMMANDS);
-        let later = commands.clone().flat_map(|words| finder.scripts_in(&alone(words)));
+        let later = commands.flat_map(|words| finder.scripts_in(&alone(words)));
         scripts.extend(later.filter(|script| seen.insert(script.clone())));
-        let sourced = commands.filter_map(|words| finder.sourced_by(words));
-        let files = finder.with_libraries(scripts.iter().cloned().chain(sourced).collect());
-        let digests = files.iter().map(|file| digest::of_file(session.context(), file));
-        Self { essence: digests.chain(skeleton.logic()).collect(), scripts }
+        Self { finder, skeleton, scripts }
+    }
+
+    /// The digest of each script and library, and the command's logic. A plugin's version speaks
+    /// for its libraries.
+    pub fn essence(&self) -> String {
+        let mut files = self.scripts.clone();
+        if self.finder.plugin_root.is_none() {
+            let commands = self.skeleton.commands.iter().take(MOST_COMMANDS);
+            files.extend(commands.filter_map(|words| self.finder.sourced_by(words)));
+            files = self.finder.with_libraries(files);
+        }
+        let digests = files.iter().map(|file| digest::of_file(self.finder.session.context(), file));
+        digests.chain(self.skeleton.logic()).collect()
     }
 }
 
@@ -124,8 +133,7 @@ impl CodeFinder<'_> {
                 _ => {
                     let below = name.split_once('/').map(|(_variable, below)| below);
                     let names = [Some(name.trim_start_matches('/')), below].into_iter().flatten();
-                    let folders =
-                        beside.into_iter().chain(self.plugin_root).chain([&*context.home]);
+                    let folders = beside.into_iter().chain([&*context.home]);
                     folders.flat_map(|it| names.clone().map(move |name| it.join(name))).collect()
                 }
             };
@@ -143,7 +151,7 @@ impl CodeFinder<'_> {
     fn is_library(&self, file: &Path, beside: Option<&Path>) -> bool {
         let context = self.session.context();
         let beside = beside.filter(|folder| !context.user_home.starts_with(folder));
-        let mut folders = [self.plugin_root, Some(&context.home), beside].into_iter().flatten();
+        let mut folders = [&*context.home].into_iter().chain(beside);
         let inside = folders.find_map(|folder| file.strip_prefix(folder).ok());
         inside.is_some_and(|inside| !inside.iter().any(inventory::is_installed))
             && !secrecy::is_credential_file(file)
@@ -165,7 +173,11 @@ fn matching(path: &Path) -> Vec<PathBuf> {
 fn references(text: &str) -> Vec<String> {
     const MOST_NAMES: usize = 256;
     static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| REFERENCES.map(|(it, _)| pattern(it)));
-    let is_code = |line: &&str| !line.starts_with('#') && !line.starts_with("//");
+    /// A longer line is a bundle's, which loads nothing of the user's.
+    const LONGEST_LINE: usize = 500;
+    let is_code = |line: &&str| {
+        line.len() <= LONGEST_LINE && !line.starts_with('#') && !line.starts_with("//")
+    };
     let mut names = Vec::new();
     for line in text.lines().map(str::trim).filter(is_code) {
         for (shape, (_, endings)) in SHAPES.iter().zip(REFERENCES) {

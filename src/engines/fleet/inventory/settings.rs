@@ -62,7 +62,7 @@ fn setting(session: &Session<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
     };
     let command = RUN_SCRIPTS.iter().find(|(key, _)| *key == path);
     let launch = command.and_then(|(_, command)| Launch::of_line(session.setting(command)?));
-    let code = launch.map(|launch| OwnCode::of(session, &launch, None).essence);
+    let code = launch.map(|launch| OwnCode::of(session, &launch, None).essence());
     let digest = digest::of(&values.iter().map(masked).chain(code).collect::<String>());
     let text = match strongest.as_str() {
         _ if path.starts_with("env.") || !is_scalar => None,

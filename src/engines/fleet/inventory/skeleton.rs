@@ -101,7 +101,8 @@ impl Skeleton {
         let Some((program, args)) = words.split_first() else { return };
         let name = base_name(program);
         let interpreter = interpreters::named(&name);
-        let code = args.windows(2).find(|pair| is_inline_flag(&pair[0].raw));
+        let mut flagged = args.windows(2).take_while(|pair| pair[0].raw.starts_with('-'));
+        let code = flagged.find(|pair| is_inline_flag(&pair[0].raw));
         if let Some([_, code]) = code
             && interpreter.is_some_and(|it| it.is_shell() || it.name() == "zsh")
             && depth < DEEPEST
