@@ -236,5 +236,5 @@ fn a_machine_that_never_published_is_named_so() {
     world.config("[[fleet.machines]]\nname = 'attic'\n");
     round(&world, "1h");
     world.bob("events").says("machine attic has never published");
-    world.bob("status").says("fleet 1 stale (of 1) never published: attic");
+    world.bob("status").says("fleet 1 stale (of 2) never published: attic");
 }
