@@ -162,7 +162,10 @@ impl Fleet {
         let row = self.row();
         assert_eq!(row["error"], Value::Null, "{}", self.far.read("sshd/log"));
         assert_eq!([&row["state"], &row["source"]], ["fresh", "ssh"]);
-        assert_eq!(row["snapshot"], self.far.bob("fleet snapshot --json").json());
+        // Over SSH, programs are looked for in more folders.
+        let mut at_its_desk = self.far.bob("fleet snapshot --json").json();
+        at_its_desk["search_path"] = row["snapshot"]["search_path"].clone();
+        assert_eq!(row["snapshot"], at_its_desk);
     }
 
     #[track_caller]
