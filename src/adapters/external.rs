@@ -7,8 +7,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Document, Section};
+use crate::model::secrets::{MASK, mask_command, mask_secrets};
 use crate::model::section::BuiltIn;
-use crate::model::text::{MASK, mask_command, mask_secrets, shortened};
+use crate::model::text::shortened;
 use crate::model::verdict::Verdict;
 use crate::system::config::{Argv, Engine, EngineScope, VerdictRule};
 use crate::system::context::Context;

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::{Diagnostic, HostSection, Impact, Location, Reach, Remedy, Rule};
 use crate::model::path::DocPath;
+use crate::model::secrets::mask_secrets;
 use crate::model::shell::ShellLine;
-use crate::model::text::{mask_secrets, some_of, with_tilde};
+use crate::model::text::{some_of, with_tilde};
 
 /// Only drift moves a verdict or an exit code.
 #[derive(

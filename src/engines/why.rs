@@ -19,7 +19,7 @@ use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::{LayerKind, Place, Session};
 use crate::model::path::{DocPath, by_spelling};
-use crate::model::text::mask_secrets;
+use crate::model::secrets::mask_secrets;
 use crate::project::Site;
 use crate::rules::hooks::blocks_by_failing;
 use crate::rules::permissions::defect;

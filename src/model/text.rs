@@ -8,8 +8,6 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex_lite::Regex;
 use sha2::{Digest, Sha256};
 
-pub use super::secrets::{MASK, mask_command, mask_secrets, mask_url};
-
 /// Whether `c` could move the cursor, or reorder or hide what a terminal shows.
 pub fn is_unprintable(c: char) -> bool {
     c.is_control()

@@ -7,7 +7,8 @@ use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::{BUNDLED_SKILLS, MODES};
 use crate::claude::front_matter::Field;
 use crate::diagnostic::{Diagnostic, Impact};
-use crate::model::text::{joined, mask_secrets, shortened, some_of};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::{joined, shortened, some_of};
 
 rules! { Extensions;
     TOOLS = "agent-tools" {

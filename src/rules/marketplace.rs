@@ -5,7 +5,7 @@ use std::path::Path;
 use crate::claude::document::ConfigFile;
 use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Reach};
-use crate::model::text::mask_secrets;
+use crate::model::secrets::mask_secrets;
 use crate::project::Checked;
 use crate::system::read;
 use crate::system::shared::SharedFiles;

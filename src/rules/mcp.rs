@@ -15,7 +15,8 @@ use crate::claude::shell::syntax::{Word, WordPart};
 use crate::claude::{LayerKind, Session};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::folder_of;
-use crate::model::text::{mask_secrets, shortened};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::shortened;
 use crate::system::json::{JsonType, Node};
 use crate::system::read;
 

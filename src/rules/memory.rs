@@ -11,7 +11,8 @@ use crate::claude::memory::{
 };
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
 use crate::model::path::{folder_of, name_of};
-use crate::model::text::{mask_secrets, shortened};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::shortened;
 use crate::project::AnyClone;
 use crate::system::presence;
 use crate::system::read;

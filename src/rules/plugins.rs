@@ -5,8 +5,9 @@ use crate::claude::document::{ConfigFile, Cost};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
+use crate::model::secrets::mask_secrets;
 use crate::model::shell::ShellLine;
-use crate::model::text::{mask_secrets, near_miss, shortened};
+use crate::model::text::{near_miss, shortened};
 use crate::system::presence;
 use crate::system::read;
 

@@ -8,7 +8,8 @@ use toml::Spanned;
 use super::signature::{Signature, Signer};
 use crate::diagnostic::{Diagnostic, Ignored, Reach, SourceFile};
 use crate::model::ci_log::defused_words;
-use crate::model::text::{mask_secrets, nearest};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::nearest;
 use crate::system::config;
 use crate::system::read::{self, FileError};
 

@@ -16,7 +16,8 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use super::context::Context;
 use super::read::MAX_BYTES;
 use crate::model::path::name_of;
-use crate::model::text::{both_ends, mask_command, mask_secrets};
+use crate::model::secrets::{mask_command, mask_secrets};
+use crate::model::text::both_ends;
 
 /// Why a program gave no answer.
 #[derive(Clone, Debug, thiserror::Error)]

@@ -12,7 +12,7 @@ use super::shell::expand::without_shell;
 use super::shell::syntax::Word;
 use super::shell::{Launch, interpreters};
 use crate::diagnostic::Span;
-use crate::model::text::{mask_command, mask_secrets, mask_url};
+use crate::model::secrets::{mask_command, mask_secrets, mask_url};
 use crate::system::json::{JsonType, Node};
 
 /// Each type of handler, and the strings that it needs.

@@ -9,7 +9,7 @@ use super::programs::{self, Class};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
 use crate::claude::shell::syntax::{Compound, Join, Word};
-use crate::model::text::mask_command;
+use crate::model::secrets::mask_command;
 
 pub(super) struct Bash<'p, 'a> {
     policy: &'p Policy<'a>,

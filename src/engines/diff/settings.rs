@@ -7,7 +7,7 @@ use serde_json::Value;
 use crate::claude::secrecy;
 use crate::dotfiles::merge::leaves::Segment;
 use crate::dotfiles::merge::{ChangedIn, Delta};
-use crate::model::text::MASK;
+use crate::model::secrets::MASK;
 
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema, strum::Display,

@@ -19,7 +19,7 @@ use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::plugins::{self, Absence, Plugin, PluginState};
 use crate::claude::{LayerKind, Place, Session};
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
-use crate::model::text::mask_secrets;
+use crate::model::secrets::mask_secrets;
 use crate::project::{Depth, Site};
 use crate::rules::{self, permissions::defect};
 

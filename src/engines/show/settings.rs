@@ -10,7 +10,7 @@ use crate::claude::facts::keys;
 use crate::claude::plugins::Plugin;
 use crate::claude::state::StateFile;
 use crate::claude::{Layer, LayerKind, Session, secrecy};
-use crate::model::text::MASK;
+use crate::model::secrets::MASK;
 use crate::system::json::{JsonType, Node};
 use crate::system::presence;
 

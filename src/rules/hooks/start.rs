@@ -9,7 +9,8 @@ use crate::claude::shell::expand::Unknown;
 use crate::claude::shell::plan::Remark;
 use crate::diagnostic::{Diagnostic, Impact, Span};
 use crate::model::path::name_of;
-use crate::model::text::{mask_secrets, shortened};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::shortened;
 use crate::rules::links::absent_folders;
 use crate::rules::settings::hook_impact;
 

@@ -11,7 +11,8 @@ use super::Check;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::diagnostic::{Diagnostic, Impact, Safety};
-use crate::model::text::{mask_secrets, shortened};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::shortened;
 
 rules! { Permissions;
     INVALID = "permission-invalid" {

@@ -5,7 +5,8 @@ use serde_json::Value;
 use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY, hook_impact};
 use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
-use crate::model::text::{mask_secrets, near_miss, shortened};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::{near_miss, shortened};
 use crate::system::json::{self, JsonFile, JsonType, Node, Repeat};
 
 /// Names from flags, other tools and older versions, and the key that does their work.

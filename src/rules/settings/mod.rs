@@ -11,7 +11,7 @@ use crate::claude::settings::SettingsFile;
 use crate::claude::{LayerKind, Session};
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Rule, Safety, Span};
 use crate::model::path::name_of;
-use crate::model::text::mask_secrets;
+use crate::model::secrets::mask_secrets;
 use crate::system::json::{self, Node};
 use crate::system::read;
 

@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::text::{Rewrites, hex, mask_secrets};
+use crate::model::secrets::mask_secrets;
+use crate::model::text::{Rewrites, hex};
 use crate::system::context::Context;
 use crate::system::read;
 

@@ -12,7 +12,8 @@ use crate::claude::facts::tools;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
 use crate::model::path::name_of;
-use crate::model::text::{MASK, mask_secrets, shortened};
+use crate::model::secrets::{MASK, mask_secrets};
+use crate::model::text::shortened;
 
 /// Claude Code runs equal hooks once, so each stands once.
 pub fn distinct<'a>(hooks: impl Iterator<Item = &'a Hook>) -> impl Iterator<Item = &'a Hook> {

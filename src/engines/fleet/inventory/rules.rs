@@ -4,7 +4,7 @@ use super::digest;
 use super::model::{Item, Kind};
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::model::text::mask_secrets;
+use crate::model::secrets::mask_secrets;
 use crate::system::context::Context;
 
 pub fn item(context: &Context, rule: &PermissionRule) -> Item {

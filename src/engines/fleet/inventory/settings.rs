@@ -11,7 +11,7 @@ use crate::claude::facts::keys::{self, Shape};
 use crate::claude::shell::Launch;
 use crate::claude::{Session, secrecy};
 use crate::diagnostic::Location;
-use crate::model::text::{MASK, mask_secrets};
+use crate::model::secrets::{MASK, mask_secrets};
 use crate::system::context::Context;
 use crate::system::json::{JsonType, Node};
 

@@ -8,7 +8,7 @@ use crate::claude::shell::lexer::{self, Token};
 use crate::claude::shell::syntax::{Word, WordPart};
 use crate::claude::shell::{Launch, interpreters};
 use crate::model::path::name_of;
-use crate::model::text::mask_command;
+use crate::model::secrets::mask_command;
 
 /// How far `sh -c '…'` and `$(…)` are followed into each other.
 const DEEPEST: usize = 4;

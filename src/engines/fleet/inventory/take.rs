@@ -17,7 +17,7 @@ use crate::claude::plugins::{Absence, Plugin, PluginState};
 use crate::claude::{LayerKind, Session};
 use crate::diagnostic::{HostSection, Location};
 use crate::model::path::name_of;
-use crate::model::text::{mask_command, mask_secrets, mask_url};
+use crate::model::secrets::{mask_command, mask_secrets, mask_url};
 use crate::project::{Checked, Depth, Site};
 use crate::rules::{self, permissions::defect};
 use crate::system::parallel;
