@@ -22,6 +22,9 @@ pub struct Base {
     /// history has it, `git stash` or the like can take it away, and the base with it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub uncommitted: Option<String>,
+    /// The digest of what is the base again if that happens.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,7 +84,11 @@ impl Bases {
 impl Base {
     /// The names of the stored contents that it needs.
     pub fn into_digests(self) -> impl Iterator<Item = String> {
-        [self.digest].into_iter().chain(self.uncommitted)
+        [self.digest].into_iter().chain(self.uncommitted).chain(self.earlier)
+    }
+
+    pub fn earlier_content(&self, context: &Context) -> Option<Vec<u8>> {
+        stored_content(context, self.earlier.as_ref()?)
     }
 }
 

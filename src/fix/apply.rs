@@ -33,6 +33,8 @@ pub struct NewBase {
     pub content: Vec<u8>,
     /// The source's file, where it holds an edit of the home's that is not committed yet.
     pub uncommitted: Option<Vec<u8>>,
+    /// What they had in common before that edit.
+    pub earlier: Option<Vec<u8>>,
 }
 
 /// One run of a command that writes, and so one entry of the journal.
@@ -219,12 +221,13 @@ impl<'a> Transaction<'a> {
             }
             Ok::<_, FileError>(name)
         };
-        for NewBase { relative, content, uncommitted } in new {
+        for NewBase { relative, content, uncommitted, earlier } in new {
             let Some(name) = relative.to_str() else { continue };
             let base = Base {
                 digest: store(content)?,
                 commit: commit.clone(),
                 uncommitted: uncommitted.map(store).transpose()?,
+                earlier: earlier.map(store).transpose()?,
             };
             let old = bases.files.insert(name.to_owned(), base.clone());
             previous.extend(

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use regex_lite::Regex;
+use regex_lite::{Match, Regex};
 
 use super::text::pattern;
 
@@ -39,13 +39,13 @@ struct SecretShape {
 }
 
 const LONG_WORD: usize = 32;
-const SECRET_NAMES: &[&str] = &["token", "secret", "pass", "key", "signature"];
+const SECRET_NAMES: &[&str] = &["token", "secret", "pass", "key", "signature", "_pwd", "_pat"];
 
 macro_rules! after_a_secret_name {
     ($before:literal, $between:literal) => {
         concat!(
             $before,
-            r"(?:(?i:token|secret|passw(?:or)?d|(?:api|access|private)[_-]?key|signature)\w*|_KEY|_PASS)",
+            r"(?:(?i:token|secret|passw(?:or)?d|(?:api|access|private)[_-]?key|signature)\w*|_KEY|_PASS|_PWD|_PAT)",
             $between,
             r#"("[^"\n]+"|'[^'\n]+'|[^\s&-](?:[^\s&]*[^\s&)])?|-[^\s&]{8,})"#
         )
@@ -53,7 +53,7 @@ macro_rules! after_a_secret_name {
 }
 
 #[rustfmt::skip]
-const SHAPES: [SecretShape; 15] = {
+const SHAPES: [SecretShape; 21] = {
     use Certainty::{Always, IfRandom, InSettings, Never};
     const fn shape(
         signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
@@ -63,15 +63,21 @@ const SHAPES: [SecretShape; 15] = {
     [
         shape(&["@"], InSettings, r"://[^/\s:]*:([^/\s]+)@"),
         shape(&["@"], IfRandom, r"://([^/\s]+)@"),
-        shape(&["bearer", "basic"], IfRandom, r"(?i)\b(?:bearer|basic)\s+([\w.~+/=-]{8,})"),
+        shape(&["bearer", "basic", "authorization"], IfRandom, r"(?i)\b(?:bearer|basic|authorization:\s*\w+)\s+([\w.~+/=-]{8,})"),
+        shape(&["cookie:"], InSettings, r#"(?i)\bcookie:\s*[\w.-]+=([^\s"';)]+)"#),
+        shape(&["key=", "sig=", "auth="], IfRandom, r"[?&](?:key|sig|auth)=([\w%-]{16,})"),
+        shape(&[":-"], IfRandom, r"(?:TOKEN|SECRET|PASSWORD|_KEY)\w*:-([\w+/=-]{16,})\}"),
+        shape(&["_access_key", "authtoken", "_token"], IfRandom, r"(?i)(?:_access_key|_authtoken|_token) +([\w+/=-]{16,})"),
+        shape(&["password", "secret"], InSettings, r#"(?i)"\w*(?:password|secret)\\?"\s*:\s*\\?"([^"\\\s]+)"#),
         shape(SECRET_NAMES, InSettings, after_a_secret_name!("", "=")),
         shape(SECRET_NAMES, IfRandom, after_a_secret_name!("", r#"\\?["']?\s*[=:]\s*"#)),
         shape(SECRET_NAMES, InSettings, r#"(?i)\s--?[\w-]*(?:token|secret|password|api-?key) +("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s)]*)"#),
         shape(&["curl"], InSettings, r#"\bcurl\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]*:([^\s"')]+)"#),
         shape(&["mysql", "mariadb"], InSettings, r#"\b(?:mysql|mariadb)[\w-]*\s(?:[^|;&\n]*?\s)?-p("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
-        shape(&["sshpass", "redis-cli"], InSettings, r#"\b(?:sshpass\s+-p\s*|redis-cli\b[^|;&\n]*?\s-a\s+)("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
-        shape(&["hook", "telegram"], IfRandom, r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.webhook\.office\.com/|api\.telegram\.org/bot)([\w:@/-]+)"),
+        shape(&["sshpass", "redis-cli", "sqlcmd", "login"], InSettings, r#"\b(?:sshpass\s+-p\s*|(?:redis-cli\b[^|;&\n]*?\s-a|sqlcmd\b[^|;&\n]*?\s-P|(?:docker|podman|az) login\b[^|;&\n]*?\s-p)\s+)("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
+        shape(&["hook", "telegram", "hc-ping"], IfRandom, r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.webhook\.office\.com/|api\.telegram\.org/bot|hc-ping\.com/)([\w:@/-]+)"),
         shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "k_live_", "glpat-", "sk-", "xox", "tskey-", "akia", "asia", "aiza"], IfRandom, r"\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|tskey-|AKIA|ASIA|AIza)[\w-]{8,})"),
+        shape(&["hf_", "npm_", "_pat_", "shpat_", "lin_api_", "sbp_", "ntn_", "gsk_"], Always, r"\b((?:hf|npm|shpat|lin_api|sbp|ntn|gsk)_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})"),
         shape(&["eyj"], IfRandom, r"\b(eyJ[\w-]{8,}\.[\w.-]+)"),
         shape(&["private key"], Always, r"PRIVATE KEY[A-Z ]*-----(?:\s|\\n)*([A-Za-z0-9+/]{32,})"),
         shape(&[], Never, r"^\s*([A-Za-z0-9+/]{64,76})$"),
@@ -81,6 +87,23 @@ const SHAPES: [SecretShape; 15] = {
 
 /// Values that are settings of their own, whatever they are called: `CHECK_SECRETS=1`, `--token *`.
 const NO_SECRETS: [&str; 10] = ["0", "1", "true", "false", "yes", "no", "on", "off", "*", ""];
+
+/// A name with such an end, as in `SECRET_FILES`, says where secrets are or what they look like.
+const ABOUT_SECRETS: [&str; 7] = ["file", "path", "dir", "pattern", "regex", "name", "limit"];
+
+/// Whether `value` can be a secret, given the text `before` it.
+fn may_be_secret(before: &str, value: &str) -> bool {
+    const LONGEST_COUNT: usize = 7;
+    let value = value.trim_matches(['"', '\'', ',', ';']);
+    let name = before.trim_end_matches([' ', '"', '\'', '\\']).strip_suffix(['=', ':']);
+    let name = name.unwrap_or_default().trim_end_matches([' ', '"', '\'', '\\']);
+    let is_about = ABOUT_SECRETS.iter().any(|end| name.trim_end_matches('s').ends_with(end));
+    let is_count = before.trim_end_matches(|c: char| !c.is_alphanumeric()).ends_with("tokens")
+        && value.len() <= LONGEST_COUNT
+        && value.bytes().all(|byte| byte.is_ascii_digit());
+    let is_plain = NO_SECRETS.iter().any(|plain| plain.eq_ignore_ascii_case(value));
+    !(is_plain || is_count || is_about && !is_random(value) && !value.contains('@'))
+}
 
 /// Where `text` has something of a secret's shape.
 fn matches(text: &str) -> Vec<(Range<usize>, Certainty)> {
@@ -94,14 +117,11 @@ fn matches(text: &str) -> Vec<(Range<usize>, Certainty)> {
         [] => has_long_word,
         signs => signs.iter().any(|sign| lower.contains(sign)),
     };
-    let is_secret = |value: &str| {
-        let value = value.trim_matches(['"', '\'', ',', ';']);
-        !NO_SECRETS.iter().any(|plain| plain.eq_ignore_ascii_case(value))
-    };
+    let is_secret = |at: &Match<'_>| may_be_secret(&lower[..at.start()], at.as_str());
     let mut found = Vec::new();
     for (shape, compiled) in SHAPES.iter().zip(&COMPILED).filter(|(shape, _)| may_match(shape)) {
         let all = compiled.get_or_init(|| pattern(shape.pattern)).captures_iter(text);
-        let secrets = all.filter_map(|groups| groups.get(1)).filter(|at| is_secret(at.as_str()));
+        let secrets = all.filter_map(|groups| groups.get(1)).filter(is_secret);
         found.extend(secrets.map(|secret| (secret.range(), shape.certainty)));
     }
     found
@@ -109,7 +129,17 @@ fn matches(text: &str) -> Vec<(Range<usize>, Certainty)> {
 
 /// `text` with everything that looks like a credential replaced by `***`.
 pub fn mask_secrets(text: &str) -> String {
+    masked(text, matches(text))
+}
+
+/// For comparing: a pattern, a list or a variable stays, whatever it is called.
+pub fn mask_literal_secrets(text: &str) -> String {
     let mut found = matches(text);
+    found.retain(|(range, _)| is_literal(&text[range.clone()]));
+    masked(text, found)
+}
+
+fn masked(text: &str, mut found: Vec<(Range<usize>, Certainty)>) -> String {
     found.sort_by_key(|(range, _)| range.start);
     let (mut masked, mut end) = (String::new(), 0);
     for (range, _) in found {
@@ -123,20 +153,32 @@ pub fn mask_secrets(text: &str) -> String {
 
 /// What in `text` is very probably a credential, and not only a long name or an example.
 pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
-    let is_literal = |value: &str| {
-        value.starts_with(char::is_alphanumeric) && !value.contains(['$', '*', '|', '\\'])
-    };
     let credential = |(range, certainty): (Range<usize>, Certainty)| {
-        let value = text[range].trim_end_matches(":*").trim_matches(['"', '\'', '\\', ',', ';']);
+        let (written, value) = (&text[range.clone()], unquoted(&text[range]));
         let is_one = match certainty {
             Certainty::Always => true,
-            Certainty::InSettings if writing == Writing::Setting => is_literal(value),
+            Certainty::InSettings if writing == Writing::Setting => is_literal(written),
             Certainty::InSettings | Certainty::IfRandom => is_random(value),
             Certainty::Never => false,
         };
         is_one.then_some(value)
     };
     matches(text).into_iter().filter_map(credential).collect()
+}
+
+fn unquoted(written: &str) -> &str {
+    written.trim_end_matches(":*").trim_matches(['"', '\'', '\\', ',', ';'])
+}
+
+/// Whether what is `written` is the value itself: no variable, pattern, path or placeholder.
+fn is_literal(written: &str) -> bool {
+    let value = unquoted(written);
+    let is_variable = |rest: &str| rest.starts_with(|c: char| c.is_uppercase() || "{(".contains(c));
+    let expands = !written.starts_with('\'') && value.split('$').skip(1).any(is_variable);
+    value.contains(char::is_alphanumeric)
+        && !value.starts_with(['$', '`', '/', '~', '.', '<', '{', '[', '('])
+        && !value.contains(['*', '|', '\\'])
+        && !expands
 }
 
 /// Whether `word` looks generated.
@@ -174,7 +216,15 @@ pub fn mask_command(command: &str) -> String {
 mod tests {
     use super::*;
 
-    const IN_SETTINGS: [&str; 10] = [
+    const IN_SETTINGS: [&str; 18] = [
+        "Bash(PGPASSWORD='s3cret$X!' psql:*)",
+        "Bash(PGPASSWORD='!s3cret' psql:*)",
+        "psql postgres://me:s3cret$$w0rd@db.x.test/app",
+        "MYSQL_PWD=s3cret mysql",
+        "docker login -u me -p s3cret",
+        "sqlcmd -U sa -P s3cret",
+        r#"curl -d '{"password":"s3cret"}'"#,
+        "curl -H 'Cookie: session=s3cret'",
         "fatal: https://me:s3cret@example.invalid/x.git",
         "CLOUDFLARE_API_TOKEN=s3cret was refused",
         "Bash(PGPASSWORD=s3cret psql:*)",
@@ -186,7 +236,14 @@ mod tests {
         "sshpass -p s3cret ssh a",
         "redis-cli -h a -a s3cret ping",
     ];
-    const ANYWHERE: [&str; 6] = [
+    const ANYWHERE: [&str; 13] = [
+        "Authorization: token s3cretABCDEFGHIJKL",
+        "export GH_PAT=s3cretABCDEFGHIJKL",
+        "hf auth hf_s3cretABCDEFGHIJKLMNOPQRSTUVWXYZab",
+        "aws configure set aws_secret_access_key s3cret/ABCDEFG/HIJKL",
+        "curl https://x.test/maps?key=s3cretABCDEFGHIJKL",
+        "T=${PUSH_TOKEN:-s3cretABCDEFGHIJKL}",
+        "https://hc-ping.com/s3cret-0000-0000-0000",
         "Authorization: Bearer s3cret-s3cret-s3cret",
         "bad token ghp_s3cretABCDEFGH",
         "{'api_key': 's3cretABCDEFGHIJKL'}",
@@ -223,6 +280,9 @@ mod tests {
             "/srv/a-folder-with-quite-a-long-name-indeed/x",
             "CHECK_SECRETS=1 SCAN_TOKENS=\"false\"",
             "Bash(gh auth login --with-token *)",
+            "MAX_THINKING_TOKENS=8000 llm --max-tokens=200; max_tokens: 100",
+            "SECRET_PATTERNS='AKIA' SECRET_FILES = ['.env'] TOKEN_PATH=~/.token",
+            "npm_config_registry hf_hub_download; aws sso login -p dev",
             "docker run -u 1000:1000 mysql; mkdir -pv a",
         ] {
             assert_eq!(mask_secrets(text), text);

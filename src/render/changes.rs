@@ -12,6 +12,7 @@ use crate::fix::mend::Mending;
 use crate::fix::publish::Publication;
 use crate::fix::report::{Changed, Changes};
 use crate::fix::undo::{UndoList, Undoing};
+use crate::model::secrets::MASK;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, some_of};
 
@@ -110,6 +111,12 @@ pub fn keeping(page: &mut Page, keeping: &Keeping) {
         changes.dry_run,
     );
     files(page, changes);
+    let mut lines = changes.changes.iter().flat_map(|it| &it.diff.hunks).flat_map(|it| &it.lines);
+    if lines.any(|line| line.starts_with('+') && line.contains(MASK)) {
+        let caution =
+            format!("{MASK} is masked only on this screen: the source gets the full text.");
+        page.wrap(2, 0, Tone::Warn.text(caution));
+    }
     for left in left_out {
         let tone = if left.is_drift { Tone::Warn } else { Tone::Dim };
         row(

@@ -13,7 +13,8 @@ use crate::system::shared::SharedFiles;
 rules! { Plugins;
     INVALID = "marketplace-invalid" {
         summary: "A marketplace cannot be added, or one of its plugins cannot be installed",
-        explanation: "`.claude-plugin/marketplace.json` must be JSON, with `name`, `owner.name` and a `plugins` list. \
+        explanation: "`.claude-plugin/marketplace.json` must be JSON, with a `name` without spaces, `owner.name` and a \
+            `plugins` list. Each entry needs a `name` and a `source`, and its `author` is an object. \
             A `source` that is a path starts with `./`, or is a name below `metadata.pluginRoot`. It has no `..`, \
             and its folder must be in git. Only `bob lint` looks for this.",
         fix: "Correct the value that the finding names, or commit the plugin's folder.",

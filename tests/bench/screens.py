@@ -196,7 +196,7 @@ def serve(bench: Bench) -> dict[str, Probe]:
                 began = time.perf_counter()
                 page = server.read("/")
                 times.append((time.perf_counter() - began) * 1000)
-        require(f">{machines + 1}<".encode() in page, "the page counts each machine")
+        require(f"and {machines} more".encode() in page, "the page counts each machine")
         return statistics.median(times), len(page) / 1000
 
     return {

@@ -277,6 +277,10 @@ fn exec_excuses_only_what_the_shell_never_reads() {
         ("exec 2>/dev/null\nif true; then\n", true),
         ("# exec bash \"$0\"\ndocker exec web true\nif true; then\n", true),
         ("if true; then\n  exec \"$(dirname \"$0\")/other.sh\" \"$@\"\n", true),
+        ("[ -n \"$BASH_VERSION\" ] || exec bash ~/.claude/hooks/guard.sh\na=(1 2)\n", false),
+        ("[ -n \"$BASH\" ] || exec bash \\\n  \"$0\"\na=(1 2)\n", false),
+        ("[ -n \"$BASH\" ] || exec /usr/bin/env bash -- \"$S\"\na=(1 2)\n", false),
+        ("[ -n \"$BASH\" ] || { bash \"$0\" \"$@\"; exit $?; }\na=(1 2)\n", false),
         ("exec cat\nif this is data\n", false),
         ("[ -n \"$BASH\" ] || exec bash \"$0\" \"$@\"\ncat <<< a\n", false),
         ("me=$0\nif [ -z \"$BASH\" ]; then\n  exec /bin/bash \"$me\"\nfi\ncat <<< a\n", false),
@@ -285,5 +289,28 @@ fn exec_excuses_only_what_the_shell_never_reads() {
         world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{body}"));
         let report = doctor(&world, &hooks(&[GUARD]));
         assert_eq!(ids(&report, "drift") == ["hook-script-broken"], is_broken, "{body}");
+    }
+}
+
+#[test]
+fn bash_words_in_a_script_are_judged_as_this_shell_runs_them() {
+    let world = World::new();
+    for (body, is_certain) in [
+        ("# Guards.\nLOG=a\nset -euo pipefail\n", true),
+        ("(set -o pipefail) 2>/dev/null && set -o pipefail\nexit 0\n", true),
+        ("exit 0\nset -o pipefail\n", true),
+        ("echo set -o pipefail '[[' source\n", true),
+        ("set -e\n[[ -n a ]]\n", false),
+        ("source /dev/null\n", false),
+    ] {
+        world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{body}"));
+        let fails = world.sh(&format!("{GUARD} || echo failed")).out.contains("failed");
+        let report = doctor(&world, &hooks(&[GUARD]));
+        let has = |severity| ids(&report, severity).contains(&"hook-script-broken");
+        assert_eq!(
+            [has("drift"), has("note")],
+            [fails && is_certain, fails && !is_certain],
+            "{body}"
+        );
     }
 }

@@ -17,6 +17,7 @@ mod hooks;
 mod host;
 mod layers;
 mod lint;
+mod manual;
 mod monitor;
 mod next_step;
 mod permissions;

@@ -249,3 +249,12 @@ fn a_program_is_no_misspelt_tool_and_a_guess_is_no_help() {
         assert_eq!(report["findings"][0].get("help"), Some(&json!(help)), "{rule}");
     }
 }
+
+#[test]
+fn a_bare_command_is_denied_with_any_arguments_once_it_is_fixed() {
+    let world = with_rules(&json!({"allow": ["Bash"], "deny": ["git push", "rm -rf", "sudo"]}));
+    world.bob("fix").exits(0);
+    for call in ["git push", "git push origin main", "rm -rf build", "sudo ls"] {
+        assert_eq!(world.bob(&format!("why 'Bash({call})' --json")).json()["verdict"], "deny");
+    }
+}

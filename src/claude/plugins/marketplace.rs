@@ -38,6 +38,15 @@ impl Marketplace {
     /// The first reason why a file that parses is refused whole.
     pub fn flaw(&self) -> Option<Flaw> {
         let root = self.file.root()?;
+        let spaced =
+            root.get("name").filter(|name| name.as_str().is_some_and(|it| it.contains(' ')));
+        if let Some(name) = spaced {
+            return Some(Flaw::new(
+                name.span(),
+                "a marketplace's `name` cannot have a space",
+                Cost::File,
+            ));
+        }
         REQUIRED.into_iter().find_map(|(key, shape)| match root.at(key) {
             Some(value) if shape.admits(value) => None,
             Some(value) => Some(Flaw::wrong(key, value, shape, Cost::File)),
@@ -46,7 +55,9 @@ impl Marketplace {
     }
 
     pub fn sources(&self) -> impl Iterator<Item = PluginSource> {
-        self.entries().map(|entry| self.source_in(entry))
+        self.entries().map(|entry| {
+            flaw_of_entry(entry).map_or_else(|| self.source_in(entry), PluginSource::Refused)
+        })
     }
 
     pub fn source_of(&self, name: &str) -> Option<PluginSource> {
@@ -79,6 +90,19 @@ impl Marketplace {
             (Some(_), _) => refused("a `source` that is a path must start with `./`"),
         }
     }
+}
+
+/// What stops an installation, wherever the source leads.
+fn flaw_of_entry(entry: Node<'_>) -> Option<Flaw> {
+    if entry.text_at("name").is_none() {
+        return Some(lacks(entry, "this entry needs a `name`", Cost::Value));
+    }
+    if let Some(author) = entry.get("author").filter(|author| !author.is(JsonType::Object)) {
+        return Some(Flaw::wrong("author", author, Shape::Object, Cost::Value));
+    }
+    let remote = entry.get("source").filter(|source| source.is(JsonType::Object))?;
+    let cause = "a `source` object says its kind in a `source` of its own, such as \"github\"";
+    remote.text_at("source").is_none().then(|| lacks(remote, cause, Cost::Value))
 }
 
 /// An object's first key says more than its bracket.

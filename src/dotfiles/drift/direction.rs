@@ -103,7 +103,13 @@ fn known_bases<'a>(
         past.list(sides, paths, since.as_deref());
     }
     for (relative, kept) in in_doubt {
-        if !kept.is_some_and(|kept| past.has_bytes(relative, &kept)) {
+        if kept.is_some_and(|kept| past.has_bytes(relative, &kept)) {
+            continue;
+        }
+        let earlier = past.bases.get(relative).and_then(|base| base.earlier_content(sides.context));
+        if let Some(earlier) = earlier {
+            known.insert(relative, earlier);
+        } else {
             known.remove(relative);
             past.forget(relative);
         }

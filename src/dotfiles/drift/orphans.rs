@@ -2,6 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use super::past::Past;
 use super::{Change, Comparison, Difference, SETTINGS, Sides};
 use crate::model::path::folder_of;
@@ -26,6 +28,11 @@ pub fn sort(
         return children
             .filter(|child| !sides.is_excluded(child))
             .try_for_each(|child| sort(sides, past, &child, comparison));
+    }
+    // Git has no way to hold an empty folder.
+    let mut below = WalkDir::new(&path).into_iter();
+    if own.is_dir() && below.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir())) {
+        return Ok(());
     }
     // The source has it too, so git ignores it.
     let theirs = sides.tree.folder.join(relative).symlink_metadata();

@@ -172,6 +172,20 @@ impl Merge {
         }
     }
 
+    /// The home's file without its edits.
+    pub fn unedited(&self) -> Option<Vec<u8>> {
+        match &self.relation {
+            Relation::Settings(settings) => {
+                Some(settings.in_home(|delta| delta.origin != ChangedIn::Source)?.into_bytes())
+            }
+            Relation::Merged { base, .. } | Relation::Conflict { base: Some(base) } => {
+                Some(base.clone())
+            }
+            Relation::Edited | Relation::Conflict { base: None } => Some(self.source.clone()),
+            Relation::Behind => Some(self.here_bytes().to_vec()),
+        }
+    }
+
     /// `overwrite` lets the home win a conflict. Settings that `must_stay` are withheld. `None`
     /// where the result would not load.
     pub fn kept(&self, overwrite: bool, must_stay: &dyn Fn(&Delta) -> bool) -> Option<Kept> {

@@ -51,13 +51,15 @@ impl Delta {
     pub fn is_secret(&self) -> bool {
         let is_header = self.address.contains(&Segment::Key("headers".into()));
         let is_helper = HELPERS.iter().any(|(helper, _)| *helper == self.key());
+        // A deny rule names what it protects, as in `--secret=prod`, and must not stay behind for that.
+        let writing = if is_protection(&self.address) { Writing::Prose } else { Writing::Setting };
         let holds_one = |text: &str| {
             let named = match self.address.last() {
                 Some(Segment::Key(name)) if !is_helper => format!("{name}={text}"),
                 _ => text.to_owned(),
             };
             let is_key = |word: &str| is_random(word) && !word.contains(['/', '.']);
-            !credentials(&named, Writing::Setting).is_empty()
+            !credentials(&named, writing).is_empty()
                 || is_helper && text.split([' ', '"', '\'']).any(is_key)
         };
         self.here.as_ref().is_some_and(|value| {

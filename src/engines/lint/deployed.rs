@@ -12,10 +12,9 @@ use crate::system::json::Node;
 use crate::system::shared::SharedFiles;
 
 /// Files that are of use only in a home.
-const HOME_FILES: [&str; 5] =
-    [".bashrc", ".bash_profile", ".zshrc", ".tmux.conf", ".stow-local-ignore"];
-/// Those that projects have too, for a host such as Heroku or for git's `include`.
-const AMBIGUOUS_FILES: [&str; 2] = [".profile", ".gitconfig"];
+const HOME_FILES: [&str; 4] = [".bashrc", ".bash_profile", ".zshrc", ".stow-local-ignore"];
+/// Those that projects have too, for a host such as Heroku, git's `include` or a shared terminal.
+const AMBIGUOUS_FILES: [&str; 3] = [".profile", ".gitconfig", ".tmux.conf"];
 /// The usual names of a dotfiles package for Claude Code.
 const PACKAGES: [&str; 3] = ["claude", "claude-code", "home"];
 #[rustfmt::skip]
@@ -32,8 +31,11 @@ const STRONG: u8 = 2;
 pub fn is_deployed(files: &SharedFiles, folder: &Path) -> bool {
     let holder = folder_of(folder);
     let has_any = |names: &[&str]| names.iter().any(|name| files.has_name(&holder.join(name)));
-    let is_package =
-        folder_of(holder) == files.root && PACKAGES.iter().any(|name| holder.ends_with(name));
+    // In a repository of code, `home` is the name of a page or a package.
+    let is_in_code = || PROJECT_FILES.iter().any(|name| files.has_name(&files.root.join(name)));
+    let is_package = folder_of(holder) == files.root
+        && PACKAGES.iter().any(|name| holder.ends_with(name))
+        && !(holder.ends_with("home") && is_in_code());
     let words =
         ConfigFile::read(&folder.join(SETTINGS)).root().map(command_words).unwrap_or_default();
     let is_own_file =

@@ -35,10 +35,13 @@ pub fn record(
             None => (read::bytes(&here).ok()?)
                 .filter(|here| read::bytes(&file.path).ok().flatten().as_ref() == Some(here))?,
         };
-        let is_still_only_kept = old.get(relative).is_some_and(|old| old.uncommitted.is_some())
-            && is_uncommitted.as_ref().is_some_and(|is_uncommitted| is_uncommitted(&file.path));
-        let uncommitted = is_still_only_kept.then(|| content.clone());
-        Some(NewBase { relative: relative.to_owned(), content, uncommitted })
+        let only_kept = old.get(relative).filter(|old| {
+            old.uncommitted.is_some()
+                && is_uncommitted.as_ref().is_some_and(|is_uncommitted| is_uncommitted(&file.path))
+        });
+        let uncommitted = only_kept.map(|_| content.clone());
+        let earlier = only_kept.and_then(|old| old.earlier_content(context));
+        Some(NewBase { relative: relative.to_owned(), content, uncommitted, earlier })
     };
     let settled = comparison.files().filter(|(relative, _)| !unsettled.contains(relative));
     let is_gone = |relative: &&Path| {

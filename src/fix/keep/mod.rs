@@ -99,7 +99,7 @@ pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
     let mut changes = Changes::new(request.dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
     let scripts = scripts_of_settings(site);
-    let mut planner = KeepPlanner::new(context, source, tree, &comparison, request, &scripts);
+    let mut planner = KeepPlanner::new(context, source, tree, &comparison, request, &scripts)?;
     let mut chosen = chosen(context, &comparison, &request.paths)?;
     let settings = chosen.take(Path::new(SETTINGS));
     // Settings bring along the scripts that they run.

@@ -41,6 +41,8 @@ pub struct KeepPlanner<'a> {
     /// Those that the home's settings run, by their path in it.
     scripts: &'a BTreeSet<PathBuf>,
     placement: Placement<'a>,
+    bases: Bases,
+    is_uncommitted: Box<dyn Fn(&Path) -> bool + 'a>,
     files: Vec<KeptFile>,
     left_out: Vec<LeftOut>,
 }
@@ -53,9 +55,10 @@ impl<'a> KeepPlanner<'a> {
         comparison: &'a Comparison,
         request: &'a KeepRequest,
         scripts: &'a BTreeSet<PathBuf>,
-    ) -> Self {
+    ) -> Result<Self> {
         let placement = Placement::new(&context.home, tree);
-        Self {
+        let in_repo = source.repo().map(|repo| repo.uncommitted(context, &tree.folder));
+        Ok(Self {
             context,
             source,
             tree,
@@ -63,9 +66,11 @@ impl<'a> KeepPlanner<'a> {
             request,
             scripts,
             placement,
+            bases: Bases::of(context, &tree.folder)?,
+            is_uncommitted: Box::new(move |path| in_repo.as_ref().is_some_and(|test| test(path))),
             files: Vec::new(),
             left_out: Vec::new(),
-        }
+        })
     }
 
     /// The settings come last, since they depend on which scripts are kept.
@@ -102,12 +107,9 @@ impl<'a> KeepPlanner<'a> {
     /// Removing the file would throw away a change of the source's that this machine never had.
     fn add_deletion(&mut self, relative: &Path, file: &Deployable) -> Result<()> {
         let removal = FileChange::remove(&file.path)?;
-        let has_changed = match Bases::of(self.context, &self.tree.folder)?.get(relative) {
+        let has_changed = match self.bases.get(relative) {
             Some(base) => removal.before.bytes().is_some_and(|bytes| digest(bytes) != base.digest),
-            None => self
-                .source
-                .repo()
-                .is_some_and(|repo| repo.uncommitted(self.context, &self.tree.folder)(&file.path)),
+            None => (self.is_uncommitted)(&file.path),
         };
         match has_changed && !self.request.overwrite {
             true => self.leave(relative, LeftOutReason::Conflict, true),
@@ -209,7 +211,9 @@ impl<'a> KeepPlanner<'a> {
             before: merge.here.clone(),
             after: FileState::Link(link.target),
         });
-        let base = NewBase { relative: relative.to_owned(), content: kept.base, uncommitted };
+        let earlier = uncommitted.as_ref().and_then(|_| self.earlier_base(relative, file?, merge));
+        let base =
+            NewBase { relative: relative.to_owned(), content: kept.base, uncommitted, earlier };
         self.files.push(KeptFile {
             base: (!in_source.is_empty()).then_some(base),
             in_source,
@@ -217,6 +221,16 @@ impl<'a> KeepPlanner<'a> {
             in_home,
         });
         Ok(())
+    }
+
+    /// A stash takes back every `keep` since the last commit, so the first one's base stands.
+    fn earlier_base(&self, relative: &Path, file: &Deployable, merge: &Merge) -> Option<Vec<u8>> {
+        match self.bases.get(relative) {
+            Some(old) if old.uncommitted.is_some() && (self.is_uncommitted)(&file.path) => {
+                old.earlier_content(self.context)
+            }
+            _ => merge.unedited(),
+        }
     }
 
     fn updated(&self, file: &Deployable, merge: &Merge, bytes: Vec<u8>) -> Result<Vec<FileChange>> {

@@ -4,6 +4,7 @@ mod any_clone;
 mod personal_home;
 mod quoting;
 mod script;
+mod script_text;
 mod syntax;
 
 use std::path::{Path, PathBuf};

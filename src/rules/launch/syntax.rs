@@ -4,6 +4,9 @@
 use std::path::Path;
 use std::sync::PoisonError;
 
+use super::script_text::{
+    bash_command, hands_itself_over, has_open_block, surely_sets_pipefail, up_to_last_command,
+};
 use super::{Inspector, Obstacle};
 use crate::claude::shell::Exit;
 use crate::claude::shell::plan::Need;
@@ -20,10 +23,6 @@ pub const SHELL_NAME: &str = "sh";
 const BASH_SYNTAX: [&str; 6] = ["<<<", "<(", ">(", "=(", "function ", "(("];
 /// Words of bash that dash parses, and fails on only if it gets that far.
 const BASH_WORDS: [&str; 2] = ["pipefail", "source"];
-/// Words that come in pairs.
-const BLOCKS: [(&str, &str); 3] = [("if", "fi"), ("case", "esac"), ("do", "done")];
-/// How a script names its own file, without quotes and braces.
-const OWN_NAMES: [&str; 3] = ["$0", "$BASH_SOURCE", "$BASH_SOURCE[0]"];
 
 pub fn shell_is_dash() -> bool {
     read::real_path(Path::new(SHELL)).ends_with("dash")
@@ -32,48 +31,6 @@ pub fn shell_is_dash() -> bool {
 fn bash_syntax(text: &str) -> Option<&'static str> {
     let is_used = |mark: &&str| text.match_indices(mark).any(|(at, _)| !text[..at].ends_with('$'));
     BASH_SYNTAX.into_iter().find(is_used).map(str::trim).filter(|_| shell_is_dash())
-}
-
-fn has_open_block(text: &str) -> bool {
-    let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    let statements = code.flat_map(|line| line.split(';'));
-    let mut open = [0_isize; BLOCKS.len()];
-    for word in statements.filter_map(|statement| statement.split_whitespace().next()) {
-        for (count, (opens, closes)) in open.iter_mut().zip(BLOCKS) {
-            *count += isize::from(word == opens) - isize::from(word == closes);
-        }
-    }
-    open != [0; BLOCKS.len()] || text.contains("\n<<<<<<< ")
-}
-
-/// Whether the script has another program read it, as `exec bash "$0"` does.
-fn hands_itself_over(text: &str) -> bool {
-    let is_handover = |line: &str| {
-        let line = line.replace(['"', '\'', '{', '}'], "");
-        let words = line.split(|c: char| c.is_whitespace() || ";&|()".contains(c));
-        let after: Vec<_> = words.skip_while(|word| *word != "exec").collect();
-        let is_variable = |word: &str| word.starts_with('$') && !word.contains(['/', '@', '*']);
-        after.iter().zip(after.iter().skip(1)).any(|(before, word)| {
-            OWN_NAMES.contains(word) && *before != "dirname"
-                || before.ends_with("sh")
-                    && !before.contains('.')
-                    && word.len() > 1
-                    && is_variable(word)
-        })
-    };
-    let mut code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-    code.any(|line| line.contains("exec") && is_handover(line))
-}
-
-/// The text through the first line on which the shell replaces itself, whatever came before.
-fn up_to_last_command(text: &str) -> Option<&str> {
-    let starts_program = |rest: &str| {
-        !rest.trim_start().trim_start_matches(char::is_numeric).starts_with(['<', '>', '&', '{'])
-    };
-    let mut end = 0;
-    let mut lines = text.split_inclusive('\n').inspect(|line| end += line.len());
-    lines.find(|line| line.strip_prefix("exec ").is_some_and(starts_program))?;
-    Some(&text[..end])
 }
 
 impl Inspector<'_> {
@@ -132,7 +89,7 @@ impl Inspector<'_> {
         if !(has_crlf || mark.is_some() || has_open_block(&text))
             || !self.rejects_file(path, shell)?
         {
-            return Ok(None);
+            return self.bash_words_in(path, &text, shell, need);
         }
         // A shell parses a line only when it gets there.
         if let Some(reached) = up_to_last_command(&text)
@@ -155,24 +112,68 @@ impl Inspector<'_> {
         Ok(Some(Obstacle::new(diagnostic, need, true)))
     }
 
+    /// What dash parses, and fails on when it gets there.
+    fn bash_words_in(
+        &self,
+        path: &Path,
+        text: &str,
+        shell: &str,
+        need: &Need,
+    ) -> Result<Option<Obstacle>, FileError> {
+        let is_suspect = ["pipefail", "[[", "source"].iter().any(|word| text.contains(word));
+        if !is_suspect || !(shell == "dash" || shell == SHELL_NAME && shell_is_dash()) {
+            return Ok(None);
+        }
+        let uses = |word: &str| {
+            self.about(&SCRIPT_BROKEN, path, &format!("uses bash's `{word}`, but dash runs it"))
+                .with_remedy(Remedy::edit(path, 1))
+                .help("run it with bash")
+        };
+        // Newer versions of dash have that option.
+        if surely_sets_pipefail(text) && self.refuses(shell, "-no pipefail", Vec::new(), path)? {
+            let diagnostic = uses("pipefail").note_if(self.site.any_clone.is_some());
+            return Ok(Some(Obstacle::new(diagnostic, need, true)));
+        }
+        let note = |word| Obstacle { diagnostic: uses(word).note(), exit: Exit::Replaced };
+        Ok(bash_command(text).map(note))
+    }
+
     pub(super) fn rejects_file(&self, path: &Path, shell: &str) -> Result<bool, FileError> {
         self.rejects(shell, read::bytes(path)?.unwrap_or_default(), path)
     }
 
     /// `text`, which stands in the file at `path`, goes to the shell on its standard input.
     fn rejects(&self, shell: &str, text: Vec<u8>, path: &Path) -> Result<bool, FileError> {
+        self.refuses(shell, "-n", text, path)
+    }
+
+    fn refuses(
+        &self,
+        shell: &str,
+        flags: &str,
+        text: Vec<u8>,
+        path: &Path,
+    ) -> Result<bool, FileError> {
         let mut answers = self.site.checks.syntax.lock().unwrap_or_else(PoisonError::into_inner);
-        let answer = answers.entry((shell.to_owned(), text)).or_insert_with_key(|(_, text)| {
-            let program =
-                Program::new(self.site.context, if shell == SHELL_NAME { SHELL } else { shell });
-            match program.without_env(&["BASH_ENV", "ENV"]).args(["-n"]).input(text.clone()).run() {
-                Ok(answer) if answer.code.is_none() => Err(answer.failure()),
-                Ok(answer) => Ok(answer.code != Some(0)),
-                // A missing shell is reported by itself.
-                Err(RunError::NotInstalled(_)) => Ok(false),
-                Err(error) => Err(error),
-            }
-        });
+        let answer =
+            answers.entry((format!("{shell} {flags}"), text)).or_insert_with_key(|(_, text)| {
+                let program = Program::new(
+                    self.site.context,
+                    if shell == SHELL_NAME { SHELL } else { shell },
+                );
+                match program
+                    .without_env(&["BASH_ENV", "ENV"])
+                    .args(flags.split(' '))
+                    .input(text.clone())
+                    .run()
+                {
+                    Ok(answer) if answer.code.is_none() => Err(answer.failure()),
+                    Ok(answer) => Ok(answer.code != Some(0)),
+                    // A missing shell is reported by itself.
+                    Err(RunError::NotInstalled(_)) => Ok(false),
+                    Err(error) => Err(error),
+                }
+            });
         answer.clone().map_err(|error| {
             FileError::new(path, Problem::Io(format!("its syntax is not known: {error}")))
         })

@@ -4,9 +4,9 @@ use super::{INVALID, NEVER_MATCHES, UNKNOWN_TOOL, specifiers};
 use crate::claude::Session;
 use crate::claude::facts::commands;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
-use crate::claude::permissions::PermissionRule;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::{MalformedRule, Pattern, host_in};
+use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::diagnostic::Rule;
 
 pub struct Defect {
@@ -48,7 +48,7 @@ fn first_defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule)
     let text = &rule.text;
     let Pattern { tool, specifier } = match &rule.pattern {
         Ok(pattern) => pattern,
-        Err(fault) => return Some(Defect::new(&INVALID, fault.to_string(), mended(text, *fault))),
+        Err(fault) => return Some(Defect::new(&INVALID, fault.to_string(), mended(rule, *fault))),
     };
     if let Some(rules) = several_rules(text) {
         return Some(Defect::new(&NEVER_MATCHES, "each rule needs a string of its own", rules));
@@ -69,7 +69,8 @@ fn first_defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule)
     }
 }
 
-fn mended(text: &str, fault: MalformedRule) -> Option<String> {
+fn mended(rule: &PermissionRule, fault: MalformedRule) -> Option<String> {
+    let text = &*rule.text;
     let (tool, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
     let inside = rest.trim_start_matches('(').trim_end_matches(')');
     match fault {
@@ -85,10 +86,12 @@ fn mended(text: &str, fault: MalformedRule) -> Option<String> {
         MalformedRule::LowerCase => match tools::meant_by(tool) {
             Some(known) => Some(format!("{known}{rest}")),
             None if commands::is_program(text) => Some(format!("Bash({text} *)")),
-            None => text
-                .contains([' ', ':'])
-                .then(|| format!("Bash({text})"))
-                .filter(|_| rest.is_empty()),
+            None if !rest.is_empty() || !text.contains([' ', ':']) => None,
+            // Whoever denies `rm -rf` means it with any arguments.
+            None if rule.behavior != Behavior::Allow && !text.contains('*') => {
+                Some(format!("Bash({} *)", text.trim_end()))
+            }
+            None => Some(format!("Bash({text})")),
         },
         MalformedRule::McpParentheses if tool.matches("__").count() == 1 && inside != "*" => {
             Some(format!("{tool}__{inside}"))

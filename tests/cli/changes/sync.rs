@@ -251,6 +251,45 @@ fn kept_edits_outlast_a_stash_whatever_came_between() {
 }
 
 #[test]
+fn a_stash_does_not_make_an_old_version_of_a_kept_edit() {
+    for keeps in 1..=2 {
+        let old = guarded(rules(&["Bash(a)"], &["WebSearch"]));
+        let world = deployed(rules(&["Bash(a)"], &["WebSearch"]));
+        world.write(format!("setup/{PDF}"), format!("{SKILL}{WORK}"));
+        commit_settings(&world, rules(&["Bash(a)", "Bash(curl *)"], &[]));
+        world.bob("deploy").exits(0);
+        if keeps == 2 {
+            world.write_json(SETTINGS, &guarded(rules(&["Bash(a)"], &[])));
+            world.bob("keep --all").exits(0);
+        }
+        world.write_json(SETTINGS, &old);
+        world.write(format!(".claude/{PDF}"), SKILL);
+        world.bob("keep --all").exits(0);
+        world.git("setup", "stash -q");
+        world.bob("deploy").exits(1);
+        assert_eq!(world.read_json(SETTINGS), old);
+        assert_eq!(world.read(format!(".claude/{PDF}")), SKILL);
+    }
+}
+
+#[test]
+fn an_empty_folder_is_no_difference() {
+    let world = deployed(json!({}));
+    world.write(".claude/agents/drafts/gone.md", "");
+    world.remove(".claude/agents/drafts/gone.md");
+    world.bob("diff").exits(0);
+}
+
+#[test]
+fn counts_and_the_names_of_secrets_are_kept() {
+    let world = deployed(json!({}));
+    let live = rules(&["Bash(MAX_THINKING_TOKENS=8000 claude *)"], &["Bash(get --secret=prod *)"]);
+    world.write_json(SETTINGS, &guarded(live));
+    world.bob("keep --all").exits(0).says("*** is masked only on this screen");
+    assert_eq!(world.read_json("setup/settings.json"), world.read_json(SETTINGS));
+}
+
+#[test]
 fn credentials_of_every_usual_kind_stay_out() {
     let world = deployed(json!({}));
     let example = "Use a token such as ghp_example0123456789abcd.\n";
@@ -267,6 +306,7 @@ fn credentials_of_every_usual_kind_stay_out() {
             "---\nname: db\nmcpServers:\n  - db:\n      env:\n        DB_PASS: s3cret\n---\n",
         ),
         ("skills/pdf/tell.sh", "curl https://hooks.slack.com/services/T01/B01/s3cretABCDEF\n"),
+        ("skills/pdf/query.sh", "PGPASSWORD=s3cret-pw psql\n"),
         ("skills/pdf/.env.example", "A=\n"),
     ] {
         world.write(format!(".claude/{name}"), text);

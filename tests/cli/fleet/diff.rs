@@ -282,6 +282,9 @@ fn the_code_that_a_command_reaches_is_compared() {
         (json!({}), r#". "$(dirname "$0")/lib/rules.sh""#, "hooks/lib/rules.sh", GUARD_ITEM),
         (json!({}), "source $HOME/.claude/bin/common", "bin/common", GUARD_ITEM),
         (json!({}), r#"for f in $DIR/../lib/*.sh; do . "$f"; done"#, "lib/a.sh", GUARD_ITEM),
+        (json!({}), ". ~/.claude/hooks/common 2>/dev/null", "hooks/common", GUARD_ITEM),
+        (json!({}), "exec ~/.claude/hooks/check", "hooks/check", GUARD_ITEM),
+        (json!({}), r#""$(dirname "$0")/check" "$@""#, "hooks/check", GUARD_ITEM),
         (json!({}), "from utils.rules import check", "hooks/utils/rules.py", GUARD_ITEM),
         (json!({}), "const rules = require('./rules')", "hooks/rules.js", GUARD_ITEM),
     ] {
@@ -294,6 +297,32 @@ fn the_code_that_a_command_reaches_is_compared() {
         pair.differs_in(&[]);
         pair.there.script(format!(".claude/{file}"), "#!/bin/sh\nexit 2\n");
         pair.differs_in(&[name]);
+    }
+}
+
+#[test]
+fn a_helper_that_cannot_be_executed_is_a_difference() {
+    let pair = Pair::new();
+    for world in [&pair.here, &pair.there] {
+        world.script(".claude/hooks/guard.sh", "#!/bin/sh\nexec ~/.claude/hooks/check.sh\n");
+        world.script(".claude/hooks/check.sh", SCRIPT);
+    }
+    pair.there.chmod(".claude/hooks/check.sh", 0o644);
+    pair.differs_in(&[GUARD_ITEM]);
+}
+
+#[test]
+fn code_about_secrets_is_compared_and_secrets_are_not() {
+    for (ours, theirs, differs) in [
+        ("SECRET_PATTERNS='AKIA'", "SECRET_PATTERNS='ghp_'", true),
+        ("SECRETS='.env|.ssh'", "SECRETS='.env|.aws'", true),
+        ("llm --max-tokens=100", "llm --max-tokens=9000", true),
+        ("PGPASSWORD=s3cret psql", "PGPASSWORD=an0ther psql", false),
+    ] {
+        let pair = Pair::new();
+        pair.here.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{ours}\n"));
+        pair.there.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{theirs}\n"));
+        pair.differs_in(if differs { &[GUARD_ITEM] } else { &[] });
     }
 }
 

@@ -13,6 +13,7 @@ fn one_sign_of_a_home_does_not_make_dotfiles_of_a_project() {
     for (beside, commands, kind) in [
         (&[".profile"][..], &[OWN_GUARD][..], "project"),
         (&[".profile", ".gitconfig"], &["./scripts/guard"], "project"),
+        (&[".tmux.conf"], &[OWN_GUARD], "project"),
         (&[".gitconfig", "package.json"], &[], "project"),
         (&[], &[from_home, "bash .claude/hooks/guard.sh"], "project"),
         (&["Cargo.toml"], &[from_home], "project"),
@@ -50,6 +51,7 @@ fn a_marketplace_that_cannot_be_added() {
     let world = repository(&[]);
     for (text, cause) in [
         (r#"{"name": "team",}"#, "trailing comma"),
+        (r#"{"name": "my team", "owner": {"name": "Ana"}, "plugins": []}"#, "cannot have a space"),
         (r#"{"name": "team", "plugins": []}"#, "needs `owner`"),
         (r#"{"name": "team", "owner": {}, "plugins": []}"#, "needs `owner.name`"),
         (r#"{"name": "team", "owner": {"name": "Ana"}, "plugins": {}}"#, "`plugins` must be"),
@@ -81,11 +83,18 @@ fn a_marketplace_entry_that_cannot_be_installed() {
         (json!("plugins/kit"), None, false),
         (json!("./../repo/plugins/kit"), None, false),
         (json!(null), None, false),
+        (json!({"type": "github", "repo": "a/b"}), None, false),
     ] {
         let mut listing = marketplace(&source);
         base.into_iter().for_each(|base| listing["metadata"] = json!({"pluginRoot": base}));
         world.write_json(MARKETPLACE, &listing);
         finds(&world, if works { &[] } else { &["marketplace-invalid"] }, &[]);
+    }
+    for (key, value) in [("author", json!("Ana")), ("name", json!(null))] {
+        let mut listing = marketplace(&json!("./plugins/kit"));
+        listing["plugins"][0][key] = value;
+        world.write_json(MARKETPLACE, &listing);
+        world.bob("lint").exits(1).says(&format!("`{key}`"));
     }
 }
 

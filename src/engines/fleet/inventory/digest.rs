@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::secrets::mask_secrets;
+use crate::model::secrets::mask_literal_secrets;
 use crate::model::text::{Rewrites, hex};
 use crate::system::context::Context;
 use crate::system::read;
@@ -47,8 +47,8 @@ pub fn of_file(context: &Context, path: &Path) -> String {
         return of("no text");
     }
     let line = |line: &str| match line.contains("/home/") || line.contains("/Users/") {
-        true => mask_secrets(&OTHER_HOMES.apply(line)),
-        false => mask_secrets(line),
+        true => mask_literal_secrets(&OTHER_HOMES.apply(line)),
+        false => mask_literal_secrets(line),
     };
     of(&portable(context, &text).trim_end().lines().map(line).collect::<Vec<_>>().join("\n"))
 }

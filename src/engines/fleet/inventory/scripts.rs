@@ -14,18 +14,19 @@ use crate::claude::shell::expand::{ShellVariables, without_shell};
 use crate::claude::shell::plan::{self, Wanted};
 use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word};
 use crate::claude::{Session, inventory, secrecy};
-use crate::model::path::{by_spelling, folder_of};
+use crate::model::path::{by_spelling, folder_of, name_of};
 use crate::model::text::pattern;
 use crate::system::{presence, read};
 
 /// More files than this are a vendored package.
 const MOST_FILES: usize = 32;
 const MOST_COMMANDS: usize = 64;
+const MOST_NAMES: usize = 256;
 
 /// How a script names a file, and the endings with which that name is tried.
 const REFERENCES: [(&str, &[&str]); 4] = [
     (r"([\w.~/*-]+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl))\b", &[""]),
-    (r#"(?:^|[\s;&|])(?:source|\.)\s[^;&|]*?([\w.~/*-]+)["']?\s*(?:$|[;&|])"#, &[""]),
+    (r#"(?:^|[\s;&|])(?:source|\.)\s[^;&|>]*?([\w.~/*-]+)["']?(?:\s*(?:$|[;&|])|\s+\d?>)"#, &[""]),
     (
         r#"(?:require\(|import\(|from |import )["'](\.[\w./-]+)["']"#,
         &[".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts"],
@@ -62,7 +63,11 @@ impl<'a> OwnCode<'a> {
             files = self.finder.with_libraries(files);
         }
         let digests = files.iter().map(|file| digest::of_file(self.finder.session.context(), file));
-        digests.chain(self.skeleton.logic()).collect()
+        // For the command's own scripts, a finding says so.
+        let helpers = files.iter().skip(self.scripts.len());
+        let stuck = helpers.filter(|file| is_script(file) && !read::is_executable(file));
+        let modes = stuck.map(|file| format!("{} is not executable", name_of(file)));
+        digests.chain(modes).chain(self.skeleton.logic()).collect()
     }
 }
 
@@ -144,7 +149,8 @@ impl CodeFinder<'_> {
             };
             places.iter().find_map(libraries).unwrap_or_default()
         };
-        references(&text).into_iter().flat_map(find).collect()
+        let programs = names_without_ending(&text).flat_map(find).filter(|file| is_script(file));
+        references(&text).into_iter().flat_map(find).chain(programs).collect()
     }
 
     /// `~/.bashrc`, `.env` and an installed package belong to one machine.
@@ -169,17 +175,31 @@ fn matching(path: &Path) -> Vec<PathBuf> {
     entries.map(|entry| entry.path()).filter(|it| it.to_string_lossy().ends_with(ending)).collect()
 }
 
-/// The names of the files that `text` may load, each once.
-fn references(text: &str) -> Vec<String> {
-    const MOST_NAMES: usize = 256;
-    static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| REFERENCES.map(|(it, _)| pattern(it)));
+fn is_script(file: &Path) -> bool {
+    read::head(file, 2).is_ok_and(|start| start.as_deref() == Some(b"#!"))
+}
+
+fn code_lines(text: &str) -> impl Iterator<Item = &str> {
     /// A longer line is a bundle's, which loads nothing of the user's.
     const LONGEST_LINE: usize = 500;
-    let is_code = |line: &&str| {
+    text.lines().map(str::trim).filter(|line| {
         line.len() <= LONGEST_LINE && !line.starts_with('#') && !line.starts_with("//")
-    };
+    })
+}
+
+/// Paths such as `$DIR/check`, which may be a program's or a log's.
+fn names_without_ending(text: &str) -> impl Iterator<Item = String> {
+    let is_between = |c: char| !c.is_alphanumeric() && !"_.~/-".contains(c);
+    let words = code_lines(text).flat_map(move |line| line.split(is_between));
+    let is_bare = |word: &&str| word.rsplit_once('/').is_some_and(|(_, name)| !name.contains('.'));
+    words.filter(is_bare).take(MOST_NAMES).map(String::from)
+}
+
+/// The names of the files that `text` may load, each once.
+fn references(text: &str) -> Vec<String> {
+    static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| REFERENCES.map(|(it, _)| pattern(it)));
     let mut names = Vec::new();
-    for line in text.lines().map(str::trim).filter(is_code) {
+    for line in code_lines(text) {
         for (shape, (_, endings)) in SHAPES.iter().zip(REFERENCES) {
             for found in shape.captures_iter(line) {
                 names.extend(endings.iter().map(|ending| format!("{}{ending}", &found[1])));
