@@ -193,14 +193,11 @@ pub fn credentials_in(path: &Path, text: &str) -> BTreeSet<String> {
     let pairs = head.lines().filter(is_nested).filter_map(|line| line.split_once(": "));
     let nested: String =
         pairs.filter(is_one_word).map(|(key, value)| format!("{key}={}\n", value.trim())).collect();
-    let found = [credentials(text, Writing::Prose), credentials(&nested, Writing::Setting)];
-    // In a shell script `NAME=value` is a setting too, but comments and usage texts have the shape.
     let is_shell = path.extension().is_some_and(|ending| ending == "sh")
         || text.lines().next().is_some_and(|line| line.starts_with("#!") && line.ends_with("sh"));
-    let is_password = |value: &&str| value.len() >= 8 && value.contains(char::is_numeric);
-    let in_shell = credentials(if is_shell { text } else { "" }, Writing::Setting);
-    let in_shell = in_shell.into_iter().filter(is_password);
-    found.into_iter().flatten().chain(in_shell).map(str::to_owned).collect()
+    let writing = if is_shell { Writing::Code } else { Writing::Prose };
+    let found = [credentials(text, writing), credentials(&nested, Writing::Setting)];
+    found.into_iter().flatten().map(str::to_owned).collect()
 }
 
 /// For a whole Markdown file.

@@ -140,6 +140,11 @@ impl Diagnostic {
         Self { impact, effect: Some(effect.into()), ..self }
     }
 
+    /// Like `so`, unless something more exact is known.
+    pub fn or_so(self, impact: Impact, effect: impl Into<String>) -> Self {
+        if self.effect.is_some() { self } else { self.so(impact, effect) }
+    }
+
     /// For a message that already says what follows.
     pub fn with_impact(self, impact: Impact) -> Self {
         Self { impact, ..self }

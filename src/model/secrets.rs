@@ -15,6 +15,8 @@ pub const MASK: &str = "***";
 #[derive(Clone, Copy)]
 enum Certainty {
     Always,
+    /// As `InSettings`, and in code too, where it looks like a password that somebody chose.
+    Password,
     /// In a setting, where nobody writes an example. Elsewhere as `IfRandom`.
     InSettings,
     /// Prose, code and placeholders have the shape too, but are short or have no digit.
@@ -26,6 +28,8 @@ enum Certainty {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Writing {
     Setting,
+    /// A script or a deny rule, which also names secrets in order to guard them.
+    Code,
     Prose,
 }
 
@@ -53,28 +57,29 @@ macro_rules! after_a_secret_name {
 }
 
 #[rustfmt::skip]
-const SHAPES: [SecretShape; 21] = {
-    use Certainty::{Always, IfRandom, InSettings, Never};
+const SHAPES: [SecretShape; 22] = {
+    use Certainty::{Always, IfRandom, InSettings, Never, Password};
     const fn shape(
         signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
     ) -> SecretShape {
         SecretShape { signs, pattern, certainty }
     }
     [
-        shape(&["@"], InSettings, r"://[^/\s:]*:([^/\s]+)@"),
+        shape(&["@"], Password, r"://[^/\s:]*:([^/\s]+)@"),
         shape(&["@"], IfRandom, r"://([^/\s]+)@"),
         shape(&["bearer", "basic", "authorization"], IfRandom, r"(?i)\b(?:bearer|basic|authorization:\s*\w+)\s+([\w.~+/=-]{8,})"),
-        shape(&["cookie:"], InSettings, r#"(?i)\bcookie:\s*[\w.-]+=([^\s"';)]+)"#),
+        shape(&["cookie:"], InSettings, r#"(?i)\bcookie:\s*[\w.-]+=([^\s"';)]+(?:; *[\w.-]+=[^\s"';)]+)*)"#),
         shape(&["key=", "sig=", "auth="], IfRandom, r"[?&](?:key|sig|auth)=([\w%-]{16,})"),
         shape(&[":-"], IfRandom, r"(?:TOKEN|SECRET|PASSWORD|_KEY)\w*:-([\w+/=-]{16,})\}"),
         shape(&["_access_key", "authtoken", "_token"], IfRandom, r"(?i)(?:_access_key|_authtoken|_token) +([\w+/=-]{16,})"),
-        shape(&["password", "secret"], InSettings, r#"(?i)"\w*(?:password|secret)\\?"\s*:\s*\\?"([^"\\\s]+)"#),
+        shape(&["password", "secret"], Password, r#"(?i)"\w*(?:password|secret)\\?"\s*:\s*\\?"([^"\\\s]+)"#),
+        shape(&["pass", "_pwd"], Password, r#"(?:(?i:passw(?:or)?d)=|_PASS=|_PWD=|--password +)("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s&;)]*)"#),
         shape(SECRET_NAMES, InSettings, after_a_secret_name!("", "=")),
         shape(SECRET_NAMES, IfRandom, after_a_secret_name!("", r#"\\?["']?\s*[=:]\s*"#)),
         shape(SECRET_NAMES, InSettings, r#"(?i)\s--?[\w-]*(?:token|secret|password|api-?key) +("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s)]*)"#),
-        shape(&["curl"], InSettings, r#"\bcurl\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]*:([^\s"')]+)"#),
-        shape(&["mysql", "mariadb"], InSettings, r#"\b(?:mysql|mariadb)[\w-]*\s(?:[^|;&\n]*?\s)?-p("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
-        shape(&["sshpass", "redis-cli", "sqlcmd", "login"], InSettings, r#"\b(?:sshpass\s+-p\s*|(?:redis-cli\b[^|;&\n]*?\s-a|sqlcmd\b[^|;&\n]*?\s-P|(?:docker|podman|az) login\b[^|;&\n]*?\s-p)\s+)("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
+        shape(&["curl"], Password, r#"\bcurl\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]*:([^\s"')]+)"#),
+        shape(&["mysql", "mariadb"], Password, r#"\b(?:mysql|mariadb)[\w-]*\s(?:[^|;&\n]*?\s)?-p("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
+        shape(&["sshpass", "redis-cli", "sqlcmd", "login"], Password, r#"\b(?:sshpass\s+-p\s*|(?:redis-cli\b[^|;&\n]*?\s-a|sqlcmd\b[^|;&\n]*?\s-P|(?:docker|podman|az) login\b[^|;&\n]*?\s-p)\s+)("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
         shape(&["hook", "telegram", "hc-ping"], IfRandom, r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.webhook\.office\.com/|api\.telegram\.org/bot|hc-ping\.com/)([\w:@/-]+)"),
         shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "k_live_", "glpat-", "sk-", "xox", "tskey-", "akia", "asia", "aiza"], IfRandom, r"\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|tskey-|AKIA|ASIA|AIza)[\w-]{8,})"),
         shape(&["hf_", "npm_", "_pat_", "shpat_", "lin_api_", "sbp_", "ntn_", "gsk_"], Always, r"\b((?:hf|npm|shpat|lin_api|sbp|ntn|gsk)_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})"),
@@ -97,7 +102,15 @@ fn may_be_secret(before: &str, value: &str) -> bool {
     let value = value.trim_matches(['"', '\'', ',', ';']);
     let name = before.trim_end_matches([' ', '"', '\'', '\\']).strip_suffix(['=', ':']);
     let name = name.unwrap_or_default().trim_end_matches([' ', '"', '\'', '\\']);
-    let is_about = ABOUT_SECRETS.iter().any(|end| name.trim_end_matches('s').ends_with(end));
+    // Not so the `file` of `profile`.
+    let is_own_word = |before: &str| {
+        before.ends_with(['_', '-', '.'])
+            || ["token", "secret", "key", "password"]
+                .iter()
+                .any(|word| before.trim_end_matches('s').ends_with(word))
+    };
+    let name = name.trim_end_matches('s');
+    let is_about = ABOUT_SECRETS.iter().filter_map(|end| name.strip_suffix(end)).any(is_own_word);
     let is_count = before.trim_end_matches(|c: char| !c.is_alphanumeric()).ends_with("tokens")
         && value.len() <= LONGEST_COUNT
         && value.bytes().all(|byte| byte.is_ascii_digit());
@@ -157,8 +170,17 @@ pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
         let (written, value) = (&text[range.clone()], unquoted(&text[range]));
         let is_one = match certainty {
             Certainty::Always => true,
-            Certainty::InSettings if writing == Writing::Setting => is_literal(written),
-            Certainty::InSettings | Certainty::IfRandom => is_random(value),
+            Certainty::Password if writing != Writing::Prose && is_password(written) => true,
+            Certainty::Password | Certainty::InSettings if writing == Writing::Setting => {
+                is_literal(written)
+            }
+            // Of a URL, such as `TOKEN_URL`'s, only the end can be one.
+            Certainty::Password | Certainty::InSettings | Certainty::IfRandom => is_random(
+                value
+                    .rsplit_once('/')
+                    .filter(|_| value.contains("://"))
+                    .map_or(value, |(_, end)| end),
+            ),
             Certainty::Never => false,
         };
         is_one.then_some(value)
@@ -179,6 +201,15 @@ fn is_literal(written: &str) -> bool {
         && !value.starts_with(['$', '`', '/', '~', '.', '<', '{', '[', '('])
         && !value.contains(['*', '|', '\\'])
         && !expands
+}
+
+/// Placeholders such as `PASSWORD` have no digit. A password may have what marks a pattern or a path.
+fn is_password(written: &str) -> bool {
+    let value = unquoted(written);
+    value.len() >= 6
+        && value.contains(char::is_numeric)
+        && !value.starts_with("./")
+        && is_literal(&written.replace(['*', '.'], "x"))
 }
 
 /// Whether `word` looks generated.
@@ -216,7 +247,11 @@ pub fn mask_command(command: &str) -> String {
 mod tests {
     use super::*;
 
-    const IN_SETTINGS: [&str; 18] = [
+    const IN_SETTINGS: [&str; 22] = [
+        "Bash(PGPASSWORD='s3cret*dor' psql:*)",
+        "Bash(PGPASSWORD=.s3cret psql:*)",
+        "PASSWORD_FOR_PROFILE=s3cret",
+        "curl -H 'Cookie: theme=on; session=s3cret'",
         "Bash(PGPASSWORD='s3cret$X!' psql:*)",
         "Bash(PGPASSWORD='!s3cret' psql:*)",
         "psql postgres://me:s3cret$$w0rd@db.x.test/app",
@@ -270,6 +305,26 @@ mod tests {
         ANYWHERE.iter().for_each(|text| assert!(has(text, Writing::Prose), "{text}"));
         for text in ["TOKEN=$MINE run", "grep -E 'password=|secret='", "ssh://git@x.test/a"] {
             assert!(!has(text, Writing::Setting), "{text}");
+        }
+    }
+
+    #[test]
+    fn code_may_name_secrets_but_not_hold_passwords() {
+        let has = |text| !credentials(text, Writing::Code).is_empty();
+        for text in
+            ["Bash(mysql -uroot -ps3cret prod:*)", "PGPASSWORD=s3cret psql", "DB_PASS=s3cret"]
+        {
+            assert!(has(text), "{text}");
+        }
+        for text in [
+            "CACHE_KEY=lint-cache-v2 TOKENIZER=cl100k_base SSH_KEY=id_ed25519",
+            "SECRET_SCANNER=gitleaks-v8 SECRET_PAT=\"AKIA[0-9A-Z]{16}\"",
+            "TOKEN_URL=https://auth.example.com/oauth2/token",
+            "tokens=0;count=12",
+            "usage: login --password PASSWORD",
+            "Bash(get --secret=prod-2 *)",
+        ] {
+            assert!(!has(text), "{text}");
         }
     }
 

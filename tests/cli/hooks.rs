@@ -275,6 +275,8 @@ fn exec_excuses_only_what_the_shell_never_reads() {
     for (body, is_broken) in [
         ("if true; then\nexec jq .\n", true),
         ("exec 2>/dev/null\nif true; then\n", true),
+        ("echo \"$BASH_VERSION\"\nif true; then\n", true),
+        ("usage() { echo \"usage: sh $0\"; }\nif true; then\n", true),
         ("# exec bash \"$0\"\ndocker exec web true\nif true; then\n", true),
         ("if true; then\n  exec \"$(dirname \"$0\")/other.sh\" \"$@\"\n", true),
         ("[ -n \"$BASH_VERSION\" ] || exec bash ~/.claude/hooks/guard.sh\na=(1 2)\n", false),
@@ -300,7 +302,14 @@ fn bash_words_in_a_script_are_judged_as_this_shell_runs_them() {
         ("(set -o pipefail) 2>/dev/null && set -o pipefail\nexit 0\n", true),
         ("exit 0\nset -o pipefail\n", true),
         ("echo set -o pipefail '[[' source\n", true),
-        ("set -e\n[[ -n a ]]\n", false),
+        ("set -o pipefail 2>/dev/null || true\n", true),
+        ("log() { echo x; }\ncd / || exit 0\nset -o pipefail\n", true),
+        ("[ -z a ] &&\n  set -o pipefail\nif false; then set -o pipefail; fi\n", true),
+        ("case $1 in\n  eval|source|exec) exit 2;;\nesac\n", true),
+        ("echo '(eval|source |exec )'\ncat <<E\nsource = 1\nE\n", true),
+        ("set -e\nsource /dev/null\ntrue\n", true),
+        ("set -e\n[[ -n a ]]\n", true),
+        ("set -e\n[[ -n a ]] && true\n", false),
         ("source /dev/null\n", false),
     ] {
         world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{body}"));

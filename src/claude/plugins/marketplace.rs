@@ -38,14 +38,8 @@ impl Marketplace {
     /// The first reason why a file that parses is refused whole.
     pub fn flaw(&self) -> Option<Flaw> {
         let root = self.file.root()?;
-        let spaced =
-            root.get("name").filter(|name| name.as_str().is_some_and(|it| it.contains(' ')));
-        if let Some(name) = spaced {
-            return Some(Flaw::new(
-                name.span(),
-                "a marketplace's `name` cannot have a space",
-                Cost::File,
-            ));
+        if let Some(flaw) = bad_name(root, &[" ", "/", "\\", ".."], Cost::File) {
+            return Some(flaw);
         }
         REQUIRED.into_iter().find_map(|(key, shape)| match root.at(key) {
             Some(value) if shape.admits(value) => None,
@@ -97,12 +91,29 @@ fn flaw_of_entry(entry: Node<'_>) -> Option<Flaw> {
     if entry.text_at("name").is_none() {
         return Some(lacks(entry, "this entry needs a `name`", Cost::Value));
     }
-    if let Some(author) = entry.get("author").filter(|author| !author.is(JsonType::Object)) {
-        return Some(Flaw::wrong("author", author, Shape::Object, Cost::Value));
+    if let Some(flaw) = bad_name(entry, &[" "], Cost::Value) {
+        return Some(flaw);
+    }
+    if let Some(author) = entry.get("author").filter(|author| author.text_at("name").is_none()) {
+        return Some(lacks(author, "`author` must be an object with a `name`", Cost::Value));
     }
     let remote = entry.get("source").filter(|source| source.is(JsonType::Object))?;
-    let cause = "a `source` object says its kind in a `source` of its own, such as \"github\"";
-    remote.text_at("source").is_none().then(|| lacks(remote, cause, Cost::Value))
+    let cause = match remote.text_at("source") {
+        None => "a `source` object says its kind in a `source` of its own, such as \"github\"",
+        Some("git") => "a git repository is a `source` of the kind \"url\"",
+        Some("local" | "path" | "directory" | "file") => {
+            "a folder's `source` is only its path, such as \"./plugins/kit\""
+        }
+        Some(_) => return None,
+    };
+    Some(lacks(remote, cause, Cost::Value))
+}
+
+fn bad_name(object: Node<'_>, forbidden: &[&str], cost: Cost) -> Option<Flaw> {
+    let name = object.get("name")?;
+    let found = forbidden.iter().find(|it| name.as_str().is_some_and(|name| name.contains(*it)))?;
+    let found = if *found == " " { "a space".to_owned() } else { format!("`{found}`") };
+    Some(Flaw::new(name.span(), format!("this `name` cannot have {found}"), cost))
 }
 
 /// An object's first key says more than its bracket.

@@ -6,6 +6,7 @@ pub mod expand;
 pub mod interpreters;
 pub mod lexer;
 pub mod plan;
+pub mod statements;
 pub mod syntax;
 
 use self::syntax::{Join, Script, SimpleCommand, Word};

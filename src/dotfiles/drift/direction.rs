@@ -96,19 +96,19 @@ fn known_bases<'a>(
         if kept.is_some() || base.commit.is_some() && have_both_changed {
             questions.entry(base.commit.clone()).or_default().push(relative);
         }
-        in_doubt.extend(kept.map(|kept| (*relative, stored_content(sides.context, kept))));
+        in_doubt.extend(kept.map(|kept| (*relative, merge, stored_content(sides.context, kept))));
         known.insert(*relative, content);
     }
     for (since, paths) in &questions {
         past.list(sides, paths, since.as_deref());
     }
-    for (relative, kept) in in_doubt {
+    for (relative, merge, kept) in in_doubt {
         if kept.is_some_and(|kept| past.has_bytes(relative, &kept)) {
             continue;
         }
         let earlier = past.bases.get(relative).and_then(|base| base.earlier_content(sides.context));
-        if let Some(earlier) = earlier {
-            known.insert(relative, earlier);
+        if let Some((earlier, base)) = earlier.zip(known.get_mut(relative)) {
+            *base = merge.surviving_base(base, earlier);
         } else {
             known.remove(relative);
             past.forget(relative);

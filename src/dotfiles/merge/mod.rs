@@ -11,6 +11,7 @@ pub use self::settings::{ChangedIn, Delta, SettingsMerge};
 use super::placement::Link;
 use crate::system::change::FileState;
 use crate::system::git::lines::{self, OnConflict};
+use crate::system::json::JsonFile;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 
@@ -107,6 +108,21 @@ impl Relation {
     }
 }
 
+/// `kept` without those of its changes to `earlier` that the source lacks.
+fn settings_still_kept(kept: &[u8], source: &[u8], earlier: &[u8]) -> Option<Vec<u8>> {
+    let [kept, source, earlier] =
+        [kept, source, earlier].map(|bytes| JsonFile::from_bytes("".as_ref(), bytes.into()).ok());
+    let mut merge = SettingsMerge::new(kept?, source?, &[]);
+    merge.trace(&Ancestry {
+        known: Some(earlier?.root().to_value()),
+        versions: Vec::new(),
+        is_whole: true,
+        is_deployed_by_other_means: false,
+    });
+    let undone = merge.in_home(Delta::is_outgoing);
+    undone.filter(|_| !merge.has(|delta| delta.origin == ChangedIn::Both)).map(String::into_bytes)
+}
+
 fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
     text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii).filter(|line| !line.is_empty())
 }
@@ -184,6 +200,17 @@ impl Merge {
             Relation::Edited | Relation::Conflict { base: None } => Some(self.source.clone()),
             Relation::Behind => Some(self.here_bytes().to_vec()),
         }
+    }
+
+    /// The base after `keep` moved it from `earlier` to `kept`, where no commit has the very bytes
+    /// that were kept. A stash may have taken the edit away, or it was committed along with others.
+    pub fn surviving_base(&self, kept: &[u8], earlier: Vec<u8>) -> Vec<u8> {
+        if self.settings().is_some() {
+            return settings_still_kept(kept, &self.source, &earlier).unwrap_or(earlier);
+        }
+        let merged = lines::merged(&earlier, kept, &self.source, OnConflict::Fail);
+        let stands = merged.as_ref() == Some(&self.source) || self.here_bytes() == earlier;
+        if stands { kept.to_vec() } else { earlier }
     }
 
     /// `overwrite` lets the home win a conflict. Settings that `must_stay` are withheld. `None`

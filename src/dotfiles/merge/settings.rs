@@ -51,8 +51,7 @@ impl Delta {
     pub fn is_secret(&self) -> bool {
         let is_header = self.address.contains(&Segment::Key("headers".into()));
         let is_helper = HELPERS.iter().any(|(helper, _)| *helper == self.key());
-        // A deny rule names what it protects, as in `--secret=prod`, and must not stay behind for that.
-        let writing = if is_protection(&self.address) { Writing::Prose } else { Writing::Setting };
+        let writing = if is_protection(&self.address) { Writing::Code } else { Writing::Setting };
         let holds_one = |text: &str| {
             let named = match self.address.last() {
                 Some(Segment::Key(name)) if !is_helper => format!("{name}={text}"),

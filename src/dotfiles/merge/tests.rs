@@ -4,7 +4,6 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::system::json::JsonFile;
 
 fn traced(
     here: &Value,

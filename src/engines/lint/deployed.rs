@@ -14,7 +14,7 @@ use crate::system::shared::SharedFiles;
 /// Files that are of use only in a home.
 const HOME_FILES: [&str; 4] = [".bashrc", ".bash_profile", ".zshrc", ".stow-local-ignore"];
 /// Those that projects have too, for a host such as Heroku, git's `include` or a shared terminal.
-const AMBIGUOUS_FILES: [&str; 3] = [".profile", ".gitconfig", ".tmux.conf"];
+const AMBIGUOUS_FILES: [&str; 4] = [".profile", ".gitconfig", ".tmux.conf", ".vimrc"];
 /// The usual names of a dotfiles package for Claude Code.
 const PACKAGES: [&str; 3] = ["claude", "claude-code", "home"];
 #[rustfmt::skip]
@@ -26,6 +26,8 @@ const PROJECT_FILES: [&str; 16] = [
 
 const WEAK: u8 = 1;
 const STRONG: u8 = 2;
+/// This many weak signs make a strong one.
+const MANY_SIGNS: usize = 3;
 
 /// Whether more speaks for a home than for a project, both around `folder` and in its commands.
 pub fn is_deployed(files: &SharedFiles, folder: &Path) -> bool {
@@ -46,8 +48,10 @@ pub fn is_deployed(files: &SharedFiles, folder: &Path) -> bool {
 
     let runs_own_from_home =
         from_home().any(|path| path.starts_with(".claude/") && is_own_file(path));
+    let weak_signs = usize::from(runs_own_from_home)
+        + AMBIGUOUS_FILES.iter().filter(|name| has_any(&[name])).count();
     let for_home = weight(is_package || has_any(&HOME_FILES), false)
-        + weight(false, runs_own_from_home || has_any(&AMBIGUOUS_FILES));
+        + weight(weak_signs >= MANY_SIGNS, weak_signs > 0);
     let for_project = weight(false, has_any(&PROJECT_FILES))
         + weight(from_project().any(is_own_file), from_project().next().is_some());
     for_home > for_project

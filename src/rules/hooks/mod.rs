@@ -106,7 +106,7 @@ pub(super) fn check(check: &mut Check<'_>) {
                 true => start::effect(hook, Exit::Replaced),
                 false => start::effect(hook, obstacle.exit),
             };
-            check.report(obstacle.diagnostic.so(impact, effect));
+            check.report(obstacle.diagnostic.or_so(impact, effect));
         }
         check.report_all(unset_variable(session, hook, launch, &found.scripts));
         if let ([script], Owner::Settings) = (&found.scripts[..], &hook.owner) {
@@ -140,7 +140,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             found
                 .obstacles
                 .into_iter()
-                .map(|obstacle| obstacle.diagnostic.so(Impact::NotLoaded, effect)),
+                .map(|obstacle| obstacle.diagnostic.or_so(Impact::NotLoaded, effect)),
         );
     }
 }

@@ -1,7 +1,6 @@
 //! What a shell script's text gives away, without asking a shell.
 
-use crate::claude::shell::lexer;
-use crate::claude::shell::syntax::{Join, SimpleCommand, Word};
+use crate::claude::shell::statements::Statement;
 
 /// Words that come in pairs.
 const BLOCKS: [(&str, &str); 3] = [("if", "fi"), ("case", "esac"), ("do", "done")];
@@ -25,9 +24,10 @@ fn code_lines(text: &str) -> impl Iterator<Item = &str> {
 
 /// Whether the script has another program read it, as `exec bash "$0"` does.
 pub fn hands_itself_over(text: &str) -> bool {
-    let is_handover = |line: &str| {
-        let line = line.replace(['"', '\'', '{', '}'], "");
-        let words = line.split(|c: char| c.is_whitespace() || ";&|()".contains(c));
+    let is_handover = |statement: &str| {
+        let statement = statement.replace(['"', '\'', '{', '}'], "");
+        let words = statement.split(|c: char| c.is_whitespace() || "()".contains(c));
+        let words = words.take_while(|word| !["echo", "printf"].contains(word));
         let words: Vec<_> = words.filter(|it| !it.is_empty() && !it.starts_with('-')).collect();
         let is_variable = |word: &str| word.starts_with('$') && !word.contains(['/', '@', '*']);
         let exec = words.iter().position(|word| *word == "exec").unwrap_or(usize::MAX);
@@ -39,30 +39,45 @@ pub fn hands_itself_over(text: &str) -> bool {
         })
     };
     let may_be_one = |line: &&str| line.contains("exec") || line.contains("sh ");
-    // Only a script that expects another shell asks which one it is in.
+    let text = text.replace("\\\n", " ");
+    code_lines(&text).filter(may_be_one).flat_map(|it| it.split([';', '&', '|'])).any(is_handover)
+}
+
+/// Only a script that is ready for bash asks whether it is in it.
+pub fn asks_for_bash(text: &str) -> bool {
     code_lines(text).any(|line| line.contains("BASH_VERSION"))
-        || code_lines(&text.replace("\\\n", " ")).filter(may_be_one).any(is_handover)
 }
 
-/// Whether every run of the script gets to a `set -o pipefail`.
-pub fn surely_sets_pipefail(text: &str) -> bool {
-    let script = lexer::split(text);
-    let is = |command: &SimpleCommand, words: &[&str]| {
-        command.words.iter().filter_map(Word::bare).any(|word| words.contains(&word))
+/// What a script runs unless it has left early. A file that it sources may do anything.
+fn top_level(statements: &[Statement]) -> impl Iterator<Item = &Statement> {
+    let is_last = |it: &Statement| match it.program() {
+        Some("exit" | ".") => true,
+        Some("exec") => it.words.len() > 1,
+        _ => false,
     };
-    let mut reached = (script.leading().0.iter())
-        .take_while(|it| it.join == Join::Sequence && !is(it, &["exit", "exec", "."]));
-    reached.any(|it| it.words.first().and_then(Word::bare) == Some("set") && is(it, &["pipefail"]))
+    statements.iter().filter(|it| it.is_top_level).take_while(move |it| !is_last(it))
 }
 
-/// A command of bash's that dash looks for as a program, and then goes on without.
-pub fn bash_command(text: &str) -> Option<&'static str> {
-    let statements = code_lines(text).flat_map(|line| line.split([';', '&', '|']));
-    let mut programs = statements.filter_map(|statement| {
-        let mut words = statement.split_whitespace();
-        words.find(|word| !["if", "elif", "while", "then", "!"].contains(word))
-    });
-    programs.find_map(|program| ["[[", "source"].into_iter().find(|word| *word == program))
+fn sets(statement: &Statement, is_option: fn(&str) -> bool) -> bool {
+    statement.program() == Some("set") && statement.arguments().any(is_option)
+}
+
+/// A bad option ends the shell, even before `|| true`.
+pub fn sets_pipefail(statements: &[Statement]) -> bool {
+    top_level(statements).any(|it| sets(it, |option| option == "pipefail"))
+}
+
+/// A command of bash's that dash looks for as a program.
+pub fn bash_command(statement: &Statement) -> Option<&str> {
+    statement.program().filter(|it| ["[[", "source"].contains(it) && statement.words.len() > 1)
+}
+
+/// The `bash_command` at which `set -e` ends the script.
+pub fn fatal_bash_command(statements: &[Statement]) -> Option<&str> {
+    let is_errexit = |it: &str| it == "errexit" || it.starts_with('-') && it.contains('e');
+    let strict = top_level(statements).skip_while(|it| !sets(it, is_errexit));
+    let strict = strict.take_while(|it| !sets(it, |option| option.starts_with('+')));
+    strict.filter(|it| !it.is_tested).find_map(bash_command)
 }
 
 /// The text through the first line on which the shell replaces itself, whatever came before.

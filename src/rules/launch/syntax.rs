@@ -5,13 +5,14 @@ use std::path::Path;
 use std::sync::PoisonError;
 
 use super::script_text::{
-    bash_command, hands_itself_over, has_open_block, surely_sets_pipefail, up_to_last_command,
+    asks_for_bash, bash_command, fatal_bash_command, hands_itself_over, has_open_block,
+    sets_pipefail, up_to_last_command,
 };
 use super::{Inspector, Obstacle};
-use crate::claude::shell::Exit;
 use crate::claude::shell::plan::Need;
 use crate::claude::shell::syntax::Script;
-use crate::diagnostic::Remedy;
+use crate::claude::shell::{Exit, statements};
+use crate::diagnostic::{Impact, Remedy};
 use crate::rules::hooks::start::{SCRIPT_BROKEN, SHELL_SYNTAX};
 use crate::system::process::{Program, RunError};
 use crate::system::read::{self, FileError, Problem};
@@ -84,6 +85,8 @@ impl Inspector<'_> {
         if text.contains("extglob") || hands_itself_over(&text) || text.contains('\0') {
             return Ok(None);
         }
+        let is_plain = shell == SHELL_NAME || shell == "dash";
+        let shell = if is_plain && asks_for_bash(&text) { "bash" } else { shell };
         let has_crlf = text.contains("\r\n");
         let mark = bash_syntax(&text).filter(|_| shell != "bash");
         if !(has_crlf || mark.is_some() || has_open_block(&text))
@@ -129,13 +132,22 @@ impl Inspector<'_> {
                 .with_remedy(Remedy::edit(path, 1))
                 .help("run it with bash")
         };
+        let fatal = |word: &str, denies| {
+            Obstacle::new(uses(word).note_if(self.site.any_clone.is_some()), need, denies)
+        };
+        let statements = statements::of(text);
         // Newer versions of dash have that option.
-        if surely_sets_pipefail(text) && self.refuses(shell, "-no pipefail", Vec::new(), path)? {
-            let diagnostic = uses("pipefail").note_if(self.site.any_clone.is_some());
-            return Ok(Some(Obstacle::new(diagnostic, need, true)));
+        if sets_pipefail(&statements) && self.refuses(shell, "-no pipefail", Vec::new(), path)? {
+            return Ok(Some(fatal("pipefail", true)));
         }
-        let note = |word| Obstacle { diagnostic: uses(word).note(), exit: Exit::Replaced };
-        Ok(bash_command(text).map(note))
+        if let Some(word) = fatal_bash_command(&statements) {
+            return Ok(Some(fatal(word, false)));
+        }
+        let note = |word| Obstacle {
+            diagnostic: uses(word).so(Impact::NotLoaded, "that command fails").note(),
+            exit: Exit::Replaced,
+        };
+        Ok(statements.iter().find_map(bash_command).map(note))
     }
 
     pub(super) fn rejects_file(&self, path: &Path, shell: &str) -> Result<bool, FileError> {

@@ -273,6 +273,24 @@ fn a_stash_does_not_make_an_old_version_of_a_kept_edit() {
 }
 
 #[test]
+fn a_kept_edit_that_is_committed_with_another_can_be_taken_back() {
+    let both = rules(&[], &["Bash(rm *)", "Bash(git push *)"]);
+    let world = deployed(both.clone());
+    world.write_json(SETTINGS, &guarded(rules(&[], &["Bash(rm *)"])));
+    world.write(format!(".claude/{PDF}"), format!("{SKILL}{WORK}"));
+    world.bob("keep --all").exits(0);
+    world.write(format!("setup/{PDF}"), format!("{SKILL}{WORK}And more.\n"));
+    commit_settings(&world, rules(&["Bash(a)"], &["Bash(rm *)"]));
+
+    world.write_json(SETTINGS, &guarded(both));
+    world.write(format!(".claude/{PDF}"), SKILL);
+    world.bob("deploy").exits(1);
+    let merged = rules(&["Bash(a)"], &["Bash(rm *)", "Bash(git push *)"]);
+    assert_eq!(world.read_json(SETTINGS), guarded(merged));
+    assert!(!world.read(format!(".claude/{PDF}")).contains(WORK));
+}
+
+#[test]
 fn an_empty_folder_is_no_difference() {
     let world = deployed(json!({}));
     world.write(".claude/agents/drafts/gone.md", "");

@@ -309,6 +309,10 @@ fn a_helper_that_cannot_be_executed_is_a_difference() {
     }
     pair.there.chmod(".claude/hooks/check.sh", 0o644);
     pair.differs_in(&[GUARD_ITEM]);
+    for world in [&pair.here, &pair.there] {
+        world.script(".claude/hooks/guard.sh", "#!/bin/sh\n. ~/.claude/hooks/check.sh\n");
+    }
+    pair.differs_in(&[]);
 }
 
 #[test]

@@ -20,6 +20,7 @@ fn one_sign_of_a_home_does_not_make_dotfiles_of_a_project() {
         (&[".zshrc"], &[".claude/hooks/own.sh"], "project"),
         (&[], &[from_home], "dotfiles"),
         (&[".gitconfig"], &[], "dotfiles"),
+        (&[".gitconfig", ".tmux.conf", "package.json"], &[from_home], "dotfiles"),
         (&[".zshrc"], &[OWN_GUARD], "dotfiles"),
         (&[".zshrc", "package.json"], &[from_home, OWN_GUARD], "dotfiles"),
     ] {
@@ -52,6 +53,7 @@ fn a_marketplace_that_cannot_be_added() {
     for (text, cause) in [
         (r#"{"name": "team",}"#, "trailing comma"),
         (r#"{"name": "my team", "owner": {"name": "Ana"}, "plugins": []}"#, "cannot have a space"),
+        (r#"{"name": "a/b", "owner": {"name": "Ana"}, "plugins": []}"#, "cannot have `/`"),
         (r#"{"name": "team", "plugins": []}"#, "needs `owner`"),
         (r#"{"name": "team", "owner": {}, "plugins": []}"#, "needs `owner.name`"),
         (r#"{"name": "team", "owner": {"name": "Ana"}, "plugins": {}}"#, "`plugins` must be"),
@@ -84,13 +86,19 @@ fn a_marketplace_entry_that_cannot_be_installed() {
         (json!("./../repo/plugins/kit"), None, false),
         (json!(null), None, false),
         (json!({"type": "github", "repo": "a/b"}), None, false),
+        (json!({"source": "local", "path": "./plugins/kit"}), None, false),
     ] {
         let mut listing = marketplace(&source);
         base.into_iter().for_each(|base| listing["metadata"] = json!({"pluginRoot": base}));
         world.write_json(MARKETPLACE, &listing);
         finds(&world, if works { &[] } else { &["marketplace-invalid"] }, &[]);
     }
-    for (key, value) in [("author", json!("Ana")), ("name", json!(null))] {
+    for (key, value) in [
+        ("author", json!("Ana")),
+        ("author", json!({})),
+        ("name", json!(null)),
+        ("name", json!("my kit")),
+    ] {
         let mut listing = marketplace(&json!("./plugins/kit"));
         listing["plugins"][0][key] = value;
         world.write_json(MARKETPLACE, &listing);
