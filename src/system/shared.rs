@@ -80,12 +80,17 @@ impl SharedFiles {
 
     /// The file that `path` leads to, or a link in `path`, if git has yet to add it.
     pub fn untracked_on_way_to(&self, path: &Path) -> Option<PathBuf> {
+        if self.untracked.is_empty() {
+            return None;
+        }
         let mut parts = self.resolve(path).into_iter().chain(path.ancestors().map(Path::to_owned));
         parts.find(|part| self.untracked.contains(part))
     }
 
     /// Where `path` leads, unless that depends on where this clone lies.
     fn resolve(&self, path: &Path) -> Option<PathBuf> {
+        // Most paths that are asked about lead nowhere, which one call can tell.
+        fs::metadata(path).ok()?;
         // This comes first, so the links are known to be few and to end.
         let real = fs::canonicalize(path).ok()?;
         self.has_portable_links(path).then_some(real)

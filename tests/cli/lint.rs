@@ -71,6 +71,22 @@ fn nothing_of_the_machine_counts_and_nothing_is_written() {
 }
 
 #[test]
+fn a_fresh_clone_and_a_used_one_get_the_same_answer() {
+    for index in ["--no-split-index", "--split-index", "--index-version 4"] {
+        let world = shop(&hooks(&[OWN_GUARD]));
+        world.write("code/shop/guard.sh", SCRIPT);
+        world.link(OWN_SCRIPT, "../../guard.sh");
+        world.write("code/shop/.gitignore", "build.log\n");
+        world.git("code/shop", "add -A");
+        world.git("code/shop", &format!("update-index {index}"));
+        world.chmod("code/shop/guard.sh", 0o755);
+        finds(&world, &["hook-not-executable"], &[]);
+        world.write("code/shop/build.log", "");
+        finds(&world, &["hook-not-executable"], &[]);
+    }
+}
+
+#[test]
 fn an_ignored_file_neither_fails_nor_hides_nor_mends() {
     let world = shop(&hooks(&[OWN_GUARD]));
     world.write("code/shop/.gitignore", "*.local.json\n.claude/hooks/\n.claude/agents/\n");

@@ -130,7 +130,7 @@ fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], unsettled: &Unsettled
         past.has(relative, here) || is_old_checkout(past, relative, here, &merge.source)
     };
     let to_guess = merges.iter().filter(|(relative, merge)| {
-        !known.contains_key(relative) && !is_old(past, relative, merge)
+        !is_json(relative) && !known.contains_key(relative) && !is_old(past, relative, merge)
     });
     let to_guess: BTreeSet<_> = to_guess.map(|(relative, _)| *relative).collect();
     for (relative, merge) in merges.iter().filter(|(relative, _)| is_json(relative)) {
@@ -207,9 +207,13 @@ fn is_old_checkout(past: &Past, relative: &Path, here: &[u8], source: &[u8]) -> 
 }
 
 /// A repeated key hides something that comparing by value would overlook.
+fn repeats_a_key(file: &JsonFile) -> bool {
+    file.repeats().iter().any(|repeat| !repeat.has_same_value())
+}
+
 fn hides_a_value(relative: &Path, bytes: &[u8]) -> bool {
-    let hides = |file: JsonFile| file.repeats().iter().any(|repeat| !repeat.has_same_value());
-    is_json(relative) && JsonFile::from_bytes(relative, bytes.to_vec()).is_ok_and(hides)
+    is_json(relative)
+        && JsonFile::from_bytes(relative, bytes.to_vec()).is_ok_and(|file| repeats_a_key(&file))
 }
 
 /// `None` when the two sides mean the same. Which of them changed is not known yet.
@@ -237,10 +241,9 @@ fn read_differing(
             return Err(FileError::malformed(&file.path, Some(fault.span.line()), cause));
         }
         if let Some(ours) = ours.filter(|_| theirs.root().is(JsonType::Object)) {
+            let is_ambiguous = repeats_a_key(&ours);
             let settings = SettingsMerge::new(ours, theirs, &sides.context.config.host.local_keys);
-            if !settings.has(|delta| delta.origin != ChangedIn::Local)
-                || !hides_a_value(relative, bytes)
-            {
+            if !is_ambiguous || !settings.has(|delta| delta.origin != ChangedIn::Local) {
                 relation = Relation::Settings(Box::new(settings));
             }
         }

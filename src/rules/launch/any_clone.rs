@@ -76,13 +76,15 @@ impl Inspector<'_> {
         clone: &AnyClone<'_>,
         path: &Path,
     ) -> Option<Diagnostic> {
+        let by_name = clone.is_executable_by_name(path);
+        if by_name.unwrap_or_else(|| read::is_executable(path)) {
+            return None;
+        }
         let script = read::real_path(path);
         let git = ShellLine::new("git -C").path(&clone.files.root);
         let inside = script.strip_prefix(&clone.files.root).ok()?;
-        let (fault, command) = match clone.is_executable_by_name(path) {
-            Some(true) => return None,
-            None if read::is_executable(path) => return None,
-            Some(false) => (
+        let (fault, command) = match by_name {
+            Some(_) => (
                 "lacks chezmoi's `executable_` before its name",
                 ShellLine::new("mv -n").path(path).path(&chezmoi::as_executable(path)),
             ),

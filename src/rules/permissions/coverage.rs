@@ -70,11 +70,12 @@ impl<'a> Coverage<'a> {
     }
 
     fn candidates(&self, text: &str) -> impl Iterator<Item = &'a PermissionRule> + use<'a, '_> {
-        let mut words: Vec<_> =
-            text.split(|c: char| !c.is_alphanumeric()).chain([""]).map(str::to_lowercase).collect();
-        words.sort_unstable();
-        words.dedup();
-        words.into_iter().filter_map(|word| self.by_word.get(&word)).flatten().copied()
+        let text = text.to_lowercase();
+        let words = text.split(|c: char| !c.is_alphanumeric()).chain([""]);
+        let mut filed: Vec<_> = words.filter_map(|word| self.by_word.get_key_value(word)).collect();
+        filed.sort_unstable_by_key(|(word, _)| *word);
+        filed.dedup_by_key(|(word, _)| *word);
+        filed.into_iter().flat_map(|(_, rules)| rules).copied()
     }
 
     /// `specifier` with the folder that it starts at, if it is a path.
@@ -137,10 +138,11 @@ impl<'a> Coverage<'a> {
 fn required_word(rule: &PermissionRule) -> String {
     let specifier = rule.pattern.as_ref().ok().and_then(|pattern| pattern.specifier.as_deref());
     let literal = specifier.filter(|text| !text.contains(['[', '\\'])).unwrap_or_default();
+    let literal = literal.to_lowercase();
     let words = literal.split(|c: char| !c.is_alphanumeric() && c != '*' && c != '?');
     words
         .rev()
         .find(|word| !word.is_empty() && !word.contains(['*', '?']))
         .unwrap_or_default()
-        .to_lowercase()
+        .to_owned()
 }

@@ -2,10 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use git2::IndexEntry;
 
 use super::work_tree::complete;
 use super::{LIST_INDEX, Repo, entry_in, fields, path_from};
+use crate::model::path::PathSet;
 use crate::system::context::Context;
 use crate::system::process::RunError;
 use crate::system::read;
@@ -15,12 +18,15 @@ const INDEX_VARIABLE: &str = "GIT_INDEX_FILE";
 
 impl Repo {
     pub fn shared_files(&self, context: &Context) -> Result<SharedFiles, RunError> {
-        let list = ["-t", "--stage", "--cached", "--others", "--exclude-standard"];
-        let mut git = self.git(context).args(LIST_INDEX).args(list);
         // `git commit -a` shows its hooks what it is about to commit in an index of its own.
         let pending = context.path_var(INDEX_VARIABLE).map(|index| read::real_path(&index));
         let own_dir = read::real_path(&self.own_dir());
         let pending = pending.filter(|index| index.parent() == Some(&own_dir));
+        if let Some(files) = pending.is_none().then(|| self.files_of_fresh_clone()).flatten() {
+            return Ok(SharedFiles::new(&self.root, files, HashSet::new(), false));
+        }
+        let list = ["-t", "--stage", "--cached", "--others", "--exclude-standard"];
+        let mut git = self.git(context).args(LIST_INDEX).args(list);
         if let Some(index) = &pending {
             git = git.env(&[(INDEX_VARIABLE, index)]);
         }
@@ -36,15 +42,38 @@ impl Repo {
                 let path = self.root.join(path_from(path));
                 let recorded = match mode {
                     _ if tag == "S" && !read::is_present(&path) => Recorded::Optional,
-                    "100644" => Recorded::File,
-                    "100755" => Recorded::Executable,
-                    "120000" => Recorded::Symlink,
-                    _ => Recorded::Optional,
+                    _ => as_tracked(u32::from_str_radix(mode, 8).unwrap_or_default()),
                 };
                 files.insert(path, recorded);
             }
         }
         Ok(SharedFiles::new(&self.root, files, not_added, pending.is_some()))
+    }
+
+    /// The index's files, where the work tree has no others. In a large one, finding that out would
+    /// take longer than starting `git`.
+    fn files_of_fresh_clone(&self) -> Option<HashMap<PathBuf, Recorded>> {
+        const LARGEST_INDEX: u64 = 64 * 1024;
+        let index = read::metadata(&self.own_dir().join("index")).ok()?;
+        index.filter(|index| index.len() <= LARGEST_INDEX)?;
+        let entries: Vec<_> =
+            self.with_library(|repository| Some(repository.index().ok()?.iter().collect()))??;
+        let plain = |entry: &IndexEntry| {
+            (entry.flags_extended == 0).then(|| (path_from(&entry.path), as_tracked(entry.mode)))
+        };
+        let files: Vec<_> = entries.iter().map(plain).collect::<Option<_>>()?;
+        let known = PathSet::of(files.iter().map(|(path, _)| path.as_path()));
+        self.holds_only(&known, &[PathBuf::new()])
+            .then(|| files.iter().map(|(path, kind)| (self.root.join(path), *kind)).collect())
+    }
+}
+
+fn as_tracked(mode: u32) -> Recorded {
+    match mode {
+        0o100_644 => Recorded::File,
+        0o100_755 => Recorded::Executable,
+        0o120_000 => Recorded::Symlink,
+        _ => Recorded::Optional,
     }
 }
 

@@ -140,8 +140,8 @@ impl Repo {
         context: &Context,
         within: &[PathBuf],
     ) -> Result<Vec<ListedFile>, RunError> {
-        if let Some(tracked) =
-            self.indexed(within).filter(|tracked| self.holds_only(tracked, within))
+        if let Some(tracked) = self.indexed(within)
+            && self.holds_only(&PathSet::of(tracked.iter().map(|file| &*file.path)), within)
         {
             return Ok(tracked);
         }
@@ -194,10 +194,9 @@ impl Repo {
         index.flatten()
     }
 
-    /// Whether nothing but `tracked` is under `within`. Then no ignore rule matters, and `git`,
+    /// Whether nothing but the `known` files is under `within`. Then no ignore rule matters, and `git`,
     /// which alone reads those rules faithfully, need not be started.
-    fn holds_only(&self, tracked: &[ListedFile], within: &[PathBuf]) -> bool {
-        let known = PathSet::of(tracked.iter().map(|file| file.path.as_path()));
+    pub(super) fn holds_only(&self, known: &PathSet<'_>, within: &[PathBuf]) -> bool {
         // A folder where a file is tracked holds untracked files, or is a submodule.
         let is_tracked_file = |path: &Path, is_folder: bool| !is_folder && known.has_file(path);
         let starts = within.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned());
