@@ -59,7 +59,12 @@ def links(bench: Bench) -> Jobs:
         for n in range(count):
             world.write(f".claude/commands/command-{n}.md", "Go.\n")
         jobs[f"{count:,} commands"] = world.job(
-            bench.bob, "ready", "--dry-run", folder=project, code=1, says=f"{count} items"
+            bench.bob,
+            "ready",
+            "--dry-run",
+            folder=project,
+            code=1,
+            says=f"{count} items",
         )
     return jobs
 

@@ -6,7 +6,7 @@ import statistics
 import subprocess
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from peers import Peers
@@ -17,13 +17,15 @@ KIB_PER_MIB = 1024
 
 @dataclass(frozen=True)
 class Effort:
-    hyperfine_options: tuple[str, ...]
+    # A machine's speed drifts, so the two sides of a row take turns.
+    turns: int
+    # How long the slower side runs, in all its turns together.
+    seconds: float
     memory_runs: int
 
 
-# hyperfine fills three seconds with as many runs as fit between these bounds.
-FULL = Effort(("--warmup=2", "--min-runs=5", "--max-runs=500"), memory_runs=3)
-QUICK = Effort(("--runs=2",), memory_runs=1)
+FULL = Effort(turns=10, seconds=3, memory_runs=3)
+QUICK = Effort(turns=1, seconds=0, memory_runs=1)
 
 
 @dataclass(frozen=True)
@@ -40,7 +42,18 @@ class Meter:
     scratch: Path
 
     def milliseconds(self, jobs: Sequence[Job]) -> list[float]:
-        """The median wall time of each job, from one run of hyperfine."""
+        """The median wall time of each job."""
+        turns, sides = self.effort.turns, len(jobs)
+        slowest = max(times[0] for times in self._seconds(jobs, runs=1))
+        runs = max(1, round(self.effort.seconds / turns / slowest))
+        taken = self._seconds(list(jobs) * turns, runs)
+        return [
+            statistics.median(chain(*taken[side::sides])) * 1000
+            for side in range(sides)
+        ]
+
+    def _seconds(self, jobs: Sequence[Job], runs: int) -> list[list[float]]:
+        """The time of each run of each job, from hyperfine."""
         first = jobs[0]
         # Starting through `env` costs time, so it is done only where jobs need it.
         together = all(
@@ -51,7 +64,7 @@ class Meter:
         first.world.run(
             self.peers["hyperfine"],
             *("-N", "--ignore-failure", "--output=pipe", "--export-json", export),
-            *self.effort.hyperfine_options,
+            f"--runs={runs}",
             *map(shlex.join, commands),
             folder=first.folder,
         )
@@ -59,7 +72,7 @@ class Meter:
         for job, result in zip(jobs, results, strict=True):
             codes = set(result["exit_codes"])
             require(codes == {job.code}, f"each timed run exits {job.code}: {job}")
-        return [result["median"] * 1000 for result in results]
+        return [result["times"] for result in results]
 
     def mebibytes(self, jobs: Sequence[Job]) -> list[float]:
         """The median peak resident size of each job's largest process."""
