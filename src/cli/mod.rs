@@ -156,7 +156,9 @@ enum Command {
 /// Runs the command on the command line, and returns its exit code.
 pub fn run() -> u8 {
     let args = with_default_command(std::env::args_os().collect());
-    let matches = help::grouped(Cli::command()).try_get_matches_from(&args);
+    // Laying out the help takes time, so only a line that ends in help or an error is read again.
+    let matches = (Cli::command().try_get_matches_from(&args))
+        .or_else(|_| help::grouped(Cli::command()).try_get_matches_from(&args));
     let parsed = matches.and_then(|matches| Cli::from_arg_matches(&matches));
     let cli = match parsed {
         Ok(cli) => cli,

@@ -5,6 +5,7 @@ mod screen;
 mod watch;
 
 use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -141,10 +142,12 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
     };
     if args.watch {
         return watch::watch(context, output, args.interval.0, format, |context| {
-            grade(context, args, subject, format)
+            grade(&Site::new(context), args, subject, format)
         });
     }
-    let work = || grade(&context, args, subject, format);
+    // The process is about to end, which frees it sooner.
+    let site = ManuallyDrop::new(Site::new(&context));
+    let work = || grade(&site, args, subject, format);
     let envelope = if subject.uses_network() && matches!(format, Format::Table | Format::Json) {
         output.waiting("grading", work)
     } else {
@@ -158,8 +161,7 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
     Ok(envelope.verdict)
 }
 
-fn grade(context: &Context, args: &Args, subject: ReportOf, format: Format) -> Result<Envelope> {
-    let site = &Site::new(context);
+fn grade(site: &Site<'_>, args: &Args, subject: ReportOf, format: Format) -> Result<Envelope> {
     Ok(match subject {
         ReportOf::FrontDoor { live } => {
             let options = Options {

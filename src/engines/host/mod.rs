@@ -62,12 +62,8 @@ pub fn probe(site: &Site<'_>, request: &HostRequest) -> Result<HostReport> {
     };
     let check_source =
         || checkout::check(context, site.source().filter(|_| request.wants(HostSection::Source))?);
-    let check_home = || {
-        parallel::both(
-            || request.wants(HostSection::Deploy).then(compare),
-            || check_files(site, request),
-        )
-    };
+    let check_home =
+        || (request.wants(HostSection::Deploy).then(compare), check_files(site, request));
     // The source is found, and git is waited for, while this thread reads the home.
     let (source_outcome, (comparison, mut outcomes)) = parallel::both(check_source, check_home);
     let source = site.checked_source()?;

@@ -22,6 +22,7 @@ use crate::model::verdict::Verdict;
 use crate::project::Depth;
 use crate::project::Site;
 use crate::project::roots::Project;
+use crate::rules;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::presence;
 use crate::system::{access, git, parallel};
@@ -62,6 +63,8 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
     let host_line =
         || lines::host(adapters::host::section(site, &host::HostRequest::whole(options.depth)));
     let local = || {
+        // The project's check builds on this one: apart, their threads would wait for each other.
+        rules::check_host(site, options.depth);
         let project = site.project_here();
         let reminders =
             project.as_ref().filter(|_| options.reminders).map(|project| reminders(site, project));
