@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::dotfiles::source::Tree;
 use crate::model::path::{folder_of, way_between};
@@ -91,8 +92,15 @@ fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
 
 /// Under `stow --no-folding` every folder is real, so the links lie further down.
 fn unfolded(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
-    let below = (folder != home).then(|| WalkDir::new(folder).min_depth(1).max_depth(2))?;
-    let folders = below.into_iter().flatten().filter(|entry| entry.file_type().is_dir());
+    // A script can link inside these too, so the source must also be laid out as a package.
+    let is_package = tree.folder.ends_with(CLAUDE_FOLDER) || tree.folder.ends_with("dot-claude");
+    let tops = match folder == home {
+        true if is_package => AUTHORED.map(|entry| home.join(entry)).to_vec(),
+        true => Vec::new(),
+        false => vec![folder.to_owned()],
+    };
+    let below = tops.into_iter().flat_map(|top| WalkDir::new(top).max_depth(2));
+    let folders = below.flatten().filter(|entry| entry.file_type().is_dir());
     folders
         .filter_map(|entry| style_in(entry.path(), home, tree))
         .find(|style| matches!(style, LinkStyle::Relative))

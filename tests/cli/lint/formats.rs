@@ -41,7 +41,9 @@ fn sarif_names_real_files_from_the_root() {
 #[ignore = "needs the SARIF schema, which .ci/run fetches"]
 fn sarif_satisfies_its_schema() {
     let path = std::env::var_os("SARIF_SCHEMA").expect("SARIF_SCHEMA names the schema's file");
-    let schema = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
+    let text = std::fs::read_to_string(path).unwrap();
+    // The schema's pattern for a language has a stray bracket, which a strict validator refuses.
+    let schema = serde_json::from_str(&text.replace("{2}]?$", "{2}$")).unwrap();
     let validator = jsonschema::options().should_validate_formats(true).build(&schema).unwrap();
     assert!(!validator.is_valid(&json!({"version": "2.1.0", "runs": [{}]})));
     let unreadable = shop(&json!({}));
