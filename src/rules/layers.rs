@@ -247,11 +247,14 @@ fn config_dir(session: &Session<'_>) -> Option<Diagnostic> {
     let (usual, used) = (context.user_home.join(CLAUDE_FOLDER), context.path_var(VARIABLE)?);
     let is_left = |name: &&str| {
         let (left, here) = (usual.join(name), used.join(name));
-        let has_keys = |path: &Path| {
-            ConfigFile::read(path).root().is_some_and(|root| root.children().next().is_some())
-        };
         if *name == SETTINGS {
-            has_keys(&left) && !has_keys(&here)
+            // A preference or two in the new file do not make up for lost guards.
+            let [left, here] = [left, here].map(|path| ConfigFile::read(&path));
+            let has_keys = |file: &ConfigFile| {
+                file.root().is_some_and(|root| root.children().next().is_some())
+            };
+            let is_lost = |key: &&str| left.at(key).is_some() && here.at(key).is_none();
+            has_keys(&left) && !has_keys(&here) || ["hooks", "permissions"].iter().any(is_lost)
         } else {
             presence::of(&left).is_surely_there() && presence::of(&here).is_surely_absent()
         }

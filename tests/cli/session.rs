@@ -135,4 +135,6 @@ fn private_files_in_git_are_notes() {
     world.write("work/settings.json", "{}");
     world.set("CLAUDE_CONFIG_DIR", world.path("work"));
     world.bob("doctor").exits(0).says("does not read settings.json, skills, agents in ~/.claude");
+    world.write("work/settings.json", r#"{"model": "opus"}"#);
+    world.bob("doctor").exits(0).says("does not read settings.json");
 }

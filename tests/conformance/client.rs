@@ -125,6 +125,9 @@ impl Client {
             ("LANG", "C.UTF-8"),
             ("CLAUDE_CODE_MAX_RETRIES", "0"),
             ("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1"),
+            // An allowed `tail -f` really runs, and must be ended and not left in the background.
+            ("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "1"),
+            ("BASH_DEFAULT_TIMEOUT_MS", "3000"),
             // So that one call's `cd` does not move the next.
             ("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", "1"),
         ]);
