@@ -78,7 +78,7 @@ impl PermissionRule {
     pub fn spoils_grants(&self) -> bool {
         self.layer == LayerKind::Managed
             && self.behavior != Behavior::Allow
-            && self.pattern.as_ref().is_err_and(|fault| *fault != MalformedRule::LowerCase)
+            && self.pattern.is_err()
     }
 
     /// What stands in its parentheses, if it is a rule for `tool`.
