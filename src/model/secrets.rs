@@ -68,12 +68,12 @@ const SHAPES: [SecretShape; 22] = {
         shape(&["@"], Password, r"://[^/\s:]*:([^/\s]+)@"),
         shape(&["@"], IfRandom, r"://([^/\s]+)@"),
         shape(&["bearer", "basic", "authorization"], IfRandom, r"(?i)\b(?:bearer|basic|authorization:\s*\w+)\s+([\w.~+/=-]{8,})"),
-        shape(&["cookie:"], InSettings, r#"(?i)\bcookie:\s*[\w.-]+=([^\s"';)]+(?:; *[\w.-]+=[^\s"';)]+)*)"#),
+        shape(&["cookie:"], Password, r#"(?i)\bcookie:\s*[\w.-]+=([^\s"';)]+(?:; *[\w.-]+=[^\s"';)]+)*)"#),
         shape(&["key=", "sig=", "auth="], IfRandom, r"[?&](?:key|sig|auth)=([\w%-]{16,})"),
         shape(&[":-"], IfRandom, r"(?:TOKEN|SECRET|PASSWORD|_KEY)\w*:-([\w+/=-]{16,})\}"),
         shape(&["_access_key", "authtoken", "_token"], IfRandom, r"(?i)(?:_access_key|_authtoken|_token) +([\w+/=-]{16,})"),
         shape(&["password", "secret"], Password, r#"(?i)"\w*(?:password|secret)\\?"\s*:\s*\\?"([^"\\\s]+)"#),
-        shape(&["pass", "_pwd"], Password, r#"(?:(?i:passw(?:or)?d)=|_PASS=|_PWD=|--password +)("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s&;)]*)"#),
+        shape(SECRET_NAMES, Password, r#"(?:(?:(?i:passw(?:or)?d)\w*|_PASS|_PWD|TOKEN|SECRET|API_KEY)=|--(?:password|token) +)("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s&;)]*)"#),
         shape(SECRET_NAMES, InSettings, after_a_secret_name!("", "=")),
         shape(SECRET_NAMES, IfRandom, after_a_secret_name!("", r#"\\?["']?\s*[=:]\s*"#)),
         shape(SECRET_NAMES, InSettings, r#"(?i)\s--?[\w-]*(?:token|secret|password|api-?key) +("[^"\n]+"|'[^'\n]+'|[^\s&|;<>)-][^\s)]*)"#),
@@ -170,18 +170,14 @@ pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
         let (written, value) = (&text[range.clone()], unquoted(&text[range]));
         let is_one = match certainty {
             Certainty::Always => true,
+            Certainty::Never => false,
             Certainty::Password if writing != Writing::Prose && is_password(written) => true,
             Certainty::Password | Certainty::InSettings if writing == Writing::Setting => {
                 is_literal(written)
             }
-            // Of a URL, such as `TOKEN_URL`'s, only the end can be one.
-            Certainty::Password | Certainty::InSettings | Certainty::IfRandom => is_random(
-                value
-                    .rsplit_once('/')
-                    .filter(|_| value.contains("://"))
-                    .map_or(value, |(_, end)| end),
-            ),
-            Certainty::Never => false,
+            // Of a URL, such as `TOKEN_URL`'s, only a part of the path can be one.
+            _ if value.contains("://") => value.split('/').skip(3).any(is_random),
+            Certainty::Password | Certainty::InSettings | Certainty::IfRandom => is_random(value),
         };
         is_one.then_some(value)
     };
@@ -209,7 +205,7 @@ fn is_password(written: &str) -> bool {
     value.len() >= 6
         && value.contains(char::is_numeric)
         && !value.starts_with("./")
-        && is_literal(&written.replace(['*', '.'], "x"))
+        && is_literal(&written.replace(|c| c == '.' || c == '*' && written.starts_with('\''), "x"))
 }
 
 /// Whether `word` looks generated.
@@ -311,9 +307,17 @@ mod tests {
     #[test]
     fn code_may_name_secrets_but_not_hold_passwords() {
         let has = |text| !credentials(text, Writing::Code).is_empty();
-        for text in
-            ["Bash(mysql -uroot -ps3cret prod:*)", "PGPASSWORD=s3cret psql", "DB_PASS=s3cret"]
-        {
+        for text in [
+            "Bash(mysql -uroot -ps3cret prod:*)",
+            "PGPASSWORD=s3cret psql",
+            "DB_PASS=s3cret",
+            "DB_PASSWORD_PROD=s3cret",
+            "export CLIENT_SECRET=\"s3cret\"",
+            "API_TOKEN=s3cret",
+            "vault login --token s.s3cret",
+            "curl -H 'Cookie: session=s3cret' x",
+            "HOOK_SECRET_URL=https://x.test/9f8a7b6c5d4e3f2a1b0c/notify",
+        ] {
             assert!(has(text), "{text}");
         }
         for text in [
@@ -323,6 +327,7 @@ mod tests {
             "tokens=0;count=12",
             "usage: login --password PASSWORD",
             "Bash(get --secret=prod-2 *)",
+            "Bash(*PASSWORD=*base64*) Bash(curl -u *:*@10.0.0.1*) Bash(mysql * -p*3306*)",
         ] {
             assert!(!has(text), "{text}");
         }

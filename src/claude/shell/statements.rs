@@ -18,7 +18,7 @@ pub struct Statement {
     pub words: Vec<Word>,
     /// The script's own shell runs it, under no condition.
     pub is_top_level: bool,
-    /// `&&` or `||` follows, so `set -e` lets it fail.
+    /// It has `!` before it, or `&&` or `||` after it, so `set -e` lets it fail.
     pub is_tested: bool,
 }
 
@@ -37,6 +37,7 @@ pub fn of(script: &str) -> Vec<Statement> {
     let (mut statements, mut words) = (Vec::new(), Vec::new());
     let (mut blocks, mut parentheses) = (0_isize, 0_usize);
     let (mut before, mut has_started, mut is_target) = (";", false, false);
+    let mut is_negated = false;
     for token in lexer::tokens(script).0.into_iter().chain([Token::Operator(";")]) {
         match token {
             Token::Redirection(arrows) if arrows.contains("<<") => break,
@@ -45,6 +46,7 @@ pub fn of(script: &str) -> Vec<Statement> {
             Token::Word(word) if !words.is_empty() => words.push(word),
             Token::Word(word) => {
                 has_started = true;
+                is_negated |= word.bare() == Some("!");
                 match NESTING.iter().find(|(it, _)| word.bare() == Some(it)) {
                     Some((_, change)) => blocks += change,
                     None => words.extend(word.assignment().is_none().then_some(word)),
@@ -57,7 +59,7 @@ pub fn of(script: &str) -> Vec<Statement> {
                 statements.extend((!words.is_empty()).then(|| Statement {
                     words: take(&mut words),
                     is_top_level: is_alone && blocks == 0 && parentheses == 0,
-                    is_tested: matches!(after, "&&" | "||"),
+                    is_tested: take(&mut is_negated) || matches!(after, "&&" | "||"),
                 }));
                 // A pattern of `case` closes one that never opened.
                 parentheses = (parentheses + usize::from(after == "("))

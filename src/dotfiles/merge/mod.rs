@@ -209,7 +209,9 @@ impl Merge {
             return settings_still_kept(kept, &self.source, &earlier).unwrap_or(earlier);
         }
         let merged = lines::merged(&earlier, kept, &self.source, OnConflict::Fail);
-        let stands = merged.as_ref() == Some(&self.source) || self.here_bytes() == earlier;
+        let is_nearer = distance(&self.source, kept) < distance(&self.source, &earlier);
+        let is_taken_back = is_nearer && self.here_bytes() == earlier;
+        let stands = merged.as_ref() == Some(&self.source) || is_taken_back;
         if stands { kept.to_vec() } else { earlier }
     }
 

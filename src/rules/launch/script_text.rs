@@ -58,6 +58,17 @@ fn top_level(statements: &[Statement]) -> impl Iterator<Item = &Statement> {
     statements.iter().filter(|it| it.is_top_level).take_while(move |it| !is_last(it))
 }
 
+/// Those before the first `exit` that a condition could lead to, as on another system.
+pub fn before_any_exit(statements: &[Statement]) -> &[Statement] {
+    let exit = statements.iter().position(|it| it.program() == Some("exit"));
+    &statements[..exit.unwrap_or(statements.len())]
+}
+
+/// Whether the script makes a `source` of its own.
+pub fn defines_source(text: &str) -> bool {
+    ["source()", "source ()", "alias source="].iter().any(|shim| text.contains(shim))
+}
+
 fn sets(statement: &Statement, is_option: fn(&str) -> bool) -> bool {
     statement.program() == Some("set") && statement.arguments().any(is_option)
 }

@@ -5,8 +5,8 @@ use std::path::Path;
 use std::sync::PoisonError;
 
 use super::script_text::{
-    asks_for_bash, bash_command, fatal_bash_command, hands_itself_over, has_open_block,
-    sets_pipefail, up_to_last_command,
+    asks_for_bash, bash_command, before_any_exit, defines_source, fatal_bash_command,
+    hands_itself_over, has_open_block, sets_pipefail, up_to_last_command,
 };
 use super::{Inspector, Obstacle};
 use crate::claude::shell::plan::Need;
@@ -135,12 +135,20 @@ impl Inspector<'_> {
         let fatal = |word: &str, denies| {
             Obstacle::new(uses(word).note_if(self.site.any_clone.is_some()), need, denies)
         };
-        let statements = statements::of(text);
+        let mut statements = statements::of(text);
+        if defines_source(text) {
+            statements.retain(|statement| statement.program() != Some("source"));
+        }
+        let sure = before_any_exit(&statements);
         // Newer versions of dash have that option.
         if sets_pipefail(&statements) && self.refuses(shell, "-no pipefail", Vec::new(), path)? {
-            return Ok(Some(fatal("pipefail", true)));
+            let Obstacle { diagnostic, exit } = fatal("pipefail", true);
+            return Ok(Some(Obstacle {
+                diagnostic: diagnostic.note_if(!sets_pipefail(sure)),
+                exit,
+            }));
         }
-        if let Some(word) = fatal_bash_command(&statements) {
+        if let Some(word) = fatal_bash_command(sure) {
             return Ok(Some(fatal(word, false)));
         }
         let note = |word| Obstacle {

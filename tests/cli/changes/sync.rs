@@ -291,6 +291,18 @@ fn a_kept_edit_that_is_committed_with_another_can_be_taken_back() {
 }
 
 #[test]
+fn a_kept_edit_that_both_sides_gave_up_is_no_conflict() {
+    let world = deployed(json!({}));
+    world.write(format!(".claude/{PDF}"), format!("{SKILL}{WORK}"));
+    world.bob("keep --all").exits(0);
+    world.write(format!(".claude/{PDF}"), SKILL);
+    world.write(format!("setup/{PDF}"), format!("{SKILL}Something else.\n"));
+    world.commit("setup");
+    world.bob("deploy").exits(0);
+    assert!(world.read(format!(".claude/{PDF}")).ends_with("Something else.\n"));
+}
+
+#[test]
 fn an_empty_folder_is_no_difference() {
     let world = deployed(json!({}));
     world.write(".claude/agents/drafts/gone.md", "");

@@ -309,10 +309,16 @@ fn a_helper_that_cannot_be_executed_is_a_difference() {
     }
     pair.there.chmod(".claude/hooks/check.sh", 0o644);
     pair.differs_in(&[GUARD_ITEM]);
-    for world in [&pair.here, &pair.there] {
-        world.script(".claude/hooks/guard.sh", "#!/bin/sh\n. ~/.claude/hooks/check.sh\n");
+    for (line, differs) in [
+        ("out=$(timeout 5 ~/.claude/hooks/check.sh) || exit 2", true),
+        (". ~/.claude/hooks/check.sh", false),
+        ("out=$(bash ~/.claude/hooks/check.sh)", false),
+    ] {
+        for world in [&pair.here, &pair.there] {
+            world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{line}\n"));
+        }
+        pair.differs_in(if differs { &[GUARD_ITEM] } else { &[] });
     }
-    pair.differs_in(&[]);
 }
 
 #[test]

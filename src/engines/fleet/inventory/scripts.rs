@@ -1,7 +1,6 @@
 //! The user's own files that a command runs, and the libraries that those load. What the system
 //! provides differs by machine, and is left out.
 
-use std::cell::LazyCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
@@ -13,7 +12,7 @@ use super::skeleton::Skeleton;
 use crate::claude::shell::expand::{ShellVariables, without_shell};
 use crate::claude::shell::plan::{self, Wanted};
 use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word};
-use crate::claude::shell::{Launch, statements};
+use crate::claude::shell::{Launch, interpreters};
 use crate::claude::{Session, inventory, secrecy};
 use crate::model::path::{by_spelling, folder_of, name_of};
 use crate::model::text::pattern;
@@ -66,22 +65,23 @@ impl<'a> OwnCode<'a> {
         let digests = files.iter().map(|file| digest::of_file(self.finder.session.context(), file));
         // For the command's own scripts, a finding says so.
         let helpers = files.iter().skip(self.scripts.len());
-        let programs = LazyCell::new(|| programs_in(&files));
-        let is_run = |file: &Path| programs.contains(&name_of(file).to_string());
-        let stuck = helpers.filter(|it| is_script(it) && !read::is_executable(it) && is_run(it));
+        let stuck = helpers
+            .filter(|it| is_script(it) && !read::is_executable(it) && may_be_started(it, &files));
         let modes = stuck.map(|file| format!("{} is not executable", name_of(file)));
         digests.chain(modes).chain(self.skeleton.logic()).collect()
     }
 }
 
-/// The names, without their folders, of what the `scripts` start as programs.
-fn programs_in(scripts: &[PathBuf]) -> HashSet<String> {
-    let texts = scripts.iter().filter_map(|script| digest::text_of(script));
-    let name = |statement: statements::Statement| {
-        let program = statement.words.into_iter().find(|word| word.raw != "exec")?;
-        Some(program.raw.rsplit('/').next()?.trim_matches(['"', '\'']).to_owned())
+/// Whether one of the `scripts` names `helper`, other than to source it or hand it to an interpreter.
+fn may_be_started(helper: &Path, scripts: &[PathBuf]) -> bool {
+    let name = name_of(helper);
+    let reads_it =
+        |word: &str| matches!(word, "." | "source") || interpreters::named(word).is_some();
+    let starts_it = |line: &str| {
+        line.split_once(&name).is_some_and(|(before, _)| !before.split([' ', '(']).any(reads_it))
     };
-    texts.flat_map(|text| statements::of(&text)).filter_map(name).collect()
+    let others = scripts.iter().filter(|script| *script != helper);
+    others.filter_map(|script| digest::text_of(script)).any(|text| code_lines(&text).any(starts_it))
 }
 
 fn alone(words: &[Word]) -> Script {
