@@ -34,7 +34,7 @@ impl Checked {
     }
 }
 
-/// Whether the shell of this name rejected this text.
+/// Whether this shell, with these flags, rejected this text.
 type SyntaxAnswers = HashMap<(String, Vec<u8>), Result<bool, RunError>>;
 
 /// The results that the sessions of one round share.

@@ -29,6 +29,10 @@ pub struct Ancestry<T> {
 }
 
 impl<T> Ancestry<T> {
+    pub fn without_history(known: Option<T>) -> Self {
+        Self { known, versions: Vec::new(), is_whole: true, is_deployed_by_other_means: false }
+    }
+
     /// Whether the home's file can come from a version of which it lacks `lacking` parts and has
     /// `shared` ones. In a home that was deployed, an edit can have replaced `rewritable` more.
     fn may_descend(&self, shared: usize, lacking: usize, rewritable: usize) -> bool {
@@ -113,12 +117,7 @@ fn settings_still_kept(kept: &[u8], source: &[u8], earlier: &[u8]) -> Option<Vec
     let [kept, source, earlier] =
         [kept, source, earlier].map(|bytes| JsonFile::from_bytes("".as_ref(), bytes.into()).ok());
     let mut merge = SettingsMerge::new(kept?, source?, &[]);
-    merge.trace(&Ancestry {
-        known: Some(earlier?.root().to_value()),
-        versions: Vec::new(),
-        is_whole: true,
-        is_deployed_by_other_means: false,
-    });
+    merge.trace(&Ancestry::without_history(Some(earlier?.root().to_value())));
     let undone = merge.in_home(Delta::is_outgoing);
     undone.filter(|_| !merge.has(|delta| delta.origin == ChangedIn::Both)).map(String::into_bytes)
 }

@@ -309,12 +309,7 @@ impl<'a> KeepPlanner<'a> {
             .map(|bytes| JsonFile::from_bytes(relative, bytes.into()));
         let mut settings =
             SettingsMerge::new(ours?, nothing?, &self.context.config.host.local_keys);
-        settings.trace(&Ancestry {
-            known: None,
-            versions: Vec::new(),
-            is_whole: true,
-            is_deployed_by_other_means: false,
-        });
+        settings.trace(&Ancestry::without_history(None));
         Ok(Relation::Settings(Box::new(settings)))
     }
 

@@ -132,8 +132,8 @@ impl Inspector<'_> {
                 .with_remedy(Remedy::edit(path, 1))
                 .help("run it with bash")
         };
-        let fatal = |word: &str, denies| {
-            Obstacle::new(uses(word).note_if(self.site.any_clone.is_some()), need, denies)
+        let fatal = |word: &str, is_sure: bool| {
+            uses(word).note_if(!is_sure || self.site.any_clone.is_some())
         };
         let mut statements = statements::of(text);
         if defines_source(text) {
@@ -142,14 +142,10 @@ impl Inspector<'_> {
         let sure = before_any_exit(&statements);
         // Newer versions of dash have that option.
         if sets_pipefail(&statements) && self.refuses(shell, "-no pipefail", Vec::new(), path)? {
-            let Obstacle { diagnostic, exit } = fatal("pipefail", true);
-            return Ok(Some(Obstacle {
-                diagnostic: diagnostic.note_if(!sets_pipefail(sure)),
-                exit,
-            }));
+            return Ok(Some(Obstacle::new(fatal("pipefail", sets_pipefail(sure)), need, true)));
         }
         if let Some(word) = fatal_bash_command(sure) {
-            return Ok(Some(fatal(word, false)));
+            return Ok(Some(Obstacle::new(fatal(word, true), need, false)));
         }
         let note = |word| Obstacle {
             diagnostic: uses(word).so(Impact::NotLoaded, "that command fails").note(),
