@@ -202,10 +202,12 @@ fn is_literal(written: &str) -> bool {
 /// Placeholders such as `PASSWORD` have no digit. A password may have what marks a pattern or a path.
 fn is_password(written: &str) -> bool {
     let value = unquoted(written);
+    let has_wildcard = !written.starts_with('\'') && value.trim_matches('*') != value;
     value.len() >= 6
+        && !has_wildcard
         && value.contains(char::is_numeric)
         && !value.starts_with("./")
-        && is_literal(&written.replace(|c| c == '.' || c == '*' && written.starts_with('\''), "x"))
+        && is_literal(&written.replace(['*', '.'], "x"))
 }
 
 /// Whether `word` looks generated.
@@ -311,6 +313,8 @@ mod tests {
             "Bash(mysql -uroot -ps3cret prod:*)",
             "PGPASSWORD=s3cret psql",
             "DB_PASS=s3cret",
+            "export PGPASSWORD=\"s3c*ret\"",
+            "curl -u \"admin:s3c*ret\" https://x.test",
             "DB_PASSWORD_PROD=s3cret",
             "export CLIENT_SECRET=\"s3cret\"",
             "API_TOKEN=s3cret",

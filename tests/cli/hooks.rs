@@ -304,6 +304,8 @@ fn bash_words_in_a_script_are_judged_as_this_shell_runs_them() {
         ("echo set -o pipefail '[[' source\n", true),
         ("set -o pipefail 2>/dev/null || true\n", true),
         ("log() { echo x; }\nset -o pipefail\n", true),
+        ("die() { exit 2; }\nset -o pipefail\n", true),
+        ("die() { exit 2; }\nset -e\nsource /dev/null\n", true),
         ("cd / || exit 0\nset -o pipefail\n", false),
         ("cd / || exit 0\nset -e\nsource /dev/null\n", false),
         ("set -e\nsource() { . \"$@\"; }\nsource /dev/null\n", true),

@@ -46,7 +46,7 @@ rules! { Hooks;
         explanation: "It has no `#!` line, or a byte-order mark before it; its shell cannot parse it; it is a Git LFS \
             pointer; or it was built for another system. A shell that cannot parse a script exits with 2, which blocks, \
             and so does an older dash at `set -o pipefail`. Dash has no `[[` or `source`: a note, unless \
-            `set -e` ends the script there. After a conditional `exit`, all three are notes.",
+            `set -e` ends the script there. After a conditional `exit 0`, all three are notes.",
         fix: "The finding says which it is. Most often the first line must be `#!/usr/bin/env bash` or `python3`.",
         fires: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/done.py"}]}]}}"#),
             Executable("~/done.py", "import sys\n")],

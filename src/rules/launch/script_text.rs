@@ -58,9 +58,10 @@ fn top_level(statements: &[Statement]) -> impl Iterator<Item = &Statement> {
     statements.iter().filter(|it| it.is_top_level).take_while(move |it| !is_last(it))
 }
 
-/// Those before the first `exit` that a condition could lead to, as on another system.
-pub fn before_any_exit(statements: &[Statement]) -> &[Statement] {
-    let exit = statements.iter().position(|it| it.program() == Some("exit"));
+/// Those before the first `exit` with success that a condition could lead to, as on another system.
+pub fn before_early_success(statements: &[Statement]) -> &[Statement] {
+    let succeeds = |it: &Statement| it.arguments().all(|code| code == "0");
+    let exit = statements.iter().position(|it| it.program() == Some("exit") && succeeds(it));
     &statements[..exit.unwrap_or(statements.len())]
 }
 

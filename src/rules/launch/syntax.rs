@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::PoisonError;
 
 use super::script_text::{
-    asks_for_bash, bash_command, before_any_exit, defines_source, fatal_bash_command,
+    asks_for_bash, bash_command, before_early_success, defines_source, fatal_bash_command,
     hands_itself_over, has_open_block, sets_pipefail, up_to_last_command,
 };
 use super::{Inspector, Obstacle};
@@ -139,7 +139,7 @@ impl Inspector<'_> {
         if defines_source(text) {
             statements.retain(|statement| statement.program() != Some("source"));
         }
-        let sure = before_any_exit(&statements);
+        let sure = before_early_success(&statements);
         // Newer versions of dash have that option.
         if sets_pipefail(&statements) && self.refuses(shell, "-no pipefail", Vec::new(), path)? {
             return Ok(Some(Obstacle::new(fatal("pipefail", sets_pipefail(sure)), need, true)));
