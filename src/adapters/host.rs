@@ -3,10 +3,10 @@
 use super::{Document, Section};
 use crate::engines::host;
 use crate::model::section::BuiltIn;
-use crate::project::Site;
+use crate::project::Machine;
 
-pub fn section(site: &Site<'_>, request: &host::HostRequest) -> Section {
-    match host::probe(site, request) {
+pub fn section(machine: &Machine<'_>, request: &host::HostRequest) -> Section {
+    match host::probe(machine, request) {
         Ok(report) => {
             let error = report.error().map(String::from);
             Section::answered(BuiltIn::Host, report.verdict, Document::Host(report))

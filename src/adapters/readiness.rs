@@ -4,11 +4,11 @@ use super::{Document, Section};
 use crate::engines::readiness;
 use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::roots::Project;
 
-pub fn section(site: &Site<'_>, project: &Project<'_>) -> Section {
-    let report = readiness::probe(site, project);
+pub fn section(machine: &Machine<'_>, project: &Project<'_>) -> Section {
+    let report = readiness::probe(machine, project);
     Section::answered(
         BuiltIn::Readiness,
         Verdict::drift_if(report.is_broken()),

@@ -5,10 +5,10 @@ use crate::engines::ready::{self, ReadyReport};
 use crate::model::section::BuiltIn;
 use crate::model::verdict::Verdict;
 use crate::project::roots::Project;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 
-pub fn section(site: &Site<'_>, project: &Project<'_>) -> Section {
-    of_report(ready::grade(site, project, Depth::Interactive))
+pub fn section(machine: &Machine<'_>, project: &Project<'_>) -> Section {
+    of_report(ready::grade(machine, project, Invocation::Interactive))
 }
 
 pub fn of_report(report: ReadyReport) -> Section {

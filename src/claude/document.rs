@@ -4,9 +4,11 @@ use std::path::Path;
 
 use super::facts::keys::{self, Shape};
 use super::secrecy;
-use crate::diagnostic::{SourceFile, Span};
-use crate::system::json::{JsonFile, JsonType, Node, SyntaxError};
-use crate::system::read::{self, FileError};
+use crate::model::file_error::FileError;
+use crate::syntax::json::{JsonFile, JsonType, Node, SyntaxError};
+use crate::syntax::source::SourceFile;
+use crate::syntax::source::Span;
+use crate::system::read;
 
 #[derive(Debug)]
 pub enum ConfigFile {

@@ -7,16 +7,18 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::document::{Cost, Flaw};
-use super::front_matter::{Field, FrontMatter, Loss};
 use super::hooks::{self, Hook, Owner};
 use super::inventory::{AuthoredFiles, AuthoredPath};
 use super::origin::LayerKind;
 use super::{mentions, secrecy};
-use crate::diagnostic::{SourceFile, Span};
-use crate::system::json::JsonFile;
+use crate::model::file_error::FileError;
+use crate::syntax::front_matter::{Field, FrontMatter, Loss};
+use crate::syntax::json::JsonFile;
+use crate::syntax::source::SourceFile;
+use crate::syntax::source::Span;
 use crate::system::parallel;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -140,7 +142,7 @@ impl Extension {
         let refusal = match (kind, front_matter.lost, &own_name) {
             (ExtensionKind::Skill, ..) if !file.path.ends_with(SKILL_FILE) => {
                 match file.path.with_file_name(SKILL_FILE) {
-                    proper if read::lead_to_same(&proper, &file.path) => None,
+                    proper if read::is_same_file(&proper, &file.path) => None,
                     proper if presence::of(&proper).is_surely_there() => return None,
                     _ => Some(Refusal::FileName),
                 }

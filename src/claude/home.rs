@@ -10,8 +10,9 @@ use super::origin::LayerKind;
 use super::plugins::{Contents, Records};
 use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
 use super::state::StateFile;
+use crate::model::file_error::FileError;
 use crate::system::context::Context;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 const MANAGED_FOLDER: &str = match cfg!(target_os = "macos") {
     true => "/Library/Application Support/ClaudeCode",

@@ -6,8 +6,9 @@ use std::ffi::OsStr;
 use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
+use crate::model::file_error::FileError;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// What Claude Code loads from the home and people write by hand.
 pub const AUTHORED: [&str; 10] = [

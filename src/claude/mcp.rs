@@ -7,10 +7,10 @@ use super::document::{ConfigFile, Cost, Flaw};
 use super::facts::keys::Shape;
 use super::origin::{LayerKind, Sourced};
 use super::plugins::{Contents, Plugin};
-use super::session::Session;
+use super::setup::Setup;
 use super::shell::Launch;
-use crate::diagnostic::Span;
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
+use crate::syntax::source::Span;
 
 pub const PROJECT_FILE: &str = ".mcp.json";
 pub const SERVERS_KEY: &str = "mcpServers";
@@ -134,25 +134,23 @@ pub struct Servers {
 }
 
 impl Servers {
-    pub(super) fn load(session: &Session<'_>) -> Self {
+    pub(super) fn load(setup: &Setup<'_>) -> Self {
         let mut servers = Self::default();
         servers
             .all
-            .extend(session.plugins().iter().filter_map(Plugin::loaded).flat_map(Server::all_in));
-        let users = session.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
+            .extend(setup.plugins().iter().filter_map(Plugin::loaded).flat_map(Server::all_in));
+        let users = setup.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
         servers.add(LayerKind::User, users.as_ref().map(|file| file.root()));
-        let above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
+        let above: Vec<_> = setup.start().into_iter().flat_map(Path::ancestors).collect();
         for folder in above.into_iter().rev() {
             servers.add_file(LayerKind::Project, &folder.join(PROJECT_FILE));
         }
-        servers.add(
-            LayerKind::Local,
-            session.remembered(SERVERS_KEY).as_ref().map(|file| file.root()),
-        );
+        servers
+            .add(LayerKind::Local, setup.remembered(SERVERS_KEY).as_ref().map(|file| file.root()));
         let exclusive = servers
-            .add_file(LayerKind::Managed, &session.home.managed_folder.join("managed-mcp.json"));
+            .add_file(LayerKind::Managed, &setup.home.managed_folder.join("managed-mcp.json"));
         if !servers.all.is_empty() {
-            servers.apply_switches(session, exclusive.as_ref());
+            servers.apply_switches(setup, exclusive.as_ref());
             servers.mark_shadowed();
         }
         servers
@@ -172,10 +170,10 @@ impl Servers {
         span
     }
 
-    fn apply_switches(&mut self, session: &Session<'_>, exclusive: Option<&Span>) {
+    fn apply_switches(&mut self, setup: &Setup<'_>, exclusive: Option<&Span>) {
         let names_in = |key: &str| {
-            let remembered = session.remembered(key);
-            let lists = session
+            let remembered = setup.remembered(key);
+            let lists = setup
                 .values(key)
                 .map(|(_, list)| list)
                 .chain(remembered.as_ref().map(|file| file.root()));
@@ -183,12 +181,12 @@ impl Servers {
         };
         let [approved, rejected, switched_off] =
             ["enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers"].map(names_in);
-        let all_approved = session.switch("enableAllProjectMcpServers").is_some()
-            || session
+        let all_approved = setup.switch("enableAllProjectMcpServers").is_some()
+            || setup
                 .remembered("enableAllProjectMcpServers")
                 .is_some_and(|all| all.root().as_bool() == Some(true));
         let denials: Vec<_> =
-            session.values("deniedMcpServers").flat_map(|(_, list)| list.items()).collect();
+            setup.values("deniedMcpServers").flat_map(|(_, list)| list.items()).collect();
         for server in self.all.iter_mut().filter(|server| server.is_started()) {
             let denial =
                 denials.iter().find(|denial| denial.text_at("serverName") == Some(&server.name));

@@ -6,7 +6,7 @@ pub mod document;
 pub mod extensions;
 pub mod facts;
 pub mod folder;
-pub mod front_matter;
+
 mod home;
 pub mod hooks;
 pub mod inventory;
@@ -18,12 +18,12 @@ pub mod permissions;
 pub mod plugins;
 pub mod scripts;
 pub mod secrecy;
-mod session;
 pub mod settings;
+mod setup;
 pub mod shell;
 pub mod state;
 
 pub use self::home::{Home, is_provided, under_this_home};
 pub use self::inventory::{AUTHORED, FRAMEWORK, RUNTIME, SYNCED_SKILLS};
 pub use self::origin::{LayerKind, Sourced};
-pub use self::session::{Layer, Place, Session, holds_the_home};
+pub use self::setup::{Layer, Place, Setup, holds_the_home};

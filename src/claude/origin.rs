@@ -3,8 +3,8 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::diagnostic::Span;
-use crate::system::json::Node;
+use crate::syntax::json::Node;
+use crate::syntax::source::Span;
 
 /// Whose file it is. For settings, later variants are stronger.
 #[derive(

@@ -9,8 +9,8 @@ use super::settings::SettingsFile;
 use super::shell::Launch;
 use super::shell::expand::{ShellVariables, without_shell};
 use super::shell::plan::{self, Need, Tested, Wanted};
-use super::{Home, LayerKind, Place, Session};
-use crate::diagnostic::Span;
+use super::{Home, LayerKind, Place, Setup};
+use crate::syntax::source::Span;
 
 #[derive(Clone, Debug)]
 pub struct ScriptUse {
@@ -24,25 +24,25 @@ pub struct ScriptUse {
 
 pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
     let files = home.settings().iter().map(|file| &**file);
-    used(&Session::new(home, None), files, [&home.folder])
+    used(&Setup::new(home, None), files, [&home.folder])
 }
 
 /// Those of a project's own files, and of the managed settings.
 pub fn in_project(home: &Home<'_>, root: &Path) -> Vec<ScriptUse> {
-    let session = Session::new(home, Some(Place::at(home.context, root)));
+    let setup = Setup::new(home, Some(Place::at(home.context, root)));
     let is_the_homes = |file: &SettingsFile| file.path.starts_with(&home.folder.path);
-    used(&session, session.files().filter(|file| !is_the_homes(file)), session.project_folders())
+    used(&setup, setup.files().filter(|file| !is_the_homes(file)), setup.project_folders())
 }
 
 fn used<'a>(
-    session: &Session<'_>,
+    setup: &Setup<'_>,
     files: impl Iterator<Item = &'a SettingsFile>,
     folders: impl IntoIterator<Item = &'a ConfigFolder>,
 ) -> Vec<ScriptUse> {
     let mut found = Vec::new();
     let mut add = |launch: &Launch, trigger, settings_key| {
         let needs =
-            plan::plan(ShellVariables::new(session, None), &launch.script(without_shell)).needs;
+            plan::plan(ShellVariables::new(setup, None), &launch.script(without_shell)).needs;
         let script = |need: Need| match need.target {
             Wanted::Direct(path) | Wanted::Behind(path, _) if need.tested == Tested::Nothing => {
                 Some(path)

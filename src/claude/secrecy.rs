@@ -11,12 +11,13 @@ use regex_lite::Regex;
 
 use super::facts::HELPERS;
 use super::facts::keys::{self, Shape};
-use super::front_matter::{Field, FrontMatter};
-use crate::diagnostic::{Redaction, SourceFile};
 use crate::model::path::name_of;
 use crate::model::secrets::{MASK, Writing, credentials, mask_command, mask_secrets, mask_url};
+use crate::model::text::decode;
 use crate::model::text::pattern;
-use crate::system::json::{self, JsonFile, JsonType, Node};
+use crate::syntax::front_matter::{Field, FrontMatter};
+use crate::syntax::json::{self, JsonFile, JsonType, Node};
+use crate::syntax::source::{Redaction, SourceFile};
 use crate::system::read;
 
 /// Nothing below these is shown but the names of keys.
@@ -73,9 +74,9 @@ pub fn is_a_name(key: &str) -> bool {
 
 pub fn in_json(text: &str) -> Vec<Redaction> {
     // A trailing comma leaves no doubt about what each string is.
-    let mut mended = text.to_owned();
-    json::trailing_commas(text).into_iter().for_each(|at| mended.replace_range(at..=at, " "));
-    let source = SourceFile::new("".as_ref(), mended, None);
+    let mut fixed = text.to_owned();
+    json::trailing_commas(text).into_iter().for_each(|at| fixed.replace_range(at..=at, " "));
+    let source = SourceFile::new("".as_ref(), fixed, None);
     let mut redactions = Vec::new();
     match JsonFile::parse(source) {
         Ok(Ok(file)) => redact(file.root(), "", false, &mut redactions),
@@ -221,7 +222,7 @@ pub fn quotable(path: &Path, bytes: &[u8]) -> Arc<SourceFile> {
         Some("md") => Some(in_markdown as _),
         _ => Some(in_prose as _),
     };
-    SourceFile::new(path, read::decode(bytes.to_vec()), redactor)
+    SourceFile::new(path, decode(bytes), redactor)
 }
 
 /// Whether a file of this name is made to hold secrets.

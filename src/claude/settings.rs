@@ -8,7 +8,7 @@ use super::facts::keys::{self, Shape, Strictness};
 use super::hooks::{self, Hook, Owner};
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
 
 pub const SETTINGS: &str = "settings.json";
 pub const LOCAL_SETTINGS: &str = "settings.local.json";

@@ -10,10 +10,12 @@ use std::sync::Arc;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::diagnostic::{SourceFile, Span};
+use crate::model::file_error::FileError;
+use crate::syntax::json::{self, JsonFile};
+use crate::syntax::source::SourceFile;
+use crate::syntax::source::Span;
 use crate::system::context::Context;
-use crate::system::json::{self, JsonFile};
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub const STATE_FILE: &str = ".claude.json";
 

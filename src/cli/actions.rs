@@ -8,7 +8,7 @@ use super::output::{JsonFlag, Output};
 use crate::envelope::Waiting;
 use crate::model::next::NextStep;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 use crate::scopes::front_door::{self, Options};
 use crate::scopes::workspace;
@@ -31,10 +31,10 @@ pub struct Actions {
     waiting: Vec<Waiting>,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let envelope = match args.workspace {
-        true => workspace::with_front_door(site),
-        false => front_door::grade(site, Options { other_projects: true, ..Options::default() }),
+        true => workspace::with_front_door(machine),
+        false => front_door::grade(machine, Options { other_projects: true, ..Options::default() }),
     };
     let list = Actions { actions: envelope.steps, waiting: envelope.waiting };
     output.report(args.json, &list, |page, list| {

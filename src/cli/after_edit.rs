@@ -7,9 +7,9 @@ use serde_json::json;
 
 use super::output::Output;
 use crate::engines::edit::{self, ToolUse};
+use crate::model::file_error::MAX_BYTES;
 use crate::model::verdict::Verdict;
 use crate::system::context::Context;
-use crate::system::read::MAX_BYTES;
 use crate::{render, rules};
 
 pub fn run(output: &Output) -> Result<Verdict> {

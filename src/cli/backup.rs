@@ -6,7 +6,7 @@ use super::output::{JsonFlag, Output};
 use super::ready::Folder;
 use crate::adapters;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -28,10 +28,10 @@ enum Command {
     },
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Command::Status { project, json } = &args.command;
-    let project = project.project(site, None)?;
-    let section =
-        output.waiting("asking the stores", || adapters::backups::section(site.context, &project));
-    output.section(*json, &section, site.context.now)
+    let project = project.project(machine, None)?;
+    let section = output
+        .waiting("asking the stores", || adapters::backups::section(machine.context, &project));
+    output.section(*json, &section, machine.context.now)
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::output::Output;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 use crate::scopes::dash::{self, Choice};
 
@@ -56,13 +56,13 @@ impl ViewFlags {
     }
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Command::Status(flags) = &args.command;
-    show(site, output, &flags.chosen().map_or(Choice::Overview, |(_, choice)| choice))
+    show(machine, output, &flags.chosen().map_or(Choice::Overview, |(_, choice)| choice))
 }
 
-pub fn show(site: &Site<'_>, output: &Output, choice: &Choice) -> Result<Verdict> {
-    let dash = dash::view(site, choice)?;
-    output.draw(|page| render::dash::dash(page, &dash, site.context.now))?;
+pub fn show(machine: &Machine<'_>, output: &Output, choice: &Choice) -> Result<Verdict> {
+    let dash = dash::view(machine, choice)?;
+    output.draw(|page| render::dash::dash(page, &dash, machine.context.now))?;
     Ok(dash.verdict)
 }

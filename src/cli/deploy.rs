@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::fix::deploy::{deploy, save_only};
+use crate::change::deploy::{deploy, save_only};
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 
 const EXAMPLES: &str = "\
@@ -33,10 +33,10 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let deployment = match args.save_only {
-        true => save_only(site, args.dry_run)?,
-        false => deploy(site, args.dry_run, &args.overwrite)?,
+        true => save_only(machine, args.dry_run)?,
+        false => deploy(machine, args.dry_run, &args.overwrite)?,
     };
     output.report(args.json, &deployment, render::changes::deployment)?;
     Ok(deployment.verdict)

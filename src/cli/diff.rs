@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
+use crate::change::keep;
 use crate::engines::diff::diff;
-use crate::fix::keep;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 
 const EXAMPLES: &str = "\
@@ -28,9 +28,9 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let mut report = diff(site, &args.paths)?;
-    keep::foresee(site, &args.paths, &mut report)?;
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let mut report = diff(machine, &args.paths)?;
+    keep::foresee(machine, &args.paths, &mut report)?;
     output.report(args.json, &report, render::diff::report)?;
     Ok(report.verdict)
 }

@@ -10,8 +10,8 @@ use crate::diagnostic::HostSection;
 use crate::dotfiles::source::Source;
 use crate::engines::host::HostRequest;
 use crate::model::verdict::Verdict;
-use crate::project::Depth;
-use crate::project::Site;
+use crate::project::Invocation;
+use crate::project::Machine;
 use crate::project::roots::real_folder;
 
 const EXAMPLES: &str = "\
@@ -48,15 +48,18 @@ pub struct HostFlags {
 }
 
 impl HostFlags {
-    pub fn request(&self, site: &Site<'_>) -> Result<HostRequest> {
-        let mut request = HostRequest::whole(Depth::Interactive);
+    pub fn request(&self, machine: &Machine<'_>) -> Result<HostRequest> {
+        let mut request = HostRequest::whole(Invocation::Interactive);
         request
             .sections
             .retain(|section| self.section.is_empty() || self.section.contains(section));
-        request.project =
-            self.project.as_deref().map(|folder| real_folder(site.context, folder)).transpose()?;
+        request.project = self
+            .project
+            .as_deref()
+            .map(|folder| real_folder(machine.context, folder))
+            .transpose()?;
         // A source that is named wrongly is the probe's own error, which says more.
-        if let (Some(base), Ok(source)) = (&self.in_flight_base, site.checked_source()) {
+        if let (Some(base), Ok(source)) = (&self.in_flight_base, machine.checked_source()) {
             let repo = source.and_then(Source::repo).context(
                 "--in-flight-base needs a source under git\nSet BOB_SOURCE, or leave the flag out.",
             )?;
@@ -67,20 +70,20 @@ impl HostFlags {
                 )
             };
             request.in_flight_base =
-                Some(repo.commit_of(site.context, base).with_context(unknown)?);
+                Some(repo.commit_of(machine.context, base).with_context(unknown)?);
         }
         Ok(request)
     }
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let mut request = args.flags.request(site)?;
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let mut request = args.flags.request(machine)?;
     if let Some(folder) = &args.dir {
-        request.project = Some(real_folder(site.context, folder)?);
+        request.project = Some(real_folder(machine.context, folder)?);
     }
-    let mut section = adapters::host::section(site, &request);
+    let mut section = adapters::host::section(machine, &request);
     if let Some(Document::Host(report)) = &mut section.document {
-        report.unchecked_project = request.project.is_none() && site.root_here().is_some();
+        report.unchecked_project = request.project.is_none() && machine.root_here().is_some();
     }
-    output.section(args.json, &section, site.context.now)
+    output.section(args.json, &section, machine.context.now)
 }

@@ -12,7 +12,7 @@ use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::monitor::event::{Entry, PlacedEvent, Topic};
 use crate::monitor::{Name, gate_holder, ledger};
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::events;
 use crate::system::config::Interval;
 use crate::system::read;
@@ -65,15 +65,15 @@ pub struct Events {
     events: Vec<Value>,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let root = site.root_here().map(read::real_path);
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let root = machine.root_here().map(read::real_path);
     let here = root.as_deref().map(Name::of_path);
-    let repository = root.as_deref().map(|root| gate_holder(site.context, root));
+    let repository = root.as_deref().map(|root| gate_holder(machine.context, root));
     let is_of_here = |change: &PlacedEvent| match change.subject().map(|subject| subject.topic) {
         _ if args.workspace || change.project.is_none() || change.project == here => true,
         topic => matches!(topic, Some(Topic::Gate(_))) && change.project == repository,
     };
-    let start = args.since.map(|since| since.start(site.context.now));
+    let start = args.since.map(|since| since.start(machine.context.now));
     let limit = args.limit.unwrap_or(if start.is_some() { usize::MAX } else { DEFAULT_LIMIT });
     let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, line: &[u8]| {
         if start.is_none_or(|start| entry.at >= start) && is_of_here(&entry.change) {
@@ -81,7 +81,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
             newest.truncate(limit);
         }
     };
-    let path = ledger::path(site.context);
+    let path = ledger::path(machine.context);
     let (reading, newest) = ledger::read(&path, keep_newest)?;
     if let Some(complaint) = reading.complaint(&path) {
         bail!("{complaint}\nNothing is listed from a ledger that fails. Run bob ledger verify.");

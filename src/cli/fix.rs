@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use super::output::{JsonFlag, Output};
-use crate::fix::mend::{FixRequest, Selection, mend};
+use crate::change::fix::{FixRequest, Selection, fix};
 use crate::model::text::nearest;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::roots::real_folder;
 use crate::{render, rules};
 
@@ -40,7 +40,7 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let known = rules::ids();
     if let Some(id) = args.ids.iter().find(|id| !known.contains(&id.as_str())) {
         let (nearest, _) = nearest(id, known.iter().copied()).unwrap_or_default();
@@ -48,21 +48,21 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     }
     let (mut projects, mut unread) = (Vec::new(), Vec::new());
     match &args.project {
-        Some(folder) => projects.push(real_folder(site.context, folder)?),
+        Some(folder) => projects.push(real_folder(machine.context, folder)?),
         None if args.workspace => {
-            let roots = site.project_roots();
+            let roots = machine.project_roots();
             (projects, unread) = (roots.found, roots.problems);
         }
-        None => projects.extend(site.root_here().map(|_| site.context.cwd.clone())),
+        None => projects.extend(machine.root_here().map(|_| machine.context.cwd.clone())),
     }
     let selection =
         if args.ids.is_empty() { Selection::Safe } else { Selection::Named(args.ids.clone()) };
-    let mut mending =
-        mend(site.context, &FixRequest { selection, projects, dry_run: args.dry_run })?;
+    let mut report =
+        fix(machine.context, &FixRequest { selection, projects, dry_run: args.dry_run })?;
     for problem in unread {
-        mending.changes.fail(problem);
-        mending.verdict = Verdict::Error;
+        report.changes.fail(problem);
+        report.verdict = Verdict::Error;
     }
-    output.report(args.json, &mending, render::changes::mending)?;
-    Ok(mending.verdict)
+    output.report(args.json, &report, render::changes::report)?;
+    Ok(report.verdict)
 }

@@ -4,10 +4,10 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::adapters;
+use crate::change::publish::{self, Publication};
 use crate::engines::fleet::Detail;
-use crate::fix::publish::{self, Publication};
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::scopes::snapshot::Purpose;
 use crate::system::config::MachineName;
 use crate::{render, scopes};
@@ -56,8 +56,8 @@ enum Command {
     Pull(JsonFlag),
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let context = site.context;
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let context = machine.context;
     let report = |json, publication: Publication| {
         output
             .report(json, &publication, render::changes::publication)
@@ -66,12 +66,12 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     match args.command {
         Command::Snapshot(json) => {
             let section =
-                adapters::composed::snapshot(scopes::snapshot::build(site, Purpose::Answer));
+                adapters::composed::snapshot(scopes::snapshot::build(machine, Purpose::Answer));
             output.section(json, &section, context.now).map(|_| Verdict::Ok)
         }
         Command::View { no_live, json } => {
             let answers = (!no_live).then(|| {
-                output.waiting("asking the machines", || scopes::fleet::ask_everyone(site).1)
+                output.waiting("asking the machines", || scopes::fleet::ask_everyone(machine).1)
             });
             output.section(
                 json,
@@ -80,7 +80,8 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
             )
         }
         Command::Diff { ref name, no_live, json } => {
-            let diff = output.waiting("comparing", || scopes::fleet::diff(site, name, !no_live))?;
+            let diff =
+                output.waiting("comparing", || scopes::fleet::diff(machine, name, !no_live))?;
             output.report(json, &diff, |page, diff| {
                 render::fleet_diff::diff(page, diff, context.now)
             })?;
@@ -88,10 +89,11 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
         }
         Command::Publish(json) => report(
             json,
-            output.waiting("grading this machine", || publish::publish(site, Purpose::Publish))?,
+            output
+                .waiting("grading this machine", || publish::publish(machine, Purpose::Publish))?,
         ),
         Command::Pull(json) => {
-            report(json, output.waiting("asking the machines", || publish::pull(site))?)
+            report(json, output.waiting("asking the machines", || publish::pull(machine))?)
         }
     }
 }

@@ -14,14 +14,14 @@ use super::warp::WarpStatus;
 use super::{Cli, status};
 use crate::adapters::composed::{self, Snapshot, Workspace};
 use crate::adapters::{chores, work_items};
+use crate::change::{deploy, fix, keep, publish, undo};
 use crate::engines::fleet::roll_up::RollUp;
 use crate::engines::{
     backups, diff, fleet, host, lint, readiness, ready, reconcile, rituals, show, why,
 };
 use crate::envelope::{self, Envelope};
-use crate::fix::{deploy, keep, mend, publish, undo};
 use crate::model::verdict::Verdict;
-use crate::system::json;
+use crate::syntax::json;
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -51,7 +51,7 @@ const SCHEMAS: &[Documented] = &[
     ("show", Some(show::SCHEMA), of::<show::Overview>),
     ("why", Some(why::SCHEMA), of::<why::Why>),
     ("lint", Some(lint::SCHEMA), of::<lint::LintReport>),
-    ("fix", Some(mend::SCHEMA), of::<mend::Mending>),
+    ("fix", Some(fix::SCHEMA), of::<fix::FixReport>),
     ("undo", Some(undo::SCHEMA), of::<undo::Undoing>),
     ("undo-list", Some(undo::LIST_SCHEMA), of::<undo::UndoList>),
     ("diff", Some(diff::SCHEMA), of::<diff::DiffReport>),

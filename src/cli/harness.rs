@@ -5,7 +5,7 @@ use std::ffi::{OsStr, OsString};
 use anyhow::{Context as _, Result};
 
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::process;
 
 /// Holds the command for the harness, so that one which only calls this program back ends instead of looping.
@@ -20,18 +20,18 @@ pub struct Args {
 }
 
 /// Returns only when there is no harness to take this process's place.
-pub fn run(site: &Site<'_>, command: &[&str], args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, command: &[&str], args: &Args) -> Result<Verdict> {
     let words: Vec<_> =
         command.iter().map(OsString::from).chain(args.args.iter().cloned()).collect();
     let this_call = words.join(OsStr::new(" "));
-    let is_called_back = site.context.var(HANDED_OVER) == Some(&this_call);
+    let is_called_back = machine.context.var(HANDED_OVER) == Some(&this_call);
     let missing = || {
         format!(
             "bob {} belongs to BoB's agent harness, and the source has no bin/bob to hand it to",
             command.join(" ")
         )
     };
-    let harness = site.harness().filter(|_| !is_called_back).with_context(missing)?;
+    let harness = machine.harness().filter(|_| !is_called_back).with_context(missing)?;
     Err(process::hand_over(&harness, &words, (HANDED_OVER, &this_call)))
         .with_context(|| format!("cannot start {}", harness.display()))
 }

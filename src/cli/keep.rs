@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::fix::keep::{KeepRequest, keep};
+use crate::change::keep::{KeepRequest, keep};
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 
 const EXAMPLES: &str = "\
@@ -39,10 +39,10 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Args { dry_run, with_env, overwrite, .. } = *args;
     let keeping =
-        keep(site, &KeepRequest { paths: args.paths.clone(), dry_run, with_env, overwrite })?;
+        keep(machine, &KeepRequest { paths: args.paths.clone(), dry_run, with_env, overwrite })?;
     output.report(args.json, &keeping, render::changes::keeping)?;
     Ok(keeping.verdict)
 }

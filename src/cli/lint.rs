@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::Output;
+use crate::change::accept::accept;
 use crate::engines::lint::{LintReport, lint};
-use crate::fix::accept::accept;
 use crate::model::ci_log;
 use crate::model::verdict::Verdict;
 use crate::project::roots::real_folder;

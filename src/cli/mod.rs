@@ -40,7 +40,7 @@ use clap::{CommandFactory, FromArgMatches, Parser};
 
 use self::output::Output;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::rules;
 use crate::system::context::Context;
 
@@ -182,39 +182,39 @@ pub fn run() -> u8 {
 fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
     match command {
         Command::Status(args) => status::run(output, &args),
-        Command::Actions(args) => on_site(|site| actions::run(site, output, &args)),
-        Command::Doctor(args) => on_site(|site| doctor::run(site, output, &args)),
-        Command::Show(args) => on_site(|site| show::run(site, output, &args)),
-        Command::Why(args) => on_site(|site| why::run(site, output, &args)),
+        Command::Actions(args) => on_site(|machine| actions::run(machine, output, &args)),
+        Command::Doctor(args) => on_site(|machine| doctor::run(machine, output, &args)),
+        Command::Show(args) => on_site(|machine| show::run(machine, output, &args)),
+        Command::Why(args) => on_site(|machine| why::run(machine, output, &args)),
         Command::Explain(args) => explain::run(output, &args),
         Command::Lint(args) => lint::run(output, &args),
         Command::AfterEdit => after_edit::run(output),
-        Command::Fix(args) => on_site(|site| fix::run(site, output, &args)),
-        Command::Undo(args) => on_site(|site| undo::run(site, output, &args)),
-        Command::Diff(args) => on_site(|site| diff::run(site, output, &args)),
-        Command::Keep(args) => on_site(|site| keep::run(site, output, &args)),
-        Command::Deploy(args) => on_site(|site| deploy::run(site, output, &args)),
-        Command::Ready(args) => on_site(|site| ready::run(site, output, &args)),
-        Command::Reconcile(args) => on_site(|site| reconcile::run(site, output, &args)),
-        Command::Ritual(args) => on_site(|site| ritual::run(site, output, &args)),
-        Command::Backup(args) => on_site(|site| backup::run(site, output, &args)),
+        Command::Fix(args) => on_site(|machine| fix::run(machine, output, &args)),
+        Command::Undo(args) => on_site(|machine| undo::run(machine, output, &args)),
+        Command::Diff(args) => on_site(|machine| diff::run(machine, output, &args)),
+        Command::Keep(args) => on_site(|machine| keep::run(machine, output, &args)),
+        Command::Deploy(args) => on_site(|machine| deploy::run(machine, output, &args)),
+        Command::Ready(args) => on_site(|machine| ready::run(machine, output, &args)),
+        Command::Reconcile(args) => on_site(|machine| reconcile::run(machine, output, &args)),
+        Command::Ritual(args) => on_site(|machine| ritual::run(machine, output, &args)),
+        Command::Backup(args) => on_site(|machine| backup::run(machine, output, &args)),
         Command::Chores(args) => chores::run(&Context::capture(&rules::ids())?, output, args),
         Command::Check(args) => check::run(&Context::capture(&rules::ids())?, output, args),
-        Command::Fleet(args) => on_site(|site| fleet::run(site, output, &args)),
-        Command::Dash(args) => on_site(|site| dash::run(site, output, &args)),
-        Command::Warp(args) => on_site(|site| warp::run(site, output, &args)),
+        Command::Fleet(args) => on_site(|machine| fleet::run(machine, output, &args)),
+        Command::Dash(args) => on_site(|machine| dash::run(machine, output, &args)),
+        Command::Warp(args) => on_site(|machine| warp::run(machine, output, &args)),
         Command::Tui(_) => tui::run(&Context::capture(&rules::ids())?, output),
         Command::Serve(args) => serve::run(&Context::capture(&rules::ids())?, output, &args),
         Command::Monitor(args) => monitor::run(Context::capture(&rules::ids())?, output, &args),
-        Command::Events(args) => on_site(|site| events::run(site, output, &args)),
+        Command::Events(args) => on_site(|machine| events::run(machine, output, &args)),
         Command::Ledger(args) => ledger::run(&Context::capture(&rules::ids())?, output, &args),
-        Command::Plan(args) => on_site(|site| harness::run(site, &["plan"], &args)),
+        Command::Plan(args) => on_site(|machine| harness::run(machine, &["plan"], &args)),
         Command::Generate(command) => generate::run(output, &command),
     }
 }
 
-fn on_site(command: impl FnOnce(&Site<'_>) -> Result<Verdict>) -> Result<Verdict> {
-    command(&Site::new(&Context::capture(&rules::ids())?))
+fn on_site(command: impl FnOnce(&Machine<'_>) -> Result<Verdict>) -> Result<Verdict> {
+    command(&Machine::new(&Context::capture(&rules::ids())?))
 }
 
 /// Makes `bob`, `bob --json` and a link named `status` all mean `bob status`.

@@ -6,10 +6,10 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::output::Output;
-use crate::fix::publish;
+use crate::change::publish;
 use crate::model::verdict::Verdict;
 use crate::monitor::Monitor;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::events;
 use crate::scopes::snapshot::Purpose;
 use crate::system::config::Interval;
@@ -42,10 +42,10 @@ pub fn run(mut context: Context, output: &Output, args: &Args) -> Result<Verdict
     let (mut rounds, mut publishing) = (Task::every(args.interval.0), Task::every(PUBLISH_EVERY));
     while !supervisor.is_interrupted() {
         context.advance_clock();
-        let site = Site::new(&context);
-        rounds.run_if_due(output, || round(&mut monitor, &site, output))?;
+        let machine = Machine::new(&context);
+        rounds.run_if_due(output, || round(&mut monitor, &machine, output))?;
         if !supervisor.is_interrupted() {
-            publishing.run_if_due(output, || Ok(publish(&site)))?;
+            publishing.run_if_due(output, || Ok(publish(&machine)))?;
         }
         if args.once {
             break;
@@ -60,8 +60,8 @@ pub fn run(mut context: Context, output: &Output, args: &Args) -> Result<Verdict
 type Warnings = BTreeSet<String>;
 
 /// Only a terminal is shown the events: cron would mail them.
-fn round(monitor: &mut Monitor, site: &Site<'_>, output: &Output) -> Result<Warnings> {
-    let round = monitor.round(site)?;
+fn round(monitor: &mut Monitor, machine: &Machine<'_>, output: &Output) -> Result<Warnings> {
+    let round = monitor.round(machine)?;
     if output.is_terminal {
         output.draw(|page| round.recorded.iter().for_each(|entry| events::line(page, entry)))?;
     }
@@ -73,8 +73,8 @@ fn round(monitor: &mut Monitor, site: &Site<'_>, output: &Output) -> Result<Warn
     Ok(round.undelivered.iter().map(warning).collect())
 }
 
-fn publish(site: &Site<'_>) -> Warnings {
-    let errors = match publish::publish(site, Purpose::Service) {
+fn publish(machine: &Machine<'_>) -> Warnings {
+    let errors = match publish::publish(machine, Purpose::Service) {
         Ok(publication) => publication.failed.into_iter().map(|failure| failure.error).collect(),
         Err(error) => vec![format!("{error:#}")],
     };

@@ -15,8 +15,9 @@ use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::render::page::{Page, Tone};
 use crate::render::scoped;
+use crate::syntax::json;
 use crate::system::context::Variables;
-use crate::system::{json, presence};
+use crate::system::presence;
 
 const DEFAULT_WIDTH: usize = 80;
 /// Prose is hard to read on longer lines, and breaks up on shorter ones.

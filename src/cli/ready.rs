@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
 use crate::adapters;
+use crate::change;
 use crate::engines::ready;
-use crate::fix;
 use crate::model::verdict::Verdict;
-use crate::project::Depth;
-use crate::project::Site;
+use crate::project::Invocation;
+use crate::project::Machine;
 use crate::project::manifests::ItemName;
 use crate::project::roots::Project;
 
@@ -51,8 +51,8 @@ pub struct Folder {
 }
 
 impl Folder {
-    pub fn project<'a>(&self, site: &'a Site<'_>, name: Option<&str>) -> Result<Project<'a>> {
-        site.project_at(self.dir.as_deref(), name)
+    pub fn project<'a>(&self, machine: &'a Machine<'_>, name: Option<&str>) -> Result<Project<'a>> {
+        machine.project_at(self.dir.as_deref(), name)
     }
 }
 
@@ -61,15 +61,15 @@ pub fn project_name(name: &str) -> Result<String, &'static str> {
     ItemName::try_from(name.to_owned()).map(|name| name.0)
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let (context, name) = (site.context, args.name.as_deref());
-    let project = args.project.project(site, name)?;
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let (context, name) = (machine.context, args.name.as_deref());
+    let project = args.project.project(machine, name)?;
     let report = match args.dry_run {
-        true => ready::grade(site, &project, Depth::Interactive),
-        false => fix::ready::converge(context, &project.root, name, args.vision)?,
+        true => ready::grade(machine, &project, Invocation::Interactive),
+        false => change::ready::converge(context, &project.root, name, args.vision)?,
     };
     let recorded =
-        (args.record || !args.dry_run).then(|| fix::ready::record(context, &project, &report));
+        (args.record || !args.dry_run).then(|| change::ready::record(context, &project, &report));
     let verdict = output.section(args.json, &adapters::ready::of_report(report), context.now)?;
     if let Some(reason) = recorded.transpose()?.flatten() {
         output.warning(format_args!("the verdict was not recorded: {reason}"));

@@ -6,7 +6,7 @@ use super::output::{JsonFlag, Output};
 use super::ready::Folder;
 use crate::adapters;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 
 #[derive(Debug, clap::Args)]
 #[command(
@@ -22,7 +22,8 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let section = adapters::reconcile::section(site.context, &args.project.project(site, None)?);
-    output.section(args.json, &section, site.context.now)
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let section =
+        adapters::reconcile::section(machine.context, &args.project.project(machine, None)?);
+    output.section(args.json, &section, machine.context.now)
 }

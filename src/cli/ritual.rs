@@ -5,9 +5,9 @@ use anyhow::Result;
 use super::output::{JsonFlag, Output};
 use super::ready::Folder;
 use crate::adapters;
-use crate::fix;
+use crate::change;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 
 #[derive(Debug, clap::Args)]
 #[command(after_help = "Examples:\n  bob ritual due\n  bob ritual done deps")]
@@ -36,16 +36,16 @@ enum Command {
     },
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let context = site.context;
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let context = machine.context;
     match &args.command {
         Command::Due { project, json } => output.section(
             *json,
-            &adapters::rituals::section(context, &project.project(site, None)?),
+            &adapters::rituals::section(context, &project.project(machine, None)?),
             context.now,
         ),
         Command::Done { key, project, json } => {
-            let run = fix::ritual::done(context, &project.project(site, None)?, key)?;
+            let run = change::ritual::done(context, &project.project(machine, None)?, key)?;
             output.report(*json, &run, |page, run| {
                 page.line(0, format!("Recorded {} at {}.", run.key, run.at))
             })?;

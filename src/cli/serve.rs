@@ -9,9 +9,9 @@ use anyhow::{Result, anyhow};
 
 use super::output::Output;
 use crate::engines::running::servers;
+use crate::model::file_error::{AtPath, FileError};
 use crate::model::verdict::Verdict;
 use crate::system::context::Context;
-use crate::system::read::{AtPath, FileError};
 use crate::system::write;
 use crate::ui::Follower;
 use crate::ui::web::{self, Token};

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::output::{JsonFlag, Output};
 use crate::engines::show;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::show::{ShowTopic, screen};
 
 const EXAMPLES: &str = "\
@@ -24,8 +24,8 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let overview = show::overview(site, &site.context.cwd);
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    let overview = show::overview(machine, &machine.context.cwd);
     output.report(args.json, &overview, |page, overview| screen(page, overview, args.topic))?;
     Ok(if overview.errors.is_empty() { Verdict::Ok } else { Verdict::Error })
 }

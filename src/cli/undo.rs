@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::fix::undo;
+use crate::change::undo;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 
 const EXAMPLES: &str = "\
@@ -28,12 +28,12 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     if args.list {
-        output.report(args.json, &undo::list(site.context)?, render::changes::undo_list)?;
+        output.report(args.json, &undo::list(machine.context)?, render::changes::undo_list)?;
         return Ok(Verdict::Ok);
     }
-    let undoing = undo::undo(site.context, args.dry_run)?;
+    let undoing = undo::undo(machine.context, args.dry_run)?;
     output.report(args.json, &undoing, render::changes::undoing)?;
     Ok(undoing.verdict)
 }

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::harness;
 use super::output::{JsonFlag, Output};
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::warp::WarpRun;
 use crate::render;
 
@@ -34,12 +34,12 @@ pub struct WarpStatus {
     errors: Vec<String>,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let json = match &args.command {
         Command::Status(json) => *json,
-        Command::Start(args) => return harness::run(site, &["warp", "start"], args),
+        Command::Start(args) => return harness::run(machine, &["warp", "start"], args),
     };
-    let runs = site.warp_runs_here();
+    let runs = machine.warp_runs_here();
     let status = WarpStatus {
         warp: runs.going,
         errors: runs.errors.iter().map(ToString::to_string).collect(),
@@ -47,7 +47,7 @@ pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     // "No run is going" would be a guess while a state file is unread.
     if json.json || status.errors.is_empty() || !status.warp.is_empty() {
         output.report(json, &status, |page, status| {
-            render::warp::runs(page, &status.warp, site.context.now)
+            render::warp::runs(page, &status.warp, machine.context.now)
         })?;
     }
     status.errors.iter().for_each(|error| output.error(error));

@@ -6,7 +6,7 @@ use super::output::{JsonFlag, Output};
 use crate::claude::permissions::policy::PermissionMode;
 use crate::engines::why;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render;
 
 const EXAMPLES: &str = "\
@@ -29,9 +29,9 @@ pub struct Args {
     json: JsonFlag,
 }
 
-pub fn run(site: &Site<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    output.report(args.json, &why::explain(site, &args.call, args.mode)?, |page, why| {
-        page.shorten_below(&site.context.cwd);
+pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    output.report(args.json, &why::explain(machine, &args.call, args.mode)?, |page, why| {
+        page.shorten_below(&machine.context.cwd);
         render::why::answer(page, why);
     })?;
     Ok(Verdict::Ok)

@@ -102,7 +102,10 @@ impl Preferences<'_> {
 }
 
 /// Makes diagnostics ready to report: ignored ones are notes, one cause is one finding, worst first.
-pub fn settle(mut diagnostics: Vec<Diagnostic>, preferences: &Preferences<'_>) -> Vec<Finding> {
+pub fn group_findings(
+    mut diagnostics: Vec<Diagnostic>,
+    preferences: &Preferences<'_>,
+) -> Vec<Finding> {
     diagnostics.sort_by_key(|diagnostic| diagnostic.impact);
     let mut groups: Vec<(Option<Ignored>, Vec<Diagnostic>)> = Vec::new();
     let mut places = HashMap::new();

@@ -1,11 +1,10 @@
-//! Problems as data. A rule raises a `Diagnostic`; `settle` turns those into the `Finding`s that
+//! Problems as data. A rule raises a `Diagnostic`; `group_findings` turns those into the `Finding`s that
 //! documents and screens show.
 
 mod finding;
 mod fix;
 mod remedy;
 mod rule;
-mod source;
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -13,11 +12,12 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::finding::{Finding, Ignore, Ignored, Preferences, Severity, settle};
+pub use self::finding::{Finding, Ignore, Ignored, Preferences, Severity, group_findings};
 pub use self::fix::{Fix, Op, Safety};
 pub use self::remedy::Remedy;
 pub use self::rule::{Family, Fixture, HostSection, Rule};
-pub use self::source::{Excerpt, Location, Redaction, SourceFile, Span};
+use crate::model::file_error::{FileError, Problem};
+pub use crate::syntax::source::{Location, Span};
 
 /// What follows from a problem, worst first.
 #[derive(
@@ -127,6 +127,23 @@ impl Rule {
             ignored: None,
             group: None,
         }
+    }
+}
+
+impl FileError {
+    /// This error as a problem that a person has to mend.
+    pub fn diagnostic(&self, rule: &'static Rule) -> Diagnostic {
+        let remedy = match self.problem {
+            Problem::Malformed(_) => Remedy::edit(&self.path, self.line.unwrap_or(1)),
+            _ => Remedy::inspect(&self.path),
+        };
+        let mut diagnostic = rule.says(self.problem.to_string()).with_remedy(remedy);
+        diagnostic.location = Some(Location {
+            line: self.line,
+            column: self.column,
+            ..Location::of_file(&self.path)
+        });
+        diagnostic
     }
 }
 

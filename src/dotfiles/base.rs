@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::file_error::FileError;
 use crate::model::text::digest;
+use crate::syntax::json;
 use crate::system::context::Context;
-use crate::system::json;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 const SCHEMA: &str = "bob-base/1";
 

@@ -8,7 +8,7 @@ use walkdir::WalkDir;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::dotfiles::source::Tree;
-use crate::model::path::{folder_of, way_between};
+use crate::model::path::{folder_of, relative_path};
 use crate::system::read;
 
 /// How a folder's links into the source are written. GNU stow owns only relative ones.
@@ -36,7 +36,7 @@ impl Link {
     /// Another link, written in the same way.
     pub fn like(&self, path: &Path, target: &Path) -> Self {
         let target = match self.target.is_relative() {
-            true => way_between(&read::real_path(folder_of(path)), target),
+            true => relative_path(&read::real_path(folder_of(path)), target),
             false => target.to_owned(),
         };
         Self { path: path.to_owned(), target }
@@ -67,7 +67,7 @@ impl<'a> Placement<'a> {
             style_in(folder, home, tree).or_else(|| unfolded(folder, home, tree))
         });
         let target = match style? {
-            LinkStyle::Relative => way_between(&read::real_path(folder), target),
+            LinkStyle::Relative => relative_path(&read::real_path(folder), target),
             LinkStyle::Absolute => target.to_owned(),
         };
         Some(Link { path, target })

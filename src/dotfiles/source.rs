@@ -7,12 +7,13 @@ use super::chezmoi::{self, Chezmoi};
 use super::stow::Stow;
 use crate::claude::settings::SETTINGS;
 use crate::claude::{AUTHORED, FRAMEWORK};
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// Where BoB keeps its source unless told otherwise, under the user's home folder.
 const BOB_DEFAULT: &str = "projects/bigbrain";
@@ -169,7 +170,7 @@ pub fn collection(context: &Context) -> Option<PathBuf> {
 fn linked_checkout<'a>(context: &Context, links: &'a [OutLink]) -> Option<&'a Path> {
     // Where the user's whole home folder is a checkout, every link leads into it, tracked or not.
     let is_tracked = |link: &OutLink, root: &Path| {
-        let may_hold_anything = read::lead_to_same(root, &context.user_home);
+        let may_hold_anything = read::is_same_file(root, &context.user_home);
         !may_hold_anything || checkout_of(context, &link.target).is_ok_and(|repo| repo.is_some())
     };
     let root =

@@ -9,9 +9,9 @@ use serde_json::Value;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::holds_the_home;
 use crate::claude::mcp::PROJECT_FILE;
-use crate::diagnostic::{Diagnostic, Finding, Impact, settle};
+use crate::diagnostic::{Diagnostic, Finding, Impact, group_findings};
 use crate::model::path::folder_of;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::rules;
 use crate::system::change::FileState;
 use crate::system::context::Context;
@@ -53,7 +53,7 @@ pub fn broken_by(context: &Context, edit: &ToolUse) -> Vec<Finding> {
             _ => true,
         });
     }
-    settle(faults, &context.preferences())
+    group_findings(faults, &context.preferences())
 }
 
 /// The folder of the session that loads `file`: the project that it configures, or Claude's own.
@@ -66,14 +66,15 @@ fn start_for(context: &Context, file: &Path) -> PathBuf {
 }
 
 fn faults_of(context: &Context, start: &Path, file: &Path) -> Vec<Diagnostic> {
-    let (site, preferences) = (Site::new(context), context.preferences());
+    let (machine, preferences) = (Machine::new(context), context.preferences());
     let root =
         git::root_above(start).filter(|root| !holds_the_home(context, root)).unwrap_or(start);
     let mut found =
-        rules::check_project(&site, &site.project(root), start, Depth::Interactive).diagnostics;
+        rules::check_project(&machine, &machine.project(root), start, Invocation::Interactive)
+            .diagnostics;
     found.retain(|found| {
         let mut paths = [found.declared_in(), found.path()].into_iter().flatten();
-        preferences.counts_as_drift(found) && paths.any(|path| read::lead_to_same(path, file))
+        preferences.counts_as_drift(found) && paths.any(|path| read::is_same_file(path, file))
     });
     found
 }

@@ -3,11 +3,11 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::diagnostic::{Diagnostic, Finding, HostSection, Reach, settle};
+use crate::diagnostic::{Diagnostic, Finding, HostSection, Reach, group_findings};
 use crate::project::roots::Project;
 use crate::project::vision::{self, Vision};
-use crate::project::{Checked, Depth};
-use crate::project::{Site, dev};
+use crate::project::{Checked, Invocation};
+use crate::project::{Machine, dev};
 use crate::rules::projects::{ITEM_UNKNOWN, LINK_MISSING, LINK_SHADOWED, MANIFEST_INVALID};
 use crate::rules::{self, links};
 use crate::system::presence;
@@ -36,7 +36,7 @@ pub enum StageState {
 
 /// What was found, or why the stage is broken.
 type StageResult = Result<(StageState, &'static str), String>;
-type Probe = fn(&Site<'_>, &Project<'_>, &Checked) -> StageResult;
+type Probe = fn(&Machine<'_>, &Project<'_>, &Checked) -> StageResult;
 
 const STAGES: [(&str, Probe); 6] = [
     ("git", git),
@@ -53,9 +53,9 @@ impl Readiness {
     }
 }
 
-pub fn probe(site: &Site<'_>, project: &Project<'_>) -> Readiness {
-    let checked = rules::check_project(site, project, &project.root, Depth::Unattended);
-    let stage = |(name, probe): (&'static str, Probe)| match probe(site, project, &checked) {
+pub fn probe(machine: &Machine<'_>, project: &Project<'_>) -> Readiness {
+    let checked = rules::check_project(machine, project, &project.root, Invocation::Unattended);
+    let stage = |(name, probe): (&'static str, Probe)| match probe(machine, project, &checked) {
         Ok((state, reason)) => Stage { name, state, reason: reason.to_owned() },
         Err(reason) => Stage { name, state: StageState::Broken, reason },
     };
@@ -68,19 +68,19 @@ fn present(is_there: bool, yes: &'static str, no: &'static str) -> StageResult {
 
 /// Fails with the project's worst own fault among those that are `wanted`.
 fn without_drift(
-    site: &Site<'_>,
+    machine: &Machine<'_>,
     checked: &Checked,
     wanted: impl Fn(&Diagnostic) -> bool,
 ) -> Result<(), String> {
     let own =
         checked.diagnostics.iter().filter(|found| found.reach == Reach::Project && wanted(found));
-    let worst = settle(own.cloned().collect(), &site.context.preferences())
+    let worst = group_findings(own.cloned().collect(), &machine.context.preferences())
         .into_iter()
         .find(Finding::is_drift);
     worst.map_or(Ok(()), |fault| Err(fault.message))
 }
 
-fn git(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
+fn git(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     present(
         project.repo.as_ref().map_err(ToString::to_string)?.is_some(),
         "a checkout",
@@ -88,17 +88,17 @@ fn git(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     )
 }
 
-fn remote(site: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
-    let has_origin = project.repo().is_some_and(|repo| repo.origin_url(site.context).is_some());
+fn remote(machine: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
+    let has_origin = project.repo().is_some_and(|repo| repo.origin_url(machine.context).is_some());
     present(has_origin, "origin is set", "no origin")
 }
 
-fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> StageResult {
+fn claude(machine: &Machine<'_>, project: &Project<'_>, checked: &Checked) -> StageResult {
     let unread = checked.errors.iter().find(|(section, error)| {
         *section == HostSection::Settings && error.path.starts_with(&project.root)
     });
     unread.map_or(Ok(()), |(_, error)| Err(error.to_string()))?;
-    without_drift(site, checked, |found| found.rule.family.section() == HostSection::Settings)?;
+    without_drift(machine, checked, |found| found.rule.family.section() == HostSection::Settings)?;
     present(
         presence::of(project.root.join(".claude")).is_surely_a_folder(),
         "its settings load",
@@ -106,14 +106,14 @@ fn claude(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> StageRes
     )
 }
 
-fn provisioned(site: &Site<'_>, project: &Project<'_>, checked: &Checked) -> StageResult {
+fn provisioned(machine: &Machine<'_>, project: &Project<'_>, checked: &Checked) -> StageResult {
     let is_managed = project.manifest.map_err(ToString::to_string)?.is_some();
     let links = [&LINK_MISSING, &LINK_SHADOWED, &ITEM_UNKNOWN, &MANIFEST_INVALID, &links::DEAD];
-    without_drift(site, checked, |found| is_managed && links.contains(&found.rule))?;
+    without_drift(machine, checked, |found| is_managed && links.contains(&found.rule))?;
     present(is_managed, "its manifest's items are linked", "no manifest")
 }
 
-fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
+fn vision(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     match vision::read(&project.root).map_err(|error| error.to_string())? {
         Vision::Draft => Ok((StageState::Missing, "docs/vision.md is still a draft")),
         other => {
@@ -122,7 +122,7 @@ fn vision(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     }
 }
 
-fn dev(_: &Site<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
+fn dev(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     let (_, faults) = dev::ports(&project.root).map_err(|error| error.to_string())?;
     faults.first().map_or(Ok(()), |fault| Err(fault.to_string()))?;
     present(

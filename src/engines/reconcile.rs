@@ -9,11 +9,12 @@ use serde::Serialize;
 use strum::VariantArray;
 
 use crate::claude::folder::ConfigFolder;
+use crate::model::file_error::FileError;
 use crate::model::path::{DocPath, folder_of, name_of};
 use crate::project::provisions::{self, ProvisionState, Provisions};
 use crate::project::roots::Project;
 use crate::system::context::Context;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// How a project's links differ from its manifest.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -10,13 +10,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::model::cadence::{self, Standing};
+use crate::model::file_error::FileError;
 use crate::model::text::pattern;
 use crate::model::time::Stamp;
 use crate::project::manifests::Ritual;
 use crate::project::roots::Project;
+use crate::syntax::json;
 use crate::system::context::Context;
-use crate::system::json;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub const SCHEMA: &str = "bob-rituals-due/1";
 

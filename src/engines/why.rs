@@ -17,10 +17,10 @@ use crate::claude::permissions::decide::decide;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::claude::{LayerKind, Place, Session};
-use crate::model::path::{DocPath, by_spelling};
+use crate::claude::{LayerKind, Place, Setup};
+use crate::model::path::{DocPath, normalize_lexically};
 use crate::model::secrets::mask_secrets;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::rules::hooks::blocks_by_failing;
 use crate::rules::permissions::defect;
 use crate::system::context::Context;
@@ -85,20 +85,20 @@ impl From<&PermissionRule> for CitedRule {
 }
 
 /// `text` is `Tool` or `Tool(input)`.
-pub fn explain(site: &Site<'_>, text: &str, mode: Option<PermissionMode>) -> Result<Why> {
-    let call = parse(site.context, text)?;
-    let session = Session::new(&site.home, Some(Place::at(site.context, &site.context.cwd)));
-    let policy = Policy::new(&session, mode);
+pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) -> Result<Why> {
+    let call = parse(machine.context, text)?;
+    let setup = Setup::new(&machine.home, Some(Place::at(machine.context, &machine.context.cwd)));
+    let policy = Policy::new(&setup, mode);
     let decision = decide(&policy, &call);
     let mut seen = HashSet::new();
-    let mut hooks: Vec<&Hook> = (session.standing_hooks())
+    let mut hooks: Vec<&Hook> = (setup.standing_hooks())
         .filter(|hook| hook.event.name == PRE_TOOL_USE && call.selects(&policy.anchors, hook))
         .collect();
     hooks.reverse();
     hooks.retain(|hook| seen.insert(hook.identity()));
     hooks.reverse();
-    let blocked = || hooks.iter().find_map(|hook| blocks_by_failing(site, &session, hook));
-    let (verdict, reason) = match (unknown_because(&session), decision.ruling) {
+    let blocked = || hooks.iter().find_map(|hook| blocks_by_failing(machine, &setup, hook));
+    let (verdict, reason) = match (unknown_because(&setup), decision.ruling) {
         (Some(cause), _) => (Ruling::Unknown, cause),
         (None, Ruling::Deny) => (Ruling::Deny, decision.reason),
         (None, ruling) => blocked().map_or((ruling, decision.reason), |cause| {
@@ -149,7 +149,7 @@ fn parse(context: &Context, text: &str) -> Result<Call> {
         ("Bash", Some(line)) => Input::Command(CommandLine::parse(line)),
         ("WebFetch", Some(url)) => Input::Host(host_in(url).trim_end_matches('.').to_lowercase()),
         (_, Some(path)) if tools::governed_by(tool).is_some() => {
-            Input::File(FilePath::new(by_spelling(&context.resolve(Path::new(path)))))
+            Input::File(FilePath::new(normalize_lexically(&context.resolve(Path::new(path)))))
         }
         (_, Some(name)) => Input::Name(name.to_owned()),
         (_, None) => Input::Nothing,
@@ -157,8 +157,8 @@ fn parse(context: &Context, text: &str) -> Result<Call> {
     Ok(Call { tool: tool.to_owned(), input })
 }
 
-fn unknown_because(session: &Session<'_>) -> Option<String> {
-    let of_file = session.files().find_map(|file| match &file.document {
+fn unknown_because(setup: &Setup<'_>) -> Option<String> {
+    let of_file = setup.files().find_map(|file| match &file.document {
         ConfigFile::Unreadable(error) => Some(format!("a settings file cannot be read: {error}")),
         ConfigFile::Invalid(error) if file.kind == LayerKind::Managed => {
             Some(format!("Claude Code does not start: {}: {}", error.span.location(), error.cause))
@@ -166,7 +166,7 @@ fn unknown_because(session: &Session<'_>) -> Option<String> {
         _ => None,
     });
     let unlisted = || {
-        session
+        setup
             .home
             .managed()
             .1
@@ -174,7 +174,7 @@ fn unknown_because(session: &Session<'_>) -> Option<String> {
             .map(|error| format!("managed settings cannot be read: {error}"))
     };
     of_file.or_else(unlisted).or_else(|| {
-        session
+        setup
             .home
             .state()
             .err()
@@ -183,7 +183,7 @@ fn unknown_because(session: &Session<'_>) -> Option<String> {
 }
 
 fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMiss> {
-    let (session, spellings) = (policy.session, call.spellings());
+    let (setup, spellings) = (policy.setup, call.spellings());
     let touches = |rule: &PermissionRule| rule.touches(&policy.anchors, call, &spellings);
     let would_matter = |rule: &&PermissionRule| match rule.behavior {
         Behavior::Deny => verdict != Ruling::Deny,
@@ -191,14 +191,12 @@ fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMis
         Behavior::Allow => verdict != Ruling::Allow,
     };
     let mut found = Vec::new();
-    for layer in session.layers() {
+    for layer in setup.layers() {
         let file = &layer.file;
         let lost = match file.loaded() {
             _ if !layer.is_read => Some("its file is not read in this folder"),
             None => Some("its file is dropped; bob doctor --project says why"),
-            Some(_) => {
-                session.rules_disabled_by(file.kind).map(|_| "only managed rules count here")
-            }
+            Some(_) => setup.rules_disabled_by(file.kind).map(|_| "only managed rules count here"),
         };
         let of_dropped = file
             .document
@@ -214,7 +212,7 @@ fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMis
             let is_untrusted = || {
                 rule.behavior == Behavior::Allow
                     && rule.layer == LayerKind::Project
-                    && !session.is_trusted()
+                    && !setup.is_trusted()
             };
             if touches(rule) {
                 let is_spoilt = || {
@@ -229,7 +227,7 @@ fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMis
                         )
                     });
                 found.extend(reason.map(|reason| miss(reason, None)));
-            } else if let Some(defect) = defect(session, &policy.anchors, rule)
+            } else if let Some(defect) = defect(setup, &policy.anchors, rule)
                 && let Some(meant) = defect.meant.iter().find(|meant| touches(&rule.respelt(meant)))
             {
                 found.push(miss(&defect.cause, Some(mask_secrets(meant))));

@@ -2,6 +2,7 @@
 
 pub mod cadence;
 pub mod ci_log;
+pub mod file_error;
 pub mod next;
 pub mod path;
 pub mod secrets;

@@ -95,7 +95,7 @@ pub fn common_folder<'a>(paths: impl IntoIterator<Item = &'a Path>) -> PathBuf {
 }
 
 /// Resolves `.` and `..` by spelling alone, as someone would who is unaware of any link.
-pub fn by_spelling(path: &Path) -> PathBuf {
+pub fn normalize_lexically(path: &Path) -> PathBuf {
     let mut resolved = PathBuf::new();
     for component in path.components() {
         match component {
@@ -108,7 +108,7 @@ pub fn by_spelling(path: &Path) -> PathBuf {
 }
 
 /// The way from the absolute `folder` to the absolute `target`.
-pub fn way_between(folder: &Path, target: &Path) -> PathBuf {
+pub fn relative_path(folder: &Path, target: &Path) -> PathBuf {
     let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(target.components().skip(shared)).collect()

@@ -64,7 +64,7 @@ impl ShellLine {
     }
 
     /// The line, with paths under `user_home` (when given) starting at `~`.
-    pub fn spelt(&self, user_home: Option<&Path>) -> String {
+    pub fn to_shell_string(&self, user_home: Option<&Path>) -> String {
         let spell = |word: &LinePart| match word {
             LinePart::Syntax(syntax) => (*syntax).to_owned(),
             LinePart::Argument(argument) => quote(argument),
@@ -106,7 +106,7 @@ fn through_printf(bytes: &[u8]) -> String {
 
 impl fmt::Display for ShellLine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.spelt(None))
+        f.write_str(&self.to_shell_string(None))
     }
 }
 
@@ -150,7 +150,7 @@ mod tests {
         ) {
             let path = [b"/home/a b/x", name.as_slice(), b"x"].concat();
             let line = ShellLine::new("printf %s").path(Path::new(OsStr::from_bytes(&path)));
-            let line = line.spelt(tilde.then_some(Path::new("/home/a b")));
+            let line = line.to_shell_string(tilde.then_some(Path::new("/home/a b")));
             prop_assert!(!line.contains(is_unprintable));
             let mut shell = std::process::Command::new("/bin/sh");
             let output = shell.args(["-c", &line]).env("HOME", "/home/a b").output()?;

@@ -9,14 +9,14 @@ use chrono::TimeDelta;
 use super::clipped::{Identifier, Name};
 use super::event::{Entry, Event, ItemState};
 use super::ledger;
-use crate::claude::Session;
+use crate::claude::Setup;
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::chezmoi;
 use crate::dotfiles::source::Tree;
 use crate::engines::fleet::inventory::{self, Kind};
 use crate::model::time::Stamp;
-use crate::project::Site;
-use crate::system::json::JsonFile;
+use crate::project::Machine;
+use crate::syntax::json::JsonFile;
 use crate::system::read;
 
 const LATELY: TimeDelta = TimeDelta::days(1);
@@ -25,19 +25,19 @@ const LATELY: TimeDelta = TimeDelta::days(1);
 type Protections = BTreeSet<(Identifier, Name)>;
 
 /// A sentence for each that is still gone, and that the source did not remove. Newest first.
-pub fn lost_protections(site: &Site<'_>) -> Vec<String> {
-    let context = site.context;
+pub fn lost_protections(machine: &Machine<'_>) -> Vec<String> {
+    let context = machine.context;
     let since = Stamp(context.now.0 - LATELY);
     let recent = ledger::recent_inventory_events(&ledger::path(context), since);
     let mut lost: Vec<_> = recent.iter().rev().filter_map(loss).collect();
     if lost.is_empty() {
         return Vec::new();
     }
-    let session = Session::new(&site.home, None);
-    let mut accounted_for = as_recorded(inventory::protections(&session));
+    let setup = Setup::new(&machine.home, None);
+    let mut accounted_for = as_recorded(inventory::protections(&setup));
     lost.retain(|(item, _)| accounted_for.insert(key(item)));
-    lost.retain(|(item, _)| !lives_on(&session, item));
-    let by_source = if lost.is_empty() { None } else { removed_by_source(site, &session) };
+    lost.retain(|(item, _)| !lives_on(&setup, item));
+    let by_source = if lost.is_empty() { None } else { removed_by_source(machine, &setup) };
     let is_intended = |item: &ItemState| {
         let its_plugin =
             item.plugin.as_ref().map(|id| (Identifier::new(Kind::Plugin), Name::new(id)));
@@ -62,10 +62,10 @@ fn loss(entry: &Entry) -> Option<(&ItemState, Stamp)> {
 }
 
 /// It was only widened or put in other words.
-fn lives_on(session: &Session<'_>, item: &ItemState) -> bool {
+fn lives_on(setup: &Setup<'_>, item: &ItemState) -> bool {
     match &item.text {
-        Some(text) if item.is(Kind::Rule) => inventory::still_denies(session, text.as_str()),
-        _ => inventory::still_guards(session, item.name.as_str(), item.digest.as_str()),
+        Some(text) if item.is(Kind::Rule) => inventory::still_denies(setup, text.as_str()),
+        _ => inventory::still_guards(setup, item.name.as_str(), item.digest.as_str()),
     }
 }
 
@@ -78,16 +78,16 @@ fn as_recorded(protections: BTreeSet<(Kind, String)>) -> Protections {
 }
 
 /// What some commit of the source's settings had, and they no longer have.
-fn removed_by_source(site: &Site<'_>, session: &Session<'_>) -> Option<Protections> {
-    let (context, source) = (site.context, site.source()?);
+fn removed_by_source(machine: &Machine<'_>, setup: &Setup<'_>) -> Option<Protections> {
+    let (context, source) = (machine.context, machine.source()?);
     let (repo, file) = (source.repo()?, settings_in(source.tree.as_ref()?)?);
     let within = [file.strip_prefix(&repo.root).ok()?.to_owned()];
     let declared = |bytes: &Vec<u8>| {
         let parsed = JsonFile::from_bytes(&file, bytes.clone()).ok()?;
-        Some(as_recorded(inventory::protections_in(session, parsed.root())))
+        Some(as_recorded(inventory::protections_in(setup, parsed.root())))
     };
     // Through a link, whatever edits the home's file edits the source's, so only a commit counts.
-    let present = match read::lead_to_same(&file, &context.home.join(SETTINGS)) {
+    let present = match read::is_same_file(&file, &context.home.join(SETTINGS)) {
         true => {
             let committed = repo.files_at(context, "HEAD", &within).ok()?.pop()?.blob;
             repo.contents(context, &[&committed]).0.remove(&committed)?

@@ -21,7 +21,7 @@ use self::observe::Observation;
 pub use self::observe::gate_holder;
 use self::state::State;
 use crate::engines::fleet::inventory;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::system::context::Context;
 use crate::system::process::RunError;
 
@@ -52,11 +52,11 @@ impl Monitor {
     }
 
     /// Grades, records and notifies. Fails only when it cannot record.
-    pub fn round(&mut self, site: &Site<'_>) -> Result<Round> {
-        let context = site.context;
+    pub fn round(&mut self, machine: &Machine<'_>) -> Result<Round> {
+        let context = machine.context;
         let mut round = Round::default();
-        let observation = Observation::of(site, &self.state.projects());
-        let inventory = inventory::take(site, Depth::Unattended);
+        let observation = Observation::of(machine, &self.state.projects());
+        let inventory = inventory::take(machine, Invocation::Unattended);
         // A round whose children were just killed says nothing true.
         if context.supervisor.is_interrupted() {
             return Ok(round);

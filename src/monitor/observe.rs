@@ -15,8 +15,8 @@ use crate::engines::ready::ReadyReport;
 use crate::model::section::BuiltIn;
 use crate::model::text::some_of;
 use crate::model::verdict::Verdict;
-use crate::project::Depth;
-use crate::project::Site;
+use crate::project::Invocation;
+use crate::project::Machine;
 use crate::rules::projects;
 use crate::scopes::workspace;
 use crate::system::config::EngineScope;
@@ -51,11 +51,11 @@ enum Unobserved {
 
 impl Observation {
     /// `known` are the projects that the ledger has, which may not be found again.
-    pub fn of(site: &Site<'_>, known: &BTreeSet<&Name>) -> Self {
-        let context = site.context;
-        let workspace = workspace::projects(site, Depth::Unattended);
+    pub fn of(machine: &Machine<'_>, known: &BTreeSet<&Name>) -> Self {
+        let context = machine.context;
+        let workspace = workspace::projects(machine, Invocation::Unattended);
         let mut whole = Sighting::default();
-        whole.host(&adapters::host::section(site, &HostRequest::whole(Depth::Unattended)));
+        whole.host(&adapters::host::section(machine, &HostRequest::whole(Invocation::Unattended)));
         whole.fleet(context, &adapters::fleet::section(context, Answers::new(), Detail::Header));
         let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
@@ -67,7 +67,11 @@ impl Observation {
             let mut gates = Sighting::default();
             gates.gates(context, &report.path);
             let repository = gate_holder(context, &report.path);
-            (Name::of_path(&report.path), Sighting::of_project(site, report), (repository, gates))
+            (
+                Name::of_path(&report.path),
+                Sighting::of_project(machine, report),
+                (repository, gates),
+            )
         });
         let mut missing = known.clone();
         for (project, sighting, (repository, gates)) in sightings {
@@ -161,7 +165,7 @@ struct Sighting {
 }
 
 impl Sighting {
-    fn of_project(site: &Site<'_>, report: &ReadyReport) -> Self {
+    fn of_project(machine: &Machine<'_>, report: &ReadyReport) -> Self {
         let mut sighting = Self::default();
         sighting.graded(BuiltIn::Project, Verdict::drift_if(!report.own_faults().is_empty()), None);
         for step in &report.steps {
@@ -173,7 +177,7 @@ impl Sighting {
                 sighting.unread_section(step.name);
             }
         }
-        match site.warp_run(&report.path) {
+        match machine.warp_run(&report.path) {
             Ok(Some(run)) if !run.orphaned => sighting.events.push(Event::RunStarted),
             Ok(_) => {}
             Err(_) => sighting.unread.push(Unobserved::Run),

@@ -8,7 +8,7 @@ use regex_lite::Regex;
 
 use crate::claude::RUNTIME;
 use crate::claude::folder::CLAUDE_FOLDER;
-use crate::model::path::by_spelling;
+use crate::model::path::normalize_lexically;
 use crate::model::text::pattern;
 use crate::system::context::NO_HOME;
 use crate::system::git::Repo;
@@ -41,7 +41,7 @@ impl AnyClone<'_> {
     /// The repository's own path for `path`. `None` where the repository has no say in what is there.
     pub fn locate(&self, path: &Path) -> Option<PathBuf> {
         let home = Path::new(NO_HOME).join(CLAUDE_FOLDER);
-        let own = match (self.tree, by_spelling(path).strip_prefix(home)) {
+        let own = match (self.tree, normalize_lexically(path).strip_prefix(home)) {
             (_, Ok(inside)) if RUNTIME.iter().any(|entry| inside.starts_with(entry)) => {
                 return None;
             }

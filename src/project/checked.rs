@@ -7,12 +7,13 @@ use std::path::Path;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::diagnostic::{Diagnostic, HostSection};
+use crate::model::file_error::FileError;
 use crate::system::process::RunError;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// Who started `bob`, which decides what its `PATH` is worth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Depth {
+pub enum Invocation {
     /// The user, whose `PATH` is the one that Claude Code will have.
     #[default]
     Interactive,
@@ -62,7 +63,7 @@ impl Checks {
         }))
     }
 
-    pub fn host(&self, depth: Depth) -> &OnceLock<Checked> {
-        &self.host[depth as usize]
+    pub fn host(&self, invocation: Invocation) -> &OnceLock<Checked> {
+        &self.host[invocation as usize]
     }
 }

@@ -6,7 +6,7 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr, TcpStream};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use super::{Site, dev};
+use super::{Machine, dev};
 use crate::system::presence;
 use crate::system::{git, parallel};
 
@@ -23,14 +23,14 @@ pub struct Dashboard {
     pub responsive: bool,
 }
 
-pub fn find(site: &Site<'_>) -> Vec<Dashboard> {
+pub fn find(machine: &Machine<'_>) -> Vec<Dashboard> {
     let mut ports = HashSet::new();
     let mut listening = Vec::new();
-    for root in candidates(site) {
+    for root in candidates(machine) {
         let Some(port) = dev::dashboard_port(&root).filter(|port| !ports.contains(port)) else {
             continue;
         };
-        let project = site.project(&root);
+        let project = machine.project(&root);
         if let Some(stream) =
             matches!(project.manifest, Ok(Some(_))).then(|| connect(port)).flatten()
         {
@@ -49,15 +49,16 @@ pub fn find(site: &Site<'_>) -> Vec<Dashboard> {
 
 /// Where a managed project may be. All projects are searched for only when some manifest manages a
 /// whole folder of them, since the front door pays for this on every prompt.
-fn candidates(site: &Site<'_>) -> Vec<PathBuf> {
+fn candidates(machine: &Machine<'_>) -> Vec<PathBuf> {
     let mut roots: Vec<_> =
-        site.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
+        machine.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
     roots.extend(roots.iter().flat_map(|root| git::worktrees_of(root)).collect::<Vec<_>>());
     if roots.iter().any(|root| presence::of(root).is_surely_a_folder() && !git::is_root(root)) {
-        roots.extend(site.project_roots().found);
+        roots.extend(machine.project_roots().found);
     }
-    let here =
-        site.root_here().filter(|here| !roots.is_empty() && roots.iter().all(|root| root != here));
+    let here = machine
+        .root_here()
+        .filter(|here| !roots.is_empty() && roots.iter().all(|root| root != here));
     roots.extend(here.map(Path::to_owned));
     roots
 }

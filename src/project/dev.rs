@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::system::json::{self, JsonFile};
-use crate::system::read::FileError;
+use crate::model::file_error::FileError;
+use crate::syntax::json::{self, JsonFile};
 
 const PORTS: &str = "/_bob_ports";
 

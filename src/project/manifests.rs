@@ -9,11 +9,12 @@ use serde::Deserialize;
 use strum::VariantArray;
 
 use super::source::Source;
+use crate::model::file_error::FileError;
 use crate::model::text::pattern;
+use crate::syntax::json::JsonFile;
 use crate::system::context::Context;
-use crate::system::json::JsonFile;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 const FOLDER: &str = "provisions";
 

@@ -14,7 +14,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 pub use self::any_clone::{AnyClone, PersonalHomes, Renamed};
-pub use self::checked::{Checked, Checks, Depth};
+pub use self::checked::{Checked, Checks, Invocation};
 use self::dashboards::Dashboard;
 use self::manifests::Manifests;
 use anyhow::Context as _;
@@ -26,7 +26,7 @@ use crate::system::context::Context;
 use crate::system::read;
 
 /// This machine during one round of grading. Each thing is looked for once, when it is first needed.
-pub struct Site<'a> {
+pub struct Machine<'a> {
     pub context: &'a Context,
     pub home: Home<'a>,
     pub checks: Checks,
@@ -38,7 +38,7 @@ pub struct Site<'a> {
     dashboards: OnceLock<Vec<Dashboard>>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> Machine<'a> {
     pub fn new(context: &'a Context) -> Self {
         let (source, root_here, manifests, dashboards) = Default::default();
         Self {
@@ -108,7 +108,7 @@ impl<'a> Site<'a> {
     pub fn harness(&self) -> Option<PathBuf> {
         let harness = self.source().filter(|source| source.is_named)?.root.join("bin/bob");
         let is_this_program =
-            std::env::current_exe().is_ok_and(|this| read::lead_to_same(&this, &harness));
+            std::env::current_exe().is_ok_and(|this| read::is_same_file(&this, &harness));
         (read::is_executable(&harness) && !is_this_program).then_some(harness)
     }
 

@@ -8,10 +8,11 @@ use strum::VariantArray;
 use super::manifests::{ItemKind, Manifest};
 use super::roots::Project;
 use crate::claude::under_this_home;
+use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// The home's own items of these kinds are linked into every managed project.
 const UNIVERSAL: [ItemKind; 2] = [ItemKind::Commands, ItemKind::Agents];
@@ -128,7 +129,7 @@ fn state(context: &Context, link: &Path, target: &Path) -> ProvisionState {
         || link.read_link().ok().and_then(|written| under_this_home(context, &written));
     if presence::of(target).is_surely_absent() {
         ProvisionState::Unknown
-    } else if read::lead_to_same(link, target) {
+    } else if read::is_same_file(link, target) {
         ProvisionState::Linked
     } else if !read::is_present(link) {
         ProvisionState::Missing

@@ -5,16 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 
-use super::Site;
+use super::Machine;
 use super::manifests::{Broken, Manifest};
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::mcp::PROJECT_FILE;
 use crate::claude::{Place, holds_the_home};
+use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo, Unreadable};
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// How far below each of `project_roots` a project may lie.
 const SEARCH_LEVELS: usize = 2;
@@ -62,7 +63,7 @@ pub struct Roots {
     pub problems: Vec<FileError>,
 }
 
-impl Site<'_> {
+impl Machine<'_> {
     /// The project that the working directory is in.
     pub fn project_here(&self) -> Option<Project<'_>> {
         self.root_here().map(|root| self.project(root))
@@ -173,7 +174,7 @@ pub fn real_folder(context: &Context, folder: &Path) -> Result<PathBuf> {
 
 /// A checkout with a `.claude/` or an `.mcp.json`, a worktree of one, or a folder outside git that
 /// has a `.claude/` and in which Claude Code has been started.
-pub fn is_project(site: &Site<'_>, root: &Path) -> bool {
+pub fn is_project(machine: &Machine<'_>, root: &Path) -> bool {
     let has_folder = |folder: &Path| presence::of(folder.join(CLAUDE_FOLDER)).is_surely_a_folder();
     let has_set_up = |folder: &Path| {
         has_folder(folder) || presence::of(folder.join(PROJECT_FILE)).is_surely_a_file()
@@ -181,17 +182,17 @@ pub fn is_project(site: &Site<'_>, root: &Path) -> bool {
     let is_marked = match git::is_root(root) {
         true => {
             has_set_up(root) || {
-                let main = Place::at(site.context, root).main;
-                main != root && has_set_up(&main) && !holds_the_home(site.context, &main)
+                let main = Place::at(machine.context, root).main;
+                main != root && has_set_up(&main) && !holds_the_home(machine.context, &main)
             }
         }
         false => {
             has_folder(root)
                 && git::root_above(root).is_none()
-                && site.home.state().is_ok_and(|state| state.lists(root))
+                && machine.home.state().is_ok_and(|state| state.lists(root))
         }
     };
-    is_marked && !holds_the_home(site.context, root)
+    is_marked && !holds_the_home(machine.context, root)
 }
 
 fn search(

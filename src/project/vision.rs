@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::system::read::{self, FileError};
+use crate::model::file_error::FileError;
+use crate::system::read;
 
 /// Stands in the file until someone has worked through the outline.
 pub const DRAFT_MARKER: &str = "<!-- vision-draft -->";

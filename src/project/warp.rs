@@ -8,13 +8,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Site;
+use super::Machine;
 use crate::diagnostic::Remedy;
+use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
-use crate::system::json::JsonFile;
-use crate::system::read::FileError;
+use crate::syntax::json::JsonFile;
 
 /// A warp-drive run that has not completed.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -58,7 +58,7 @@ fn state_file(root: &Path) -> PathBuf {
     root.join(".claude/.warp-drive-state.json")
 }
 
-impl Site<'_> {
+impl Machine<'_> {
     /// The run in the checkout at `root`. Any phase but `completed` counts, known or not.
     pub fn warp_run(&self, root: &Path) -> Result<Option<WarpRun>, FileError> {
         let Some(file) = JsonFile::read_object(&state_file(root))? else {

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use super::page::{Line, Page, Tone};
 use super::{diff, findings};
+use crate::change::deploy::Deployment;
+use crate::change::fix::FixReport;
+use crate::change::keep::{Keeping, LeftOutReason};
+use crate::change::publish::Publication;
+use crate::change::report::{Changed, Changes};
+use crate::change::undo::{UndoList, Undoing};
 use crate::diagnostic::{Finding, Safety};
 use crate::dotfiles::drift::Change;
-use crate::fix::deploy::Deployment;
-use crate::fix::keep::{Keeping, LeftOutReason};
-use crate::fix::mend::Mending;
-use crate::fix::publish::Publication;
-use crate::fix::report::{Changed, Changes};
-use crate::fix::undo::{UndoList, Undoing};
 use crate::model::secrets::MASK;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, some_of};
@@ -53,8 +53,8 @@ fn way_back(page: &mut Page, has_changed: bool) {
     }
 }
 
-pub fn mending(page: &mut Page, mending: &Mending) {
-    let Mending { fixed, left, refused, changes, .. } = mending;
+pub fn report(page: &mut Page, report: &FixReport) {
+    let FixReport { fixed, left, refused, changes, .. } = report;
     if !fixed.is_empty() || !changes.errors.is_empty() {
         heading(page, "bob fix", String::new(), changes.dry_run);
     }

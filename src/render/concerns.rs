@@ -68,7 +68,7 @@ pub struct Concern {
     /// What it is listed under: `host`, `project shop`, `fleet`, an engine's name, `notes`.
     pub scope: String,
     /// For a project's own, the folder whose session has it.
-    pub session: Option<PathBuf>,
+    pub setup: Option<PathBuf>,
     pub urgency: Urgency,
     pub message: String,
     pub command: Option<ShellLine>,
@@ -79,7 +79,7 @@ impl Concern {
     pub fn error(scope: &str, message: &str) -> Self {
         Self {
             scope: scope.to_owned(),
-            session: None,
+            setup: None,
             urgency: Urgency::Error,
             message: message.to_owned(),
             command: None,
@@ -95,16 +95,16 @@ impl Concern {
             Impact::Blocked => (scope, Urgency::Blocked),
             _ => (scope, Urgency::Drift),
         };
-        let (mut finding, session) = (finding.clone(), project.map(|(_, folder)| folder));
+        let (mut finding, setup) = (finding.clone(), project.map(|(_, folder)| folder));
         // This may be pasted in any folder, so it names the project.
         for rule in [None, Some(finding.id)] {
             if finding.fix == Some(bob_fix(rule, None)) {
-                finding.fix = Some(bob_fix(rule, session));
+                finding.fix = Some(bob_fix(rule, setup));
             }
         }
         Self {
             scope,
-            session: session.map(Path::to_owned),
+            setup: setup.map(Path::to_owned),
             urgency,
             message: finding.message.clone(),
             command: finding.fix.clone().filter(|_| finding.ignored.is_none()),
@@ -127,7 +127,7 @@ impl Concern {
 
     /// What it is listed under. Two projects can have one name.
     pub fn group(&self) -> (&str, Option<&PathBuf>) {
-        (&self.scope, self.session.as_ref().filter(|_| self.urgency.is_problem()))
+        (&self.scope, self.setup.as_ref().filter(|_| self.urgency.is_problem()))
     }
 
     fn rank(&self) -> (Urgency, Option<Impact>) {
@@ -207,7 +207,7 @@ fn unexplained(envelope: &Envelope, section: &Section) -> Option<Concern> {
         _ => (Urgency::Drift, section.complaint.clone().unwrap_or(summary.line.to_string())),
     };
     Some(Concern {
-        session: section.current.as_ref().map(|_| envelope.folder.clone()),
+        setup: section.current.as_ref().map(|_| envelope.folder.clone()),
         urgency,
         command: step.and_then(|step| step.command.clone()),
         ..Concern::error(&summary.line.subject, &message)

@@ -3,8 +3,9 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use super::page::{Page, Tone};
-use crate::diagnostic::{Excerpt, Finding, Remedy, Span};
+use crate::diagnostic::{Finding, Remedy, Span};
 use crate::model::text::{count, printable};
+use crate::syntax::source::Excerpt;
 
 pub fn is_shown(page: &Page, finding: &Finding) -> bool {
     finding.is_drift() || !finding.diagnostic.quiet || page.is_verbose

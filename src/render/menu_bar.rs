@@ -95,7 +95,8 @@ impl Menu {
         blocks.push(lines);
 
         blocks.extend(standing.next().map(|step| {
-            let next = step.command.as_ref().map_or(step.why.clone(), |line| page.spelt(line));
+            let next =
+                step.command.as_ref().map_or(step.why.clone(), |line| page.to_shell_string(line));
             vec![MenuLine::Heading(text(&format!("next: {next}")))]
         }));
         blocks.retain(|block| !block.is_empty());

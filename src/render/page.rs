@@ -93,12 +93,12 @@ impl Page {
 
     /// A label and a command on one line, so that it can be pasted.
     pub fn command(&mut self, indent: usize, label: Line, command: &ShellLine) {
-        self.line(indent, label.plain(" ").then(Tone::Verbatim, self.spelt(command)));
+        self.line(indent, label.plain(" ").then(Tone::Verbatim, self.to_shell_string(command)));
     }
 
     /// A command as a person would type it.
-    pub fn spelt(&self, command: &ShellLine) -> String {
-        command.spelt(self.user_home.as_deref())
+    pub fn to_shell_string(&self, command: &ShellLine) -> String {
+        command.to_shell_string(self.user_home.as_deref())
     }
 
     /// Aligned columns that fit the page; the widest gives way first. `header` may be empty.

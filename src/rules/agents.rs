@@ -5,10 +5,10 @@ use crate::claude::LayerKind;
 use crate::claude::extensions::{Extension, ExtensionKind, Listed};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::{BUNDLED_SKILLS, MODES};
-use crate::claude::front_matter::Field;
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::secrets::mask_secrets;
 use crate::model::text::{joined, shortened, some_of};
+use crate::syntax::front_matter::Field;
 
 rules! { Extensions;
     TOOLS = "agent-tools" {
@@ -30,7 +30,7 @@ rules! { Extensions;
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let listed = check.session.extensions();
+    let listed = check.setup.extensions();
     let agents = listed.iter().filter(|listed| listed.is_active()).map(|listed| listed.extension);
     for agent in agents
         .filter(|agent| agent.kind == ExtensionKind::Agent && agent.layer != LayerKind::Plugin)

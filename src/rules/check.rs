@@ -10,11 +10,11 @@ use super::{
 use crate::claude::document::ConfigFile;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::state::StateFile;
-use crate::claude::{Place, Session};
+use crate::claude::{Place, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Reach, Remedy};
+use crate::model::file_error::FileError;
 use crate::project::roots::Project;
-use crate::project::{AnyClone, Checked, Depth, Site};
-use crate::system::read::FileError;
+use crate::project::{AnyClone, Checked, Invocation, Machine};
 
 /// Rules about one folder, whose result is the same in every session.
 const OF_FOLDER: [fn(&mut Check<'_>, &ConfigFolder); 6] = [
@@ -41,15 +41,15 @@ const OF_SESSION: [fn(&mut Check<'_>); 10] = [
 
 /// What rules look at, and where they leave what they find.
 pub(super) struct Check<'a> {
-    pub site: &'a Site<'a>,
-    pub session: &'a Session<'a>,
-    pub depth: Depth,
+    pub machine: &'a Machine<'a>,
+    pub setup: &'a Setup<'a>,
+    pub invocation: Invocation,
     found: Checked,
 }
 
 impl<'a> Check<'a> {
-    fn new(site: &'a Site<'a>, session: &'a Session<'a>, depth: Depth) -> Self {
-        Self { site, session, depth, found: Checked::default() }
+    fn new(machine: &'a Machine<'a>, setup: &'a Setup<'a>, invocation: Invocation) -> Self {
+        Self { machine, setup, invocation, found: Checked::default() }
     }
 
     pub fn report(&mut self, diagnostic: Diagnostic) {
@@ -80,14 +80,15 @@ impl<'a> Check<'a> {
     }
 }
 
-/// Everything that is wrong with `session`, not yet told apart by whose it is.
-pub fn check_session(site: &Site<'_>, session: &Session<'_>, depth: Depth) -> Checked {
-    let mut check = Check::new(site, session, depth);
+/// Everything that is wrong with `setup`, not yet told apart by whose it is.
+pub fn check_setup(machine: &Machine<'_>, setup: &Setup<'_>, invocation: Invocation) -> Checked {
+    let mut check = Check::new(machine, setup, invocation);
     OF_SESSION.iter().for_each(|family| family(&mut check));
     let mut found = check.found;
-    let of_folder = |folder| Check::new(site, session, depth).folder(folder);
-    found.append(site.checks.home_folder.get_or_init(|| of_folder(&site.home.folder)).clone());
-    session.project_folders().iter().for_each(|folder| found.append(of_folder(folder)));
+    let of_folder = |folder| Check::new(machine, setup, invocation).folder(folder);
+    found
+        .append(machine.checks.home_folder.get_or_init(|| of_folder(&machine.home.folder)).clone());
+    setup.project_folders().iter().for_each(|folder| found.append(of_folder(folder)));
     found
 }
 
@@ -97,11 +98,11 @@ fn fold_shared_causes(diagnostics: &mut Vec<Diagnostic>) {
 }
 
 /// What is wrong in every folder.
-pub fn check_host<'a>(site: &'a Site<'_>, depth: Depth) -> &'a Checked {
-    site.checks.host(depth).get_or_init(|| {
-        let mut found = check_session(site, &Session::new(&site.home, None), depth);
+pub fn check_host<'a>(machine: &'a Machine<'_>, invocation: Invocation) -> &'a Checked {
+    machine.checks.host(invocation).get_or_init(|| {
+        let mut found = check_setup(machine, &Setup::new(&machine.home, None), invocation);
         fold_shared_causes(&mut found.diagnostics);
-        found.diagnostics.iter_mut().for_each(|diagnostic| offer::vet(site, None, diagnostic));
+        found.diagnostics.iter_mut().for_each(|diagnostic| offer::vet(machine, None, diagnostic));
         found
     })
 }
@@ -109,41 +110,41 @@ pub fn check_host<'a>(site: &'a Site<'_>, depth: Depth) -> &'a Checked {
 /// What is wrong with a session at the root of `project`. If `start` lies below the root, also
 /// what a session started there would lack.
 pub fn check_project(
-    site: &Site<'_>,
+    machine: &Machine<'_>,
     project: &Project<'_>,
     start: &Path,
-    depth: Depth,
+    invocation: Invocation,
 ) -> Checked {
     let at = |start: &Path| {
         let (root, main) = (project.root.clone(), project.main_checkout().to_owned());
         let place = Place { start: start.to_owned(), root, main };
-        check_session(site, &Session::new(&site.home, Some(place)), depth)
+        check_setup(machine, &Setup::new(&machine.home, Some(place)), invocation)
     };
     let mut found = at(&project.root);
-    projects::check(site, project, &mut found.diagnostics);
+    projects::check(machine, project, &mut found.diagnostics);
     fold_shared_causes(&mut found.diagnostics);
     if start != project.root && start.starts_with(&project.root) {
         add_from_below(&mut found, at(start), &project.root);
     }
-    let of_host = check_host(site, depth).diagnostics.iter();
+    let of_host = check_host(machine, invocation).diagnostics.iter();
     let everywhere: HashSet<_> = of_host.map(Diagnostic::identity).collect();
     for diagnostic in &mut found.diagnostics {
         diagnostic.reach = match diagnostic.declared_in() {
             _ if everywhere.contains(&diagnostic.identity()) => Reach::Everywhere,
-            Some(file) if is_the_machines(site, file) && !file.starts_with(&project.root) => {
+            Some(file) if is_the_machines(machine, file) && !file.starts_with(&project.root) => {
                 Reach::Here
             }
             _ => Reach::Project,
         };
-        offer::vet(site, Some(project), diagnostic);
+        offer::vet(machine, Some(project), diagnostic);
     }
     team::honour(&project.root, &mut found.diagnostics);
     found
 }
 
-/// What is wrong with `session` in any clone of the repository that holds its files.
-pub fn check_clone(site: &Site<'_>, clone: &AnyClone<'_>, session: &Session<'_>) -> Checked {
-    let Checked { diagnostics, errors } = check_session(site, session, Depth::Interactive);
+/// What is wrong with `setup` in any clone of the repository that holds its files.
+pub fn check_clone(machine: &Machine<'_>, clone: &AnyClone<'_>, setup: &Setup<'_>) -> Checked {
+    let Checked { diagnostics, errors } = check_setup(machine, setup, Invocation::Interactive);
     let portable = diagnostics.into_iter().filter_map(|found| portable::in_any(clone, found));
     let mut diagnostics: Vec<_> = portable.collect();
     fold_shared_causes(&mut diagnostics);
@@ -187,8 +188,8 @@ fn add_from_below(found: &mut Checked, below: Checked, root: &Path) {
     }
 }
 
-fn is_the_machines(site: &Site<'_>, file: &Path) -> bool {
-    file.starts_with(&site.context.home)
-        || file.starts_with(&site.home.managed_folder)
-        || file == StateFile::path(site.context)
+fn is_the_machines(machine: &Machine<'_>, file: &Path) -> bool {
+    file.starts_with(&machine.context.home)
+        || file.starts_with(&machine.home.managed_folder)
+        || file == StateFile::path(machine.context)
 }

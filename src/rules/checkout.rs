@@ -8,7 +8,7 @@ use crate::claude::folder::{CLAUDE_FOLDER, ConfigFolder};
 use crate::claude::hooks::Hook;
 use crate::claude::mcp::PROJECT_FILE;
 use crate::claude::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
-use crate::claude::{LayerKind, Place, Session};
+use crate::claude::{LayerKind, Place, Setup};
 use crate::diagnostic::{Diagnostic, Remedy};
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
@@ -47,7 +47,7 @@ rules! { Layers;
 const PRIVATE: [&str; 4] = [".credentials.json", ".claude.json", "history.jsonl", "projects"];
 
 pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
-    let context = check.session.context();
+    let context = check.setup.context();
     check.report_all(match folder.project {
         Some(_) => tracked_local_settings(context, &folder.path),
         None => private_files(context, &folder.path),
@@ -88,15 +88,13 @@ fn private_files(context: &Context, home: &Path) -> Option<Diagnostic> {
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let session = check.session;
-    let Some(place) = session
-        .place
-        .as_ref()
-        .filter(|place| place.main != place.root && place.start == place.root)
+    let setup = check.setup;
+    let Some(place) =
+        setup.place.as_ref().filter(|place| place.main != place.root && place.start == place.root)
     else {
         return;
     };
-    check.report_all(lacking_settings(session, place));
+    check.report_all(lacking_settings(setup, place));
     let servers = place.main.join(PROJECT_FILE);
     if presence::of(&servers).is_surely_a_file()
         && !place.root.starts_with(&place.main)
@@ -107,11 +105,11 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
 }
 
-fn lacking_settings(session: &Session<'_>, place: &Place) -> Option<Diagnostic> {
+fn lacking_settings(setup: &Setup<'_>, place: &Place) -> Option<Diagnostic> {
     let main =
         SettingsFile::read(LayerKind::Project, &place.main.join(CLAUDE_FOLDER).join(SETTINGS));
-    let hooks: HashSet<_> = session.declared_hooks().map(Hook::identity).collect();
-    let rules: HashSet<_> = session.rules().map(|rule| (rule.behavior, &rule.text)).collect();
+    let hooks: HashSet<_> = setup.declared_hooks().map(Hook::identity).collect();
+    let rules: HashSet<_> = setup.rules().map(|rule| (rule.behavior, &rule.text)).collect();
     let lacking = [
         (main.hooks.iter().filter(|hook| !hooks.contains(&hook.identity())).count(), "hook"),
         (

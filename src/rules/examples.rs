@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Fixture, Rule};
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::system::change::FileState;
 use crate::system::context::{Context, Variables};
 use crate::system::{read, write};
@@ -45,8 +45,13 @@ fn raised(fixtures: &[&[Fixture]]) -> HashSet<&'static str> {
     let variables =
         Variables(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
     let context = Context::new(variables, project.clone(), &home, &[]).unwrap();
-    let site = Site::new(&context);
-    let found = super::check_project(&site, &site.project(&project), &project, Depth::Interactive);
+    let machine = Machine::new(&context);
+    let found = super::check_project(
+        &machine,
+        &machine.project(&project),
+        &project,
+        Invocation::Interactive,
+    );
     assert_eq!(found.errors, []);
     found.diagnostics.iter().map(|diagnostic| diagnostic.rule.id).collect()
 }

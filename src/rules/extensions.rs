@@ -8,9 +8,10 @@ use crate::claude::extensions::{Extension, ExtensionKind, Listed, Refusal, SKILL
 use crate::claude::facts::keys;
 use crate::claude::facts::{BUNDLED_DESCRIPTIONS, DESCRIPTION_BUDGET, LONGEST_DESCRIPTION};
 use crate::claude::folder::ConfigFolder;
-use crate::claude::front_matter::Loss;
-use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety, SourceFile};
+use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety};
 use crate::model::path::name_of;
+use crate::syntax::front_matter::Loss;
+use crate::syntax::source::SourceFile;
 use crate::system::read;
 
 rules! { Extensions;
@@ -240,10 +241,10 @@ fn long_description(skill: &Extension) -> Option<Diagnostic> {
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let listed = check.session.extensions();
+    let listed = check.setup.extensions();
     check.report_all(listed.iter().filter_map(hidden));
-    let has_own_budget = check.session.setting("skillListingBudgetFraction").is_some()
-        || check.session.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
+    let has_own_budget = check.setup.setting("skillListingBudgetFraction").is_some()
+        || check.setup.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
     let active =
         || listed.iter().filter(|listed| listed.is_active()).map(|listed| listed.extension);
     let length = |extension: &Extension| listed_length(extension).min(LONGEST_DESCRIPTION);
@@ -267,7 +268,7 @@ fn hidden(Listed { extension, hidden_by }: &Listed<'_>) -> Option<Diagnostic> {
     let (path, kind, name) = (extension.path(), extension.kind, &extension.name);
     let is_override = kind == ExtensionKind::Agent && winner.layer != extension.layer;
     let is_a_copy = || {
-        read::lead_to_same(path, winner.path())
+        read::is_same_file(path, winner.path())
             || read::bytes(path).ok() == read::bytes(winner.path()).ok()
     };
     if is_override || extension.layer == LayerKind::Plugin || is_a_copy() {

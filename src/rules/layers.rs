@@ -9,10 +9,10 @@ use crate::claude::folder::{CLAUDE_FOLDER, ConfigFolder};
 use crate::claude::permissions::Behavior;
 use crate::claude::settings::{SETTINGS, SettingsFile};
 use crate::claude::state::{STATE_FILE, StateFile};
-use crate::claude::{LayerKind, Session};
+use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
 use crate::model::text::count;
-use crate::system::json::Node;
+use crate::syntax::json::Node;
 use crate::system::presence;
 use crate::system::read;
 
@@ -94,23 +94,23 @@ const ANSWERS: [&str; 7] = [
 ];
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let session = check.session;
-    check.cannot_read(HostSection::Settings, &session.home.managed().1);
-    match session.home.state() {
+    let setup = check.setup;
+    check.cannot_read(HostSection::Settings, &setup.home.managed().1);
+    match setup.home.state() {
         Ok(state) => check.report_all(settings_in_state(state)),
         Err(error) if error.is_malformed() => check.report(
             error.diagnostic(&STATE_INVALID).so(Impact::Blocked, "Claude Code does not start"),
         ),
         Err(error) => check.cannot_read(HostSection::Settings, [error]),
     }
-    for layer in session.layers() {
+    for layer in setup.layers() {
         match layer.is_read {
             true => check.report_all(ignored_keys(&layer.file)),
-            false => check.report_all(unread_layer(session, &layer.file)),
+            false => check.report_all(unread_layer(setup, &layer.file)),
         }
     }
     check.report_all(
-        [hooks_disabled(session), rules_disabled(session), untrusted(session), config_dir(session)]
+        [hooks_disabled(setup), rules_disabled(setup), untrusted(setup), config_dir(setup)]
             .into_iter()
             .flatten(),
     );
@@ -163,10 +163,10 @@ fn ignored_keys(file: &SettingsFile) -> Vec<Diagnostic> {
     found
 }
 
-fn unread_layer(session: &Session<'_>, file: &SettingsFile) -> Option<Diagnostic> {
+fn unread_layer(setup: &Setup<'_>, file: &SettingsFile) -> Option<Diagnostic> {
     let path = file.path.display();
     if file.kind == LayerKind::Project {
-        let place = session.place.as_ref()?;
+        let place = setup.place.as_ref()?;
         file.loaded()?.members().find(|member| !member.key().starts_with('$'))?;
         let message = format!("Claude Code started in this folder would not read {path}");
         return Some(
@@ -196,16 +196,16 @@ fn unread_layer(session: &Session<'_>, file: &SettingsFile) -> Option<Diagnostic
     })
 }
 
-fn hooks_disabled(session: &Session<'_>) -> Option<Diagnostic> {
-    let switch = session.hooks_disabled_by(LayerKind::User)?;
-    let off = session.declared_hooks().count() - session.hooks().count();
+fn hooks_disabled(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let switch = setup.hooks_disabled_by(LayerKind::User)?;
+    let off = setup.declared_hooks().count() - setup.hooks().count();
     let message = format!("`{}` turns off {}", switch.key(), count(off, "hook"));
     (off > 0).then(|| HOOKS_DISABLED.at(&switch.key_span(), message))
 }
 
-fn rules_disabled(session: &Session<'_>) -> Option<Diagnostic> {
-    let switch = session.rules_disabled_by(LayerKind::User)?;
-    let off = session.files().map(|file| file.rules.len()).sum::<usize>() - session.rules().count();
+fn rules_disabled(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let switch = setup.rules_disabled_by(LayerKind::User)?;
+    let off = setup.files().map(|file| file.rules.len()).sum::<usize>() - setup.rules().count();
     let message = format!(
         "`{}` turns off {} of yours, deny rules included",
         switch.key(),
@@ -214,11 +214,11 @@ fn rules_disabled(session: &Session<'_>) -> Option<Diagnostic> {
     (off > 0).then(|| RULES_DISABLED.at(&switch.key_span(), message))
 }
 
-fn untrusted(session: &Session<'_>) -> Option<Diagnostic> {
-    let mut waiting = session
+fn untrusted(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let mut waiting = setup
         .rules()
         .filter(|rule| rule.layer == LayerKind::Project && rule.behavior == Behavior::Allow);
-    let first = waiting.next().filter(|_| session.home.state().is_ok() && !session.is_trusted())?;
+    let first = waiting.next().filter(|_| setup.home.state().is_ok() && !setup.is_trusted())?;
     let message = format!(
         "you have not trusted this project yet, so its {} cannot apply",
         count(waiting.count() + 1, "allow rule")
@@ -230,10 +230,10 @@ fn untrusted(session: &Session<'_>) -> Option<Diagnostic> {
     )
 }
 
-fn config_dir(session: &Session<'_>) -> Option<Diagnostic> {
+fn config_dir(setup: &Setup<'_>) -> Option<Diagnostic> {
     const VARIABLE: &str = "CLAUDE_CONFIG_DIR";
     const MOVED: [&str; 5] = [SETTINGS, "CLAUDE.md", "skills", "agents", "commands"];
-    let context = session.context();
+    let context = setup.context();
     if Path::new(context.var(VARIABLE)?).starts_with("~") {
         let message = format!("{VARIABLE} starts with a `~`, which Claude Code does not expand");
         let diagnostic =
@@ -289,7 +289,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
             );
         }
     }
-    let state = StateFile::path(check.session.context());
+    let state = StateFile::path(check.setup.context());
     for path in holders.iter().flatten().map(|holder| holder.join(STATE_FILE)) {
         let has_servers = |stray: StateFile| {
             stray
@@ -297,7 +297,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
                 .is_some_and(|servers| servers.root().children().next().is_some())
         };
         if presence::of(&path).is_surely_a_file()
-            && !read::lead_to_same(&path, &state)
+            && !read::is_same_file(&path, &state)
             && StateFile::read(&path).is_ok_and(has_servers)
         {
             let message =

@@ -9,8 +9,8 @@ use crate::claude::folder::ConfigFolder;
 use crate::claude::inventory::AuthoredPath;
 use crate::claude::{is_provided, under_this_home};
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy, Safety};
-use crate::model::path::{by_spelling, common_folder, folder_of, way_between};
-use crate::project::Site;
+use crate::model::path::{common_folder, folder_of, normalize_lexically, relative_path};
+use crate::project::Machine;
 use crate::system::git::{self, Repo};
 use crate::system::presence;
 use crate::system::read;
@@ -35,13 +35,13 @@ struct Dead<'a> {
 }
 
 pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
-    let site = check.site;
+    let machine = check.machine;
     let (folder, inventory) = (&config.path, config.inventory());
     check.cannot_read(HostSection::Links, &inventory.errors);
     let resolve = |link: &'_ AuthoredPath| {
         let written = link.path.read_link().ok().filter(|_| read::is_dead_link(&link.path))?;
         // The system resolves a relative link from where it is, not from how it was reached.
-        Some((by_spelling(&read::real_path(folder_of(&link.path)).join(&written)), written))
+        Some((normalize_lexically(&read::real_path(folder_of(&link.path)).join(&written)), written))
     };
     let dead: Vec<_> = inventory
         .links
@@ -55,7 +55,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
         let name = dead.link.path.strip_prefix(folder).unwrap_or(&dead.link.path);
         let shared = absent.get(dead.target.as_path());
         let is_one_of_many = shared.is_some_and(|(_, links)| *links > 1);
-        let mut finding = dead_link(site, config, dead, name, is_one_of_many);
+        let mut finding = dead_link(machine, config, dead, name, is_one_of_many);
         let Some((absent, _)) = shared else { return finding };
         if is_one_of_many && finding.fix.is_none() {
             finding.remedy = Some(list.clone());
@@ -92,9 +92,9 @@ pub(super) fn absent_folders<'a>(
 }
 
 /// Where the link was probably meant to lead.
-fn meant_target(site: &Site<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Option<PathBuf> {
-    let (context, path) = (site.context, &dead.link.path);
-    let checkout = config.project.as_deref().or_else(|| Some(&site.source()?.root));
+fn meant_target(machine: &Machine<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Option<PathBuf> {
+    let (context, path) = (machine.context, &dead.link.path);
+    let checkout = config.project.as_deref().or_else(|| Some(&machine.source()?.root));
     // The checkout may have moved, or lie elsewhere on the machine where the link was made.
     let in_checkout = checkout.into_iter().flat_map(|root| {
         let old_roots = dead.target.ancestors().skip(1).collect::<Vec<_>>().into_iter().rev();
@@ -110,7 +110,7 @@ fn meant_target(site: &Site<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Opti
             .is_none_or(|root| candidate.starts_with(root) || is_provided(context, candidate))
     };
     let nearby = [
-        Some(by_spelling(&folder_of(path).join(&dead.written))),
+        Some(normalize_lexically(&folder_of(path).join(&dead.written))),
         under_this_home(context, &dead.target),
     ];
     nearby
@@ -121,7 +121,11 @@ fn meant_target(site: &Site<'_>, config: &ConfigFolder, dead: &Dead<'_>) -> Opti
 }
 
 /// Why a dead link has to stay.
-fn reason_to_keep(site: &Site<'_>, config: &ConfigFolder, link: &Path) -> Option<&'static str> {
+fn reason_to_keep(
+    machine: &Machine<'_>,
+    config: &ConfigFolder,
+    link: &Path,
+) -> Option<&'static str> {
     if link == config.path
         || link.ends_with("settings.json")
         || link.ends_with("settings.local.json")
@@ -131,16 +135,16 @@ fn reason_to_keep(site: &Site<'_>, config: &ConfigFolder, link: &Path) -> Option
     let real = read::real_path(folder_of(link)).join(link.file_name()?);
     let is_tracked = |repo: Repo| {
         let inside = real.strip_prefix(&repo.root).unwrap_or(&real);
-        repo.tracks(site.context, inside).unwrap_or(true)
+        repo.tracks(machine.context, inside).unwrap_or(true)
     };
-    let repo = Repo::around(site.context, folder_of(&real));
+    let repo = Repo::around(machine.context, folder_of(&real));
     repo.map_or(true, |repo| repo.is_some_and(is_tracked))
         .then_some("git tracks it, so it may work elsewhere")
 }
 
 /// `name` is the link's path inside its folder.
 fn dead_link(
-    site: &Site<'_>,
+    machine: &Machine<'_>,
     config: &ConfigFolder,
     dead: &Dead<'_>,
     name: &Path,
@@ -148,12 +152,12 @@ fn dead_link(
 ) -> Diagnostic {
     let Dead { link, target, .. } = dead;
     let path = &link.path;
-    let (hint, fix) = match meant_target(site, config, dead) {
+    let (hint, fix) = match meant_target(machine, config, dead) {
         Some(found) => {
             // Inside one checkout a relative link holds on every machine.
             let folder = read::real_path(folder_of(path));
             let is_shared = git::root_above(&folder).is_some_and(|root| found.starts_with(root));
-            let target = if is_shared { way_between(&folder, &found) } else { found.clone() };
+            let target = if is_shared { relative_path(&folder, &found) } else { found.clone() };
             (
                 format!(" (it is at {})", found.display()),
                 Some(Fix::safe(Op::Link { link: path.clone(), target })),
@@ -161,7 +165,7 @@ fn dead_link(
         }
         // Their folder may be on a disk that is not mounted.
         None if is_one_of_many => (String::new(), None),
-        None => match reason_to_keep(site, config, path) {
+        None => match reason_to_keep(machine, config, path) {
             Some(reason) => (format!(" ({reason})"), None),
             None => {
                 (String::new(), Some(Fix::new(Safety::WhenNamed, Op::RemoveLink(path.clone()))))

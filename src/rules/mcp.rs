@@ -12,12 +12,12 @@ use crate::claude::shell::expand::{
     PLUGIN_VARIABLE, PROJECT_VARIABLE, Piece, ShellVariables, pieces,
 };
 use crate::claude::shell::syntax::{Word, WordPart};
-use crate::claude::{LayerKind, Session};
+use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::folder_of;
 use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
 use crate::system::read;
 
 rules! { Mcp;
@@ -89,7 +89,7 @@ rules! { Mcp;
 const NONE_LOAD: &str = "none of its servers load";
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let servers = check.session.servers();
+    let servers = check.setup.servers();
     for file in &servers.files {
         check.require_readable(HostSection::Extensions, file);
         check.report_all(of_file(file));
@@ -160,10 +160,10 @@ pub(super) fn of_file(file: &ConfigFile) -> Option<Diagnostic> {
 }
 
 fn started(check: &mut Check<'_>, server: &Server, name: &str) {
-    let session = check.session;
+    let setup = check.setup;
     let is_pending = matches!(server.state, ServerState::Unapproved);
     // A team's server is there to be approved, and its programs are taken to be installed.
-    let is_this_machine = check.site.any_clone.is_none();
+    let is_this_machine = check.machine.any_clone.is_none();
     // Of `~/.claude.json` only the names of servers may be shown.
     let is_private = matches!(server.layer, LayerKind::User | LayerKind::Local);
     if let Some(key) = &server.disabled_key {
@@ -175,7 +175,7 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
             "MCP servers start although they say `disabled`",
         ));
     }
-    let mut approvals = session.values("enabledMcpjsonServers").flat_map(|(_, list)| list.items());
+    let mut approvals = setup.values("enabledMcpjsonServers").flat_map(|(_, list)| list.items());
     if is_pending
         && let Some(approval) = approvals.find(|entry| {
             entry.as_str().is_some_and(|entry| entry.eq_ignore_ascii_case(&server.name))
@@ -192,17 +192,17 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
             ),
         );
     }
-    check.report_all(unset_variable(session, server, name, is_private));
+    check.report_all(unset_variable(setup, server, name, is_private));
     let Some(launch) = &server.launch else { return };
-    let mut variables = ShellVariables::new(session, server.plugin_root.as_deref());
+    let mut variables = ShellVariables::new(setup, server.plugin_root.as_deref());
     if let Some(path) = &server.search_path {
         variables.assign("PATH", Some(&word(server, path)));
     }
     let launched = Launched::Server.unless_in(server.plugin_root.as_deref());
     let inspector = Inspector {
-        site: check.site,
-        session,
-        depth: check.depth,
+        machine: check.machine,
+        setup,
+        invocation: check.invocation,
         launch,
         launched,
         own_folder: None,
@@ -250,7 +250,7 @@ fn word(server: &Server, text: &str) -> Word {
 }
 
 fn unset_variable(
-    session: &Session<'_>,
+    setup: &Setup<'_>,
     server: &Server,
     name: &str,
     is_private: bool,
@@ -259,7 +259,7 @@ fn unset_variable(
         let is_a_plugins = variable.starts_with("CLAUDE_") || variable.starts_with("user_config.");
         let is_given = server.plugin_root.is_some() && is_a_plugins
             || variable == PLUGIN_VARIABLE && is_a_plugins_file(server.span.path());
-        !is_given && session.variable(variable).is_none()
+        !is_given && setup.variable(variable).is_none()
     };
     let (template, variable) = server.templates.iter().find_map(|template| {
         pieces(&template.value).into_iter().find_map(|piece| match piece {

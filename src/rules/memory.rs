@@ -54,10 +54,10 @@ rules! { Memory;
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let memory = check.session.memory();
+    let memory = check.setup.memory();
     check.cannot_read(HostSection::Extensions, &memory.errors);
     for file in &memory.files {
-        check.report_all(match (&file.imported_by, check.site.any_clone) {
+        check.report_all(match (&file.imported_by, check.machine.any_clone) {
             (Some(import), Some(clone)) => of_shared_import(clone, file, import),
             (Some(import), None) => of_import(file, import),
             (None, _) => of_file(file).or_else(|| of_rule(file)),
@@ -214,7 +214,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     };
     let local = folder.path.join(LOCAL_MEMORY_FILE);
     let imports = |path: &Path| {
-        check.session.memory().files.iter().any(|file| read::lead_to_same(&file.path, path))
+        check.setup.memory().files.iter().any(|file| read::is_same_file(&file.path, path))
     };
     let mut found = Vec::new();
     if presence::of(&local).is_surely_a_file() && !imports(&local) {

@@ -47,7 +47,7 @@ pub mod signature;
 pub mod team;
 
 use self::check::Check;
-pub use self::check::{check_clone, check_host, check_project, check_session};
+pub use self::check::{check_clone, check_host, check_project, check_setup};
 use crate::diagnostic::Rule;
 
 /// In the order of the manual.

@@ -10,13 +10,17 @@ use crate::dotfiles::base::journal_folder;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::model::text::digest;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::system::access::{self, Unwritable};
 use crate::system::context::Context;
 use crate::system::read;
 
-pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &mut Diagnostic) {
+pub(super) fn vet(
+    machine: &Machine<'_>,
+    project: Option<&Project<'_>>,
+    diagnostic: &mut Diagnostic,
+) {
     let Some(fix) = diagnostic.fix.take() else { return };
     if let Some((op, cause)) = fix.ops.iter().find_map(|op| Some((op, can_work(op).err()?))) {
         if !fix.edits_text() {
@@ -33,14 +37,15 @@ pub(super) fn vet(site: &Site<'_>, project: Option<&Project<'_>>, diagnostic: &m
         Some(project) => {
             project.contains(if op.follows_links() { op.path() } else { folder_of(op.path()) })
         }
-        None => is_the_users(site, op.path()),
+        None => is_the_users(machine, op.path()),
     };
     let is_offered = diagnostic.certain && fix.ops.iter().all(is_own);
-    let elsewhere =
-        project.map(|project| project.root.as_path()).filter(|root| site.root_here() != Some(root));
+    let elsewhere = project
+        .map(|project| project.root.as_path())
+        .filter(|root| machine.root_here() != Some(root));
     let command = match &fix.ops[..] {
         [Op::MakeExecutable(script)] => Some(ShellLine::new("chmod +x").path(script)),
-        _ if !is_offered || refusals(site).contains(&refusal_key(diagnostic)) => None,
+        _ if !is_offered || refusals(machine).contains(&refusal_key(diagnostic)) => None,
         _ if fix.safety == Safety::Safe && diagnostic.is_drift() => Some(bob_fix(None, elsewhere)),
         // What grants something is not for pasting without a look.
         _ if fix.edits_text() => None,
@@ -68,9 +73,9 @@ pub fn refusal_key(diagnostic: &Diagnostic) -> String {
     digest(format!("{} {path} {}", diagnostic.rule, diagnostic.message).as_bytes())
 }
 
-fn refusals<'a>(site: &'a Site<'_>) -> &'a HashSet<String> {
-    let read = || read::text(&refusals_path(site.context)).ok().flatten().unwrap_or_default();
-    site.checks.refusals.get_or_init(|| read().lines().map(String::from).collect())
+fn refusals<'a>(machine: &'a Machine<'_>) -> &'a HashSet<String> {
+    let read = || read::text(&refusals_path(machine.context)).ok().flatten().unwrap_or_default();
+    machine.checks.refusals.get_or_init(|| read().lines().map(String::from).collect())
 }
 
 fn can_work(op: &Op) -> Result<(), Unwritable> {
@@ -82,9 +87,12 @@ fn can_work(op: &Op) -> Result<(), Unwritable> {
 }
 
 /// Claude Code rewrites its own state and its copies of plugins, and managed files are the administrator's.
-fn is_the_users(site: &Site<'_>, path: &Path) -> bool {
-    let context = site.context;
-    let others =
-        [StateFile::path(context), context.home.join("plugins"), site.home.managed_folder.clone()];
+fn is_the_users(machine: &Machine<'_>, path: &Path) -> bool {
+    let context = machine.context;
+    let others = [
+        StateFile::path(context),
+        context.home.join("plugins"),
+        machine.home.managed_folder.clone(),
+    ];
     !others.iter().any(|other| path.starts_with(other) || path.starts_with(read::real_path(other)))
 }

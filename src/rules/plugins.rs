@@ -33,7 +33,7 @@ rules! { Plugins;
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let (plugins, records) = (check.session.plugins(), check.session.home.plugin_records());
+    let (plugins, records) = (check.setup.plugins(), check.setup.home.plugin_records());
     let are_needed = plugins
         .iter()
         .any(|plugin| matches!(plugin.state, PluginState::Absent(Absence::BrokenRecords)));
@@ -159,7 +159,7 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
         }));
     }
     let update = || format!("`claude plugin update {id}` may bring a corrected version");
-    let is_installed = check.site.any_clone.is_none();
+    let is_installed = check.machine.any_clone.is_none();
     check.report_all(found.into_iter().map(|diagnostic| match diagnostic.replacement {
         None if is_installed => diagnostic.help(update()),
         _ => diagnostic,

@@ -4,7 +4,7 @@ use super::hooks::start;
 use super::{layers, links, mcp, plugins, settings};
 use crate::claude::inventory::is_installed;
 use crate::diagnostic::{Diagnostic, Remedy, Rule};
-use crate::model::path::{by_spelling, folder_of};
+use crate::model::path::{folder_of, normalize_lexically};
 use crate::project::AnyClone;
 use crate::system::read;
 
@@ -31,7 +31,7 @@ pub(super) fn in_any(clone: &AnyClone<'_>, diagnostic: Diagnostic) -> Option<Dia
         return Some(diagnostic);
     }
     let written = file.read_link().ok()?;
-    let target = by_spelling(&read::real_path(folder_of(file)).join(&written));
+    let target = normalize_lexically(&read::real_path(folder_of(file)).join(&written));
     let personal = written.to_str().and_then(|written| clone.homes.named_in(written));
     let (place, is_certain) = match personal {
         Some(_) => ("into one person's home folder, which other machines lack".into(), true),

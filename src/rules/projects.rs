@@ -6,13 +6,14 @@ use std::path::Path;
 use super::links;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Remedy, Safety};
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::project::provisions::{Provision, ProvisionState, Provisions};
 use crate::project::roots::{Project, is_project};
-use crate::project::{Site, dev};
+use crate::project::{Machine, dev};
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 rules! { Projects;
     NOT_A_CHECKOUT = "not-a-checkout" {
@@ -71,16 +72,16 @@ rules! { Projects;
 }
 
 /// Adds to what was `found` in the session. A dead link that the manifest explains is reported from here.
-pub(super) fn check(site: &Site<'_>, project: &Project<'_>, found: &mut Vec<Diagnostic>) {
-    let provisions = Provisions::of(site.context, project);
+pub(super) fn check(machine: &Machine<'_>, project: &Project<'_>, found: &mut Vec<Diagnostic>) {
+    let provisions = Provisions::of(machine.context, project);
     let explained: HashSet<_> =
         provisions.wanted.iter().map(|provision| provision.link.as_path()).collect();
     found.retain(|diagnostic| {
         *diagnostic.rule != links::DEAD
             || diagnostic.path().is_none_or(|path| !explained.contains(path))
     });
-    found.extend(checkout(site, project).into_iter().chain(claude_folder(site, project)));
-    found.extend(manifest(site, project));
+    found.extend(checkout(machine, project).into_iter().chain(claude_folder(machine, project)));
+    found.extend(manifest(machine, project));
     found.extend(provisions.errors.iter().map(|error| {
         let rule = if error.is_malformed() { &MANIFEST_INVALID } else { &UNREADABLE };
         error.diagnostic(rule).so(Impact::NotLoaded, "those items are not linked")
@@ -102,7 +103,7 @@ fn converge(project: &Project<'_>) -> ShellLine {
     ShellLine::new("bob ready").path(&project.root)
 }
 
-fn checkout(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
+fn checkout(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> {
     let root = &project.root;
     let git = ShellLine::new("git -C").path(root);
     let diagnostic = match &project.repo {
@@ -110,7 +111,7 @@ fn checkout(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
         Ok(None) => (NOT_A_CHECKOUT
             .about(root, format!("{} is not a git checkout", root.display())))
         .with_remedy(Remedy::Run(git.syntax("init")))
-        .note_if(is_project(site, root)),
+        .note_if(is_project(machine, root)),
         Err(unreadable) => UNREADABLE
             .about(root, unreadable.to_string())
             .with_remedy(Remedy::Show(git.syntax("status"))),
@@ -118,14 +119,14 @@ fn checkout(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
     Some(diagnostic.with_impact(Impact::NotLoaded))
 }
 
-fn claude_folder(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
+fn claude_folder(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> {
     let folder = Some(project.root.join(CLAUDE_FOLDER))
         .filter(|folder| !presence::of(folder).is_surely_a_folder())?;
     let (fault, remedy) = match read::is_present(&folder) {
         true => ("is not a folder", Remedy::inspect(&folder)),
         false => ("does not exist", Remedy::Run(converge(project))),
     };
-    let is_optional = !read::is_present(&folder) && is_project(site, &project.root);
+    let is_optional = !read::is_present(&folder) && is_project(machine, &project.root);
     let diagnostic = CLAUDE_DIR_MISSING
         .about(&folder, format!("{} {fault}", folder.display()))
         .with_remedy(remedy)
@@ -141,12 +142,12 @@ fn claude_folder(site: &Site<'_>, project: &Project<'_>) -> Option<Diagnostic> {
     )
 }
 
-pub fn wants_manifest(site: &Site<'_>, project: &Project<'_>) -> bool {
-    project.may_be_managed() || site.manifests().are_expected || project.is_renamed
+pub fn wants_manifest(machine: &Machine<'_>, project: &Project<'_>) -> bool {
+    project.may_be_managed() || machine.manifests().are_expected || project.is_renamed
 }
 
-fn manifest(site: &Site<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
-    let manifests = site.manifests();
+fn manifest(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
+    let manifests = machine.manifests();
     let advice = |error: &FileError, effect: &str| {
         error.diagnostic(&MANIFEST_INVALID).so(Impact::Advice, effect)
     };
@@ -175,7 +176,8 @@ fn manifest(site: &Site<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
         }
         Ok(None) => {
             let unplaced = manifests.broken.iter().filter(|broken| broken.path.is_none());
-            let missing = wants_manifest(site, project).then(|| missing_manifest(site, project));
+            let missing =
+                wants_manifest(machine, project).then(|| missing_manifest(machine, project));
             missing
                 .into_iter()
                 .chain(unplaced.map(|broken| advice(&broken.error, "it manages no project")))
@@ -184,12 +186,12 @@ fn manifest(site: &Site<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
     }
 }
 
-fn missing_manifest(site: &Site<'_>, project: &Project<'_>) -> Diagnostic {
-    let (name, manifests) = (&project.name, site.manifests());
+fn missing_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Diagnostic {
+    let (name, manifests) = (&project.name, machine.manifests());
     let named = |name: &str| converge(project).syntax("--name").arg(name);
     let is_free =
         |name: &String| manifests.file_for(name).is_some_and(|file| !read::is_present(&file));
-    let Some(text) = empty_manifest(site, project) else {
+    let Some(text) = empty_manifest(machine, project) else {
         let message = "no manifest can manage this project, because its path is not UTF-8";
         return MANIFEST_MISSING
             .about(&project.root, message)
@@ -218,11 +220,11 @@ fn missing_manifest(site: &Site<'_>, project: &Project<'_>) -> Diagnostic {
     diagnostic.with_impact(Impact::NotLoaded).with_remedy(Remedy::Run(command))
 }
 
-fn empty_manifest(site: &Site<'_>, project: &Project<'_>) -> Option<String> {
+fn empty_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Option<String> {
     let main = project.main_checkout();
     // With `~`, the manifest also holds on machines where the home folder has another name.
     let path = main
-        .strip_prefix(read::real_path(&site.context.user_home))
+        .strip_prefix(read::real_path(&machine.context.user_home))
         .map_or(main.to_owned(), |rest| Path::new("~").join(rest));
     let manifest = serde_json::json!({
         "_meta": {"project": project.name, "path": path.to_str()?},

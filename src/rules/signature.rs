@@ -8,7 +8,7 @@ use std::sync::Arc;
 use crate::claude::facts::events;
 use crate::diagnostic::{Diagnostic, Family, Impact, Reach, Rule, Span};
 use crate::model::text::digest;
-use crate::system::json::JsonFile;
+use crate::syntax::json::JsonFile;
 
 pub struct Signature {
     pub id: &'static str,

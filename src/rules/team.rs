@@ -6,12 +6,15 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::signature::{Signature, Signer};
-use crate::diagnostic::{Diagnostic, Ignored, Reach, SourceFile};
+use crate::diagnostic::{Diagnostic, Ignored, Reach};
 use crate::model::ci_log::defused_words;
+use crate::model::file_error::FileError;
 use crate::model::secrets::mask_secrets;
 use crate::model::text::nearest;
+use crate::model::text::position;
+use crate::syntax::source::SourceFile;
 use crate::system::config;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 rules! { Settings;
     INVALID = "ignore-invalid" {
@@ -64,7 +67,7 @@ impl TeamIgnores {
 
     pub fn parse(root: &Path, text: String) -> Result<Self, FileError> {
         let error_at = |offset, cause: &str| {
-            let (line, _) = read::position(&text, offset);
+            let (line, _) = position(&text, offset);
             FileError::malformed(&root.join(TEAM_FILE), Some(line), shown(cause))
         };
         let TeamFile { ignore: entries } = toml::from_str(&text).map_err(|error| {

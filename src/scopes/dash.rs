@@ -6,17 +6,17 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 
 use crate::adapters::{self, Section};
-use crate::claude::Session;
-use crate::diagnostic::{Family, Finding, Location, settle};
+use crate::claude::Setup;
+use crate::diagnostic::{Family, Finding, Location, group_findings};
 use crate::engines::ready::{self, ReadyReport};
 use crate::engines::rituals::{self, RitualsDue};
 use crate::model::text::{joined, nearest};
 use crate::model::verdict::Verdict;
-use crate::project::Depth;
+use crate::project::Invocation;
 use crate::project::manifests::ItemKind;
 use crate::project::provisions::{ProvisionState, Provisions};
 use crate::project::roots::Project;
-use crate::project::{Site, dashboards, dev};
+use crate::project::{Machine, dashboards, dev};
 use crate::rules;
 use crate::system::parallel;
 
@@ -75,19 +75,20 @@ pub struct Claim {
     pub contested: bool,
 }
 
-pub fn view(site: &Site<'_>, choice: &Choice) -> Result<Dash> {
-    let roots = if *choice == Choice::Global { Default::default() } else { site.project_roots() };
+pub fn view(machine: &Machine<'_>, choice: &Choice) -> Result<Dash> {
+    let roots =
+        if *choice == Choice::Global { Default::default() } else { machine.project_roots() };
     let mut projects =
-        parallel::map_busy(&roots.found, PROJECTS_PER_THREAD, |root| site.project(root));
+        parallel::map_busy(&roots.found, PROJECTS_PER_THREAD, |root| machine.project(root));
     projects.sort_by(|a, b| a.name.cmp(&b.name));
     let mut problems: Vec<_> = roots.problems.iter().map(ToString::to_string).collect();
     let views = match choice {
-        Choice::Overview => vec![project_rows(site, &projects), global(site, &mut problems)],
-        Choice::Projects => vec![project_rows(site, &projects)],
-        Choice::Global => vec![global(site, &mut problems)],
-        Choice::Matrix => vec![matrix(site, &projects, &mut problems)],
+        Choice::Overview => vec![project_rows(machine, &projects), global(machine, &mut problems)],
+        Choice::Projects => vec![project_rows(machine, &projects)],
+        Choice::Global => vec![global(machine, &mut problems)],
+        Choice::Matrix => vec![matrix(machine, &projects, &mut problems)],
         Choice::Ports => vec![ports(&projects, &mut problems)],
-        Choice::Check(name) => check(site, &projects, name)?,
+        Choice::Check(name) => check(machine, &projects, name)?,
     };
     // One project in full does not depend on finding the others.
     let is_whole = problems.is_empty() || matches!(choice, Choice::Check(_));
@@ -123,18 +124,18 @@ impl View {
     }
 }
 
-fn project_rows(site: &Site<'_>, projects: &[Project<'_>]) -> View {
+fn project_rows(machine: &Machine<'_>, projects: &[Project<'_>]) -> View {
     View::Projects(parallel::map_busy(projects, PROJECTS_PER_THREAD, |project| ProjectRow {
-        report: ready::grade(site, project, Depth::Interactive),
-        rituals: project.may_be_managed().then(|| rituals::due(site.context, project)),
+        report: ready::grade(machine, project, Invocation::Interactive),
+        rituals: project.may_be_managed().then(|| rituals::due(machine.context, project)),
     }))
 }
 
-fn global(site: &Site<'_>, problems: &mut Vec<String>) -> View {
-    let checked = rules::check_host(site, Depth::Interactive);
+fn global(machine: &Machine<'_>, problems: &mut Vec<String>) -> View {
+    let checked = rules::check_host(machine, Invocation::Interactive);
     problems
         .extend(checked.errors.iter().map(|(_, error)| error.to_string()).collect::<BTreeSet<_>>());
-    let mut faults = settle(checked.diagnostics.clone(), &site.context.preferences());
+    let mut faults = group_findings(checked.diagnostics.clone(), &machine.context.preferences());
     faults.retain(Finding::is_drift);
     let mut by_place = HashMap::new();
     for (index, fault) in faults.iter().enumerate().rev() {
@@ -143,11 +144,11 @@ fn global(site: &Site<'_>, problems: &mut Vec<String>) -> View {
             _ => (place.clone(), index),
         }));
     }
-    let session = Session::new(&site.home, None);
-    let extensions = site.home.folder.extensions().found.iter();
+    let setup = Setup::new(&machine.home, None);
+    let extensions = machine.home.folder.extensions().found.iter();
     let extensions = extensions
         .map(|found| (found.kind.to_string(), found.name.clone(), Location::of_file(found.path())));
-    let hooks = session
+    let hooks = setup
         .declared_hooks()
         .map(|hook| ("hook".to_owned(), hook.event.name.to_owned(), hook.span.location()));
     let mut shown = BTreeSet::new();
@@ -168,14 +169,14 @@ fn global(site: &Site<'_>, problems: &mut Vec<String>) -> View {
     View::Global(items)
 }
 
-fn matrix(site: &Site<'_>, projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
+fn matrix(machine: &Machine<'_>, projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
     problems
         .extend(projects.iter().filter_map(|project| Some(project.manifest.err()?.to_string())));
     let managed: Vec<_> =
         projects.iter().filter(|project| matches!(project.manifest, Ok(Some(_)))).collect();
     let mut items = BTreeMap::new();
     for (column, project) in managed.iter().enumerate() {
-        let Provisions { wanted, errors } = Provisions::of(site.context, project);
+        let Provisions { wanted, errors } = Provisions::of(machine.context, project);
         problems.extend(errors.iter().map(ToString::to_string));
         for provision in wanted.into_iter().filter(|provision| provision.listed) {
             let row = items
@@ -224,15 +225,18 @@ fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
 }
 
 /// Every checkout of that name: a project and its worktrees share one.
-fn check(site: &Site<'_>, projects: &[Project<'_>], name: &str) -> Result<Vec<View>> {
+fn check(machine: &Machine<'_>, projects: &[Project<'_>], name: &str) -> Result<Vec<View>> {
     let in_full = |project: &Project<'_>| {
         let rituals =
-            project.may_be_managed().then(|| adapters::rituals::section(site.context, project));
+            project.may_be_managed().then(|| adapters::rituals::section(machine.context, project));
         View::Check(
-            [adapters::ready::section(site, project), adapters::readiness::section(site, project)]
-                .into_iter()
-                .chain(rituals)
-                .collect(),
+            [
+                adapters::ready::section(machine, project),
+                adapters::readiness::section(machine, project),
+            ]
+            .into_iter()
+            .chain(rituals)
+            .collect(),
         )
     };
     let views: Vec<_> =

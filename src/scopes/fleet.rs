@@ -18,16 +18,16 @@ use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::system::config::MachineName;
 use crate::system::context::Context;
 use crate::system::parallel;
 
 /// This machine's snapshot, and what it and every machine with an `ssh` say now.
-pub fn ask_everyone(site: &Site<'_>) -> (Snapshot, Answers) {
-    let context = site.context;
+pub fn ask_everyone(machine: &Machine<'_>) -> (Snapshot, Answers) {
+    let context = machine.context;
     let (mut answers, own) =
-        parallel::both(|| ssh::ask_all(context), || snapshot::build(site, Purpose::Answer));
+        parallel::both(|| ssh::ask_all(context), || snapshot::build(machine, Purpose::Answer));
     let text = serde_json::to_string(&own).unwrap_or_default();
     let received = Received::parse(Path::new("snapshot"), &text, &context.machine, Detail::Whole);
     answers.insert(context.machine.clone(), received);
@@ -35,29 +35,29 @@ pub fn ask_everyone(site: &Site<'_>) -> (Snapshot, Answers) {
 }
 
 /// This machine's side of a comparison, which can be held against any number of rows.
-pub fn own_set_up(site: &Site<'_>) -> OwnSetUp {
-    let context = site.context;
+pub fn own_set_up(machine: &Machine<'_>) -> OwnSetUp {
+    let context = machine.context;
     let ask_version = || {
         let claude = runners::locate(context, CLAUDE, &Earlier::read(context).runners)?;
         runners::version_of(context, &claude)
     };
     let (claude_version, inventory) =
-        parallel::both(ask_version, || inventory::take(site, Depth::Interactive));
-    let commit = site.source().and_then(|source| source.repo()?.head(context).commit);
+        parallel::both(ask_version, || inventory::take(machine, Invocation::Interactive));
+    let commit = machine.source().and_then(|source| source.repo()?.head(context).commit);
     OwnSetUp { machine: context.machine.clone(), inventory, claude_version, commit }
 }
 
 /// Compares this machine with `machine`, which is asked now if `live` and it has an `ssh`.
-pub fn diff(site: &Site<'_>, machine: &MachineName, live: bool) -> Result<FleetDiff> {
-    let context = site.context;
+pub fn diff(machine: &Machine<'_>, name: &MachineName, live: bool) -> Result<FleetDiff> {
+    let context = machine.context;
     ensure!(
-        *machine != context.machine,
-        "{machine} is this machine\nName another; bob fleet view lists them."
+        *name != context.machine,
+        "{name} is this machine\nName another; bob fleet view lists them."
     );
-    let reachable = ssh::reachable(context).find(|(declared, _)| live && declared.name == *machine);
+    let reachable = ssh::reachable(context).find(|(declared, _)| live && declared.name == *name);
     let ask = || reachable.map(|(declared, target)| ssh::ask(context, declared, target));
-    let (answer, own) = parallel::both(ask, || own_set_up(site));
-    if let Some(row) = fleet::row_of(context, machine, answer)? {
+    let (answer, own) = parallel::both(ask, || own_set_up(machine));
+    if let Some(row) = fleet::row_of(context, name, answer)? {
         return Ok(FleetDiff::of(&own, &row));
     }
     let rows = fleet::rows(context, Answers::new(), Detail::Header)?;
@@ -66,12 +66,12 @@ pub fn diff(site: &Site<'_>, machine: &MachineName, live: bool) -> Result<FleetD
         [] => format!("Add it under [[fleet.machines]] in {}.", context.config_file.display()),
         _ => format!("The others are {}.", some_of(&others)),
     };
-    bail!("the fleet has no machine called {machine}\n{hint}")
+    bail!("the fleet has no machine called {name}\n{hint}")
 }
 
-pub fn grade(site: &Site<'_>, live: bool) -> Envelope {
-    let context = site.context;
-    let (own, answers) = live.then(|| ask_everyone(site)).unzip();
+pub fn grade(machine: &Machine<'_>, live: bool) -> Envelope {
+    let context = machine.context;
+    let (own, answers) = live.then(|| ask_everyone(machine)).unzip();
     let fleet = adapters::fleet::section(context, answers.unwrap_or_default(), Detail::Whole);
     let rows = fleet.fleet_rows();
     let rituals = adapters::fleet::rituals(rows);

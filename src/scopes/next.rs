@@ -41,7 +41,7 @@ pub const PROJECT: [Suggestion; 6] = [
 
 /// A finding that is present.
 #[derive(Clone, Debug)]
-pub struct Present {
+pub struct Trigger {
     pub finding: Reason,
     pub why: String,
     /// What follows the rule's command.
@@ -51,7 +51,7 @@ pub struct Present {
     pub ask: Option<Ask>,
 }
 
-impl Present {
+impl Trigger {
     pub fn new(finding: Reason, why: impl Into<String>) -> Self {
         Self { finding, why: why.into(), args: ShellLine::default(), fix: None, ask: None }
     }
@@ -70,12 +70,12 @@ impl Present {
 }
 
 /// A step for each finding, in the table's order. A command stands once.
-pub fn steps(table: &[Suggestion], present: &[Present]) -> Vec<NextStep> {
+pub fn steps(table: &[Suggestion], triggers: &[Trigger]) -> Vec<NextStep> {
     let mut seen = HashSet::new();
     let mut steps = Vec::new();
     for &Suggestion(finding, command, effect) in table {
-        for Present { why, args, fix, ask, .. } in
-            present.iter().filter(|present| present.finding == finding)
+        for Trigger { why, args, fix, ask, .. } in
+            triggers.iter().filter(|triggers| triggers.finding == finding)
         {
             let (command, mutates) = fix.clone().unwrap_or_else(|| {
                 (ShellLine::new(command).then(args.clone()), effect == StepEffect::Changes)
@@ -127,9 +127,9 @@ mod tests {
         #[test]
         fn the_first_finding_in_the_documented_order_wins((which, findings) in cases()) {
             let (table, order) = ORDERS[which];
-            let present: Vec<_> = findings.iter().map(|finding| Present::new(*finding, "")).collect();
+            let triggers: Vec<_> = findings.iter().map(|finding| Trigger::new(*finding, "")).collect();
             let is_present = |name: &&str| findings.iter().any(|found| found.to_string() == *name);
-            let first = steps(table, &present).first().map(|step| step.finding.to_string());
+            let first = steps(table, &triggers).first().map(|step| step.finding.to_string());
             prop_assert_eq!(first.as_deref(), order.split(' ').find(is_present));
         }
     }

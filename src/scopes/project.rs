@@ -1,32 +1,32 @@
 //! The project scope: its sections and its next step. It takes as long as its slowest call.
 
-use super::next::{self, Present};
+use super::next::{self, Trigger};
 use super::waiting;
 use crate::adapters::{self, Section, external};
 use crate::claude::holds_the_home;
 use crate::engines::forge::{self, Unread, Work};
 use crate::envelope::{Envelope, Scope};
+use crate::model::file_error::FileError;
 use crate::model::next::Reason;
 use crate::model::section::BuiltIn;
 use crate::model::shell::ShellLine;
 use crate::model::text::count;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::project::vision::{self, Vision};
 use crate::project::warp::WarpRun;
 use crate::system::config::EngineScope;
-use crate::system::read::FileError;
 use crate::system::{git, parallel};
 
 type Adapter<'a> = Box<dyn Fn() -> Option<Section> + Sync + 'a>;
 
-pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) -> Envelope {
-    let context = site.context;
+pub fn grade(machine: &Machine<'_>, project: &Project<'_>, reconcile_preview: bool) -> Envelope {
+    let context = machine.context;
     let mut adapters: Vec<Adapter<'_>> = vec![
-        Box::new(|| Some(adapters::ready::section(site, project))),
+        Box::new(|| Some(adapters::ready::section(machine, project))),
         Box::new(|| {
-            let section = adapters::readiness::section(site, project);
+            let section = adapters::readiness::section(machine, project);
             Some(Section {
                 applies: project.may_be_managed() || section.verdict != Verdict::Ok,
                 ..section
@@ -46,7 +46,7 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) ->
     for engine in external::configured(context, EngineScope::Project, Some(&project.root)) {
         adapters.push(Box::new(move || Some(external::run(context, engine, Some(&project.root)))));
     }
-    let run = site.warp_run(&project.root);
+    let run = machine.warp_run(&project.root);
     // A run that is going wins before anything else is read.
     let read_forge =
         || if matches!(run, Ok(Some(_))) { Work::default() } else { forge::read(context, project) };
@@ -68,8 +68,8 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) ->
         .all(|section| !section.is(BuiltIn::Project) || section.verdict == Verdict::Ok);
     let steps = next::steps(
         &next::PROJECT,
-        &present(
-            site,
+        &triggers(
+            machine,
             project,
             &Facts { run, is_ready, is_draft: vision == Ok(Vision::Draft) },
             &work,
@@ -77,7 +77,7 @@ pub fn grade(site: &Site<'_>, project: &Project<'_>, reconcile_preview: bool) ->
     );
     let mut envelope = Envelope::new(context, Scope::Project, sections)
         .with_steps(steps)
-        .with_waiting(waiting::at_gates(site, std::slice::from_ref(&project.root)));
+        .with_waiting(waiting::at_gates(machine, std::slice::from_ref(&project.root)));
     envelope.next_unread = Some(work.unread);
     envelope
 }
@@ -89,22 +89,22 @@ struct Facts {
     is_draft: bool,
 }
 
-fn present(
-    site: &Site<'_>,
+fn triggers(
+    machine: &Machine<'_>,
     project: &Project<'_>,
     Facts { run, is_ready, is_draft }: &Facts,
     work: &Work,
-) -> Vec<Present> {
-    let needs_harness = if site.harness().is_some() { "" } else { "; this command needs BoB" };
+) -> Vec<Trigger> {
+    let needs_harness = if machine.harness().is_some() { "" } else { "; this command needs BoB" };
     let number = |number: u64| ShellLine::default().arg(number.to_string());
     let blocking_ask = work.blocking_ask.as_ref().map(|(ask, held_up)| {
         let why = format!("#{} ({}) holds up {}", ask.number, ask.title, count(*held_up, "item"));
         let args = number(ask.number).syntax("--repo").arg(&ask.repo);
-        Present { ask: Some(ask.clone()), ..Present::new(Reason::BlockingAsk, why).with_args(args) }
+        Trigger { ask: Some(ask.clone()), ..Trigger::new(Reason::BlockingAsk, why).with_args(args) }
     });
     let runnable_plan = work.runnable_plan.map(|plan| {
         let why = format!("flight plan #{plan} has an item that can start{needs_harness}");
-        Present::new(Reason::PlanRunnable, why).with_args(number(plan))
+        Trigger::new(Reason::PlanRunnable, why).with_args(number(plan))
     });
     let unplanned = format!(
         "{} and no open flight plan{needs_harness}",
@@ -112,35 +112,35 @@ fn present(
     );
 
     let draft = "docs/vision.md is still a draft; type this command into Claude Code";
-    let mut present: Vec<_> = [
-        run.as_ref().map(Present::warp_run),
+    let mut triggers: Vec<_> = [
+        run.as_ref().map(Trigger::warp_run),
         blocking_ask,
-        (!is_ready).then(|| not_ready(site, project)),
+        (!is_ready).then(|| not_ready(machine, project)),
         runnable_plan,
-        (work.unplanned > 0).then(|| Present::new(Reason::ApprovedUnplanned, unplanned)),
-        is_draft.then(|| Present::new(Reason::VisionDraft, draft)),
+        (work.unplanned > 0).then(|| Trigger::new(Reason::ApprovedUnplanned, unplanned)),
+        is_draft.then(|| Trigger::new(Reason::VisionDraft, draft)),
     ]
     .into_iter()
     .flatten()
     .collect();
-    if !site.context.cwd.starts_with(&project.root) {
-        for step in present.iter_mut().filter(|step| step.finding != Reason::BlockingAsk) {
+    if !machine.context.cwd.starts_with(&project.root) {
+        for step in triggers.iter_mut().filter(|step| step.finding != Reason::BlockingAsk) {
             step.why.push_str(&format!("; run it in {}", project.root.display()));
         }
     }
-    present
+    triggers
 }
 
 /// Plain `bob ready`, unless that would do something else than what was graded.
-fn not_ready(site: &Site<'_>, project: &Project<'_>) -> Present {
+fn not_ready(machine: &Machine<'_>, project: &Project<'_>) -> Trigger {
     let mut args = ShellLine::default();
     let here =
-        git::root_above(&site.context.cwd).filter(|here| !holds_the_home(site.context, here));
+        git::root_above(&machine.context.cwd).filter(|here| !holds_the_home(machine.context, here));
     if here.is_some_and(|here| here != project.root) {
         args = args.path(&project.root);
     }
     if project.is_renamed {
         args = args.syntax("--name").arg(&project.name);
     }
-    Present::not_ready(&project.name).with_args(args)
+    Trigger::not_ready(&project.name).with_args(args)
 }

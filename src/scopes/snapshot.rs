@@ -9,9 +9,9 @@ use crate::engines::backups::{self, Stores, Undeclarable};
 use crate::engines::fleet::{inventory, runners};
 use crate::engines::{host, readiness, ready, rituals};
 use crate::model::verdict::Verdict;
-use crate::project::Depth;
+use crate::project::Invocation;
 use crate::project::manifests::Manifest;
-use crate::project::{Site, dev};
+use crate::project::{Machine, dev};
 use crate::rules;
 use crate::system::git::Repo;
 use crate::system::parallel;
@@ -28,39 +28,45 @@ pub enum Purpose {
     Service,
 }
 
-pub fn build(site: &Site<'_>, purpose: Purpose) -> Snapshot {
-    let context = site.context;
+pub fn build(machine: &Machine<'_>, purpose: Purpose) -> Snapshot {
+    let context = machine.context;
     let earlier = Earlier::read(context);
     let stores = if purpose == Purpose::Answer { Stores::LeftAlone } else { Stores::Read };
     let is_ssh_command =
         context.var("SSH_CONNECTION").is_some() && context.var("SSH_TTY").is_none();
     if purpose != Purpose::Service && !is_ssh_command && !earlier.had_longer_path(context) {
-        return observe(site, site, &earlier, stores);
+        return observe(machine, machine, &earlier, stores);
     }
     // Where the config no longer loads, this process's own `PATH` has to do.
     let in_shell = context.with_search_path(&earlier.search_path(context), &rules::ids());
-    let in_shell = in_shell.as_ref().map(Site::new);
-    let mut snapshot = observe(site, in_shell.as_ref().unwrap_or(site), &earlier, stores);
+    let in_shell = in_shell.as_ref().map(Machine::new);
+    let mut snapshot = observe(machine, in_shell.as_ref().unwrap_or(machine), &earlier, stores);
     earlier.fill_in_versions(&mut snapshot);
     earlier.fill_in_backups(&mut snapshot);
     snapshot
 }
 
 /// `in_shell` has the `PATH` that Claude Code will have, as far as that is known.
-fn observe(site: &Site<'_>, in_shell: &Site<'_>, earlier: &Earlier, stores: Stores) -> Snapshot {
-    let context = site.context;
-    let roots = site.project_roots();
+fn observe(
+    machine: &Machine<'_>,
+    in_shell: &Machine<'_>,
+    earlier: &Earlier,
+    stores: Stores,
+) -> Snapshot {
+    let context = machine.context;
+    let roots = machine.project_roots();
     let (runners, (host, inventory, projects)) = parallel::both(
         || runners::probe(context, &earlier.runners),
         || {
-            let inventory = inventory::take(in_shell, Depth::Interactive);
-            (host(in_shell), inventory, projects(site, &roots.found, stores))
+            let inventory = inventory::take(in_shell, Invocation::Interactive);
+            (host(in_shell), inventory, projects(machine, &roots.found, stores))
         },
     );
     let search_path = carried::distinct(in_shell.context.search_path());
     let version_of = |name| runners.get(name).and_then(|runner| runner.version.clone());
     let names = |kind| {
-        site.home
+        machine
+            .home
             .folder
             .extensions()
             .found
@@ -75,7 +81,7 @@ fn observe(site: &Site<'_>, in_shell: &Site<'_>, earlier: &Earlier, stores: Stor
         generated_at: context.now,
         bob_version: env!("CARGO_PKG_VERSION"),
         os: std::env::consts::OS,
-        source: site.source().and_then(|source| Some(source.repo()?.head(context))),
+        source: machine.source().and_then(|source| Some(source.repo()?.head(context))),
         tools: runners::AGENTS.iter().map(|(name, _)| (*name, version_of(*name))).collect(),
         host,
         global: Global {
@@ -91,8 +97,8 @@ fn observe(site: &Site<'_>, in_shell: &Site<'_>, earlier: &Earlier, stores: Stor
     }
 }
 
-fn host(site: &Site<'_>) -> HostSnapshot {
-    match host::probe(site, &host::HostRequest::whole(Depth::Interactive)) {
+fn host(machine: &Machine<'_>) -> HostSnapshot {
+    match host::probe(machine, &host::HostRequest::whole(Invocation::Interactive)) {
         Ok(report) => HostSnapshot {
             verdict: report.verdict,
             findings: report.drift().map(|finding| finding.id).collect(),
@@ -101,16 +107,16 @@ fn host(site: &Site<'_>) -> HostSnapshot {
     }
 }
 
-fn projects(site: &Site<'_>, roots: &[PathBuf], stores: Stores) -> Vec<ProjectSnapshot> {
+fn projects(machine: &Machine<'_>, roots: &[PathBuf], stores: Stores) -> Vec<ProjectSnapshot> {
     let snapshot = |root: &PathBuf| {
-        let project = site.project(root);
+        let project = machine.project(root);
         ProjectSnapshot {
-            ready: ready::grade(site, &project, Depth::Unattended).ready,
-            readiness: readiness::probe(site, &project),
+            ready: ready::grade(machine, &project, Invocation::Unattended).ready,
+            readiness: readiness::probe(machine, &project),
             items: project.manifest.ok().flatten().map(Manifest::listed).unwrap_or_default(),
             ports: dev::ports(root).unwrap_or_default().0,
-            rituals: rituals::due(site.context, &project).ok(),
-            backups: backups::status(site.context, &project, stores)
+            rituals: rituals::due(machine.context, &project).ok(),
+            backups: backups::status(machine.context, &project, stores)
                 .unwrap_or_else(Undeclarable::into_backups),
             path: root.into(),
             worktree: project.repo().is_some_and(Repo::is_linked),

@@ -7,7 +7,7 @@ use crate::adapters::composed::Workspace;
 use crate::engines::ready::ReadyReport;
 use crate::envelope::{Envelope, Level};
 use crate::model::next::{NextStep, Reason};
-use crate::project::Site;
+use crate::project::Machine;
 
 pub struct WholeMachine {
     pub front_door: Envelope,
@@ -15,9 +15,9 @@ pub struct WholeMachine {
 }
 
 impl WholeMachine {
-    pub fn grade(site: &Site<'_>, options: front_door::Options) -> Self {
-        let front_door = front_door::grade(site, options);
-        Self { front_door, workspace: workspace::grade(site, options.depth) }
+    pub fn grade(machine: &Machine<'_>, options: front_door::Options) -> Self {
+        let front_door = front_door::grade(machine, options);
+        Self { front_door, workspace: workspace::grade(machine, options.invocation) }
     }
 
     /// The worse of the two.

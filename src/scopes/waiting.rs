@@ -8,7 +8,7 @@ use crate::claude::Place;
 use crate::engines::fleet::{Row, RowState};
 use crate::envelope::{Wait, Waiting};
 use crate::model::shell::ShellLine;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::parallel;
 
@@ -16,8 +16,8 @@ use crate::system::parallel;
 const PROJECTS_PER_THREAD: usize = 32;
 
 /// The work items at a human gate. One that several worktrees hold stands once, for the first of `roots`.
-pub fn at_gates(site: &Site<'_>, roots: &[PathBuf]) -> Vec<Waiting> {
-    let context = site.context;
+pub fn at_gates(machine: &Machine<'_>, roots: &[PathBuf]) -> Vec<Waiting> {
+    let context = machine.context;
     let read = |root: &PathBuf| work_items::read(context, root)?.ok();
     let mut seen = BTreeSet::new();
     let mut waiting = Vec::new();
@@ -28,17 +28,17 @@ pub fn at_gates(site: &Site<'_>, roots: &[PathBuf]) -> Vec<Waiting> {
             if let Some(gate) = report.waiting_at_human_gate()
                 && seen.insert((main.clone(), report.work_item.clone(), gate.to_owned()))
             {
-                waiting.push(at_gate(site, root, &report.work_item, gate));
+                waiting.push(at_gate(machine, root, &report.work_item, gate));
             }
         }
     }
     waiting
 }
 
-fn at_gate(site: &Site<'_>, root: &Path, work_item: &str, gate: &str) -> Waiting {
-    let project = site.project(root).name;
+fn at_gate(machine: &Machine<'_>, root: &Path, work_item: &str, gate: &str) -> Waiting {
+    let project = machine.project(root).name;
     let mut command = ShellLine::new("bob check");
-    if site.context.cwd != root {
+    if machine.context.cwd != root {
         command = command.syntax("--repo").path(root);
     }
     if work_item.starts_with('-') {

@@ -3,7 +3,8 @@
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
-use super::read::{self, AtPath, FileError};
+use super::read;
+use crate::model::file_error::{AtPath, FileError};
 
 const ORDINARY_MODE: u32 = 0o644;
 

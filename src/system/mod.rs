@@ -6,7 +6,7 @@ pub mod config;
 pub mod context;
 pub mod drafts;
 pub mod git;
-pub mod json;
+
 pub mod parallel;
 pub mod presence;
 pub mod process;

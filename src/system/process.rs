@@ -14,7 +14,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 
 use super::context::Context;
-use super::read::MAX_BYTES;
+use crate::model::file_error::MAX_BYTES;
 use crate::model::path::name_of;
 use crate::model::secrets::{mask_command, mask_secrets};
 use crate::model::text::both_ends;

@@ -11,100 +11,8 @@ use rustix::io::Errno;
 
 use super::drafts;
 use super::shared::{self, SharedFiles};
-use crate::diagnostic::{Diagnostic, Location, Remedy, Rule};
-use crate::model::path::by_spelling;
-
-/// The most that is read of one file or of one child's output.
-pub const MAX_BYTES: usize = 64 * 1024 * 1024;
-/// The deepest nesting that is parsed.
-pub const MAX_DEPTH: usize = 128;
-/// The most values in a JSON text that is held as a tree, where each can take a thousand bytes.
-pub const MAX_VALUES: usize = 1_000_000;
-
-/// Why a file gave no answer.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Problem {
-    #[error("{0}")]
-    Io(String),
-    #[error("not a regular file")]
-    NotRegular,
-    #[error("larger than the limit of 64 MiB")]
-    TooLarge,
-    #[error("nested deeper than the limit of {MAX_DEPTH} levels")]
-    TooDeep,
-    #[error("holds more than the limit of {MAX_VALUES} values")]
-    TooManyValues,
-    #[error("longer than the limit of {0} lines")]
-    TooManyLines(usize),
-    /// It was read, and what it says is wrong.
-    #[error("{0}")]
-    Malformed(String),
-}
-
-/// A problem and its place: `file:line:column: cause`.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub struct FileError {
-    pub path: PathBuf,
-    pub line: Option<usize>,
-    pub column: Option<usize>,
-    pub problem: Problem,
-}
-
-impl FileError {
-    pub fn new(path: &Path, problem: Problem) -> Self {
-        Self { path: path.to_owned(), line: None, column: None, problem }
-    }
-
-    pub fn io(path: &Path, error: &io::Error) -> Self {
-        let text = error.to_string();
-        let cause = text.split(" (os error").next().unwrap_or_default();
-        Self::new(path, Problem::Io(cause.to_lowercase()))
-    }
-
-    pub fn malformed(path: &Path, line: Option<usize>, cause: impl Into<String>) -> Self {
-        Self { line, ..Self::new(path, Problem::Malformed(cause.into())) }
-    }
-
-    pub fn is_malformed(&self) -> bool {
-        matches!(self.problem, Problem::Malformed(_))
-    }
-
-    /// This error as a problem that a person has to mend.
-    pub fn diagnostic(&self, rule: &'static Rule) -> Diagnostic {
-        let remedy = match self.problem {
-            Problem::Malformed(_) => Remedy::edit(&self.path, self.line.unwrap_or(1)),
-            _ => Remedy::inspect(&self.path),
-        };
-        let mut diagnostic = rule.says(self.problem.to_string()).with_remedy(remedy);
-        diagnostic.location = Some(Location {
-            line: self.line,
-            column: self.column,
-            ..Location::of_file(&self.path)
-        });
-        diagnostic
-    }
-}
-
-impl fmt::Display for FileError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
-        for number in [self.line, self.column].into_iter().flatten() {
-            write!(f, ":{number}")?;
-        }
-        write!(f, ": {}", self.problem)
-    }
-}
-
-/// Names the file in an I/O error.
-pub trait AtPath<T> {
-    fn at(self, path: &Path) -> Result<T, FileError>;
-}
-
-impl<T> AtPath<T> for io::Result<T> {
-    fn at(self, path: &Path) -> Result<T, FileError> {
-        self.map_err(|error| FileError::io(path, &error))
-    }
-}
+use crate::model::file_error::{AtPath, FileError, MAX_BYTES, Problem};
+use crate::model::path::normalize_lexically;
 
 /// "Nothing is there" is an answer, also at the end of a dead or looping link.
 fn unless_absent<T>(result: io::Result<T>, path: &Path) -> Result<Option<T>, FileError> {
@@ -150,20 +58,20 @@ pub fn is_executable(path: &Path) -> bool {
         .unwrap_or_else(|| rustix::fs::access(path, Access::EXEC_OK).is_ok() && is_file())
 }
 
-pub fn is_same_file(a: &Metadata, b: &Metadata) -> bool {
+pub fn is_same_inode(a: &Metadata, b: &Metadata) -> bool {
     (a.dev(), a.ino()) == (b.dev(), b.ino())
 }
 
 /// Whether both paths lead to one file or folder.
-pub fn lead_to_same(a: &Path, b: &Path) -> bool {
-    matches!((fs::metadata(a), fs::metadata(b)), (Ok(a), Ok(b)) if is_same_file(&a, &b))
+pub fn is_same_file(a: &Path, b: &Path) -> bool {
+    matches!((fs::metadata(a), fs::metadata(b)), (Ok(a), Ok(b)) if is_same_inode(&a, &b))
 }
 
 /// `path` with every link resolved, as far as it exists.
 pub fn real_path(path: &Path) -> PathBuf {
     match (fs::canonicalize(path), path.parent(), path.components().next_back()) {
         (Ok(resolved), ..) => resolved,
-        (Err(_), Some(folder), Some(last)) => by_spelling(&real_path(folder).join(last)),
+        (Err(_), Some(folder), Some(last)) => normalize_lexically(&real_path(folder).join(last)),
         _ => path.to_owned(),
     }
 }
@@ -210,12 +118,7 @@ fn take(path: &Path, metadata: &Metadata, most: usize) -> Result<Vec<u8>, FileEr
 
 /// A whole file as text, without its byte-order mark.
 pub fn text(path: &Path) -> Result<Option<String>, FileError> {
-    Ok(bytes(path)?.map(decode))
-}
-
-/// Text as editors save it: UTF-8, or UTF-16 with its mark. A bad byte spoils only itself.
-pub fn decode(bytes: Vec<u8>) -> String {
-    encoding_rs::UTF_8.decode(&bytes).0.into_owned()
+    Ok(bytes(path)?.map(|bytes| crate::model::text::decode(&bytes)))
 }
 
 /// A folder's entries by name; none where there is no such folder.
@@ -235,11 +138,4 @@ pub fn unsorted_entries(folder: &Path) -> Result<Vec<DirEntry>, FileError> {
         entries.retain(|entry| !shared::hides(&entry.path(), SharedFiles::has_name));
     }
     Ok(entries)
-}
-
-/// The line and column, from 1, of the byte at `offset`.
-pub fn position(text: &str, offset: usize) -> (usize, usize) {
-    let before = &text[..text.floor_char_boundary(offset)];
-    let line_start = before.rfind('\n').map_or(0, |newline| newline + 1);
-    (before.matches('\n').count() + 1, before[line_start..].chars().count() + 1)
 }

@@ -7,7 +7,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::model::path::{by_spelling, folder_of};
+use crate::model::path::{folder_of, normalize_lexically};
 
 /// What git records at a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +104,7 @@ impl SharedFiles {
             let mut steps = target.ancestors().take(written.components().count());
             Some(
                 written.is_relative()
-                    && steps.all(|step| by_spelling(step).starts_with(&self.root))
+                    && steps.all(|step| normalize_lexically(step).starts_with(&self.root))
                     && self.has_portable_links(&target),
             )
         };

@@ -9,7 +9,7 @@ use super::survey::{self, Compared, RecentEvents, Survey};
 use super::watch_list::{self, Mark, WatchList};
 use crate::envelope::Envelope;
 use crate::monitor::ledger;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::concerns;
 use crate::render::page::Page;
 use crate::rules;
@@ -70,8 +70,8 @@ impl Follower {
     /// known. Fails when the config cannot be read.
     pub fn check<T>(
         &mut self,
-        early: impl FnOnce(&Site<'_>, &Envelope),
-        show: impl FnOnce(&Site<'_>, Survey) -> T,
+        early: impl FnOnce(&Machine<'_>, &Envelope),
+        show: impl FnOnce(&Machine<'_>, Survey) -> T,
     ) -> Result<T> {
         let (began, timer) = (SystemTime::now(), Instant::now());
         self.watched.look();
@@ -79,17 +79,17 @@ impl Follower {
             // It fails at once, and the mend may be in a file that is not watched yet.
             self.last = Some((Instant::now(), SHORTEST_PAUSE));
         })?;
-        let site = Site::new(&context);
+        let machine = Machine::new(&context);
         let options = Options { snapshots: true, ungraded: true, ..Options::default() };
-        let front_door = front_door::grade(&site, options);
-        early(&site, &front_door);
+        let front_door = front_door::grade(&machine, options);
+        early(&machine, &front_door);
         let standing =
-            WholeMachine { front_door, workspace: workspace::grade(&site, options.depth) };
+            WholeMachine { front_door, workspace: workspace::grade(&machine, options.invocation) };
         let concerns = concerns::of_machine(&self.page, &standing);
-        self.watched.replace(watch_list::paths(&site, &standing, &concerns), began);
-        let compared = Compared::of(&site, &standing.front_door);
+        self.watched.replace(watch_list::paths(&machine, &standing, &concerns), began);
+        let compared = Compared::of(&machine, &standing.front_door);
         let history = self.history(&context);
-        let shown = show(&site, Survey { standing, concerns, compared, history });
+        let shown = show(&machine, Survey { standing, concerns, compared, history });
         let rest = (timer.elapsed() * REST_PER_WORK).clamp(TIMED_CHECK, LONGEST_REST);
         self.last = Some((Instant::now(), rest));
         Ok(shown)

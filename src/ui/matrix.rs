@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, HashMap};
 use super::survey::{Compared, Survey};
 use crate::adapters::Section;
 use crate::engines::fleet::Row;
-use crate::engines::fleet::diff::{Aspect, Conduct, Contrast, FleetDiff};
+use crate::engines::fleet::diff::{Aspect, Behavior, Contrast, FleetDiff};
 use crate::model::section::BuiltIn;
 use crate::model::text::shortened;
 use crate::model::time::span;
@@ -54,24 +54,24 @@ pub struct MatrixCell {
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Standing<'a> {
     words: &'a str,
-    conduct: Conduct,
+    behavior: Behavior,
     /// It is that machine's own affair, or another row tells of it. It has no vote and no mark.
     is_exempt: bool,
 }
 
 impl<'a> Standing<'a> {
-    fn new(words: &'a str, conduct: &Conduct) -> Self {
-        Self { words, conduct: conduct.clone(), is_exempt: false }
+    fn new(words: &'a str, behavior: &Behavior) -> Self {
+        Self { words, behavior: behavior.clone(), is_exempt: false }
     }
 
     /// Any other value than the `sound` one is a fault.
     fn of_fact(words: &'a str, sound: Option<&str>) -> Self {
         let fault = sound.filter(|sound| *sound != words).map(|_| words.to_owned());
-        Self::new(words, &Conduct { fault, ..Conduct::of_value(words) })
+        Self::new(words, &Behavior { fault, ..Behavior::of_value(words) })
     }
 
     fn is_faulty(&self) -> bool {
-        self.conduct.fault.is_some() && !self.is_exempt
+        self.behavior.fault.is_some() && !self.is_exempt
     }
 }
 
@@ -112,7 +112,7 @@ impl Matrix {
         let mut groups = grouped([(None, own.collect())].into_iter().chain(machines).collect());
         let usual: Vec<_> = (0..FACTS.len() + items.len()).map(|row| usual(&groups, row)).collect();
         let is_odd = |index: usize, it: &Standing<'_>| {
-            it.is_faulty() || !it.is_exempt && usual[index].as_ref() != Some(&it.conduct)
+            it.is_faulty() || !it.is_exempt && usual[index].as_ref() != Some(&it.behavior)
         };
         // The faulty and then the odd ones come next to this machine, where a narrow window shows them.
         groups[1..].sort_by_cached_key(|Alike { members, values }| {
@@ -189,12 +189,12 @@ fn values<'a>(row: &'a Row, diff: &'a FleetDiff, items: &[&'a Contrast]) -> Valu
 fn in_words(standing: &Standing<'_>, row: &[Option<&Standing<'_>>]) -> String {
     let mut variants = Vec::new();
     for other in row.iter().flatten().filter(|other| other.words == standing.words) {
-        if !variants.contains(&&other.conduct) {
-            variants.push(&other.conduct);
+        if !variants.contains(&&other.behavior) {
+            variants.push(&other.behavior);
         }
     }
-    let is_vague = variants.len() > 1 && standing.conduct.fault.is_none();
-    let place = variants.iter().position(|it| **it == standing.conduct).filter(|_| is_vague);
+    let is_vague = variants.len() > 1 && standing.behavior.fault.is_none();
+    let place = variants.iter().position(|it| **it == standing.behavior).filter(|_| is_vague);
     let number = place.map(|place| format!(" #{}", place + 1)).unwrap_or_default();
     let remark = if standing.is_exempt { " (not compared)" } else { "" };
     format!("{}{number}{remark}", standing.words)
@@ -215,7 +215,7 @@ fn grouped<'a>(machines: Vec<(Option<&'a Row>, Values<'a>)>) -> Vec<Alike<'a>> {
 }
 
 /// What most machines have, of those on which it works. In a tie it is that of the earliest column.
-fn usual(groups: &[Alike<'_>], index: usize) -> Option<Conduct> {
+fn usual(groups: &[Alike<'_>], index: usize) -> Option<Behavior> {
     let voters = || {
         let known =
             groups.iter().filter_map(|it| Some((it.values[index].as_ref()?, it.members.len())));
@@ -223,8 +223,8 @@ fn usual(groups: &[Alike<'_>], index: usize) -> Option<Conduct> {
     };
     let mut votes = HashMap::<_, usize>::new();
     voters()
-        .for_each(|(standing, machines)| *votes.entry(&standing.conduct).or_default() += machines);
-    voters().map(|(standing, _)| &standing.conduct).min_by_key(|it| Reverse(votes[it])).cloned()
+        .for_each(|(standing, machines)| *votes.entry(&standing.behavior).or_default() += machines);
+    voters().map(|(standing, _)| &standing.behavior).min_by_key(|it| Reverse(votes[it])).cloned()
 }
 
 fn column(group: &Alike<'_>, own_name: &str) -> MatrixColumn {

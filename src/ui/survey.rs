@@ -10,7 +10,7 @@ use crate::envelope::Envelope;
 use crate::model::section::BuiltIn;
 use crate::monitor::event::Entry;
 use crate::monitor::ledger;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::concerns::Concern;
 use crate::scopes::fleet;
 use crate::scopes::standing::WholeMachine;
@@ -33,11 +33,11 @@ pub struct Compared {
 }
 
 impl Compared {
-    pub fn of(site: &Site<'_>, front_door: &Envelope) -> Self {
+    pub fn of(machine: &Machine<'_>, front_door: &Envelope) -> Self {
         if others(front_door).next().is_none() {
             return Self::default();
         }
-        let own = fleet::own_set_up(site);
+        let own = fleet::own_set_up(machine);
         let diffs = others(front_door).map(|row| FleetDiff::of(&own, row).into()).collect();
         Self { own_commit: own.commit, diffs }
     }

@@ -16,7 +16,7 @@ use crate::claude::state::StateFile;
 use crate::claude::{AUTHORED, scripts};
 use crate::engines::fleet::store;
 use crate::monitor::ledger;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::concerns::Concern;
 use crate::scopes::standing::WholeMachine;
 use crate::system::read;
@@ -84,22 +84,22 @@ impl WatchList {
 }
 
 /// The files that a check depends on, and their folders, which change when a file comes or goes.
-pub fn paths(site: &Site<'_>, standing: &WholeMachine, concerns: &[Concern]) -> Vec<PathBuf> {
-    let context = site.context;
+pub fn paths(machine: &Machine<'_>, standing: &WholeMachine, concerns: &[Concern]) -> Vec<PathBuf> {
+    let context = machine.context;
     let mut paths = vec![
         context.config_file.clone(),
         StateFile::path(context),
         ledger::path(context),
         store::cache(context),
-        site.home.managed_folder.clone(),
+        machine.home.managed_folder.clone(),
     ];
     paths.extend(store::share(context).ok().flatten());
-    paths.extend(site.home.managed().0.iter().map(|file| file.path.clone()));
-    paths.extend(scripts::in_home(&site.home).into_iter().map(|used| used.script));
+    paths.extend(machine.home.managed().0.iter().map(|file| file.path.clone()));
+    paths.extend(scripts::in_home(&machine.home).into_iter().map(|used| used.script));
     let findings = concerns.iter().filter_map(|concern| concern.finding.as_ref());
     paths.extend(findings.filter_map(|finding| Some(finding.path.as_ref()?.to_path_buf())));
 
-    let source = site.source().and_then(|source| Some(&source.tree.as_ref()?.folder));
+    let source = machine.source().and_then(|source| Some(&source.tree.as_ref()?.folder));
     for folder in [&context.home].into_iter().chain(source) {
         paths.push(folder.clone());
         paths.extend(authored_in(folder));
@@ -144,8 +144,8 @@ mod tests {
         std::fs::write(&state, "{}").unwrap();
         let variables = Variables([("BOB_MANAGED_DIR".into(), home.join("managed").into())].into());
         let context = Context::new(variables, root, &home, &[]).unwrap();
-        let site = Site::new(&context);
-        let watched = paths(&site, &WholeMachine::grade(&site, Options::default()), &[]);
+        let machine = Machine::new(&context);
+        let watched = paths(&machine, &WholeMachine::grade(&machine, Options::default()), &[]);
         assert!(watched.contains(&state) && watched.contains(&item), "{watched:?}");
     }
 }

@@ -3,8 +3,9 @@
 use std::path::Path;
 
 /// Lowest first. A module imports only those before it.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "model",
+    "syntax",
     "diagnostic",
     "system",
     "claude",
@@ -15,7 +16,7 @@ const LAYERS: [&str; 16] = [
     "adapters",
     "envelope",
     "scopes",
-    "fix",
+    "change",
     "monitor",
     "render",
     "ui",
@@ -24,7 +25,7 @@ const LAYERS: [&str; 16] = [
 
 /// Modules that only these places may import.
 const RESERVED: [(&str, &[&str]); 4] = [
-    ("system::write", &["fix/", "monitor/", "rules/examples.rs", "cli/serve.rs"]),
+    ("system::write", &["change/", "monitor/", "rules/examples.rs", "cli/serve.rs"]),
     ("monitor", &["monitor/", "render/events.rs", "ui/", "cli/"]),
     ("engines::chores", &["engines/chores/", "adapters/chores.rs", "cli/chores.rs"]),
     ("engines::work_items", &["engines/work_items/", "adapters/work_items.rs", "cli/check.rs"]),

@@ -6,7 +6,7 @@ use self::Shape::{Any, Boolean, List, Number, Object, OneOf, Positive, Text, Tex
 use self::Strictness::{Lenient, Nullable, Strict};
 use super::MODES;
 use crate::model::text::{joined, near_miss};
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
 
 #[derive(Clone, Copy, Debug)]
 pub enum Shape {

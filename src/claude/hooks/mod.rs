@@ -11,9 +11,9 @@ use super::origin::{LayerKind, Sourced};
 use super::shell::expand::without_shell;
 use super::shell::syntax::Word;
 use super::shell::{Launch, interpreters};
-use crate::diagnostic::Span;
 use crate::model::secrets::{mask_command, mask_secrets, mask_url};
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
+use crate::syntax::source::Span;
 
 /// Each type of handler, and the strings that it needs.
 const HANDLERS: [(&str, &[&str]); 5] = [

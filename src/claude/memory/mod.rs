@@ -8,15 +8,16 @@ use std::sync::Arc;
 
 use super::facts::{LARGEST_MEMORY_FILE, MOST_IMPORT_HOPS};
 use super::folder::{CLAUDE_FOLDER, ConfigFolder};
-use super::front_matter::{Field, FrontMatter};
 use super::inventory::AuthoredFiles;
 use super::origin::{LayerKind, Sourced};
 use super::secrecy;
-use super::session::{Session, holds_the_home};
-use crate::diagnostic::SourceFile;
-use crate::model::path::{by_spelling, folder_of};
+use super::setup::{Setup, holds_the_home};
+use crate::model::file_error::FileError;
+use crate::model::path::{folder_of, normalize_lexically};
+use crate::syntax::front_matter::{Field, FrontMatter};
+use crate::syntax::source::SourceFile;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub const MEMORY_FILE: &str = "CLAUDE.md";
 pub const LOCAL_MEMORY_FILE: &str = "CLAUDE.local.md";
@@ -69,19 +70,19 @@ enum Via {
 }
 
 struct Loader<'a> {
-    session: &'a Session<'a>,
+    setup: &'a Setup<'a>,
     memory: Memory,
     seen: HashSet<PathBuf>,
 }
 
 impl Memory {
-    pub(super) fn load(session: &Session<'_>) -> Self {
-        let mut loader = Loader { session, memory: Self::default(), seen: HashSet::new() };
-        let home = session.home;
+    pub(super) fn load(setup: &Setup<'_>) -> Self {
+        let mut loader = Loader { setup, memory: Self::default(), seen: HashSet::new() };
+        let home = setup.home;
         loader.visit(&home.managed_folder.join(MEMORY_FILE), LayerKind::Managed, Via::Name);
         loader.visit(&home.folder.path.join(MEMORY_FILE), LayerKind::User, Via::Name);
         loader.rules(&home.folder);
-        let mut above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
+        let mut above: Vec<_> = setup.start().into_iter().flat_map(Path::ancestors).collect();
         above.reverse();
         above.iter().for_each(|folder| loader.folder(folder));
         let is_named = |file: &&MemoryFile| {
@@ -118,9 +119,9 @@ impl Loader<'_> {
     fn folder(&mut self, folder: &Path) {
         let own = folder.join(CLAUDE_FOLDER);
         self.visit(&folder.join(MEMORY_FILE), LayerKind::Project, Via::Name);
-        if presence::of(&own).may_be_a_folder() && !holds_the_home(self.session.context(), folder) {
+        if presence::of(&own).may_be_a_folder() && !holds_the_home(self.setup.context(), folder) {
             self.visit(&own.join(MEMORY_FILE), LayerKind::Project, Via::Name);
-            match self.session.project_folders().iter().find(|known| known.path == own) {
+            match self.setup.project_folders().iter().find(|known| known.path == own) {
                 Some(known) => self.rules(known),
                 None => {
                     for rule in AuthoredFiles::of_entry(&own, Path::new("rules")).markdown {
@@ -210,8 +211,8 @@ impl Loader<'_> {
             (found.len(), front_matter.map(|block| (Arc::clone(&source), block)));
         let first_import = self.memory.files.len();
         for (import, range) in imports::in_markdown(&source.text) {
-            let target = by_spelling(
-                &self.session.context().resolve_from(folder_of(&real), Path::new(&import)),
+            let target = normalize_lexically(
+                &self.setup.context().resolve_from(folder_of(&real), Path::new(&import)),
             );
             self.visit(
                 &target,
@@ -232,13 +233,13 @@ impl Loader<'_> {
     }
 
     fn needs_approval(&self, path: &Path, real: &Path, via: &Via) -> bool {
-        let is_outside = self.session.start().is_some_and(|start| !real.starts_with(start));
+        let is_outside = self.setup.start().is_some_and(|start| !real.starts_with(start));
         let leaves = match via {
             Via::Name => false,
             Via::RulesFolder => real != path,
             Via::Import { .. } => true,
         };
-        let answer = || self.session.remembered("hasClaudeMdExternalIncludesApproved");
+        let answer = || self.setup.remembered("hasClaudeMdExternalIncludesApproved");
         leaves && is_outside && answer().is_none_or(|answer| answer.root().as_bool() != Some(true))
     }
 }

@@ -1,7 +1,7 @@
 //! A Bash command that no deny or ask rule matches: every part must be allowed or read-only, and
 //! so must each file that it touches.
 
-use super::command::{self, CommandLine, behind_wrappers, behind_xargs, has_glob, spelt, texts};
+use super::command::{self, CommandLine, behind_wrappers, behind_xargs, has_glob, raw_text, texts};
 use super::form::{Form, is_lightly_wrapped};
 use super::operands::{self, Access, Operand, Part};
 use super::policy::{Decision, Policy, Ruling};
@@ -183,15 +183,18 @@ impl<'p, 'a> Bash<'p, 'a> {
         }
         let words = behind_wrappers(&part.command.words);
         let texts = texts(words);
-        let unquoted_program = [texts.first()?.clone(), spelt(&words[1..])].join(" ");
-        let spellings =
-            [spelt(&part.command.words), spelt(words), unquoted_program.trim_end().to_owned()];
+        let unquoted_program = [texts.first()?.clone(), raw_text(&words[1..])].join(" ");
+        let spellings = [
+            raw_text(&part.command.words),
+            raw_text(words),
+            unquoted_program.trim_end().to_owned(),
+        ];
         // What xargs hands to a program that takes files could be any file.
         let takes_files = |words: &&[Word]| {
             lists(WRITES_OPERANDS, &words[0].raw)
                 || lists(READS_OPERANDS, &words[0].raw) && self.has_read_denial()
         };
-        let after_xargs = behind_xargs(words).filter(|words| !takes_files(words)).map(spelt);
+        let after_xargs = behind_xargs(words).filter(|words| !takes_files(words)).map(raw_text);
         let allows = |specifier: &str| {
             let through_xargs = after_xargs.iter().filter(|_| !command::is_exact(specifier));
             spellings

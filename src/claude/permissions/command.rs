@@ -21,7 +21,7 @@ pub fn is_exact(specifier: &str) -> bool {
     !specifier.contains('*')
 }
 
-pub fn spelt(words: &[Word]) -> String {
+pub fn raw_text(words: &[Word]) -> String {
     words.iter().map(|word| word.raw.as_str()).collect::<Vec<_>>().join(" ")
 }
 
@@ -106,7 +106,7 @@ fn layers(mut words: &[Word]) -> Vec<&[Word]> {
 
 /// Each layer of one command, with and without its quotes.
 fn spellings_of(part: &SimpleCommand) -> Vec<String> {
-    let both = |words: &[Word]| [spelt(words), texts(words).join(" ")];
+    let both = |words: &[Word]| [raw_text(words), texts(words).join(" ")];
     let mut spellings: Vec<_> = layers(&part.words).into_iter().flat_map(both).collect();
     spellings.dedup();
     spellings

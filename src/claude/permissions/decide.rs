@@ -21,7 +21,7 @@ const SESSION_FOLDERS: [&str; 5] = ["agent-memory", "plans", "projects", "tasks"
 
 pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let decision = by_rules(policy, call);
-    let is_sandboxed = call.tool == "Bash" && policy.session.switch("sandbox.enabled").is_some();
+    let is_sandboxed = call.tool == "Bash" && policy.setup.switch("sandbox.enabled").is_some();
     match (decision.ruling, policy.mode) {
         (Ruling::Ask, _) if is_sandboxed && decision.rule.is_none() => {
             Ruling::Unknown.because("the sandbox may run it without asking")

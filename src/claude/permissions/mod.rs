@@ -16,8 +16,8 @@ use serde::Serialize;
 
 use self::pattern::{MalformedRule, Pattern};
 use super::origin::LayerKind;
-use crate::diagnostic::Span;
-use crate::system::json::Node;
+use crate::syntax::json::Node;
+use crate::syntax::source::Span;
 
 /// Strongest first, whatever the layer.
 #[derive(

@@ -8,7 +8,7 @@ use super::policy::Policy;
 use super::programs::{Class, class_of};
 use crate::claude::facts::commands::{self, lists};
 use crate::claude::shell::syntax::{SimpleCommand, Word, WordPart};
-use crate::model::path::by_spelling;
+use crate::model::path::normalize_lexically;
 use crate::system::read;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -93,8 +93,8 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
                 .skip_while(|step| !matches!(step, Component::Normal(_)))
                 .any(is_up);
             Operand {
-                file: FilePath::new(by_spelling(&folder.join(&path))),
-                unmoved: FilePath::new(by_spelling(&working.join(&path))),
+                file: FilePath::new(normalize_lexically(&folder.join(&path))),
+                unmoved: FilePath::new(normalize_lexically(&working.join(&path))),
                 access,
                 is_glob,
                 is_relative: path.is_relative(),

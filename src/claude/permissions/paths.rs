@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::GitignoreBuilder;
 
 use crate::claude::origin::LayerKind;
-use crate::claude::session::Session;
+use crate::claude::setup::Setup;
 use crate::system::read;
 
 /// The folders that patterns start from.
@@ -29,12 +29,12 @@ pub enum Spread {
 
 impl Anchors {
     /// Without a start, the working folder is one that no pattern names.
-    pub fn of(session: &Session<'_>) -> Self {
-        let context = session.context();
+    pub fn of(setup: &Setup<'_>) -> Self {
+        let context = setup.context();
         Self {
             user_home: context.user_home.clone(),
             home: context.home.clone(),
-            working: session.start().unwrap_or(Path::new("/\u{1}")).to_owned(),
+            working: setup.start().unwrap_or(Path::new("/\u{1}")).to_owned(),
             additional: Vec::new(),
         }
     }

@@ -8,8 +8,8 @@ use crate::claude::facts::events;
 use crate::claude::hooks::{self, Hook, Owner};
 use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
 use crate::claude::origin::LayerKind;
-use crate::model::path::{by_spelling, folder_of, name_of};
-use crate::system::json::{JsonType, Node};
+use crate::model::path::{folder_of, name_of, normalize_lexically};
+use crate::syntax::json::{JsonType, Node};
 use crate::system::read;
 
 /// Each kind's key in the manifest, which is also its usual folder.
@@ -200,7 +200,7 @@ fn entries<'a>(manifest: &'a ConfigFile, key: &str) -> impl Iterator<Item = Node
 }
 
 fn inside(path: &str) -> PathBuf {
-    by_spelling(Path::new(path.trim_start_matches('/')))
+    normalize_lexically(Path::new(path.trim_start_matches('/')))
 }
 
 /// The usual place, then the others that the manifest names.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::facts::keys::Shape;
-use crate::diagnostic::Span;
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
+use crate::syntax::source::Span;
 
 /// Without one of these, the marketplace cannot be added.
 const REQUIRED: [(&str, Shape); 4] = [

@@ -12,8 +12,8 @@ pub use self::marketplace::{Marketplace, PluginSource};
 pub use self::records::{Absence, Records};
 use super::home::Home;
 use super::origin::LayerKind;
-use crate::diagnostic::Span;
-use crate::system::json::Node;
+use crate::syntax::json::Node;
+use crate::syntax::source::Span;
 
 pub struct Plugin {
     /// `name@marketplace`.

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::{Marketplace, PluginSource};
 use crate::claude::document::ConfigFile;
+use crate::syntax::json::Node;
 use crate::system::context::Context;
-use crate::system::json::Node;
 use crate::system::read;
 
 /// Marketplaces that are part of Claude Code, or that it fills in without a record.

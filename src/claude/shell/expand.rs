@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::syntax::{Word, WordPart};
-use crate::claude::session::Session;
+use crate::claude::setup::Setup;
 
 pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
 pub const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
@@ -41,15 +41,15 @@ pub type Expansion = Result<Expanded, Unknown>;
 /// The variables at one point of a command.
 #[derive(Clone)]
 pub struct ShellVariables<'a> {
-    pub session: &'a Session<'a>,
+    pub setup: &'a Setup<'a>,
     assigned: HashMap<String, Result<String, Unknown>>,
 }
 
 impl<'a> ShellVariables<'a> {
-    pub fn new(session: &'a Session<'a>, plugin_root: Option<&Path>) -> Self {
+    pub fn new(setup: &'a Setup<'a>, plugin_root: Option<&Path>) -> Self {
         let plugin = plugin_root
             .map(|root| (PLUGIN_VARIABLE.to_owned(), Ok(root.to_string_lossy().into_owned())));
-        Self { session, assigned: plugin.into_iter().collect() }
+        Self { setup, assigned: plugin.into_iter().collect() }
     }
 
     pub fn assign(&mut self, name: &str, value: Option<&Word>) {
@@ -62,21 +62,21 @@ impl<'a> ShellVariables<'a> {
         if let Some(value) = self.assigned.get(name) {
             return value.clone().map(Some);
         }
-        let value = self.session.variable(name);
+        let value = self.setup.variable(name);
         match name {
-            PROJECT_VARIABLE | "PWD" => Ok(Some(
-                self.session.start().ok_or(Unknown::Project)?.to_string_lossy().into_owned(),
-            )),
-            "HOME" => Ok(Some(self.session.context().user_home.to_string_lossy().into_owned())),
+            PROJECT_VARIABLE | "PWD" => {
+                Ok(Some(self.setup.start().ok_or(Unknown::Project)?.to_string_lossy().into_owned()))
+            }
+            "HOME" => Ok(Some(self.setup.context().user_home.to_string_lossy().into_owned())),
             "PATH" => {
                 let inherited = || {
-                    self.session
+                    self.setup
                         .context()
                         .search_path()
                         .map(|folder| folder.to_string_lossy().into_owned())
                 };
                 // One that expects expansion is a fault of its own, and not also of each program.
-                Ok(Some(match value.filter(|_| self.session.declared_variable(name).is_some()) {
+                Ok(Some(match value.filter(|_| self.setup.declared_variable(name).is_some()) {
                     Some(declared) if !declared.contains('$') => declared,
                     declared => {
                         declared.into_iter().chain(inherited()).collect::<Vec<_>>().join(":")

@@ -10,8 +10,8 @@ pub mod statements;
 pub mod syntax;
 
 use self::syntax::{Join, Script, SimpleCommand, Word};
-use crate::diagnostic::Span;
-use crate::system::json::Node;
+use crate::syntax::json::Node;
+use crate::syntax::source::Span;
 
 pub use self::exit::Exit;
 

@@ -7,7 +7,7 @@ use super::exit::{self, Exit};
 use super::expand::{Expanded, Expansion, ShellVariables, Unknown};
 use super::interpreters::{self, Interpreter, is_windows_path};
 use super::syntax::{Join, Script, SimpleCommand, Word, WordPart};
-use crate::claude::session::Session;
+use crate::claude::setup::Setup;
 
 /// What a word at the start of a command does, where it is no program to look for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -108,7 +108,7 @@ enum WorkingFolder {
 }
 
 struct LaunchPlanner<'a> {
-    session: &'a Session<'a>,
+    setup: &'a Setup<'a>,
     variables: ShellVariables<'a>,
     folder: WorkingFolder,
     /// No condition, and no program with unknown effects, has come before.
@@ -123,7 +123,7 @@ struct LaunchPlanner<'a> {
 
 pub fn plan<'a>(variables: ShellVariables<'a>, script: &Script) -> LaunchPlan {
     let mut planner = LaunchPlanner {
-        session: variables.session,
+        setup: variables.setup,
         variables,
         folder: WorkingFolder::Session,
         certain: true,
@@ -218,7 +218,7 @@ impl LaunchPlanner<'_> {
             Some(Ok(to)) if to.text == "-" => Err(Unknown::Opaque),
             Some(Ok(to)) => self.locate(to),
             Some(Err(unknown)) => Err(*unknown),
-            None => Ok(self.session.context().user_home.clone()),
+            None => Ok(self.setup.context().user_home.clone()),
         };
         if let (Ok(folder), Join::And) = (&folder, join) {
             self.need(Wanted::Folder(folder.clone()), "", self.certain, &self.variables.clone());
@@ -315,7 +315,7 @@ impl LaunchPlanner<'_> {
         if let Some((variable, splits)) = word.unquoted.clone() {
             self.plan.remarks.push(Remark::Unquoted { variable, splits, certain: self.certain });
         }
-        if word.literal && path.starts_with(&self.session.context().user_home) {
+        if word.literal && path.starts_with(&self.setup.context().user_home) {
             self.plan.remarks.push(Remark::AbsoluteHome);
         }
         let folder = match self.folder.clone() {
@@ -323,7 +323,7 @@ impl LaunchPlanner<'_> {
             WorkingFolder::Changed(folder) => folder?,
             WorkingFolder::Session => {
                 self.plan.remarks.push(Remark::Relative);
-                self.session.start().ok_or(Unknown::Project)?.to_owned()
+                self.setup.start().ok_or(Unknown::Project)?.to_owned()
             }
         };
         Ok(folder.join(path).components().collect())

@@ -17,7 +17,7 @@ use super::output::{JsonFlag, Output};
 use super::ready::{Folder, project_name};
 use crate::envelope::{Envelope, Scope};
 use crate::model::verdict::Verdict;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::render::menu_bar::{Dialect, Menu};
 use crate::render::page::Page;
 use crate::rules;
@@ -131,23 +131,23 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
             let options = Options {
                 live: args.live,
                 other_projects: true,
-                depth: Depth::Unattended,
+                invocation: Invocation::Unattended,
                 ..Options::default()
             };
-            let standing = WholeMachine::grade(&Site::new(&context), options);
+            let standing = WholeMachine::grade(&Machine::new(&context), options);
             print_menu(output, &Menu::of(&output.page(), &standing), format)?;
             return Ok(Verdict::Ok);
         }
-        Request::View(choice) => return dash::show(&Site::new(&context), output, &choice),
+        Request::View(choice) => return dash::show(&Machine::new(&context), output, &choice),
     };
     if args.watch {
         return watch::watch(context, output, args.interval.0, format, |context| {
-            grade(&Site::new(context), args, subject, format)
+            grade(&Machine::new(context), args, subject, format)
         });
     }
     // The process is about to end, which frees it sooner.
-    let site = ManuallyDrop::new(Site::new(&context));
-    let work = || grade(&site, args, subject, format);
+    let machine = ManuallyDrop::new(Machine::new(&context));
+    let work = || grade(&machine, args, subject, format);
     let envelope = if subject.uses_network() && matches!(format, Format::Table | Format::Json) {
         output.waiting("grading", work)
     } else {
@@ -161,7 +161,12 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
     Ok(envelope.verdict)
 }
 
-fn grade(site: &Site<'_>, args: &Args, subject: ReportOf, format: Format) -> Result<Envelope> {
+fn grade(
+    machine: &Machine<'_>,
+    args: &Args,
+    subject: ReportOf,
+    format: Format,
+) -> Result<Envelope> {
     Ok(match subject {
         ReportOf::FrontDoor { live } => {
             let options = Options {
@@ -171,20 +176,20 @@ fn grade(site: &Site<'_>, args: &Args, subject: ReportOf, format: Format) -> Res
                 reminders: format == Format::Brief,
                 ..Options::default()
             };
-            let mut envelope = scopes::front_door::grade(site, options);
+            let mut envelope = scopes::front_door::grade(machine, options);
             if format == Format::Brief {
-                envelope.lost_protections = crate::monitor::lost_protections(site);
+                envelope.lost_protections = crate::monitor::lost_protections(machine);
             }
             envelope
         }
-        ReportOf::Workspace => scopes::workspace::grade(site, Depth::Interactive),
-        ReportOf::Host => scopes::host::grade(site, &args.host.request(site)?),
+        ReportOf::Workspace => scopes::workspace::grade(machine, Invocation::Interactive),
+        ReportOf::Host => scopes::host::grade(machine, &args.host.request(machine)?),
         ReportOf::Project => scopes::project::grade(
-            site,
-            &args.project.project(site, args.name.as_deref())?,
+            machine,
+            &args.project.project(machine, args.name.as_deref())?,
             args.reconcile_preview,
         ),
-        ReportOf::Fleet { live } => scopes::fleet::grade(site, live),
+        ReportOf::Fleet { live } => scopes::fleet::grade(machine, live),
     })
 }
 

@@ -15,8 +15,8 @@ use crate::model::text::Rewrites;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::render::page::Tone;
+use crate::syntax::json;
 use crate::system::context::Context;
-use crate::system::json;
 
 /// How soon a closed pipe or a resized window is noticed.
 const TICK: Duration = Duration::from_millis(100);

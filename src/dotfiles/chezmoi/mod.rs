@@ -11,7 +11,7 @@ use walkdir::{DirEntry, WalkDir};
 pub use self::names::{
     Target, as_executable, folder_name, is_private_folder, source_path, target_of,
 };
-use crate::model::path::{by_spelling, is_within};
+use crate::model::path::{is_within, normalize_lexically};
 use crate::model::text::Rewrites;
 use crate::system::config::Globs;
 use crate::system::context::Context;
@@ -63,7 +63,7 @@ fn configured(context: &Context, key: &str) -> Option<PathBuf> {
 
 /// The folder of `root` that chezmoi deploys as the home, if it has one.
 pub fn tree_in(context: &Context, root: &Path) -> Option<(PathBuf, Chezmoi)> {
-    let is_default = read::lead_to_same(root, &source_folder(context));
+    let is_default = read::is_same_file(root, &source_folder(context));
     let destination = configured(context, "destDir").filter(|_| is_default);
     let home_name =
         context.home.strip_prefix(destination.as_ref().unwrap_or(&context.user_home)).ok()?;
@@ -103,7 +103,7 @@ fn ignore_rules(holders: Vec<(PathBuf, PathBuf)>, home_name: &Path) -> (Globs, G
             let (list, glob) = line
                 .strip_prefix('!')
                 .map_or((&mut ignored, line.as_str()), |glob| (&mut unignored, glob));
-            let glob = by_spelling(&base.join(glob)).to_string_lossy().into_owned();
+            let glob = normalize_lexically(&base.join(glob)).to_string_lossy().into_owned();
             // A value stands for any text, but only where that can neither hide the whole home nor
             // bring back what is ignored.
             let is_inside =

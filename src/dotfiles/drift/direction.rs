@@ -11,13 +11,14 @@ use crate::claude::settings::fatal_flaw;
 use crate::dotfiles::base::{Bases, stored_content};
 use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
+use crate::model::file_error::FileError;
 use crate::model::text::digest;
+use crate::syntax::json::{JsonFile, JsonType, same_value};
 use crate::system::change::FileState;
 use crate::system::git::Gap;
-use crate::system::json::{JsonFile, JsonType, same_value};
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
-pub fn settle(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparison) {
+pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparison) {
     let mut merges = Vec::new();
     for relative in &unsettled.differing {
         match read_differing(sides, relative, comparison) {

@@ -8,6 +8,7 @@ use super::{Change, Comparison, Sides};
 use crate::claude::memory::{MEMORY_FILE, imports};
 use crate::claude::{AUTHORED, FRAMEWORK, Home, RUNTIME, mentions, scripts};
 use crate::dotfiles::chezmoi;
+use crate::model::text::decode;
 use crate::system::presence;
 use crate::system::read;
 
@@ -117,7 +118,7 @@ fn entry_of(relative: &Path) -> Option<PathBuf> {
 
 /// The entries that the file at `path` names. In the folder `top`, its imports count too.
 fn named_in(path: &Path, top: &Path) -> Vec<PathBuf> {
-    let text = read::decode(read::head(path, LONGEST_SEARCHED).ok().flatten().unwrap_or_default());
+    let text = decode(&read::head(path, LONGEST_SEARCHED).ok().flatten().unwrap_or_default());
     let is_memory =
         path.parent() == Some(top) && path.extension().is_some_and(|ending| ending == "md");
     let imported = if is_memory { imports::in_markdown(&text) } else { Vec::new() };

@@ -4,10 +4,11 @@ use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use super::Sides;
+use crate::model::file_error::FileError;
 use crate::model::path::{PathSet, UNFINISHED_PREFIX};
 use crate::system::parallel::{self, Visit};
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub enum HomeOnly {
     /// The topmost path of something that the source lacks, relative to the home.
@@ -29,7 +30,7 @@ pub fn in_home(
     let is_followed = |link: &PathBuf| {
         let path = home.join(link);
         let leads_into_checkout = || {
-            read::lead_to_same(&path, &sides.tree.folder.join(link))
+            read::is_same_file(&path, &sides.tree.folder.join(link))
                 || read::real_path(&path).starts_with(checkout)
                     && !read::real_path(home).starts_with(checkout)
         };

@@ -140,7 +140,7 @@ fn hold_needed_orphans(
         let path = comparison.home.join(&orphan.relative);
         orphan.hold = needs
             .iter()
-            .find(|need| read::lead_to_same(&need.script, &path))
+            .find(|need| read::is_same_file(&need.script, &path))
             .cloned()
             .map(Hold::NeededBy);
     }

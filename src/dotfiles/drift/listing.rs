@@ -56,7 +56,7 @@ impl SourceListing {
     pub fn of(sides: &Sides<'_>, mut entries: Vec<PathBuf>) -> Result<Self, String> {
         // An entry that is a link to the source's own cannot differ from it, and is not even listed.
         entries.retain(|entry| {
-            !read::lead_to_same(&sides.context.home.join(entry), &sides.tree.folder.join(entry))
+            !read::is_same_file(&sides.context.home.join(entry), &sides.tree.folder.join(entry))
         });
         let mut listing = Self { entries, ..Self::default() };
         if listing.entries.is_empty() {

@@ -9,9 +9,10 @@ use std::path::{Path, PathBuf};
 use super::extras::{self, HomeOnly};
 use super::listing::{Deployable, SourceListing};
 use super::{Change, Comparison, Difference, Sides};
+use crate::model::file_error::{AtPath, FileError};
 use crate::model::path::PathSet;
 use crate::system::parallel;
-use crate::system::read::{self, AtPath, FileError};
+use crate::system::read;
 
 const FILES_PER_THREAD: usize = 128;
 
@@ -30,7 +31,7 @@ pub struct Unsettled {
     pub has_file_in_common: bool,
 }
 
-enum Sight {
+enum FileComparison {
     Same,
     Copy,
     /// Git lists it, but it has been deleted.
@@ -43,8 +44,8 @@ enum Sight {
 }
 
 pub fn look(sides: &Sides<'_>, listing: SourceListing, comparison: &mut Comparison) -> Unsettled {
-    let sights = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
-        sight(sides, relative, source)
+    let compared = parallel::map_busy(&listing.files, FILES_PER_THREAD, |(relative, source)| {
+        compare_file(sides, relative, source)
     });
     let mut unsettled = Unsettled::default();
     comparison.generated.extend(listing.generated);
@@ -53,22 +54,24 @@ pub fn look(sides: &Sides<'_>, listing: SourceListing, comparison: &mut Comparis
             .errors
             .push(format!("{} has a merge conflict; resolve it first", source.path.display()));
     }
-    let mut files = Vec::with_capacity(sights.len());
-    for ((relative, source), sight) in listing.files.into_iter().zip(sights) {
-        unsettled.has_file_in_common |=
-            matches!(sight, Ok(Sight::Same | Sight::Copy | Sight::Settled(Change::Mode)));
-        match sight {
-            Ok(Sight::Same) => {}
-            Ok(Sight::Copy) => {
+    let mut files = Vec::with_capacity(compared.len());
+    for ((relative, source), compare_file) in listing.files.into_iter().zip(compared) {
+        unsettled.has_file_in_common |= matches!(
+            compare_file,
+            Ok(FileComparison::Same | FileComparison::Copy | FileComparison::Settled(Change::Mode))
+        );
+        match compare_file {
+            Ok(FileComparison::Same) => {}
+            Ok(FileComparison::Copy) => {
                 unsettled.copies.extend(sides.tree.stow.as_ref().map(|_| relative.clone()))
             }
-            Ok(Sight::Deleted) => continue,
-            Ok(Sight::Uncompared) => comparison.uncompared.push(relative.clone()),
-            Ok(Sight::Settled(change)) => {
+            Ok(FileComparison::Deleted) => continue,
+            Ok(FileComparison::Uncompared) => comparison.uncompared.push(relative.clone()),
+            Ok(FileComparison::Settled(change)) => {
                 comparison.differences.push(Difference::new(&relative, change))
             }
-            Ok(Sight::Differs) => unsettled.differing.push(relative.clone()),
-            Ok(Sight::Obstructed(by)) => unsettled.obstructed.push((relative.clone(), by)),
+            Ok(FileComparison::Differs) => unsettled.differing.push(relative.clone()),
+            Ok(FileComparison::Obstructed(by)) => unsettled.obstructed.push((relative.clone(), by)),
             Err(error) => comparison.errors.push(error.to_string()),
         }
         files.push((relative, source));
@@ -95,12 +98,20 @@ pub fn look(sides: &Sides<'_>, listing: SourceListing, comparison: &mut Comparis
     unsettled
 }
 
-fn sight(sides: &Sides<'_>, relative: &Path, source: &Deployable) -> Result<Sight, FileError> {
+fn compare_file(
+    sides: &Sides<'_>,
+    relative: &Path,
+    source: &Deployable,
+) -> Result<FileComparison, FileError> {
     let home = &sides.context.home;
     let deployed = home.join(relative);
     let Some(theirs) = read::metadata(&source.path)? else {
         // A link that is dead in the source has no content to deploy.
-        return Ok(if source.path.is_symlink() { Sight::Same } else { Sight::Deleted });
+        return Ok(if source.path.is_symlink() {
+            FileComparison::Same
+        } else {
+            FileComparison::Deleted
+        });
     };
     let Some(ours) = read::metadata(&deployed)? else {
         // A copied link that is dead here is still what the source has.
@@ -108,40 +119,46 @@ fn sight(sides: &Sides<'_>, relative: &Path, source: &Deployable) -> Result<Sigh
             .read_link()
             .is_ok_and(|written| source.path.read_link().is_ok_and(|other| other == written))
         {
-            return Ok(Sight::Same);
+            return Ok(FileComparison::Same);
         }
 
         let is_file =
             |above: &&Path| home.join(above).metadata().is_ok_and(|found| !found.is_dir());
         return Ok(match relative.ancestors().find(is_file) {
-            _ if theirs.is_dir() && !is_whole_folder(&source.path)? => Sight::Deleted,
-            _ if theirs.is_dir() && read::entries(&source.path)?.is_empty() => Sight::Same,
-            _ if sides.tree.stow.as_ref().is_some_and(|stow| stow.ignores(relative)) => Sight::Same,
-            Some(above) => Sight::Obstructed(above.to_owned()),
-            None => Sight::Settled(Change::Missing),
+            _ if theirs.is_dir() && !is_whole_folder(&source.path)? => FileComparison::Deleted,
+            _ if theirs.is_dir() && read::entries(&source.path)?.is_empty() => FileComparison::Same,
+            _ if sides.tree.stow.as_ref().is_some_and(|stow| stow.ignores(relative)) => {
+                FileComparison::Same
+            }
+            Some(above) => FileComparison::Obstructed(above.to_owned()),
+            None => FileComparison::Settled(Change::Missing),
         });
     };
     let lost_its_mode =
         source.mode_given(theirs.permissions().mode()) & 0o100 > ours.permissions().mode() & 0o100;
-    Ok(if read::is_same_file(&ours, &theirs) {
-        Sight::Same
+    Ok(if read::is_same_inode(&ours, &theirs) {
+        FileComparison::Same
     } else if theirs.is_dir() {
-        if is_whole_folder(&source.path)? { Sight::Uncompared } else { Sight::Deleted }
+        if is_whole_folder(&source.path)? {
+            FileComparison::Uncompared
+        } else {
+            FileComparison::Deleted
+        }
     } else if ours.is_dir() {
-        Sight::Obstructed(relative.to_owned())
+        FileComparison::Obstructed(relative.to_owned())
     } else if !have_same_bytes((&deployed, &ours), (&source.path, &theirs))? {
         // Writing through such a link would change the source.
         if read::real_path(&deployed).starts_with(&sides.tree.folder)
             && !read::real_path(home).starts_with(&sides.tree.folder)
         {
-            Sight::Uncompared
+            FileComparison::Uncompared
         } else {
-            Sight::Differs
+            FileComparison::Differs
         }
     } else if lost_its_mode {
-        Sight::Settled(Change::Mode)
+        FileComparison::Settled(Change::Mode)
     } else {
-        Sight::Copy
+        FileComparison::Copy
     })
 }
 

@@ -26,7 +26,7 @@ use crate::claude::scripts::ScriptUse;
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::merge::{ChangedIn, Delta, Merge};
 use crate::dotfiles::source::{Source, Tree};
-use crate::model::path::by_spelling;
+use crate::model::path::normalize_lexically;
 use crate::model::text::digest;
 use crate::system::change::FileState;
 use crate::system::context::Context;
@@ -129,7 +129,7 @@ impl Comparison {
     pub fn resolve(&self, context: &Context, named: &Path) -> Option<PathBuf> {
         let homes = [self.home.clone(), read::real_path(&self.home)];
         let spellings =
-            [context.resolve(named), self.home.join(named)].map(|path| by_spelling(&path));
+            [context.resolve(named), self.home.join(named)].map(|path| normalize_lexically(&path));
         let is_known = |relative: &PathBuf| {
             read::is_present(&self.home.join(relative))
                 || self.files().any(|(file, _)| file.starts_with(relative))
@@ -237,7 +237,7 @@ pub fn compare<'a>(
 ) -> Comparison {
     let context = home.context;
     let mut comparison = Comparison { home: context.home.clone(), ..Comparison::default() };
-    if read::lead_to_same(&tree.folder, &context.home) {
+    if read::is_same_file(&tree.folder, &context.home) {
         return comparison;
     }
     if let Err(unreadable) = &source.repo {
@@ -254,7 +254,7 @@ pub fn compare<'a>(
         match SourceListing::of(&sides, next) {
             Ok(listing) => {
                 let unsettled = look::look(&sides, listing, &mut comparison);
-                direction::settle(&sides, unsettled, &mut comparison);
+                direction::decide(&sides, unsettled, &mut comparison);
             }
             Err(error) => comparison.errors.push(error),
         }

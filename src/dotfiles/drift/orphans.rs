@@ -6,10 +6,11 @@ use walkdir::WalkDir;
 
 use super::past::Past;
 use super::{Change, Comparison, Difference, SETTINGS, Sides};
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::model::text::digest;
 use crate::system::change::FileState;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// Sorts a path that only the home has into orphan, edited or local. A link is never entered: what
 /// lies behind it is not the home's to delete.

@@ -7,8 +7,8 @@ use serde_json::Value;
 
 use super::Sides;
 use crate::dotfiles::base::Bases;
+use crate::syntax::json::{JsonFile, same_value};
 use crate::system::git::{BlobId, Gap, Hashed, History, Version};
-use crate::system::json::{JsonFile, same_value};
 
 /// An edit is taken to descend from one of this many newest versions of a text.
 const MOST_TEXTS: usize = 8;

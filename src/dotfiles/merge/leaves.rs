@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::system::json::same_value;
+use crate::syntax::json::same_value;
 
 /// Keys under which the order of a list means nothing.
 const UNORDERED: [&str; 8] = [

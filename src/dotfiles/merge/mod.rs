@@ -9,9 +9,9 @@ use std::collections::{HashMap, HashSet};
 
 pub use self::settings::{ChangedIn, Delta, SettingsMerge};
 use super::placement::Link;
+use crate::syntax::json::JsonFile;
 use crate::system::change::FileState;
 use crate::system::git::lines::{self, OnConflict};
-use crate::system::json::JsonFile;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 

@@ -9,7 +9,7 @@ use super::{Ancestry, guess};
 use crate::claude::facts::HELPERS;
 use crate::claude::settings::fatal_flaw;
 use crate::model::secrets::{Writing, credentials, is_random};
-use crate::system::json::{self, JsonFile};
+use crate::syntax::json::{self, JsonFile};
 
 /// Why one value differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

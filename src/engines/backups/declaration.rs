@@ -8,10 +8,10 @@ use croner::parser::{CronParser, Seconds, Year};
 use serde::Deserialize;
 use serde_json::Value;
 
+use crate::model::file_error::FileError;
 use crate::project::dev;
+use crate::syntax::json::{self, JsonFile};
 use crate::system::config::{PLAIN_NAME, is_plain_name};
-use crate::system::json::{self, JsonFile};
-use crate::system::read::FileError;
 
 const DEFAULT_GRACE_MINUTES: u32 = 60;
 

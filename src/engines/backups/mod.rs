@@ -8,13 +8,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use self::declaration::Backup;
+use crate::model::file_error::FileError;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::dev;
 use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::parallel;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// The freshness of a project's declared backups.
 #[derive(Debug, Serialize, JsonSchema)]

@@ -10,11 +10,12 @@ use serde::Deserialize;
 use walkdir::{DirEntry, WalkDir};
 
 use super::declaration::Store;
+use crate::model::text::decode;
 use crate::model::time::Stamp;
 use crate::project::roots::Project;
+use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};
-use crate::system::json;
 use crate::system::process::Program;
 use crate::system::read;
 
@@ -92,7 +93,7 @@ fn in_bucket(
             .map(|_| None)
             .with_context(|| format!("{key} is missing, and the bucket could not be confirmed"));
     }
-    Ok(Some(json::parse::<Marker>(Path::new(&key), &read::decode(answer.success()?))?.created_at))
+    Ok(Some(json::parse::<Marker>(Path::new(&key), &decode(&answer.success()?))?.created_at))
 }
 
 fn in_remote(context: &Context, target: &str) -> Result<Option<Stamp>> {
@@ -110,7 +111,7 @@ fn in_remote(context: &Context, target: &str) -> Result<Option<Stamp>> {
         .in_folder(Path::new(NEUTRAL_FOLDER))
         .without_env(&RCLONE_NOISE);
     let listing = rclone.args(["lsjson"]).args(RCLONE_FLAGS).args(["--", target]).output()?;
-    let files: Vec<Listed> = json::parse(Path::new("rclone's listing"), &read::decode(listing))?;
+    let files: Vec<Listed> = json::parse(Path::new("rclone's listing"), &decode(&listing))?;
     // A size of -1 is rclone's "not known".
     let is_backup =
         |file: &&Listed| file.size != 0 && !file.is_dir && !file.path.iter().any(is_litter);

@@ -15,10 +15,11 @@ pub use self::board::{Band, Board, ChoreRow};
 use self::changes::ChangeDates;
 pub use self::moment::Moment;
 pub use self::registry::root_above;
+use crate::model::file_error::FileError;
 use crate::model::text::count;
 use crate::system::context::Context;
 use crate::system::parallel;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// Why there is no board.
 #[derive(Clone, Debug, thiserror::Error)]

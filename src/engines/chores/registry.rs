@@ -8,9 +8,9 @@ use serde_json::Value;
 use super::moment::Moment;
 use super::staleness::{EntryFault, Staleness, Trigger};
 use super::{ChoresError, run_log};
-use crate::system::json::{self, JsonFile};
+use crate::model::file_error::FileError;
+use crate::syntax::json::{self, JsonFile};
 use crate::system::presence;
-use crate::system::read::FileError;
 
 const CONFIG: &str = ".gzkit.json";
 const DEFAULT_CHORES_FOLDER: &str = ".gzkit/chores";

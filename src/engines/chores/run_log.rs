@@ -3,7 +3,8 @@
 use std::path::Path;
 
 use super::moment::Moment;
-use crate::system::read::{self, FileError};
+use crate::model::file_error::FileError;
+use crate::system::read;
 
 pub const FILE_NAME: &str = "CHORE-LOG.md";
 const BLANKS: [char; 2] = [' ', '\t'];

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 
 use super::{run_log, spelling};
 use crate::model::text::nearest;
-use crate::system::json;
+use crate::syntax::json;
 
 /// The kind of thing that makes a chore come due.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema, strum::Display)]

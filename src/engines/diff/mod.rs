@@ -17,7 +17,7 @@ use crate::model::path::DocPath;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::read;
 
@@ -85,10 +85,10 @@ pub struct LastCommit {
 }
 
 /// Without `paths`, everything.
-pub fn diff(site: &Site<'_>, paths: &[PathBuf]) -> Result<DiffReport> {
-    let context = site.context;
-    let (source, tree) = site.required_tree()?;
-    let comparison = site.compare(source, tree, None);
+pub fn diff(machine: &Machine<'_>, paths: &[PathBuf]) -> Result<DiffReport> {
+    let context = machine.context;
+    let (source, tree) = machine.required_tree()?;
+    let comparison = machine.compare(source, tree, None);
     let resolve = |named: &PathBuf| {
         comparison.resolve(context, named).with_context(|| {
             format!("{} is neither in the home nor in the source", named.display())

@@ -12,13 +12,13 @@ use serde_json::value::RawValue;
 use super::inventory::{self, Inventory};
 use super::reported::{ProjectRituals, lenient};
 use super::runners::Runners;
+use crate::model::file_error::FileError;
 use crate::model::text::shortened;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
+use crate::syntax::json;
 use crate::system::config::MachineName;
 use crate::system::context::Context;
-use crate::system::json;
-use crate::system::read::FileError;
 
 pub const SCHEMA: &str = "bob-fleet-snapshot/1";
 /// What every version's schema starts with.

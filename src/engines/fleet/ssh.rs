@@ -5,7 +5,8 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use super::received::{Answers, Detail, Received, SCHEMA_FAMILY, SnapshotError};
-use crate::system::config::{Machine, SshTarget};
+use crate::model::text::decode;
+use crate::system::config::{DeclaredMachine, SshTarget};
 use crate::system::context::Context;
 use crate::system::process::Program;
 use crate::system::{parallel, read};
@@ -47,7 +48,7 @@ const OTHER_PROGRAM: &str = "the bob there is another program of that name; inst
     there as bob-status, or set this machine's `command`";
 
 /// The declared machines that can be asked.
-pub fn reachable(context: &Context) -> impl Iterator<Item = (&Machine, &SshTarget)> {
+pub fn reachable(context: &Context) -> impl Iterator<Item = (&DeclaredMachine, &SshTarget)> {
     let others = context.config.fleet.machines().filter(|machine| machine.name != context.machine);
     others.filter_map(|machine| Some((machine, machine.ssh.as_ref()?)))
 }
@@ -63,7 +64,7 @@ pub fn ask_all(context: &Context) -> Answers {
 }
 
 /// What that machine's shell is asked to run.
-pub fn remote_command(machine: &Machine) -> String {
+pub fn remote_command(machine: &DeclaredMachine) -> String {
     machine
         .command
         .as_ref()
@@ -72,14 +73,14 @@ pub fn remote_command(machine: &Machine) -> String {
 
 pub fn ask(
     context: &Context,
-    machine: &Machine,
+    machine: &DeclaredMachine,
     target: &SshTarget,
 ) -> Result<Received, SnapshotError> {
     let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
     let ssh = ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option]));
     let mut answer =
         ssh.args(["--", &target.0, &remote_command(machine)]).run().map_err(silence)?;
-    let text = read::decode(std::mem::take(&mut answer.stdout));
+    let text = decode(&std::mem::take(&mut answer.stdout));
     let complains = |words| String::from_utf8_lossy(&answer.stderr).contains(words);
     match (snapshot_within(&text), answer.code) {
         (Some(snapshot), _) => {

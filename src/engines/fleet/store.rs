@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use super::received::{Detail, Origin, Received, SnapshotError};
+use crate::model::file_error::MAX_BYTES;
 use crate::model::shell::ShellLine;
 use crate::system::config::MachineName;
 use crate::system::context::Context;
@@ -60,7 +61,7 @@ pub fn share(context: &Context) -> Result<Option<PathBuf>> {
         !(has_held_snapshots(context, &share) && is_bare(&share)?),
         "the share, {}, held snapshots and is now empty; mount it, or if you emptied it run {}",
         share.display(),
-        ShellLine::new("rm").path(&share_note(context)).spelt(Some(&context.user_home))
+        ShellLine::new("rm").path(&share_note(context)).to_shell_string(Some(&context.user_home))
     );
     Ok(Some(share))
 }
@@ -90,7 +91,7 @@ fn copy_in(
 fn header_of(path: &Path) -> Option<String> {
     let found = read::metadata(path).ok()??;
     let length = Some(found.len())
-        .filter(|length| (HEADER_BYTES as u64..=read::MAX_BYTES as u64).contains(length))?;
+        .filter(|length| (HEADER_BYTES as u64..=MAX_BYTES as u64).contains(length))?;
     let file = read::open(path, &found).ok()?;
     let (mut start, mut end) = ([0; HEADER_BYTES], [0; 2]);
     file.read_exact_at(&mut start, 0)

@@ -7,10 +7,12 @@ use serde::Deserialize;
 
 use super::ForgeQuery;
 use super::origin::{GITHUB, Repository};
+use crate::model::text::decode;
 use crate::model::time::Stamp;
+use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::process::Program;
-use crate::system::{json, read};
+use crate::system::read;
 
 /// The most that GitHub's search returns. Left alone, `gh` stops at 30 without saying so.
 pub const LIMIT: usize = 1000;
@@ -117,7 +119,7 @@ pub fn open_issues(
     if answer.code == Some(EXIT_SIGNED_OUT) {
         bail!("gh is not signed in; run gh auth login");
     }
-    Ok(json::parse(Path::new("gh's answer"), &read::decode(answer.success()?))?)
+    Ok(json::parse(Path::new("gh's answer"), &decode(&answer.success()?))?)
 }
 
 /// `--label` splits its value at commas.

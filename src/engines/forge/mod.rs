@@ -16,10 +16,12 @@ use serde_json::Value;
 
 use self::gh::{Issue, LIMIT};
 use crate::model::next::Ask;
+use crate::model::text::decode;
 use crate::project::roots::Project;
+use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::process::Program;
-use crate::system::{json, parallel, read};
+use crate::system::{parallel, read};
 
 /// How many of the newest plans are asked for a runnable item.
 const PLANS_CONSIDERED: usize = 5;
@@ -168,6 +170,6 @@ fn ask_flight_plan_engine(context: &Context, root: &Path, entry: &Path, plan: u6
         runnable: Vec<Value>,
     }
     let engine = Program::entry_point(context, entry).in_folder(root);
-    let answer = read::decode(engine.args(["remaining", &plan.to_string(), "--json"]).output()?);
+    let answer = decode(&engine.args(["remaining", &plan.to_string(), "--json"]).output()?);
     Ok(!json::parse::<Remaining>(Path::new("its answer"), &answer)?.runnable.is_empty())
 }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::model::text::decode;
 use crate::project::roots::Project;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;
@@ -43,9 +44,7 @@ fn behind_ssh_alias(context: &Context, alias: &str) -> Option<String> {
         .args(["-G", "-o", "CanonicalizeHostname=no", "--", alias])
         .output()
         .ok()?;
-    read::decode(settings)
-        .lines()
-        .find_map(|line| Some(line.strip_prefix("hostname ")?.to_lowercase()))
+    decode(&settings).lines().find_map(|line| Some(line.strip_prefix("hostname ")?.to_lowercase()))
 }
 
 fn from_url(url: &str, behind_alias: impl Fn(&str) -> Option<String>) -> Option<Repository> {

@@ -19,10 +19,10 @@ pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, Source
 use self::report::{Outcomes, SectionOutcome};
 use self::tools::Tools;
 use crate::claude::holds_the_home;
-use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, settle};
+use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, group_findings};
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::{self, Source};
-use crate::project::{Checked, Depth, Site};
+use crate::project::{Checked, Invocation, Machine};
 use crate::rules::{self, projects};
 use crate::system::{git, parallel, read};
 
@@ -34,17 +34,17 @@ pub struct HostRequest {
     pub project: Option<PathBuf>,
     /// The commit against which a changed path counts as work in flight.
     pub in_flight_base: Option<String>,
-    pub depth: Depth,
+    pub invocation: Invocation,
 }
 
 impl HostRequest {
     /// Every section of the home.
-    pub fn whole(depth: Depth) -> Self {
+    pub fn whole(invocation: Invocation) -> Self {
         Self {
             sections: HostSection::VARIANTS.to_vec(),
             project: None,
             in_flight_base: None,
-            depth,
+            invocation,
         }
     }
 
@@ -54,23 +54,24 @@ impl HostRequest {
 }
 
 /// Fails only when the probe cannot run at all. A section that cannot be read is in the report.
-pub fn probe(site: &Site<'_>, request: &HostRequest) -> Result<HostReport> {
-    let context = site.context;
+pub fn probe(machine: &Machine<'_>, request: &HostRequest) -> Result<HostReport> {
+    let context = machine.context;
     let compare = || {
-        let source = site.source()?;
-        Some(site.compare(source, source.tree.as_ref()?, request.in_flight_base.as_deref()))
+        let source = machine.source()?;
+        Some(machine.compare(source, source.tree.as_ref()?, request.in_flight_base.as_deref()))
     };
-    let check_source =
-        || checkout::check(context, site.source().filter(|_| request.wants(HostSection::Source))?);
+    let check_source = || {
+        checkout::check(context, machine.source().filter(|_| request.wants(HostSection::Source))?)
+    };
     let check_home =
-        || (request.wants(HostSection::Deploy).then(compare), check_files(site, request));
+        || (request.wants(HostSection::Deploy).then(compare), check_files(machine, request));
     // The source is found, and git is waited for, while this thread reads the home.
     let (source_outcome, (comparison, mut outcomes)) = parallel::both(check_source, check_home);
-    let source = site.checked_source()?;
-    let mut findings = Vec::from_iter(absent_home(site, source)?);
+    let source = machine.checked_source()?;
+    let mut findings = Vec::from_iter(absent_home(machine, source)?);
     findings.extend(source.filter(|_| request.wants(HostSection::Deploy)).and_then(without_tree));
     if source.is_none() && request.wants(HostSection::Source) {
-        findings.extend(collection(site));
+        findings.extend(collection(machine));
     }
     outcomes.record(HostSection::Source, source_outcome);
 
@@ -86,16 +87,16 @@ pub fn probe(site: &Site<'_>, request: &HostRequest) -> Result<HostReport> {
         }
     }
     findings.append(&mut outcomes.diagnostics);
-    let findings = settle(findings, &context.preferences());
+    let findings = group_findings(findings, &context.preferences());
     let tools =
         if request.wants(HostSection::Tools) { tools::installed(context) } else { Tools::new() };
     Ok(HostReport::new(context, source, &request.sections, &outcomes, findings, tools))
 }
 
 /// With no source, a default home that is not there has nothing to drift; a named one is a mistake.
-fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Diagnostic>> {
-    let home = &site.context.home;
-    match (read::metadata(home)?, site.context.home_variable()) {
+fn absent_home(machine: &Machine<'_>, source: Option<&Source>) -> Result<Option<Diagnostic>> {
+    let home = &machine.context.home;
+    match (read::metadata(home)?, machine.context.home_variable()) {
         (Some(found), _) if !found.is_dir() => {
             bail!("the home, {}, is not a directory", home.display())
         }
@@ -104,8 +105,8 @@ fn absent_home(site: &Site<'_>, source: Option<&Source>) -> Result<Option<Diagno
         (None, Some(variable)) => {
             bail!("{variable} names {}, which does not exist; correct or unset it", home.display())
         }
-        (None, None) if read::metadata(&site.context.user_home)?.is_none() => {
-            bail!("HOME names {}, which does not exist", site.context.user_home.display())
+        (None, None) if read::metadata(&machine.context.user_home)?.is_none() => {
+            bail!("HOME names {}, which does not exist", machine.context.user_home.display())
         }
         (None, None) if home.is_symlink() => Ok(None),
         (None, None) => {
@@ -127,31 +128,31 @@ fn without_tree(source: &Source) -> Option<Diagnostic> {
     })
 }
 
-fn collection(site: &Site<'_>) -> Option<Diagnostic> {
-    let root = source::collection(site.context)?;
+fn collection(machine: &Machine<'_>) -> Option<Diagnostic> {
+    let root = source::collection(machine.context)?;
     let message = format!(
         "{} is taken for somebody else's collection, so it is not compared",
         root.display()
     );
-    let help = format!("if it is yours, set `source` in {}", site.context.config_file.display());
+    let help = format!("if it is yours, set `source` in {}", machine.context.config_file.display());
     Some(rules::machine::source::COLLECTION.about(&root, message).help(help))
 }
 
 /// The sections that need no source.
-fn check_files(site: &Site<'_>, request: &HostRequest) -> Outcomes {
+fn check_files(machine: &Machine<'_>, request: &HostRequest) -> Outcomes {
     const OF_SESSION: [HostSection; 4] =
         [HostSection::Settings, HostSection::Hooks, HostSection::Links, HostSection::Extensions];
     let mut outcomes = Outcomes::default();
     if request.wants(HostSection::Project)
         || OF_SESSION.iter().any(|section| request.wants(*section))
     {
-        let Checked { diagnostics, errors } = check_session(site, request, &mut outcomes);
+        let Checked { diagnostics, errors } = check_setup(machine, request, &mut outcomes);
         OF_SESSION
             .iter()
             .for_each(|section| outcomes.record(*section, Some(SectionOutcome::default())));
         for (section, error) in errors {
             let is_the_hosts = || {
-                rules::check_host(site, request.depth)
+                rules::check_host(machine, request.invocation)
                     .errors
                     .iter()
                     .any(|(_, other)| *other == error)
@@ -171,24 +172,26 @@ fn check_files(site: &Site<'_>, request: &HostRequest) -> Outcomes {
     }
     outcomes.record(
         HostSection::Tools,
-        request.wants(HostSection::Tools).then(|| tools::check(site.context).into()),
+        request.wants(HostSection::Tools).then(|| tools::check(machine.context).into()),
     );
     outcomes.record(
         HostSection::Processes,
-        request.wants(HostSection::Processes).then(|| processes::check(site).into()),
+        request.wants(HostSection::Processes).then(|| processes::check(machine).into()),
     );
     outcomes
 }
 
-fn check_session(site: &Site<'_>, request: &HostRequest, outcomes: &mut Outcomes) -> Checked {
+fn check_setup(machine: &Machine<'_>, request: &HostRequest, outcomes: &mut Outcomes) -> Checked {
     let Some(start) = &request.project else {
-        return rules::check_host(site, request.depth).clone();
+        return rules::check_host(machine, request.invocation).clone();
     };
-    let root =
-        git::root_above(start).filter(|root| !holds_the_home(site.context, root)).unwrap_or(start);
-    let is_a_project = !holds_the_home(site.context, root);
+    let root = git::root_above(start)
+        .filter(|root| !holds_the_home(machine.context, root))
+        .unwrap_or(start);
+    let is_a_project = !holds_the_home(machine.context, root);
     outcomes.record(HostSection::Project, is_a_project.then(SectionOutcome::default));
-    let mut checked = rules::check_project(site, &site.project(root), start, request.depth);
+    let mut checked =
+        rules::check_project(machine, &machine.project(root), start, request.invocation);
     // Claude Code starts in any folder; only `bob ready` asks for a checkout with a `.claude/`.
     let is_only_for_ready = |found: &Diagnostic| {
         *found.rule == projects::NOT_A_CHECKOUT || *found.rule == projects::CLAUDE_DIR_MISSING

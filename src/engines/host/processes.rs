@@ -1,19 +1,19 @@
 //! The `processes` section: notes on things that should be running, and are not quite.
 
 use crate::diagnostic::{Diagnostic, Impact};
-use crate::project::Site;
+use crate::project::Machine;
 use crate::rules::machine::processes::{DASHBOARD, WARP_ORPHANED, WARP_UNREADABLE};
 
-pub fn check(site: &Site<'_>) -> Vec<Diagnostic> {
+pub fn check(machine: &Machine<'_>) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
-    for dashboard in site.dashboards().iter().filter(|dashboard| !dashboard.responsive) {
+    for dashboard in machine.dashboards().iter().filter(|dashboard| !dashboard.responsive) {
         let (project, port) = (&dashboard.project, dashboard.port);
         let message = format!(
             "the dashboard of {project} accepts connections on port {port}, but serves no page"
         );
         notes.push(DASHBOARD.about(&dashboard.root, message));
     }
-    let runs = site.warp_runs_here();
+    let runs = machine.warp_runs_here();
     for run in runs.going.iter().filter(|run| run.orphaned) {
         let message = format!(
             "the warp-drive run in {} is still recorded, but its process is gone",

@@ -12,8 +12,8 @@ use crate::dotfiles::drift::{Change, Comparison};
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::rules::hooks::start::MISSING;
+use crate::syntax::json::{JsonFile, on_one_line};
 use crate::system::context::Context;
-use crate::system::json::{JsonFile, on_one_line};
 use crate::system::read;
 
 pub struct Redirector<'a> {

@@ -8,7 +8,7 @@ use crate::claude::settings::SETTINGS;
 use crate::claude::shell::Launch;
 use crate::claude::shell::expand::PROJECT_VARIABLE;
 use crate::model::path::folder_of;
-use crate::system::json::Node;
+use crate::syntax::json::Node;
 use crate::system::shared::SharedFiles;
 
 /// Files that are of use only in a home.

@@ -1,7 +1,7 @@
 //! `bob lint`: the one check, on a repository's files alone.
 
 mod deployed;
-mod set_ups;
+mod targets;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -11,14 +11,14 @@ use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::set_ups::FoundSetUps;
-pub use self::set_ups::{SetUp, SetUpKind};
+use self::targets::FoundTargets;
+pub use self::targets::{LintTarget, TargetKind};
 use crate::claude::settings::SETTINGS;
-use crate::claude::{Place, Session};
-use crate::diagnostic::{Diagnostic, Finding, settle};
+use crate::claude::{Place, Setup};
+use crate::diagnostic::{Diagnostic, Finding, group_findings};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
-use crate::project::{AnyClone, Checked, PersonalHomes, Renamed, Site};
+use crate::project::{AnyClone, Checked, Machine, PersonalHomes, Renamed};
 use crate::rules::team::TeamIgnores;
 use crate::rules::{self, extensions, marketplace, mcp};
 use crate::system::context::Context;
@@ -34,7 +34,7 @@ pub struct LintReport {
     /// The top of the repository.
     pub root: DocPath,
     pub verdict: Verdict,
-    pub checked: Vec<SetUp>,
+    pub checked: Vec<LintTarget>,
     /// Folders whose set-up was passed over, since it lies below `tests`, `examples` or the like.
     pub skipped: Vec<DocPath>,
     /// Worst first.
@@ -59,13 +59,13 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     let files = Arc::new(repo.shared_files(context)?);
     files.alone(|| {
         let ignores = TeamIgnores::read(&repo.root)?;
-        let set_ups = set_ups::find(&files, folder);
-        let checked = &set_ups.in_use;
+        let targets = targets::find(&files, folder);
+        let checked = &targets.in_use;
         ensure!(
             !checked.is_empty(),
             "nothing to check in {}\n{}",
             folder.display(),
-            match set_ups.skipped.first() {
+            match targets.skipped.first() {
                 Some(sample) =>
                     format!("{} looks like a sample; name it to check it.", sample.display()),
                 None => "git has no .claude/, .mcp.json, CLAUDE.md, dotfiles tree or plugin there."
@@ -75,10 +75,10 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
         let homes = PersonalHomes::new(&context.user_home);
         let mut found = Checked::default();
         let mut known = HashSet::new();
-        for set_up in checked {
-            let mut more = check(context, &repo, &files, &homes, set_up)?;
+        for target in checked {
+            let mut more = check(context, &repo, &files, &homes, target)?;
             more.diagnostics.retain(|diagnostic| {
-                !known.contains(&place(diagnostic)) && !is_inherited(diagnostic, set_up, checked)
+                !known.contains(&place(diagnostic)) && !is_inherited(diagnostic, target, checked)
             });
             known.extend(more.diagnostics.iter().map(place));
             found.append(more);
@@ -91,13 +91,13 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
         let mut errors: Vec<_> = errors.iter().map(|(_, error)| error.to_string()).collect();
         errors.sort();
         errors.dedup();
-        Ok(LintReport::new(context, &repo.root, set_ups, diagnostics, errors))
+        Ok(LintReport::new(context, &repo.root, targets, diagnostics, errors))
     })
 }
 
 /// A project inside another one loads that one's servers and memory too. Those are written for the
 /// outer folder and are judged there; all that is news is that the inner one hides a server.
-fn is_inherited(diagnostic: &Diagnostic, inner: &SetUp, all: &[SetUp]) -> bool {
+fn is_inherited(diagnostic: &Diagnostic, inner: &LintTarget, all: &[LintTarget]) -> bool {
     let is_handed_down = |file| all.iter().any(|outer| outer.hands_down(file, inner));
     *diagnostic.rule != mcp::SHADOWED && diagnostic.declared_in().is_some_and(is_handed_down)
 }
@@ -111,30 +111,30 @@ fn check(
     repo: &Repo,
     files: &SharedFiles,
     homes: &PersonalHomes,
-    set_up: &SetUp,
+    target: &LintTarget,
 ) -> Result<Checked> {
-    let folder = &*set_up.path;
-    let tree = (set_up.kind == SetUpKind::Dotfiles).then_some(folder);
-    let clone = AnyClone { repo, files, tree, renamed: set_up.renamed(files), homes };
+    let folder = &*target.path;
+    let tree = (target.kind == TargetKind::Dotfiles).then_some(folder);
+    let clone = AnyClone { repo, files, tree, renamed: target.renamed(files), homes };
     let context = context.on_any_machine(tree)?;
-    let site = Site::of_clone(&context, &clone);
+    let machine = Machine::of_clone(&context, &clone);
     if let Some(Renamed::Stored { file, .. }) = clone.renamed.get(Path::new(SETTINGS)) {
-        site.home.read_settings_from(file);
+        machine.home.read_settings_from(file);
     }
-    let session = match set_up.kind {
-        SetUpKind::Marketplace => return Ok(marketplace::check(files, folder)),
-        SetUpKind::Dotfiles => Session::new(&site.home, None),
-        SetUpKind::Plugin => Session::of_plugin(&site.home, folder),
-        SetUpKind::Project => {
+    let setup = match target.kind {
+        TargetKind::Marketplace => return Ok(marketplace::check(files, folder)),
+        TargetKind::Dotfiles => Setup::new(&machine.home, None),
+        TargetKind::Plugin => Setup::of_plugin(&machine.home, folder),
+        TargetKind::Project => {
             let [start, root, main] = [folder; 3].map(Path::to_owned);
-            Session::new(&site.home, Some(Place { start, root, main }))
+            Setup::new(&machine.home, Some(Place { start, root, main }))
         }
     };
-    let mut found = rules::check_clone(&site, &clone, &session);
+    let mut found = rules::check_clone(&machine, &clone, &setup);
     // A skill's files have their right names only once chezmoi has deployed them.
     found
         .diagnostics
-        .retain(|found| !set_up.is_chezmois() || *found.rule != extensions::SKILL_NOT_LOADED);
+        .retain(|found| !target.is_chezmois() || *found.rule != extensions::SKILL_NOT_LOADED);
     Ok(found)
 }
 
@@ -142,15 +142,16 @@ impl LintReport {
     fn new(
         context: &Context,
         root: &Path,
-        FoundSetUps { in_use: checked, skipped }: FoundSetUps,
+        FoundTargets { in_use: checked, skipped }: FoundTargets,
         diagnostics: Vec<Diagnostic>,
         errors: Vec<String>,
     ) -> Self {
         let preferences = context.preferences();
-        let alone = |diagnostic: &Diagnostic| settle(vec![diagnostic.clone()], &preferences);
+        let alone =
+            |diagnostic: &Diagnostic| group_findings(vec![diagnostic.clone()], &preferences);
         let mut ungrouped: Vec<_> = diagnostics.iter().flat_map(alone).collect();
         ungrouped.sort_by_key(Finding::rank);
-        let findings = settle(diagnostics, &preferences);
+        let findings = group_findings(diagnostics, &preferences);
         let verdict = match errors.is_empty() {
             true => Verdict::drift_if(findings.iter().any(Finding::is_drift)),
             false => Verdict::Error,

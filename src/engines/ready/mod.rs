@@ -11,8 +11,8 @@ use crate::diagnostic::{Finding, Op};
 use crate::model::path::DocPath;
 use crate::model::text::hex;
 use crate::model::time::Stamp;
-use crate::project::Depth;
-use crate::project::Site;
+use crate::project::Invocation;
+use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::rules;
 use crate::system::git;
@@ -115,15 +115,15 @@ impl ReadyReport {
     }
 }
 
-pub fn grade(site: &Site<'_>, project: &Project<'_>, depth: Depth) -> ReadyReport {
-    let is_here = depth == Depth::Interactive
-        && git::root_above(&site.context.cwd).is_none_or(|root| root == project.root);
-    let start = if is_here { &site.context.cwd } else { &project.root };
-    let checked = rules::check_project(site, project, start, depth);
-    let steps = steps::steps(site, project, checked, rules::check_host(site, depth));
+pub fn grade(machine: &Machine<'_>, project: &Project<'_>, invocation: Invocation) -> ReadyReport {
+    let is_here = invocation == Invocation::Interactive
+        && git::root_above(&machine.context.cwd).is_none_or(|root| root == project.root);
+    let start = if is_here { &machine.context.cwd } else { &project.root };
+    let checked = rules::check_project(machine, project, start, invocation);
+    let steps = steps::steps(machine, project, checked, rules::check_host(machine, invocation));
     ReadyReport {
         schema: SCHEMA,
-        generated_at: site.context.now,
+        generated_at: machine.context.now,
         name: project.name.clone(),
         path: project.root.as_path().into(),
         dry_run: true,

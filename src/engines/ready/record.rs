@@ -7,9 +7,10 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{SCHEMA, StepState};
+use crate::model::file_error::FileError;
 use crate::model::time::Stamp;
-use crate::system::json;
-use crate::system::read::{self, FileError};
+use crate::syntax::json;
+use crate::system::read;
 
 /// Relative to the project's root.
 pub const RECORD: &str = ".claude/.project-ready.json";

@@ -6,10 +6,10 @@ use strum::VariantArray;
 
 use super::{Step, StepName, StepState};
 use crate::claude::is_provided;
-use crate::diagnostic::{Diagnostic, Family, HostSection, Impact, Op, Reach, Rule, settle};
+use crate::diagnostic::{Diagnostic, Family, HostSection, Impact, Op, Reach, Rule, group_findings};
 use crate::model::path::folder_of;
 use crate::project::roots::Project;
-use crate::project::{Checked, Site};
+use crate::project::{Checked, Machine};
 use crate::rules::projects::{self, wants_manifest};
 
 static OWN_STEPS: [(&Rule, StepName); 6] = [
@@ -51,7 +51,7 @@ fn concerns_projects(diagnostic: &Diagnostic) -> bool {
 }
 
 pub fn steps(
-    site: &Site<'_>,
+    machine: &Machine<'_>,
     project: &Project<'_>,
     checked: Checked,
     of_host: &Checked,
@@ -72,16 +72,18 @@ pub fn steps(
                 .then(|| (step_of_section(*section), diagnostic)),
         );
     }
-    let preferences = site.context.preferences();
+    let preferences = machine.context.preferences();
     let step = |&name: &StepName| {
         let own: Vec<_> = found
             .extract_if(.., |(step, _)| *step == name)
             .map(|(_, diagnostic)| diagnostic)
             .collect();
         let faults = own.iter().filter(|diagnostic| preferences.counts_as_drift(diagnostic));
-        let actions: Vec<_> = faults.map(|fault| action_for(site, project, fault)).collect();
+        let actions: Vec<_> = faults.map(|fault| action_for(machine, project, fault)).collect();
         let state = match actions.iter().all(Option::is_some) {
-            _ if name == StepName::Manifest && !wants_manifest(site, project) => StepState::Skipped,
+            _ if name == StepName::Manifest && !wants_manifest(machine, project) => {
+                StepState::Skipped
+            }
             _ if actions.is_empty() => StepState::Ok,
             true => StepState::Pending,
             false => StepState::Manual,
@@ -89,7 +91,7 @@ pub fn steps(
         Step {
             name,
             state,
-            findings: settle(own, &preferences),
+            findings: group_findings(own, &preferences),
             actions: actions.into_iter().flatten().collect(),
         }
     };
@@ -97,12 +99,12 @@ pub fn steps(
 }
 
 /// What `bob ready` does about `fault`: only ever a change that loses nothing.
-fn action_for(site: &Site<'_>, project: &Project<'_>, fault: &Diagnostic) -> Option<Op> {
+fn action_for(machine: &Machine<'_>, project: &Project<'_>, fault: &Diagnostic) -> Option<Op> {
     let op = fault.fix.as_ref()?.ops.first()?;
     let is_its_job = match op {
         Op::CreateFolder(_) | Op::CreateFile(..) => true,
         Op::Link { link, target } => {
-            project.contains(folder_of(link)) && is_provided(site.context, target)
+            project.contains(folder_of(link)) && is_provided(machine.context, target)
         }
         Op::MakeExecutable(script) => project.contains(script),
         _ => false,

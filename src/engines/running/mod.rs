@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::urls::{Tailnet, Urls};
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::warp::WarpRun;
 
 /// What runs on this machine now. It never moves a verdict.
@@ -34,9 +34,9 @@ pub struct DashboardLink {
     pub urls: Urls,
 }
 
-pub fn here(site: &Site<'_>) -> Running {
-    let up = site.dashboards();
-    let tailnet = if up.is_empty() { Tailnet::default() } else { Tailnet::ask(site.context) };
+pub fn here(machine: &Machine<'_>) -> Running {
+    let up = machine.dashboards();
+    let tailnet = if up.is_empty() { Tailnet::default() } else { Tailnet::ask(machine.context) };
     let dashboards = up.iter().map(|dashboard| {
         let urls = tailnet.urls(dashboard.port, "/warp");
         DashboardLink {
@@ -46,11 +46,11 @@ pub fn here(site: &Site<'_>) -> Running {
             urls,
         }
     });
-    let runs = site.warp_runs_here();
+    let runs = machine.warp_runs_here();
     Running {
         warp: runs.going,
         errors: runs.errors.iter().map(ToString::to_string).collect(),
-        served: servers::ports(site.context).into_iter().map(servers::url).collect(),
+        served: servers::ports(machine.context).into_iter().map(servers::url).collect(),
         dashboards: dashboards.collect(),
         fleet_url: up.first().map(|first| tailnet.urls(first.port, "/bob").best().to_owned()),
     }

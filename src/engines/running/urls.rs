@@ -9,10 +9,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use crate::model::text::decode;
+use crate::syntax::json;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;
 use crate::system::process::Program;
-use crate::system::{json, parallel, read};
+use crate::system::{parallel, read};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(1);
 /// On macOS the app puts nothing on `PATH`, but its own program answers as the command does.
@@ -56,7 +58,7 @@ impl Tailnet {
                 .within(ANSWER_WITHIN)
                 .output()
                 .ok()?;
-            json::value_in(Path::new("tailscale"), &read::decode(answer)).ok()
+            json::value_in(Path::new("tailscale"), &decode(&answer)).ok()
         };
         let (serve, status) = parallel::both(
             || ask(["serve", "status", "--json"]),
@@ -108,8 +110,8 @@ fn values(object: &Value) -> impl Iterator<Item = &Value> {
 
 /// The public URL that `routes` forwards to `page` on the local `port`.
 fn route_to(routes: &Value, port: u16, page: &str) -> Option<String> {
-    routes["Web"].as_object()?.iter().find_map(|(address, site)| {
-        let path = site["Handlers"].as_object()?.iter().find_map(|(mount, handler)| {
+    routes["Web"].as_object()?.iter().find_map(|(address, machine)| {
+        let path = machine["Handlers"].as_object()?.iter().find_map(|(mount, handler)| {
             let rest = below_target(handler["Proxy"].as_str()?, port, page)?;
             Some(format!("{}{rest}", mount.trim_end_matches('/')))
         })?;

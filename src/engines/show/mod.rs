@@ -17,21 +17,21 @@ use crate::claude::memory::{MemoryFile, MemoryState};
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::plugins::{self, Absence, Plugin, PluginState};
-use crate::claude::{LayerKind, Place, Session};
+use crate::claude::{LayerKind, Place, Setup};
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
 use crate::model::secrets::mask_secrets;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::rules::{self, permissions::defect};
 
-pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
-    let session = Session::new(&site.home, Some(Place::at(site.context, folder)));
-    let checked = rules::check_session(site, &session, Depth::Interactive);
+pub fn overview(machine: &Machine<'_>, folder: &Path) -> Overview {
+    let setup = Setup::new(&machine.home, Some(Place::at(machine.context, folder)));
+    let checked = rules::check_setup(machine, &setup, Invocation::Interactive);
     let lister = Lister {
-        session: &session,
-        anchors: Anchors::of(&session),
+        setup: &setup,
+        anchors: Anchors::of(&setup),
         problems: by_place(&checked.diagnostics),
     };
-    let listed = session.extensions();
+    let listed = setup.extensions();
     let of_kind = |kind| {
         listed
             .iter()
@@ -39,7 +39,7 @@ pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
             .map(|listed| lister.extension(listed))
             .collect()
     };
-    let errors = checked.errors.iter().map(|(_, error)| error).chain(site.home.state().err());
+    let errors = checked.errors.iter().map(|(_, error)| error).chain(machine.home.state().err());
     let is_a_file = |file: &&MemoryFile| {
         file.state != MemoryState::Missing
             || lister
@@ -49,20 +49,20 @@ pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
     let mut overview = Overview {
         schema: SCHEMA,
         folder: folder.into(),
-        layers: settings::layers(&session),
-        settings: settings::winning(&session),
-        permissions: session
+        layers: settings::layers(&setup),
+        settings: settings::winning(&setup),
+        permissions: setup
             .files()
             .flat_map(|file| &file.rules)
             .map(|rule| lister.rule(rule))
             .collect(),
-        hooks: session.declared_hooks().map(|hook| lister.hook(hook)).collect(),
-        mcp: session.servers().all.iter().map(|server| lister.server(server)).collect(),
-        plugins: session.plugins().iter().map(|plugin| lister.plugin(plugin)).collect(),
+        hooks: setup.declared_hooks().map(|hook| lister.hook(hook)).collect(),
+        mcp: setup.servers().all.iter().map(|server| lister.server(server)).collect(),
+        plugins: setup.plugins().iter().map(|plugin| lister.plugin(plugin)).collect(),
         skills: of_kind(ExtensionKind::Skill),
         agents: of_kind(ExtensionKind::Agent),
         commands: of_kind(ExtensionKind::Command),
-        memory: session
+        memory: setup
             .memory()
             .files
             .iter()
@@ -71,8 +71,7 @@ pub fn overview(site: &Site<'_>, folder: &Path) -> Overview {
             .collect(),
         errors: errors.map(ToString::to_string).collect::<BTreeSet<_>>().into_iter().collect(),
     };
-    for plugin in session.plugins().iter().filter(|plugin| matches!(plugin.state, PluginState::Off))
-    {
+    for plugin in setup.plugins().iter().filter(|plugin| matches!(plugin.state, PluginState::Off)) {
         lister.add_switched_off(plugin, &mut overview);
     }
     overview
@@ -100,7 +99,7 @@ fn by_place(diagnostics: &[Diagnostic]) -> HashMap<Location, &Diagnostic> {
 }
 
 struct Lister<'a> {
-    session: &'a Session<'a>,
+    setup: &'a Setup<'a>,
     anchors: Anchors,
     problems: HashMap<Location, &'a Diagnostic>,
 }
@@ -140,14 +139,14 @@ impl Lister<'_> {
     }
 
     fn rule(&self, rule: &PermissionRule) -> ShownItem<RuleFields> {
-        let standing = match defect(self.session, &self.anchors, rule) {
-            _ if self.session.rules_disabled_by(rule.layer).is_some() => {
+        let standing = match defect(self.setup, &self.anchors, rule) {
+            _ if self.setup.rules_disabled_by(rule.layer).is_some() => {
                 inactive("only managed rules count here")
             }
             Some(defect) if defect.certain => inactive(defect.cause),
             _ if rule.behavior == Behavior::Allow
                 && rule.layer == LayerKind::Project
-                && !self.session.is_trusted() =>
+                && !self.setup.is_trusted() =>
             {
                 inactive("you have not trusted this project yet")
             }
@@ -158,7 +157,7 @@ impl Lister<'_> {
     }
 
     fn hook(&self, hook: &Hook) -> ShownItem<HookFields> {
-        let standing = match self.session.hooks_disabled_by(hook.layer) {
+        let standing = match self.setup.hooks_disabled_by(hook.layer) {
             Some(switch) => inactive(format!("`{}` turns it off", switch.key())),
             None => (
                 true,
@@ -198,7 +197,7 @@ impl Lister<'_> {
     fn plugin(&self, plugin: &Plugin) -> ShownItem<Named> {
         let (layer, place) = match &plugin.switch {
             Some((layer, span)) => (*layer, span.location()),
-            None => (LayerKind::User, Location::of_file(&self.session.home.settings()[0].path)),
+            None => (LayerKind::User, Location::of_file(&self.setup.home.settings()[0].path)),
         };
         let standing = match &plugin.state {
             PluginState::Off if plugin.switch.is_none() => {
@@ -222,7 +221,7 @@ impl Lister<'_> {
     }
 
     fn add_switched_off(&self, plugin: &Plugin, overview: &mut Overview) {
-        let Ok(contents) = plugins::contents(self.session.home, &plugin.id) else { return };
+        let Ok(contents) = plugins::contents(self.setup.home, &plugin.id) else { return };
         let item = |name: &str, place| {
             self.item(
                 named(name),

@@ -9,12 +9,12 @@ use crate::claude::document::ConfigFile;
 use crate::claude::facts::keys;
 use crate::claude::plugins::Plugin;
 use crate::claude::state::StateFile;
-use crate::claude::{Layer, LayerKind, Session, secrecy};
+use crate::claude::{Layer, LayerKind, Setup, secrecy};
 use crate::model::secrets::MASK;
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
 use crate::system::presence;
 
-pub fn layers(session: &Session<'_>) -> Vec<LayerFile> {
+pub fn layers(setup: &Setup<'_>) -> Vec<LayerFile> {
     let of_settings = |Layer { file, is_read }: &Layer| {
         let state = match file.document {
             ConfigFile::Absent => LoadState::Absent,
@@ -25,27 +25,27 @@ pub fn layers(session: &Session<'_>) -> Vec<LayerFile> {
         };
         LayerFile { layer: file.kind, path: (&file.path).into(), state }
     };
-    let plugins = session.plugins().iter().filter_map(Plugin::present).map(|plugin| {
+    let plugins = setup.plugins().iter().filter_map(Plugin::present).map(|plugin| {
         let state = if plugin.loads() { LoadState::Loaded } else { LoadState::Dropped };
         LayerFile { layer: LayerKind::Plugin, path: (&plugin.root).into(), state }
     });
-    let path = StateFile::path(session.context());
-    let state = match session.home.state() {
+    let path = StateFile::path(setup.context());
+    let state = match setup.home.state() {
         Err(_) => LoadState::Unreadable,
         Ok(_) if presence::of(&path).may_be_there() => LoadState::Loaded,
         Ok(_) => LoadState::Absent,
     };
     let remembered = LayerFile { layer: LayerKind::User, path: path.into(), state };
-    plugins.chain([remembered]).chain(session.layers().iter().map(of_settings)).collect()
+    plugins.chain([remembered]).chain(setup.layers().iter().map(of_settings)).collect()
 }
 
 fn is_scalar(value: Node<'_>) -> bool {
     matches!(value.json_type(), JsonType::Text | JsonType::Number | JsonType::Boolean)
 }
 
-pub fn winning(session: &Session<'_>) -> Vec<Setting> {
+pub fn winning(setup: &Setup<'_>) -> Vec<Setting> {
     let mut known = BTreeSet::new();
-    for member in session.files().filter_map(|file| file.loaded()).flat_map(Node::members) {
+    for member in setup.files().filter_map(|file| file.loaded()).flat_map(Node::members) {
         let key = member.key();
         if key == "env" || keys::SECTIONS.contains(&key) {
             known.extend(member.members().map(|inner| (Some(key), inner.key())));
@@ -55,10 +55,10 @@ pub fn winning(session: &Session<'_>) -> Vec<Setting> {
     }
     // A key that looks like a token may be a value that was pasted in the wrong place.
     known.retain(|(_, key)| secrecy::is_a_name(key));
-    known.into_iter().filter_map(|(section, key)| setting(session, section, key)).collect()
+    known.into_iter().filter_map(|(section, key)| setting(setup, section, key)).collect()
 }
 
-fn setting(session: &Session<'_>, section: Option<&str>, key: &str) -> Option<Setting> {
+fn setting(setup: &Setup<'_>, section: Option<&str>, key: &str) -> Option<Setting> {
     let path = section.map_or_else(|| key.to_owned(), |section| format!("{section}.{key}"));
     let is_variable = section == Some("env");
     let shown = |value: Node<'_>| match value.as_str() {
@@ -73,7 +73,7 @@ fn setting(session: &Session<'_>, section: Option<&str>, key: &str) -> Option<Se
         None if keys::demands(&path).is_none() && value.is(JsonType::Number) => Value::from(MASK),
         None => value.to_value(),
     };
-    let mut values = session.values(&path).filter(|(_, value)| is_scalar(*value));
+    let mut values = setup.values(&path).filter(|(_, value)| is_scalar(*value));
     let (file, value) = values.next()?;
     Some(Setting {
         key: path.clone(),

@@ -9,7 +9,8 @@ use std::rc::Rc;
 use serde::Deserialize;
 
 use super::markdown::Markdown;
-use crate::system::read::{self, FileError, Problem};
+use crate::model::file_error::{FileError, Problem};
+use crate::system::read;
 
 /// One artifact, under any of its names: `requirements.md|bugfix.md`.
 #[derive(Clone, Debug, Deserialize)]

@@ -9,8 +9,9 @@ use super::config::{self, LoopConfig};
 use super::graph::Graph;
 use super::hook::{GateHook, OPERATOR_PREFIX};
 use super::yaml;
+use crate::model::file_error::FileError;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 const DEFAULT: (&str, &str) = ("pdlc-work-item-loop", include_str!("graphs/work-item.yaml"));
 const ALTERNATIVES: [(&str, &str); 3] = [

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 
 use super::yaml;
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::system::context::Context;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// the-loop's own folder, in a project or in the user's home.
 pub const FOLDER: &str = ".the-loop";

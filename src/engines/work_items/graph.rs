@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::artifacts::Slot;
 use super::hook::GateHook;
 use super::yaml;
-use crate::system::read::FileError;
+use crate::model::file_error::FileError;
 
 /// Nodes are judged in the order that they are listed; edges play no part in that.
 #[derive(Debug, Deserialize)]

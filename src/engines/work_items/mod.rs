@@ -25,12 +25,13 @@ use self::gates::WorkItem;
 use self::report::{Basis, Report};
 use self::state::LoopState;
 use self::ticket::Ticket;
+use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
 use crate::system::git::in_process::Checkouts;
 use crate::system::parallel;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// Fewer work items than this are judged sooner than a thread starts.
 const ITEMS_PER_THREAD: usize = 16;

@@ -9,7 +9,7 @@ use super::config::LoopConfig;
 use super::report::{Archive, ArchiveDetail, Ending};
 use super::ticket::Ticket;
 use super::values::as_text;
-use crate::system::json::JsonFile;
+use crate::syntax::json::JsonFile;
 
 /// A record only supplies a fallback, so one that cannot be read counts as none.
 fn record(folder: &Path, ticket: &Ticket) -> Option<Value> {
@@ -19,7 +19,7 @@ fn record(folder: &Path, ticket: &Ticket) -> Option<Value> {
 /// The working directory of `ticket`'s session, whether that is open or closed.
 pub fn session_folder(config: &LoopConfig, ticket: &Ticket) -> Option<PathBuf> {
     let record = record(&config.registry_dir, ticket)?;
-    let session = match &record["workItem"] {
+    let setup = match &record["workItem"] {
         Value::String(name) => &record["sessions"][name],
         // The older shape is one session, at the top level.
         older => {
@@ -27,7 +27,7 @@ pub fn session_folder(config: &LoopConfig, ticket: &Ticket) -> Option<PathBuf> {
             needed.iter().all(Option::is_some).then_some(&record)?
         }
     };
-    session["cwd"].as_str().filter(|cwd| !cwd.is_empty()).map(PathBuf::from)
+    setup["cwd"].as_str().filter(|cwd| !cwd.is_empty()).map(PathBuf::from)
 }
 
 /// How `ticket` ended, if it has.

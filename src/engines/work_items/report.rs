@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
-use crate::system::read::FileError;
 
 /// Where one work item stands in its process graph.
 #[derive(Debug, Serialize, JsonSchema)]

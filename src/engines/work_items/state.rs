@@ -6,9 +6,10 @@ use serde_json::Value;
 
 use super::artifacts::read_utf8;
 use super::values::{as_text, is_truthy, items};
-use crate::system::json;
+use crate::model::file_error::FileError;
+use crate::syntax::json;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// The present name, then the older one.
 pub const FILE_NAMES: [&str; 2] = ["work-item-state.json", "graph-state.json"];

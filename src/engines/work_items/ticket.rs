@@ -41,9 +41,9 @@ impl Ticket {
     }
 
     fn jira(text: &str) -> Option<Self> {
-        let (_, [site, key, number]) = pattern(JIRA).captures(text)?.extract();
-        let slug = format!("jira-{}-{key}-{number}", site.to_lowercase());
-        is_host(site)
+        let (_, [machine, key, number]) = pattern(JIRA).captures(text)?.extract();
+        let slug = format!("jira-{}-{key}-{number}", machine.to_lowercase());
+        is_host(machine)
             .then(|| Self::new(text, format!("jira-{}-{number}", key.to_lowercase()), &slug))
     }
 

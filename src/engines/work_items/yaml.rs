@@ -9,8 +9,8 @@ use serde_saphyr::budget::BudgetBreach;
 use serde_saphyr::options::{DuplicateKeyPolicy, NonFiniteFloatPolicy};
 
 use super::values::is_truthy;
-use crate::system::json;
-use crate::system::read::{FileError, MAX_DEPTH, Problem};
+use crate::model::file_error::{FileError, MAX_DEPTH, Problem};
+use crate::syntax::json;
 
 /// Far more than any hand-written file expands to, and quick to reach.
 const MOST_REPLAYED_EVENTS: usize = 50_000;

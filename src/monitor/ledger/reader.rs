@@ -5,9 +5,10 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::line::{ChainHead, LONGEST_READ, LineDamage};
+use crate::model::file_error::{AtPath, FileError, Problem};
 use crate::monitor::event::Entry;
 use crate::system::presence;
-use crate::system::read::{self, AtPath, FileError, Problem};
+use crate::system::read;
 
 /// How long a live monitor is given to finish an append, or to take a failed one back.
 const SETTLING: Duration = Duration::from_millis(200);

@@ -13,9 +13,10 @@ use signal_hook::consts::SIGXFSZ;
 use super::line::ChainHead;
 use super::place::{self, setting_aside};
 use super::reader::scan;
+use crate::model::file_error::{AtPath, FileError};
 use crate::monitor::event::{Entry, PlacedEvent};
 use crate::system::context::Context;
-use crate::system::read::{self, AtPath, FileError};
+use crate::system::read;
 use crate::system::write;
 
 /// A child that a killed monitor was just starting holds the lock for a moment longer.
@@ -84,7 +85,7 @@ impl Writer {
                 path.display()
             )
         };
-        let found = read::metadata(path)?.filter(|found| read::is_same_file(found, &self.left));
+        let found = read::metadata(path)?.filter(|found| read::is_same_inode(found, &self.left));
         let found = found.with_context(|| disturbed("removed or replaced"))?;
         let version = |file: &Metadata| (file.ctime(), file.ctime_nsec());
         if found.len() != self.head.length || version(&found) != version(&self.left) {
@@ -123,7 +124,7 @@ fn verified(
     if let Some(complaint) = reading.complaint(path) {
         bail!(
             "{complaint}\nNothing is added to a ledger that fails. To set it aside and start a new one:\n{}",
-            setting_aside(path).spelt(Some(&context.user_home))
+            setting_aside(path).to_shell_string(Some(&context.user_home))
         );
     }
     Ok(reading.head)

@@ -10,7 +10,7 @@ use strum::VariantArray;
 use super::findings;
 use super::page::{Page, Tone};
 use crate::diagnostic::Finding;
-use crate::engines::lint::{LintReport, SetUpKind};
+use crate::engines::lint::{LintReport, TargetKind};
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, some_of};
 use crate::rules::team::TEAM_FILE;
@@ -61,11 +61,11 @@ fn outcome(report: &LintReport) -> String {
 
 /// What was checked, to follow the outcome.
 fn scope(report: &LintReport) -> String {
-    let of_kind = |kind: SetUpKind| {
-        let own = report.checked.iter().filter(|set_up| set_up.kind == kind);
-        let names: Vec<_> = own.map(|set_up| folder_name(&report.root, &set_up.path)).collect();
+    let of_kind = |kind: TargetKind| {
+        let own = report.checked.iter().filter(|target| target.kind == kind);
+        let names: Vec<_> = own.map(|target| folder_name(&report.root, &target.path)).collect();
         let noun =
-            if kind == SetUpKind::Dotfiles { "dotfiles tree".into() } else { kind.to_string() };
+            if kind == TargetKind::Dotfiles { "dotfiles tree".into() } else { kind.to_string() };
         match &names[..] {
             [] => None,
             [top] if top == "." => Some(format!("the {kind}")),
@@ -73,7 +73,7 @@ fn scope(report: &LintReport) -> String {
             _ => Some(format!("{} ({})", count(names.len(), &noun), some_of(&names))),
         }
     };
-    let kinds: Vec<_> = SetUpKind::VARIANTS.iter().copied().filter_map(of_kind).collect();
+    let kinds: Vec<_> = TargetKind::VARIANTS.iter().copied().filter_map(of_kind).collect();
     let checked = match &kinds[..] {
         [others @ .., last] if !others.is_empty() => format!("{} and {last}", joined(others)),
         _ => joined(&kinds),

@@ -13,10 +13,10 @@ use crate::claude::facts::{HELPERS, INVENTED_VARIABLES};
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::shell::expand::{PLUGIN_VARIABLE, ShellVariables, without_shell};
 use crate::claude::shell::{Exit, Launch};
-use crate::claude::{LayerKind, Session};
+use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::{folder_of, name_of};
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 
 rules! { Hooks;
     MATCHER = "hook-matcher" {
@@ -93,9 +93,9 @@ rules! { Hooks;
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let session = check.session;
+    let setup = check.setup;
     let mut earlier = HashMap::new();
-    for hook in session.hooks() {
+    for hook in setup.hooks() {
         let never_fires = selection::check(check, hook);
         check.report_all(unsupported(hook).into_iter().chain(long_timeout(hook)));
         let Some(launch) = &hook.launch else { continue };
@@ -108,7 +108,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             };
             check.report(obstacle.diagnostic.or_so(impact, effect));
         }
-        check.report_all(unset_variable(session, hook, launch, &found.scripts));
+        check.report_all(unset_variable(setup, hook, launch, &found.scripts));
         if let ([script], Owner::Settings) = (&found.scripts[..], &hook.owner) {
             let key = (
                 hook.event.name,
@@ -127,9 +127,9 @@ pub(super) fn check(check: &mut Check<'_>) {
         }
     }
     for (key, effect) in HELPERS {
-        let Some((file, command)) = session.values(key).next() else { continue };
+        let Some((file, command)) = setup.values(key).next() else { continue };
         // The switch for hooks stops the status line too.
-        let is_off = key == "statusLine.command" && session.hooks_disabled_by(file.kind).is_some();
+        let is_off = key == "statusLine.command" && setup.hooks_disabled_by(file.kind).is_some();
         let Some(launch) =
             Launch::of_line(command).filter(|launch| !is_off && !launch.command.is_empty())
         else {
@@ -154,15 +154,15 @@ fn inspect(
     own_folder: Option<&Path>,
 ) -> Inspection {
     let inspector = Inspector {
-        site: check.site,
-        session: check.session,
-        depth: check.depth,
+        machine: check.machine,
+        setup: check.setup,
+        invocation: check.invocation,
         launch,
         launched: Launched::Hook.unless_in(plugin_root),
         own_folder,
     };
     let found = inspector
-        .inspect(ShellVariables::new(check.session, plugin_root), &launch.script(without_shell));
+        .inspect(ShellVariables::new(check.setup, plugin_root), &launch.script(without_shell));
     check.cannot_read(HostSection::Hooks, &found.errors);
     check.report_all(
         found
@@ -174,13 +174,19 @@ fn inspect(
 }
 
 /// Why `hook` refuses every call that it selects, if it certainly does.
-pub fn blocks_by_failing(site: &Site<'_>, session: &Session<'_>, hook: &Hook) -> Option<String> {
+pub fn blocks_by_failing(machine: &Machine<'_>, setup: &Setup<'_>, hook: &Hook) -> Option<String> {
     let launch = hook.launch.as_ref()?;
     let launched = Launched::Hook.unless_in(hook.plugin_root());
-    let inspector =
-        Inspector { site, session, depth: Depth::Interactive, launch, launched, own_folder: None };
+    let inspector = Inspector {
+        machine,
+        setup,
+        invocation: Invocation::Interactive,
+        launch,
+        launched,
+        own_folder: None,
+    };
     let found = inspector
-        .inspect(ShellVariables::new(session, hook.plugin_root()), &launch.script(without_shell));
+        .inspect(ShellVariables::new(setup, hook.plugin_root()), &launch.script(without_shell));
     let blocks = |obstacle: &Obstacle| {
         obstacle.diagnostic.certain && start::effect(hook, obstacle.exit).0 == Impact::Blocked
     };
@@ -223,7 +229,7 @@ fn long_timeout(hook: &Hook) -> Option<Diagnostic> {
 }
 
 fn unset_variable(
-    session: &Session<'_>,
+    setup: &Setup<'_>,
     hook: &Hook,
     launch: &Launch,
     scripts: &[PathBuf],
@@ -239,7 +245,7 @@ fn unset_variable(
         (is_foreign || INVENTED_VARIABLES.iter().any(|start| name.starts_with(start)))
             && !line.contains(&format!("{name}="))
             && !line.contains(&format!("{name}:-"))
-            && session.variable(name).is_none()
+            && setup.variable(name).is_none()
     };
     let mut names = line.split('$').skip(1).filter_map(|rest| {
         rest.trim_start_matches('{').split(|c: char| !c.is_ascii_uppercase() && c != '_').next()

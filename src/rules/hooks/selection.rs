@@ -8,7 +8,7 @@ use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::permissions::pattern::Pattern;
-use crate::claude::{Session, Sourced};
+use crate::claude::{Setup, Sourced};
 use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::text::near_miss;
 use crate::rules::Check;
@@ -31,8 +31,7 @@ pub fn check(check: &mut Check<'_>, hook: &Hook) -> bool {
         check
             .report(diagnostic.note_if(is_also_in_place || hook.event.matched == Matched::Nothing));
     }
-    let matcher =
-        hook.matcher.as_ref().and_then(|matcher| of_matcher(check.session, hook, matcher));
+    let matcher = hook.matcher.as_ref().and_then(|matcher| of_matcher(check.setup, hook, matcher));
     let condition = hook.condition.as_ref().and_then(|condition| of_condition(hook, condition));
     let never_fires = condition.as_ref().is_some_and(Diagnostic::is_drift)
         || hook.event.matched == Matched::Tool
@@ -54,7 +53,7 @@ fn selects_a_tool(text: &str) -> bool {
     tools::CURRENT.iter().any(|tool| matcher.selects(tool) != Some(false))
 }
 
-fn of_matcher(session: &Session<'_>, hook: &Hook, matcher: &Sourced<String>) -> Option<Diagnostic> {
+fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Option<Diagnostic> {
     let text = matcher.value.as_str();
     let fault = |cause: &str| {
         never(MATCHER.at(&matcher.span, format!("the matcher {} {cause}", shown(text))), hook)
@@ -140,7 +139,7 @@ fn of_matcher(session: &Session<'_>, hook: &Hook, matcher: &Sourced<String>) -> 
             .all(|word| parsed.selects(word) == Some(false))
             .then(|| fault(&format!("matches none of {}", known.join(", "))).note()),
         (Matched::Agent, Matcher::Words(words)) => {
-            let listed = session.extensions();
+            let listed = setup.extensions();
             let own = listed.iter().filter(|listed| listed.extension.kind == ExtensionKind::Agent);
             let agents: Vec<_> =
                 own.map(|listed| listed.extension.name.as_str()).chain(BUILT_IN_AGENTS).collect();

@@ -45,7 +45,7 @@ impl Inspector<'_> {
             let fault = "is reached by a symlink that works only in this clone";
             return Some(self.about(&MISSING, path, fault).help("commit a relative symlink"));
         }
-        let ignored = clone.repo.ignored(self.site.context, &[inside]);
+        let ignored = clone.repo.ignored(self.machine.context, &[inside]);
         if ignored.is_ok_and(|ignored| !ignored.is_empty()) {
             let is_authored = inside.iter().any(|name| name == ".claude" || name == "hooks")
                 || inside.extension().is_some_and(|ending| ending == "sh");

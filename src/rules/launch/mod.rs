@@ -15,13 +15,14 @@ use crate::claude::shell::interpreters::{Interpreter, WhenMissing};
 use crate::claude::shell::plan::{self, Need, Remark, Tested, Wanted};
 use crate::claude::shell::syntax::Script;
 use crate::claude::shell::{Exit, Launch};
-use crate::claude::{Session, under_this_home};
+use crate::claude::{Setup, under_this_home};
 use crate::diagnostic::{Diagnostic, Rule};
+use crate::model::file_error::FileError;
 use crate::model::secrets::{MASK, mask_command};
 use crate::model::text::shortened;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// A reason why it cannot start. The caller knows what follows from that.
 pub struct Obstacle {
@@ -55,9 +56,9 @@ impl Launched {
 }
 
 pub struct Inspector<'a> {
-    pub site: &'a Site<'a>,
-    pub session: &'a Session<'a>,
-    pub depth: Depth,
+    pub machine: &'a Machine<'a>,
+    pub setup: &'a Setup<'a>,
+    pub invocation: Invocation,
     pub launch: &'a Launch,
     pub launched: Launched,
     /// Another folder where its author may expect a relative script to be found.
@@ -84,7 +85,7 @@ impl Inspector<'_> {
             found.obstacles.push(Obstacle { diagnostic, exit: Exit::Failure });
             return found;
         }
-        let personal = self.site.any_clone.and_then(|clone| self.personal_home(clone, script));
+        let personal = self.machine.any_clone.and_then(|clone| self.personal_home(clone, script));
         if let Some(obstacle) = personal {
             let is_certain = obstacle.diagnostic.certain;
             found.obstacles.push(obstacle);
@@ -107,7 +108,7 @@ impl Inspector<'_> {
         for remark in plan.remarks {
             match (remark, plan.needs.last()) {
                 (Remark::Unquoted { variable, splits: true, certain }, Some(need))
-                    if self.site.any_clone.is_none() =>
+                    if self.machine.any_clone.is_none() =>
                 {
                     let cause = format!("${variable} is not in quotes, and its value has a space");
                     let diagnostic = UNQUOTED_PATH
@@ -154,7 +155,7 @@ impl Inspector<'_> {
         let span = &self.launch.span;
         let one = |diagnostic, denies| Ok(vec![Obstacle::new(diagnostic, need, denies)]);
         let missing = |path: &Path, denies| {
-            let diagnostic = match self.site.any_clone {
+            let diagnostic = match self.machine.any_clone {
                 Some(clone) => self.missing_from(clone, path),
                 None => Some(self.missing(path)),
             };
@@ -182,13 +183,13 @@ impl Inspector<'_> {
                 // Under WSL a Windows program can open it.
                 let diagnostic = MISSING
                     .at(span, cause)
-                    .note_if(self.session.context().var("WSL_DISTRO_NAME").is_some());
+                    .note_if(self.setup.context().var("WSL_DISTRO_NAME").is_some());
                 return one(diagnostic, denies(*interpreter));
             }
             Wanted::Folder(path) | Wanted::Direct(path) => (path, None),
             Wanted::Behind(path, interpreter) => (path, Some(*interpreter)),
         };
-        let located = self.site.any_clone.map_or(Some(path.clone()), |clone| clone.locate(path));
+        let located = self.machine.any_clone.map_or(Some(path.clone()), |clone| clone.locate(path));
         let Some(path) = &located else { return Ok(Vec::new()) };
         let is_folder = matches!(need.target, Wanted::Folder(_));
         match (read::metadata(path)?, interpreter) {
@@ -201,7 +202,7 @@ impl Inspector<'_> {
                 };
                 if need.tested == Tested::Nothing {
                     let left_out =
-                        self.site.any_clone.and_then(|clone| self.untracked(clone, path));
+                        self.machine.any_clone.and_then(|clone| self.untracked(clone, path));
                     obstacles.extend(
                         left_out.map(|found| Obstacle::new(found, need, denies(interpreter))),
                     );
@@ -223,7 +224,7 @@ impl Inspector<'_> {
             Some(WhenMissing::Tries(endings)) => endings,
             _ => &[],
         };
-        let relative = self.session.start().and_then(|start| path.strip_prefix(start).ok());
+        let relative = self.setup.start().and_then(|start| path.strip_prefix(start).ok());
         let beside = self.own_folder.zip(relative).map(|(folder, rest)| folder.join(rest));
         let with_ending =
             endings.iter().map(|ending| PathBuf::from(format!("{}{ending}", path.display())));
@@ -235,7 +236,7 @@ impl Inspector<'_> {
     }
 
     fn missing(&self, path: &Path) -> Diagnostic {
-        match under_this_home(self.session.context(), path)
+        match under_this_home(self.setup.context(), path)
             .filter(|here| presence::of(here).is_surely_a_file())
         {
             Some(here) => self.about(
@@ -252,7 +253,7 @@ impl Inspector<'_> {
 
     /// Where the program is. The outer `None` is for a `PATH` that is not known.
     fn find(&self, name: &str, need: &Need) -> Option<Option<PathBuf>> {
-        if let Some(clone) = self.site.any_clone {
+        if let Some(clone) = self.machine.any_clone {
             // Every program is taken to be installed, unless it cannot be.
             let is_a_line =
                 self.launch.args.is_some() && name.contains(' ') && !name.starts_with('/');
@@ -261,7 +262,7 @@ impl Inspector<'_> {
                 && !Path::new(name).starts_with(&clone.files.root);
             return (is_a_line || is_personal).then_some(None);
         }
-        let start = self.session.start().unwrap_or(Path::new("/"));
+        let start = self.setup.start().unwrap_or(Path::new("/"));
         let mut candidates = std::env::split_paths(need.search_path.as_ref()?)
             .map(|folder| start.join(folder).join(name));
         Some(candidates.find(|candidate| read::is_executable(candidate)))
@@ -292,7 +293,7 @@ impl Inspector<'_> {
                 self.launch.span.location(),
                 format!("hooks do not run, because {}", absence(name)),
             )
-            .note_if(self.launch.is_powershell || self.depth == Depth::Unattended)
+            .note_if(self.launch.is_powershell || self.invocation == Invocation::Unattended)
     }
 }
 

@@ -9,14 +9,14 @@ use crate::diagnostic::{Fix, Op};
 pub fn quoted_variable(launch: &Launch, variable: &str) -> Option<Fix> {
     let spellings = [format!("${{{variable}}}"), format!("${variable}")];
     let continues_name = |c: char| c.is_ascii_alphanumeric() || c == '_';
-    let (mut rest, mut mended, mut quote) = (launch.command.as_str(), String::new(), None);
+    let (mut rest, mut fixed, mut quote) = (launch.command.as_str(), String::new(), None);
     while let Some(next) = rest.chars().next() {
         let is_here = |spelling: &&String| {
             let after = rest.strip_prefix(spelling.as_str());
             after.is_some_and(|after| spelling.ends_with('}') || !after.starts_with(continues_name))
         };
         if let Some(spelling) = spellings.iter().find(is_here).filter(|_| quote.is_none()) {
-            mended += &format!("\"{spelling}\"");
+            fixed += &format!("\"{spelling}\"");
             rest = &rest[spelling.len()..];
             continue;
         }
@@ -26,10 +26,10 @@ pub fn quoted_variable(launch: &Launch, variable: &str) -> Option<Fix> {
             '"' | '\'' if quote.is_none() => Some(next),
             _ => quote.filter(|open| *open != next),
         };
-        mended += piece;
+        fixed += piece;
         rest = after;
     }
-    rewritten(launch, mended)
+    rewritten(launch, fixed)
 }
 
 /// A shell expands `$HOME` in double quotes, but not `~`.

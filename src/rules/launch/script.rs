@@ -6,11 +6,12 @@ use super::{Inspector, Obstacle, absence, syntax};
 use crate::claude::shell::interpreters::{self, Interpreter};
 use crate::claude::shell::plan::Need;
 use crate::diagnostic::{Diagnostic, Fix, Op, Remedy};
+use crate::model::file_error::FileError;
 use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
 use crate::rules::hooks::start::{CRLF, NOT_EXECUTABLE, PROGRAM_MISSING, SCRIPT_BROKEN};
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// The kernel reads no more of a `#!` line than this.
 const FIRST_LINE_BYTES: usize = 512;
@@ -27,7 +28,7 @@ impl Inspector<'_> {
         need: &Need,
     ) -> Result<Vec<Obstacle>, FileError> {
         let mut found = Vec::new();
-        if let Some(clone) = self.site.any_clone {
+        if let Some(clone) = self.machine.any_clone {
             let diagnostic = self.not_executable_in(clone, path);
             found.extend(diagnostic.map(|diagnostic| Obstacle::new(diagnostic, need, false)));
         } else if !read::is_executable(path) {
@@ -38,7 +39,7 @@ impl Inspector<'_> {
                 false,
             ));
         }
-        let bytes = self.site.checks.script(path)?;
+        let bytes = self.machine.checks.script(path)?;
         let start = &bytes[..bytes.len().min(FIRST_LINE_BYTES)];
         let Some(line) = shebang(start) else {
             found.extend(self.without_shebang(path, start, need));
@@ -61,7 +62,7 @@ impl Inspector<'_> {
         by: &Interpreter,
         need: &Need,
     ) -> Result<Vec<Obstacle>, FileError> {
-        if self.site.checks.script(path)?.starts_with(LFS_POINTER) {
+        if self.machine.checks.script(path)?.starts_with(LFS_POINTER) {
             return Ok(self.without_shebang(path, LFS_POINTER, need).into_iter().collect());
         }
         Ok(if by.is_shell() {
@@ -85,7 +86,7 @@ impl Inspector<'_> {
 
     fn shebang_obstacle(&self, script: &Path, line: &str, need: &Need) -> Option<Obstacle> {
         let is_personal = |name: &str| {
-            self.site.any_clone.is_some_and(|clone| clone.homes.named_in(name).is_some())
+            self.machine.any_clone.is_some_and(|clone| clone.homes.named_in(name).is_some())
         };
         let name = shebang_program(line)
             .filter(|name| is_personal(name) || self.find(name, need) == Some(None))?;
@@ -100,7 +101,7 @@ impl Inspector<'_> {
     fn without_shebang(&self, path: &Path, start: &[u8], need: &Need) -> Option<Obstacle> {
         let is_mach_o = MACH_O.iter().any(|magic| start.starts_with(magic));
         let is_foreign = if cfg!(target_os = "macos") { start.starts_with(ELF) } else { is_mach_o };
-        let is_foreign = is_foreign && self.site.any_clone.is_none();
+        let is_foreign = is_foreign && self.machine.any_clone.is_none();
         let is_other_language = path
             .extension()
             .is_some_and(|ending| OTHER_LANGUAGES.iter().any(|other| ending == *other));
@@ -114,7 +115,7 @@ impl Inspector<'_> {
                 Remedy::inspect(path),
             ),
             // Whether a clone has fetched the file is its own affair.
-            _ if start.starts_with(LFS_POINTER) && self.site.any_clone.is_some() => return None,
+            _ if start.starts_with(LFS_POINTER) && self.machine.any_clone.is_some() => return None,
             _ if start.starts_with(LFS_POINTER) => {
                 ("is only a Git LFS pointer", "run `git lfs pull`", Remedy::inspect(path))
             }

@@ -13,9 +13,10 @@ use crate::claude::shell::plan::Need;
 use crate::claude::shell::syntax::Script;
 use crate::claude::shell::{Exit, statements};
 use crate::diagnostic::{Impact, Remedy};
+use crate::model::file_error::{FileError, Problem};
 use crate::rules::hooks::start::{SCRIPT_BROKEN, SHELL_SYNTAX};
 use crate::system::process::{Program, RunError};
-use crate::system::read::{self, FileError, Problem};
+use crate::system::read;
 
 /// The shell that Claude Code hands a command to.
 const SHELL: &str = "/bin/sh";
@@ -44,7 +45,7 @@ impl Inspector<'_> {
             SHELL_SYNTAX
                 .at(span, format!("`{mark}` is bash {what}, and hooks run under dash here"))
                 .help("wrap the command in `bash -c`")
-                .note_if(self.site.any_clone.is_some())
+                .note_if(self.machine.any_clone.is_some())
         };
         if !script.surely_valid
             && self.rejects(SHELL_NAME, command.clone().into_bytes(), span.path())?
@@ -79,7 +80,7 @@ impl Inspector<'_> {
         shell: &str,
         need: &Need,
     ) -> Result<Option<Obstacle>, FileError> {
-        let bytes = self.site.checks.script(path)?;
+        let bytes = self.machine.checks.script(path)?;
         let text = String::from_utf8_lossy(&bytes);
         // These change how, or by whom, the rest of the file is read.
         if text.contains("extglob") || hands_itself_over(&text) || text.contains('\0') {
@@ -107,7 +108,7 @@ impl Inspector<'_> {
             _ if has_crlf => self.carriage_returns(path),
             Some(mark) => broken(&format!("has the bash syntax `{mark}`, but dash runs it"))
                 .help("run it with bash")
-                .note_if(self.site.any_clone.is_some()),
+                .note_if(self.machine.any_clone.is_some()),
             None => {
                 broken("has a syntax error").help(format!("`{shell} -n` on the file shows where"))
             }
@@ -133,7 +134,7 @@ impl Inspector<'_> {
                 .help("run it with bash")
         };
         let fatal = |word: &str, is_sure: bool| {
-            uses(word).note_if(!is_sure || self.site.any_clone.is_some())
+            uses(word).note_if(!is_sure || self.machine.any_clone.is_some())
         };
         let mut statements = statements::of(text);
         if defines_source(text) {
@@ -170,11 +171,11 @@ impl Inspector<'_> {
         text: Vec<u8>,
         path: &Path,
     ) -> Result<bool, FileError> {
-        let mut answers = self.site.checks.syntax.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut answers = self.machine.checks.syntax.lock().unwrap_or_else(PoisonError::into_inner);
         let answer =
             answers.entry((format!("{shell} {flags}"), text)).or_insert_with_key(|(_, text)| {
                 let program = Program::new(
-                    self.site.context,
+                    self.machine.context,
                     if shell == SHELL_NAME { SHELL } else { shell },
                 );
                 match program

@@ -1,7 +1,7 @@
 //! Why a rule does not do what it seems to, judged by its form and its tool.
 
 use super::{INVALID, NEVER_MATCHES, UNKNOWN_TOOL, specifiers};
-use crate::claude::Session;
+use crate::claude::Setup;
 use crate::claude::facts::commands;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::permissions::paths::Anchors;
@@ -31,30 +31,30 @@ impl Defect {
     }
 }
 
-pub fn defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
-    let mut found = first_defect(session, anchors, rule)?;
+pub fn defect(setup: &Setup<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
+    let mut found = first_defect(setup, anchors, rule)?;
     // One rule can have several faults, as `Write(/etc/x)` has. What is offered has none.
     for _ in 0..3 {
-        let mend = |meant: String| match first_defect(session, anchors, &rule.respelt(&meant)) {
+        let fix = |meant: String| match first_defect(setup, anchors, &rule.respelt(&meant)) {
             Some(further) if further.certain => further.meant,
             _ => vec![meant],
         };
-        found.meant = found.meant.into_iter().flat_map(mend).take(16).collect();
+        found.meant = found.meant.into_iter().flat_map(fix).take(16).collect();
     }
     Some(found)
 }
 
-fn first_defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
+fn first_defect(setup: &Setup<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
     let text = &rule.text;
     let Pattern { tool, specifier } = match &rule.pattern {
         Ok(pattern) => pattern,
-        Err(fault) => return Some(Defect::new(&INVALID, fault.to_string(), mended(rule, *fault))),
+        Err(fault) => return Some(Defect::new(&INVALID, fault.to_string(), fixed(rule, *fault))),
     };
     if let Some(rules) = several_rules(text) {
         return Some(Defect::new(&NEVER_MATCHES, "each rule needs a string of its own", rules));
     }
     if tool.starts_with(MCP_PREFIX) {
-        return mcp_tool(session, tool);
+        return mcp_tool(setup, tool);
     }
     match (specifier, tools::governed_by(tool)) {
         (Some(path), Some(governing)) if governing != tool => Some(Defect::new(
@@ -69,7 +69,7 @@ fn first_defect(session: &Session<'_>, anchors: &Anchors, rule: &PermissionRule)
     }
 }
 
-fn mended(rule: &PermissionRule, fault: MalformedRule) -> Option<String> {
+fn fixed(rule: &PermissionRule, fault: MalformedRule) -> Option<String> {
     let text = &*rule.text;
     let (tool, rest) = text.split_at(text.find('(').unwrap_or(text.len()));
     let inside = rest.trim_start_matches('(').trim_end_matches(')');
@@ -81,7 +81,7 @@ fn mended(rule: &PermissionRule, fault: MalformedRule) -> Option<String> {
         }
         MalformedRule::Unclosed => Some(format!("{text})")),
         MalformedRule::TextAfter => Some(text.trim_end_matches([' ', ',', ';', '\t']).to_owned())
-            .filter(|mended| mended != text),
+            .filter(|fixed| fixed != text),
         MalformedRule::EmptyParentheses => Some(tool.to_owned()),
         MalformedRule::LowerCase => match tools::meant_by(tool) {
             Some(known) => Some(format!("{known}{rest}")),
@@ -98,7 +98,7 @@ fn mended(rule: &PermissionRule, fault: MalformedRule) -> Option<String> {
         }
         MalformedRule::McpParentheses => Some(tool.to_owned()),
         MalformedRule::ColonStar => Some(text.replace("/:*", "/**").replace(":*", ""))
-            .filter(|mended| !mended.ends_with("()")),
+            .filter(|fixed| !fixed.ends_with("()")),
         MalformedRule::NotADomain => Some(format!("WebFetch(domain:{})", host_in(inside))),
     }
 }
@@ -143,7 +143,7 @@ fn unknown_tool(text: &str, tool: &str) -> Defect {
     }
 }
 
-fn mcp_tool(session: &Session<'_>, tool: &str) -> Option<Defect> {
+fn mcp_tool(setup: &Setup<'_>, tool: &str) -> Option<Defect> {
     let rest = tool.strip_prefix(MCP_PREFIX)?;
     let (server, name) = rest.split_at(rest.find("__").unwrap_or(rest.len()));
     if tool.contains(".*") {
@@ -161,7 +161,7 @@ fn mcp_tool(session: &Session<'_>, tool: &str) -> Option<Defect> {
         let cause = "in a tool's name, a server's punctuation becomes `_`";
         return Some(Defect::new(&UNKNOWN_TOOL, cause, for_server(&tools::server_segment(server))));
     }
-    let names = || session.servers().all.iter().map(|known| known.name.as_str());
+    let names = || setup.servers().all.iter().map(|known| known.name.as_str());
     if names().any(|known| tools::server_segment(known) == server) {
         return None;
     }

@@ -56,11 +56,11 @@ pub fn shown(rule: &str) -> String {
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let session = check.session;
-    let anchors = Anchors::of(session);
+    let setup = check.setup;
+    let anchors = Anchors::of(setup);
     let (mut working, mut dead) = (Vec::new(), Vec::new());
-    for rule in session.rules() {
-        match defect(session, &anchors, rule) {
+    for rule in setup.rules() {
+        match defect(setup, &anchors, rule) {
             Some(defect) => dead.push((rule, defect)),
             None => working.push(rule),
         }

@@ -8,7 +8,7 @@ use crate::claude::LayerKind;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::model::path::by_spelling;
+use crate::model::path::normalize_lexically;
 use crate::system::presence;
 
 /// Names of a tool's input, which some write before the pattern.
@@ -152,9 +152,9 @@ fn path(anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Defect> 
     }
     let (base, glob) = anchors.split(specifier, layer);
     if glob.split('/').any(|part| part == "..") {
-        let meant = presence::of(base)
-            .is_surely_a_folder()
-            .then(|| absolute(anchors, &by_spelling(&base.join(glob.trim_start_matches('/')))));
+        let meant = presence::of(base).is_surely_a_folder().then(|| {
+            absolute(anchors, &normalize_lexically(&base.join(glob.trim_start_matches('/'))))
+        });
         return Some(dead("`..` does not work in a rule", meant));
     }
     if specifier.contains(", ") {

@@ -7,7 +7,7 @@ use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
 use crate::model::secrets::mask_secrets;
 use crate::model::text::{near_miss, shortened};
-use crate::system::json::{self, JsonFile, JsonType, Node, Repeat};
+use crate::syntax::json::{self, JsonFile, JsonType, Node, Repeat};
 
 /// Names from flags, other tools and older versions, and the key that does their work.
 const MISTAKES: [(&str, &str); 12] = [

@@ -6,13 +6,13 @@ use super::{Check, mcp};
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::facts::{BUILT_IN_AGENTS, BUILT_IN_STYLES};
-use crate::claude::front_matter::{Field, FrontMatter};
 use crate::claude::settings::SettingsFile;
-use crate::claude::{LayerKind, Session};
+use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Rule, Safety, Span};
 use crate::model::path::name_of;
 use crate::model::secrets::mask_secrets;
-use crate::system::json::{self, Node};
+use crate::syntax::front_matter::{Field, FrontMatter};
+use crate::syntax::json::{self, Node};
 use crate::system::read;
 
 rules! { Settings;
@@ -97,18 +97,18 @@ rules! { Settings;
 const FILE_DROPPED: &str = "none of this file's hooks or permissions apply";
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let session = check.session;
-    for file in session.files() {
+    let setup = check.setup;
+    for file in setup.files() {
         check.require_readable(HostSection::Settings, &file.document);
         check.require_readable(HostSection::Hooks, &file.document);
         check.report_all(of_file(file));
     }
     let mut seen = std::collections::HashSet::new();
-    let variables = session.values("env").flat_map(|(_, env)| env.members());
+    let variables = setup.values("env").flat_map(|(_, env)| env.members());
     check.report_all(
         variables.filter(|variable| seen.insert(variable.key())).filter_map(unexpanded),
     );
-    check.report_all(missing_style(session).into_iter().chain(missing_agent(session)));
+    check.report_all(missing_style(setup).into_iter().chain(missing_agent(setup)));
 }
 
 fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
@@ -199,8 +199,8 @@ fn unexpanded(variable: Node<'_>) -> Option<Diagnostic> {
     is_reference.then(|| diagnostic.one_of(variable.span().path().display(), name, plural))
 }
 
-fn missing_style(session: &Session<'_>) -> Option<Diagnostic> {
-    let setting = session.setting("outputStyle")?;
+fn missing_style(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let setting = setup.setting("outputStyle")?;
     // A plugin's styles have its name and a colon before theirs.
     let is_own = |name: &&str| {
         !name.is_empty()
@@ -209,7 +209,7 @@ fn missing_style(session: &Session<'_>) -> Option<Diagnostic> {
     };
     let wanted = setting.as_str().filter(is_own)?;
     let mut meant = None;
-    for file in session.folders().flat_map(|folder| folder.markdown_in("output-styles")) {
+    for file in setup.folders().flat_map(|folder| folder.markdown_in("output-styles")) {
         let stem = name_of(&file.with_extension(""));
         let name = FrontMatter::read(&read::text(file).ok()??)
             .get("name")
@@ -228,12 +228,12 @@ fn missing_style(session: &Session<'_>) -> Option<Diagnostic> {
     )
 }
 
-fn missing_agent(session: &Session<'_>) -> Option<Diagnostic> {
-    let setting = session.setting("agent")?;
+fn missing_agent(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let setting = setup.setting("agent")?;
     let wanted =
         setting.as_str().filter(|name| !name.is_empty() && !BUILT_IN_AGENTS.contains(name))?;
     let is_it = |name: &str| name == wanted || name.rsplit(':').next() == Some(wanted);
-    let mut agents = session
+    let mut agents = setup
         .extensions()
         .into_iter()
         .filter(|listed| listed.extension.kind == ExtensionKind::Agent);

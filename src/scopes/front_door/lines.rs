@@ -9,14 +9,14 @@ use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::model::verdict::Verdict;
 use crate::project::roots::Project;
-use crate::scopes::next::Present;
+use crate::scopes::next::Trigger;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::context::Context;
 
 /// A section with its line, and the findings that it brings.
 pub struct SummarisedSection {
     pub section: Section,
-    pub present: Vec<Present>,
+    pub triggers: Vec<Trigger>,
 }
 
 /// What follows a line's subject: a state, and a detail after a dash.
@@ -35,35 +35,35 @@ fn line(
     mut section: Section,
     subject: &str,
     words: Words,
-    present: Vec<Present>,
+    triggers: Vec<Trigger>,
 ) -> SummarisedSection {
     let (state, detail) = match &section.error {
         Some(cause) => (Some("ERROR".to_owned()), Some(cause.clone())),
         None => words,
     };
-    let finding = present.first().map(|present| present.finding);
+    let finding = triggers.first().map(|triggers| triggers.finding);
     section.summary =
         Some(Summary { line: Headline { subject: subject.to_owned(), state, detail }, finding });
-    SummarisedSection { section, present }
+    SummarisedSection { section, triggers }
 }
 
-fn error_of(section: &Section, finding: Reason) -> Vec<Present> {
-    section.error.iter().map(|cause| Present::new(finding, cause)).collect()
+fn error_of(section: &Section, finding: Reason) -> Vec<Trigger> {
+    section.error.iter().map(|cause| Trigger::new(finding, cause)).collect()
 }
 
 pub fn host(section: Section) -> SummarisedSection {
-    let mut present = error_of(&section, Reason::HostError);
+    let mut triggers = error_of(&section, Reason::HostError);
     let mut words = state("OK");
     if let Some(Document::Host(report)) = &section.document
         && report.verdict != Verdict::Ok
     {
         words = state(format!("DRIFT ({})", report.drift().count()));
-        present.extend(report.drift().map(|finding| Present {
+        triggers.extend(report.drift().map(|finding| Trigger {
             fix: finding.fix.clone().map(|fix| (fix, finding.mutates)),
-            ..Present::new(Reason::HostDrift, &finding.message)
+            ..Trigger::new(Reason::HostDrift, &finding.message)
         }));
     }
-    line(section, "host", words, present)
+    line(section, "host", words, triggers)
 }
 
 pub fn no_project() -> SummarisedSection {
@@ -75,8 +75,8 @@ pub fn graded_project(project: &Project<'_>, section: Section) -> SummarisedSect
         && let Some(finding) = report.unreadable()
     {
         let fix = finding.fix.clone().map(|fix| (fix, false));
-        let present = Present { fix, ..Present::new(Reason::ProjectError, &finding.message) };
-        return line(section, &subject(project), Words::default(), vec![present]);
+        let triggers = Trigger { fix, ..Trigger::new(Reason::ProjectError, &finding.message) };
+        return line(section, &subject(project), Words::default(), vec![triggers]);
     }
     let open_steps = match &section.document {
         Some(Document::Ready(report)) => Some(report.open_steps().count()),
@@ -92,11 +92,11 @@ pub fn recorded_project(
     current: &ReadyReport,
 ) -> SummarisedSection {
     let unrecorded = |detail: String| {
-        let present = Present::new(
+        let triggers = Trigger::new(
             Reason::ProjectUnrecorded,
             format!("{} has no recorded verdict that applies", project.name),
         );
-        line(Section::blank(BuiltIn::Project), &subject(project), remark(detail), vec![present])
+        line(Section::blank(BuiltIn::Project), &subject(project), remark(detail), vec![triggers])
     };
     match recalled {
         Recalled::Nothing => unrecorded("not graded yet".to_owned()),
@@ -121,8 +121,8 @@ pub fn recorded_project(
         }
         Recalled::Unreadable(error) => {
             let section = Section::failed(BuiltIn::Project, error);
-            let present = error_of(&section, Reason::ProjectError);
-            line(section, &subject(project), Words::default(), present)
+            let triggers = error_of(&section, Reason::ProjectError);
+            line(section, &subject(project), Words::default(), triggers)
         }
     }
 }
@@ -141,12 +141,12 @@ fn project_verdict(
         return line(section, &subject(project), (Some("READY".to_owned()), age), Vec::new());
     }
     let state = open_steps.map_or("NOT READY".to_owned(), |open| format!("NOT READY ({open})"));
-    let present = Present::not_ready(&project.name);
-    line(section, &subject(project), (Some(state), age), vec![present])
+    let triggers = Trigger::not_ready(&project.name);
+    line(section, &subject(project), (Some(state), age), vec![triggers])
 }
 
 pub fn fleet(section: Section) -> SummarisedSection {
-    let mut present = error_of(&section, Reason::FleetError);
+    let mut triggers = error_of(&section, Reason::FleetError);
     let mut words = remark("this machine only");
     let rows = section.fleet_rows();
     if rows.iter().any(|row| !row.is_own) {
@@ -155,13 +155,13 @@ pub fn fleet(section: Section) -> SummarisedSection {
         words = state(format!("OK ({})", rows.len()));
         if !stale.is_empty() {
             words = state(format!("{} stale (of {})", stale.len(), rows.len()));
-            present.push(Present::new(
+            triggers.push(Trigger::new(
                 Reason::FleetStale,
                 format!("no fresh snapshot of {}", some_of(&stale)),
             ));
         }
     }
-    line(section, "fleet", words, present)
+    line(section, "fleet", words, triggers)
 }
 
 pub fn engine_not_run(engine: &Engine) -> SummarisedSection {
@@ -173,14 +173,14 @@ pub fn engine(engine: &Engine, section: Section) -> SummarisedSection {
         EngineScope::Host => "host",
         EngineScope::Project => "project",
     });
-    let present = match (&section.error, section.verdict) {
+    let triggers = match (&section.error, section.verdict) {
         _ if !section.graded => None,
         (Some(cause), _) => {
-            Some(Present::new(Reason::EngineError, format!("{}: {cause}", engine.name)))
+            Some(Trigger::new(Reason::EngineError, format!("{}: {cause}", engine.name)))
         }
         (None, Verdict::Ok) => None,
         (None, _) => {
-            Some(Present::new(Reason::EngineDrift, format!("{} reports drift", engine.name)))
+            Some(Trigger::new(Reason::EngineDrift, format!("{} reports drift", engine.name)))
         }
     };
     let words = (
@@ -191,6 +191,6 @@ pub fn engine(engine: &Engine, section: Section) -> SummarisedSection {
         section,
         &engine.name,
         words,
-        present.into_iter().map(|present| present.with_args(scope.clone())).collect(),
+        triggers.into_iter().map(|triggers| triggers.with_args(scope.clone())).collect(),
     )
 }

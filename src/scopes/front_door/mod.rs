@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use std::path::Path;
 
 use self::lines::SummarisedSection;
-use super::next::{self, Present};
+use super::next::{self, Trigger};
 use super::{fleet, waiting};
 use crate::adapters::{self, Document, Section, external};
 use crate::engines::fleet::runners::Runners;
@@ -19,8 +19,8 @@ use crate::envelope::{Envelope, OtherMachine, Scope};
 use crate::model::next::{NextStep, Reason};
 use crate::model::shell::ShellLine;
 use crate::model::verdict::Verdict;
-use crate::project::Depth;
-use crate::project::Site;
+use crate::project::Invocation;
+use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::rules;
 use crate::system::config::{Engine, EngineScope};
@@ -40,16 +40,16 @@ pub struct Options {
     pub other_projects: bool,
     /// Add the project's rituals and chores.
     pub reminders: bool,
-    pub depth: Depth,
+    pub invocation: Invocation,
 }
 
-pub fn grade(site: &Site<'_>, options: Options) -> Envelope {
-    grade_with(site, options, Vec::new())
+pub fn grade(machine: &Machine<'_>, options: Options) -> Envelope {
+    grade_with(machine, options, Vec::new())
 }
 
 /// `more` are findings from beyond the front door, to be ranked among its own.
-pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) -> Envelope {
-    let context = site.context;
+pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trigger>) -> Envelope {
+    let context = machine.context;
     // An engine can be listed for a checkout that has no `.claude/`.
     let root = git::root_above(&context.cwd);
     let mut engines = [EngineScope::Host, EngineScope::Project]
@@ -60,29 +60,33 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
         true => lines::engine_not_run(engine),
         false => lines::engine(engine, external::run(context, engine, root)),
     };
-    let host_line =
-        || lines::host(adapters::host::section(site, &host::HostRequest::whole(options.depth)));
+    let host_line = || {
+        lines::host(adapters::host::section(machine, &host::HostRequest::whole(options.invocation)))
+    };
     let local = || {
         // The project's check builds on this one: apart, their threads would wait for each other.
-        rules::check_host(site, options.depth);
-        let project = site.project_here();
-        let reminders =
-            project.as_ref().filter(|_| options.reminders).map(|project| reminders(site, project));
-        let mut roots = Vec::from_iter(site.root_here().map(Path::to_owned));
+        rules::check_host(machine, options.invocation);
+        let project = machine.project_here();
+        let reminders = project
+            .as_ref()
+            .filter(|_| options.reminders)
+            .map(|project| reminders(machine, project));
+        let mut roots = Vec::from_iter(machine.root_here().map(Path::to_owned));
         let here = roots.len();
         if options.ungraded || options.other_projects {
             roots.extend(
-                site.project_roots()
+                machine
+                    .project_roots()
                     .found
                     .into_iter()
-                    .filter(|root| Some(&**root) != site.root_here()),
+                    .filter(|root| Some(&**root) != machine.root_here()),
             );
         }
-        let others = options.ungraded.then(|| recorded::not_ready_among(site, &roots[here..]));
-        let listed = (others, waiting::at_gates(site, &roots), running::here(site));
-        (project_line(site, project.as_ref(), options), reminders, listed)
+        let others = options.ungraded.then(|| recorded::not_ready_among(machine, &roots[here..]));
+        let listed = (others, waiting::at_gates(machine, &roots), running::here(machine));
+        (project_line(machine, project.as_ref(), options), reminders, listed)
     };
-    let fleet = || fleet_line(site, options);
+    let fleet = || fleet_line(machine, options);
     let engine_lines = || parallel::map_waiting(&engines, engine_line);
     // Stored snapshots are read sooner than a thread starts; only waiting is worth one.
     let rest = || match options.live || !engines.is_empty() {
@@ -95,15 +99,15 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
     waiting.extend(waiting::undeclared_machines(context, fleet.section.fleet_rows()));
     let other_machines = worth_a_look(fleet.section.fleet_rows(), &host.section);
 
-    let (mut sections, mut present) = (Vec::new(), Vec::new());
+    let (mut sections, mut triggers) = (Vec::new(), Vec::new());
     for line in [host, project, fleet].into_iter().chain(engines) {
         sections.push(line.section);
-        present.extend(line.present);
+        triggers.extend(line.triggers);
     }
     sections.extend(reminders.into_iter().flatten());
-    present.extend(running.warp.iter().map(Present::warp_run).chain(more));
+    triggers.extend(running.warp.iter().map(Trigger::warp_run).chain(more));
     let mut envelope = Envelope::new(context, Scope::All, sections)
-        .with_steps(next::steps(&next::FRONT_DOOR, &present))
+        .with_steps(next::steps(&next::FRONT_DOOR, &triggers))
         .with_waiting(waiting);
     add_fixes(&mut envelope);
     envelope.next.get_or_insert_with(all_green);
@@ -116,18 +120,18 @@ pub(super) fn grade_with(site: &Site<'_>, options: Options, more: Vec<Present>) 
 }
 
 fn project_line(
-    site: &Site<'_>,
+    machine: &Machine<'_>,
     project: Option<&Project<'_>>,
     options: Options,
 ) -> SummarisedSection {
     let Some(project) = project else { return lines::no_project() };
-    let current = ready::grade(site, project, options.depth);
+    let current = ready::grade(machine, project, options.invocation);
     // A recorded verdict says nothing about a file that cannot be read now.
     let is_unknown = current.unreadable().is_some_and(|finding| !finding.is_the_hosts());
     let mut line = match options.live || !can_be_recorded(project) || is_unknown {
         true => lines::graded_project(project, adapters::ready::of_report(current.clone())),
         false => lines::recorded_project(
-            site.context,
+            machine.context,
             project,
             recorded::recall(project, &current),
             &current,
@@ -164,10 +168,10 @@ fn can_be_recorded(project: &Project<'_>) -> bool {
 }
 
 /// With this machine's agents, which are asked whenever the other machines are.
-fn fleet_line(site: &Site<'_>, options: Options) -> (SummarisedSection, Option<Runners>) {
-    let (own, answers) = options.live.then(|| fleet::ask_everyone(site)).unzip();
+fn fleet_line(machine: &Machine<'_>, options: Options) -> (SummarisedSection, Option<Runners>) {
+    let (own, answers) = options.live.then(|| fleet::ask_everyone(machine)).unzip();
     let detail = if options.snapshots { Detail::Whole } else { Detail::Header };
-    let section = adapters::fleet::section(site.context, answers.unwrap_or_default(), detail);
+    let section = adapters::fleet::section(machine.context, answers.unwrap_or_default(), detail);
     (lines::fleet(section), own.map(|snapshot| snapshot.runners))
 }
 
@@ -196,10 +200,10 @@ fn worth_a_look(rows: &[Row], host: &Section) -> Vec<OtherMachine> {
     machines
 }
 
-fn reminders(site: &Site<'_>, project: &Project<'_>) -> Vec<Section> {
+fn reminders(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Section> {
     let rituals =
-        project.may_be_managed().then(|| adapters::rituals::section(site.context, project));
-    [rituals, adapters::chores::section(site.context, project)].into_iter().flatten().collect()
+        project.may_be_managed().then(|| adapters::rituals::section(machine.context, project));
+    [rituals, adapters::chores::section(machine.context, project)].into_iter().flatten().collect()
 }
 
 fn all_green() -> NextStep {

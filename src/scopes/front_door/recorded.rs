@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use crate::engines::ready::ReadyReport;
 use crate::engines::ready::record::{self, Record};
 use crate::envelope::OtherProject;
+use crate::model::file_error::FileError;
 use crate::model::time::Stamp;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::project::roots::Project;
-use crate::system::read::FileError;
 
 pub enum Recalled {
     Nothing,
@@ -30,10 +30,10 @@ pub fn recall(project: &Project<'_>, current: &ReadyReport) -> Recalled {
     }
 }
 
-pub fn not_ready_among(site: &Site<'_>, roots: &[PathBuf]) -> Vec<OtherProject> {
+pub fn not_ready_among(machine: &Machine<'_>, roots: &[PathBuf]) -> Vec<OtherProject> {
     roots
         .iter()
         .filter(|root| record::says_not_ready(root))
-        .map(|root| OtherProject { name: site.project(root).name, path: root.into() })
+        .map(|root| OtherProject { name: machine.project(root).name, path: root.into() })
         .collect()
 }

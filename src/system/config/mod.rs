@@ -14,8 +14,10 @@ use toml::Spanned;
 pub use self::engines::{Engine, EngineScope, VerdictRule};
 pub use self::place::{ConfigPlace, NO_FILE};
 pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
-use super::read::{self, FileError};
+use super::read;
 use crate::diagnostic::Ignore;
+use crate::model::file_error::FileError;
+use crate::model::text::position;
 use crate::model::text::{nearest, pattern};
 
 #[derive(Debug, Deserialize)]
@@ -72,7 +74,7 @@ impl Default for Host {
 pub struct Fleet {
     pub stale_after: Interval,
     pub share: Option<PathBuf>,
-    machines: Vec<Spanned<Machine>>,
+    machines: Vec<Spanned<DeclaredMachine>>,
 }
 
 impl Default for Fleet {
@@ -86,14 +88,14 @@ impl Default for Fleet {
 }
 
 impl Fleet {
-    pub fn machines(&self) -> impl Iterator<Item = &Machine> {
+    pub fn machines(&self) -> impl Iterator<Item = &DeclaredMachine> {
         self.machines.iter().map(Spanned::get_ref)
     }
 }
 
 #[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Machine {
+pub struct DeclaredMachine {
     pub name: MachineName,
     pub ssh: Option<SshTarget>,
     /// How that machine's shell starts `bob`.
@@ -141,7 +143,7 @@ impl Config {
             return Ok(Self::default());
         };
         let error_at = |offset: usize, cause: String| {
-            let (line, column) = read::position(&text, offset);
+            let (line, column) = position(&text, offset);
             FileError { column: Some(column), ..FileError::malformed(path, Some(line), cause) }
         };
         let config: Self = toml::from_str(&text).map_err(|error| {

@@ -3,9 +3,10 @@
 
 use std::path::{Path, PathBuf};
 
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::system::presence;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// Named as the config, it stands for the defaults.
 pub const NO_FILE: &str = "/dev/null";

@@ -8,11 +8,12 @@ use std::path::{Path, PathBuf};
 use sha2::{Digest, Sha256};
 
 use super::{Repo, entry_in, fields, path_from};
+use crate::model::file_error::FileError;
 use crate::model::text::hex;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::process::RunError;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 /// The name of a file's contents, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

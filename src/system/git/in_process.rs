@@ -11,7 +11,7 @@ use std::sync::{Mutex, PoisonError};
 use git2::{AttrCheckFlags, ErrorCode, FileMode, ObjectType, Oid, Repository, Tree, TreeEntry};
 
 use super::root_above;
-use crate::model::path::{by_spelling, folder_of};
+use crate::model::path::{folder_of, normalize_lexically};
 use crate::system::read;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -55,7 +55,8 @@ impl Checkouts {
     ) -> Result<Order, BeyondLibrary> {
         let folder = read::real_path(folder);
         let Some(root) = root_above(&folder) else { return Ok(Order::NoHistory) };
-        let inside = |path: &Path| Some(by_spelling(path).strip_prefix(root).ok()?.to_owned());
+        let inside =
+            |path: &Path| Some(normalize_lexically(path).strip_prefix(root).ok()?.to_owned());
         let paths = |names: &[&str]| -> Vec<_> {
             names.iter().filter_map(|name| inside(&folder.join(name))).collect()
         };

@@ -13,8 +13,8 @@ use rustix::io::Errno;
 use tempfile::TempPath;
 
 use super::staging::{self, Mode};
+use crate::model::file_error::{AtPath, FileError};
 use crate::system::change::{FileChange, FileState};
-use crate::system::read::{AtPath, FileError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {

@@ -13,8 +13,10 @@ use std::path::Path;
 pub use self::guarded::{Outcome, apply};
 pub use self::staging::{Mode, sweep};
 use super::change::FileState;
-use super::read::{self, AtPath, FileError};
+use super::read;
+use crate::model::file_error::{AtPath, FileError};
 use crate::model::path::folder_of;
+use crate::model::text::decode;
 
 /// Puts `content` at `path` in one step. A link at `path` is replaced, not followed.
 pub fn replace(path: &Path, content: impl Read, mode: Mode) -> Result<(), FileError> {
@@ -30,7 +32,7 @@ pub fn append_line(path: &Path, line: &str) -> Result<(), FileError> {
     let mode = FileState::read(path)?.mode().map_or(Mode::Ordinary, Mode::Exactly);
     let mut content = read::bytes(path)?.unwrap_or_default();
     if encoding_rs::Encoding::for_bom(&content).is_some() {
-        content = read::decode(content).into_bytes();
+        content = decode(&content).into_bytes();
     }
     if content.last().is_some_and(|&last| last != b'\n') {
         content.push(b'\n');

@@ -165,7 +165,7 @@ impl App {
     }
 
     pub fn edited(&mut self, editor: &ShellLine, has_succeeded: bool) {
-        let line = self.page.spelt(editor);
+        let line = self.page.to_shell_string(editor);
         self.notice = (!has_succeeded).then(|| Tone::Bad.text("The editor failed: ").plain(line));
     }
 
@@ -234,7 +234,7 @@ impl App {
 
     fn copy(&mut self) -> Option<Effect> {
         let Some(command) = self.command() else { return self.say("There is no command to copy.") };
-        let text = self.page.spelt(command);
+        let text = self.page.to_shell_string(command);
         self.notice = Some(Line::from("Sent to the clipboard: ").then(Tone::Verbatim, &text));
         Some(Effect::Copy(text))
     }

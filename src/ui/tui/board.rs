@@ -13,7 +13,7 @@ use crate::model::path::name_of;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
 use crate::monitor::event::Entry;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::concerns::{self, Concern};
 use crate::render::page::{Line, Page, Tone};
 use crate::render::{events, findings, project};
@@ -117,8 +117,8 @@ impl Tabs {
     }
 
     /// What can be shown while the other projects are being checked. That is never "healthy".
-    pub fn of_front_door(page: &Page, site: &Site<'_>, envelope: &Envelope) -> Self {
-        let cataloguer = Cataloguer::new(page, site);
+    pub fn of_front_door(page: &Page, machine: &Machine<'_>, envelope: &Envelope) -> Self {
+        let cataloguer = Cataloguer::new(page, machine);
         let concerns = concerns::of_front_door(page, envelope).into_iter();
         let mut board = Self::blank();
         board.header.machine = envelope.machine.to_string();
@@ -142,8 +142,8 @@ impl Tabs {
         board
     }
 
-    pub fn of(page: &Page, site: &Site<'_>, survey: Survey) -> Self {
-        let cataloguer = Cataloguer::new(page, site);
+    pub fn of(page: &Page, machine: &Machine<'_>, survey: Survey) -> Self {
+        let cataloguer = Cataloguer::new(page, machine);
         let machines = machines::sheet(&cataloguer, &survey);
         let Survey { standing, concerns, history, .. } = survey;
         let envelope = &standing.front_door;
@@ -162,12 +162,15 @@ impl Tabs {
                 lines.iter().for_each(|(_, line)| page.wrap(2, 2, line.clone()));
             }),
         };
-        let in_effect = in_effect::listings(&cataloguer, show::overview(site, &site.context.cwd));
+        let in_effect =
+            in_effect::listings(&cataloguer, show::overview(machine, &machine.context.cwd));
         let unread = standing.unread().iter().map(|cause| cataloguer.unread(cause));
         let projects =
             unread.chain(standing.projects().into_iter().map(|one| cataloguer.project(one)));
         let events = match &*history {
-            Ok(all) => all.iter().map(|entry| cataloguer.event(entry, site.context.now)).collect(),
+            Ok(all) => {
+                all.iter().map(|entry| cataloguer.event(entry, machine.context.now)).collect()
+            }
             Err(cause) => vec![cataloguer.unread(cause)],
         };
         let sheets = [

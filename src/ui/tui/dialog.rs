@@ -91,7 +91,7 @@ impl App {
     /// The selection's fix, if `bob fix` has one.
     pub fn fix(&self) -> Option<Operation> {
         let concern = self.selected()?.concern.as_ref()?;
-        Some(Operation::Fix(concern.fixable()?.clone().into(), concern.session.clone()))
+        Some(Operation::Fix(concern.fixable()?.clone().into(), concern.setup.clone()))
     }
 
     pub fn begin(&mut self, operation: Operation) -> Effect {

@@ -197,7 +197,7 @@ impl Painter<'_, '_> {
         let Some(step) = self.app.header.next.as_ref().filter(|_| !area.is_empty()) else { return };
         let (page, label) = (&self.app.page, Tone::Strong.text(" next: "));
         let line = match &step.command {
-            Some(command) => label.then(Tone::Verbatim, page.spelt(command)),
+            Some(command) => label.then(Tone::Verbatim, page.to_shell_string(command)),
             None => label.plain(&step.why),
         };
         one_line(self.frame, self.theme.line(&page.safe(line)), area);

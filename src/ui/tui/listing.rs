@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::Remedy;
 use crate::model::shell::ShellLine;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::render::concerns::Concern;
 use crate::render::page::{Line, Page, SafeLine, Tone};
 use crate::system::presence;
@@ -39,8 +39,8 @@ pub struct Cataloguer<'a> {
 }
 
 impl<'a> Cataloguer<'a> {
-    pub fn new(page: &'a Page, site: &Site<'_>) -> Self {
-        Self { page, editor: site.context.preferences().editor }
+    pub fn new(page: &'a Page, machine: &Machine<'_>) -> Self {
+        Self { page, editor: machine.context.preferences().editor }
     }
 
     pub fn listing(&self, group: &str, title: Line, detail: Drawing) -> Listing {

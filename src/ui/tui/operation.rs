@@ -7,10 +7,10 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::listing::{Drawing, drawing};
+use crate::change::fix::{FixReport, FixRequest, Selection, fix};
+use crate::change::report::{Action, Changed, Changes};
+use crate::change::undo::{Undoing, undo};
 use crate::diagnostic::Finding;
-use crate::fix::mend::{FixRequest, Mending, Selection, mend};
-use crate::fix::report::{Action, Changed, Changes};
-use crate::fix::undo::{Undoing, undo};
 use crate::model::path::name_of;
 use crate::model::text::count;
 use crate::render::changes;
@@ -46,7 +46,7 @@ pub enum Conclusion {
 
 enum OperationReport {
     /// With each change of a mode, in words.
-    Fix(Mending, Vec<String>),
+    Fix(FixReport, Vec<String>),
     Undo(Undoing),
 }
 
@@ -54,19 +54,19 @@ impl OperationReport {
     fn of(context: &Context, operation: &Operation, dry_run: bool) -> Result<Self> {
         Ok(match operation {
             Operation::Undo => Self::Undo(undo(context, dry_run)?),
-            Operation::Fix(finding, session) => {
+            Operation::Fix(finding, setup) => {
                 let selection = Selection::One(finding.clone());
-                let projects = Vec::from_iter(session.clone());
-                let mending = mend(context, &FixRequest { selection, projects, dry_run })?;
-                let modes = if dry_run { planned_modes(&mending.changes) } else { Vec::new() };
-                Self::Fix(mending, modes)
+                let projects = Vec::from_iter(setup.clone());
+                let report = fix(context, &FixRequest { selection, projects, dry_run })?;
+                let modes = if dry_run { planned_modes(&report.changes) } else { Vec::new() };
+                Self::Fix(report, modes)
             }
         })
     }
 
     fn changes(&self) -> &Changes {
         match self {
-            Self::Fix(mending, _) => &mending.changes,
+            Self::Fix(report, _) => &report.changes,
             Self::Undo(undoing) => &undoing.changes,
         }
     }
@@ -81,9 +81,9 @@ impl OperationReport {
 
     fn draw_diff(&self, page: &mut Page) {
         changes::files(page, self.changes());
-        if let Self::Fix(mending, modes) = self {
+        if let Self::Fix(report, modes) = self {
             modes.iter().for_each(|change| page.wrap(4, 2, change));
-            mending.refused.iter().for_each(|reason| page.wrap(2, 2, Tone::Warn.text(reason)));
+            report.refused.iter().for_each(|reason| page.wrap(2, 2, Tone::Warn.text(reason)));
         }
     }
 
@@ -103,11 +103,11 @@ impl OperationReport {
                 }
             }
             Self::Undo(undoing) => changes::undoing(page, undoing),
-            Self::Fix(mending, _) => {
-                mending.fixed.iter().for_each(|finding| page.wrap(0, 2, &finding.message));
+            Self::Fix(report, _) => {
+                report.fixed.iter().for_each(|finding| page.wrap(0, 2, &finding.message));
                 page.gap();
                 self.draw_diff(page);
-                if mending.changes.changes.is_empty() {
+                if report.changes.changes.is_empty() {
                     page.gap();
                     page.line(0, "No file changes.");
                 }

@@ -94,15 +94,17 @@ impl<R: Fn(Update)> Desk<R> {
     fn check(&mut self) {
         let (page, is_first) = (self.follower.page.clone(), self.config_editor.is_none());
         let checked = self.follower.check(
-            |site, envelope| {
+            |machine, envelope| {
                 if is_first {
-                    (self.report)(Update::Early(Tabs::of_front_door(&page, site, envelope).into()));
+                    (self.report)(Update::Early(
+                        Tabs::of_front_door(&page, machine, envelope).into(),
+                    ));
                 }
             },
-            |site, survey| {
-                let open = Remedy::edit(&site.context.config_file, 1);
-                self.config_editor = Some(open.command(&site.context.preferences().editor));
-                Tabs::of(&page, site, survey)
+            |machine, survey| {
+                let open = Remedy::edit(&machine.context.config_file, 1);
+                self.config_editor = Some(open.command(&machine.context.preferences().editor));
+                Tabs::of(&page, machine, survey)
             },
         );
         let failure = |error| Tabs::of_failure(&page, &format!("{error:#}"), &self.config_editor);

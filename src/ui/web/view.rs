@@ -180,7 +180,7 @@ impl Content {
 }
 
 fn advice(page: &Page, step: &NextStep) -> Advice {
-    let command = step.command.as_ref().map(|command| page.spelt(command));
+    let command = step.command.as_ref().map(|command| page.to_shell_string(command));
     Advice { why: prose(page, &step.why), command }
 }
 
@@ -199,7 +199,7 @@ fn card(page: &Page, concern: &Concern) -> Card {
         place: location.map(|location| page.safe(location)),
         frame: frame.rows().to_vec(),
         remarks: remarks.map(|remark| prose(page, &remark)).collect(),
-        command: concern.command.as_ref().map(|command| page.spelt(command)),
+        command: concern.command.as_ref().map(|command| page.to_shell_string(command)),
     }
 }
 

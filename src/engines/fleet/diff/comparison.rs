@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::items::{Aspect, Conduct, Contrast, Exemption, contrasts};
+use super::items::{Aspect, Behavior, Contrast, Exemption, contrasts};
 use crate::engines::fleet::inventory::{Inventory, Kind};
 use crate::engines::fleet::received::{Origin, inventory_in};
 use crate::engines::fleet::row::Row;
@@ -131,7 +131,7 @@ impl FleetDiff {
                 there: there.clone(),
                 subject: String::new(),
                 settings_key: None,
-                conducts: [here, there].map(|version| Conduct::of_value(version)),
+                conducts: [here, there].map(|version| Behavior::of_value(version)),
             }),
             (Some(_), None) => {
                 self.notes.push(format!("claude gave no version on {}", row.machine))

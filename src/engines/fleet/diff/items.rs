@@ -26,7 +26,7 @@ pub struct Contrast {
     pub settings_key: Option<String>,
     /// Here and there.
     #[serde(skip)]
-    pub conducts: [Conduct; 2],
+    pub conducts: [Behavior; 2],
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -42,14 +42,14 @@ pub enum Aspect {
 
 /// What is compared. Words are not: two values can both be "another value".
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Conduct {
+pub struct Behavior {
     /// `None` for what is not there, and for what is switched off, which behaves alike.
     pub value: Option<String>,
     /// A finding's id.
     pub fault: Option<String>,
 }
 
-impl Conduct {
+impl Behavior {
     pub fn of_value(value: &str) -> Self {
         Self { value: Some(value.to_owned()), fault: None }
     }
@@ -88,7 +88,7 @@ pub fn contrasts(here: &Inventory, there: &Inventory) -> Vec<(Contrast, Option<E
     let of_key = |key: &Key<'_>| {
         let (ours, theirs) = (ours.get(key).copied(), theirs.get(key).copied());
         let item = ours.or(theirs).filter(|item| is_compared(item))?;
-        let conducts = Some([ours, theirs].map(Conduct::of)).filter(|[a, b]| a != b)?;
+        let conducts = Some([ours, theirs].map(Behavior::of)).filter(|[a, b]| a != b)?;
         let is_unlike = ours.zip(theirs).is_some_and(|(a, b)| a.active && a.digest != b.digest);
         let standing = |side: Option<&Item>, is_unlike| match side {
             Some(item) => words::standing(item, is_unlike),
@@ -144,7 +144,8 @@ fn of_faults(here: &[Fault], there: &[Fault]) -> Vec<Contrast> {
             here,
             there,
             settings_key: None,
-            conducts: has_it.map(|it| Conduct { value: None, fault: it.then(|| fault.id.clone()) }),
+            conducts: has_it
+                .map(|it| Behavior { value: None, fault: it.then(|| fault.id.clone()) }),
         }
     };
     here.symmetric_difference(&there).map(contrast).collect()

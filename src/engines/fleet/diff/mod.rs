@@ -5,4 +5,4 @@ mod items;
 mod words;
 
 pub use self::comparison::{FleetDiff, OwnSetUp, SCHEMA};
-pub use self::items::{Aspect, Conduct, Contrast};
+pub use self::items::{Aspect, Behavior, Contrast};

@@ -1,7 +1,7 @@
 //! Settings that say what leaving them out would.
 
 use crate::claude::facts::keys::{self, Shape};
-use crate::system::json::{JsonType, Node};
+use crate::syntax::json::{JsonType, Node};
 
 /// Each default as JSON, and its keys. `permissions.defaultMode` has none: without it a terminal
 /// starts in `auto`.

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use sha2::{Digest, Sha256};
 
 use crate::model::secrets::mask_literal_secrets;
+use crate::model::text::decode;
 use crate::model::text::{Rewrites, hex};
 use crate::system::context::Context;
 use crate::system::read;
@@ -33,7 +34,7 @@ pub fn portable_path(context: &Context, path: &Path) -> String {
 
 /// As much of a file as is compared.
 pub fn text_of(path: &Path) -> Option<String> {
-    read::head(path, MOST_BYTES_READ).ok()?.map(read::decode)
+    read::head(path, MOST_BYTES_READ).ok()?.map(|bytes| decode(&bytes))
 }
 
 /// Of a text file, whatever its line endings. A program that was compiled differs by system, so all

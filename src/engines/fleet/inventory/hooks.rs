@@ -6,7 +6,7 @@ use std::path::Path;
 use super::model::{Item, Kind};
 use super::scripts::OwnCode;
 use super::{digest, rules};
-use crate::claude::Session;
+use crate::claude::Setup;
 use crate::claude::facts::events::Matched;
 use crate::claude::facts::tools;
 use crate::claude::hooks::matcher::Matcher;
@@ -21,28 +21,28 @@ pub fn distinct<'a>(hooks: impl Iterator<Item = &'a Hook>) -> impl Iterator<Item
     hooks.filter(move |hook| seen.insert((hook.identity(), matcher(hook))))
 }
 
-pub fn item(session: &Session<'_>, hook: &Hook) -> Item {
-    item_under(session, hook, &matcher(hook))
+pub fn item(setup: &Setup<'_>, hook: &Hook) -> Item {
+    item_under(setup, hook, &matcher(hook))
 }
 
 /// What its item would be with this `matcher`.
-pub fn item_under(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item {
+pub fn item_under(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
     let condition = rules::spelling(hook.condition_text().unwrap_or_default());
     let timeout = hook.timeout.as_ref().map(|timeout| timeout.value).unwrap_or_default();
     let essence = [
         hook.handler.to_owned(),
-        own_code(session, hook).map_or_else(|| prompt(hook), |code| code.essence()),
+        own_code(setup, hook).map_or_else(|| prompt(hook), |code| code.essence()),
         mask_secrets(matcher),
-        mask_secrets(&digest::portable(session.context(), &condition)),
+        mask_secrets(&digest::portable(setup.context(), &condition)),
         format!("{timeout} {} {}", hook.is_async, hook.blocks_on_failure),
     ];
-    Item { digest: digest::of(&essence.join("\n")), ..without_digest(session, hook, matcher) }
+    Item { digest: digest::of(&essence.join("\n")), ..without_digest(setup, hook, matcher) }
 }
 
 /// This reads no script.
-pub fn without_digest(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item {
-    let program = digest::portable(session.context(), &hook.program().replace(['"', '\''], ""));
-    let runs = match own_code(session, hook) {
+pub fn without_digest(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
+    let program = digest::portable(setup.context(), &hook.program().replace(['"', '\''], ""));
+    let runs = match own_code(setup, hook) {
         None => program.trim_matches(['(', ')']).to_owned(),
         Some(code) => {
             let last = program.split(' ').rfind(|word| *word != MASK).unwrap_or_default();
@@ -61,8 +61,8 @@ pub fn without_digest(session: &Session<'_>, hook: &Hook, matcher: &str) -> Item
     }
 }
 
-pub fn own_code<'a>(session: &'a Session<'a>, hook: &'a Hook) -> Option<OwnCode<'a>> {
-    Some(OwnCode::of(session, hook.launch.as_ref()?, hook.plugin_root()))
+pub fn own_code<'a>(setup: &'a Setup<'a>, hook: &'a Hook) -> Option<OwnCode<'a>> {
+    Some(OwnCode::of(setup, hook.launch.as_ref()?, hook.plugin_root()))
 }
 
 /// The program, the event and the matcher in the name of a hook's item.

@@ -13,29 +13,29 @@ use crate::claude::permissions::command::CommandLine;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::claude::{self, LayerKind, Session};
-use crate::system::json::Node;
+use crate::claude::{self, LayerKind, Setup};
+use crate::syntax::json::Node;
 use crate::system::read;
 
 /// Stands for a wildcard's text. Only another wildcard can match it.
 const ANY_TEXT: &str = "\u{e000}";
 
 /// Those that are in effect, which is much less work than `take`.
-pub fn protections(session: &Session<'_>) -> BTreeSet<(Kind, String)> {
-    names(guards(session).into_iter().map(|(item, _)| item).collect())
+pub fn protections(setup: &Setup<'_>) -> BTreeSet<(Kind, String)> {
+    names(guards(setup).into_iter().map(|(item, _)| item).collect())
 }
 
 /// Those that some version of `settings.json` declares, and its plugins.
-pub fn protections_in(session: &Session<'_>, root: Node<'_>) -> BTreeSet<(Kind, String)> {
+pub fn protections_in(setup: &Setup<'_>, root: Node<'_>) -> BTreeSet<(Kind, String)> {
     let declared = PermissionRule::all_in(LayerKind::User, root);
     let mut items: Vec<_> =
-        declared.iter().map(|rule| rules::item(session.context(), rule)).collect();
+        declared.iter().map(|rule| rules::item(setup.context(), rule)).collect();
     if root.is_true_at("disableAllHooks") {
         return names(items);
     }
     let read = |table| claude::hooks::read(table, LayerKind::User, &Owner::Settings, &mut vec![]);
     let declared = root.get("hooks").map(read).unwrap_or_default();
-    let named = |hook| hooks::without_digest(session, hook, &hooks::matcher(hook));
+    let named = |hook| hooks::without_digest(setup, hook, &hooks::matcher(hook));
     items.extend(hooks::distinct(declared.iter()).map(named));
     let switches = root.get("enabledPlugins").into_iter().flat_map(Node::members);
     let plugins = switches.filter(|switch| switch.as_bool() != Some(false));
@@ -50,14 +50,14 @@ fn names(items: Vec<Item>) -> BTreeSet<(Kind, String)> {
 }
 
 /// Whether every call that the deny rule `text` matched is still denied.
-pub fn still_denies(session: &Session<'_>, text: &str) -> bool {
+pub fn still_denies(setup: &Setup<'_>, text: &str) -> bool {
     let Ok(pattern) = Pattern::of_rule(&rules::spelling(text), Behavior::Deny) else {
         return false;
     };
-    let anchors = Anchors::of(session);
+    let anchors = Anchors::of(setup);
     edges(&anchors, &pattern).into_iter().all(|input| {
         let call = Call { tool: pattern.tool.clone(), input };
-        let (spellings, mut all) = (call.spellings(), session.rules());
+        let (spellings, mut all) = (call.spellings(), setup.rules());
         all.any(|rule| rule.behavior == Behavior::Deny && rule.touches(&anchors, &call, &spellings))
     })
 }
@@ -91,21 +91,21 @@ fn edges(anchors: &Anchors, pattern: &Pattern) -> Vec<Input> {
 
 /// Whether the hook with this item's `name` and `digest` can still block all that it could: with a
 /// wider matcher, in several groups, or from a script that has only another name.
-pub fn still_guards(session: &Session<'_>, name: &str, digest: &str) -> bool {
+pub fn still_guards(setup: &Setup<'_>, name: &str, digest: &str) -> bool {
     let Some((runs, event, matcher)) = hooks::parts_of(name) else { return false };
     let has_script = |hook: &Hook| {
-        let code = hooks::own_code(session, hook);
+        let code = hooks::own_code(setup, hook);
         code.is_some_and(|code| code.scripts.iter().any(|script| read::is_present(script)))
     };
     let is_heir = |hook: &&Hook| {
-        let item = hooks::item_under(session, hook, matcher);
+        let item = hooks::item_under(setup, hook, matcher);
         match hooks::parts_of(&item.name).is_some_and(|(its, ..)| its == runs) {
             // A name such as `jq` says little, and the first of a name does not stand in for `#2`.
             true => item.name == name && (item.digest == digest || has_script(hook)),
             false => item.digest == digest && has_script(hook),
         }
     };
-    let rivals = session.standing_hooks().filter(|it| it.can_block() && it.event.name == event);
+    let rivals = setup.standing_hooks().filter(|it| it.can_block() && it.event.name == event);
     let heirs: Vec<_> = rivals.filter(is_heir).map(hooks::matcher).collect();
     let selects = |heir: &String, wanted: &str| {
         let is_a_name = matches!(Matcher::parse(wanted), Matcher::Words(_));

@@ -13,8 +13,8 @@ use crate::claude::shell::expand::{ShellVariables, without_shell};
 use crate::claude::shell::plan::{self, Wanted};
 use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word};
 use crate::claude::shell::{Launch, interpreters};
-use crate::claude::{Session, inventory, secrecy};
-use crate::model::path::{by_spelling, folder_of, name_of};
+use crate::claude::{Setup, inventory, secrecy};
+use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::model::text::pattern;
 use crate::system::{presence, read};
 
@@ -42,8 +42,8 @@ pub struct OwnCode<'a> {
 }
 
 impl<'a> OwnCode<'a> {
-    pub fn of(session: &'a Session<'a>, launch: &Launch, plugin_root: Option<&'a Path>) -> Self {
-        let (finder, skeleton) = (CodeFinder { session, plugin_root }, Skeleton::of(launch));
+    pub fn of(setup: &'a Setup<'a>, launch: &Launch, plugin_root: Option<&'a Path>) -> Self {
+        let (finder, skeleton) = (CodeFinder { setup, plugin_root }, Skeleton::of(launch));
         let mut scripts = finder.scripts_in(&launch.script(without_shell));
         let mut seen: HashSet<_> = scripts.iter().cloned().collect();
         // The plan of a whole line ends at the first `if` or `source`, so each command is tried alone.
@@ -62,7 +62,7 @@ impl<'a> OwnCode<'a> {
             files.extend(commands.filter_map(|words| self.finder.sourced_by(words)));
             files = self.finder.with_libraries(files);
         }
-        let digests = files.iter().map(|file| digest::of_file(self.finder.session.context(), file));
+        let digests = files.iter().map(|file| digest::of_file(self.finder.setup.context(), file));
         // For the command's own scripts, a finding says so.
         let helpers = files.iter().skip(self.scripts.len());
         let stuck = helpers
@@ -91,13 +91,13 @@ fn alone(words: &[Word]) -> Script {
 }
 
 struct CodeFinder<'a> {
-    session: &'a Session<'a>,
+    setup: &'a Setup<'a>,
     plugin_root: Option<&'a Path>,
 }
 
 impl CodeFinder<'_> {
     fn scripts_in(&self, script: &Script) -> Vec<PathBuf> {
-        let context = self.session.context();
+        let context = self.setup.context();
         let folders = [self.plugin_root, Some(&context.home), Some(&context.user_home)];
         // A path with a space that leads nowhere may be a whole command line in quotes.
         let is_own = |path: &PathBuf| {
@@ -106,7 +106,7 @@ impl CodeFinder<'_> {
                 !inside.to_string_lossy().contains(char::is_whitespace) || read::is_present(path)
             })
         };
-        let variables = ShellVariables::new(self.session, self.plugin_root);
+        let variables = ShellVariables::new(self.setup, self.plugin_root);
         let script_of = |target| match target {
             Wanted::Direct(path) | Wanted::Behind(path, _) => Some(path),
             _ => None,
@@ -117,8 +117,8 @@ impl CodeFinder<'_> {
 
     fn sourced_by(&self, words: &[Word]) -> Option<PathBuf> {
         let [program, file, ..] = words else { return None };
-        let file = ShellVariables::new(self.session, self.plugin_root).expand(file).ok()?.text;
-        Some(by_spelling(file.as_ref()))
+        let file = ShellVariables::new(self.setup, self.plugin_root).expand(file).ok()?.text;
+        Some(normalize_lexically(file.as_ref()))
             .filter(|file| matches!(&*program.raw, "." | "source") && self.is_library(file, None))
     }
 
@@ -137,7 +137,7 @@ impl CodeFinder<'_> {
 
     /// Whatever variable a name starts with, it is looked for beside the script and in the home.
     fn loaded_by(&self, script: &Path) -> Vec<PathBuf> {
-        let context = self.session.context();
+        let context = self.setup.context();
         let Some(code) = digest::text_of(script).filter(|text| !text.contains('\0')) else {
             return Vec::new();
         };
@@ -156,7 +156,7 @@ impl CodeFinder<'_> {
                 }
             };
             let libraries = |place: &PathBuf| {
-                let mut files = matching(&by_spelling(place));
+                let mut files = matching(&normalize_lexically(place));
                 files.retain(|file| beside.iter().any(|it| self.is_library(file, Some(it))));
                 Some(files).filter(|files| !files.is_empty())
             };
@@ -168,7 +168,7 @@ impl CodeFinder<'_> {
 
     /// `~/.bashrc`, `.env` and an installed package belong to one machine.
     fn is_library(&self, file: &Path, beside: Option<&Path>) -> bool {
-        let context = self.session.context();
+        let context = self.setup.context();
         let beside = beside.filter(|folder| !context.user_home.starts_with(folder));
         let mut folders = [&*context.home].into_iter().chain(beside);
         let inside = folders.find_map(|folder| file.strip_prefix(folder).ok());

@@ -9,11 +9,11 @@ use super::scripts::OwnCode;
 use super::{defaults, digest};
 use crate::claude::facts::keys::{self, Shape};
 use crate::claude::shell::Launch;
-use crate::claude::{Session, secrecy};
+use crate::claude::{Setup, secrecy};
 use crate::diagnostic::Location;
 use crate::model::secrets::{MASK, mask_secrets};
+use crate::syntax::json::{JsonType, Node};
 use crate::system::context::Context;
-use crate::system::json::{JsonType, Node};
 
 /// What these hold is listed as items of other kinds.
 const LISTED_APART: [&str; 5] =
@@ -27,9 +27,9 @@ const RUN_SCRIPTS: [(&str, &str); 3] = [
 ];
 
 /// Each setting that takes effect, with the places where a problem with it may be reported.
-pub fn all(session: &Session<'_>) -> Vec<(Item, Vec<Location>)> {
+pub fn all(setup: &Setup<'_>) -> Vec<(Item, Vec<Location>)> {
     let mut paths = BTreeSet::new();
-    for member in session.files().filter_map(|file| file.loaded()).flat_map(Node::members) {
+    for member in setup.files().filter_map(|file| file.loaded()).flat_map(Node::members) {
         let key = member.key();
         // A key that looks like a token may be a value that was pasted in the wrong place.
         if key == "env" || keys::SECTIONS.contains(&key) {
@@ -40,19 +40,18 @@ pub fn all(session: &Session<'_>) -> Vec<(Item, Vec<Location>)> {
         }
     }
     paths.retain(|path| !LISTED_APART.contains(&path.as_str()));
-    paths.iter().filter_map(|path| setting(session, path)).collect()
+    paths.iter().filter_map(|path| setting(setup, path)).collect()
 }
 
-fn setting(session: &Session<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
-    let mut values: Vec<_> = session.values(path).map(|(_, value)| value).collect();
+fn setting(setup: &Setup<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
+    let mut values: Vec<_> = setup.values(path).map(|(_, value)| value).collect();
     let strongest = *values.first()?;
     // Lists and objects add up across layers.
     let is_scalar = !strongest.is(JsonType::List) && !strongest.is(JsonType::Object);
     values.truncate(if is_scalar { 1 } else { values.len() });
     let active = !values.iter().all(|value| defaults::is_default(path, *value));
     values.retain(|value| is_scalar || !active || !defaults::is_default(path, *value));
-    let masker =
-        Masker { context: session.context(), path, is_known: keys::demands(path).is_some() };
+    let masker = Masker { context: setup.context(), path, is_known: keys::demands(path).is_some() };
     let masked = |value: &Node<'_>| match path.starts_with("env.") {
         true => MASK.to_owned(),
         false if path == "permissions.defaultMode" && value.as_str() == Some("manual") => {
@@ -61,8 +60,8 @@ fn setting(session: &Session<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
         false => masker.value(*value, value.key()).to_string(),
     };
     let command = RUN_SCRIPTS.iter().find(|(key, _)| *key == path);
-    let launch = command.and_then(|(_, command)| Launch::of_line(session.setting(command)?));
-    let code = launch.map(|launch| OwnCode::of(session, &launch, None).essence());
+    let launch = command.and_then(|(_, command)| Launch::of_line(setup.setting(command)?));
+    let code = launch.map(|launch| OwnCode::of(setup, &launch, None).essence());
     let digest = digest::of(&values.iter().map(masked).chain(code).collect::<String>());
     let text = match strongest.as_str() {
         _ if path.starts_with("env.") || !is_scalar => None,

@@ -107,21 +107,21 @@ impl Skeleton {
             && interpreter.is_some_and(|it| it.is_shell() || it.name() == "zsh")
             && depth < DEEPEST
         {
-            return self.line(&spelt(code), depth + 1);
+            return self.line(&unquoted(code), depth + 1);
         }
         // `bash guard.sh` runs what `guard.sh` does.
         let script = args.iter().find(|arg| !arg.raw.starts_with('-') && arg.raw != "run");
         let script = script.filter(|arg| interpreter.is_some() && is_path(arg));
         self.parts.push(script.map_or(name.clone(), base_name));
         if STEERING.contains(&&*name) {
-            self.parts.extend(args.iter().map(spelt).filter(|arg| steers(arg)));
+            self.parts.extend(args.iter().map(unquoted).filter(|arg| steers(arg)));
         }
         self.commands.push(words);
     }
 }
 
 /// Without its quotes, and with each variable by its name.
-fn spelt(word: &Word) -> String {
+fn unquoted(word: &Word) -> String {
     let part = |part: &WordPart| match part {
         WordPart::Text { text, .. } => text.clone(),
         WordPart::Tilde => "~".to_owned(),
@@ -132,14 +132,14 @@ fn spelt(word: &Word) -> String {
 }
 
 fn base_name(word: &Word) -> String {
-    match spelt(word) {
+    match unquoted(word) {
         url if url.contains("://") => mask_command(&url),
         path => mask_command(&name_of(Path::new(&path))),
     }
 }
 
 fn is_path(word: &Word) -> bool {
-    word.raw.contains('/') && !spelt(word).contains([' ', '=', ':'])
+    word.raw.contains('/') && !unquoted(word).contains([' ', '=', ':'])
 }
 
 fn is_inline_flag(word: &str) -> bool {

@@ -9,17 +9,17 @@ use super::faults::Faults;
 use super::model::{Inventory, Item, Kind, VERSION};
 use super::{digest, hooks, settings};
 use crate::claude::extensions::{ExtensionKind, Listed};
-use crate::claude::front_matter::{Field, FrontMatter};
 use crate::claude::mcp::Server;
 use crate::claude::memory::{MemoryFile, MemoryState};
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::plugins::{Absence, Plugin, PluginState};
-use crate::claude::{LayerKind, Session};
+use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{HostSection, Location};
 use crate::model::path::name_of;
 use crate::model::secrets::{mask_command, mask_secrets, mask_url};
-use crate::project::{Checked, Depth, Site};
+use crate::project::{Checked, Invocation, Machine};
 use crate::rules::{self, permissions::defect};
+use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::system::parallel;
 
 const FILES_PER_THREAD: usize = 32;
@@ -28,67 +28,67 @@ const FILES_PER_THREAD: usize = 32;
 type Placed = (Item, Vec<Location>);
 
 /// With `Depth::Interactive`, a program that is not on this process's `PATH` is a fault.
-pub fn take(site: &Site<'_>, depth: Depth) -> Inventory {
-    let session = &Session::new(&site.home, None);
-    let checked = rules::check_host(site, depth);
+pub fn take(machine: &Machine<'_>, invocation: Invocation) -> Inventory {
+    let setup = &Setup::new(&machine.home, None);
+    let checked = rules::check_host(machine, invocation);
     let memory: Vec<_> =
-        session.memory().files.iter().filter(|file| file.state != MemoryState::Missing).collect();
-    let placed = (guards(session).into_iter())
-        .chain(settings::all(session))
-        .chain(session.servers().all.iter().map(|found| server(session, found)))
-        .chain(session.plugins().iter().map(plugin))
-        .chain(parallel::map_busy(&session.extensions(), FILES_PER_THREAD, |listed| {
-            extension(session, listed)
+        setup.memory().files.iter().filter(|file| file.state != MemoryState::Missing).collect();
+    let placed = (guards(setup).into_iter())
+        .chain(settings::all(setup))
+        .chain(setup.servers().all.iter().map(|found| server(setup, found)))
+        .chain(setup.plugins().iter().map(plugin))
+        .chain(parallel::map_busy(&setup.extensions(), FILES_PER_THREAD, |listed| {
+            extension(setup, listed)
         }))
-        .chain(parallel::map_busy(&memory, FILES_PER_THREAD, |file| memory_file(session, file)))
-        .chain(site.home.folder.markdown_in("output-styles").map(|file| style(session, file)));
-    let mut faults = Faults::new(site.context, &checked.diagnostics);
+        .chain(parallel::map_busy(&memory, FILES_PER_THREAD, |file| memory_file(setup, file)))
+        .chain(machine.home.folder.markdown_in("output-styles").map(|file| style(setup, file)));
+    let mut faults = Faults::new(machine.context, &checked.diagnostics);
     let items = placed.map(|(item, places)| faults.claim(item, places)).collect();
     Inventory {
         version: VERSION,
         items: with_distinct_names(items),
         faults: faults.rest(),
-        local_keys: site.context.config.host.local_keys.clone(),
-        unread: unread(site, checked),
-        has_dropped_file: (session.files())
+        local_keys: machine.context.config.host.local_keys.clone(),
+        unread: unread(machine, checked),
+        has_dropped_file: (setup.files())
             .any(|file| !file.document.is_absent() && file.loaded().is_none()),
     }
 }
 
 /// The hooks and the permission rules.
-pub(super) fn guards(session: &Session<'_>) -> Vec<Placed> {
-    let hooks = hooks::distinct(session.declared_hooks()).map(|hook| {
+pub(super) fn guards(setup: &Setup<'_>) -> Vec<Placed> {
+    let hooks = hooks::distinct(setup.declared_hooks()).map(|hook| {
         let item = Item {
-            active: session.hooks_disabled_by(hook.layer).is_none(),
-            plugin: hook.plugin_root().and_then(|root| plugin_holding(session, root)),
-            ..hooks::item(session, hook)
+            active: setup.hooks_disabled_by(hook.layer).is_none(),
+            plugin: hook.plugin_root().and_then(|root| plugin_holding(setup, root)),
+            ..hooks::item(setup, hook)
         };
         let selectors = hook.matcher.iter().chain(&hook.condition).map(|text| &text.span);
         (item, [&hook.span].into_iter().chain(selectors).map(|span| span.location()).collect())
     });
-    let anchors = Anchors::of(session);
-    let rules = session.files().flat_map(|file| &file.rules).map(|rule| {
-        let active = session.rules_disabled_by(rule.layer).is_none()
-            && defect(session, &anchors, rule).is_none_or(|defect| !defect.certain);
-        (Item { active, ..super::rules::item(session.context(), rule) }, vec![rule.span.location()])
+    let anchors = Anchors::of(setup);
+    let rules = setup.files().flat_map(|file| &file.rules).map(|rule| {
+        let active = setup.rules_disabled_by(rule.layer).is_none()
+            && defect(setup, &anchors, rule).is_none_or(|defect| !defect.certain);
+        (Item { active, ..super::rules::item(setup.context(), rule) }, vec![rule.span.location()])
     });
     hooks.chain(rules).collect()
 }
 
-fn plugin_holding(session: &Session<'_>, path: &Path) -> Option<String> {
+fn plugin_holding(setup: &Setup<'_>, path: &Path) -> Option<String> {
     let holds_it =
         |plugin: &&Plugin| plugin.loaded().is_some_and(|its| path.starts_with(&its.root));
-    session.plugins().iter().find(holds_it).map(|plugin| plugin.id.clone())
+    setup.plugins().iter().find(holds_it).map(|plugin| plugin.id.clone())
 }
 
-fn server(session: &Session<'_>, server: &Server) -> Placed {
+fn server(setup: &Setup<'_>, server: &Server) -> Placed {
     let starts = match &server.launch {
         Some(launch) => mask_command(&name_of(Path::new(&launch.command))),
         None => server.templates.first().map(|url| mask_url(&url.value)).unwrap_or_default(),
     };
     let item = Item {
         active: server.is_started(),
-        plugin: server.plugin_root.as_ref().and_then(|root| plugin_holding(session, root)),
+        plugin: server.plugin_root.as_ref().and_then(|root| plugin_holding(setup, root)),
         ..Item::new(Kind::Server, &server.name, digest::of(&starts))
     };
     let launch = server.launch.iter().map(|launch| launch.span.location());
@@ -106,7 +106,7 @@ fn plugin(plugin: &Plugin) -> Placed {
     (item, plugin.switch.iter().map(|(_, span)| span.location()).collect())
 }
 
-fn extension(session: &Session<'_>, listed: &Listed<'_>) -> Placed {
+fn extension(setup: &Setup<'_>, listed: &Listed<'_>) -> Placed {
     let (extension, path) = (listed.extension, listed.extension.path());
     let kind = match extension.kind {
         ExtensionKind::Skill => Kind::Skill,
@@ -115,16 +115,16 @@ fn extension(session: &Session<'_>, listed: &Listed<'_>) -> Placed {
     };
     let item = Item {
         active: listed.is_active(),
-        plugin: plugin_holding(session, path).filter(|_| extension.layer == LayerKind::Plugin),
-        ..Item::new(kind, &extension.name, digest::of_file(session.context(), path))
+        plugin: plugin_holding(setup, path).filter(|_| extension.layer == LayerKind::Plugin),
+        ..Item::new(kind, &extension.name, digest::of_file(setup.context(), path))
     };
     (item, vec![Location::of_file(path)])
 }
 
-fn memory_file(session: &Session<'_>, file: &MemoryFile) -> Placed {
-    let context = session.context();
+fn memory_file(setup: &Setup<'_>, file: &MemoryFile) -> Placed {
+    let context = setup.context();
     // An import is found from the real place of the file that holds it, which differs by machine.
-    let name = match (&file.imported_by, file.path.strip_prefix(&session.home.managed_folder)) {
+    let name = match (&file.imported_by, file.path.strip_prefix(&setup.home.managed_folder)) {
         (Some(import), _) => format!("@{}", digest::portable(context, &import.value)),
         (None, Ok(inside)) => format!("managed {}", inside.display()),
         (None, Err(_)) => digest::portable_path(context, &file.path).replace("~/.claude/", ""),
@@ -137,11 +137,11 @@ fn memory_file(session: &Session<'_>, file: &MemoryFile) -> Placed {
 }
 
 /// Any project can choose it, so it counts whichever style the user's settings name.
-fn style(session: &Session<'_>, file: &Path) -> Placed {
+fn style(setup: &Setup<'_>, file: &Path) -> Placed {
     let front_matter = FrontMatter::read(&digest::text_of(file).unwrap_or_default());
     let name =
         front_matter.get("name").map_or_else(|| name_of(&file.with_extension("")), Field::text);
-    let item = Item::new(Kind::Style, name, digest::of_file(session.context(), file));
+    let item = Item::new(Kind::Style, name, digest::of_file(setup.context(), file));
     (item, vec![Location::of_file(file)])
 }
 
@@ -158,7 +158,7 @@ pub(super) fn with_distinct_names(mut items: Vec<Item>) -> Vec<Item> {
     items
 }
 
-fn unread(site: &Site<'_>, checked: &Checked) -> BTreeMap<Kind, String> {
+fn unread(machine: &Machine<'_>, checked: &Checked) -> BTreeMap<Kind, String> {
     const IN_FOLDERS: &[Kind] = &[
         Kind::Server,
         Kind::Plugin,
@@ -168,7 +168,7 @@ fn unread(site: &Site<'_>, checked: &Checked) -> BTreeMap<Kind, String> {
         Kind::Memory,
         Kind::Style,
     ];
-    let in_state = site.home.state().err();
+    let in_state = machine.home.state().err();
     let in_files = checked.errors.iter().filter(|(_, error)| Some(error) != in_state);
     let in_files = in_files.map(|(section, error)| match section {
         HostSection::Settings => (Kind::VARIANTS, error),
@@ -180,7 +180,7 @@ fn unread(site: &Site<'_>, checked: &Checked) -> BTreeMap<Kind, String> {
         for kind in kinds.iter().filter(|kind| **kind != Kind::Unknown) {
             unread
                 .entry(*kind)
-                .or_insert_with(|| digest::portable(site.context, &error.to_string()));
+                .or_insert_with(|| digest::portable(machine.context, &error.to_string()));
         }
     }
     unread

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use super::{GateResult, WorkItem};
 use crate::engines::work_items::artifacts::read_utf8;
 use crate::engines::work_items::state::FILE_NAMES;
+use crate::model::file_error::FileError;
 use crate::model::path::name_of;
-use crate::system::json;
-use crate::system::read::{self, FileError};
+use crate::syntax::json;
+use crate::system::read;
 
 const FOLDER: &str = "pr-loops";
 const LOOP_PREFIX: &str = "pr-";

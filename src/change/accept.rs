@@ -8,6 +8,7 @@ use anyhow::{Context as _, Result, ensure};
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use crate::engines::lint::{LintReport, lint};
+use crate::model::text::decode;
 use crate::model::text::printable;
 use crate::rules::signature::{Signature, Signer};
 use crate::rules::team::{TEAM_FILE, TeamIgnores};
@@ -50,7 +51,7 @@ fn add_entries(
     }
     let path = writable_file(context, root)?;
     let before = FileState::read(&path)?;
-    let mut text = before.bytes().map_or(HEADER.to_owned(), |bytes| read::decode(bytes.into()));
+    let mut text = before.bytes().map_or(HEADER.to_owned(), |bytes| decode(bytes));
     let mut added = String::from(if text.ends_with('\n') { "" } else { "\n" });
     for Signature { id, path, message, fingerprint, .. } in &faults {
         let path = serde_json::Value::from(path.to_string_lossy());

@@ -9,7 +9,7 @@ use serde::Serialize;
 use crate::engines::fleet::{Received, ssh, store};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::scopes::snapshot::{self, Purpose};
 use crate::system::config::MachineName;
 use crate::system::context::Context;
@@ -41,9 +41,9 @@ pub struct Unpublished {
 }
 
 /// Writes this machine's snapshot to the cache and to the share.
-pub fn publish(site: &Site<'_>, purpose: Purpose) -> Result<Publication> {
-    let context = site.context;
-    let text = serde_json::to_string(&snapshot::build(site, purpose))?;
+pub fn publish(machine: &Machine<'_>, purpose: Purpose) -> Result<Publication> {
+    let context = machine.context;
+    let text = serde_json::to_string(&snapshot::build(machine, purpose))?;
     // With its children killed, the snapshot would report errors that are not there.
     ensure!(!context.supervisor.is_interrupted(), "interrupted");
     let mut publication = Publication {
@@ -62,15 +62,15 @@ pub fn publish(site: &Site<'_>, purpose: Purpose) -> Result<Publication> {
 }
 
 /// Publishes, and caches the snapshot of each machine that answers.
-pub fn pull(site: &Site<'_>) -> Result<Publication> {
-    let context = site.context;
+pub fn pull(machine: &Machine<'_>) -> Result<Publication> {
+    let context = machine.context;
     let (answers, publication) =
-        parallel::both(|| ssh::ask_all(context), || publish(site, Purpose::Publish));
+        parallel::both(|| ssh::ask_all(context), || publish(machine, Purpose::Publish));
     let mut publication = publication?;
-    for (machine, answer) in answers {
+    for (name, answer) in answers {
         match answer {
-            Ok(snapshot) => publication.cache(context, &machine, &snapshot),
-            Err(refusal) => publication.fail(&machine, Verdict::Drift, refusal.to_string()),
+            Ok(snapshot) => publication.cache(context, &name, &snapshot),
+            Err(refusal) => publication.fail(&name, Verdict::Drift, refusal.to_string()),
         }
     }
     Ok(publication)
@@ -78,17 +78,17 @@ pub fn pull(site: &Site<'_>) -> Result<Publication> {
 
 impl Publication {
     /// An answer from a machine whose clock is wrong is better than none, but replaces nothing.
-    fn cache(&mut self, context: &Context, machine: &MachineName, answer: &Received) {
+    fn cache(&mut self, context: &Context, name: &MachineName, answer: &Received) {
         let is_fresh = answer.is_fresh(context);
         if let Some(raw) = &answer.raw
-            && (is_fresh || !store::is_cached(context, machine))
+            && (is_fresh || !store::is_cached(context, name))
         {
-            self.store(&store::cache(context), machine, raw.get());
+            self.store(&store::cache(context), name, raw.get());
         }
         if !is_fresh {
             let date = answer.generated_at.relative_to(context.now);
             let error = format!("its answer is dated {date}; check that machine's clock");
-            self.fail(machine, Verdict::Drift, error);
+            self.fail(name, Verdict::Drift, error);
         }
     }
 
@@ -103,18 +103,16 @@ impl Publication {
         }
     }
 
-    fn store(&mut self, folder: &Path, machine: &MachineName, text: &str) {
-        let path = store::file_in(folder, machine);
+    fn store(&mut self, folder: &Path, name: &MachineName, text: &str) {
+        let path = store::file_in(folder, name);
         match write::replace(&path, format!("{text}\n").as_bytes(), Mode::Ordinary) {
-            Ok(()) => {
-                self.stored.push(StoredSnapshot { machine: machine.clone(), path: path.into() })
-            }
-            Err(error) => self.fail(machine, Verdict::Error, error.to_string()),
+            Ok(()) => self.stored.push(StoredSnapshot { machine: name.clone(), path: path.into() }),
+            Err(error) => self.fail(name, Verdict::Error, error.to_string()),
         }
     }
 
-    fn fail(&mut self, machine: &MachineName, verdict: Verdict, error: String) {
+    fn fail(&mut self, name: &MachineName, verdict: Verdict, error: String) {
         self.verdict = self.verdict.max(verdict);
-        self.failed.push(Unpublished { machine: machine.clone(), error });
+        self.failed.push(Unpublished { machine: name.clone(), error });
     }
 }

@@ -15,9 +15,9 @@ use super::permissions::PermissionRule;
 use super::plugins::{self, Plugin, PluginState};
 use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
 use crate::model::path::name_of;
+use crate::syntax::json::{JsonFile, Node};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};
-use crate::system::json::{JsonFile, Node};
 use crate::system::presence;
 use crate::system::read;
 
@@ -48,7 +48,7 @@ pub struct Layer {
     pub is_read: bool,
 }
 
-pub struct Session<'a> {
+pub struct Setup<'a> {
     pub home: &'a Home<'a>,
     /// `None` for what applies in every folder.
     pub place: Option<Place>,
@@ -60,7 +60,7 @@ pub struct Session<'a> {
     is_trusted: OnceLock<bool>,
 }
 
-impl<'a> Session<'a> {
+impl<'a> Setup<'a> {
     pub fn new(home: &'a Home<'a>, place: Option<Place>) -> Self {
         let (layers, project_folders, plugins, servers, memory, is_trusted) = Default::default();
         Self { home, place, layers, project_folders, plugins, servers, memory, is_trusted }
@@ -280,7 +280,7 @@ impl<'a> Session<'a> {
 pub fn holds_the_home(context: &Context, folder: &Path) -> bool {
     let own = folder.join(CLAUDE_FOLDER);
     own == context.home
-        || read::lead_to_same(&own, &context.home)
+        || read::is_same_file(&own, &context.home)
         || presence::of(&own).is_surely_absent()
             && read::real_path(&own) == read::real_path(&context.home)
 }

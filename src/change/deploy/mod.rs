@@ -25,7 +25,7 @@ use crate::model::path::{DocPath, PathSet, folder_of};
 use crate::model::secrets::mask_secrets;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::write;
 
 pub const SCHEMA: &str = "bob-deploy/1";
@@ -105,11 +105,11 @@ enum WriteOrder {
 }
 
 impl Deployment {
-    fn new(site: &Site<'_>, source: &Path, changes: Changes, edits: Vec<LeftAlone>) -> Self {
+    fn new(machine: &Machine<'_>, source: &Path, changes: Changes, edits: Vec<LeftAlone>) -> Self {
         Self {
             schema: SCHEMA,
-            generated_at: site.context.now,
-            home: site.context.home.as_path().into(),
+            generated_at: machine.context.now,
+            home: machine.context.home.as_path().into(),
             source: source.into(),
             dry_run: changes.dry_run,
             verdict: changes.verdict(!edits.is_empty()),
@@ -123,12 +123,12 @@ impl Deployment {
 }
 
 /// `overwrite` names the live edits to replace all the same.
-pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<Deployment> {
-    let context = site.context;
-    let (source, tree) = site.required_tree()?;
+pub fn deploy(machine: &Machine<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<Deployment> {
+    let context = machine.context;
+    let (source, tree) = machine.required_tree()?;
     let mut transaction =
         (!dry_run).then(|| Transaction::begin(context, WritingCommand::Deploy)).transpose()?;
-    let comparison = site.compare(source, tree, None);
+    let comparison = machine.compare(source, tree, None);
     let resolve = |named: &PathBuf| {
         let is_compared = |relative: &PathBuf| {
             comparison.source_of(relative).is_some()
@@ -162,7 +162,7 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
                 || comparison.merges.get(&found.relative).is_none_or(Merge::is_conflict)
         };
         outcome.unsettled.extend(left.iter().filter(is_open).map(|found| found.relative.as_path()));
-        bases::record(site, &comparison, &wanted, &outcome.unsettled, &mut transaction)
+        bases::record(machine, &comparison, &wanted, &outcome.unsettled, &mut transaction)
             .unwrap_or_else(|error| changes.fail(format!("{error:#}")));
         changes.saved_in = transaction.finish();
     }
@@ -180,7 +180,12 @@ pub fn deploy(site: &Site<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<D
     };
     Ok(Deployment {
         changes: outcome.applied,
-        ..Deployment::new(site, &source.root, changes, left.into_iter().map(left_alone).collect())
+        ..Deployment::new(
+            machine,
+            &source.root,
+            changes,
+            left.into_iter().map(left_alone).collect(),
+        )
     })
 }
 

@@ -12,14 +12,15 @@ use crate::diagnostic::{Diagnostic, Op, Reach};
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::Tree;
 use crate::engines::host::Redirector;
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::rules;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::drafts::{Draft, Drafts};
 use crate::system::git;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub struct FixPlan {
     pub proof: Proof,
@@ -27,9 +28,9 @@ pub struct FixPlan {
 }
 
 pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
-    let (site, preferences) = (Site::new(context), context.preferences());
-    let source = site.checked_source()?.and_then(|source| Some((source, source.tree.as_ref()?)));
-    let compared = source.map(|(source, tree)| (source, tree, site.compare(source, tree, None)));
+    let (machine, preferences) = (Machine::new(context), context.preferences());
+    let source = machine.checked_source()?.and_then(|source| Some((source, source.tree.as_ref()?)));
+    let compared = source.map(|(source, tree)| (source, tree, machine.compare(source, tree, None)));
     let check = || {
         let mut found = diagnostics(context, &request.projects);
         if let Some((source, _, comparison)) = &compared {
@@ -56,7 +57,7 @@ pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
     let mut changes = Vec::new();
     if let Some((_, tree, comparison)) = &compared {
         let mirror = Mirror { context, tree, comparison, home: read::real_path(&context.home) };
-        changes = mirror.of_drafts(&drafted, &proof.mended)?;
+        changes = mirror.of_drafts(&drafted, &proof.fixed)?;
         for op in proof.moves.iter().filter_map(|op| mirror.of_move(op)) {
             changes.extend(changes_for(&op)?);
         }
@@ -70,12 +71,13 @@ pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
 
 /// Looked at afresh, so that it sees the drafts.
 fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
-    let site = Site::new(context);
-    let mut found = rules::check_host(&site, Depth::Interactive).diagnostics.clone();
+    let machine = Machine::new(context);
+    let mut found = rules::check_host(&machine, Invocation::Interactive).diagnostics.clone();
     for start in projects {
         let root =
             git::root_above(start).filter(|root| !holds_the_home(context, root)).unwrap_or(start);
-        let checked = rules::check_project(&site, &site.project(root), start, Depth::Interactive);
+        let checked =
+            rules::check_project(&machine, &machine.project(root), start, Invocation::Interactive);
         found.extend(
             checked.diagnostics.into_iter().filter(|found| found.reach != Reach::Everywhere),
         );
@@ -120,7 +122,7 @@ impl Mirror<'_> {
         path.strip_prefix(&self.home).or_else(|_| path.strip_prefix(&self.context.home)).ok()
     }
 
-    fn of_drafts(&self, drafted: &[FileChange], mended: &[Diagnostic]) -> Result<Vec<FileChange>> {
+    fn of_drafts(&self, drafted: &[FileChange], fixed: &[Diagnostic]) -> Result<Vec<FileChange>> {
         let (mut changes, mut differing) = (Vec::new(), Drafts::default());
         let mut files = Vec::new();
         for change in drafted {
@@ -132,7 +134,7 @@ impl Mirror<'_> {
             let Some(file) = self
                 .comparison
                 .source_of(relative)
-                .filter(|file| !read::lead_to_same(&file.path, &change.path))
+                .filter(|file| !read::is_same_file(&file.path, &change.path))
             else {
                 continue;
             };
@@ -153,7 +155,7 @@ impl Mirror<'_> {
                 op.follows_links() && differing.0.contains_key(&read::real_path(op.path()))
             };
             let safety = |found: &Diagnostic| found.fix.as_ref().map(|fix| fix.safety);
-            mended.iter().any(|done| done.rule == found.rule && safety(done) == safety(found))
+            fixed.iter().any(|done| done.rule == found.rule && safety(done) == safety(found))
                 && found.fix.iter().flat_map(|fix| &fix.ops).all(is_in_copy)
         };
         let prover = Prover {
@@ -181,7 +183,7 @@ impl Mirror<'_> {
 
     fn of_move(&self, op: &Op) -> Option<Op> {
         let file = &self.comparison.source_of(self.relative(op.path())?)?.path;
-        if read::lead_to_same(folder_of(file), folder_of(op.path())) {
+        if read::is_same_file(folder_of(file), folder_of(op.path())) {
             return None;
         }
         match op {

@@ -7,7 +7,8 @@ use jsonc_parser::ast;
 use jsonc_parser::common::Ranged;
 use serde_json::Value;
 
-use crate::diagnostic::{SourceFile, Span};
+use crate::syntax::source::SourceFile;
+use crate::syntax::source::Span;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
 pub enum JsonType {

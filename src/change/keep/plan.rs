@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result};
 
 use super::objection::{LeftOutReason, objection};
 use super::{KeepRequest, LeftOut};
+use crate::change::apply::NewBase;
 use crate::claude::settings::SETTINGS;
 use crate::claude::{SYNCED_SKILLS, inventory};
 use crate::dotfiles::base::Bases;
@@ -14,12 +15,11 @@ use crate::dotfiles::drift::{Comparison, Deployable};
 use crate::dotfiles::merge::{Ancestry, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::dotfiles::source::{Source, Tree};
-use crate::fix::apply::NewBase;
 use crate::model::path::UNFINISHED_PREFIX;
 use crate::model::text::digest;
+use crate::syntax::json::JsonFile;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::json::JsonFile;
 use crate::system::{git, read};
 
 #[derive(Default)]

@@ -14,11 +14,11 @@ pub(super) use self::plan::changes_for;
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
-use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, settle};
+use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, group_findings};
 use crate::engines::host;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::project::{Depth, Site};
+use crate::project::{Invocation, Machine};
 use crate::rules::offer;
 use crate::system::context::Context;
 use crate::system::drafts::Drafts;
@@ -67,7 +67,7 @@ pub struct FixRequest {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct Mending {
+pub struct FixReport {
     schema: &'static str,
     generated_at: Stamp,
     /// Drift while a problem is left, as after every dry run that finds one.
@@ -81,7 +81,7 @@ pub struct Mending {
     pub changes: Changes,
 }
 
-pub fn mend(context: &Context, request: &FixRequest) -> Result<Mending> {
+pub fn fix(context: &Context, request: &FixRequest) -> Result<FixReport> {
     let mut changes = Changes::new(request.dry_run);
     let mut plan = plan::plan(context, request)?;
     let will_write = !(request.dry_run || plan.changes.is_empty() && plan.proof.refused.is_empty());
@@ -90,11 +90,11 @@ pub fn mend(context: &Context, request: &FixRequest) -> Result<Mending> {
     let mut transaction = (will_write || has_journal)
         .then(|| Transaction::begin(context, WritingCommand::Fix))
         .transpose()?;
-    let (mut mended, mut refused) = (Vec::new(), Vec::new());
+    let (mut fixed, mut refused) = (Vec::new(), Vec::new());
     for pass in 1..=MOST_PASSES {
         let made = changes.make(transaction.as_mut(), &plan.changes);
         let is_whole = made.iter().all(|is_made| *is_made);
-        mended.extend(plan.proof.mended.drain(..).filter(|_| is_whole));
+        fixed.extend(plan.proof.fixed.drain(..).filter(|_| is_whole));
         refused = std::mem::take(&mut plan.proof.refused);
         if request.dry_run || !is_whole || plan.proof.moves.is_empty() || pass == MOST_PASSES {
             break;
@@ -116,13 +116,13 @@ pub fn mend(context: &Context, request: &FixRequest) -> Result<Mending> {
     left.retain(|finding| !(request.dry_run && is_planned(finding)));
     let preferences = context.preferences();
     let reason = |(found, reason): (Diagnostic, String)| {
-        settle(vec![found], &preferences)
+        group_findings(vec![found], &preferences)
             .pop()
             .map(|finding| format!("{}: not fixed, because {reason}", finding.message))
     };
-    let fixed = settle(mended, &preferences);
+    let fixed = group_findings(fixed, &preferences);
     let is_unmended = request.dry_run && fixed.iter().any(Finding::is_drift);
-    Ok(Mending {
+    Ok(FixReport {
         schema: SCHEMA,
         generated_at: context.now,
         verdict: changes.verdict(!left.is_empty() || is_unmended),
@@ -139,13 +139,13 @@ fn remaining(
     projects: &[PathBuf],
     changes: &mut Changes,
 ) -> Result<Vec<Finding>> {
-    let (site, mut left) = (Site::new(context), Vec::new());
+    let (machine, mut left) = (Machine::new(context), Vec::new());
     let folders = projects.iter().cloned().map(Some).chain(projects.is_empty().then_some(None));
     for (place, project) in folders.enumerate() {
         let mut request =
-            host::HostRequest { project, ..host::HostRequest::whole(Depth::Interactive) };
+            host::HostRequest { project, ..host::HostRequest::whole(Invocation::Interactive) };
         request.sections.retain(|section| place == 0 || section.is_of_a_session());
-        let report = host::probe(&site, &request)?;
+        let report = host::probe(&machine, &request)?;
         report
             .sections
             .iter()

@@ -9,13 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
+use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::model::text::digest;
 use crate::model::time::Stamp;
+use crate::syntax::json;
 use crate::system::change::FileState;
 use crate::system::context::Context;
-use crate::system::json;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 use crate::system::write::{self, Mode};
 
 const SCHEMA: &str = "bob-journal/1";

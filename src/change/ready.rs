@@ -7,16 +7,16 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::apply::Transaction;
+use super::fix::changes_for;
 use super::journal::WritingCommand;
-use super::mend::changes_for;
 use crate::diagnostic::Op;
 use crate::dotfiles::base::journal_folder;
 use crate::engines::ready::record::{self, RECORD};
 use crate::engines::ready::{self, ReadyReport, StepName, StepState};
 use crate::model::path::folder_of;
-use crate::project::Depth;
+use crate::project::Invocation;
 use crate::project::roots::Project;
-use crate::project::{Site, vision};
+use crate::project::{Machine, vision};
 use crate::system::context::Context;
 use crate::system::presence;
 use crate::system::write::{self, Mode};
@@ -43,9 +43,9 @@ pub fn converge(
     let mut rounds_left = MOST_ROUNDS;
     loop {
         // Each round looks afresh, since the last one may have written a manifest.
-        let site = Site::new(context);
-        let project = site.named_project(root, name);
-        let mut report = ready::grade(&site, &project, Depth::Interactive);
+        let machine = Machine::new(context);
+        let project = machine.named_project(root, name);
+        let mut report = ready::grade(&machine, &project, Invocation::Interactive);
         let mut plan = Vec::new();
         if project.repo().is_some() && rounds_left > 0 {
             for step in report.steps.iter().filter(|step| !step.actions.is_empty()) {

@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::Deployment;
+use crate::change::apply::Transaction;
+use crate::change::journal::{self, WritingCommand};
+use crate::change::report::Changes;
 use crate::dotfiles::base::Bases;
-use crate::fix::apply::Transaction;
-use crate::fix::journal::{self, WritingCommand};
-use crate::fix::report::Changes;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::change::{FileChange, FileState};
 use crate::system::read;
 
 /// Saves every file that another deploy command could replace or remove.
-pub fn save_only(site: &Site<'_>, dry_run: bool) -> Result<Deployment> {
-    let context = site.context;
-    let (source, tree) = site.required_tree()?;
+pub fn save_only(machine: &Machine<'_>, dry_run: bool) -> Result<Deployment> {
+    let context = machine.context;
+    let (source, tree) = machine.required_tree()?;
     let transaction =
         (!dry_run).then(|| Transaction::begin(context, WritingCommand::SaveOnly)).transpose()?;
-    let comparison = site.compare(source, tree, None);
+    let comparison = machine.compare(source, tree, None);
     let mut changes = Changes::new(dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
     let differing =
@@ -55,6 +55,6 @@ pub fn save_only(site: &Site<'_>, dry_run: bool) -> Result<Deployment> {
     let saved = plan.into_iter().map(|change| change.path.into()).collect();
     Ok(Deployment {
         saved: Some(saved),
-        ..Deployment::new(site, &source.root, changes, Vec::new())
+        ..Deployment::new(machine, &source.root, changes, Vec::new())
     })
 }

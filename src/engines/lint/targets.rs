@@ -15,7 +15,7 @@ use crate::claude::memory::{AGENTS_FILE, MEMORY_FILE};
 use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::chezmoi;
-use crate::model::path::{DocPath, by_spelling, folder_of, name_of};
+use crate::model::path::{DocPath, folder_of, name_of, normalize_lexically};
 use crate::project::Renamed;
 use crate::rules::team::TEAM_FILE;
 use crate::system::read;
@@ -58,7 +58,7 @@ const TELLING_KEYS: [&str; 5] = [
 )]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
-pub enum SetUpKind {
+pub enum TargetKind {
     Marketplace,
     Plugin,
     Project,
@@ -67,13 +67,13 @@ pub enum SetUpKind {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
-pub struct SetUp {
+pub struct LintTarget {
     pub path: DocPath,
-    pub kind: SetUpKind,
+    pub kind: TargetKind,
 }
 
-impl SetUp {
-    fn new(kind: SetUpKind, path: &Path) -> Self {
+impl LintTarget {
+    fn new(kind: TargetKind, path: &Path) -> Self {
         Self { path: path.into(), kind }
     }
 
@@ -82,14 +82,14 @@ impl SetUp {
         let is_own =
             folder_of(file) == &*self.path || file.starts_with(self.path.join(CLAUDE_FOLDER));
         is_own
-            && self.kind != SetUpKind::Marketplace
-            && inner.kind == SetUpKind::Project
+            && self.kind != TargetKind::Marketplace
+            && inner.kind == TargetKind::Project
             && inner.path.starts_with(&*self.path)
             && !file.starts_with(&*inner.path)
     }
 
     pub fn is_chezmois(&self) -> bool {
-        self.kind == SetUpKind::Dotfiles && is_chezmois(&name_of(&self.path))
+        self.kind == TargetKind::Dotfiles && is_chezmois(&name_of(&self.path))
     }
 
     /// Each of its files by the name that chezmoi gives it in the home.
@@ -113,15 +113,15 @@ fn is_chezmois(name: &str) -> bool {
     name.ends_with("dot_claude") && chezmoi::folder_name(name) == CLAUDE_FOLDER
 }
 
-pub struct FoundSetUps {
+pub struct FoundTargets {
     /// One that holds another comes before it.
-    pub in_use: Vec<SetUp>,
+    pub in_use: Vec<LintTarget>,
     /// The folders of those that look like samples.
     pub skipped: Vec<DocPath>,
 }
 
 /// Every set-up at or below `folder`, and the one whose `.claude` it is.
-pub fn find(files: &SharedFiles, folder: &Path) -> FoundSetUps {
+pub fn find(files: &SharedFiles, folder: &Path) -> FoundTargets {
     let top = if folder.ends_with(CLAUDE_FOLDER) && folder != files.root {
         folder_of(folder)
     } else {
@@ -146,24 +146,24 @@ pub fn find(files: &SharedFiles, folder: &Path) -> FoundSetUps {
     let is_a_project =
         [CLAUDE_FOLDER, PROJECT_FILE].iter().any(|name| marks.contains(&top.join(name)));
     for (tree, is_a_project) in [(top.join("claude"), false), (top.to_owned(), is_a_project)] {
-        let is_plugin = found.contains(&SetUp::new(SetUpKind::Plugin, &tree));
+        let is_plugin = found.contains(&LintTarget::new(TargetKind::Plugin, &tree));
         if !is_plugin && is_a_home(files, &tree, is_a_project) {
-            found.insert(SetUp::new(SetUpKind::Dotfiles, &tree));
+            found.insert(LintTarget::new(TargetKind::Dotfiles, &tree));
         }
     }
     // A plugin's `.mcp.json` and a tree's `CLAUDE.md` make no project of it.
-    let is_something_else = |project: &SetUp| {
-        project.kind == SetUpKind::Project
+    let is_something_else = |project: &LintTarget| {
+        project.kind == TargetKind::Project
             && !marks.contains(&project.path.join(CLAUDE_FOLDER))
-            && [SetUpKind::Plugin, SetUpKind::Dotfiles]
+            && [TargetKind::Plugin, TargetKind::Dotfiles]
                 .iter()
-                .any(|kind| found.contains(&SetUp::new(*kind, &project.path)))
+                .any(|kind| found.contains(&LintTarget::new(*kind, &project.path)))
     };
     let in_use: Vec<_> =
-        found.iter().filter(|set_up| !is_something_else(set_up)).cloned().collect();
+        found.iter().filter(|target| !is_something_else(target)).cloned().collect();
     // A marketplace can list a plugin that lies among the samples.
-    skipped.retain(|folder| in_use.iter().all(|set_up| set_up.path != *folder));
-    FoundSetUps { in_use, skipped: skipped.into_iter().collect() }
+    skipped.retain(|folder| in_use.iter().all(|target| target.path != *folder));
+    FoundTargets { in_use, skipped: skipped.into_iter().collect() }
 }
 
 fn is_mark(name: &OsStr) -> bool {
@@ -172,15 +172,15 @@ fn is_mark(name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| marks.contains(&name) || is_chezmois(name))
 }
 
-fn marked_by(files: &SharedFiles, top: &Path, mark: &Path) -> Vec<SetUp> {
+fn marked_by(files: &SharedFiles, top: &Path, mark: &Path) -> Vec<LintTarget> {
     let holder = folder_of(mark);
     vec![match name_of(mark).as_str() {
         PLUGIN_FOLDER => return plugins(files, holder),
         // Further down, these load into the session of the project above.
         MEMORY_FILE | AGENTS_FILE if holder != top => return Vec::new(),
-        MEMORY_FILE | AGENTS_FILE | PROJECT_FILE => SetUp::new(SetUpKind::Project, holder),
-        CLAUDE_FOLDER if !is_deployed(files, mark) => SetUp::new(SetUpKind::Project, holder),
-        _ => SetUp::new(SetUpKind::Dotfiles, mark),
+        MEMORY_FILE | AGENTS_FILE | PROJECT_FILE => LintTarget::new(TargetKind::Project, holder),
+        CLAUDE_FOLDER if !is_deployed(files, mark) => LintTarget::new(TargetKind::Project, holder),
+        _ => LintTarget::new(TargetKind::Dotfiles, mark),
     }]
 }
 
@@ -205,10 +205,10 @@ fn is_a_home(files: &SharedFiles, folder: &Path, is_a_project: bool) -> bool {
 }
 
 /// The plugin or the marketplace in `folder`, and the plugins of the repository that it lists.
-fn plugins(files: &SharedFiles, folder: &Path) -> Vec<SetUp> {
+fn plugins(files: &SharedFiles, folder: &Path) -> Vec<LintTarget> {
     let marketplace = Marketplace::read(folder);
     let local = marketplace.sources().filter_map(|source| match source {
-        PluginSource::Local(root, _) => Some(by_spelling(&root)),
+        PluginSource::Local(root, _) => Some(normalize_lexically(&root)),
         PluginSource::Remote | PluginSource::Refused(_) => None,
     });
     let is_marketplace = !marketplace.file.is_absent();
@@ -216,7 +216,7 @@ fn plugins(files: &SharedFiles, folder: &Path) -> Vec<SetUp> {
         !is_marketplace || files.has_name(&folder.join(PLUGIN_FOLDER).join("plugin.json"));
     (local.filter(|root| root.starts_with(&files.root) && files.has(root)))
         .chain(is_plugin.then(|| folder.to_owned()))
-        .map(|root| SetUp::new(SetUpKind::Plugin, &root))
-        .chain(is_marketplace.then(|| SetUp::new(SetUpKind::Marketplace, folder)))
+        .map(|root| LintTarget::new(TargetKind::Plugin, &root))
+        .chain(is_marketplace.then(|| LintTarget::new(TargetKind::Marketplace, folder)))
         .collect()
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, StoredPath, WritingCommand};
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder, stored_content};
+use crate::model::file_error::FileError;
 use crate::model::path::{DocPath, folder_of, name_of};
 use crate::model::text::digest;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 use crate::system::write::{self, Outcome};
 
 /// Under this, an entry's folder holds the copies of files outside the home, by their whole path.

@@ -26,7 +26,7 @@ use crate::model::shell::ShellLine;
 use crate::model::text::joined;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::read;
 
@@ -72,9 +72,9 @@ pub struct LeftOut {
     pub is_drift: bool,
 }
 
-pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
-    let context = site.context;
-    let source = site.required_source()?;
+pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
+    let context = machine.context;
+    let source = machine.required_source()?;
     if let Some(operation) = source.repo().and_then(|repo| repo.unfinished()) {
         bail!(
             "{} is in the middle of a {operation}\nFinish or abort that first.",
@@ -83,22 +83,22 @@ pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
     }
     let new_tree = Tree::plain(source.root.join(NEW_TREE));
     let tree = match &source.tree {
-        None if read::lead_to_same(&source.root, &chezmoi::source_folder(context)) => {
+        None if read::is_same_file(&source.root, &chezmoi::source_folder(context)) => {
             bail!(
                 "chezmoi does not manage {} yet\nStart with: chezmoi add ~/.claude/settings.json",
                 context.home.display()
             )
         }
         None if source.is_named => &new_tree,
-        _ => site.required_tree()?.1,
+        _ => machine.required_tree()?.1,
     };
     let mut transaction = (!request.dry_run)
         .then(|| Transaction::begin(context, WritingCommand::Keep))
         .transpose()?;
-    let comparison = site.compare(source, tree, None);
+    let comparison = machine.compare(source, tree, None);
     let mut changes = Changes::new(request.dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
-    let scripts = scripts_of_settings(site);
+    let scripts = scripts_of_settings(machine);
     let mut planner = KeepPlanner::new(context, source, tree, &comparison, request, &scripts)?;
     let mut chosen = chosen(context, &comparison, &request.paths)?;
     let settings = chosen.take(Path::new(SETTINGS));
@@ -149,13 +149,13 @@ pub fn keep(site: &Site<'_>, request: &KeepRequest) -> Result<Keeping> {
 }
 
 /// Says in `report` what `keep` would leave out, and suggests it only where it would do something.
-pub fn foresee(site: &Site<'_>, paths: &[PathBuf], report: &mut DiffReport) -> Result<()> {
+pub fn foresee(machine: &Machine<'_>, paths: &[PathBuf], report: &mut DiffReport) -> Result<()> {
     if !report.has_something_to_keep() {
         return Ok(());
     }
     let request = KeepRequest { paths: paths.to_vec(), dry_run: true, ..KeepRequest::default() };
     // It refuses as a whole in the middle of a merge.
-    let Ok(keeping) = keep(site, &request) else {
+    let Ok(keeping) = keep(machine, &request) else {
         report.next = report.next_without_keep();
         return Ok(());
     };
@@ -180,9 +180,10 @@ pub fn foresee(site: &Site<'_>, paths: &[PathBuf], report: &mut DiffReport) -> R
 }
 
 /// By their path in the home.
-fn scripts_of_settings(site: &Site<'_>) -> BTreeSet<PathBuf> {
-    let used = scripts::in_home(&site.home).into_iter().filter(|used| used.settings_key.is_some());
-    used.filter_map(|used| Some(used.script.strip_prefix(&site.context.home).ok()?.into()))
+fn scripts_of_settings(machine: &Machine<'_>) -> BTreeSet<PathBuf> {
+    let used =
+        scripts::in_home(&machine.home).into_iter().filter(|used| used.settings_key.is_some());
+    used.filter_map(|used| Some(used.script.strip_prefix(&machine.context.home).ok()?.into()))
         .collect()
 }
 

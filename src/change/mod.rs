@@ -1,12 +1,12 @@
-//! The commands that write. `mend`, `keep`, `deploy`, `ready` and `undo` each make a plan, which
+//! The commands that write. `fix`, `keep`, `deploy`, `ready` and `undo` each make a plan, which
 //! `apply` carries out and `journal` records. Apart from the monitor, nothing else in the program writes.
 
 pub mod accept;
 mod apply;
 pub mod deploy;
+pub mod fix;
 mod journal;
 pub mod keep;
-pub mod mend;
 pub mod publish;
 pub mod ready;
 pub mod report;

@@ -16,9 +16,9 @@ pub use self::file::{JsonFile, Repeat, SyntaxError};
 pub use self::layout::{indented, on_one_line, trailing_commas};
 pub use self::node::{JsonType, Node};
 pub use self::patch::rewritten;
-use super::read::{FileError, MAX_DEPTH};
-use crate::diagnostic::SourceFile;
+use crate::model::file_error::{FileError, MAX_DEPTH};
 use crate::model::text::Rewrites;
+use crate::syntax::source::SourceFile;
 
 /// Parses `text`, which came from `path`. Errors never quote a value: it may be a secret.
 pub fn parse<'a, T: Deserialize<'a>>(path: &Path, text: &'a str) -> Result<T, FileError> {

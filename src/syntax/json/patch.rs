@@ -61,7 +61,7 @@ impl Layout<'_> {
         let (Some(first), Some(last), false) =
             (children.first(), children.last(), slots.is_empty())
         else {
-            return self.spelt(wanted, donor, indent);
+            return self.serialized(wanted, donor, indent);
         };
         let span = node.span();
         let text = &span.file.text;
@@ -90,13 +90,15 @@ impl Layout<'_> {
             out += &match (present, slot.wanted) {
                 (Some(child), Some(wanted)) => self.patched(child, wanted, slot.donor, inner),
                 (Some(hidden), None) => hidden.raw().to_owned(),
-                (None, wanted) => self.spelt(wanted.unwrap_or(&Value::Null), slot.donor, inner),
+                (None, wanted) => {
+                    self.serialized(wanted.unwrap_or(&Value::Null), slot.donor, inner)
+                }
             };
         }
         out + &text[last.span().range.end..span.range.end]
     }
 
-    fn spelt(&self, value: &Value, donor: Option<Node<'_>>, indent: Option<&str>) -> String {
+    fn serialized(&self, value: &Value, donor: Option<Node<'_>>, indent: Option<&str>) -> String {
         let given =
             donor.filter(|donor| !donor.raw().is_empty() && same_value(&donor.to_value(), value));
         let text = given.map_or_else(|| value.to_string(), |donor| donor.raw().to_owned());

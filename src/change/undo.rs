@@ -11,12 +11,13 @@ use super::apply::Transaction;
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
 use super::report::Changes;
 use crate::dotfiles::base::{Bases, journal_folder};
+use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::read::{self, FileError};
+use crate::system::read;
 
 pub const SCHEMA: &str = "bob-undo/1";
 pub const LIST_SCHEMA: &str = "bob-undo-list/1";

@@ -19,7 +19,7 @@ pub struct Proof {
     pub originals: BTreeMap<PathBuf, FileState>,
     /// Links and renames. They need no proof, since their target was found or their new name is free.
     pub moves: Vec<Op>,
-    pub mended: Vec<Diagnostic>,
+    pub fixed: Vec<Diagnostic>,
     /// Each with the reason.
     pub refused: Vec<(Diagnostic, String)>,
 }

@@ -14,9 +14,12 @@ use serde_json::Value;
 
 use super::node::{Element, JsonType, Node};
 use super::{about, convert, layout, on_one_line};
-use crate::diagnostic::{SourceFile, Span};
+use crate::model::file_error::{FileError, MAX_DEPTH, MAX_VALUES};
+use crate::model::text::decode;
 use crate::model::text::pattern;
-use crate::system::read::{self, FileError, MAX_DEPTH, MAX_VALUES};
+use crate::syntax::source::SourceFile;
+use crate::syntax::source::Span;
+use crate::system::read;
 
 const STRICT: ParseOptions = ParseOptions {
     allow_comments: false,
@@ -81,7 +84,7 @@ impl JsonFile {
     }
 
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, FileError> {
-        Ok(Self::parse(SourceFile::new(path, read::decode(bytes), None))??)
+        Ok(Self::parse(SourceFile::new(path, decode(&bytes), None))??)
     }
 
     /// The outer error is for a text beyond the limits, of which it is not known whether it parses.

@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use crate::model::file_error::Problem;
 use crate::model::text::is_unprintable;
-use crate::system::read::Problem;
 
 /// Follows JSON text one character at a time, to tell strings from structure.
 #[derive(Default)]

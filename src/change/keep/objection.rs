@@ -9,7 +9,8 @@ use super::KeepRequest;
 use crate::claude::secrecy::{credentials_in, is_credential_file};
 use crate::claude::settings::{SETTINGS, fatal_flaw};
 use crate::dotfiles::drift::has_conflict_markers;
-use crate::system::json::JsonFile;
+use crate::model::text::decode;
+use crate::syntax::json::JsonFile;
 use crate::system::read;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
@@ -51,7 +52,7 @@ pub fn objection(
         !JsonFile::from_bytes(relative, bytes.into())
             .is_ok_and(|file| fatal_flaw(file.root()).is_none())
     };
-    let credentials = |bytes: &[u8]| credentials_in(relative, &read::decode(bytes.into()));
+    let credentials = |bytes: &[u8]| credentials_in(relative, &decode(bytes));
     let is_settings = relative == Path::new(SETTINGS);
     let objections = [
         (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),

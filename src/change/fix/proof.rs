@@ -58,14 +58,14 @@ impl Prover<'_> {
         loop {
             let Attempt { mut proof, harm, vain } = self.attempt(&|key| !refused.contains_key(key));
             let mut edits: Vec<_> = proof
-                .mended
+                .fixed
                 .iter()
                 .filter(|found| found.fix.as_ref().is_some_and(|fix| fix.edits_text()))
                 .collect();
             let culprits = match harm {
                 _ if !vain.is_empty() => {
                     let culprits = proof
-                        .mended
+                        .fixed
                         .iter()
                         .filter(|found| vain.contains(&DiagnosticKey::of_fix(found)));
                     culprits.map(|found| (found, "its fix did not remove it".to_owned())).collect()
@@ -137,7 +137,7 @@ impl Prover<'_> {
                 match round.add(diagnostic, &mut proof) {
                     Ok(true) => {
                         tried.insert(DiagnosticKey::of_fix(diagnostic));
-                        proof.mended.push((*diagnostic).clone());
+                        proof.fixed.push((*diagnostic).clone());
                     }
                     Ok(false) => {}
                     Err(reason) => {

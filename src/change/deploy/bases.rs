@@ -5,21 +5,21 @@ use std::path::Path;
 
 use anyhow::Result;
 
+use crate::change::apply::{NewBase, Transaction};
 use crate::dotfiles::base::Bases;
 use crate::dotfiles::drift::{Comparison, Deployable, Difference};
-use crate::fix::apply::{NewBase, Transaction};
-use crate::project::Site;
+use crate::project::Machine;
 use crate::system::read;
 
 /// Makes the source's files the new bases, apart from the `unsettled` ones.
 pub fn record(
-    site: &Site<'_>,
+    machine: &Machine<'_>,
     comparison: &Comparison,
     deployed: &[&Difference],
     unsettled: &HashSet<&Path>,
     transaction: &mut Transaction<'_>,
 ) -> Result<()> {
-    let (context, (source, tree)) = (site.context, site.required_tree()?);
+    let (context, (source, tree)) = (machine.context, machine.required_tree()?);
     if !comparison.errors.is_empty()
         || source.repo().is_some_and(|repo| repo.unfinished().is_some())
     {
@@ -31,7 +31,7 @@ pub fn record(
         let here = comparison.home.join(relative);
         let content = match comparison.merges.get(relative) {
             Some(merge) => merge.source.clone(),
-            None if read::lead_to_same(&file.path, &here) => return None,
+            None if read::is_same_file(&file.path, &here) => return None,
             None => (read::bytes(&here).ok()?)
                 .filter(|here| read::bytes(&file.path).ok().flatten().as_ref() == Some(here))?,
         };
