@@ -15,7 +15,6 @@ use crate::syntax::json;
 use crate::system::config::{Argv, Engine, EngineScope, VerdictRule};
 use crate::system::context::Context;
 use crate::system::process::{Finished, Program};
-use crate::system::read;
 
 /// The configured engines of `scope`. Those of a project run only in the ones that they list.
 pub fn configured<'a>(
@@ -24,7 +23,10 @@ pub fn configured<'a>(
     root: Option<&Path>,
 ) -> Vec<&'a Engine> {
     let lists = |engine: &Engine, root| {
-        engine.projects.iter().any(|listed| read::is_same_file(&context.configured(listed), root))
+        engine
+            .projects
+            .iter()
+            .any(|listed| context.files.is_same_file(&context.configured(listed), root))
     };
     let applies = |engine: &&Engine| {
         scope == EngineScope::Host || root.is_some_and(|root| lists(engine, root))

@@ -1,6 +1,6 @@
 //! Work-item gates, as a section of the project scope.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::{Document, Section};
 pub use crate::engines::work_items::report::{
@@ -17,11 +17,6 @@ pub fn read(context: &Context, project_root: &Path) -> Option<Result<Vec<Report>
     let checker = Checker::new(context, project_root, CheckOptions::default());
     let reports = checker.any_has_state().and_then(|any| any.then(|| checker.all()).transpose());
     reports.map_err(|error| error.to_string()).transpose()
-}
-
-/// What changes when a work item in `project_root` comes, goes or moves on.
-pub fn state_paths(context: &Context, project_root: &Path) -> Vec<PathBuf> {
-    Checker::new(context, project_root, CheckOptions::default()).state_paths()
 }
 
 /// Waiting for a person is a work item's normal state, so only a block is drift.

@@ -8,14 +8,13 @@ use anyhow::{Context as _, Result, ensure};
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use crate::engines::lint::{LintReport, lint};
+use crate::model::change::FileChange;
 use crate::model::text::decode;
 use crate::model::text::printable;
 use crate::rules::signature::{Signature, Signer};
 use crate::rules::team::{TEAM_FILE, TeamIgnores};
-use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
 use crate::system::git::Repo;
-use crate::system::read;
 
 const HEADER: &str =
     "# Findings that `bob lint` lets pass. Remove an entry once its problem is fixed.\n";
@@ -50,7 +49,7 @@ fn add_entries(
         return Ok(0);
     }
     let path = writable_file(context, root)?;
-    let before = FileState::read(&path)?;
+    let before = context.files.state(&path)?;
     let mut text = before.bytes().map_or(HEADER.to_owned(), |bytes| decode(bytes));
     let mut added = String::from(if text.ends_with('\n') { "" } else { "\n" });
     for Signature { id, path, message, fingerprint, .. } in &faults {
@@ -75,10 +74,10 @@ fn add_entries(
 /// The file's real path. A clone can commit a link that leads anywhere, into `.git` too.
 fn writable_file(context: &Context, root: &Path) -> Result<PathBuf> {
     let spelt = root.join(TEAM_FILE);
-    let path = read::real_path(&spelt);
+    let path = context.files.real_path(&spelt);
     let is_own = |inside: &&Path| {
         inside.iter().all(|name| !name.eq_ignore_ascii_case(".git"))
-            && !spelt.ancestors().take(2).any(read::is_dead_link)
+            && !spelt.ancestors().take(2).any(|path| context.files.is_dead_link(path))
     };
     let inside = path.strip_prefix(root).ok().filter(is_own).with_context(|| {
         format!("{} leads out of the repository, so nothing was written there", spelt.display())

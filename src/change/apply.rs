@@ -6,12 +6,11 @@ use std::path::{Path, PathBuf};
 
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, StoredPath, WritingCommand};
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder, stored_content};
+use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::{DocPath, folder_of, name_of};
 use crate::model::text::digest;
-use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::read;
 use crate::system::write::{self, Outcome};
 
 /// Under this, an entry's folder holds the copies of files outside the home, by their whole path.
@@ -50,8 +49,8 @@ impl<'a> Transaction<'a> {
     /// Waits for any other run, and clears what a killed one left. Plans are made after this.
     pub fn begin(context: &'a Context, command: WritingCommand) -> Result<Self, FileError> {
         let folder = journal_folder(context);
-        write::create_private_folders(&folder)?;
-        let only_writer = write::lock(&folder)?;
+        write::create_private_folders(&context.files, &folder)?;
+        let only_writer = write::lock(&context.files, &folder)?;
         let newest = journal::numbers(context)?
             .first()
             .and_then(|&number| JournalEntry::read(context, number).ok());
@@ -67,7 +66,7 @@ impl<'a> Transaction<'a> {
                     .map(|path| folder_of(&path).to_owned()),
             );
         }
-        folders.iter().for_each(|folder| write::sweep(folder));
+        folders.iter().for_each(|folder| write::sweep(&context.files, folder));
         Ok(Self {
             context,
             entry: JournalEntry::next(context, command)?,
@@ -82,8 +81,9 @@ impl<'a> Transaction<'a> {
         let mut planned = HashSet::new();
         let mut steps = Vec::new();
         for change in changes {
-            let is_lacking =
-                |folder: &&Path| !planned.contains(*folder) && !read::is_present(folder);
+            let is_lacking = |folder: &&Path| {
+                !planned.contains(*folder) && !self.context.files.is_present(folder)
+            };
             let lacking: Vec<_> = change.path.ancestors().skip(1).take_while(is_lacking).collect();
             for folder in lacking.into_iter().rev().filter(|_| change.after != FileState::Absent) {
                 planned.insert(folder.to_owned());
@@ -134,7 +134,8 @@ impl<'a> Transaction<'a> {
         &mut self,
         changes: impl Iterator<Item = &'c FileChange>,
     ) -> Result<(), FileError> {
-        let (first, home) = (self.entry.records.len(), read::real_path(&self.context.home));
+        let (first, home) =
+            (self.entry.records.len(), self.context.files.real_path(&self.context.home));
         for FileChange { path, before, after } in changes {
             let inside =
                 path.strip_prefix(&self.context.home).or_else(|_| path.strip_prefix(&home));
@@ -167,18 +168,18 @@ impl<'a> Transaction<'a> {
     ) -> Result<Option<PathBuf>, FileError> {
         let copy =
             record.copy.as_ref().map(|copy| self.entry.saved_in(self.context).join(copy.to_path()));
-        copy.iter().try_for_each(|copy| write::save(copy, &change.before))?;
+        copy.iter().try_for_each(|copy| write::save(&self.context.files, copy, &change.before))?;
         Ok(copy)
     }
 
     fn make(&self, change: &FileChange, record: &ChangeRecord) -> Result<(), Failure> {
         let copy = self.save(change, record)?;
-        match write::apply(change, copy.as_deref()) {
+        match write::apply(&self.context.files, change, copy.as_deref()) {
             Ok(Outcome::Done) => Ok(()),
             // Its copy stays: whoever wrote the file may have replaced text that is now only there.
             Ok(Outcome::Overtaken) => Err(Failure::Overtaken(change.path.clone())),
             Err(error) => {
-                let _ = copy.iter().try_for_each(|copy| write::remove(copy));
+                let _ = copy.iter().try_for_each(|copy| write::remove(&self.context.files, copy));
                 Err(error.into())
             }
         }
@@ -191,12 +192,12 @@ impl<'a> Transaction<'a> {
             let is_emptied = |folder: &&Path| {
                 *folder != top
                     && folder.starts_with(top)
-                    && read::unsorted_entries(folder).is_ok_and(|entries| entries.is_empty())
+                    && self.context.files.paths_in(folder).is_ok_and(|entries| entries.is_empty())
             };
             let mut changes: Vec<_> = folders
                 .into_iter()
                 .filter(is_emptied)
-                .filter_map(|folder| FileChange::remove(folder).ok())
+                .filter_map(|folder| self.context.files.removal(folder).ok())
                 .collect();
             changes.retain(|change| matches!(change.before, FileState::Folder { .. }));
             self.apply(&changes);
@@ -214,11 +215,11 @@ impl<'a> Transaction<'a> {
     ) -> Result<(), FileError> {
         let mut bases = Bases::of(self.context, tree)?;
         let (folder, mut previous) = (contents_folder(self.context), BTreeMap::new());
-        write::create_private_folders(&folder)?;
+        write::create_private_folders(&self.context.files, &folder)?;
         let store = |content: Vec<u8>| {
             let name = digest(&content);
             if stored_content(self.context, &name).is_none() {
-                write::cache(&folder.join(&name), &content)?;
+                write::cache(&self.context.files, &folder.join(&name), &content)?;
             }
             Ok::<_, FileError>(name)
         };
@@ -249,16 +250,16 @@ impl<'a> Transaction<'a> {
             self.entry.bases = Some((name_of(&path), previous));
             self.entry.store(self.context)?;
         }
-        journal::store_json(&path, &Bases { saved_for: None, ..bases })
+        journal::store_json(&self.context.files, &path, &Bases { saved_for: None, ..bases })
     }
 
     /// Returns the folder that holds what was replaced, if anything was.
     pub fn finish(self) -> Option<DocPath> {
         let folder = self.entry.saved_in(self.context);
-        for entry in walkdir::WalkDir::new(&folder).contents_first(true).into_iter().flatten() {
-            let _ = write::remove_empty_folder(entry.path());
+        for (path, _) in self.context.files.tree(&folder).unwrap_or_default().iter().rev() {
+            let _ = write::remove_empty_folder(&self.context.files, path);
         }
-        let is_saved = read::is_present(&folder);
+        let is_saved = self.context.files.is_present(&folder);
         if self.entry.records.is_empty() && !is_saved {
             self.entry.forget(self.context);
         } else {

@@ -9,14 +9,14 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
+use crate::model::change::FileState;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::model::text::digest;
 use crate::model::time::Stamp;
 use crate::syntax::json;
-use crate::system::change::FileState;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 use crate::system::write::{self, Mode};
 
 const SCHEMA: &str = "bob-journal/1";
@@ -123,10 +123,9 @@ fn entries_folder(context: &Context) -> PathBuf {
 
 /// Of all entries, newest first.
 pub fn numbers(context: &Context) -> Result<Vec<u64>, FileError> {
-    let number =
-        |entry: std::fs::DirEntry| entry.file_name().to_str()?.strip_suffix(".json")?.parse().ok();
+    let number = |file: PathBuf| name_of(&file).strip_suffix(".json")?.parse().ok();
     let mut numbers: Vec<u64> =
-        read::unsorted_entries(&entries_folder(context))?.into_iter().filter_map(number).collect();
+        context.files.paths_in(&entries_folder(context))?.into_iter().filter_map(number).collect();
     numbers.sort_unstable_by(|a, b| b.cmp(a));
     Ok(numbers)
 }
@@ -136,8 +135,9 @@ impl JournalEntry {
     pub fn next(context: &Context, command: WritingCommand) -> Result<Self, FileError> {
         let number = numbers(context)?.first().map_or(1, |newest| newest.saturating_add(1));
         let name = |number: u64| format!("{}-{number}", context.now.0.format("%Y%m%dT%H%M%SZ"));
-        let is_free =
-            |name: &String| !read::is_present(&context.state_dir.join("replaced").join(name));
+        let is_free = |name: &String| {
+            !context.files.is_present(&context.state_dir.join("replaced").join(name))
+        };
         let folder = (number..).map(name).find(is_free).unwrap_or_default();
         let (records, bases, undone) = Default::default();
         Ok(Self {
@@ -158,7 +158,7 @@ impl JournalEntry {
 
     pub fn read(context: &Context, number: u64) -> Result<Self, FileError> {
         let path = Self::path(context, number);
-        let entry: Self = json::parse(&path, &read::text(&path)?.unwrap_or_default())?;
+        let entry: Self = json::parse(&path, &context.files.text(&path)?.unwrap_or_default())?;
         let is_one_name = !entry.folder.is_empty() && !entry.folder.contains(['/', '.']);
         match entry.schema == SCHEMA && is_one_name {
             true => Ok(Self { number, ..entry }),
@@ -171,25 +171,25 @@ impl JournalEntry {
     }
 
     pub fn store(&self, context: &Context) -> Result<(), FileError> {
-        write::create_private_folders(&entries_folder(context))?;
-        store_json(&Self::path(context, self.number), self)
+        write::create_private_folders(&context.files, &entries_folder(context))?;
+        store_json(&context.files, &Self::path(context, self.number), self)
     }
 
     /// Its copies go first, so that none is left without an entry to prune it by.
     pub fn delete(&self, context: &Context) {
-        let _ = write::remove_tree(&self.saved_in(context));
+        let _ = write::remove_tree(&context.files, &self.saved_in(context));
         self.forget(context);
     }
 
     pub fn forget(&self, context: &Context) {
-        let _ = write::remove(&Self::path(context, self.number));
+        let _ = write::remove(&context.files, &Self::path(context, self.number));
     }
 }
 
-pub fn store_json(path: &Path, document: &impl Serialize) -> Result<(), FileError> {
+pub fn store_json(files: &Files, path: &Path, document: &impl Serialize) -> Result<(), FileError> {
     let text = serde_json::to_string(document)
         .map_err(|error| FileError::malformed(path, None, error.to_string()))?;
-    write::replace(path, (text + "\n").as_bytes(), Mode::PRIVATE)
+    write::replace(files, path, (text + "\n").as_bytes(), Mode::PRIVATE)
 }
 
 /// Removes old entries, and then the contents that no base needs any more. Folders under
@@ -215,14 +215,18 @@ pub fn prune(context: &Context) -> Result<(), FileError> {
             .flat_map(|(_, bases)| bases.into_values());
         needed.extend(bases.flatten().flat_map(Base::into_digests));
     }
-    for path in read::unsorted_entries(&journal_folder(context))?.iter().map(|entry| entry.path()) {
+    for path in context.files.paths_in(&journal_folder(context))? {
         if name_of(&path).starts_with("base-") {
-            needed.extend(Bases::read(&path)?.files.into_values().flat_map(Base::into_digests));
+            needed.extend(
+                Bases::read(&context.files, &path)?
+                    .files
+                    .into_values()
+                    .flat_map(Base::into_digests),
+            );
         }
     }
-    let contents =
-        read::unsorted_entries(&contents_folder(context))?.into_iter().map(|entry| entry.path());
+    let contents = context.files.paths_in(&contents_folder(context))?.into_iter();
     contents
         .filter(|path| !needed.contains(&name_of(path)))
-        .try_for_each(|path| write::remove(&path))
+        .try_for_each(|path| write::remove(&context.files, &path))
 }

@@ -13,6 +13,7 @@ use crate::project::Machine;
 use crate::scopes::snapshot::{self, Purpose};
 use crate::system::config::MachineName;
 use crate::system::context::Context;
+use crate::system::files::Files;
 use crate::system::parallel;
 use crate::system::write::{self, Mode};
 
@@ -52,7 +53,7 @@ pub fn publish(machine: &Machine<'_>, purpose: Purpose) -> Result<Publication> {
         stored: Vec::new(),
         failed: Vec::new(),
     };
-    publication.store(&store::cache(context), &context.machine, &text);
+    publication.store(&context.files, &store::cache(context), &context.machine, &text);
     match store::share(context) {
         Ok(Some(share)) => publication.share(context, &share, &text),
         Ok(None) => {}
@@ -83,7 +84,7 @@ impl Publication {
         if let Some(raw) = &answer.raw
             && (is_fresh || !store::is_cached(context, name))
         {
-            self.store(&store::cache(context), name, raw.get());
+            self.store(&context.files, &store::cache(context), name, raw.get());
         }
         if !is_fresh {
             let date = answer.generated_at.relative_to(context.now);
@@ -94,18 +95,22 @@ impl Publication {
 
     /// Notes that the share is in use, so that an empty folder in its place is not taken for it.
     fn share(&mut self, context: &Context, share: &Path, text: &str) {
-        self.store(share, &context.machine, text);
-        if !store::has_held_snapshots(context, share) && store::is_bare(share).is_ok_and(|it| !it) {
+        self.store(&context.files, share, &context.machine, text);
+        if !store::has_held_snapshots(context, share)
+            && store::is_bare(&context.files, share).is_ok_and(|it| !it)
+        {
             let path = share.as_os_str().as_encoded_bytes();
-            if let Err(error) = write::replace(&store::share_note(context), path, Mode::Ordinary) {
+            if let Err(error) =
+                write::replace(&context.files, &store::share_note(context), path, Mode::Ordinary)
+            {
                 self.fail(&context.machine, Verdict::Error, error.to_string());
             }
         }
     }
 
-    fn store(&mut self, folder: &Path, name: &MachineName, text: &str) {
+    fn store(&mut self, files: &Files, folder: &Path, name: &MachineName, text: &str) {
         let path = store::file_in(folder, name);
-        match write::replace(&path, format!("{text}\n").as_bytes(), Mode::Ordinary) {
+        match write::replace(files, &path, format!("{text}\n").as_bytes(), Mode::Ordinary) {
             Ok(()) => self.stored.push(StoredSnapshot { machine: name.clone(), path: path.into() }),
             Err(error) => self.fail(name, Verdict::Error, error.to_string()),
         }

@@ -17,10 +17,10 @@ use crate::model::path::folder_of;
 use crate::project::Invocation;
 use crate::project::roots::Project;
 use crate::project::{Machine, vision};
+use crate::system::access;
 use crate::system::context::Context;
-use crate::system::presence;
+use crate::system::files::Files;
 use crate::system::write::{self, Mode};
-use crate::system::{access, read};
 
 /// A new manifest brings links to make, and a new link can bring a script to make executable.
 const MOST_ROUNDS: usize = 4;
@@ -52,13 +52,15 @@ pub fn converge(
                 plan.extend(step.actions.iter().cloned());
                 done.extend(transaction.is_some().then_some(step.name));
             }
-            plan.extend(vision.then(|| vision_outline(&project)).transpose()?.flatten());
+            plan.extend(
+                vision.then(|| vision_outline(&context.files, &project)).transpose()?.flatten(),
+            );
         }
         // Another run may be halfway through the same, so this one looks again once it has its turn.
         if !report.ready
             && plan.is_empty()
             && transaction.is_none()
-            && read::is_present(&journal_folder(context))
+            && context.files.is_present(&journal_folder(context))
         {
             transaction = Transaction::begin(context, WritingCommand::Ready).ok();
             if transaction.is_some() {
@@ -100,26 +102,30 @@ fn apply(transaction: &mut Transaction<'_>, plan: &[Op]) -> Result<()> {
         seen.insert(op.path().to_owned())
             && !op.path().ancestors().skip(1).any(|folder| links.contains(folder))
     };
-    let changes =
-        plan.iter().filter(is_due).map(changes_for).collect::<Result<Vec<_>, _>>()?.concat();
+    let changes = plan
+        .iter()
+        .filter(is_due)
+        .map(|op| changes_for(&Files::live(), op))
+        .collect::<Result<Vec<_>, _>>()?
+        .concat();
     Ok(transaction.apply(&changes).into_iter().collect::<Result<(), _>>()?)
 }
 
-pub(super) fn ensure_inside(project: &Project<'_>, path: &Path) -> Result<()> {
+pub(super) fn ensure_inside(files: &Files, project: &Project<'_>, path: &Path) -> Result<()> {
     ensure!(
-        project.contains(path),
+        project.contains(files, path),
         "{} leads out of the project, so nothing was written there",
         path.display()
     );
     Ok(())
 }
 
-fn vision_outline(project: &Project<'_>) -> Result<Option<Op>> {
+fn vision_outline(files: &Files, project: &Project<'_>) -> Result<Option<Op>> {
     let path = vision::path(&project.root);
-    if read::is_present(&path) {
+    if files.is_present(&path) {
         return Ok(None);
     }
-    ensure_inside(project, &path)?;
+    ensure_inside(files, project, &path)?;
     let sections =
         VISION_SECTIONS.map(|(title, question)| format!("\n## {title}\n\n{question}\n")).concat();
     let outline = format!(
@@ -138,31 +144,41 @@ pub fn record(
     let path = record::path(&project.root);
     let is_open = |name| report.step(name).is_some_and(|step| step.state.is_open());
     let Some(repo) = project.repo() else { return Ok(Some("this is not a readable checkout")) };
-    if is_open(StepName::ClaudeDir) || !presence::of(folder_of(&path)).is_surely_a_folder() {
+    if is_open(StepName::ClaudeDir)
+        || !context.files.presence(folder_of(&path)).is_surely_a_folder()
+    {
         return Ok(Some("there is no .claude/"));
     }
-    if !project.contains(folder_of(&path)) {
+    if !project.contains(&context.files, folder_of(&path)) {
         return Ok(Some(
             ".claude is a link that leaves the project; bob status grades such a project each time",
         ));
     }
-    if access::to_replace(&path).is_err() {
+    if access::to_replace(&context.files, &path).is_err() {
         return Ok(Some(".claude is read-only; bob status grades such a project each time"));
     }
-    write::sweep(&repo.common_dir.join("info"));
+    write::sweep(&context.files, &repo.common_dir.join("info"));
     if repo.ignored(context, &[Path::new(RECORD)]).unwrap_or_default().is_empty() {
-        exclude_record(&read::real_path(&repo.common_dir.join("info/exclude")))?;
+        exclude_record(
+            &context.files,
+            &context.files.real_path(&repo.common_dir.join("info/exclude")),
+        )?;
     }
-    write::replace(&path, (serde_json::to_string(report)? + "\n").as_bytes(), Mode::Ordinary)?;
+    write::replace(
+        &context.files,
+        &path,
+        (serde_json::to_string(report)? + "\n").as_bytes(),
+        Mode::Ordinary,
+    )?;
     Ok(None)
 }
 
-fn exclude_record(exclude: &Path) -> Result<()> {
+fn exclude_record(files: &Files, exclude: &Path) -> Result<()> {
     let rule = format!("/{RECORD}");
     let is_listed =
-        read::text(exclude)?.is_some_and(|rules| rules.lines().any(|line| line == rule));
+        files.text(exclude)?.is_some_and(|rules| rules.lines().any(|line| line == rule));
     if !is_listed {
-        write::append_line(exclude, &rule)?;
+        write::append_line(files, exclude, &rule)?;
     }
     Ok(())
 }

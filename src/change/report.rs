@@ -5,9 +5,9 @@ use serde::Serialize;
 
 use super::apply::{Failure, Transaction};
 use crate::claude::diff::TextDiff;
+use crate::model::change::{FileChange, FileState};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
-use crate::system::change::{FileChange, FileState};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "lowercase")]

@@ -7,7 +7,7 @@ use crate::engines::rituals::{self, Run};
 use crate::model::text::joined;
 use crate::project::roots::Project;
 use crate::system::context::Context;
-use crate::system::{read, write};
+use crate::system::write;
 
 pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> {
     let declared = rituals::declared(project)?;
@@ -22,8 +22,8 @@ pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> 
         project.name
     );
     let history = rituals::history_path(&project.root);
-    ensure_inside(project, &history)?;
-    let is_own_file = read::real_path(&history).extension() == history.extension();
+    ensure_inside(&context.files, project, &history)?;
+    let is_own_file = context.files.real_path(&history).extension() == history.extension();
     ensure!(
         is_own_file,
         "{} is a link to some other file, so nothing was written there",
@@ -31,8 +31,12 @@ pub fn done(context: &Context, project: &Project<'_>, key: &str) -> Result<Run> 
     );
     let run = Run { key: key.to_owned(), at: context.now };
     let line = serde_json::to_string(&run)?;
-    if !read::text(&history)?.is_some_and(|runs| runs.lines().any(|recorded| recorded == line)) {
-        write::append_line(&read::real_path(&history), &line)?;
+    if !context
+        .files
+        .text(&history)?
+        .is_some_and(|runs| runs.lines().any(|recorded| recorded == line))
+    {
+        write::append_line(&context.files, &context.files.real_path(&history), &line)?;
     }
     Ok(run)
 }

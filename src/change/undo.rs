@@ -11,13 +11,13 @@ use super::apply::Transaction;
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
 use super::report::Changes;
 use crate::dotfiles::base::{Bases, journal_folder};
+use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub const SCHEMA: &str = "bob-undo/1";
 pub const LIST_SCHEMA: &str = "bob-undo-list/1";
@@ -130,14 +130,14 @@ fn plan(
         entry.records.iter().rev().map(|record| (record.path.to_path(), &record.before)).collect();
     for record in entry.records.iter().rev() {
         let path = record.path.to_path();
-        let state = planned.remove(&path).map_or_else(|| FileState::read(&path), Ok)?;
+        let state = planned.remove(&path).map_or_else(|| context.files.state(&path), Ok)?;
         let now = Fingerprint::of(&state);
         let was_removed_by_script =
             entry.command == WritingCommand::SaveOnly && now == Fingerprint::Absent;
         if now == record.before || first.get(&path) == Some(&&now) {
             planned.insert(path, state);
         } else if now.has_content_of(&record.after) || was_removed_by_script {
-            let after = restored(record, &entry.saved_in(context), &state)
+            let after = restored(&context.files, record, &entry.saved_in(context), &state)
                 .with_context(|| format!("the saved copy of {} cannot be read", path.display()))?;
             planned.insert(path.clone(), after.clone());
             plan.push(FileChange { path, before: state, after });
@@ -153,7 +153,12 @@ fn plan(
     Ok(plan)
 }
 
-fn restored(record: &ChangeRecord, folder: &Path, now: &FileState) -> Result<FileState> {
+fn restored(
+    files: &Files,
+    record: &ChangeRecord,
+    folder: &Path,
+    now: &FileState,
+) -> Result<FileState> {
     Ok(match &record.before {
         Fingerprint::Absent => FileState::Absent,
         Fingerprint::Folder { private } => FileState::Folder { private: *private },
@@ -164,7 +169,7 @@ fn restored(record: &ChangeRecord, folder: &Path, now: &FileState) -> Result<Fil
                 .as_ref()
                 .filter(|_| !record.before.has_content_of(&Fingerprint::of(now)))
             {
-                Some(copy) => read::bytes(&folder.join(copy.to_path()))?,
+                Some(copy) => files.bytes(&folder.join(copy.to_path()))?,
                 None => now.bytes().map(Vec::from),
             };
             FileState::File { bytes: bytes.context("it has gone")?, mode: *mode }
@@ -176,7 +181,7 @@ fn restored(record: &ChangeRecord, folder: &Path, now: &FileState) -> Result<Fil
 fn close(context: &Context, mut entry: JournalEntry) -> Result<(), FileError> {
     if let Some((name, previous)) = entry.bases.take() {
         let path = journal_folder(context).join(name);
-        let mut bases = Bases::read(&path)?;
+        let mut bases = Bases::read(&context.files, &path)?;
         for (relative, base) in previous {
             match base {
                 Some(base) => bases.files.insert(relative, base),
@@ -184,7 +189,7 @@ fn close(context: &Context, mut entry: JournalEntry) -> Result<(), FileError> {
             };
         }
         if !bases.tree.is_empty() {
-            journal::store_json(&path, &bases)?;
+            journal::store_json(&context.files, &path, &bases)?;
         }
     }
     entry.undone = true;

@@ -8,7 +8,7 @@ use crate::model::file_error::FileError;
 use crate::syntax::json::{JsonFile, JsonType, Node, SyntaxError};
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
-use crate::system::read;
+use crate::system::files::Files;
 
 #[derive(Debug)]
 pub enum ConfigFile {
@@ -29,9 +29,9 @@ pub struct Malformed {
 }
 
 impl ConfigFile {
-    pub fn read(path: &Path) -> Self {
+    pub fn read(files: &Files, path: &Path) -> Self {
         let parse = |text| JsonFile::parse(SourceFile::new(path, text, Some(secrecy::in_json)));
-        match read::text(path).and_then(|text| text.map(parse).transpose()) {
+        match files.text(path).and_then(|text| text.map(parse).transpose()) {
             Ok(None) => Self::Absent,
             Err(error) => Self::Unreadable(error),
             Ok(Some(Err(SyntaxError { span, cause }))) => {

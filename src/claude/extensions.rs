@@ -16,9 +16,8 @@ use crate::syntax::front_matter::{Field, FrontMatter, Loss};
 use crate::syntax::json::JsonFile;
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
+use crate::system::files::Files;
 use crate::system::parallel;
-use crate::system::presence;
-use crate::system::read;
 
 pub const SKILL_FILE: &str = "SKILL.md";
 
@@ -72,41 +71,43 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    pub fn read(folder: &Path, layer: LayerKind, inventory: &AuthoredFiles) -> Self {
+    pub fn read(files: &Files, folder: &Path, layer: LayerKind, inventory: &AuthoredFiles) -> Self {
         let mut extensions = Self::default();
-        let mut files = Vec::new();
+        let mut wanted = Vec::new();
         for entry in &inventory.markdown {
             let relative = entry.path.strip_prefix(folder).unwrap_or(&entry.path);
             let names: Vec<_> = relative.iter().map(|name| name.to_string_lossy()).collect();
             let names: Vec<&str> = names.iter().map(AsRef::as_ref).collect();
             let stem = || names[1..].join(":").trim_end_matches(".md").to_owned();
             match names[..] {
-                ["agents", ..] => files.push((ExtensionKind::Agent, stem(), entry)),
-                ["commands", ..] => files.push((ExtensionKind::Command, stem(), entry)),
+                ["agents", ..] => wanted.push((ExtensionKind::Agent, stem(), entry)),
+                ["commands", ..] => wanted.push((ExtensionKind::Command, stem(), entry)),
                 ["skills", skill, file] if file.eq_ignore_ascii_case(SKILL_FILE) => {
-                    files.push((ExtensionKind::Skill, skill.to_owned(), entry));
+                    wanted.push((ExtensionKind::Skill, skill.to_owned(), entry));
                 }
-                ["skills", ref below @ ..] if is_misplaced_skill(&entry.path, below) => {
+                ["skills", ref below @ ..] if is_misplaced_skill(files, &entry.path, below) => {
                     extensions.misplaced.push(entry.path.clone());
                 }
                 _ => {}
             }
         }
-        extensions.add(layer, &files);
+        extensions.add(files, layer, &wanted);
         extensions
     }
 
     pub(super) fn add(
         &mut self,
+        files: &Files,
         layer: LayerKind,
-        files: &[(ExtensionKind, String, &AuthoredPath)],
+        wanted: &[(ExtensionKind, String, &AuthoredPath)],
     ) {
         const FILES_PER_THREAD: usize = 256;
         let read = |(kind, name, file): &(ExtensionKind, String, &AuthoredPath)| {
-            Ok(read::text(&file.path)?
-                .and_then(|text| Extension::new(*kind, name, layer, file, &text)))
+            Ok(files
+                .text(&file.path)?
+                .and_then(|text| Extension::new(files, *kind, name, layer, file, &text)))
         };
-        for result in parallel::map_busy(files, FILES_PER_THREAD, read) {
+        for result in parallel::map_busy(wanted, FILES_PER_THREAD, read) {
             match result {
                 Ok(extension) => self.found.extend(extension),
                 Err(error) => self.errors.push(error),
@@ -116,13 +117,13 @@ impl Extensions {
 }
 
 /// A skill one level too high or too low, and not the documentation or the data of another.
-fn is_misplaced_skill(path: &Path, below_skills: &[&str]) -> bool {
+fn is_misplaced_skill(files: &Files, path: &Path, below_skills: &[&str]) -> bool {
     match below_skills {
         [file] => file.chars().any(char::is_lowercase) && !file.starts_with(char::is_uppercase),
         [_, _, .., SKILL_FILE] => !path
             .ancestors()
             .nth(below_skills.len() - 1)
-            .is_some_and(|top| presence::of(top.join(SKILL_FILE)).is_surely_there()),
+            .is_some_and(|top| files.presence(top.join(SKILL_FILE)).is_surely_there()),
         _ => false,
     }
 }
@@ -130,6 +131,7 @@ fn is_misplaced_skill(path: &Path, below_skills: &[&str]) -> bool {
 impl Extension {
     /// `None` for a file that is not meant to load, such as the documentation among agents.
     fn new(
+        files: &Files,
         kind: ExtensionKind,
         stem: &str,
         layer: LayerKind,
@@ -142,8 +144,8 @@ impl Extension {
         let refusal = match (kind, front_matter.lost, &own_name) {
             (ExtensionKind::Skill, ..) if !file.path.ends_with(SKILL_FILE) => {
                 match file.path.with_file_name(SKILL_FILE) {
-                    proper if read::is_same_file(&proper, &file.path) => None,
-                    proper if presence::of(&proper).is_surely_there() => return None,
+                    proper if files.is_same_file(&proper, &file.path) => None,
+                    proper if files.presence(&proper).is_surely_there() => return None,
                     _ => Some(Refusal::FileName),
                 }
             }

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 use super::extensions::Extensions;
 use super::inventory::AuthoredFiles;
 use super::origin::LayerKind;
+use crate::system::files::Files;
 
 pub const CLAUDE_FOLDER: &str = ".claude";
 
@@ -13,17 +14,24 @@ pub struct ConfigFolder {
     pub path: PathBuf,
     /// The folder that holds it; `None` for the home.
     pub project: Option<PathBuf>,
+    files: Files,
     inventory: OnceLock<AuthoredFiles>,
     extensions: OnceLock<Extensions>,
 }
 
 impl ConfigFolder {
-    pub(super) fn new(path: PathBuf, project: Option<PathBuf>) -> Self {
-        Self { path, project, inventory: OnceLock::new(), extensions: OnceLock::new() }
+    pub(super) fn new(files: &Files, path: PathBuf, project: Option<PathBuf>) -> Self {
+        Self {
+            path,
+            project,
+            files: files.clone(),
+            inventory: OnceLock::new(),
+            extensions: OnceLock::new(),
+        }
     }
 
-    pub fn of_project(root: &Path) -> Self {
-        Self::new(root.join(CLAUDE_FOLDER), Some(root.to_owned()))
+    pub fn of_project(files: &Files, root: &Path) -> Self {
+        Self::new(files, root.join(CLAUDE_FOLDER), Some(root.to_owned()))
     }
 
     pub fn layer(&self) -> LayerKind {
@@ -31,11 +39,14 @@ impl ConfigFolder {
     }
 
     pub fn inventory(&self) -> &AuthoredFiles {
-        self.inventory.get_or_init(|| AuthoredFiles::of(&self.path, self.project.as_deref()))
+        self.inventory
+            .get_or_init(|| AuthoredFiles::of(&self.files, &self.path, self.project.as_deref()))
     }
 
     pub fn extensions(&self) -> &Extensions {
-        self.extensions.get_or_init(|| Extensions::read(&self.path, self.layer(), self.inventory()))
+        self.extensions.get_or_init(|| {
+            Extensions::read(&self.files, &self.path, self.layer(), self.inventory())
+        })
     }
 
     /// The Markdown files at any depth of one entry, such as `rules`.

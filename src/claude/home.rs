@@ -11,8 +11,8 @@ use super::plugins::{Contents, Records};
 use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
 use super::state::StateFile;
 use crate::model::file_error::FileError;
+use crate::model::path::name_of;
 use crate::system::context::Context;
-use crate::system::read;
 
 const MANAGED_FOLDER: &str = match cfg!(target_os = "macos") {
     true => "/Library/Application Support/ClaudeCode",
@@ -35,7 +35,7 @@ impl<'a> Home<'a> {
         let (settings, managed, state, plugin_records, plugins) = Default::default();
         Self {
             context,
-            folder: ConfigFolder::new(context.home.clone(), None),
+            folder: ConfigFolder::new(&context.files, context.home.clone(), None),
             managed_folder: context
                 .path_var("BOB_MANAGED_DIR")
                 .unwrap_or_else(|| MANAGED_FOLDER.into()),
@@ -49,8 +49,13 @@ impl<'a> Home<'a> {
 
     /// The user's `settings.json` and `settings.local.json`.
     pub fn settings(&self) -> &[Arc<SettingsFile>; 2] {
-        let read =
-            |(kind, name)| Arc::new(SettingsFile::read(kind, &self.folder.path.join::<&str>(name)));
+        let read = |(kind, name)| {
+            Arc::new(SettingsFile::read(
+                &self.context.files,
+                kind,
+                &self.folder.path.join::<&str>(name),
+            ))
+        };
         self.settings.get_or_init(|| {
             [(LayerKind::User, SETTINGS), (LayerKind::Local, LOCAL_SETTINGS)].map(read)
         })
@@ -60,27 +65,32 @@ impl<'a> Home<'a> {
     pub fn read_settings_from(&self, file: &Path) {
         let local = self.folder.path.join(LOCAL_SETTINGS);
         let files = [(LayerKind::User, file), (LayerKind::Local, &local)];
-        self.settings
-            .get_or_init(|| files.map(|(kind, file)| SettingsFile::read(kind, file).into()));
+        self.settings.get_or_init(|| {
+            files.map(|(kind, file)| SettingsFile::read(&self.context.files, kind, file).into())
+        });
     }
 
     /// The managed settings, weakest first, and why their folder could not be listed.
     pub fn managed(&self) -> &(Vec<Arc<SettingsFile>>, Option<FileError>) {
         self.managed.get_or_init(|| {
-            let listing = read::entries(&self.managed_folder.join("managed-settings.d"));
+            let listing =
+                self.context.files.paths_in(&self.managed_folder.join("managed-settings.d"));
             let is_drop_in = |name: &str| name.ends_with(".json") && !name.starts_with('.');
-            let drop_ins = (listing.iter().flatten())
-                .filter(|entry| entry.file_name().to_str().is_some_and(is_drop_in))
-                .map(|entry| entry.path());
+            let drop_ins =
+                (listing.iter().flatten()).filter(|file| is_drop_in(&name_of(file))).cloned();
             let paths =
                 [self.managed_folder.join("managed-settings.json")].into_iter().chain(drop_ins);
-            let files = paths.map(|path| Arc::new(SettingsFile::read(LayerKind::Managed, &path)));
+            let files = paths.map(|path| {
+                Arc::new(SettingsFile::read(&self.context.files, LayerKind::Managed, &path))
+            });
             (files.collect(), listing.err())
         })
     }
 
     pub fn state(&self) -> Result<&StateFile, &FileError> {
-        self.state.get_or_init(|| StateFile::read(&StateFile::path(self.context))).as_ref()
+        self.state
+            .get_or_init(|| StateFile::read(&self.context.files, &StateFile::path(self.context)))
+            .as_ref()
     }
 
     pub fn plugin_records(&self) -> &Records {
@@ -91,7 +101,9 @@ impl<'a> Home<'a> {
     pub fn plugin(&self, name: &str, root: &Path) -> Arc<Contents> {
         let mut plugins = self.plugins.lock().unwrap_or_else(PoisonError::into_inner);
         Arc::clone(
-            plugins.entry(root.to_owned()).or_insert_with(|| Arc::new(Contents::read(name, root))),
+            plugins
+                .entry(root.to_owned())
+                .or_insert_with(|| Arc::new(Contents::read(&self.context.files, name, root))),
         )
     }
 }

@@ -3,12 +3,13 @@
 
 use std::collections::HashSet;
 use std::ffi::OsStr;
-use std::fs::FileType;
 use std::path::{Path, PathBuf};
 
 use crate::model::file_error::FileError;
-use crate::system::presence;
-use crate::system::read;
+use crate::model::path::below;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
+use crate::system::files::Visited;
 
 /// What Claude Code loads from the home and people write by hand.
 pub const AUTHORED: [&str; 10] = [
@@ -48,7 +49,7 @@ const INSTALLED: [&str; 5] = ["node_modules", "__pycache__", "venv", ".venv", "s
 /// Levels below the folder that are walked: enough for nested agents, little for a vendored pack.
 const LEVELS: usize = 6;
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct AuthoredPath {
     pub path: PathBuf,
     /// It lies inside someone else's checkout or pack.
@@ -66,7 +67,7 @@ pub struct AuthoredFiles {
 }
 
 impl AuthoredFiles {
-    pub fn of(folder: &Path, project: Option<&Path>) -> Self {
+    pub fn of(files: &Files, folder: &Path, project: Option<&Path>) -> Self {
         let mut inventory = Self::default();
         // A project's runbooks are provisioned as links, like its skills.
         let walked = AUTHORED.into_iter().chain(project.map(|_| "runbooks"));
@@ -82,72 +83,76 @@ impl AuthoredFiles {
             .chain(unwalked.map(|name| folder.join(name)))
             .chain(beside)
         {
-            if path.is_symlink() {
+            if files.is_link(&path) {
                 inventory.links.push(AuthoredPath { path, vendored: false });
             }
         }
         for name in walked {
-            if let Ok(found) = folder.join(name).symlink_metadata() {
-                inventory.visit(folder, Path::new(name), found.file_type(), false);
-            }
+            inventory.add(files, folder, Path::new(name));
         }
         inventory
     }
 
     /// Only what lies in `entry`, which is a path in `folder`.
-    pub fn of_entry(folder: &Path, entry: &Path) -> Self {
+    pub fn of_entry(files: &Files, folder: &Path, entry: &Path) -> Self {
         let mut inventory = Self::default();
-        if let Ok(found) = folder.join(entry).symlink_metadata() {
-            inventory.visit(folder, entry, found.file_type(), false);
-        }
+        inventory.add(files, folder, entry);
         inventory
     }
 
-    fn visit(&mut self, folder: &Path, relative: &Path, kind: FileType, vendored: bool) {
-        let path = folder.join(relative);
-        if kind.is_symlink() {
-            self.links.push(AuthoredPath { path: path.clone(), vendored });
-            self.errors.extend(read::metadata(&path).err());
-        }
-        if kind.is_dir()
-            || kind.is_symlink()
-                && presence::of(&path).is_surely_a_folder()
-                && self.may_follow(&path, relative)
-        {
-            self.descend(folder, relative, vendored);
-        } else if relative.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-        {
-            self.markdown.push(AuthoredPath { path, vendored });
-        } else if relative.starts_with("rules") && relative.extension() == Some("mdc".as_ref()) {
-            self.foreign_rules.push(path);
+    fn add(&mut self, files: &Files, folder: &Path, entry: &Path) {
+        // The depth of the checkout that the walk is inside, if any.
+        let mut vendored_at = None;
+        let entry_depth = entry.components().count();
+        let errors = files.walk(&folder.join(entry), |Visited { path, kind, depth }| {
+            if depth > 0 && !path.file_name().is_some_and(is_authored) {
+                return false;
+            }
+            vendored_at.take_if(|at| depth <= *at);
+            let authored = AuthoredPath { path: path.to_owned(), vendored: vendored_at.is_some() };
+            let relative = below(path, folder).unwrap_or(path);
+            if kind == FileKind::Link {
+                self.links.push(authored.clone());
+                self.errors.extend(files.metadata(path).err());
+            }
+            let is_folder = kind == FileKind::Folder
+                || kind == FileKind::Link
+                    && files.presence(path).is_surely_a_folder()
+                    && self.may_follow(files, path, relative);
+            if !is_folder {
+                self.add_file(authored, relative);
+                return false;
+            }
+            let level = entry_depth + depth;
+            if level >= LEVELS || relative.as_os_str() == SYNCED_SKILLS {
+                return false;
+            }
+            if level > 1 && files.list(path).is_ok_and(|all| all.iter().any(|it| it.name == ".git"))
+            {
+                vendored_at.get_or_insert(depth);
+            }
+            true
+        });
+        self.errors.extend(errors);
+    }
+
+    fn add_file(&mut self, file: AuthoredPath, relative: &Path) {
+        match relative.extension() {
+            Some(ending) if ending.eq_ignore_ascii_case("md") => self.markdown.push(file),
+            Some(ending) if ending == "mdc" && relative.starts_with("rules") => {
+                self.foreign_rules.push(file.path)
+            }
+            _ => {}
         }
     }
 
     /// A link is followed once, never upwards, and never from inside a skill, where it is only data.
-    fn may_follow(&mut self, link: &Path, relative: &Path) -> bool {
-        let target = read::real_path(link);
+    fn may_follow(&mut self, files: &Files, link: &Path, relative: &Path) -> bool {
+        let target = files.real_path(link);
         let leads_up =
-            link.parent().is_some_and(|holder| read::real_path(holder).starts_with(&target));
+            link.parent().is_some_and(|holder| files.real_path(holder).starts_with(&target));
         let inside_skill = relative.starts_with("skills") && relative.components().count() > 2;
         !leads_up && !inside_skill && self.followed.insert(target)
-    }
-
-    fn descend(&mut self, folder: &Path, relative: &Path, vendored: bool) {
-        let depth = relative.components().count();
-        if depth >= LEVELS || relative == Path::new(SYNCED_SKILLS) {
-            return;
-        }
-        let entries = match read::entries(&folder.join(relative)) {
-            Ok(entries) => entries,
-            Err(error) => return self.errors.push(error),
-        };
-        let vendored =
-            vendored || depth > 1 && entries.iter().any(|entry| entry.file_name() == ".git");
-        for entry in entries.iter().filter(|entry| is_authored(&entry.file_name())) {
-            if let Ok(kind) = entry.file_type() {
-                self.visit(folder, &relative.join(entry.file_name()), kind, vendored);
-            }
-        }
     }
 }
 

@@ -11,6 +11,7 @@ use super::setup::Setup;
 use super::shell::Launch;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::source::Span;
+use crate::system::files::Files;
 
 pub const PROJECT_FILE: &str = ".mcp.json";
 pub const SERVERS_KEY: &str = "mcpServers";
@@ -143,12 +144,19 @@ impl Servers {
         servers.add(LayerKind::User, users.as_ref().map(|file| file.root()));
         let above: Vec<_> = setup.start().into_iter().flat_map(Path::ancestors).collect();
         for folder in above.into_iter().rev() {
-            servers.add_file(LayerKind::Project, &folder.join(PROJECT_FILE));
+            servers.add_file(
+                &setup.context().files,
+                LayerKind::Project,
+                &folder.join(PROJECT_FILE),
+            );
         }
         servers
             .add(LayerKind::Local, setup.remembered(SERVERS_KEY).as_ref().map(|file| file.root()));
-        let exclusive = servers
-            .add_file(LayerKind::Managed, &setup.home.managed_folder.join("managed-mcp.json"));
+        let exclusive = servers.add_file(
+            &setup.context().files,
+            LayerKind::Managed,
+            &setup.home.managed_folder.join("managed-mcp.json"),
+        );
         if !servers.all.is_empty() {
             servers.apply_switches(setup, exclusive.as_ref());
             servers.mark_shadowed();
@@ -162,8 +170,9 @@ impl Servers {
     }
 
     /// Gives the place of its top level, if it has one.
-    fn add_file(&mut self, layer: LayerKind, path: &Path) -> Option<Span> {
-        let document = Some(ConfigFile::read(path)).filter(|document| !document.is_absent())?;
+    fn add_file(&mut self, files: &Files, layer: LayerKind, path: &Path) -> Option<Span> {
+        let document =
+            Some(ConfigFile::read(files, path)).filter(|document| !document.is_absent())?;
         self.add(layer, document.at(SERVERS_KEY));
         let span = document.root().map(Node::span);
         self.files.push(document);

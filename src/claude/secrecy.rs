@@ -18,7 +18,6 @@ use crate::model::text::pattern;
 use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::syntax::json::{self, JsonFile, JsonType, Node};
 use crate::syntax::source::{Redaction, SourceFile};
-use crate::system::read;
 
 /// Nothing below these is shown but the names of keys.
 pub const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];

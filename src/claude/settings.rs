@@ -9,6 +9,7 @@ use super::hooks::{self, Hook, Owner};
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
 use crate::syntax::json::{JsonType, Node};
+use crate::system::files::Files;
 
 pub const SETTINGS: &str = "settings.json";
 pub const LOCAL_SETTINGS: &str = "settings.local.json";
@@ -28,8 +29,8 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
-    pub fn read(kind: LayerKind, path: &Path) -> Self {
-        let document = ConfigFile::read(path);
+    pub fn read(files: &Files, kind: LayerKind, path: &Path) -> Self {
+        let document = ConfigFile::read(files, path);
         let (hooks, mut flaws) =
             document.root().map(|root| declared(kind, root)).unwrap_or_default();
         // An administrator's other settings are not given up for one bad value.

@@ -18,8 +18,6 @@ use crate::model::path::name_of;
 use crate::syntax::json::{JsonFile, Node};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};
-use crate::system::presence;
-use crate::system::read;
 
 /// Where a session starts. All three paths are real ones.
 #[derive(Clone, Debug)]
@@ -33,8 +31,10 @@ pub struct Place {
 
 impl Place {
     pub fn at(context: &Context, start: &Path) -> Self {
-        let root = git::root_above(start).unwrap_or(start);
-        let linked = presence::of(root.join(".git"))
+        let root = git::root_above(&context.files, start).unwrap_or(start);
+        let linked = context
+            .files
+            .presence(root.join(".git"))
             .is_surely_a_file()
             .then(|| Repo::around(context, root).ok()?);
         let main = linked.as_ref().and_then(Option::as_ref).map_or(root, Repo::main_checkout);
@@ -104,7 +104,11 @@ impl<'a> Setup<'a> {
                 for (kind, folder, is_read) in wanted {
                     let name = if kind == LayerKind::Local { LOCAL_SETTINGS } else { SETTINGS };
                     if !self.holds_the_home(folder) {
-                        let file = SettingsFile::read(kind, &folder.join(CLAUDE_FOLDER).join(name));
+                        let file = SettingsFile::read(
+                            &self.context().files,
+                            kind,
+                            &folder.join(CLAUDE_FOLDER).join(name),
+                        );
                         layers.push(Layer { file: Arc::new(file), is_read });
                     }
                 }
@@ -223,7 +227,7 @@ impl<'a> Setup<'a> {
             else {
                 return false;
             };
-            let in_git = git::is_root(root);
+            let in_git = git::is_root(&self.context().files, root);
             let above = start.ancestors().take_while(|folder| !in_git || folder.starts_with(root));
             let mut answers = above
                 .chain([main.as_path()])
@@ -236,13 +240,14 @@ impl<'a> Setup<'a> {
     pub fn project_folders(&self) -> &[ConfigFolder] {
         self.project_folders.get_or_init(|| {
             let Some(Place { start, root, main }) = &self.place else { return Vec::new() };
-            let has_folder = |folder: &Path| read::is_present(&folder.join(CLAUDE_FOLDER));
+            let has_folder =
+                |folder: &Path| self.context().files.is_present(&folder.join(CLAUDE_FOLDER));
             let below_root = start.ancestors().take_while(|folder| folder != root);
             let mut holders: Vec<_> = below_root.filter(|folder| has_folder(folder)).collect();
             holders.push(root);
             holders.extend((main != root && !has_folder(root)).then_some(main.as_path()));
             let own = holders.into_iter().rev().filter(|folder| !self.holds_the_home(folder));
-            own.map(ConfigFolder::of_project).collect()
+            own.map(|root| ConfigFolder::of_project(&self.context().files, root)).collect()
         })
     }
 
@@ -280,7 +285,7 @@ impl<'a> Setup<'a> {
 pub fn holds_the_home(context: &Context, folder: &Path) -> bool {
     let own = folder.join(CLAUDE_FOLDER);
     own == context.home
-        || read::is_same_file(&own, &context.home)
-        || presence::of(&own).is_surely_absent()
-            && read::real_path(&own) == read::real_path(&context.home)
+        || context.files.is_same_file(&own, &context.home)
+        || context.files.presence(&own).is_surely_absent()
+            && context.files.real_path(&own) == context.files.real_path(&context.home)
 }

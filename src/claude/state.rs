@@ -15,7 +15,7 @@ use crate::syntax::json::{self, JsonFile};
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub const STATE_FILE: &str = ".claude.json";
 
@@ -36,8 +36,8 @@ impl StateFile {
     }
 
     /// An absent or blank file is an empty one.
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        let text = read::text(path)?.unwrap_or_default();
+    pub fn read(files: &Files, path: &Path) -> Result<Self, FileError> {
+        let text = files.text(path)?.unwrap_or_default();
         let TopLevel { others, projects } = match text.trim_start() {
             "" => TopLevel::default(),
             // A `projects` that is no object lists nothing, and is no fault.

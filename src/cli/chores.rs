@@ -9,8 +9,6 @@ use crate::engines::chores;
 use crate::model::verdict::Verdict;
 use crate::render;
 use crate::system::context::Context;
-use crate::system::presence;
-use crate::system::read;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,14 +39,15 @@ enum Command {
 /// Keeps gzkit's exit codes: no band fails the command, and having no board is 1.
 pub fn run(context: &Context, output: &Output, args: Args) -> Result<Verdict> {
     let Command::Status { dir, json } = args.command;
-    let folder =
-        read::real_path(&dir.map_or_else(|| context.cwd.clone(), |dir| context.resolve(&dir)));
+    let folder = context
+        .files
+        .real_path(&dir.map_or_else(|| context.cwd.clone(), |dir| context.resolve(&dir)));
     ensure!(
-        presence::of(&folder).is_surely_a_folder(),
+        context.files.presence(&folder).is_surely_a_folder(),
         "{} is not a folder\nName a folder in the project.",
         folder.display()
     );
-    let Some(root) = chores::root_above(&folder) else {
+    let Some(root) = chores::root_above(&context.files, &folder) else {
         output.error(format_args!(
             "there is no chore registry: no .gzkit or .gzkit.json at or above {}\n\
              Run this in a project that `gz init` has set up, or name one.",

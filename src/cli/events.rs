@@ -15,7 +15,6 @@ use crate::monitor::{Name, gate_holder, ledger};
 use crate::project::Machine;
 use crate::render::events;
 use crate::system::config::Interval;
-use crate::system::read;
 
 const DEFAULT_LIMIT: usize = 20;
 
@@ -66,7 +65,7 @@ pub struct Events {
 }
 
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    let root = machine.root_here().map(read::real_path);
+    let root = machine.root_here().map(|path| machine.context.files.real_path(path));
     let here = root.as_deref().map(Name::of_path);
     let repository = root.as_deref().map(|root| gate_holder(machine.context, root));
     let is_of_here = |change: &PlacedEvent| match change.subject().map(|subject| subject.topic) {

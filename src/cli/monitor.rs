@@ -41,7 +41,7 @@ pub fn run(mut context: Context, output: &Output, args: &Args) -> Result<Verdict
     supervisor.stop_gently();
     let (mut rounds, mut publishing) = (Task::every(args.interval.0), Task::every(PUBLISH_EVERY));
     while !supervisor.is_interrupted() {
-        context.advance_clock();
+        context.start_round();
         let machine = Machine::new(&context);
         rounds.run_if_due(output, || round(&mut monitor, &machine, output))?;
         if !supervisor.is_interrupted() {

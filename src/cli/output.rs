@@ -17,7 +17,7 @@ use crate::render::page::{Page, Tone};
 use crate::render::scoped;
 use crate::syntax::json;
 use crate::system::context::Variables;
-use crate::system::presence;
+use crate::system::files::Files;
 
 const DEFAULT_WIDTH: usize = 80;
 /// Prose is hard to read on longer lines, and breaks up on shorter ones.
@@ -53,7 +53,7 @@ impl Output {
             is_terminal: io::stdout().is_terminal(),
             columns: variables.get("COLUMNS").and_then(|columns| columns.to_str()?.parse().ok()),
             user_home: // A home folder that is not there has to be spelt out.
-            std::env::home_dir().filter(|home| presence::of(home).may_be_there()).map(|home| home.components().collect()),
+            std::env::home_dir().filter(|home| Files::live().presence(home).may_be_there()).map(|home| home.components().collect()),
             is_verbose,
             closed: false.into(),
         }

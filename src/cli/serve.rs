@@ -12,6 +12,7 @@ use crate::engines::running::servers;
 use crate::model::file_error::{AtPath, FileError};
 use crate::model::verdict::Verdict;
 use crate::system::context::Context;
+use crate::system::files::Files;
 use crate::system::write;
 use crate::ui::Follower;
 use crate::ui::web::{self, Token};
@@ -63,13 +64,13 @@ struct PortNote {
 impl PortNote {
     fn write(context: &Context, port: u16) -> Result<Self, FileError> {
         let folder = servers::folder(context);
-        let _only_writer = write::lock(&folder)?;
+        let _only_writer = write::lock(&context.files, &folder)?;
         for (_, left_behind) in servers::notes(context).filter(|(_, note)| !servers::is_held(note))
         {
-            write::remove(&left_behind)?;
+            write::remove(&context.files, &left_behind)?;
         }
         let path = folder.join(port.to_string());
-        let file = write::open_log(&path)?;
+        let file = write::open_log(&context.files, &path)?;
         // With a home on a network disk, another machine may be serving on this port.
         file.try_lock().map_err(std::io::Error::from).at(&path)?;
         Ok(Self { path, _locked: file })
@@ -78,6 +79,6 @@ impl PortNote {
 
 impl Drop for PortNote {
     fn drop(&mut self) {
-        let _ = write::remove(&self.path);
+        let _ = write::remove(&Files::live(), &self.path);
     }
 }

@@ -9,7 +9,7 @@ use crate::model::file_error::FileError;
 use crate::model::text::digest;
 use crate::syntax::json;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 const SCHEMA: &str = "bob-base/1";
 
@@ -54,8 +54,8 @@ impl Bases {
         journal_folder(context).join(format!("base-{}.json", &home[..12]))
     }
 
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        let Some(text) = read::text(path)? else { return Ok(Self::default()) };
+    pub fn read(files: &Files, path: &Path) -> Result<Self, FileError> {
+        let Some(text) = files.text(path)? else { return Ok(Self::default()) };
         let bases: Self = json::parse(path, &text)?;
         match bases.schema == SCHEMA {
             true => Ok(bases),
@@ -65,7 +65,8 @@ impl Bases {
 
     /// Those of another source say nothing about this `tree`.
     pub fn of(context: &Context, tree: &Path) -> Result<Self, FileError> {
-        let (stored, tree) = (Self::read(&Self::path(context))?, tree.to_string_lossy());
+        let (stored, tree) =
+            (Self::read(&context.files, &Self::path(context))?, tree.to_string_lossy());
         Ok(match stored.tree == tree {
             true => stored,
             false => Self { schema: SCHEMA.to_owned(), tree: tree.into_owned(), ..Self::default() },
@@ -95,6 +96,6 @@ impl Base {
 
 /// The content that is stored under `name`. `None` where it has gone or is damaged.
 pub fn stored_content(context: &Context, name: &str) -> Option<Vec<u8>> {
-    let bytes = read::bytes(&contents_folder(context).join(name)).ok()??;
+    let bytes = context.files.bytes(&contents_folder(context).join(name)).ok()??;
     (digest(&bytes) == name).then_some(bytes)
 }

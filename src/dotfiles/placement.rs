@@ -3,13 +3,13 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::dotfiles::source::Tree;
 use crate::model::path::{folder_of, relative_path};
-use crate::system::read;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
+use crate::system::files::Visited;
 
 /// How a folder's links into the source are written. GNU stow owns only relative ones.
 #[derive(Clone, Copy)]
@@ -19,6 +19,7 @@ enum LinkStyle {
 }
 
 pub struct Placement<'a> {
+    files: &'a Files,
     home: &'a Path,
     tree: &'a Tree,
     styles: HashMap<PathBuf, Option<LinkStyle>>,
@@ -34,9 +35,9 @@ pub struct Link {
 
 impl Link {
     /// Another link, written in the same way.
-    pub fn like(&self, path: &Path, target: &Path) -> Self {
+    pub fn like(&self, files: &Files, path: &Path, target: &Path) -> Self {
         let target = match self.target.is_relative() {
-            true => relative_path(&read::real_path(folder_of(path)), target),
+            true => relative_path(&files.real_path(folder_of(path)), target),
             false => target.to_owned(),
         };
         Self { path: path.to_owned(), target }
@@ -44,14 +45,14 @@ impl Link {
 }
 
 impl<'a> Placement<'a> {
-    pub fn new(home: &'a Path, tree: &'a Tree) -> Self {
-        Self { home, tree, styles: HashMap::new() }
+    pub fn new(files: &'a Files, home: &'a Path, tree: &'a Tree) -> Self {
+        Self { files, home, tree, styles: HashMap::new() }
     }
 
     /// The link that provides the missing `relative`, whose source is `file`; `None` for a copy.
     pub fn link_for(&mut self, relative: &Path, file: &Path) -> Option<Link> {
         let is_missing = |(part, _): &(&Path, &Path)| {
-            !part.as_os_str().is_empty() && !read::is_present(&self.home.join(part))
+            !part.as_os_str().is_empty() && !self.files.is_present(&self.home.join(part))
         };
         let (topmost, target) =
             relative.ancestors().zip(file.ancestors()).take_while(is_missing).last()?;
@@ -60,28 +61,28 @@ impl<'a> Placement<'a> {
 
     /// The link to `target` that belongs at `relative`, whatever stands there now.
     pub fn link_at(&mut self, relative: &Path, target: &Path) -> Option<Link> {
-        let Self { home, tree, styles } = self;
+        let Self { files, home, tree, styles } = self;
         let path = Some(home.join(relative)).filter(|_| tree.chezmoi.is_none())?;
         let folder = folder_of(&path);
         let style = *styles.entry(folder.to_owned()).or_insert_with(|| {
-            style_in(folder, home, tree).or_else(|| unfolded(folder, home, tree))
+            style_in(files, folder, home, tree).or_else(|| unfolded(files, folder, home, tree))
         });
         let target = match style? {
-            LinkStyle::Relative => relative_path(&read::real_path(folder), target),
+            LinkStyle::Relative => relative_path(&files.real_path(folder), target),
             LinkStyle::Absolute => target.to_owned(),
         };
         Some(Link { path, target })
     }
 }
 
-fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
+fn style_in(files: &Files, folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
     let neighbours: Vec<_> = match folder == home {
         true => AUTHORED.into_iter().chain(FRAMEWORK).map(|entry| home.join(entry)).collect(),
-        false => read::entries(folder).ok()?.iter().map(|entry| entry.path()).collect(),
+        false => files.paths_in(folder).ok()?,
     };
     neighbours.iter().find_map(|neighbour| {
-        let written = neighbour.read_link().ok()?;
-        let leads_into_source = read::real_path(&folder.join(&written)).starts_with(&tree.folder);
+        let written = files.link_target(neighbour)?;
+        let leads_into_source = files.real_path(&folder.join(&written)).starts_with(&tree.folder);
         leads_into_source.then_some(if written.is_relative() {
             LinkStyle::Relative
         } else {
@@ -91,7 +92,7 @@ fn style_in(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
 }
 
 /// Under `stow --no-folding` every folder is real, so the links lie further down.
-fn unfolded(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
+fn unfolded(files: &Files, folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
     // A script can link inside these too, so the source must also be laid out as a package.
     let is_package = tree.folder.ends_with(CLAUDE_FOLDER) || tree.folder.ends_with("dot-claude");
     let tops = match folder == home {
@@ -99,9 +100,16 @@ fn unfolded(folder: &Path, home: &Path, tree: &Tree) -> Option<LinkStyle> {
         true => Vec::new(),
         false => vec![folder.to_owned()],
     };
-    let below = tops.into_iter().flat_map(|top| WalkDir::new(top).max_depth(2));
-    let folders = below.flatten().filter(|entry| entry.file_type().is_dir());
+    let mut folders = Vec::new();
+    for top in tops {
+        // A folder that cannot be read shows no style.
+        let _ = files.walk(&top, |Visited { path, kind, depth }| {
+            folders.extend((kind == FileKind::Folder).then(|| path.to_owned()));
+            depth == 0 || depth == 1 && kind == FileKind::Folder
+        });
+    }
     folders
-        .filter_map(|entry| style_in(entry.path(), home, tree))
+        .iter()
+        .filter_map(|folder| style_in(files, folder, home, tree))
         .find(|style| matches!(style, LinkStyle::Relative))
 }

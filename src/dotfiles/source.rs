@@ -7,13 +7,13 @@ use super::chezmoi::{self, Chezmoi};
 use super::stow::Stow;
 use crate::claude::settings::SETTINGS;
 use crate::claude::{AUTHORED, FRAMEWORK};
+use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
-use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
 use crate::system::git::{self, Repo, Unreadable};
-use crate::system::presence;
-use crate::system::read;
 
 /// Where BoB keeps its source unless told otherwise, under the user's home folder.
 const BOB_DEFAULT: &str = "projects/bigbrain";
@@ -61,19 +61,20 @@ impl Tree {
     /// The changes that give the source's `file` these `bytes`, and the execute bit if it is wanted.
     pub fn updated(
         &self,
+        files: &Files,
         file: &Path,
         bytes: Option<Vec<u8>>,
         executable: bool,
     ) -> Result<Vec<FileChange>, FileError> {
-        let before = FileState::read(&read::real_path(file))?;
+        let before = files.state(&files.real_path(file))?;
         let after = bytes.map_or_else(|| before.clone(), |bytes| before.with_bytes(bytes));
         let renamed =
             Some(chezmoi::as_executable(file)).filter(|renamed| executable && renamed != file);
         let change =
-            |after| FileChange { path: read::real_path(file), before: before.clone(), after };
+            |after| FileChange { path: files.real_path(file), before: before.clone(), after };
         let mut changes = match (&self.chezmoi, renamed) {
             (Some(_), Some(renamed)) => {
-                vec![FileChange::create(&renamed, after), FileChange::remove(file)?]
+                vec![FileChange::create(&renamed, after), files.removal(file)?]
             }
             (None, _) if executable && !after.is_executable() => {
                 vec![change(after.made_executable())]
@@ -85,10 +86,16 @@ impl Tree {
     }
 
     /// Where the source keeps the home's `relative`, which is `file`, and how it stores that.
-    pub fn stored(&self, home: &Path, relative: &Path, file: &FileState) -> (PathBuf, FileState) {
+    pub fn stored(
+        &self,
+        files: &Files,
+        home: &Path,
+        relative: &Path,
+        file: &FileState,
+    ) -> (PathBuf, FileState) {
         match (&self.chezmoi, file) {
             (Some(_), FileState::File { bytes, mode }) => {
-                let path = chezmoi::source_path(&self.folder, home, relative, *mode, bytes);
+                let path = chezmoi::source_path(files, &self.folder, home, relative, *mode, bytes);
                 (path, FileState::Absent.with_bytes(bytes.clone()))
             }
             _ => (self.folder.join(relative), file.clone()),
@@ -114,9 +121,12 @@ pub fn find(context: &Context) -> Result<Option<Source>, BadSource> {
         return Ok(found);
     }
     let record = Bases::path(context);
-    let bases = Bases::read(&record).map_err(BadSource::Unreadable)?;
-    let nearest = Path::new(&bases.tree).ancestors().find(|folder| read::is_present(folder));
-    match nearest.filter(|folder| read::entries(folder).is_ok_and(|entries| entries.is_empty())) {
+    let bases = Bases::read(&context.files, &record).map_err(BadSource::Unreadable)?;
+    let nearest =
+        Path::new(&bases.tree).ancestors().find(|folder| context.files.is_present(folder));
+    match nearest
+        .filter(|folder| context.files.paths_in(folder).is_ok_and(|entries| entries.is_empty()))
+    {
         Some(folder) if !bases.files.is_empty() => {
             Err(BadSource::Emptied { folder: folder.to_owned(), record })
         }
@@ -128,7 +138,7 @@ fn locate(context: &Context) -> Result<Option<Source>, BadSource> {
     let source = |root: &Path, is_named, tree| {
         Some(Source { root: root.to_owned(), is_named, repo: checkout_of(context, root), tree })
     };
-    let home = read::real_path(&context.home);
+    let home = context.files.real_path(&context.home);
     let links = links_out_of(context, &home);
     let plain = |folder: PathBuf| {
         let is_linked = links.iter().any(|link| link.tree.as_ref() == Some(&folder));
@@ -143,47 +153,49 @@ fn locate(context: &Context) -> Result<Option<Source>, BadSource> {
     };
     if let Some(root) = named(context)? {
         let linked = || linked_tree(&links, &root).or((root == home).then(|| home.clone()));
-        let tree =
-            of_chezmoi(&root).or_else(|| linked().or_else(|| conventional_tree(&root)).map(plain));
+        let tree = of_chezmoi(&root)
+            .or_else(|| linked().or_else(|| conventional_tree(&context.files, &root)).map(plain));
         return Ok(source(&root, true, tree));
     }
-    if git::is_root(&home) {
+    if git::is_root(&context.files, &home) {
         return Ok(source(&home, false, Some(plain(home.clone()))));
     }
     if let Some(root) = linked_checkout(context, &links) {
-        let tree = of_chezmoi(root).or_else(|| tree_of_links(&links, root).map(plain));
+        let tree =
+            of_chezmoi(root).or_else(|| tree_of_links(&context.files, &links, root).map(plain));
         if is_own(&links, root, tree.as_ref()) {
             return Ok(source(root, false, tree));
         }
     }
-    let root = readable(&chezmoi::source_folder(context))?;
+    let root = readable(&context.files, &chezmoi::source_folder(context))?;
     Ok(chezmoi_tree(context, &root).and_then(|tree| source(&root, false, Some(tree))))
 }
 
 /// The checkout that the home links into, where there is no source. It may be anybody's.
 pub fn collection(context: &Context) -> Option<PathBuf> {
-    let links = links_out_of(context, &read::real_path(&context.home));
+    let links = links_out_of(context, &context.files.real_path(&context.home));
     let root = linked_checkout(context, &links)?;
-    tree_of_links(&links, root).map(|_| root.to_owned())
+    tree_of_links(&context.files, &links, root).map(|_| root.to_owned())
 }
 
 fn linked_checkout<'a>(context: &Context, links: &'a [OutLink]) -> Option<&'a Path> {
     // Where the user's whole home folder is a checkout, every link leads into it, tracked or not.
     let is_tracked = |link: &OutLink, root: &Path| {
-        let may_hold_anything = read::is_same_file(root, &context.user_home);
+        let may_hold_anything = context.files.is_same_file(root, &context.user_home);
         !may_hold_anything || checkout_of(context, &link.target).is_ok_and(|repo| repo.is_some())
     };
-    let root =
-        |link: &'a OutLink| git::root_above(&link.target).filter(|root| is_tracked(link, root));
+    let root = |link: &'a OutLink| {
+        git::root_above(&context.files, &link.target).filter(|root| is_tracked(link, root))
+    };
     // The checkout that holds the settings is the user's, however many links lead into another.
     let of_settings = links.iter().find(|link| link.is_telling).and_then(root);
     of_settings.or_else(|| most_common(links.iter().filter_map(root)))
 }
 
-fn tree_of_links(links: &[OutLink], root: &Path) -> Option<PathBuf> {
+fn tree_of_links(files: &Files, links: &[OutLink], root: &Path) -> Option<PathBuf> {
     // A repository's own `.claude` is for working on it, and is not what its links deploy.
     linked_tree(links, root)
-        .or_else(|| conventional_tree(root).filter(|tree| *tree != root.join(".claude")))
+        .or_else(|| conventional_tree(files, root).filter(|tree| *tree != root.join(".claude")))
 }
 
 /// Whether a checkout that was only found through links is the user's own, and not a collection
@@ -211,7 +223,9 @@ fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
             .map(|path| ("the config's `source`", context.configured(path)))
     };
     let is_folder = |path: &Path| {
-        read::metadata(path)
+        context
+            .files
+            .metadata(path)
             .map(|found| found.is_some_and(|found| found.is_dir()))
             .map_err(BadSource::Unreadable)
     };
@@ -223,12 +237,13 @@ fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
         Some((_, path)) => Some(path),
         None => is_folder(&default)?.then_some(default),
     };
-    root.map(|root| readable(&root)).transpose()
+    root.map(|root| readable(&context.files, &root)).transpose()
 }
 
-fn readable(folder: &Path) -> Result<PathBuf, BadSource> {
-    read::metadata(&folder.join(".git"))
-        .map(|_| read::real_path(folder))
+fn readable(files: &Files, folder: &Path) -> Result<PathBuf, BadSource> {
+    files
+        .metadata(&folder.join(".git"))
+        .map(|_| files.real_path(folder))
         .map_err(BadSource::Unreadable)
 }
 
@@ -254,9 +269,9 @@ struct OutLink {
 }
 
 fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
-    if context.home.is_symlink()
-        && presence::of(home).may_be_a_folder()
-        && git::root_above(home).is_some()
+    if context.files.is_link(&context.home)
+        && context.files.presence(home).may_be_a_folder()
+        && git::root_above(&context.files, home).is_some()
     {
         return vec![OutLink {
             target: home.to_owned(),
@@ -265,31 +280,34 @@ fn links_out_of(context: &Context, home: &Path) -> Vec<OutLink> {
         }];
     }
     let out_link = |name: &str| {
-        let link = Some(home.join(name)).filter(|link| link.is_symlink())?;
-        let target = link.canonicalize().ok().filter(|target| !target.starts_with(home))?;
+        let link = Some(home.join(name)).filter(|link| {
+            context.files.is_link(link) && context.files.presence(link).is_surely_there()
+        })?;
+        let target =
+            Some(context.files.real_path(&link)).filter(|target| !target.starts_with(home))?;
         // A `CLAUDE.md` or a `bin` can lie in any folder.
-        let shows_a_home = AUTHORED.contains(&name) || is_marked(folder_of(&target));
+        let shows_a_home =
+            AUTHORED.contains(&name) || is_marked(&context.files, folder_of(&target));
         let tree = (target.ends_with(name) && shows_a_home).then(|| folder_of(&target).to_owned());
         Some(OutLink { target, tree, is_telling: name == SETTINGS })
     };
     let links: Vec<_> = AUTHORED.into_iter().chain(FRAMEWORK).filter_map(out_link).collect();
-    if links.is_empty() { Vec::from_iter(unfolded_link(home)) } else { links }
+    if links.is_empty() { Vec::from_iter(unfolded_link(&context.files, home)) } else { links }
 }
 
 /// Under `stow --no-folding`, once `settings.json` has become a plain file, only deeper links are left.
-fn unfolded_link(home: &Path) -> Option<OutLink> {
+fn unfolded_link(files: &Files, home: &Path) -> Option<OutLink> {
     let of_entry = |name: &str| {
-        let entries = read::unsorted_entries(&home.join(name)).ok()?;
-        let link =
-            entries.iter().find(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink()))?;
-        let written = link.path().read_link().ok().filter(|written| written.is_relative())?;
-        let target = read::real_path(&home.join(name).join(written));
-        let tree = target
-            .ancestors()
-            .nth(2)
-            .filter(|tree| tree.join(name).join(link.file_name()) == target)?;
+        let entries = files.list(&home.join(name)).ok()?;
+        let link = entries.iter().find(|entry| entry.kind == FileKind::Link)?;
+        let written = files
+            .link_target(&home.join(name).join(&link.name))
+            .filter(|written| written.is_relative())?;
+        let target = files.real_path(&home.join(name).join(written));
+        let tree =
+            target.ancestors().nth(2).filter(|tree| tree.join(name).join(&link.name) == target)?;
         let is_package = (tree.ends_with(".claude") || tree.ends_with("dot-claude"))
-            && !git::is_root(folder_of(tree));
+            && !git::is_root(files, folder_of(tree));
         is_package.then(|| OutLink {
             tree: Some(tree.to_owned()),
             target: target.clone(),
@@ -304,21 +322,22 @@ fn linked_tree(links: &[OutLink], root: &Path) -> Option<PathBuf> {
     most_common(trees.filter(|tree| tree.starts_with(root))).map(Path::to_owned)
 }
 
-fn is_marked(folder: &Path) -> bool {
-    TREE_MARKS.iter().any(|mark| presence::of(folder.join(mark)).may_be_there())
+fn is_marked(files: &Files, folder: &Path) -> bool {
+    TREE_MARKS.iter().any(|mark| files.presence(folder.join(mark)).may_be_there())
 }
 
-fn conventional_tree(root: &Path) -> Option<PathBuf> {
-    let folder =
-        |name: &str| Some(root.join(name)).filter(|folder| presence::of(folder).may_be_a_folder());
-    let marked_root = || is_marked(root).then(|| root.to_owned());
+fn conventional_tree(files: &Files, root: &Path) -> Option<PathBuf> {
+    let folder = |name: &str| {
+        Some(root.join(name)).filter(|folder| files.presence(folder).may_be_a_folder())
+    };
+    let marked_root = || is_marked(files, root).then(|| root.to_owned());
     let tree = folder("claude/.claude")
         .or_else(|| folder("claude/dot-claude"))
         .or_else(|| folder("dot-claude"))
         .or_else(|| folder("claude"))
         .or_else(marked_root)
         .or_else(|| folder(".claude"));
-    tree.map(|tree| read::real_path(&tree))
+    tree.map(|tree| files.real_path(&tree))
 }
 
 /// The path that stands most often; of equals, the first.

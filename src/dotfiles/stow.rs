@@ -8,7 +8,7 @@ use regress::Regex;
 use crate::model::path::folder_of;
 use crate::model::text::pattern;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 const OWN_LIST: &str = ".stow-local-ignore";
 const USERS_LIST: &str = ".stow-global-ignore";
@@ -43,7 +43,7 @@ enum Exclusion {
 impl Stow {
     /// `None` where neither a list nor a link from the home shows that `tree` is stowed.
     pub fn of(context: &Context, tree: &Path, is_linked: bool) -> Option<Self> {
-        let text_at = |path: PathBuf| read::text(&path).ok().flatten();
+        let text_at = |path: PathBuf| context.files.text(&path).ok().flatten();
         let own = |package| Some((package, text_at(Path::join(package, OWN_LIST))?));
         let general =
             || text_at(context.user_home.join(USERS_LIST)).unwrap_or(BY_DEFAULT.to_owned());
@@ -71,12 +71,12 @@ impl Stow {
 
     /// The path in the `home` of the tree's `inside`. With `--dotfiles`, stow writes `.` for `dot-`,
     /// except inside a folder that it links whole.
-    pub fn name_in(&self, home: &Path, inside: &Path) -> PathBuf {
+    pub fn name_in(&self, files: &Files, home: &Path, inside: &Path) -> PathBuf {
         let renames = self.prefix.ends_with("dot-claude")
             || self.options.iter().any(|option| option == "--dotfiles");
         let mut relative = PathBuf::new();
         for name in inside {
-            let is_here = |name: &Path| read::is_present(&home.join(&relative).join(name));
+            let is_here = |name: &Path| files.is_present(&home.join(&relative).join(name));
             let dotted = name
                 .to_str()
                 .and_then(|name| Some(PathBuf::from(format!(".{}", name.strip_prefix("dot-")?))));

@@ -10,13 +10,13 @@ use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::holds_the_home;
 use crate::claude::mcp::PROJECT_FILE;
 use crate::diagnostic::{Diagnostic, Finding, Impact, group_findings};
+use crate::model::change::FileChange;
+use crate::model::change::FileState;
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
 use crate::rules;
-use crate::system::change::FileState;
 use crate::system::context::Context;
-use crate::system::drafts::{Draft, Drafts};
-use crate::system::{git, read};
+use crate::system::git;
 
 /// What Claude Code hands a `PostToolUse` hook, as far as it is needed.
 #[derive(Debug, Deserialize)]
@@ -35,14 +35,15 @@ struct ToolInput {
 /// said after every edit, since none of them takes effect.
 pub fn broken_by(context: &Context, edit: &ToolUse) -> Vec<Finding> {
     let spelt = context.resolve(&edit.tool_input.file_path);
-    let (file, start) = (read::real_path(&spelt), start_for(context, &spelt));
+    let (file, start) = (context.files.real_path(&spelt), start_for(context, &spelt));
     let mut faults = faults_of(context, &start, &file);
     let original = edit.tool_response["originalFile"].as_str().filter(|_| !faults.is_empty());
     if let Some(text) = original {
-        let mode = FileState::read(&file).ok().and_then(|now| now.mode()).unwrap_or_default();
-        let mut before = Drafts([(file.clone(), Draft { bytes: text.into(), mode })].into());
+        let mode = context.files.state(&file).ok().and_then(|now| now.mode()).unwrap_or_default();
+        let before = context
+            .after([&FileChange::create(&file, FileState::File { bytes: text.into(), mode })]);
         let mut known: HashMap<_, usize> = HashMap::new();
-        for fault in before.assumed(|| faults_of(context, &start, &file)) {
+        for fault in faults_of(&before, &start, &file) {
             *known.entry((fault.rule.id, fault.message)).or_default() += 1;
         }
         faults.retain(|fault| match known.get_mut(&(fault.rule.id, fault.message.clone())) {
@@ -62,19 +63,21 @@ fn start_for(context: &Context, file: &Path) -> PathBuf {
         file.ancestors().find(|part| part.ends_with(CLAUDE_FOLDER) || part.ends_with(PROJECT_FILE));
     let configured = mark.map(folder_of).filter(|folder| !holds_the_home(context, folder));
     let own = || context.path_var("CLAUDE_PROJECT_DIR").unwrap_or_else(|| context.cwd.clone());
-    read::real_path(&configured.map_or_else(own, Path::to_owned))
+    context.files.real_path(&configured.map_or_else(own, Path::to_owned))
 }
 
 fn faults_of(context: &Context, start: &Path, file: &Path) -> Vec<Diagnostic> {
     let (machine, preferences) = (Machine::new(context), context.preferences());
-    let root =
-        git::root_above(start).filter(|root| !holds_the_home(context, root)).unwrap_or(start);
+    let root = git::root_above(&context.files, start)
+        .filter(|root| !holds_the_home(context, root))
+        .unwrap_or(start);
     let mut found =
         rules::check_project(&machine, &machine.project(root), start, Invocation::Interactive)
             .diagnostics;
     found.retain(|found| {
         let mut paths = [found.declared_in(), found.path()].into_iter().flatten();
-        preferences.counts_as_drift(found) && paths.any(|path| read::is_same_file(path, file))
+        preferences.counts_as_drift(found)
+            && paths.any(|path| context.files.is_same_file(path, file))
     });
     found
 }

@@ -10,7 +10,6 @@ use crate::project::{Checked, Invocation};
 use crate::project::{Machine, dev};
 use crate::rules::projects::{ITEM_UNKNOWN, LINK_MISSING, LINK_SHADOWED, MANIFEST_INVALID};
 use crate::rules::{self, links};
-use crate::system::presence;
 
 /// A project's stages of set-up.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -100,7 +99,7 @@ fn claude(machine: &Machine<'_>, project: &Project<'_>, checked: &Checked) -> St
     unread.map_or(Ok(()), |(_, error)| Err(error.to_string()))?;
     without_drift(machine, checked, |found| found.rule.family.section() == HostSection::Settings)?;
     present(
-        presence::of(project.root.join(".claude")).is_surely_a_folder(),
+        machine.context.files.presence(project.root.join(".claude")).is_surely_a_folder(),
         "its settings load",
         "no .claude/",
     )
@@ -113,8 +112,9 @@ fn provisioned(machine: &Machine<'_>, project: &Project<'_>, checked: &Checked) 
     present(is_managed, "its manifest's items are linked", "no manifest")
 }
 
-fn vision(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
-    match vision::read(&project.root).map_err(|error| error.to_string())? {
+fn vision(machine: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
+    let files = &machine.context.files;
+    match vision::read(files, &project.root).map_err(|error| error.to_string())? {
         Vision::Draft => Ok((StageState::Missing, "docs/vision.md is still a draft")),
         other => {
             present(other == Vision::Written, "docs/vision.md is written", "no docs/vision.md")
@@ -122,11 +122,12 @@ fn vision(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
     }
 }
 
-fn dev(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
-    let (_, faults) = dev::ports(&project.root).map_err(|error| error.to_string())?;
+fn dev(machine: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {
+    let files = &machine.context.files;
+    let (_, faults) = dev::ports(files, &project.root).map_err(|error| error.to_string())?;
     faults.first().map_or(Ok(()), |fault| Err(fault.to_string()))?;
     present(
-        presence::of(dev::path(&project.root)).is_surely_there(),
+        files.presence(dev::path(&project.root)).is_surely_there(),
         "dev.json loads",
         "no dev.json",
     )

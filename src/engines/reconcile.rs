@@ -14,7 +14,6 @@ use crate::model::path::{DocPath, folder_of, name_of};
 use crate::project::provisions::{self, ProvisionState, Provisions};
 use crate::project::roots::Project;
 use crate::system::context::Context;
-use crate::system::read;
 
 /// How a project's links differ from its manifest.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -76,16 +75,16 @@ pub fn report(context: &Context, project: &Project<'_>) -> Result<Reconciliation
         };
         findings.push(mismatched(kind, &provision.link));
     }
-    let registry = read::real_path(&provisions::registry(context));
+    let registry = context.files.real_path(&provisions::registry(context));
     let leads_into_registry = |link: &Path| {
-        let target = folder_of(link).join(link.read_link().unwrap_or_default());
-        read::real_path(folder_of(&target)).starts_with(&registry)
+        let target = folder_of(link).join(context.files.link_target(link).unwrap_or_default());
+        context.files.real_path(folder_of(&target)).starts_with(&registry)
             || target.starts_with(provisions::registry(context))
     };
-    let folder = ConfigFolder::of_project(&project.root);
+    let folder = ConfigFolder::of_project(&context.files, &project.root);
     let links = folder.inventory().links.iter().map(|link| link.path.as_path());
     for link in links.filter(|link| wanted.iter().all(|provision| provision.link != *link)) {
-        if read::is_dead_link(link) {
+        if context.files.is_dead_link(link) {
             findings.push(mismatched(Mismatch::Dead, link));
         } else if leads_into_registry(link) {
             findings.push(mismatched(Mismatch::Extra, link));

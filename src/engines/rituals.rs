@@ -17,7 +17,7 @@ use crate::project::manifests::Ritual;
 use crate::project::roots::Project;
 use crate::syntax::json;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub const SCHEMA: &str = "bob-rituals-due/1";
 
@@ -93,7 +93,7 @@ pub fn declared(project: &Project<'_>) -> Result<Vec<Ritual>> {
 
 pub fn due(context: &Context, project: &Project<'_>) -> Result<RitualsDue> {
     let declared = declared(project)?;
-    let history = RunHistory::read(&history_path(&project.root), context.now);
+    let history = RunHistory::read(&context.files, &history_path(&project.root), context.now);
     let rituals: Vec<_> =
         declared.into_iter().map(|ritual| history.grade(ritual, context.now)).collect();
     let count = |state| rituals.iter().filter(|ritual| ritual.state == state).count();
@@ -123,8 +123,8 @@ struct RunHistory {
 }
 
 impl RunHistory {
-    fn read(path: &Path, now: Stamp) -> Self {
-        let text = match read::text(path) {
+    fn read(files: &Files, path: &Path, now: Stamp) -> Self {
+        let text = match files.text(path) {
             Ok(Some(text)) => text,
             Ok(None) => return Self::default(),
             Err(error) => return Self { problems: vec![error.to_string()], ..Self::default() },

@@ -89,7 +89,7 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
     let call = parse(machine.context, text)?;
     let setup = Setup::new(&machine.home, Some(Place::at(machine.context, &machine.context.cwd)));
     let policy = Policy::new(&setup, mode);
-    let decision = decide(&policy, &call);
+    let decision = decide(&machine.context.files, &policy, &call);
     let mut seen = HashSet::new();
     let mut hooks: Vec<&Hook> = (setup.standing_hooks())
         .filter(|hook| hook.event.name == PRE_TOOL_USE && call.selects(&policy.anchors, hook))
@@ -148,9 +148,10 @@ fn parse(context: &Context, text: &str) -> Result<Call> {
     let input = match (tool, input) {
         ("Bash", Some(line)) => Input::Command(CommandLine::parse(line)),
         ("WebFetch", Some(url)) => Input::Host(host_in(url).trim_end_matches('.').to_lowercase()),
-        (_, Some(path)) if tools::governed_by(tool).is_some() => {
-            Input::File(FilePath::new(normalize_lexically(&context.resolve(Path::new(path)))))
-        }
+        (_, Some(path)) if tools::governed_by(tool).is_some() => Input::File(FilePath::new(
+            &context.files,
+            normalize_lexically(&context.resolve(Path::new(path))),
+        )),
         (_, Some(name)) => Input::Name(name.to_owned()),
         (_, None) => Input::Nothing,
     };

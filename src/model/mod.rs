@@ -1,6 +1,7 @@
 //! Plain values that every layer shares. Nothing here does input or output.
 
 pub mod cadence;
+pub mod change;
 pub mod ci_log;
 pub mod file_error;
 pub mod next;

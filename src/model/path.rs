@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::ops::Deref;
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Component, Path, PathBuf};
 
 use schemars::JsonSchema;
@@ -71,10 +72,8 @@ impl<'a> PathSet<'a> {
 }
 
 /// `Path::starts_with`, for paths spelt as in a `PathSet`.
-pub fn is_within(path: impl AsRef<OsStr>, folder: impl AsRef<OsStr>) -> bool {
-    let folder = folder.as_ref().as_encoded_bytes();
-    let rest = path.as_ref().as_encoded_bytes().strip_prefix(folder);
-    folder.is_empty() || matches!(rest, Some([] | [b'/', ..]))
+pub fn is_within(path: impl AsRef<Path>, folder: impl AsRef<Path>) -> bool {
+    below(path.as_ref(), folder.as_ref()).is_some()
 }
 
 /// The last component, as text.
@@ -112,4 +111,22 @@ pub fn relative_path(folder: &Path, target: &Path) -> PathBuf {
     let shared = folder.components().zip(target.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(target.components().skip(shared)).collect()
+}
+
+/// An absolute path, cut at its last slash. Unlike `Path::parent`, it keeps a final `.` or `/`.
+pub fn split_last(path: &Path) -> (&Path, &OsStr) {
+    let bytes = path.as_os_str().as_bytes();
+    let slash = memchr::memrchr(b'/', bytes).unwrap_or(0);
+    let (folder, name) = (&bytes[..slash.max(1).min(bytes.len())], bytes.get(slash + 1..));
+    (Path::new(OsStr::from_bytes(folder)), OsStr::from_bytes(name.unwrap_or_default()))
+}
+
+/// `Path::strip_prefix`, for paths spelt as in a `PathSet`.
+pub fn below<'a>(path: &'a Path, folder: &Path) -> Option<&'a Path> {
+    let folder = folder.as_os_str().as_bytes();
+    let rest = match path.as_os_str().as_bytes().strip_prefix(folder)? {
+        rest if rest.is_empty() || folder.is_empty() || folder == b"/" => rest,
+        rest => rest.strip_prefix(b"/")?,
+    };
+    Some(Path::new(OsStr::from_bytes(rest)))
 }

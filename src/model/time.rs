@@ -2,8 +2,6 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::fs::Metadata;
-use std::os::unix::fs::MetadataExt;
 
 use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime, SecondsFormat, TimeDelta, Utc};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -39,9 +37,9 @@ impl Stamp {
             .map(|instant| Self(instant.and_utc()))
     }
 
-    /// When a file was last written; `None` for a time that no calendar holds.
-    pub fn of_file(file: &Metadata) -> Option<Self> {
-        DateTime::from_timestamp(file.mtime(), file.mtime_nsec().try_into().ok()?).map(Self)
+    /// From seconds and nanoseconds since 1970; `None` for a time that no calendar holds.
+    pub fn from_unix((seconds, nanoseconds): (i64, i64)) -> Option<Self> {
+        DateTime::from_timestamp(seconds, nanoseconds.try_into().ok()?).map(Self)
     }
 
     /// Whole seconds from `earlier` to this instant; negative when `earlier` is later.

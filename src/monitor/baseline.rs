@@ -12,7 +12,6 @@ use super::clipped::{Clipped, Identifier, Name};
 use super::event::{Entry, Event, ItemState, PlacedEvent};
 use crate::engines::fleet::inventory::{self, Inventory, Item, Kind};
 use crate::system::context::Context;
-use crate::system::read;
 use crate::system::write::{self, Mode};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,14 +32,15 @@ impl Baseline {
     /// One that is damaged, of another home or of another version is started afresh.
     pub fn load(context: &Context) -> Result<Self> {
         let (version, home) = (inventory::VERSION, Name::of_path(&context.home));
-        let stored = read::text(&path(context))?.and_then(|text| serde_json::from_str(&text).ok());
+        let stored =
+            context.files.text(&path(context))?.and_then(|text| serde_json::from_str(&text).ok());
         let stored = stored.filter(|it: &Self| it.version == version && it.home == home);
         Ok(stored.unwrap_or(Self { version, home, seq: 0, items: BTreeMap::new() }))
     }
 
     pub fn save(&self, context: &Context) -> Result<()> {
         let text = serde_json::to_string(self)? + "\n";
-        write::replace(&path(context), text.as_bytes(), Mode::Exactly(0o600))
+        write::replace(&context.files, &path(context), text.as_bytes(), Mode::Exactly(0o600))
             .context("cannot record")
     }
 

@@ -1,7 +1,6 @@
 //! Deny rules and blocking hooks that went lately, for a session's brief.
 
 use std::collections::{BTreeSet, HashSet};
-use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use chrono::TimeDelta;
@@ -14,10 +13,11 @@ use crate::claude::settings::SETTINGS;
 use crate::dotfiles::chezmoi;
 use crate::dotfiles::source::Tree;
 use crate::engines::fleet::inventory::{self, Kind};
+use crate::model::path::name_of;
 use crate::model::time::Stamp;
 use crate::project::Machine;
 use crate::syntax::json::JsonFile;
-use crate::system::read;
+use crate::system::files::Files;
 
 const LATELY: TimeDelta = TimeDelta::days(1);
 
@@ -28,7 +28,7 @@ type Protections = BTreeSet<(Identifier, Name)>;
 pub fn lost_protections(machine: &Machine<'_>) -> Vec<String> {
     let context = machine.context;
     let since = Stamp(context.now.0 - LATELY);
-    let recent = ledger::recent_inventory_events(&ledger::path(context), since);
+    let recent = ledger::recent_inventory_events(&context.files, &ledger::path(context), since);
     let mut lost: Vec<_> = recent.iter().rev().filter_map(loss).collect();
     if lost.is_empty() {
         return Vec::new();
@@ -80,19 +80,19 @@ fn as_recorded(protections: BTreeSet<(Kind, String)>) -> Protections {
 /// What some commit of the source's settings had, and they no longer have.
 fn removed_by_source(machine: &Machine<'_>, setup: &Setup<'_>) -> Option<Protections> {
     let (context, source) = (machine.context, machine.source()?);
-    let (repo, file) = (source.repo()?, settings_in(source.tree.as_ref()?)?);
+    let (repo, file) = (source.repo()?, settings_in(&context.files, source.tree.as_ref()?)?);
     let within = [file.strip_prefix(&repo.root).ok()?.to_owned()];
     let declared = |bytes: &Vec<u8>| {
         let parsed = JsonFile::from_bytes(&file, bytes.clone()).ok()?;
         Some(as_recorded(inventory::protections_in(setup, parsed.root())))
     };
     // Through a link, whatever edits the home's file edits the source's, so only a commit counts.
-    let present = match read::is_same_file(&file, &context.home.join(SETTINGS)) {
+    let present = match context.files.is_same_file(&file, &context.home.join(SETTINGS)) {
         true => {
             let committed = repo.files_at(context, "HEAD", &within).ok()?.pop()?.blob;
             repo.contents(context, &[&committed]).0.remove(&committed)?
         }
-        false => read::bytes(&file).ok()??,
+        false => context.files.bytes(&file).ok()??,
     };
     let present = declared(&present)?;
     let history = repo.history(context, &within, None);
@@ -103,13 +103,13 @@ fn removed_by_source(machine: &Machine<'_>, setup: &Setup<'_>) -> Option<Protect
     )
 }
 
-fn settings_in(tree: &Tree) -> Option<PathBuf> {
+fn settings_in(files: &Files, tree: &Tree) -> Option<PathBuf> {
     if tree.chezmoi.is_none() {
         return Some(tree.folder.join(SETTINGS));
     }
-    let becomes_settings = |entry: &DirEntry| {
-        chezmoi::target_of(entry.file_name().as_ref())
+    let becomes_settings = |file: &PathBuf| {
+        chezmoi::target_of(name_of(file).as_ref())
             .is_some_and(|it| it.relative == Path::new(SETTINGS))
     };
-    read::entries(&tree.folder).ok()?.into_iter().find(becomes_settings).map(|entry| entry.path())
+    files.paths_in(&tree.folder).ok()?.into_iter().find(becomes_settings)
 }

@@ -21,8 +21,7 @@ use crate::rules::projects;
 use crate::scopes::workspace;
 use crate::system::config::EngineScope;
 use crate::system::context::Context;
-use crate::system::presence;
-use crate::system::{parallel, read};
+use crate::system::parallel;
 
 const PROJECTS_PER_THREAD: usize = 8;
 
@@ -151,9 +150,10 @@ pub fn gate_holder(context: &Context, root: &Path) -> Name {
 /// Whether a project may still be there, behind a closed folder or on a disk that is not mounted.
 fn is_out_of_reach(context: &Context, project: &Path) -> bool {
     let mut roots = context.config.project_roots.iter().map(|root| context.configured(root));
-    read::metadata(&project.join(".claude")).is_err()
+    context.files.metadata(&project.join(".claude")).is_err()
         || roots.any(|root| {
-            !presence::of(&root).is_surely_a_folder() && project.starts_with(read::real_path(&root))
+            !context.files.presence(&root).is_surely_a_folder()
+                && project.starts_with(context.files.real_path(&root))
         })
 }
 

@@ -11,16 +11,15 @@ use crate::claude::folder::CLAUDE_FOLDER;
 use crate::model::path::normalize_lexically;
 use crate::model::text::pattern;
 use crate::system::context::NO_HOME;
+use crate::system::files::GitTree;
 use crate::system::git::Repo;
-use crate::system::read;
-use crate::system::shared::SharedFiles;
 
 /// Folders beside people's homes that are the same for everyone who has them.
 const COMMON_HOMES: [&str; 4] = ["/home/linuxbrew", "/home/node", "/home/vscode", "/Users/Shared"];
 
 pub struct AnyClone<'a> {
     pub repo: &'a Repo,
-    pub files: &'a SharedFiles,
+    pub files: &'a GitTree,
     /// The folder that is deployed as `~/.claude`, in a dotfiles repository.
     pub tree: Option<&'a Path>,
     /// Files of that folder that chezmoi deploys under another name, by their path in the home.
@@ -54,7 +53,8 @@ impl AnyClone<'_> {
         };
         let is_inside =
             |real: PathBuf| real.starts_with(&self.files.root) && !self.files.is_optional(&real);
-        (own.starts_with(&self.files.root) && is_inside(read::real_path(&own))).then_some(own)
+        (own.starts_with(&self.files.root) && is_inside(self.files.disk.real_path(&own)))
+            .then_some(own)
     }
 
     /// Whether chezmoi makes `file` executable, if it decides that by the file's name.

@@ -8,8 +8,8 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::diagnostic::{Diagnostic, HostSection};
 use crate::model::file_error::FileError;
+use crate::system::files::Files;
 use crate::system::process::RunError;
-use crate::system::read;
 
 /// Who started `bob`, which decides what its `PATH` is worth.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,14 +51,14 @@ pub struct Checks {
 
 impl Checks {
     /// The script at `path`, which is read once however many hooks and sessions run it.
-    pub fn script(&self, path: &Path) -> Result<Arc<[u8]>, FileError> {
+    pub fn script(&self, files: &Files, path: &Path) -> Result<Arc<[u8]>, FileError> {
         /// More of a file than this is data.
         const LONGEST_SCRIPT: usize = 256 * 1024;
         let mut scripts = self.scripts.lock().unwrap_or_else(PoisonError::into_inner);
         Ok(Arc::clone(match scripts.entry(path.into()) {
             Entry::Occupied(known) => known.into_mut(),
             Entry::Vacant(new) => {
-                new.insert(read::head(path, LONGEST_SCRIPT)?.unwrap_or_default().into())
+                new.insert(files.head(path, LONGEST_SCRIPT)?.unwrap_or_default().into())
             }
         }))
     }

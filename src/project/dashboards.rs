@@ -7,7 +7,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use super::{Machine, dev};
-use crate::system::presence;
 use crate::system::{git, parallel};
 
 const LOOPBACK: [IpAddr; 2] = [IpAddr::V4(Ipv4Addr::LOCALHOST), IpAddr::V6(Ipv6Addr::LOCALHOST)];
@@ -27,7 +26,9 @@ pub fn find(machine: &Machine<'_>) -> Vec<Dashboard> {
     let mut ports = HashSet::new();
     let mut listening = Vec::new();
     for root in candidates(machine) {
-        let Some(port) = dev::dashboard_port(&root).filter(|port| !ports.contains(port)) else {
+        let Some(port) =
+            dev::dashboard_port(&machine.context.files, &root).filter(|port| !ports.contains(port))
+        else {
             continue;
         };
         let project = machine.project(&root);
@@ -52,8 +53,16 @@ pub fn find(machine: &Machine<'_>) -> Vec<Dashboard> {
 fn candidates(machine: &Machine<'_>) -> Vec<PathBuf> {
     let mut roots: Vec<_> =
         machine.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
-    roots.extend(roots.iter().flat_map(|root| git::worktrees_of(root)).collect::<Vec<_>>());
-    if roots.iter().any(|root| presence::of(root).is_surely_a_folder() && !git::is_root(root)) {
+    roots.extend(
+        roots
+            .iter()
+            .flat_map(|root| git::worktrees_of(&machine.context.files, root))
+            .collect::<Vec<_>>(),
+    );
+    if roots.iter().any(|root| {
+        machine.context.files.presence(root).is_surely_a_folder()
+            && !git::is_root(&machine.context.files, root)
+    }) {
         roots.extend(machine.project_roots().found);
     }
     let here = machine

@@ -8,6 +8,7 @@ use serde_json::Value;
 
 use crate::model::file_error::FileError;
 use crate::syntax::json::{self, JsonFile};
+use crate::system::files::Files;
 
 const PORTS: &str = "/_bob_ports";
 
@@ -21,8 +22,8 @@ pub fn path(root: &Path) -> PathBuf {
     root.join("dev.json")
 }
 
-pub fn read(root: &Path) -> Result<Option<JsonFile>, FileError> {
-    match JsonFile::read_object(&path(root))? {
+pub fn read(files: &Files, root: &Path) -> Result<Option<JsonFile>, FileError> {
+    match files.json_object(&path(root))? {
         // Only Claude Code takes a blank file for an empty object.
         Some(file) if file.source.text.trim().is_empty() => {
             Err(file.fault("", "the file is empty"))
@@ -42,14 +43,14 @@ fn port(file: &JsonFile, pointer: &str) -> Result<Option<u16>, FileError> {
         .ok_or_else(|| file.fault(pointer, "a port is a number from 1 to 65535"))
 }
 
-pub fn dashboard_port(root: &Path) -> Option<u16> {
-    port(&read(root).ok()??, &json::child(PORTS, "dashboard")).ok()?
+pub fn dashboard_port(files: &Files, root: &Path) -> Option<u16> {
+    port(&read(files, root).ok()??, &json::child(PORTS, "dashboard")).ok()?
 }
 
 /// The ports that can be read, and what is wrong with the others.
-pub fn ports(root: &Path) -> Result<(Ports, Vec<FileError>), FileError> {
+pub fn ports(files: &Files, root: &Path) -> Result<(Ports, Vec<FileError>), FileError> {
     let (mut ports, mut faults) = (Ports::new(), Vec::new());
-    let Some(file) = &read(root)? else { return Ok((ports, faults)) };
+    let Some(file) = &read(files, root)? else { return Ok((ports, faults)) };
     let block = file.field::<BTreeMap<String, Value>>(PORTS).map_err(|fault| faults.push(fault));
     let names = block.ok().flatten().unwrap_or_default().into_keys();
     for name in names.filter(|name| name != BAND_START && !name.starts_with(['_', '$'])) {

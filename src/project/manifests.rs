@@ -10,11 +10,10 @@ use strum::VariantArray;
 
 use super::source::Source;
 use crate::model::file_error::FileError;
+use crate::model::path::name_of;
 use crate::model::text::pattern;
 use crate::syntax::json::JsonFile;
 use crate::system::context::Context;
-use crate::system::presence;
-use crate::system::read;
 
 const FOLDER: &str = "provisions";
 
@@ -77,7 +76,7 @@ pub struct Manifest {
 
 impl Manifest {
     fn read(context: &Context, path: &Path) -> Result<Option<Self>, FileError> {
-        let Some(file) = JsonFile::read_object(path)? else { return Ok(None) };
+        let Some(file) = context.files.json_object(path)? else { return Ok(None) };
         let folder = file
             .field::<String>("/_meta/path")?
             .ok_or_else(|| file.fault("/_meta/path", "is missing"))?;
@@ -87,7 +86,7 @@ impl Manifest {
         }
         let project =
             file.field::<String>("/_meta/project")?.filter(|name| !name.trim().is_empty());
-        Ok(Some(Self { path: read::real_path(&context.resolve(folder)), project, file }))
+        Ok(Some(Self { path: context.files.real_path(&context.resolve(folder)), project, file }))
     }
 
     pub fn items(&self, kind: ItemKind) -> Result<Vec<ItemName>, FileError> {
@@ -131,10 +130,11 @@ pub struct Broken {
 
 impl Broken {
     fn new(context: &Context, error: FileError) -> Self {
-        let text = read::text(&error.path).ok().flatten().unwrap_or_default();
+        let text = context.files.text(&error.path).ok().flatten().unwrap_or_default();
         let named = pattern(r#""path"\s*:\s*"([/~][^"]*)""#).captures(&text);
         Self {
-            path: named.map(|named| read::real_path(&context.resolve(Path::new(&named[1])))),
+            path: named
+                .map(|named| context.files.real_path(&context.resolve(Path::new(&named[1])))),
             error,
         }
     }
@@ -152,7 +152,7 @@ impl Manifests {
     pub fn read(context: &Context, source: Option<&Source>) -> Self {
         let in_source = source
             .map(|source| source.root.join(FOLDER))
-            .filter(|folder| presence::of(folder).may_be_a_folder());
+            .filter(|folder| context.files.presence(folder).may_be_a_folder());
         let mut manifests = Self {
             are_expected: in_source.is_some(),
             folder: in_source.unwrap_or_else(|| context.provisions_dir.clone()),
@@ -160,14 +160,12 @@ impl Manifests {
             broken: Vec::new(),
             by_path: HashMap::new(),
         };
-        let entries = read::entries(&manifests.folder).unwrap_or_else(|error| {
+        let entries = context.files.paths_in(&manifests.folder).unwrap_or_else(|error| {
             manifests.broken.push(Broken::new(context, error));
             Vec::new()
         });
-        for entry in
-            entries.iter().filter(|entry| is_manifest_name(&entry.file_name().to_string_lossy()))
-        {
-            match Manifest::read(context, &entry.path()) {
+        for file in entries.iter().filter(|file| is_manifest_name(&name_of(file))) {
+            match Manifest::read(context, file) {
                 Ok(manifest) => manifests.found.extend(manifest),
                 Err(error) => manifests.broken.push(Broken::new(context, error)),
             }

@@ -23,7 +23,6 @@ use crate::claude::{Home, scripts};
 use crate::dotfiles::drift::{self, Comparison};
 use crate::dotfiles::source::{self, BadSource, Source, Tree};
 use crate::system::context::Context;
-use crate::system::read;
 
 /// This machine during one round of grading. Each thing is looked for once, when it is first needed.
 pub struct Machine<'a> {
@@ -107,9 +106,9 @@ impl<'a> Machine<'a> {
     /// BoB's own `bin/bob`, in a source that the user chose, unless that is this very program.
     pub fn harness(&self) -> Option<PathBuf> {
         let harness = self.source().filter(|source| source.is_named)?.root.join("bin/bob");
-        let is_this_program =
-            std::env::current_exe().is_ok_and(|this| read::is_same_file(&this, &harness));
-        (read::is_executable(&harness) && !is_this_program).then_some(harness)
+        let is_this_program = std::env::current_exe()
+            .is_ok_and(|this| self.context.files.is_same_file(&this, &harness));
+        (self.context.files.is_executable(&harness) && !is_this_program).then_some(harness)
     }
 
     pub fn manifests(&self) -> &Manifests {

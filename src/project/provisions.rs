@@ -11,8 +11,6 @@ use crate::claude::under_this_home;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
-use crate::system::presence;
-use crate::system::read;
 
 /// The home's own items of these kinds are linked into every managed project.
 const UNIVERSAL: [ItemKind; 2] = [ItemKind::Commands, ItemKind::Agents];
@@ -100,7 +98,8 @@ fn listed(
         let (exact, markdown) = (folder.join(name), folder.join(format!("{name}.md")));
         let is_exact = kind == ItemKind::Skills
             || name.ends_with(".md")
-            || presence::of(&exact).may_be_there() && presence::of(&markdown).is_surely_absent();
+            || context.files.presence(&exact).may_be_there()
+                && context.files.presence(&markdown).is_surely_absent();
         if is_exact { exact } else { markdown }
     };
     Ok(manifest.items(kind)?.iter().map(|name| target(&name.0)).collect())
@@ -115,25 +114,26 @@ fn universal(context: &Context, kind: ItemKind) -> Result<Vec<PathBuf>, FileErro
         name.ends_with(".md")
             && !name.starts_with('.')
             && !name.eq_ignore_ascii_case("README.md")
-            && presence::of(path).may_be_a_file()
+            && context.files.presence(path).may_be_a_file()
     };
-    Ok(read::entries(&context.home.join(kind.to_string()))?
-        .iter()
-        .map(|entry| entry.path())
+    Ok(context
+        .files
+        .paths_in(&context.home.join(kind.to_string()))?
+        .into_iter()
         .filter(is_item)
         .collect())
 }
 
 fn state(context: &Context, link: &Path, target: &Path) -> ProvisionState {
     let made_elsewhere =
-        || link.read_link().ok().and_then(|written| under_this_home(context, &written));
-    if presence::of(target).is_surely_absent() {
+        || context.files.link_target(link).and_then(|written| under_this_home(context, &written));
+    if context.files.presence(target).is_surely_absent() {
         ProvisionState::Unknown
-    } else if read::is_same_file(link, target) {
+    } else if context.files.is_same_file(link, target) {
         ProvisionState::Linked
-    } else if !read::is_present(link) {
+    } else if !context.files.is_present(link) {
         ProvisionState::Missing
-    } else if read::is_dead_link(link) || made_elsewhere().as_deref() == Some(target) {
+    } else if context.files.is_dead_link(link) || made_elsewhere().as_deref() == Some(target) {
         ProvisionState::Dead
     } else {
         ProvisionState::Shadowed

@@ -13,9 +13,9 @@ use crate::claude::{Place, holds_the_home};
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
 use crate::system::git::{self, Repo, Unreadable};
-use crate::system::presence;
-use crate::system::read;
 
 /// How far below each of `project_roots` a project may lie.
 const SEARCH_LEVELS: usize = 2;
@@ -48,11 +48,13 @@ impl Project<'_> {
 
     /// Whether writing at `path` changes only this project's own files. A clone can commit a link
     /// that leads anywhere, into `.git` too.
-    pub fn contains(&self, path: &Path) -> bool {
-        let leads_nowhere =
-            path.ancestors().take_while(|part| *part != self.root).any(read::is_dead_link);
+    pub fn contains(&self, files: &Files, path: &Path) -> bool {
+        let leads_nowhere = path
+            .ancestors()
+            .take_while(|part| *part != self.root)
+            .any(|path| files.is_dead_link(path));
         let is_own = |inside: &Path| inside.iter().all(|name| !name.eq_ignore_ascii_case(".git"));
-        !leads_nowhere && read::real_path(path).strip_prefix(&self.root).is_ok_and(is_own)
+        !leads_nowhere && files.real_path(path).strip_prefix(&self.root).is_ok_and(is_own)
     }
 }
 
@@ -71,7 +73,7 @@ impl Machine<'_> {
 
     pub fn root_here(&self) -> Option<&Path> {
         let cwd = &self.context.cwd;
-        let find = || match git::root_above(cwd) {
+        let find = || match git::root_above(&self.context.files, cwd) {
             Some(root) => is_project(self, root).then_some(root),
             None => cwd.ancestors().find(|folder| is_project(self, folder)),
         };
@@ -88,7 +90,7 @@ impl Machine<'_> {
             Some(root) => root.to_owned(),
             None => {
                 let folder = real_folder(self.context, folder.unwrap_or(&self.context.cwd))?;
-                git::root_above(&folder).unwrap_or(&folder).to_owned()
+                git::root_above(&self.context.files, &folder).unwrap_or(&folder).to_owned()
             }
         };
         ensure!(
@@ -139,19 +141,27 @@ impl Machine<'_> {
             self.manifests().found.iter().map(|manifest| manifest.path.clone()).collect();
         candidates.extend(broken.iter().filter_map(|broken| broken.path.clone()));
         for folder in &context.config.project_roots {
-            search(&context.configured(folder), SEARCH_LEVELS, &mut candidates, &mut problems);
+            search(
+                &context.files,
+                &context.configured(folder),
+                SEARCH_LEVELS,
+                &mut candidates,
+                &mut problems,
+            );
         }
         match self.home.state() {
             Ok(state) => candidates.extend(state.project_paths().map(Path::to_owned)),
             Err(error) => problems.push(error.clone()),
         }
         // Claude Code remembers every folder that has been deleted since.
-        candidates.retain(|root| presence::of(root).may_be_there());
+        candidates.retain(|root| context.files.presence(root).may_be_there());
         problems.extend(
-            candidates.iter().filter_map(|root| read::metadata(&root.join(CLAUDE_FOLDER)).err()),
+            candidates
+                .iter()
+                .filter_map(|root| context.files.metadata(&root.join(CLAUDE_FOLDER)).err()),
         );
         let projects = candidates.into_iter().filter(|root| is_project(self, root));
-        let found: BTreeSet<_> = projects.map(|root| read::real_path(&root)).collect();
+        let found: BTreeSet<_> = projects.map(|root| context.files.real_path(&root)).collect();
         // A broken manifest hides a project only where it cannot be told whose it is.
         let unplaced = broken
             .iter()
@@ -165,21 +175,24 @@ impl Machine<'_> {
 pub fn real_folder(context: &Context, folder: &Path) -> Result<PathBuf> {
     let folder = context.resolve(folder);
     ensure!(
-        presence::of(&folder).is_surely_a_folder(),
+        context.files.presence(&folder).is_surely_a_folder(),
         "{} is not a directory\nName a project's folder.",
         folder.display()
     );
-    Ok(read::real_path(&folder))
+    Ok(context.files.real_path(&folder))
 }
 
 /// A checkout with a `.claude/` or an `.mcp.json`, a worktree of one, or a folder outside git that
 /// has a `.claude/` and in which Claude Code has been started.
 pub fn is_project(machine: &Machine<'_>, root: &Path) -> bool {
-    let has_folder = |folder: &Path| presence::of(folder.join(CLAUDE_FOLDER)).is_surely_a_folder();
-    let has_set_up = |folder: &Path| {
-        has_folder(folder) || presence::of(folder.join(PROJECT_FILE)).is_surely_a_file()
+    let has_folder = |folder: &Path| {
+        machine.context.files.presence(folder.join(CLAUDE_FOLDER)).is_surely_a_folder()
     };
-    let is_marked = match git::is_root(root) {
+    let has_set_up = |folder: &Path| {
+        has_folder(folder)
+            || machine.context.files.presence(folder.join(PROJECT_FILE)).is_surely_a_file()
+    };
+    let is_marked = match git::is_root(&machine.context.files, root) {
         true => {
             has_set_up(root) || {
                 let main = Place::at(machine.context, root).main;
@@ -188,7 +201,7 @@ pub fn is_project(machine: &Machine<'_>, root: &Path) -> bool {
         }
         false => {
             has_folder(root)
-                && git::root_above(root).is_none()
+                && git::root_above(&machine.context.files, root).is_none()
                 && machine.home.state().is_ok_and(|state| state.lists(root))
         }
     };
@@ -196,26 +209,25 @@ pub fn is_project(machine: &Machine<'_>, root: &Path) -> bool {
 }
 
 fn search(
+    files: &Files,
     folder: &Path,
     levels: usize,
     found: &mut BTreeSet<PathBuf>,
     problems: &mut Vec<FileError>,
 ) {
-    let is_checkout = git::is_root(folder);
+    let is_checkout = git::is_root(files, folder);
     if is_checkout {
         found.insert(folder.to_owned());
     }
     if levels == 0 {
         return;
     }
-    match read::entries(folder) {
+    match files.list(folder) {
         Ok(entries) => {
-            let visible = entries
-                .iter()
-                .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-            for entry in visible.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_file()))
-            {
-                search(&entry.path(), levels - 1, found, problems);
+            let visible =
+                entries.iter().filter(|entry| !entry.name.as_encoded_bytes().starts_with(b"."));
+            for entry in visible.filter(|entry| entry.kind != FileKind::File) {
+                search(files, &folder.join(&entry.name), levels - 1, found, problems);
             }
         }
         Err(error) if levels == SEARCH_LEVELS => problems.push(error),

@@ -14,7 +14,6 @@ use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
-use crate::syntax::json::JsonFile;
 
 /// A warp-drive run that has not completed.
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -61,7 +60,7 @@ fn state_file(root: &Path) -> PathBuf {
 impl Machine<'_> {
     /// The run in the checkout at `root`. Any phase but `completed` counts, known or not.
     pub fn warp_run(&self, root: &Path) -> Result<Option<WarpRun>, FileError> {
-        let Some(file) = JsonFile::read_object(&state_file(root))? else {
+        let Some(file) = self.context.files.json_object(&state_file(root))? else {
             return Ok(None);
         };
         let state = file.value();

@@ -15,6 +15,7 @@ use crate::diagnostic::{Diagnostic, HostSection, Reach, Remedy};
 use crate::model::file_error::FileError;
 use crate::project::roots::Project;
 use crate::project::{AnyClone, Checked, Invocation, Machine};
+use crate::system::files::Files;
 
 /// Rules about one folder, whose result is the same in every session.
 const OF_FOLDER: [fn(&mut Check<'_>, &ConfigFolder); 6] = [
@@ -92,16 +93,16 @@ pub fn check_setup(machine: &Machine<'_>, setup: &Setup<'_>, invocation: Invocat
     found
 }
 
-fn fold_shared_causes(diagnostics: &mut Vec<Diagnostic>) {
+fn fold_shared_causes(files: &Files, diagnostics: &mut Vec<Diagnostic>) {
     links::absorb_missing_scripts(diagnostics);
-    hooks::start::group_absent_folders(diagnostics);
+    hooks::start::group_absent_folders(files, diagnostics);
 }
 
 /// What is wrong in every folder.
 pub fn check_host<'a>(machine: &'a Machine<'_>, invocation: Invocation) -> &'a Checked {
     machine.checks.host(invocation).get_or_init(|| {
         let mut found = check_setup(machine, &Setup::new(&machine.home, None), invocation);
-        fold_shared_causes(&mut found.diagnostics);
+        fold_shared_causes(&machine.context.files, &mut found.diagnostics);
         found.diagnostics.iter_mut().for_each(|diagnostic| offer::vet(machine, None, diagnostic));
         found
     })
@@ -122,7 +123,7 @@ pub fn check_project(
     };
     let mut found = at(&project.root);
     projects::check(machine, project, &mut found.diagnostics);
-    fold_shared_causes(&mut found.diagnostics);
+    fold_shared_causes(&machine.context.files, &mut found.diagnostics);
     if start != project.root && start.starts_with(&project.root) {
         add_from_below(&mut found, at(start), &project.root);
     }
@@ -138,7 +139,7 @@ pub fn check_project(
         };
         offer::vet(machine, Some(project), diagnostic);
     }
-    team::honour(&project.root, &mut found.diagnostics);
+    team::honour(&machine.context.files, &project.root, &mut found.diagnostics);
     found
 }
 
@@ -147,7 +148,7 @@ pub fn check_clone(machine: &Machine<'_>, clone: &AnyClone<'_>, setup: &Setup<'_
     let Checked { diagnostics, errors } = check_setup(machine, setup, Invocation::Interactive);
     let portable = diagnostics.into_iter().filter_map(|found| portable::in_any(clone, found));
     let mut diagnostics: Vec<_> = portable.collect();
-    fold_shared_causes(&mut diagnostics);
+    fold_shared_causes(&machine.context.files, &mut diagnostics);
     for diagnostic in &mut diagnostics {
         // `bob fix` mends what one machine loads, which these files need not be.
         diagnostic.fix = None;

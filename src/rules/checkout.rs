@@ -14,8 +14,6 @@ use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
 use crate::system::context::Context;
 use crate::system::git::Repo;
-use crate::system::presence;
-use crate::system::read;
 
 rules! { Layers;
     LOCAL_TRACKED = "local-settings-tracked" {
@@ -55,7 +53,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
 }
 
 fn tracked_local_settings(context: &Context, folder: &Path) -> Option<Diagnostic> {
-    let file = Some(folder.join(LOCAL_SETTINGS)).filter(|file| read::is_present(file))?;
+    let file = Some(folder.join(LOCAL_SETTINGS)).filter(|file| context.files.is_present(file))?;
     let repo = Repo::around(context, folder).ok()?.filter(|repo| repo.may_track("local.json"))?;
     let inside = file.strip_prefix(&repo.root).ok()?;
     repo.tracked(context, inside).ok().filter(|tracked| tracked.contains(inside))?;
@@ -66,12 +64,12 @@ fn tracked_local_settings(context: &Context, folder: &Path) -> Option<Diagnostic
 }
 
 fn private_files(context: &Context, home: &Path) -> Option<Diagnostic> {
-    let home = read::real_path(home);
+    let home = context.files.real_path(home);
     let repo = Repo::around(context, &home).ok()??;
     let inside = home.strip_prefix(&repo.root).ok()?;
     let present: Vec<PathBuf> = PRIVATE
         .iter()
-        .filter(|name| presence::of(home.join(name)).is_surely_there())
+        .filter(|name| context.files.presence(home.join(name)).is_surely_there())
         .map(|name| inside.join(name))
         .collect();
     let exposed = repo.exposed(context, &present).ok().filter(|exposed| !exposed.is_empty())?;
@@ -96,9 +94,9 @@ pub(super) fn check(check: &mut Check<'_>) {
     };
     check.report_all(lacking_settings(setup, place));
     let servers = place.main.join(PROJECT_FILE);
-    if presence::of(&servers).is_surely_a_file()
+    if check.setup.context().files.presence(&servers).is_surely_a_file()
         && !place.root.starts_with(&place.main)
-        && !read::is_present(&place.root.join(PROJECT_FILE))
+        && !check.setup.context().files.is_present(&place.root.join(PROJECT_FILE))
     {
         let message = format!("this worktree lacks the MCP servers of {}", servers.display());
         check.report(WORKTREE_MCP.about(&place.root, message));
@@ -106,8 +104,11 @@ pub(super) fn check(check: &mut Check<'_>) {
 }
 
 fn lacking_settings(setup: &Setup<'_>, place: &Place) -> Option<Diagnostic> {
-    let main =
-        SettingsFile::read(LayerKind::Project, &place.main.join(CLAUDE_FOLDER).join(SETTINGS));
+    let main = SettingsFile::read(
+        &setup.context().files,
+        LayerKind::Project,
+        &place.main.join(CLAUDE_FOLDER).join(SETTINGS),
+    );
     let hooks: HashSet<_> = setup.declared_hooks().map(Hook::identity).collect();
     let rules: HashSet<_> = setup.rules().map(|rule| (rule.behavior, &rule.text)).collect();
     let lacking = [

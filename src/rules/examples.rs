@@ -4,15 +4,17 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Fixture, Rule};
+use crate::model::change::FileState;
 use crate::project::{Invocation, Machine};
-use crate::system::change::FileState;
 use crate::system::context::{Context, Variables};
-use crate::system::{read, write};
+use crate::system::files::Files;
+use crate::system::write;
 
 /// The ids that a set-up raises.
 fn raised(fixtures: &[&[Fixture]]) -> HashSet<&'static str> {
+    let files = &Files::live();
     let folder = tempfile::tempdir().unwrap();
-    let root = read::real_path(folder.path());
+    let root = files.real_path(folder.path());
     let (home, project, managed) = (root.join("me"), root.join("me/shop"), root.join("managed"));
     let place = |path: &str| -> PathBuf {
         let in_managed = path.strip_prefix("/etc/claude-code/").map(|rest| managed.join(rest));
@@ -22,29 +24,29 @@ fn raised(fixtures: &[&[Fixture]]) -> HashSet<&'static str> {
             .unwrap_or_else(|| project.join(path))
     };
     let put = |path: &Path, text: &str, mode| {
-        write::replace(path, text.as_bytes(), write::Mode::Exactly(mode)).unwrap();
+        write::replace(files, path, text.as_bytes(), write::Mode::Exactly(mode)).unwrap();
     };
     let programs = [
         Fixture::Executable("~/bin/python3", ""),
         Fixture::Executable("~/bin/jq", ""),
         Fixture::Executable("~/bin/sh", ""),
     ];
-    write::create_folders(&project.join(".claude")).unwrap();
+    write::create_folders(files, &project.join(".claude")).unwrap();
     for fixture in programs.iter().chain(fixtures.iter().copied().flatten()) {
         match *fixture {
             Fixture::File(path, text) => put(&place(path), text, 0o644),
             Fixture::Executable(path, text) => put(&place(path), text, 0o755),
             Fixture::Symlink(path, target) => {
-                write::save(&place(path), &FileState::Link(target.into())).unwrap();
+                write::save(files, &place(path), &FileState::Link(target.into())).unwrap();
             }
-            Fixture::Removed(path) => write::remove(&place(path)).unwrap(),
+            Fixture::Removed(path) => write::remove(files, &place(path)).unwrap(),
         }
     }
     let variables =
         [("PATH", home.join("bin")), ("HOME", home.clone()), ("BOB_MANAGED_DIR", managed.clone())];
     let variables =
         Variables(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
-    let context = Context::new(variables, project.clone(), &home, &[]).unwrap();
+    let context = Context::new(Files::disk(), variables, project.clone(), &home, &[]).unwrap();
     let machine = Machine::new(&context);
     let found = super::check_project(
         &machine,

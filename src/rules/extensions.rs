@@ -12,7 +12,7 @@ use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety};
 use crate::model::path::name_of;
 use crate::syntax::front_matter::Loss;
 use crate::syntax::source::SourceFile;
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Extensions;
     SKILL_NOT_LOADED = "skill-not-loaded" {
@@ -242,7 +242,9 @@ fn long_description(skill: &Extension) -> Option<Diagnostic> {
 
 pub(super) fn check(check: &mut Check<'_>) {
     let listed = check.setup.extensions();
-    check.report_all(listed.iter().filter_map(hidden));
+    check.report_all(
+        listed.iter().filter_map(|listed| hidden(&check.setup.context().files, listed)),
+    );
     let has_own_budget = check.setup.setting("skillListingBudgetFraction").is_some()
         || check.setup.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
     let active =
@@ -263,13 +265,13 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
 }
 
-fn hidden(Listed { extension, hidden_by }: &Listed<'_>) -> Option<Diagnostic> {
+fn hidden(files: &Files, Listed { extension, hidden_by }: &Listed<'_>) -> Option<Diagnostic> {
     let winner = (*hidden_by)?;
     let (path, kind, name) = (extension.path(), extension.kind, &extension.name);
     let is_override = kind == ExtensionKind::Agent && winner.layer != extension.layer;
     let is_a_copy = || {
-        read::is_same_file(path, winner.path())
-            || read::bytes(path).ok() == read::bytes(winner.path()).ok()
+        files.is_same_file(path, winner.path())
+            || files.bytes(path).ok() == files.bytes(winner.path()).ok()
     };
     if is_override || extension.layer == LayerKind::Plugin || is_a_copy() {
         return None;

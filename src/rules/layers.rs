@@ -13,8 +13,6 @@ use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
 use crate::model::text::count;
 use crate::syntax::json::Node;
-use crate::system::presence;
-use crate::system::read;
 
 rules! { Layers;
     STATE_INVALID = "state-invalid" {
@@ -249,14 +247,15 @@ fn config_dir(setup: &Setup<'_>) -> Option<Diagnostic> {
         let (left, here) = (usual.join(name), used.join(name));
         if *name == SETTINGS {
             // A preference or two in the new file do not make up for lost guards.
-            let [left, here] = [left, here].map(|path| ConfigFile::read(&path));
+            let [left, here] = [left, here].map(|path| ConfigFile::read(&context.files, &path));
             let has_keys = |file: &ConfigFile| {
                 file.root().is_some_and(|root| root.children().next().is_some())
             };
             let is_lost = |key: &&str| left.at(key).is_some() && here.at(key).is_none();
             has_keys(&left) && !has_keys(&here) || ["hooks", "permissions"].iter().any(is_lost)
         } else {
-            presence::of(&left).is_surely_there() && presence::of(&here).is_surely_absent()
+            context.files.presence(&left).is_surely_there()
+                && context.files.presence(&here).is_surely_absent()
         }
     };
     let left: Vec<_> = MOVED.into_iter().filter(is_left).collect();
@@ -274,12 +273,20 @@ fn config_dir(setup: &Setup<'_>) -> Option<Diagnostic> {
 
 pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     let holders = [Some(&folder.path), folder.project.as_ref()];
-    let is_plugin =
-        || holders.iter().flatten().any(|holder| read::is_present(&holder.join(".claude-plugin")));
+    let is_plugin = || {
+        holders
+            .iter()
+            .flatten()
+            .any(|holder| check.setup.context().files.is_present(&holder.join(".claude-plugin")))
+    };
     for path in ["hooks.json", "hooks/hooks.json"].map(|name| folder.path.join(name)) {
         // Some installers keep it as a template, and copy its hooks into the settings.
-        let is_copied = || ConfigFile::read(&folder.path.join(SETTINGS)).at("hooks").is_some();
-        if presence::of(&path).is_surely_a_file() && !is_plugin() {
+        let is_copied = || {
+            ConfigFile::read(&check.setup.context().files, &folder.path.join(SETTINGS))
+                .at("hooks")
+                .is_some()
+        };
+        if check.setup.context().files.presence(&path).is_surely_a_file() && !is_plugin() {
             let message = format!("Claude Code reads no hooks from {}", path.display());
             check.report(
                 FILE_NOT_READ
@@ -296,9 +303,9 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
                 .value("mcpServers")
                 .is_some_and(|servers| servers.root().children().next().is_some())
         };
-        if presence::of(&path).is_surely_a_file()
-            && !read::is_same_file(&path, &state)
-            && StateFile::read(&path).is_ok_and(has_servers)
+        if check.setup.context().files.presence(&path).is_surely_a_file()
+            && !check.setup.context().files.is_same_file(&path, &state)
+            && StateFile::read(&check.setup.context().files, &path).is_ok_and(has_servers)
         {
             let message =
                 format!("Claude Code does not load the MCP servers in {}", path.display());

@@ -11,9 +11,8 @@ use crate::claude::{is_provided, under_this_home};
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy, Safety};
 use crate::model::path::{common_folder, folder_of, normalize_lexically, relative_path};
 use crate::project::Machine;
+use crate::system::files::Files;
 use crate::system::git::{self, Repo};
-use crate::system::presence;
-use crate::system::read;
 
 rules! { Symlinks;
     DEAD = "link-dead" {
@@ -39,16 +38,27 @@ pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
     let (folder, inventory) = (&config.path, config.inventory());
     check.cannot_read(HostSection::Links, &inventory.errors);
     let resolve = |link: &'_ AuthoredPath| {
-        let written = link.path.read_link().ok().filter(|_| read::is_dead_link(&link.path))?;
+        let written = check
+            .setup
+            .context()
+            .files
+            .link_target(&link.path)
+            .filter(|_| check.setup.context().files.is_dead_link(&link.path))?;
         // The system resolves a relative link from where it is, not from how it was reached.
-        Some((normalize_lexically(&read::real_path(folder_of(&link.path)).join(&written)), written))
+        Some((
+            normalize_lexically(
+                &check.setup.context().files.real_path(folder_of(&link.path)).join(&written),
+            ),
+            written,
+        ))
     };
     let dead: Vec<_> = inventory
         .links
         .iter()
         .filter_map(|link| resolve(link).map(|(target, written)| Dead { link, written, target }))
         .collect();
-    let absent = absent_folders(dead.iter().map(|dead| dead.target.as_path()));
+    let absent =
+        absent_folders(&check.setup.context().files, dead.iter().map(|dead| dead.target.as_path()));
     let list =
         Remedy::list_dead(&dead.iter().map(|dead| dead.link.path.as_path()).collect::<Vec<_>>());
     let finding = |dead: &Dead<'_>| {
@@ -72,13 +82,14 @@ pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
 /// For each path in a folder that does not exist: the deepest absent folder that it shares with all
 /// others under the same topmost one, and how many those are.
 pub(super) fn absent_folders<'a>(
+    files: &Files,
     paths: impl Iterator<Item = &'a Path>,
 ) -> HashMap<PathBuf, (PathBuf, usize)> {
     let mut groups: HashMap<&Path, BTreeSet<&Path>> = HashMap::new();
     for path in paths {
         if let Some(topmost) = folder_of(path)
             .ancestors()
-            .take_while(|folder| presence::of(folder).is_surely_absent())
+            .take_while(|folder| files.presence(folder).is_surely_absent())
             .last()
         {
             groups.entry(topmost).or_default().insert(path);
@@ -101,7 +112,7 @@ fn meant_target(machine: &Machine<'_>, config: &ConfigFolder, dead: &Dead<'_>) -
         old_roots.filter_map(move |old| {
             let inside = dead.target.strip_prefix(old).ok()?;
             let is_telling = old.file_name() == root.file_name() || inside.iter().count() > 2;
-            (is_telling && !read::is_present(old)).then(|| root.join(inside))
+            (is_telling && !context.files.is_present(old)).then(|| root.join(inside))
         })
     });
     // A clone chooses where its links lead, and must not get one pointed at the user's private files.
@@ -117,7 +128,7 @@ fn meant_target(machine: &Machine<'_>, config: &ConfigFolder, dead: &Dead<'_>) -
         .into_iter()
         .flatten()
         .chain(in_checkout)
-        .find(|candidate| presence::of(candidate).is_surely_there() && is_fit(candidate))
+        .find(|candidate| context.files.presence(candidate).is_surely_there() && is_fit(candidate))
 }
 
 /// Why a dead link has to stay.
@@ -132,7 +143,7 @@ fn reason_to_keep(
     {
         return Some("it may lead to a disk that is not mounted");
     }
-    let real = read::real_path(folder_of(link)).join(link.file_name()?);
+    let real = machine.context.files.real_path(folder_of(link)).join(link.file_name()?);
     let is_tracked = |repo: Repo| {
         let inside = real.strip_prefix(&repo.root).unwrap_or(&real);
         repo.tracks(machine.context, inside).unwrap_or(true)
@@ -155,8 +166,9 @@ fn dead_link(
     let (hint, fix) = match meant_target(machine, config, dead) {
         Some(found) => {
             // Inside one checkout a relative link holds on every machine.
-            let folder = read::real_path(folder_of(path));
-            let is_shared = git::root_above(&folder).is_some_and(|root| found.starts_with(root));
+            let folder = machine.context.files.real_path(folder_of(path));
+            let is_shared = git::root_above(&machine.context.files, &folder)
+                .is_some_and(|root| found.starts_with(root));
             let target = if is_shared { relative_path(&folder, &found) } else { found.clone() };
             (
                 format!(" (it is at {})", found.display()),
@@ -172,7 +184,7 @@ fn dead_link(
             }
         },
     };
-    let fault = match read::is_present(target) {
+    let fault = match machine.context.files.is_present(target) {
         true => "a chain of links that leads nowhere".to_owned(),
         false => format!("a dead link to {}", target.display()),
     };

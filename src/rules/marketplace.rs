@@ -7,8 +7,7 @@ use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Reach};
 use crate::model::secrets::mask_secrets;
 use crate::project::Checked;
-use crate::system::read;
-use crate::system::shared::SharedFiles;
+use crate::system::files::GitTree;
 
 rules! { Plugins;
     INVALID = "marketplace-invalid" {
@@ -21,8 +20,8 @@ rules! { Plugins;
     }
 }
 
-pub fn check(files: &SharedFiles, folder: &Path) -> Checked {
-    let marketplace = Marketplace::read(folder);
+pub fn check(files: &GitTree, folder: &Path) -> Checked {
+    let marketplace = Marketplace::read(&files.files, folder);
     let mut found = Checked::default();
     let refusal = match &marketplace.file {
         ConfigFile::Invalid(error) => Some(INVALID.at(&error.span, &error.cause)),
@@ -41,12 +40,12 @@ pub fn check(files: &SharedFiles, folder: &Path) -> Checked {
     found
 }
 
-fn of_source(files: &SharedFiles, source: PluginSource) -> Option<Diagnostic> {
+fn of_source(files: &GitTree, source: PluginSource) -> Option<Diagnostic> {
     match source {
         PluginSource::Remote => None,
         PluginSource::Refused(flaw) => Some(INVALID.at(&flaw.span, flaw.cause)),
         PluginSource::Local(folder, span) => {
-            let is_there = files.has(&folder) || files.is_optional(&read::real_path(&folder));
+            let is_there = files.has(&folder) || files.is_optional(&files.disk.real_path(&folder));
             let name = folder.strip_prefix(&files.root).unwrap_or(&folder).to_string_lossy();
             (!is_there).then(|| INVALID.at(&span, format!("{} is not in git", mask_secrets(&name))))
         }

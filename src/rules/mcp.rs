@@ -18,7 +18,7 @@ use crate::model::path::folder_of;
 use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
 use crate::syntax::json::{JsonType, Node};
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Mcp;
     INVALID = "mcp-invalid" {
@@ -92,7 +92,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     let servers = check.setup.servers();
     for file in &servers.files {
         check.require_readable(HostSection::Extensions, file);
-        check.report_all(of_file(file));
+        check.report_all(of_file(&check.setup.context().files, file));
     }
     for server in &servers.all {
         let name = shortened(&mask_secrets(&server.name), 60);
@@ -127,11 +127,11 @@ pub(super) fn check(check: &mut Check<'_>) {
 }
 
 /// In a plugin's own repository, `.mcp.json` is written for the plugin.
-fn is_a_plugins_file(file: &Path) -> bool {
-    read::is_present(&folder_of(file).join(".claude-plugin"))
+fn is_a_plugins_file(files: &Files, file: &Path) -> bool {
+    files.is_present(&folder_of(file).join(".claude-plugin"))
 }
 
-pub(super) fn of_file(file: &ConfigFile) -> Option<Diagnostic> {
+pub(super) fn of_file(files: &Files, file: &ConfigFile) -> Option<Diagnostic> {
     let root = match file {
         ConfigFile::Invalid(error) => {
             let fix = super::settings::without_trailing_commas(&error.span);
@@ -148,7 +148,7 @@ pub(super) fn of_file(file: &ConfigFile) -> Option<Diagnostic> {
     let (span, cause) = match root.get(SERVERS_KEY) {
         Some(table) if table.is(JsonType::Object) => return None,
         Some(table) => (table.span(), "`mcpServers` must be an object"),
-        None if is_a_plugins_file(root.span().path()) => return None,
+        None if is_a_plugins_file(files, root.span().path()) => return None,
         None => {
             let stray = root
                 .members()
@@ -258,7 +258,8 @@ fn unset_variable(
     let is_unset = |variable: &str| {
         let is_a_plugins = variable.starts_with("CLAUDE_") || variable.starts_with("user_config.");
         let is_given = server.plugin_root.is_some() && is_a_plugins
-            || variable == PLUGIN_VARIABLE && is_a_plugins_file(server.span.path());
+            || variable == PLUGIN_VARIABLE
+                && is_a_plugins_file(&setup.context().files, server.span.path());
         !is_given && setup.variable(variable).is_none()
     };
     let (template, variable) = server.templates.iter().find_map(|template| {
@@ -282,8 +283,11 @@ fn unset_variable(
 
 pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     for name in ["mcp.json", PROJECT_FILE] {
-        check
-            .report_all(ConfigFile::read(&folder.path.join(name)).root().and_then(not_loaded_from));
+        check.report_all(
+            ConfigFile::read(&check.setup.context().files, &folder.path.join(name))
+                .root()
+                .and_then(not_loaded_from),
+        );
     }
 }
 

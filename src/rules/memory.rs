@@ -14,8 +14,7 @@ use crate::model::path::{folder_of, name_of};
 use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
 use crate::project::AnyClone;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Memory;
     NOT_READ = "memory-not-read" {
@@ -60,7 +59,7 @@ pub(super) fn check(check: &mut Check<'_>) {
         check.report_all(match (&file.imported_by, check.machine.any_clone) {
             (Some(import), Some(clone)) => of_shared_import(clone, file, import),
             (Some(import), None) => of_import(file, import),
-            (None, _) => of_file(file).or_else(|| of_rule(file)),
+            (None, _) => of_file(&check.setup.context().files, file).or_else(|| of_rule(file)),
         });
     }
 }
@@ -83,7 +82,7 @@ fn of_shared_import(
     of_import(file, import).filter(|_| file.state != MemoryState::Missing || !clone.files.has(&own))
 }
 
-fn of_file(file: &MemoryFile) -> Option<Diagnostic> {
+fn of_file(files: &Files, file: &MemoryFile) -> Option<Diagnostic> {
     let path = &file.path;
     let not_read =
         |cause: &str| NOT_READ.about(path, format!("{} does not load: {cause}", path.display()));
@@ -102,18 +101,18 @@ fn of_file(file: &MemoryFile) -> Option<Diagnostic> {
             not_read(&format!("{} is read in its place", name_of(other)))
                 .help(format!("add the line `@{AGENTS_FILE}` to that file")),
         ),
-        MemoryState::Loaded => link_as_text(file),
+        MemoryState::Loaded => link_as_text(files, file),
         _ => None,
     }
 }
 
 /// Without `core.symlinks`, git writes a symlink as a file that holds its target's name.
-fn link_as_text(file: &MemoryFile) -> Option<Diagnostic> {
+fn link_as_text(files: &Files, file: &MemoryFile) -> Option<Diagnostic> {
     const LONGEST_TARGET: u64 = 80;
-    let text = (file.bytes <= LONGEST_TARGET).then(|| read::text(&file.path).ok()?)??;
+    let text = (file.bytes <= LONGEST_TARGET).then(|| files.text(&file.path).ok()?)??;
     (text.ends_with(".md")
         && !text.starts_with('@')
-        && presence::of(folder_of(&file.path).join(&text)).is_surely_a_file())
+        && files.presence(folder_of(&file.path).join(&text)).is_surely_a_file())
     .then(|| {
         let message = format!(
             "{} holds only the name {text}, as a symlink checked out as text does",
@@ -214,18 +213,24 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     };
     let local = folder.path.join(LOCAL_MEMORY_FILE);
     let imports = |path: &Path| {
-        check.setup.memory().files.iter().any(|file| read::is_same_file(&file.path, path))
+        check
+            .setup
+            .memory()
+            .files
+            .iter()
+            .any(|file| check.setup.context().files.is_same_file(&file.path, path))
     };
     let mut found = Vec::new();
-    if presence::of(&local).is_surely_a_file() && !imports(&local) {
+    if check.setup.context().files.presence(&local).is_surely_a_file() && !imports(&local) {
         found.push(not_read(&local, "that name is read only at the root of a project"));
     }
     for holder in [Some(&folder.path), folder.project.as_ref()].into_iter().flatten() {
         let mut spellings =
             ["claude.md", "Claude.md", "CLAUDE.MD"].into_iter().map(|name| holder.join(name));
-        if !read::is_present(&holder.join(MEMORY_FILE))
-            && let Some(path) =
-                spellings.find(|path| presence::of(path).is_surely_a_file() && !imports(path))
+        if !check.setup.context().files.is_present(&holder.join(MEMORY_FILE))
+            && let Some(path) = spellings.find(|path| {
+                check.setup.context().files.presence(path).is_surely_a_file() && !imports(path)
+            })
         {
             let rename = Fix::safe(Op::Rename { from: path.clone(), to: holder.join(MEMORY_FILE) });
             found.push(

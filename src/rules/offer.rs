@@ -14,7 +14,7 @@ use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::system::access::{self, Unwritable};
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub(super) fn vet(
     machine: &Machine<'_>,
@@ -22,7 +22,9 @@ pub(super) fn vet(
     diagnostic: &mut Diagnostic,
 ) {
     let Some(fix) = diagnostic.fix.take() else { return };
-    if let Some((op, cause)) = fix.ops.iter().find_map(|op| Some((op, can_work(op).err()?))) {
+    if let Some((op, cause)) =
+        fix.ops.iter().find_map(|op| Some((op, can_work(&machine.context.files, op).err()?)))
+    {
         if !fix.edits_text() {
             diagnostic.remedy = Some(Remedy::inspect(op.path()));
         }
@@ -34,9 +36,10 @@ pub(super) fn vet(
     }
     let project = project.filter(|_| diagnostic.reach != Reach::Everywhere);
     let is_own = |op: &Op| match project.filter(|_| diagnostic.reach == Reach::Project) {
-        Some(project) => {
-            project.contains(if op.follows_links() { op.path() } else { folder_of(op.path()) })
-        }
+        Some(project) => project.contains(
+            &machine.context.files,
+            if op.follows_links() { op.path() } else { folder_of(op.path()) },
+        ),
         None => is_the_users(machine, op.path()),
     };
     let is_offered = diagnostic.certain && fix.ops.iter().all(is_own);
@@ -74,15 +77,23 @@ pub fn refusal_key(diagnostic: &Diagnostic) -> String {
 }
 
 fn refusals<'a>(machine: &'a Machine<'_>) -> &'a HashSet<String> {
-    let read = || read::text(&refusals_path(machine.context)).ok().flatten().unwrap_or_default();
+    let read = || {
+        machine
+            .context
+            .files
+            .text(&refusals_path(machine.context))
+            .ok()
+            .flatten()
+            .unwrap_or_default()
+    };
     machine.checks.refusals.get_or_init(|| read().lines().map(String::from).collect())
 }
 
-fn can_work(op: &Op) -> Result<(), Unwritable> {
+fn can_work(files: &Files, op: &Op) -> Result<(), Unwritable> {
     match op {
-        Op::MakeExecutable(script) => access::to_make_executable(script),
-        _ if op.follows_links() => access::to_replace(&read::real_path(op.path())),
-        _ => access::to_replace(op.path()),
+        Op::MakeExecutable(script) => access::to_make_executable(files, script),
+        _ if op.follows_links() => access::to_replace(files, &files.real_path(op.path())),
+        _ => access::to_replace(files, op.path()),
     }
 }
 
@@ -94,5 +105,7 @@ fn is_the_users(machine: &Machine<'_>, path: &Path) -> bool {
         context.home.join("plugins"),
         machine.home.managed_folder.clone(),
     ];
-    !others.iter().any(|other| path.starts_with(other) || path.starts_with(read::real_path(other)))
+    !others
+        .iter()
+        .any(|other| path.starts_with(other) || path.starts_with(context.files.real_path(other)))
 }

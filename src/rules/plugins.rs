@@ -8,8 +8,7 @@ use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
 use crate::model::secrets::mask_secrets;
 use crate::model::shell::ShellLine;
 use crate::model::text::{near_miss, shortened};
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Plugins;
     MISSING = "plugin-missing" {
@@ -148,7 +147,7 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
         found.extend(
             ["skills", "agents", "commands"]
                 .into_iter()
-                .filter_map(|entry| misplaced(contents, entry)),
+                .filter_map(|entry| misplaced(&check.setup.context().files, contents, entry)),
         );
         let agents =
             contents.extensions.found.iter().filter(|found| found.kind == ExtensionKind::Agent);
@@ -166,11 +165,11 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
     }));
 }
 
-fn misplaced(contents: &Contents, entry: &str) -> Option<Diagnostic> {
+fn misplaced(files: &Files, contents: &Contents, entry: &str) -> Option<Diagnostic> {
     let folder = contents.root.join(".claude-plugin").join(entry);
     (contents.manifest.at(entry).is_none()
-        && presence::of(&folder).is_surely_a_folder()
-        && !read::is_present(&contents.root.join(entry)))
+        && files.presence(&folder).is_surely_a_folder()
+        && !files.is_present(&contents.root.join(entry)))
     .then(|| {
         let message = format!(
             "{} does not load: it belongs beside .claude-plugin, not inside it",

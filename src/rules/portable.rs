@@ -6,7 +6,6 @@ use crate::claude::inventory::is_installed;
 use crate::diagnostic::{Diagnostic, Remedy, Rule};
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::project::AnyClone;
-use crate::system::read;
 
 /// As notes, these say only that something is not in the repository: a variable, a plugin, an
 /// agent, or one person's trust.
@@ -30,15 +29,15 @@ pub(super) fn in_any(clone: &AnyClone<'_>, diagnostic: Diagnostic) -> Option<Dia
     if *diagnostic.rule != links::DEAD {
         return Some(diagnostic);
     }
-    let written = file.read_link().ok()?;
-    let target = normalize_lexically(&read::real_path(folder_of(file)).join(&written));
+    let written = clone.files.disk.link_target(file)?;
+    let target = normalize_lexically(&clone.files.disk.real_path(folder_of(file)).join(&written));
     let personal = written.to_str().and_then(|written| clone.homes.named_in(written));
     let (place, is_certain) = match personal {
         Some(_) => ("into one person's home folder, which other machines lack".into(), true),
         None if clone.files.is_optional(&target) => return None,
         None if !target.starts_with(&clone.files.root) => ("out of the repository".into(), false),
         None if target.iter().any(is_installed) => return None,
-        None if clone.files.has(&read::real_path(&target)) => {
+        None if clone.files.has(&clone.files.disk.real_path(&target)) => {
             ("to its target by a path that only this clone has".into(), true)
         }
         None => (format!("to {}, which is not in git", target.display()), true),

@@ -12,8 +12,7 @@ use crate::model::shell::ShellLine;
 use crate::project::provisions::{Provision, ProvisionState, Provisions};
 use crate::project::roots::{Project, is_project};
 use crate::project::{Machine, dev};
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Projects;
     NOT_A_CHECKOUT = "not-a-checkout" {
@@ -86,8 +85,13 @@ pub(super) fn check(machine: &Machine<'_>, project: &Project<'_>, found: &mut Ve
         let rule = if error.is_malformed() { &MANIFEST_INVALID } else { &UNREADABLE };
         error.diagnostic(rule).so(Impact::NotLoaded, "those items are not linked")
     }));
-    found.extend(provisions.wanted.iter().filter_map(|provision| of_provision(provision, project)));
-    match dev::ports(&project.root) {
+    found.extend(
+        provisions
+            .wanted
+            .iter()
+            .filter_map(|provision| of_provision(&machine.context.files, provision, project)),
+    );
+    match dev::ports(&machine.context.files, &project.root) {
         Err(error) => found.push(
             error
                 .diagnostic(&DEV_INVALID)
@@ -121,17 +125,18 @@ fn checkout(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> 
 
 fn claude_folder(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> {
     let folder = Some(project.root.join(CLAUDE_FOLDER))
-        .filter(|folder| !presence::of(folder).is_surely_a_folder())?;
-    let (fault, remedy) = match read::is_present(&folder) {
+        .filter(|folder| !machine.context.files.presence(folder).is_surely_a_folder())?;
+    let (fault, remedy) = match machine.context.files.is_present(&folder) {
         true => ("is not a folder", Remedy::inspect(&folder)),
         false => ("does not exist", Remedy::Run(converge(project))),
     };
-    let is_optional = !read::is_present(&folder) && is_project(machine, &project.root);
+    let is_optional =
+        !machine.context.files.is_present(&folder) && is_project(machine, &project.root);
     let diagnostic = CLAUDE_DIR_MISSING
         .about(&folder, format!("{} {fault}", folder.display()))
         .with_remedy(remedy)
         .with_fix(
-            (!read::is_present(&folder))
+            (!machine.context.files.is_present(&folder))
                 .then(|| Fix::new(Safety::ByReady, Op::CreateFolder(folder.clone()))),
         );
     Some(
@@ -189,8 +194,9 @@ fn manifest(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
 fn missing_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Diagnostic {
     let (name, manifests) = (&project.name, machine.manifests());
     let named = |name: &str| converge(project).syntax("--name").arg(name);
-    let is_free =
-        |name: &String| manifests.file_for(name).is_some_and(|file| !read::is_present(&file));
+    let is_free = |name: &String| {
+        manifests.file_for(name).is_some_and(|file| !machine.context.files.is_present(&file))
+    };
     let Some(text) = empty_manifest(machine, project) else {
         let message = "no manifest can manage this project, because its path is not UTF-8";
         return MANIFEST_MISSING
@@ -224,7 +230,7 @@ fn empty_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Option<String
     let main = project.main_checkout();
     // With `~`, the manifest also holds on machines where the home folder has another name.
     let path = main
-        .strip_prefix(read::real_path(&machine.context.user_home))
+        .strip_prefix(machine.context.files.real_path(&machine.context.user_home))
         .map_or(main.to_owned(), |rest| Path::new("~").join(rest));
     let manifest = serde_json::json!({
         "_meta": {"project": project.name, "path": path.to_str()?},
@@ -233,13 +239,13 @@ fn empty_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Option<String
     Some(format!("{manifest:#}\n"))
 }
 
-fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnostic> {
+fn of_provision(files: &Files, provision: &Provision, project: &Project<'_>) -> Option<Diagnostic> {
     let Provision { link, target, kind, .. } = provision;
     let name = format!("{kind}/{}", provision.item);
     let folder = folder_of(link);
     let is_blocked = || {
-        !project.contains(folder)
-            || folder.ancestors().any(|path| presence::of(path).is_surely_a_file())
+        !project.contains(files, folder)
+            || folder.ancestors().any(|path| files.presence(path).is_surely_a_file())
     };
     let diagnostic = match provision.state {
         ProvisionState::Linked => return None,

@@ -14,7 +14,7 @@ use crate::model::text::nearest;
 use crate::model::text::position;
 use crate::syntax::source::SourceFile;
 use crate::system::config;
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Settings;
     INVALID = "ignore-invalid" {
@@ -61,8 +61,8 @@ pub struct TeamIgnores {
 }
 
 impl TeamIgnores {
-    pub fn read(root: &Path) -> Result<Self, FileError> {
-        Self::parse(root, read::text(&root.join(TEAM_FILE))?.unwrap_or_default())
+    pub fn read(files: &Files, root: &Path) -> Result<Self, FileError> {
+        Self::parse(root, files.text(&root.join(TEAM_FILE))?.unwrap_or_default())
     }
 
     pub fn parse(root: &Path, text: String) -> Result<Self, FileError> {
@@ -129,8 +129,8 @@ impl TeamIgnore {
 }
 
 /// Applies the file of the project at `root`, or says why it does not load.
-pub(super) fn honour(root: &Path, diagnostics: &mut Vec<Diagnostic>) {
-    match TeamIgnores::read(root) {
+pub(super) fn honour(files: &Files, root: &Path, diagnostics: &mut Vec<Diagnostic>) {
+    match TeamIgnores::read(files, root) {
         Ok(ignores) => drop(ignores.apply(diagnostics)),
         Err(error) => {
             let mut note =

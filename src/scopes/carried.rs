@@ -12,16 +12,16 @@ use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::store;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// What a login shell commonly adds to `PATH`, for a machine where none has published yet.
 const USUAL_FOLDERS: [&str; 5] =
     ["~/.local/bin", "~/.cargo/bin", "~/.bun/bin", "/opt/homebrew/bin", "/usr/local/bin"];
 
 /// Each folder once, by its real path: version managers put links on `PATH` that end with the shell.
-pub fn distinct(folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
+pub fn distinct(files: &Files, folders: impl Iterator<Item = PathBuf>) -> Vec<PathBuf> {
     let mut seen = HashSet::new();
-    let real = folders.filter(|folder| folder.is_absolute()).map(|it| read::real_path(&it));
+    let real = folders.filter(|folder| folder.is_absolute()).map(|it| files.real_path(&it));
     real.filter(|folder| seen.insert(folder.clone())).collect()
 }
 
@@ -103,7 +103,7 @@ impl Earlier {
             true => USUAL_FOLDERS.map(|folder| context.resolve(folder.as_ref())).into(),
             false => self.search_path.clone(),
         };
-        distinct(context.search_path().chain(shells))
+        distinct(&context.files, context.search_path().chain(shells))
     }
 }
 

@@ -18,6 +18,7 @@ use crate::project::provisions::{ProvisionState, Provisions};
 use crate::project::roots::Project;
 use crate::project::{Machine, dashboards, dev};
 use crate::rules;
+use crate::system::files::Files;
 use crate::system::parallel;
 
 const PROJECTS_PER_THREAD: usize = 2;
@@ -87,7 +88,7 @@ pub fn view(machine: &Machine<'_>, choice: &Choice) -> Result<Dash> {
         Choice::Projects => vec![project_rows(machine, &projects)],
         Choice::Global => vec![global(machine, &mut problems)],
         Choice::Matrix => vec![matrix(machine, &projects, &mut problems)],
-        Choice::Ports => vec![ports(&projects, &mut problems)],
+        Choice::Ports => vec![ports(&machine.context.files, &projects, &mut problems)],
         Choice::Check(name) => check(machine, &projects, name)?,
     };
     // One project in full does not depend on finding the others.
@@ -191,15 +192,15 @@ fn matrix(machine: &Machine<'_>, projects: &[Project<'_>], problems: &mut Vec<St
     })
 }
 
-fn ports(projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
+fn ports(files: &Files, projects: &[Project<'_>], problems: &mut Vec<String>) -> View {
     // Worktrees of one repository share a git folder, and count once.
     let mut claims: BTreeMap<u16, BTreeMap<PathBuf, (&str, BTreeSet<String>)>> = BTreeMap::new();
     let mut main_first: Vec<_> = projects.iter().collect();
     main_first.sort_by_key(|project| project.main_checkout() != project.root);
     for project in main_first {
         let repository = project.repo().map_or(&project.root, |repo| &repo.common_dir);
-        let (ports, faults) =
-            dev::ports(&project.root).unwrap_or_else(|error| (dev::Ports::new(), vec![error]));
+        let (ports, faults) = dev::ports(files, &project.root)
+            .unwrap_or_else(|error| (dev::Ports::new(), vec![error]));
         problems.extend(faults.iter().map(ToString::to_string));
         for (purpose, port) in ports {
             let claim = claims

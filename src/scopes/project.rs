@@ -62,7 +62,8 @@ pub fn grade(machine: &Machine<'_>, project: &Project<'_>, reconcile_preview: bo
         })
     };
     let run = run.map_err(|error| unread("warp", error)).ok().flatten();
-    let vision = vision::read(&project.root).map_err(|error| unread("vision", error));
+    let vision =
+        vision::read(&context.files, &project.root).map_err(|error| unread("vision", error));
     let is_ready = sections
         .iter()
         .all(|section| !section.is(BuiltIn::Project) || section.verdict == Verdict::Ok);
@@ -134,8 +135,8 @@ fn triggers(
 /// Plain `bob ready`, unless that would do something else than what was graded.
 fn not_ready(machine: &Machine<'_>, project: &Project<'_>) -> Trigger {
     let mut args = ShellLine::default();
-    let here =
-        git::root_above(&machine.context.cwd).filter(|here| !holds_the_home(machine.context, here));
+    let here = git::root_above(&machine.context.files, &machine.context.cwd)
+        .filter(|here| !holds_the_home(machine.context, here));
     if here.is_some_and(|here| here != project.root) {
         args = args.path(&project.root);
     }

@@ -12,7 +12,6 @@ use crate::model::verdict::Verdict;
 use crate::project::Invocation;
 use crate::project::manifests::Manifest;
 use crate::project::{Machine, dev};
-use crate::rules;
 use crate::system::git::Repo;
 use crate::system::parallel;
 
@@ -37,8 +36,8 @@ pub fn build(machine: &Machine<'_>, purpose: Purpose) -> Snapshot {
     if purpose != Purpose::Service && !is_ssh_command && !earlier.had_longer_path(context) {
         return observe(machine, machine, &earlier, stores);
     }
-    // Where the config no longer loads, this process's own `PATH` has to do.
-    let in_shell = context.with_search_path(&earlier.search_path(context), &rules::ids());
+
+    let in_shell = context.with_search_path(&earlier.search_path(context));
     let in_shell = in_shell.as_ref().map(Machine::new);
     let mut snapshot = observe(machine, in_shell.as_ref().unwrap_or(machine), &earlier, stores);
     earlier.fill_in_versions(&mut snapshot);
@@ -62,7 +61,7 @@ fn observe(
             (host(in_shell), inventory, projects(machine, &roots.found, stores))
         },
     );
-    let search_path = carried::distinct(in_shell.context.search_path());
+    let search_path = carried::distinct(&context.files, in_shell.context.search_path());
     let version_of = |name| runners.get(name).and_then(|runner| runner.version.clone());
     let names = |kind| {
         machine
@@ -114,7 +113,7 @@ fn projects(machine: &Machine<'_>, roots: &[PathBuf], stores: Stores) -> Vec<Pro
             ready: ready::grade(machine, &project, Invocation::Unattended).ready,
             readiness: readiness::probe(machine, &project),
             items: project.manifest.ok().flatten().map(Manifest::listed).unwrap_or_default(),
-            ports: dev::ports(root).unwrap_or_default().0,
+            ports: dev::ports(&machine.context.files, root).unwrap_or_default().0,
             rituals: rituals::due(machine.context, &project).ok(),
             backups: backups::status(machine.context, &project, stores)
                 .unwrap_or_else(Undeclarable::into_backups),

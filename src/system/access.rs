@@ -1,13 +1,12 @@
 //! Whether a change could be made, so that none is offered that cannot work.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use rustix::fs::Access;
 use rustix::io::Errno;
 
-use super::read;
 use crate::model::path::folder_of;
+use crate::system::files::Files;
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Unwritable {
@@ -24,25 +23,25 @@ pub enum Unwritable {
 }
 
 /// Why nothing can be put at `path`, or be taken away from there.
-pub fn to_replace(path: &Path) -> Result<(), Unwritable> {
-    let Some(folder) = folder_of(path).ancestors().find(|folder| read::is_present(folder)) else {
+pub fn to_replace(files: &Files, path: &Path) -> Result<(), Unwritable> {
+    let Some(folder) = folder_of(path).ancestors().find(|folder| files.is_present(folder)) else {
         return Ok(());
     };
-    outside_nix_store(&read::real_path(folder))?;
-    match rustix::fs::access(folder, Access::WRITE_OK | Access::EXEC_OK) {
+    outside_nix_store(&files.real_path(folder))?;
+    match files.access(folder, Access::WRITE_OK | Access::EXEC_OK) {
         Err(Errno::ROFS) => Err(Unwritable::ReadOnlyDisk),
         Err(Errno::ACCESS | Errno::PERM) => Err(Unwritable::Folder(folder.to_owned())),
-        _ => owned(path),
+        _ => owned(files, path),
     }
 }
 
 /// Why `chmod +x` would not make the real `file` run.
-pub fn to_make_executable(file: &Path) -> Result<(), Unwritable> {
+pub fn to_make_executable(files: &Files, file: &Path) -> Result<(), Unwritable> {
     outside_nix_store(file)?;
-    owned(file)?;
-    let has_the_bit = file.metadata().is_ok_and(|found| found.mode() & 0o100 != 0);
-    match rustix::fs::access(file, Access::WRITE_OK) {
-        _ if has_the_bit && !read::is_executable(file) => Err(Unwritable::NoExec),
+    owned(files, file)?;
+    let has_the_bit = matches!(files.metadata(file), Ok(Some(found)) if found.has_execute_bit());
+    match files.access(file, Access::WRITE_OK) {
+        _ if has_the_bit && !files.is_executable(file) => Err(Unwritable::NoExec),
         Err(Errno::ROFS) => Err(Unwritable::ReadOnlyDisk),
         _ => Ok(()),
     }
@@ -55,10 +54,12 @@ fn outside_nix_store(path: &Path) -> Result<(), Unwritable> {
     }
 }
 
-fn owned(path: &Path) -> Result<(), Unwritable> {
+fn owned(files: &Files, path: &Path) -> Result<(), Unwritable> {
     let user = rustix::process::geteuid();
-    match path.symlink_metadata() {
-        Ok(found) if !user.is_root() && found.uid() != user.as_raw() => Err(Unwritable::OtherOwner),
+    match files.own_metadata(path) {
+        Ok(Some(found)) if !user.is_root() && found.owner != user.as_raw() => {
+            Err(Unwritable::OtherOwner)
+        }
         _ => Ok(()),
     }
 }

@@ -3,18 +3,21 @@
 use std::collections::HashMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use anyhow::{Context as _, Result, anyhow};
 use chrono::{DateTime, Utc};
 
 use super::config::{Config, ConfigPlace, MachineName, NO_FILE};
-use super::read;
 use super::signals::Supervisor;
 use crate::diagnostic::Preferences;
+use crate::model::change::FileChange;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
+use crate::system::files::Files;
 
 /// The environment, the clock and the config. No other code reads any of them directly.
+#[derive(Clone)]
 pub struct Context {
     pub cwd: PathBuf,
     /// `cwd` is then the root.
@@ -27,12 +30,16 @@ pub struct Context {
     pub config_file: PathBuf,
     /// Where manifests are, unless the source has them.
     pub provisions_dir: PathBuf,
-    pub config: Config,
+    pub config: Arc<Config>,
     pub machine: MachineName,
     /// The instant that this round grades at.
     pub now: Stamp,
     pub supervisor: Supervisor,
-    variables: Variables,
+    /// What checks read: the disk, or another view of it.
+    pub files: Files,
+    /// The machine's own files, where programs and repositories are found.
+    pub disk: Files,
+    variables: Arc<Variables>,
     pinned_clock: Option<Stamp>,
 }
 
@@ -62,6 +69,7 @@ impl Context {
         // A deleted working directory is no project, and should not stop the rest of the report.
         let cwd = std::env::current_dir().ok();
         let context = Self::new(
+            Files::disk(),
             Variables::capture(),
             cwd.clone().unwrap_or("/".into()),
             &user_home,
@@ -76,29 +84,35 @@ impl Context {
         variables.0.insert("BOB_CONFIG".into(), NO_FILE.into());
         let user_home = std::env::home_dir().unwrap_or_else(|| NO_HOME.into());
         let cwd = std::env::current_dir().context("the working directory is gone")?;
-        Self::new(variables, cwd, &user_home, &[])
+        Self::new(Files::disk(), variables, cwd, &user_home, &[])
     }
 
     /// A machine with no config, no variables and no files of its own, on which `home` is deployed.
     /// `PATH` stays, for starting git and a shell.
-    pub fn on_any_machine(&self, home: Option<&Path>) -> Result<Self> {
+    pub fn on_any_machine(&self, files: &Files, home: Option<&Path>) -> Result<Self> {
         let kept = self.var("PATH").map(|path| ("PATH", path));
         let set = [("BOB_CONFIG", NO_FILE.as_ref()), ("BOB_MANAGED_DIR", NO_HOME.as_ref())];
         let all = set.into_iter().chain(kept).chain(home.map(|home| ("BOB_HOME", home.as_ref())));
         let variables = Variables(all.map(|(name, value)| (name.into(), value.into())).collect());
-        Self::new(variables, self.cwd.clone(), Path::new(NO_HOME), &[])
+        let context =
+            Self::new(files.clone(), variables, self.cwd.clone(), Path::new(NO_HOME), &[])?;
+        Ok(Self { disk: self.disk.clone(), supervisor: self.supervisor.clone(), ..context })
     }
 
     /// The same machine and moment, with these folders as its `PATH`.
-    pub fn with_search_path(&self, folders: &[PathBuf], finding_ids: &[&str]) -> Result<Self> {
+    pub fn with_search_path(&self, folders: &[PathBuf]) -> Result<Self> {
         let mut variables = Variables(self.variables.0.clone());
         variables.0.insert("PATH".into(), std::env::join_paths(folders)?);
-        let context = Self::new(variables, self.cwd.clone(), &self.user_home, finding_ids)?;
-        let (now, supervisor) = (self.now, self.supervisor.clone());
-        Ok(Self { now, supervisor, is_cwd_gone: self.is_cwd_gone, ..context })
+        Ok(Self { variables: Arc::new(variables), ..self.clone() })
+    }
+
+    /// The same machine and moment, as the `changes` would leave it.
+    pub fn after<'a>(&self, changes: impl IntoIterator<Item = &'a FileChange>) -> Self {
+        Self { files: self.files.after(changes), ..self.clone() }
     }
 
     pub fn new(
+        files: Files,
         variables: Variables,
         cwd: PathBuf,
         user_home: &Path,
@@ -110,8 +124,8 @@ impl Context {
         let xdg =
             |name: &str, default: &str| named(name).unwrap_or_else(|| user_home.join(default));
         let ConfigPlace { file: config_file, provisions: provisions_dir } =
-            ConfigPlace::find(named("BOB_CONFIG"), &xdg("XDG_CONFIG_HOME", ".config"))?;
-        let config = Config::load(&config_file, finding_ids)?;
+            ConfigPlace::find(&files, named("BOB_CONFIG"), &xdg("XDG_CONFIG_HOME", ".config"))?;
+        let config = Config::load(&files, &config_file, finding_ids)?;
         let pinned_clock = variables.get("BOB_NOW").map(pinned_clock).transpose()?;
         Ok(Self {
             home: HOME_VARIABLES
@@ -128,8 +142,10 @@ impl Context {
             user_home,
             config_file,
             provisions_dir,
-            config,
-            variables,
+            config: Arc::new(config),
+            disk: files.clone(),
+            files,
+            variables: Arc::new(variables),
             pinned_clock,
         })
     }
@@ -143,7 +159,7 @@ impl Context {
     fn editor(&self) -> ShellLine {
         let named = ["VISUAL", "EDITOR"].into_iter().find_map(|name| self.var(name)?.to_str());
         match named.map(str::trim).filter(|editor| !editor.is_empty()) {
-            Some(editor) if read::is_executable(Path::new(editor)) => {
+            Some(editor) if self.disk.is_executable(Path::new(editor)) => {
                 ShellLine::default().arg(editor)
             }
             Some(editor) => (shlex::split(editor).unwrap_or_default().into_iter())
@@ -152,8 +168,9 @@ impl Context {
         }
     }
 
-    /// Reads the clock again, for the next round of a command that loops.
-    pub fn advance_clock(&mut self) {
+    /// Looks at the clock and the files again, for the next round of a command that loops.
+    pub fn start_round(&mut self) {
+        self.files.forget();
         self.now = self.pinned_clock.unwrap_or_else(system_clock);
     }
 
@@ -195,9 +212,12 @@ impl Context {
     /// Where a program is installed. A name with a slash is a path, and is not searched for.
     pub fn find_program(&self, program: &Path) -> Option<PathBuf> {
         if program.components().count() > 1 {
-            return Some(self.resolve(program)).filter(|path| path.metadata().is_ok());
+            return Some(self.resolve(program))
+                .filter(|path| self.disk.presence(path).is_surely_there());
         }
-        self.search_path().map(|folder| folder.join(program)).find(|path| read::is_executable(path))
+        self.search_path()
+            .map(|folder| folder.join(program))
+            .find(|path| self.disk.is_executable(path))
     }
 }
 

@@ -1,8 +1,7 @@
 //! Running independent work at the same time, with results in a fixed order.
 
 use std::num::NonZero;
-use std::path::PathBuf;
-use std::{mem, panic, thread};
+use std::{panic, thread};
 
 use rayon::prelude::*;
 
@@ -32,36 +31,9 @@ pub fn map_busy<T: Sync, R: Send>(
 ) -> Vec<R> {
     let threads = match items.len() / per_thread {
         0 | 1 => 1,
-        _ if super::drafts::are_assumed() || super::shared::are_alone() => 1,
         wanted => wanted.min(thread::available_parallelism().map_or(1, NonZero::get)),
     };
     map(items, threads, per_thread, work)
-}
-
-/// What `walk` makes of one path.
-pub enum Visit<R> {
-    /// These are visited next.
-    Enter(Vec<PathBuf>),
-    Found(R),
-}
-
-/// Walks a tree a level at a time, and each level in order of path.
-pub fn walk<R: Send>(
-    mut level: Vec<PathBuf>,
-    visit: impl Fn(&PathBuf) -> Visit<R> + Sync,
-) -> Vec<R> {
-    const FOLDERS_PER_THREAD: usize = 32;
-    let mut found = Vec::new();
-    while !level.is_empty() {
-        level.sort_unstable();
-        for step in map_busy(&mem::take(&mut level), FOLDERS_PER_THREAD, &visit) {
-            match step {
-                Visit::Enter(below) => level.extend(below),
-                Visit::Found(item) => found.push(item),
-            }
-        }
-    }
-    found
 }
 
 fn map<T: Sync, R: Send>(

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 
 use super::survey::{self, Compared, RecentEvents, Survey};
-use super::watch_list::{self, Mark, WatchList};
+use super::watch_list::WatchList;
 use crate::envelope::Envelope;
 use crate::monitor::ledger;
 use crate::project::Machine;
@@ -17,12 +17,13 @@ use crate::scopes::front_door::{self, Options};
 use crate::scopes::standing::WholeMachine;
 use crate::scopes::workspace;
 use crate::system::context::Context;
+use crate::system::files::Metadata;
 use crate::system::signals::Supervisor;
 
 const SHORTEST_PAUSE: Duration = Duration::from_millis(400);
 /// Some hundred times what one look at a path costs.
 const PAUSE_PER_PATH: Duration = Duration::from_millis(1);
-/// For what no watched file shows: a commit, a new program, a snapshot growing old.
+/// For what no watched file shows: what only git reads, or a snapshot growing old.
 const TIMED_CHECK: Duration = Duration::from_secs(30);
 /// A timed check waits at least this many times as long as the last one took.
 const REST_PER_WORK: u32 = 300;
@@ -37,7 +38,7 @@ pub struct Follower {
     /// When the last check ended, and how long to rest after it.
     last: Option<(Instant, Duration)>,
     /// Verifying a long ledger takes longer than all the rest.
-    history: Option<(Mark, Arc<RecentEvents>)>,
+    history: Option<(Option<Metadata>, Arc<RecentEvents>)>,
 }
 
 impl Follower {
@@ -86,10 +87,11 @@ impl Follower {
         let standing =
             WholeMachine { front_door, workspace: workspace::grade(&machine, options.invocation) };
         let concerns = concerns::of_machine(&self.page, &standing);
-        self.watched.replace(watch_list::paths(&machine, &standing, &concerns), began);
+
         let compared = Compared::of(&machine, &standing.front_door);
         let history = self.history(&context);
         let shown = show(&machine, Survey { standing, concerns, compared, history });
+        self.watched.replace(&context.files, began);
         let rest = (timer.elapsed() * REST_PER_WORK).clamp(TIMED_CHECK, LONGEST_REST);
         self.last = Some((Instant::now(), rest));
         Ok(shown)
@@ -97,7 +99,7 @@ impl Follower {
 
     fn history(&mut self, context: &Context) -> Arc<RecentEvents> {
         let path = ledger::path(context);
-        let mark = Mark::of(&path);
+        let mark = context.files.metadata(&path).ok().flatten();
         self.history.take_if(|(known, _)| *known != mark);
         let (_, history) =
             self.history.get_or_insert_with(|| (mark, survey::history(&path).into()));

@@ -9,7 +9,6 @@ use crate::change::apply::{NewBase, Transaction};
 use crate::dotfiles::base::Bases;
 use crate::dotfiles::drift::{Comparison, Deployable, Difference};
 use crate::project::Machine;
-use crate::system::read;
 
 /// Makes the source's files the new bases, apart from the `unsettled` ones.
 pub fn record(
@@ -31,9 +30,10 @@ pub fn record(
         let here = comparison.home.join(relative);
         let content = match comparison.merges.get(relative) {
             Some(merge) => merge.source.clone(),
-            None if read::is_same_file(&file.path, &here) => return None,
-            None => (read::bytes(&here).ok()?)
-                .filter(|here| read::bytes(&file.path).ok().flatten().as_ref() == Some(here))?,
+            None if context.files.is_same_file(&file.path, &here) => return None,
+            None => (context.files.bytes(&here).ok()?).filter(|here| {
+                context.files.bytes(&file.path).ok().flatten().as_ref() == Some(here)
+            })?,
         };
         let only_kept = old.get(relative).filter(|old| {
             old.uncommitted.is_some()

@@ -26,6 +26,7 @@ use crate::model::secrets::mask_secrets;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
+use crate::system::files::Files;
 use crate::system::write;
 
 pub const SCHEMA: &str = "bob-deploy/1";
@@ -149,11 +150,18 @@ pub fn deploy(machine: &Machine<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Re
 
     let mut changes = Changes::new(dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
-    let mut outcome =
-        carry_out(&comparison, tree, &wanted, &overwrite, &mut changes, transaction.as_mut());
+    let mut outcome = carry_out(
+        &context.files,
+        &comparison,
+        tree,
+        &wanted,
+        &overwrite,
+        &mut changes,
+        transaction.as_mut(),
+    );
     if let Some(mut transaction) = transaction {
         for leftover in &comparison.leftovers {
-            write::sweep(folder_of(leftover));
+            write::sweep(&context.files, folder_of(leftover));
             outcome.removed.extend([leftover.clone(), leftover.join("any")]);
         }
         transaction.remove_emptied(outcome.removed, &context.home);
@@ -199,6 +207,7 @@ struct DeployOutcome<'a> {
 
 /// Makes the `wanted` changes, stage by stage. A dry run has no `transaction`.
 fn carry_out<'a>(
+    files: &Files,
     comparison: &Comparison,
     tree: &Tree,
     wanted: &'a [&'a Difference],
@@ -206,7 +215,7 @@ fn carry_out<'a>(
     changes: &mut Changes,
     mut transaction: Option<&mut Transaction<'_>>,
 ) -> DeployOutcome<'a> {
-    let mut planner = DeployPlanner::new(comparison, tree);
+    let mut planner = DeployPlanner::new(files, comparison, tree);
     let unsettled = wanted.iter().map(|found| found.relative.as_path()).collect();
     let mut outcome = DeployOutcome { unsettled, ..DeployOutcome::default() };
     for stage in staged(wanted, comparison).chunk_by(|a, b| a.0 == b.0) {

@@ -9,10 +9,12 @@ use crate::dotfiles::chezmoi;
 use crate::dotfiles::drift::{Change, Comparison, Deployable, Difference};
 use crate::dotfiles::placement::{Link, Placement};
 use crate::dotfiles::source::Tree;
-use crate::system::change::{FileChange, FileState};
-use crate::system::read;
+use crate::model::change::{FileChange, FileState};
+use crate::system::files::FileKind;
+use crate::system::files::Files;
 
 pub struct DeployPlanner<'a> {
+    files: &'a Files,
     comparison: &'a Comparison,
     tree: &'a Tree,
     placement: Placement<'a>,
@@ -22,16 +24,16 @@ pub struct DeployPlanner<'a> {
 }
 
 impl<'a> DeployPlanner<'a> {
-    pub fn new(comparison: &'a Comparison, tree: &'a Tree) -> Self {
-        let placement = Placement::new(&comparison.home, tree);
-        Self { comparison, tree, placement, links: HashSet::new(), folders: HashSet::new() }
+    pub fn new(files: &'a Files, comparison: &'a Comparison, tree: &'a Tree) -> Self {
+        let placement = Placement::new(files, &comparison.home, tree);
+        Self { files, comparison, tree, placement, links: HashSet::new(), folders: HashSet::new() }
     }
 
     pub fn plan(&mut self, difference: &Difference, overwrite: bool) -> Result<Vec<FileChange>> {
         let (relative, path) =
             (&difference.relative, self.comparison.home.join(&difference.relative));
         let Some(source) = self.comparison.source_of(relative) else {
-            let before = difference.seen.clone().map_or_else(|| FileState::read(&path), Ok)?;
+            let before = difference.seen.clone().map_or_else(|| self.files.state(&path), Ok)?;
             return Ok(vec![FileChange { path, before, after: FileState::Absent }]);
         };
         let change = match difference.change {
@@ -39,16 +41,16 @@ impl<'a> DeployPlanner<'a> {
                 return Ok(Vec::new());
             }
             Change::Missing => return self.install(relative, source),
-            Change::Mode => {
-                FileChange::of(&read::real_path(&path), |file| file.clone().made_executable())?
-            }
+            Change::Mode => self
+                .files
+                .change(&self.files.real_path(&path), |file| file.clone().made_executable())?,
             Change::Unlinked => {
                 let link = self
                     .placement
                     .link_at(relative, &source.path)
                     .context("its neighbours are no longer symlinks")?;
                 let seen = self.comparison.merges.get(relative).map(|merge| merge.here.clone());
-                let before = seen.map_or_else(|| same_as_source(&path, source), Ok)?;
+                let before = seen.map_or_else(|| same_as_source(&self.files, &path, source), Ok)?;
                 FileChange { path, before, after: FileState::Link(link.target) }
             }
             _ => self.update(relative, source, overwrite)?,
@@ -59,17 +61,16 @@ impl<'a> DeployPlanner<'a> {
     fn install(&mut self, relative: &Path, source: &Deployable) -> Result<Vec<FileChange>> {
         let path = self.comparison.home.join(relative);
         // It may lead to a disk that is not mounted.
-        if let Some(dead) = path.ancestors().find(|part| read::is_dead_link(part)) {
+        if let Some(dead) = path.ancestors().find(|part| self.files.is_dead_link(part)) {
             bail!("{} is a dead link; mend or remove it, then deploy again", dead.display());
         }
         // A folder in a file's place holds only folders by now: its orphans have gone.
-        let folders = walkdir::WalkDir::new(&path).contents_first(true).into_iter().flatten();
-        let folders = folders
-            .filter(|entry| entry.file_type().is_dir())
-            .map(|entry| FileChange::remove(entry.path()));
+        let folders =
+            self.files.tree(&path)?.into_iter().rev().filter(|(_, kind)| *kind == FileKind::Folder);
+        let folders = folders.map(|(folder, _)| self.files.removal(&folder));
         let mut changes = folders.collect::<Result<Vec<_>, _>>()?;
         // A submodule or a linked folder is listed as one entry, which cannot be copied file by file.
-        let is_folder = read::metadata(&source.path)?.is_some_and(|found| found.is_dir());
+        let is_folder = self.files.metadata(&source.path)?.is_some_and(|found| found.is_dir());
         let whole_folder =
             is_folder.then(|| Link { path: path.clone(), target: source.path.clone() });
         if let Some(Link { path, target }) =
@@ -86,16 +87,21 @@ impl<'a> DeployPlanner<'a> {
             .take(relative.iter().count())
             .collect();
         for (folder, in_source) in above.into_iter().rev().filter(|_| self.tree.chezmoi.is_some()) {
-            if !read::is_present(folder) && self.folders.insert(folder.to_owned()) {
+            if !self.files.is_present(folder) && self.folders.insert(folder.to_owned()) {
                 changes.push(FileChange::create(
                     folder,
                     FileState::Folder { private: chezmoi::is_private_folder(in_source) },
                 ));
             }
         }
-        let bytes = read::bytes(&source.path)?
+        let bytes = self
+            .files
+            .bytes(&source.path)?
             .with_context(|| format!("{} has gone", source.path.display()))?;
-        changes.push(FileChange::create(&path, FileState::File { bytes, mode: source.mode() }));
+        changes.push(FileChange::create(
+            &path,
+            FileState::File { bytes, mode: source.mode(&self.files) },
+        ));
         Ok(changes)
     }
 
@@ -117,17 +123,17 @@ impl<'a> DeployPlanner<'a> {
             Some(link) if is_in_step && link.target.is_relative() => {
                 FileState::Link(link.target.clone())
             }
-            _ if source.is_executable() && !merge.here.is_executable() => {
+            _ if source.is_executable(&self.files) && !merge.here.is_executable() => {
                 merge.here.with_bytes(bytes).made_executable()
             }
             _ => merge.here.with_bytes(bytes),
         };
         // The real path, so that a link stays one.
-        Ok(FileChange { path: read::real_path(&path), before: merge.here.clone(), after })
+        Ok(FileChange { path: self.files.real_path(&path), before: merge.here.clone(), after })
     }
 }
 
 /// The home's file as it was judged: with the source's bytes.
-fn same_as_source(path: &Path, source: &Deployable) -> Result<FileState> {
-    Ok(FileState::read(path)?.with_bytes(read::bytes(&source.path)?.unwrap_or_default()))
+fn same_as_source(files: &Files, path: &Path, source: &Deployable) -> Result<FileState> {
+    Ok(files.state(path)?.with_bytes(files.bytes(&source.path)?.unwrap_or_default()))
 }

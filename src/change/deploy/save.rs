@@ -9,9 +9,9 @@ use crate::change::apply::Transaction;
 use crate::change::journal::{self, WritingCommand};
 use crate::change::report::Changes;
 use crate::dotfiles::base::Bases;
+use crate::model::change::FileState;
 use crate::project::Machine;
-use crate::system::change::{FileChange, FileState};
-use crate::system::read;
+use crate::system::files::FileKind;
 
 /// Saves every file that another deploy command could replace or remove.
 pub fn save_only(machine: &Machine<'_>, dry_run: bool) -> Result<Deployment> {
@@ -27,27 +27,27 @@ pub fn save_only(machine: &Machine<'_>, dry_run: bool) -> Result<Deployment> {
     let mut plan = Vec::new();
     for relative in differing.chain(comparison.generated.keys()).collect::<BTreeSet<_>>() {
         let (path, file) = (context.home.join(relative), comparison.source_of(relative));
-        if !read::is_present(&path) {
+        if !context.files.is_present(&path) {
             continue;
         }
         // What the command is expected to leave, so that an undo can tell that from a later edit.
-        let expected = file
-            .map_or(Ok(FileState::Absent), |file| FileState::read(&read::real_path(&file.path)))?;
-        let top = if file.is_some() { read::real_path(&path) } else { path };
-        for entry in walkdir::WalkDir::new(top).follow_root_links(false) {
-            let entry = entry?;
-            if entry.file_type().is_file() || entry.file_type().is_symlink() {
-                plan.push(FileChange::of(entry.path(), |_| expected.clone())?);
+        let expected = file.map_or(Ok(FileState::Absent), |file| {
+            context.files.state(&context.files.real_path(&file.path))
+        })?;
+        let top = if file.is_some() { context.files.real_path(&path) } else { path };
+        for (path, kind) in context.files.tree(&top)? {
+            if matches!(kind, FileKind::File | FileKind::Link) {
+                plan.push(context.files.change(&path, |_| expected.clone())?);
             }
         }
     }
     if let Some(mut transaction) = transaction {
         let saved = transaction.save_only(&plan).and_then(|()| {
             let bases = Bases {
-                saved_for: Some(comparison.lag_digest()),
+                saved_for: Some(comparison.lag_digest(&context.files)),
                 ..Bases::of(context, &tree.folder)?
             };
-            journal::store_json(&Bases::path(context), &bases)
+            journal::store_json(&context.files, &Bases::path(context), &bases)
         });
         saved.unwrap_or_else(|error| changes.fail(error));
         changes.saved_in = transaction.finish();

@@ -10,6 +10,7 @@ use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::plan::FixPlan;
 pub(super) use self::plan::changes_for;
 use super::apply::Transaction;
 use super::journal::WritingCommand;
@@ -21,13 +22,9 @@ use crate::model::verdict::Verdict;
 use crate::project::{Invocation, Machine};
 use crate::rules::offer;
 use crate::system::context::Context;
-use crate::system::drafts::Drafts;
 use crate::system::write;
 
 pub const SCHEMA: &str = "bob-fix/1";
-
-/// A file that is linked or renamed only then shows its own faults.
-const MOST_PASSES: usize = 4;
 
 /// Which fixes to apply.
 #[derive(Clone, Debug)]
@@ -83,37 +80,25 @@ pub struct FixReport {
 
 pub fn fix(context: &Context, request: &FixRequest) -> Result<FixReport> {
     let mut changes = Changes::new(request.dry_run);
-    let mut plan = plan::plan(context, request)?;
-    let will_write = !(request.dry_run || plan.changes.is_empty() && plan.proof.refused.is_empty());
+    let FixPlan { changes: planned, mut fixed, refused } = plan::plan(context, request)?;
+    let will_write = !(request.dry_run || planned.is_empty() && refused.is_empty());
     // Without a plan there is nothing to lock for, but a killed run may have left something to clear.
     let has_journal = !request.dry_run && !super::journal::numbers(context)?.is_empty();
     let mut transaction = (will_write || has_journal)
         .then(|| Transaction::begin(context, WritingCommand::Fix))
         .transpose()?;
-    let (mut fixed, mut refused) = (Vec::new(), Vec::new());
-    for pass in 1..=MOST_PASSES {
-        let made = changes.make(transaction.as_mut(), &plan.changes);
-        let is_whole = made.iter().all(|is_made| *is_made);
-        fixed.extend(plan.proof.fixed.drain(..).filter(|_| is_whole));
-        refused = std::mem::take(&mut plan.proof.refused);
-        if request.dry_run || !is_whole || plan.proof.moves.is_empty() || pass == MOST_PASSES {
-            break;
-        }
-        plan = plan::plan(context, request)?;
+    if changes.make(transaction.as_mut(), &planned).contains(&false) {
+        fixed.clear();
     }
     if transaction.is_some() {
         let keys: String =
             refused.iter().map(|(found, _)| offer::refusal_key(found) + "\n").collect();
-        let _ = write::cache(&offer::refusals_path(context), keys.as_bytes());
+        let _ = write::cache(&context.files, &offer::refusals_path(context), keys.as_bytes());
     }
     changes.saved_in = transaction.and_then(Transaction::finish);
 
-    let mut drafts = if request.dry_run { plan.proof.drafts } else { Drafts::default() };
-    let mut left = drafts.assumed(|| remaining(context, &request.projects, &mut changes))?;
-    let is_planned = |finding: &Finding| {
-        plan.proof.moves.iter().any(|op| finding.path.as_deref() == Some(op.path()))
-    };
-    left.retain(|finding| !(request.dry_run && is_planned(finding)));
+    let outcome = if request.dry_run { context.after(&planned) } else { context.clone() };
+    let left = remaining(&outcome, &request.projects, &mut changes)?;
     let preferences = context.preferences();
     let reason = |(found, reason): (Diagnostic, String)| {
         group_findings(vec![found], &preferences)

@@ -6,33 +6,53 @@ use anyhow::Result;
 
 use super::FixRequest;
 use super::proof::Prover;
-use super::round::Proof;
+use super::round::{Draft, Drafts, Proof};
 use crate::claude::holds_the_home;
 use crate::diagnostic::{Diagnostic, Op, Reach};
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::Tree;
 use crate::engines::host::Redirector;
+use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
 use crate::rules;
-use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::drafts::{Draft, Drafts};
+use crate::system::files::Files;
 use crate::system::git;
-use crate::system::read;
 
+#[derive(Default)]
 pub struct FixPlan {
-    pub proof: Proof,
+    pub fixed: Vec<Diagnostic>,
+    /// Each with the reason.
+    pub refused: Vec<(Diagnostic, String)>,
     pub changes: Vec<FileChange>,
 }
 
+/// A file that is linked or renamed only then shows its own faults, so each pass looks at the files
+/// as the ones before would leave them.
 pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
+    const MOST_PASSES: usize = 4;
+    let mut plan = FixPlan::default();
+    for _ in 0..MOST_PASSES {
+        let (proof, changes) = pass(&context.after(&plan.changes), request)?;
+        plan.changes.extend(changes);
+        plan.fixed.extend(proof.fixed);
+        plan.refused = proof.refused;
+        if proof.moves.is_empty() {
+            break;
+        }
+    }
+    plan.changes = FileChange::composed(plan.changes);
+    Ok(plan)
+}
+
+fn pass(context: &Context, request: &FixRequest) -> Result<(Proof, Vec<FileChange>)> {
     let (machine, preferences) = (Machine::new(context), context.preferences());
     let source = machine.checked_source()?.and_then(|source| Some((source, source.tree.as_ref()?)));
     let compared = source.map(|(source, tree)| (source, tree, machine.compare(source, tree, None)));
-    let check = || {
-        let mut found = diagnostics(context, &request.projects);
+    let check = |drafted: &Context| {
+        let mut found = diagnostics(drafted, &request.projects);
         if let Some((source, _, comparison)) = &compared {
             let redirector = Redirector::new(context, source, comparison);
             found
@@ -43,7 +63,8 @@ pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
         found
     };
     let is_wanted = |found: &Diagnostic| request.selection.wants(found, &preferences);
-    let proof = Prover { check: &check, is_wanted: &is_wanted, start: Drafts::default() }.prove();
+    let proof =
+        Prover { context, check: &check, is_wanted: &is_wanted, start: Drafts::default() }.prove();
     let drafted =
         proof.originals.iter().zip(proof.drafts.0.values()).map(|((path, before), draft)| {
             FileChange {
@@ -54,28 +75,29 @@ pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
         });
     let drafted: Vec<_> = drafted.filter(|change| !change.is_idle()).collect();
     // The source comes first: after a kill the home is then only behind, which loses nothing.
-    let mut changes = Vec::new();
+    let (mut changes, mut moves) = (Vec::new(), Vec::new());
     if let Some((_, tree, comparison)) = &compared {
-        let mirror = Mirror { context, tree, comparison, home: read::real_path(&context.home) };
+        let mirror =
+            Mirror { context, tree, comparison, home: context.files.real_path(&context.home) };
         changes = mirror.of_drafts(&drafted, &proof.fixed)?;
-        for op in proof.moves.iter().filter_map(|op| mirror.of_move(op)) {
-            changes.extend(changes_for(&op)?);
-        }
+        moves.extend(proof.moves.iter().filter_map(|op| mirror.of_move(op)));
     }
     changes.extend(drafted);
-    for op in &proof.moves {
-        changes.extend(changes_for(op)?);
+    // A file that is renamed takes its edits along.
+    let edited = context.files.after(&changes);
+    for op in moves.iter().chain(&proof.moves) {
+        changes.extend(changes_for(&edited, op)?);
     }
-    Ok(FixPlan { proof, changes })
+    Ok((proof, changes))
 }
 
-/// Looked at afresh, so that it sees the drafts.
 fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
     let machine = Machine::new(context);
     let mut found = rules::check_host(&machine, Invocation::Interactive).diagnostics.clone();
     for start in projects {
-        let root =
-            git::root_above(start).filter(|root| !holds_the_home(context, root)).unwrap_or(start);
+        let root = git::root_above(&context.files, start)
+            .filter(|root| !holds_the_home(context, root))
+            .unwrap_or(start);
         let checked =
             rules::check_project(&machine, &machine.project(root), start, Invocation::Interactive);
         found.extend(
@@ -86,15 +108,15 @@ fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
 }
 
 /// What carries out an `op` that edits no text.
-pub fn changes_for(op: &Op) -> Result<Vec<FileChange>, FileError> {
+pub fn changes_for(files: &Files, op: &Op) -> Result<Vec<FileChange>, FileError> {
     let relink = |link: &Path, after: FileState| {
         // Only a link is ever replaced, whatever has come in its place since the check.
-        let before = link.read_link().map_or(FileState::Absent, FileState::Link);
+        let before = files.link_target(link).map_or(FileState::Absent, FileState::Link);
         vec![FileChange { path: link.to_owned(), before, after }]
     };
     Ok(match op {
         Op::Rename { from, to } => {
-            let removal = FileChange::remove(from)?;
+            let removal = files.removal(from)?;
             vec![FileChange::create(to, removal.before.clone()), removal]
         }
         Op::Link { link, target } => relink(link, FileState::Link(target.clone())),
@@ -102,7 +124,7 @@ pub fn changes_for(op: &Op) -> Result<Vec<FileChange>, FileError> {
         Op::CreateFolder(folder) => vec![FileChange::create(folder, FileState::FOLDER)],
         Op::CreateFile(path, text) => vec![FileChange::create(path, FileState::text(text))],
         Op::MakeExecutable(script) => {
-            vec![FileChange::of(script, |file| file.clone().made_executable())?]
+            vec![files.change(script, |file| file.clone().made_executable())?]
         }
         Op::Edit(..) | Op::StripCarriageReturns(_) | Op::StripByteOrderMark(_) => Vec::new(),
     })
@@ -129,16 +151,21 @@ impl Mirror<'_> {
             let Some(relative) = self.relative(&change.path) else { continue };
             let executable = change.after.is_executable() && !change.before.is_executable();
             if let Some(template) = self.comparison.generated.get(relative) {
-                changes.extend(self.tree.updated(template, None, executable)?);
+                changes.extend(self.tree.updated(
+                    &self.context.files,
+                    template,
+                    None,
+                    executable,
+                )?);
             }
             let Some(file) = self
                 .comparison
                 .source_of(relative)
-                .filter(|file| !read::is_same_file(&file.path, &change.path))
+                .filter(|file| !self.context.files.is_same_file(&file.path, &change.path))
             else {
                 continue;
             };
-            let theirs = read::bytes(&file.path)?.unwrap_or_default();
+            let theirs = self.context.files.bytes(&file.path)?.unwrap_or_default();
             if change.before.bytes() != Some(&theirs)
                 && change.before.bytes() != change.after.bytes()
             {
@@ -147,19 +174,26 @@ impl Mirror<'_> {
                     Draft { bytes: theirs.clone(), mode: change.after.mode().unwrap_or_default() },
                 );
             }
-            files.push((change, file, theirs, executable && !file.is_executable()));
+            files.push((
+                change,
+                file,
+                theirs,
+                executable && !file.is_executable(&self.context.files),
+            ));
         }
         // A copy with other text takes the home's place for a moment, and the same rules mend it.
         let is_wanted = |found: &Diagnostic| {
             let is_in_copy = |op: &Op| {
-                op.follows_links() && differing.0.contains_key(&read::real_path(op.path()))
+                op.follows_links()
+                    && differing.0.contains_key(&self.context.files.real_path(op.path()))
             };
             let safety = |found: &Diagnostic| found.fix.as_ref().map(|fix| fix.safety);
             fixed.iter().any(|done| done.rule == found.rule && safety(done) == safety(found))
                 && found.fix.iter().flat_map(|fix| &fix.ops).all(is_in_copy)
         };
         let prover = Prover {
-            check: &|| diagnostics(self.context, &[]),
+            context: self.context,
+            check: &|drafted| diagnostics(drafted, &[]),
             is_wanted: &is_wanted,
             start: differing.clone(),
         };
@@ -172,7 +206,8 @@ impl Mirror<'_> {
                 .filter(|_| change.before.bytes() == Some(&theirs))
                 .map(Vec::from);
             let bytes = mended_copies.0.remove(&change.path).map(|draft| draft.bytes).or(same);
-            let mut updated = self.tree.updated(&file.path, bytes, executable)?;
+            let mut updated =
+                self.tree.updated(&self.context.files, &file.path, bytes, executable)?;
             for change in updated.iter_mut().filter(|change| change.before.bytes().is_some()) {
                 change.before = change.before.with_bytes(theirs.clone());
             }
@@ -183,7 +218,7 @@ impl Mirror<'_> {
 
     fn of_move(&self, op: &Op) -> Option<Op> {
         let file = &self.comparison.source_of(self.relative(op.path())?)?.path;
-        if read::is_same_file(folder_of(file), folder_of(op.path())) {
+        if self.context.files.is_same_file(folder_of(file), folder_of(op.path())) {
             return None;
         }
         match op {
@@ -192,10 +227,13 @@ impl Mirror<'_> {
                     .file_name()?
                     .to_str()?
                     .replace(from.file_name()?.to_str()?, to.file_name()?.to_str()?);
-                let to = Some(file.with_file_name(name)).filter(|to| !read::is_present(to))?;
+                let to = Some(file.with_file_name(name))
+                    .filter(|to| !self.context.files.is_present(to))?;
                 Some(Op::Rename { from: file.clone(), to })
             }
-            Op::Link { link, target } if file.read_link().ok() == link.read_link().ok() => {
+            Op::Link { link, target }
+                if self.context.files.link_target(file) == self.context.files.link_target(link) =>
+            {
                 Some(Op::Link { link: file.clone(), target: target.clone() })
             }
             _ => None,

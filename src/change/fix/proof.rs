@@ -3,11 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::round::{FixRound, Proof};
+use super::round::{Drafts, FixRound, Proof};
 use crate::diagnostic::{Diagnostic, Impact, Op, Span};
 use crate::rules::settings::DUPLICATE_KEY;
-use crate::system::drafts::Drafts;
-use crate::system::read;
+use crate::system::context::Context;
 
 /// A file that loads again shows faults that it hid, and so can a hook that then fires.
 const MOST_ROUNDS: usize = 16;
@@ -36,8 +35,9 @@ impl DiagnosticKey {
 }
 
 pub struct Prover<'a> {
-    /// Everything that is wrong, given the drafts that are assumed.
-    pub check: &'a dyn Fn() -> Vec<Diagnostic>,
+    pub context: &'a Context,
+    /// Everything that is wrong in the files of the given context.
+    pub check: &'a dyn Fn(&Context) -> Vec<Diagnostic>,
     pub is_wanted: &'a dyn Fn(&Diagnostic) -> bool,
     /// What files hold before the first round, where that is not what the disk has.
     pub start: Drafts,
@@ -109,7 +109,7 @@ impl Prover<'_> {
 
     fn attempt(&self, is_allowed: &dyn Fn(&DiagnosticKey) -> bool) -> Attempt {
         let mut proof = Proof { drafts: self.start.clone(), ..Proof::default() };
-        let mut found = proof.drafts.assumed(self.check);
+        let mut found = (self.check)(&proof.drafts.laid_over(self.context));
         let mut excused: HashSet<_> =
             found.iter().filter(|found| is_grave(found)).map(DiagnosticKey::of).collect();
         let (mut tried, mut impossible) = (HashSet::new(), HashSet::new());
@@ -134,7 +134,7 @@ impl Prover<'_> {
             };
             let mut round = FixRound::default();
             for diagnostic in open.iter().filter(is_due) {
-                match round.add(diagnostic, &mut proof) {
+                match round.add(&self.context.files, diagnostic, &mut proof) {
                     Ok(true) => {
                         tried.insert(DiagnosticKey::of_fix(diagnostic));
                         proof.fixed.push((*diagnostic).clone());
@@ -148,13 +148,13 @@ impl Prover<'_> {
             }
             let opened: HashSet<_> = dropped
                 .into_iter()
-                .map(read::real_path)
+                .map(|path| self.context.files.real_path(path))
                 .chain(round.scripts.iter().cloned())
                 .collect();
             if !round.finish(&mut proof.drafts) {
                 break;
             }
-            found = proof.drafts.assumed(self.check);
+            found = (self.check)(&proof.drafts.laid_over(self.context));
             // What a file was hiding is not the doing of the fix that made it readable.
             let was_hidden = |found: &&Diagnostic| {
                 let places = [found.path(), found.span.as_ref().map(Span::path)];
@@ -162,7 +162,7 @@ impl Prover<'_> {
                     && places
                         .into_iter()
                         .flatten()
-                        .any(|path| opened.contains(&read::real_path(path)))
+                        .any(|path| opened.contains(&self.context.files.real_path(path)))
             };
             excused.extend(found.iter().filter(was_hidden).map(DiagnosticKey::of));
         }

@@ -6,11 +6,32 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use crate::diagnostic::{Diagnostic, Op, Span};
-use crate::system::change::{FileState, with_execute};
-use crate::system::drafts::{Draft, Drafts};
-use crate::system::read;
+use crate::model::change::FileChange;
+use crate::model::change::{FileState, with_execute};
+use crate::system::context::Context;
+use crate::system::files::Files;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+/// A file as the fixes so far leave it.
+#[derive(Clone, Debug)]
+pub struct Draft {
+    pub bytes: Vec<u8>,
+    pub mode: u32,
+}
+
+/// By real path.
+#[derive(Clone, Debug, Default)]
+pub struct Drafts(pub BTreeMap<PathBuf, Draft>);
+
+impl Drafts {
+    pub fn laid_over(&self, context: &Context) -> Context {
+        let change = |(path, Draft { bytes, mode }): (&PathBuf, &Draft)| {
+            FileChange::create(path, FileState::File { bytes: bytes.clone(), mode: *mode })
+        };
+        context.after(&self.0.iter().map(change).collect::<Vec<_>>())
+    }
+}
 
 #[derive(Default)]
 pub struct Proof {
@@ -37,15 +58,20 @@ pub struct FixRound {
 
 impl FixRound {
     /// False where it has to wait for the next round, or an equal fix is planned already.
-    pub fn add(&mut self, diagnostic: &Diagnostic, proof: &mut Proof) -> Result<bool, String> {
+    pub fn add(
+        &mut self,
+        files: &Files,
+        diagnostic: &Diagnostic,
+        proof: &mut Proof,
+    ) -> Result<bool, String> {
         let ops = diagnostic.fix.as_ref().map_or(&[][..], |fix| &fix.ops);
         let mut edits = Vec::new();
         for op in ops {
             match op {
                 Op::Edit(span, text) => {
-                    edits.push((self.file_of(span, proof)?, span.range.clone(), text))
+                    edits.push((self.file_of(files, span, proof)?, span.range.clone(), text))
                 }
-                _ if op.follows_links() => return self.rewrite(op, proof),
+                _ if op.follows_links() => return self.rewrite(files, op, proof),
                 _ if proof.moves.iter().any(|other| other.path() == op.path()) => return Ok(false),
                 _ => proof.moves.push(op.clone()),
             }
@@ -68,12 +94,17 @@ impl FixRound {
         Ok(true)
     }
 
-    fn file_of(&mut self, span: &Span, proof: &mut Proof) -> Result<PathBuf, String> {
+    fn file_of(
+        &mut self,
+        files: &Files,
+        span: &Span,
+        proof: &mut Proof,
+    ) -> Result<PathBuf, String> {
         if let Some(real) = self.checked.get(span.path()) {
             return Ok(real.clone());
         }
-        let real = read::real_path(span.path());
-        let bytes = &draft_of(&real, proof)?.bytes;
+        let real = files.real_path(span.path());
+        let bytes = &draft_of(files, &real, proof)?.bytes;
         if !bytes
             .strip_prefix(BYTE_ORDER_MARK)
             .unwrap_or(bytes)
@@ -85,12 +116,12 @@ impl FixRound {
         Ok(real)
     }
 
-    fn rewrite(&mut self, op: &Op, proof: &mut Proof) -> Result<bool, String> {
-        let real = read::real_path(op.path());
+    fn rewrite(&mut self, files: &Files, op: &Op, proof: &mut Proof) -> Result<bool, String> {
+        let real = files.real_path(op.path());
         if self.edits.contains_key(&real) {
             return Ok(false);
         }
-        let draft = draft_of(&real, proof)?;
+        let draft = draft_of(files, &real, proof)?;
         let before = (draft.bytes.len(), draft.mode);
         match op {
             Op::MakeExecutable(_) => draft.mode = with_execute(draft.mode),
@@ -132,11 +163,11 @@ impl FixRound {
     }
 }
 
-fn draft_of<'p>(real: &Path, proof: &'p mut Proof) -> Result<&'p mut Draft, String> {
+fn draft_of<'p>(files: &Files, real: &Path, proof: &'p mut Proof) -> Result<&'p mut Draft, String> {
     match proof.drafts.0.entry(real.to_owned()) {
         Entry::Occupied(draft) => Ok(draft.into_mut()),
         Entry::Vacant(place) => {
-            let state = FileState::read(real).map_err(|error| error.to_string())?;
+            let state = files.state(real).map_err(|error| error.to_string())?;
             let FileState::File { bytes, mode } = state.clone() else {
                 return Err("its file has gone".to_owned());
             };

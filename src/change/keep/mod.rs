@@ -28,7 +28,6 @@ use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::system::context::Context;
-use crate::system::read;
 
 pub const SCHEMA: &str = "bob-keep/1";
 
@@ -83,7 +82,7 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
     }
     let new_tree = Tree::plain(source.root.join(NEW_TREE));
     let tree = match &source.tree {
-        None if read::is_same_file(&source.root, &chezmoi::source_folder(context)) => {
+        None if context.files.is_same_file(&source.root, &chezmoi::source_folder(context)) => {
             bail!(
                 "chezmoi does not manage {} yet\nStart with: chezmoi add ~/.claude/settings.json",
                 context.home.display()
@@ -221,7 +220,7 @@ fn chosen(
             .filter(|file| file.starts_with(&relative))
             .peekable();
         let is_new = in_source.peek().is_none() && !entry.is_empty();
-        let is_deleted = read::own_metadata(&context.home.join(&relative))?.is_none();
+        let is_deleted = context.files.own_metadata(&context.home.join(&relative))?.is_none();
         chosen.extend(in_source.filter(|_| is_deleted).map(Path::to_owned));
         chosen.extend(
             outgoing

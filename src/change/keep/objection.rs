@@ -11,7 +11,6 @@ use crate::claude::settings::{SETTINGS, fatal_flaw};
 use crate::dotfiles::drift::has_conflict_markers;
 use crate::model::text::decode;
 use crate::syntax::json::JsonFile;
-use crate::system::read;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]

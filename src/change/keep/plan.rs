@@ -15,12 +15,12 @@ use crate::dotfiles::drift::{Comparison, Deployable};
 use crate::dotfiles::merge::{Ancestry, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::dotfiles::source::{Source, Tree};
+use crate::model::change::{FileChange, FileState};
 use crate::model::path::UNFINISHED_PREFIX;
 use crate::model::text::digest;
 use crate::syntax::json::JsonFile;
-use crate::system::change::{FileChange, FileState};
 use crate::system::context::Context;
-use crate::system::{git, read};
+use crate::system::git;
 
 #[derive(Default)]
 pub struct KeptFile {
@@ -56,7 +56,7 @@ impl<'a> KeepPlanner<'a> {
         request: &'a KeepRequest,
         scripts: &'a BTreeSet<PathBuf>,
     ) -> Result<Self> {
-        let placement = Placement::new(&context.home, tree);
+        let placement = Placement::new(&context.files, &context.home, tree);
         let in_repo = source.repo().map(|repo| repo.uncommitted(context, &tree.folder));
         Ok(Self {
             context,
@@ -81,7 +81,7 @@ impl<'a> KeepPlanner<'a> {
         let path = self.context.home.join(relative);
         match (self.comparison.source_of(relative), self.comparison.merges.get(relative)) {
             (Some(file), Some(merge)) => self.add_edit(relative, Some(file), merge)?,
-            (Some(file), None) if read::own_metadata(&path)?.is_none() => {
+            (Some(file), None) if self.context.files.own_metadata(&path)?.is_none() => {
                 self.add_deletion(relative, file)?
             }
             (Some(_), None) => self.leave(relative, LeftOutReason::Conflict, true),
@@ -89,7 +89,7 @@ impl<'a> KeepPlanner<'a> {
                 self.leave(relative, LeftOutReason::Generated, true)
             }
             // It is the source's own, through a link.
-            _ if read::real_path(&path).starts_with(&self.tree.folder) => {}
+            _ if self.context.files.real_path(&path).starts_with(&self.tree.folder) => {}
             _ => self.add_new(relative)?,
         }
         Ok(())
@@ -106,7 +106,7 @@ impl<'a> KeepPlanner<'a> {
 
     /// Removing the file would throw away a change of the source's that this machine never had.
     fn add_deletion(&mut self, relative: &Path, file: &Deployable) -> Result<()> {
-        let removal = FileChange::remove(&file.path)?;
+        let removal = self.context.files.removal(&file.path)?;
         let has_changed = match self.bases.get(relative) {
             Some(base) => removal.before.bytes().is_some_and(|bytes| digest(bytes) != base.digest),
             None => (self.is_uncommitted)(&file.path),
@@ -235,9 +235,10 @@ impl<'a> KeepPlanner<'a> {
 
     fn updated(&self, file: &Deployable, merge: &Merge, bytes: Vec<u8>) -> Result<Vec<FileChange>> {
         let mut changes = self.tree.updated(
+            &self.context.files,
             &file.path,
             Some(bytes),
-            merge.here.is_executable() && !file.is_executable(),
+            merge.here.is_executable() && !file.is_executable(&self.context.files),
         )?;
         // The merge was made of these bytes, so any others are somebody's newer save.
         for change in changes.iter_mut().filter(|change| change.before.bytes().is_some()) {
@@ -247,7 +248,8 @@ impl<'a> KeepPlanner<'a> {
     }
 
     fn created(&self, relative: &Path, file: &FileState) -> FileChange {
-        let (path, stored) = self.tree.stored(&self.context.home, relative, file);
+        let (path, stored) =
+            self.tree.stored(&self.context.files, &self.context.home, relative, file);
         FileChange::create(&path, stored)
     }
 
@@ -271,16 +273,19 @@ impl<'a> KeepPlanner<'a> {
             {
                 continue;
             }
-            let link =
-                model.as_ref().map(|model| model.like(&path, &self.tree.folder.join(&relative)));
-            match FileState::read(&path)? {
+            let link = model.as_ref().map(|model| {
+                model.like(&self.context.files, &path, &self.tree.folder.join(&relative))
+            });
+            match self.context.files.state(&path)? {
                 FileState::Absent => {}
-                FileState::Folder { .. } if !git::is_root(&path) => {
+                FileState::Folder { .. } if !git::is_root(&self.context.files, &path) => {
                     pending.extend(
-                        read::entries(&path)?
+                        self.context
+                            .files
+                            .list(&path)?
                             .iter()
                             .rev()
-                            .map(|entry| relative.join(entry.file_name())),
+                            .map(|entry| relative.join(&entry.name)),
                     );
                 }
                 FileState::Folder { .. } | FileState::Link(_) => {

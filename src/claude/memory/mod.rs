@@ -16,8 +16,6 @@ use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::syntax::source::SourceFile;
-use crate::system::presence;
-use crate::system::read;
 
 pub const MEMORY_FILE: &str = "CLAUDE.md";
 pub const LOCAL_MEMORY_FILE: &str = "CLAUDE.local.md";
@@ -95,8 +93,8 @@ impl Memory {
             match &replacement {
                 None => loader.visit(&path, LayerKind::Project, Via::Name),
                 Some(other)
-                    if presence::of(&path).is_surely_a_file()
-                        && loader.seen.insert(read::real_path(&path)) =>
+                    if setup.context().files.presence(&path).is_surely_a_file()
+                        && loader.seen.insert(setup.context().files.real_path(&path)) =>
                 {
                     loader.record(
                         &path,
@@ -109,7 +107,8 @@ impl Memory {
             }
         }
         // A file that was too deep on one way may have been near enough on another.
-        let is_loaded = |file: &MemoryFile| loader.seen.contains(&read::real_path(&file.path));
+        let is_loaded =
+            |file: &MemoryFile| loader.seen.contains(&setup.context().files.real_path(&file.path));
         loader.memory.files.retain(|file| file.state != MemoryState::TooDeep || !is_loaded(file));
         loader.memory
     }
@@ -119,12 +118,20 @@ impl Loader<'_> {
     fn folder(&mut self, folder: &Path) {
         let own = folder.join(CLAUDE_FOLDER);
         self.visit(&folder.join(MEMORY_FILE), LayerKind::Project, Via::Name);
-        if presence::of(&own).may_be_a_folder() && !holds_the_home(self.setup.context(), folder) {
+        if self.setup.context().files.presence(&own).may_be_a_folder()
+            && !holds_the_home(self.setup.context(), folder)
+        {
             self.visit(&own.join(MEMORY_FILE), LayerKind::Project, Via::Name);
             match self.setup.project_folders().iter().find(|known| known.path == own) {
                 Some(known) => self.rules(known),
                 None => {
-                    for rule in AuthoredFiles::of_entry(&own, Path::new("rules")).markdown {
+                    for rule in AuthoredFiles::of_entry(
+                        &self.setup.context().files,
+                        &own,
+                        Path::new("rules"),
+                    )
+                    .markdown
+                    {
                         self.visit(&rule.path, LayerKind::Project, Via::RulesFolder);
                     }
                 }
@@ -174,13 +181,13 @@ impl Loader<'_> {
             Via::Import { hops, .. } => hops,
             _ => 0,
         };
-        let Some(found) = read::metadata(path)? else {
+        let Some(found) = self.setup.context().files.metadata(path)? else {
             if hops > 0 {
                 self.record(path, layer, MemoryState::Missing, via);
             }
             return Ok(());
         };
-        let real = read::real_path(path);
+        let real = self.setup.context().files.real_path(path);
         let is_text = path
             .extension()
             .is_none_or(|ending| !NOT_TEXT.iter().any(|other| ending.eq_ignore_ascii_case(other)));
@@ -194,21 +201,24 @@ impl Loader<'_> {
                 MemoryState::Unapproved,
                 layer.is_in_project() && self.needs_approval(path, &real, &via),
             ),
-            (MemoryState::TooLarge, found.len() > LARGEST_MEMORY_FILE),
+            (MemoryState::TooLarge, found.len > LARGEST_MEMORY_FILE),
         ];
         if let Some((state, _)) = reasons.into_iter().find(|(_, applies)| *applies) {
-            self.record(path, layer, state, via).bytes = found.len();
+            self.record(path, layer, state, via).bytes = found.len;
             return Ok(());
         }
         self.seen.insert(real.clone());
-        let source =
-            SourceFile::new(path, read::text(path)?.unwrap_or_default(), Some(secrecy::in_prose));
+        let source = SourceFile::new(
+            path,
+            self.setup.context().files.text(path)?.unwrap_or_default(),
+            Some(secrecy::in_prose),
+        );
         let front_matter = matches!(via, Via::RulesFolder).then(|| FrontMatter::read(&source.text));
         let is_scoped = front_matter.as_ref().is_some_and(is_scoped);
         let state = if is_scoped { MemoryState::OnDemand } else { MemoryState::Loaded };
         let file = self.record(path, layer, state, via);
         (file.bytes, file.rule) =
-            (found.len(), front_matter.map(|block| (Arc::clone(&source), block)));
+            (found.len, front_matter.map(|block| (Arc::clone(&source), block)));
         let first_import = self.memory.files.len();
         for (import, range) in imports::in_markdown(&source.text) {
             let target = normalize_lexically(

@@ -10,6 +10,7 @@ use super::{Behavior, PermissionRule};
 use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
 use crate::claude::shell::syntax::{Compound, Join, Word};
 use crate::model::secrets::mask_command;
+use crate::system::files::Files;
 
 pub(super) struct Bash<'p, 'a> {
     policy: &'p Policy<'a>,
@@ -19,12 +20,12 @@ pub(super) struct Bash<'p, 'a> {
 }
 
 impl<'p, 'a> Bash<'p, 'a> {
-    pub fn new(policy: &'p Policy<'a>, line: &'p CommandLine) -> Self {
+    pub fn new(files: &Files, policy: &'p Policy<'a>, line: &'p CommandLine) -> Self {
         Self {
             policy,
             line,
             form: Form::of(line),
-            parts: operands::parts(policy, &line.script.commands),
+            parts: operands::parts(files, policy, &line.script.commands),
         }
     }
 

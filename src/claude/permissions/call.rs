@@ -10,8 +10,7 @@ use crate::claude::facts::tools;
 use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::origin::LayerKind;
-
-use crate::system::read;
+use crate::system::files::Files;
 
 pub struct Call {
     pub tool: String,
@@ -35,8 +34,8 @@ pub struct FilePath {
 }
 
 impl FilePath {
-    pub fn new(written: PathBuf) -> Self {
-        Self { real: read::real_path(&written), written }
+    pub fn new(files: &Files, written: PathBuf) -> Self {
+        Self { real: files.real_path(&written), written }
     }
 
     pub fn both(&self) -> impl Iterator<Item = &Path> {

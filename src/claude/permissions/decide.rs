@@ -7,6 +7,7 @@ use super::policy::{Decision, PermissionMode, Policy, Ruling};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::shell::syntax::{Compound, SimpleCommand};
+use crate::system::files::Files;
 
 /// Tools that need no permission.
 const FREE: [&str; 6] = ["Agent", "Glob", "Grep", "TodoWrite", "ToolSearch", "TaskStop"];
@@ -19,8 +20,8 @@ const RESERVED_ENDINGS: [&str; 5] = [".test", ".invalid", ".example", ".internal
 /// Folders in `~/.claude` where a session may use some files of its own without asking.
 const SESSION_FOLDERS: [&str; 5] = ["agent-memory", "plans", "projects", "tasks", "teams"];
 
-pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
-    let decision = by_rules(policy, call);
+pub fn decide<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a> {
+    let decision = by_rules(files, policy, call);
     let is_sandboxed = call.tool == "Bash" && policy.setup.switch("sandbox.enabled").is_some();
     match (decision.ruling, policy.mode) {
         (Ruling::Ask, _) if is_sandboxed && decision.rule.is_none() => {
@@ -80,7 +81,7 @@ fn yields_to_ask(policy: &Policy<'_>, rule: &PermissionRule, call: &Call) -> boo
         && !parts.iter().any(is_nested)
 }
 
-fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
+fn by_rules<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let spellings = call.spellings();
     let first = |behavior| {
         policy.rules(behavior).find(|rule| {
@@ -94,7 +95,7 @@ fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
         matches!(call.input, Input::File(_)) && tools.flatten().any(|path| path.starts_with('!'))
     };
     let bash = match &call.input {
-        Input::Command(line) => Some(Bash::new(policy, line)),
+        Input::Command(line) => Some(Bash::new(files, policy, line)),
         _ => None,
     };
     let denial_of_file = || bash.as_ref()?.denial();

@@ -9,7 +9,7 @@ use super::programs::{Class, class_of};
 use crate::claude::facts::commands::{self, lists};
 use crate::claude::shell::syntax::{SimpleCommand, Word, WordPart};
 use crate::model::path::normalize_lexically;
-use crate::system::read;
+use crate::system::files::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -73,7 +73,11 @@ impl Part<'_> {
 }
 
 /// Each command with its files, which start where the last `cd` led.
-pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part<'l>> {
+pub fn parts<'l>(
+    files: &Files,
+    policy: &Policy<'_>,
+    commands: &'l [SimpleCommand],
+) -> Vec<Part<'l>> {
     let working = &policy.anchors.working;
     let mut folder = working.clone();
     let part = |command: &'l SimpleCommand| {
@@ -93,13 +97,17 @@ pub fn parts<'l>(policy: &Policy<'_>, commands: &'l [SimpleCommand]) -> Vec<Part
                 .skip_while(|step| !matches!(step, Component::Normal(_)))
                 .any(is_up);
             Operand {
-                file: FilePath::new(normalize_lexically(&folder.join(&path))),
-                unmoved: FilePath::new(normalize_lexically(&working.join(&path))),
+                file: FilePath::new(files, normalize_lexically(&folder.join(&path))),
+                unmoved: FilePath::new(files, normalize_lexically(&working.join(&path))),
                 access,
                 is_glob,
                 is_relative: path.is_relative(),
                 turns_back,
-                is_lost: turns_back && !folder.join(&path).parent().is_some_and(read::is_present),
+                is_lost: turns_back
+                    && !folder
+                        .join(&path)
+                        .parent()
+                        .is_some_and(|path| policy.anchors.files.is_present(path)),
                 climbs: folder != *working && path.components().any(is_up),
             }
         };

@@ -6,7 +6,7 @@ use ignore::gitignore::GitignoreBuilder;
 
 use crate::claude::origin::LayerKind;
 use crate::claude::setup::Setup;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// The folders that patterns start from.
 pub struct Anchors {
@@ -16,6 +16,7 @@ pub struct Anchors {
     pub working: PathBuf,
     /// Further working folders, where the relative patterns of deny and ask rules start too.
     pub additional: Vec<PathBuf>,
+    pub(super) files: Files,
 }
 
 /// Where `dir/**` matches.
@@ -36,6 +37,7 @@ impl Anchors {
             home: context.home.clone(),
             working: setup.start().unwrap_or(Path::new("/\u{1}")).to_owned(),
             additional: Vec::new(),
+            files: context.files.clone(),
         }
     }
 
@@ -54,7 +56,8 @@ impl Anchors {
         if !may_match(glob, path) {
             return false;
         }
-        let below = path.strip_prefix(base).or_else(|_| path.strip_prefix(read::real_path(base)));
+        let below =
+            path.strip_prefix(base).or_else(|_| path.strip_prefix(self.files.real_path(base)));
         let spreads = spread == Spread::AnyDepth
             && !specifier.starts_with('/')
             && !specifier.starts_with("~/");
@@ -100,6 +103,7 @@ mod tests {
             home: "/h/.claude".into(),
             working: "/h/p".into(),
             additional: Vec::new(),
+            files: Files::in_memory([]),
         };
         for (specifier, layer, spread, path, matches) in [
             ("/h/vault/**", LayerKind::User, Spread::AnyDepth, "/h/vault/a", false),

@@ -13,8 +13,6 @@ use crate::claude::origin::LayerKind;
 use crate::claude::setup::Setup;
 use crate::model::path::normalize_lexically;
 
-use crate::system::read;
-
 #[derive(
     Clone,
     Copy,
@@ -106,8 +104,9 @@ impl<'a> Policy<'a> {
         let additional = additional.map(|folder| {
             normalize_lexically(&setup.context().resolve_from(&anchors.working, Path::new(folder)))
         });
-        anchors.additional =
-            additional.flat_map(|folder| [read::real_path(&folder), folder]).collect();
+        anchors.additional = additional
+            .flat_map(|folder| [setup.context().files.real_path(&folder), folder])
+            .collect();
         let chosen = || {
             let (_, mode) = setup
                 .values("permissions.defaultMode")

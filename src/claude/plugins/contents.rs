@@ -10,7 +10,7 @@ use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
 use crate::claude::origin::LayerKind;
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::syntax::json::{JsonType, Node};
-use crate::system::read;
+use crate::system::files::Files;
 
 /// Each kind's key in the manifest, which is also its usual folder.
 const KINDS: [(&str, ExtensionKind); 3] = [
@@ -37,8 +37,8 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn read(name: &str, root: &Path) -> Self {
-        let manifest = ConfigFile::read(&root.join(".claude-plugin/plugin.json"));
+    pub fn read(files: &Files, name: &str, root: &Path) -> Self {
+        let manifest = ConfigFile::read(files, &root.join(".claude-plugin/plugin.json"));
         let is_bare = |path: &Node<'_>| {
             path.as_str()
                 .is_some_and(|path| !path.starts_with("./") && path != "." && !path.contains("://"))
@@ -67,10 +67,10 @@ impl Contents {
                     .map(no_file),
             )
             .collect();
-        let files = |key, usual| {
+        let documents = |key, usual| {
             paths(&manifest, key, usual)
                 .iter()
-                .map(|path| ConfigFile::read(&root.join(path)))
+                .map(|path| ConfigFile::read(files, &root.join(path)))
                 .collect()
         };
         let mut contents = Self {
@@ -80,8 +80,8 @@ impl Contents {
                 .unwrap_or(name)
                 .to_owned(),
             root: root.to_owned(),
-            hook_files: files("hooks", "hooks/hooks.json"),
-            server_files: files("mcpServers", ".mcp.json"),
+            hook_files: documents("hooks", "hooks/hooks.json"),
+            server_files: documents("mcpServers", ".mcp.json"),
             manifest,
             flaws,
             hooks: Vec::new(),
@@ -89,7 +89,7 @@ impl Contents {
         };
         if contents.loads() {
             contents.read_hooks();
-            contents.read_extensions();
+            contents.read_extensions(files);
         }
         contents
     }
@@ -130,7 +130,7 @@ impl Contents {
         }
     }
 
-    fn read_extensions(&mut self) {
+    fn read_extensions(&mut self, files: &Files) {
         for (key, kind) in KINDS {
             let mut folders = paths(&self.manifest, key, key);
             // The manifest's skills add to the usual folder; its agents and commands replace it.
@@ -140,18 +140,18 @@ impl Contents {
                 folders.remove(0);
             }
             let mut found: Vec<_> =
-                folders.iter().flat_map(|folder| self.files_of(kind, folder)).collect();
+                folders.iter().flat_map(|folder| self.files_of(files, kind, folder)).collect();
             // `commands` may also be a table from each name to its file.
             let table = self.manifest.at(key).filter(|_| kind == ExtensionKind::Command);
             found.extend(table.into_iter().flat_map(Node::members).filter_map(|command| {
                 let path = self.root.join(inside(command.text_at("source")?));
                 Some((command.key().to_owned(), AuthoredPath { path, vendored: false }))
             }));
-            let mut files: Vec<_> =
+            let mut wanted: Vec<_> =
                 found.iter().map(|(name, file)| (kind, name.clone(), file)).collect();
-            files.sort_by_key(|(.., file)| &file.path);
-            files.dedup_by_key(|(.., file)| &file.path);
-            self.extensions.add(LayerKind::Plugin, &files);
+            wanted.sort_by_key(|(.., file)| &file.path);
+            wanted.dedup_by_key(|(.., file)| &file.path);
+            self.extensions.add(files, LayerKind::Plugin, &wanted);
         }
         for extension in &mut self.extensions.found {
             extension.name = format!("{}:{}", self.name, extension.name);
@@ -164,22 +164,26 @@ impl Contents {
             .any(|path| inside(path) == Path::new(folder))
     }
 
-    fn files_of(&mut self, kind: ExtensionKind, entry: &Path) -> Vec<(String, AuthoredPath)> {
+    fn files_of(
+        &mut self,
+        files: &Files,
+        kind: ExtensionKind,
+        entry: &Path,
+    ) -> Vec<(String, AuthoredPath)> {
         let folder = self.root.join(entry);
         if kind == ExtensionKind::Skill {
-            let listing = read::entries(&folder).unwrap_or_else(|error| {
+            let listing = files.paths_in(&folder).unwrap_or_else(|error| {
                 self.extensions.errors.push(error);
                 Vec::new()
             });
-            let skills = listing.iter().map(|entry| match entry.file_name() == SKILL_FILE {
-                true => entry.path(),
-                false => entry.path().join(SKILL_FILE),
+            let skills = listing.iter().map(|entry| {
+                if entry.ends_with(SKILL_FILE) { entry.clone() } else { entry.join(SKILL_FILE) }
             });
             return skills
                 .map(|path| (name_of(folder_of(&path)), AuthoredPath { path, vendored: false }))
                 .collect();
         }
-        let inventory = AuthoredFiles::of_entry(&self.root, entry);
+        let inventory = AuthoredFiles::of_entry(files, &self.root, entry);
         self.extensions.errors.extend(inventory.errors);
         let named = |file: AuthoredPath| {
             let below =

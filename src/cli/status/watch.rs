@@ -52,7 +52,7 @@ pub fn watch(
             let Some(left) = next_round.checked_duration_since(Instant::now()) else { break };
             context.supervisor.sleep(left.min(TICK));
         }
-        context.advance_clock();
+        context.start_round();
     }
 }
 

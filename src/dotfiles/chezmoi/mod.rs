@@ -6,17 +6,19 @@ mod names;
 use std::path::{Path, PathBuf};
 
 use serde_json::Value;
-use walkdir::{DirEntry, WalkDir};
 
 pub use self::names::{
     Target, as_executable, folder_name, is_private_folder, source_path, target_of,
 };
+use crate::model::path::folder_of;
+use crate::model::path::name_of;
 use crate::model::path::{is_within, normalize_lexically};
 use crate::model::text::Rewrites;
 use crate::system::config::Globs;
 use crate::system::context::Context;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
+use crate::system::files::Visited;
 
 type Parser = fn(&str) -> Option<Value>;
 
@@ -54,7 +56,7 @@ fn configured(context: &Context, key: &str) -> Option<PathBuf> {
     let config =
         context.path_var("XDG_CONFIG_HOME").unwrap_or_else(|| context.user_home.join(".config"));
     let parsed = |(ending, parse): (&str, Parser)| {
-        parse(&read::text(&config.join("chezmoi/chezmoi").with_extension(ending)).ok()??)
+        parse(&context.files.text(&config.join("chezmoi/chezmoi").with_extension(ending)).ok()??)
     };
     let config = CONFIG_FORMATS.into_iter().find_map(parsed)?;
     let (_, path) = config.as_object()?.iter().find(|(name, _)| name.eq_ignore_ascii_case(key))?;
@@ -63,25 +65,25 @@ fn configured(context: &Context, key: &str) -> Option<PathBuf> {
 
 /// The folder of `root` that chezmoi deploys as the home, if it has one.
 pub fn tree_in(context: &Context, root: &Path) -> Option<(PathBuf, Chezmoi)> {
-    let is_default = read::is_same_file(root, &source_folder(context));
+    let is_default = context.files.is_same_file(root, &source_folder(context));
     let destination = configured(context, "destDir").filter(|_| is_default);
     let home_name =
         context.home.strip_prefix(destination.as_ref().unwrap_or(&context.user_home)).ok()?;
-    let top = root.join(read::text(&root.join(".chezmoiroot")).ok()?.unwrap_or_default().trim());
+    let top =
+        root.join(context.files.text(&root.join(".chezmoiroot")).ok()?.unwrap_or_default().trim());
     let (mut folder, mut base) = (top, PathBuf::new());
     let mut holders = Vec::new();
     let mut is_encoded = false;
     for wanted in home_name {
         holders.push((folder.clone(), base.clone()));
         let is_wanted = |name: &str| wanted == folder_name(name).as_str() && !name.starts_with('.');
-        let entries = read::entries(&folder).ok()?;
+        let entries = context.files.paths_in(&folder).ok()?;
         folder = entries
             .iter()
             .find(|entry| {
-                entry.file_name().to_str().is_some_and(is_wanted)
-                    && presence::of(entry.path()).is_surely_a_folder()
+                is_wanted(&name_of(entry)) && context.files.presence(entry).is_surely_a_folder()
             })?
-            .path();
+            .clone();
         is_encoded |= !folder.ends_with(wanted);
         base.push(wanted);
     }
@@ -89,17 +91,25 @@ pub fn tree_in(context: &Context, root: &Path) -> Option<(PathBuf, Chezmoi)> {
     if !is_default && !is_encoded {
         return None;
     }
-    holders.extend(ignore_holders(&folder).map(|(holder, inside)| (holder, base.join(inside))));
-    let (ignored, unignored) = ignore_rules(holders, home_name);
+    holders.extend(
+        ignore_holders(&context.files, &folder)
+            .into_iter()
+            .map(|(holder, inside)| (holder, base.join(inside))),
+    );
+    let (ignored, unignored) = ignore_rules(&context.files, holders, home_name);
     let chezmoi = Chezmoi { home_name: home_name.to_owned(), ignored, unignored, is_default };
-    Some((read::real_path(&folder), chezmoi))
+    Some((context.files.real_path(&folder), chezmoi))
 }
 
 /// What the ignore files in `holders` leave out, and what their `!` lines bring back.
-fn ignore_rules(holders: Vec<(PathBuf, PathBuf)>, home_name: &Path) -> (Globs, Globs) {
+fn ignore_rules(
+    files: &Files,
+    holders: Vec<(PathBuf, PathBuf)>,
+    home_name: &Path,
+) -> (Globs, Globs) {
     let (mut ignored, mut unignored) = (Vec::new(), Vec::new());
     for (holder, base) in holders {
-        for line in ignore_patterns(&holder) {
+        for line in ignore_patterns(files, &holder) {
             let (list, glob) = line
                 .strip_prefix('!')
                 .map_or((&mut ignored, line.as_str()), |glob| (&mut unignored, glob));
@@ -128,30 +138,33 @@ fn ignore_rules(holders: Vec<(PathBuf, PathBuf)>, home_name: &Path) -> (Globs, G
 }
 
 /// Each folder of the tree that has an ignore file, with the path that it becomes.
-fn ignore_holders(tree: &Path) -> impl Iterator<Item = (PathBuf, PathBuf)> {
-    let is_chezmois = |entry: &DirEntry| entry.file_name().as_encoded_bytes().starts_with(b".");
-    WalkDir::new(tree)
-        .into_iter()
-        .filter_entry(move |entry| !entry.file_type().is_dir() || !is_chezmois(entry))
-        .flatten()
-        .filter(|entry| IGNORE_FILES.iter().any(|name| entry.file_name() == *name))
-        .filter_map(move |entry| {
-            let holder = entry.path().parent()?;
-            let names = holder.strip_prefix(tree).ok()?.iter();
-            let decoded = names.map(|name| folder_name(&name.to_string_lossy()));
-            Some((holder.to_owned(), decoded.collect()))
-        })
+fn ignore_holders(files: &Files, tree: &Path) -> Vec<(PathBuf, PathBuf)> {
+    let mut holders = Vec::new();
+    // Comparing the tree names what cannot be read.
+    let _ = files.walk(tree, |Visited { path, kind, depth }| {
+        let name = name_of(path);
+        if IGNORE_FILES.contains(&name.as_str()) {
+            let holder = folder_of(path);
+            let names = holder.strip_prefix(tree).unwrap_or(holder).iter();
+            holders.push((
+                holder.to_owned(),
+                names.map(|name| folder_name(&name.to_string_lossy())).collect(),
+            ));
+        }
+        depth == 0 || kind == FileKind::Folder && !name.starts_with('.')
+    });
+    holders
 }
 
 /// The file is a template. So that nothing is wrongly missed, a pattern counts under any condition.
-fn ignore_patterns(folder: &Path) -> Vec<String> {
+fn ignore_patterns(files: &Files, folder: &Path) -> Vec<String> {
     const WITHOUT_MARKUP: [(&str, &str); 4] = [
         (r"(?s)\{\{-?\s*(/\*|(if|else|end|range|with)\b|\$\w+\s*:?=).*?\}\}", ""),
         (r"(?sm)^[ \t]*\{\{([^}]|\}[^}])*\}\}[ \t\r]*$", ""),
         (r"(?s)\{\{.*?\}\}", VALUE),
         (r"(?m)(^|\s)#.*$", ""),
     ];
-    let texts = IGNORE_FILES.map(|name| read::text(&folder.join(name)).ok().flatten());
+    let texts = IGNORE_FILES.map(|name| files.text(&folder.join(name)).ok().flatten());
     let without_markup = |text: &String| Rewrites::new(&WITHOUT_MARKUP).apply(text);
     let text: Vec<_> = texts.iter().flatten().map(without_markup).collect();
     text.iter()

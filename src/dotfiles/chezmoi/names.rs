@@ -1,10 +1,8 @@
 //! What chezmoi's file names mean, and the name that it would give a file.
 
-use std::os::unix::fs::PermissionsExt;
+use crate::model::path::name_of;
+use crate::system::files::Files;
 use std::path::{Path, PathBuf};
-
-use crate::system::presence;
-use crate::system::read;
 
 /// What a prefix says about an entry.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -127,19 +125,25 @@ pub fn folder_name(name: &str) -> String {
 }
 
 /// The path in `tree` for the `home`'s file `relative`. Folders that are there keep their names.
-pub fn source_path(tree: &Path, home: &Path, relative: &Path, mode: u32, bytes: &[u8]) -> PathBuf {
+pub fn source_path(
+    files: &Files,
+    tree: &Path,
+    home: &Path,
+    relative: &Path,
+    mode: u32,
+    bytes: &[u8],
+) -> PathBuf {
     let (mut path, mut in_home) = (tree.to_owned(), home.to_owned());
     for folder in relative.parent().into_iter().flatten() {
         in_home.push(folder);
         let name = folder.to_string_lossy();
-        let is_it = |entry: &std::fs::DirEntry| {
-            presence::of(entry.path()).is_surely_a_folder()
-                && folder_name(&entry.file_name().to_string_lossy()) == name
+        let is_it = |entry: &PathBuf| {
+            files.presence(entry).is_surely_a_folder() && folder_name(&name_of(entry)) == name
         };
         let is_private =
-            in_home.metadata().is_ok_and(|found| found.permissions().mode() & 0o077 == 0);
-        path = match read::entries(&path).unwrap_or_default().into_iter().find(is_it) {
-            Some(entry) => entry.path(),
+            matches!(files.metadata(&in_home), Ok(Some(found)) if found.mode & 0o077 == 0);
+        path = match files.paths_in(&path).unwrap_or_default().into_iter().find(is_it) {
+            Some(entry) => entry,
             None => path.join(encode(&name, &[("private_", is_private)])),
         };
     }
@@ -206,8 +210,14 @@ mod tests {
     #[test]
     fn a_name_that_is_given_decodes_to_the_file() {
         for name in ["a/run_b.sh", ".x/.y", "private_a/b.tmpl", "a/my_encrypted_b.age", "dot_a"] {
-            let path =
-                source_path(Path::new("/none"), Path::new("/none"), Path::new(name), 0o700, b"x");
+            let path = source_path(
+                &Files::in_memory([]),
+                Path::new("/none"),
+                Path::new("/none"),
+                Path::new(name),
+                0o700,
+                b"x",
+            );
             let target = target_of(path.strip_prefix("/none").unwrap()).unwrap();
             assert_eq!(
                 (target.relative.to_str(), target.mode(), target.generated),

@@ -14,9 +14,7 @@ use crate::dotfiles::placement::Placement;
 use crate::model::file_error::FileError;
 use crate::model::text::digest;
 use crate::syntax::json::{JsonFile, JsonType, same_value};
-use crate::system::change::FileState;
 use crate::system::git::Gap;
-use crate::system::read;
 
 pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparison) {
     let mut merges = Vec::new();
@@ -39,9 +37,9 @@ pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
         });
         trace(sides, &mut open, &unsettled, &mut past);
     }
-    let mut placement = Placement::new(&sides.context.home, sides.tree);
+    let mut placement = Placement::new(&sides.context.files, &sides.context.home, sides.tree);
     let mut link_for = |relative: &Path, comparison: &Comparison| {
-        let is_plain = !sides.context.home.join(relative).is_symlink();
+        let is_plain = !sides.context.files.is_link(&sides.context.home.join(relative));
         placement.link_at(relative, &comparison.source_of(relative).filter(|_| is_plain)?.path)
     };
     let mut copies = unsettled.copies;
@@ -225,8 +223,10 @@ fn read_differing(
 ) -> Result<Option<Merge>, FileError> {
     let path = sides.context.home.join(relative);
     let Some(file) = comparison.source_of(relative) else { return Ok(None) };
-    let (here, source) =
-        (FileState::read(&read::real_path(&path))?, read::bytes(&file.path)?.unwrap_or_default());
+    let (here, source) = (
+        sides.context.files.state(&sides.context.files.real_path(&path))?,
+        sides.context.files.bytes(&file.path)?.unwrap_or_default(),
+    );
     let bytes = here.bytes().unwrap_or_default();
     let mut relation = Relation::Conflict { base: None };
     if relative == Path::new(SETTINGS) {

@@ -9,8 +9,7 @@ use crate::claude::memory::{MEMORY_FILE, imports};
 use crate::claude::{AUTHORED, FRAMEWORK, Home, RUNTIME, mentions, scripts};
 use crate::dotfiles::chezmoi;
 use crate::model::text::decode;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// Claude Code loads nothing from it by itself.
 const HOOKS: &str = "hooks";
@@ -34,7 +33,8 @@ pub struct Entries<'a> {
 impl<'a> Entries<'a> {
     /// With the entries to compare first.
     pub fn new(sides: &'a Sides<'a>, home: &'a Home<'a>) -> (Self, Vec<PathBuf>) {
-        let in_home = |entry: &&str| read::is_present(&sides.context.home.join(entry));
+        let in_home =
+            |entry: &&str| sides.context.files.is_present(&sides.context.home.join(entry));
         let loaded = AUTHORED.into_iter().filter(|entry| *entry != HOOKS || in_home(entry));
         // At a repository's root it may be for working on that repository.
         let is_at_root = sides.repo.is_some_and(|repo| repo.root == sides.tree.folder);
@@ -43,16 +43,19 @@ impl<'a> Entries<'a> {
             .filter(|entry| in_home(entry) || *entry == MEMORY_FILE && !is_at_root);
         let mut first: BTreeSet<_> = loaded.chain(framework).map(PathBuf::from).collect();
         first.extend(run_or_imported(home, &first));
-        let name_in_home = |entry: std::fs::DirEntry| {
-            let name = PathBuf::from(entry.file_name());
+        let name_in_home = |entry: PathBuf| {
+            let name = PathBuf::from(entry.file_name()?);
             match sides.tree.chezmoi {
-                Some(_) if presence::of(entry.path()).is_surely_a_folder() => {
+                Some(_) if sides.context.files.presence(&entry).is_surely_a_folder() => {
                     Some((chezmoi::folder_name(name.to_str()?).into(), name))
                 }
                 _ => Some((sides.target_of(&name)?.relative, name)),
             }
         };
-        let listed = read::unsorted_entries(&sides.tree.folder)
+        let listed = sides
+            .context
+            .files
+            .paths_in(&sides.tree.folder)
             .unwrap_or_default()
             .into_iter()
             .filter_map(name_in_home);
@@ -70,7 +73,7 @@ impl<'a> Entries<'a> {
     }
 
     /// Those that the set-up names, as far as it has been compared. Empty once there are no more.
-    pub fn next_named(&mut self, comparison: &Comparison) -> Vec<PathBuf> {
+    pub fn next_named(&mut self, files: &Files, comparison: &Comparison) -> Vec<PathBuf> {
         if self.others.is_empty() {
             return Vec::new();
         }
@@ -82,7 +85,7 @@ impl<'a> Entries<'a> {
             .filter(|found| matches!(found.change, Change::Missing | Change::Behind));
         for file in arriving.filter_map(|found| comparison.source_of(&found.relative)) {
             if self.searched.insert(file.path.clone()) {
-                named.extend(named_in(&file.path, &self.sides.tree.folder));
+                named.extend(named_in(files, &file.path, &self.sides.tree.folder));
             }
         }
         self.has_searched_home = true;
@@ -90,7 +93,7 @@ impl<'a> Entries<'a> {
     }
 
     /// The tracked entries that the home lacks, and that nothing names.
-    pub fn unused(self) -> Vec<PathBuf> {
+    pub fn unused(self, files: &Files) -> Vec<PathBuf> {
         let Self { sides, others, .. } = self;
         let is_tracked = |name: &Path| {
             sides.repo.is_none_or(|repo| {
@@ -99,7 +102,7 @@ impl<'a> Entries<'a> {
         };
         let lacking = others
             .into_iter()
-            .filter(|(entry, _)| !read::is_present(&sides.context.home.join(entry)));
+            .filter(|(entry, _)| !files.is_present(&sides.context.home.join(entry)));
         lacking.filter(|(_, name)| is_tracked(name)).map(|(entry, _)| entry).collect()
     }
 }
@@ -117,8 +120,8 @@ fn entry_of(relative: &Path) -> Option<PathBuf> {
 }
 
 /// The entries that the file at `path` names. In the folder `top`, its imports count too.
-fn named_in(path: &Path, top: &Path) -> Vec<PathBuf> {
-    let text = decode(&read::head(path, LONGEST_SEARCHED).ok().flatten().unwrap_or_default());
+fn named_in(files: &Files, path: &Path, top: &Path) -> Vec<PathBuf> {
+    let text = decode(&files.head(path, LONGEST_SEARCHED).ok().flatten().unwrap_or_default());
     let is_memory =
         path.parent() == Some(top) && path.extension().is_some_and(|ending| ending == "md");
     let imported = if is_memory { imports::in_markdown(&text) } else { Vec::new() };
@@ -136,7 +139,7 @@ fn named_in_home(home: &Home<'_>) -> BTreeSet<PathBuf> {
         home.folder.extensions().found.iter().flat_map(|extension| &extension.mentions);
     let run = scripts.iter().filter_map(|script| entry_of(script.strip_prefix(top).ok()?));
     files
-        .flat_map(|file| named_in(file, top))
+        .flat_map(|file| named_in(&home.context.files, file, top))
         .chain(by_extensions.map(PathBuf::from))
         .chain(run)
         .collect()
@@ -146,9 +149,11 @@ fn named_in_home(home: &Home<'_>) -> BTreeSet<PathBuf> {
 fn run_or_imported(home: &Home<'_>, known: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     let top = &home.folder.path;
     let is_further = |entry: &PathBuf| {
-        !known.contains(entry) && may_be_shared(entry) && read::is_present(&top.join(entry))
+        !known.contains(entry)
+            && may_be_shared(entry)
+            && home.context.files.is_present(&top.join(entry))
     };
-    let mut needed = named_in(&top.join(MEMORY_FILE), top);
+    let mut needed = named_in(&home.context.files, &top.join(MEMORY_FILE), top);
     needed.retain(|entry| {
         is_further(entry) && entry.extension().is_some_and(|ending| ending == "md")
     });

@@ -1,14 +1,13 @@
 //! Looks for what only the home has. It enters only folders that the source has too.
 
-use std::fs::DirEntry;
 use std::path::{Path, PathBuf};
 
 use super::Sides;
 use crate::model::file_error::FileError;
+use crate::model::path::below;
 use crate::model::path::{PathSet, UNFINISHED_PREFIX};
-use crate::system::parallel::{self, Visit};
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::FileKind;
+use crate::system::files::Visited;
 
 pub enum HomeOnly {
     /// The topmost path of something that the source lacks, relative to the home.
@@ -23,46 +22,42 @@ pub fn in_home(
     entries: &[PathBuf],
     known: &PathSet<'_>,
 ) -> Vec<Result<HomeOnly, FileError>> {
-    let is_open = |relative: &PathBuf| !known.has_file(relative) && !sides.is_excluded(relative);
+    let is_open = |relative: &Path| !known.has_file(relative) && !sides.is_excluded(relative);
     let home = &sides.context.home;
     let checkout = sides.repo.map_or(&sides.tree.folder, |repo| &repo.root);
     // A dead link is the `links` section's finding, and a link into the checkout travels with it.
-    let is_followed = |link: &PathBuf| {
+    let is_followed = |link: &Path| {
         let path = home.join(link);
         let leads_into_checkout = || {
-            read::is_same_file(&path, &sides.tree.folder.join(link))
-                || read::real_path(&path).starts_with(checkout)
-                    && !read::real_path(home).starts_with(checkout)
+            sides.context.files.is_same_file(&path, &sides.tree.folder.join(link))
+                || sides.context.files.real_path(&path).starts_with(checkout)
+                    && !sides.context.files.real_path(home).starts_with(checkout)
         };
-        is_unfinished(link) || presence::of(&path).may_be_there() && !leads_into_checkout()
+        is_unfinished(link)
+            || sides.context.files.presence(&path).may_be_there() && !leads_into_checkout()
     };
-    let is_visited = |relative: &PathBuf, is_link: bool| {
-        is_open(relative) && (!is_link || is_followed(relative))
-    };
-    let present = entries.iter().filter(|relative| {
-        let found = read::own_metadata(&home.join(relative)).ok().flatten();
-        found.is_some_and(|found| is_visited(relative, found.is_symlink()))
-    });
-    parallel::walk(present.cloned().collect(), |relative| {
-        let path = home.join(relative);
-        if is_unfinished(relative) {
-            return Visit::Found(Ok(HomeOnly::Leftover(path)));
-        }
-        if !known.has_folder(relative) {
-            return Visit::Found(Ok(HomeOnly::Extra(relative.clone())));
-        }
-        match read::unsorted_entries(&path) {
-            Ok(entries) => {
-                let child = |entry: &DirEntry| {
-                    let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-                    Some(relative.join(entry.file_name()))
-                        .filter(|child| is_visited(child, is_link))
-                };
-                Visit::Enter(entries.iter().filter_map(child).collect())
-            }
-            Err(error) => Visit::Found(Err(error)),
-        }
-    })
+
+    let mut found = Vec::new();
+    for entry in entries {
+        let errors =
+            sides.context.files.walk(&home.join(entry), |Visited { path, kind, .. }| {
+                let relative = below(path, home).unwrap_or(path);
+                if !is_open(relative) || kind == FileKind::Link && !is_followed(relative) {
+                    return false;
+                }
+                if is_unfinished(relative) {
+                    found.push(Ok(HomeOnly::Leftover(path.to_owned())));
+                    return false;
+                }
+                let is_known = known.has_folder(relative);
+                if !is_known {
+                    found.push(Ok(HomeOnly::Extra(relative.to_owned())));
+                }
+                is_known
+            });
+        found.extend(errors.into_iter().map(Err));
+    }
+    found
 }
 
 fn is_unfinished(path: &Path) -> bool {

@@ -8,7 +8,7 @@ use crate::claude::Home;
 use crate::claude::scripts::{self, ScriptUse};
 use crate::model::text::outside_code_fences;
 use crate::system::access::{self, Unwritable};
-use crate::system::read;
+use crate::system::files::Files;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Hold {
@@ -60,7 +60,10 @@ pub(super) fn place(
     }
     let unfinished = sides.repo.and_then(|repo| repo.unfinished()).map(Hold::Unfinished);
     let hold = |found: &Difference| {
-        unfinished.clone().or_else(|| of_file(comparison, found)).filter(|_| found.is_deployable())
+        unfinished
+            .clone()
+            .or_else(|| of_file(&sides.context.files, comparison, found))
+            .filter(|_| found.is_deployable())
     };
     let holds: Vec<_> = comparison.differences.iter().map(hold).collect();
     comparison.differences.iter_mut().zip(holds).for_each(|(found, hold)| found.hold = hold);
@@ -78,10 +81,10 @@ pub(super) fn place(
     hold_needed_orphans(home, elsewhere, comparison);
 }
 
-fn of_file(comparison: &Comparison, difference: &Difference) -> Option<Hold> {
+fn of_file(files: &Files, comparison: &Comparison, difference: &Difference) -> Option<Hold> {
     let path = comparison.home.join(&difference.relative);
     let has_markers = |file: &Path| {
-        read::bytes(file).ok().flatten().is_some_and(|bytes| has_conflict_markers(&path, &bytes))
+        files.bytes(file).ok().flatten().is_some_and(|bytes| has_conflict_markers(&path, &bytes))
     };
     let source = comparison.source_of(&difference.relative).map(|source| source.path.as_path());
     let merge = comparison.merges.get(&difference.relative).filter(|it| it.settings().is_some());
@@ -90,7 +93,7 @@ fn of_file(comparison: &Comparison, difference: &Difference) -> Option<Hold> {
         (Change::Behind, _) if settings.is_some_and(|bytes| str::from_utf8(bytes).is_err()) => {
             return Some(Hold::NotUtf8);
         }
-        (Change::Behind, Some(source)) if is_blank(source) && !is_blank(&path) => {
+        (Change::Behind, Some(source)) if is_blank(files, source) && !is_blank(files, &path) => {
             return Some(Hold::Emptied);
         }
         (Change::Behind | Change::Missing, Some(source))
@@ -98,9 +101,9 @@ fn of_file(comparison: &Comparison, difference: &Difference) -> Option<Hold> {
         {
             return Some(Hold::ConflictMarkers);
         }
-        (Change::Mode, _) => access::to_make_executable(&read::real_path(&path)),
-        (Change::Behind, _) => access::to_replace(&read::real_path(&path)),
-        _ => access::to_replace(&path),
+        (Change::Mode, _) => access::to_make_executable(files, &files.real_path(&path)),
+        (Change::Behind, _) => access::to_replace(files, &files.real_path(&path)),
+        _ => access::to_replace(files, &path),
     };
     access.err().map(Hold::Unwritable)
 }
@@ -140,7 +143,7 @@ fn hold_needed_orphans(
         let path = comparison.home.join(&orphan.relative);
         orphan.hold = needs
             .iter()
-            .find(|need| read::is_same_file(&need.script, &path))
+            .find(|need| home.context.files.is_same_file(&need.script, &path))
             .cloned()
             .map(Hold::NeededBy);
     }

@@ -31,7 +31,8 @@ pub fn mark(sides: &Sides<'_>, base: &str, comparison: &mut Comparison) {
             match (at_base.get(relative), committed, files.get(relative.as_os_str())) {
                 (Some(then), Some(committed), Some(_)) => then != committed,
                 (Some(then), None, Some(now)) => {
-                    repo.root.join(&then.path) != now.path || !then.is_on_disk_at(&now.path)
+                    repo.root.join(&then.path) != now.path
+                        || !then.is_on_disk_at(&sides.context.files, &now.path)
                 }
                 (then, _, now) => then.is_some() != now.is_some(),
             };

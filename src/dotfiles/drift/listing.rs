@@ -1,16 +1,13 @@
 //! Which of the source's files belong in the home, and where.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
 
 use super::Sides;
 use crate::claude::SYNCED_SKILLS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::is_within;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
 
 /// What systems and interpreters leave lying about.
 const LITTER: [&str; 3] = [".DS_Store", "__pycache__", ".git"];
@@ -25,16 +22,16 @@ pub struct Deployable {
 
 impl Deployable {
     /// The permission bits that it should have in the home.
-    pub fn mode(&self) -> u32 {
-        self.mode_given(self.path.metadata().map_or(0o644, |found| found.permissions().mode()))
+    pub fn mode(&self, files: &Files) -> u32 {
+        self.mode_given(files.metadata(&self.path).ok().flatten().map_or(0o644, |found| found.mode))
     }
 
     pub(super) fn mode_given(&self, own_mode: u32) -> u32 {
         self.named_mode.unwrap_or(own_mode & 0o777)
     }
 
-    pub fn is_executable(&self) -> bool {
-        self.mode() & 0o100 != 0
+    pub fn is_executable(&self, files: &Files) -> bool {
+        self.mode(files) & 0o100 != 0
     }
 }
 
@@ -56,7 +53,10 @@ impl SourceListing {
     pub fn of(sides: &Sides<'_>, mut entries: Vec<PathBuf>) -> Result<Self, String> {
         // An entry that is a link to the source's own cannot differ from it, and is not even listed.
         entries.retain(|entry| {
-            !read::is_same_file(&sides.context.home.join(entry), &sides.tree.folder.join(entry))
+            !sides
+                .context
+                .files
+                .is_same_file(&sides.context.home.join(entry), &sides.tree.folder.join(entry))
         });
         let mut listing = Self { entries, ..Self::default() };
         if listing.entries.is_empty() {
@@ -71,8 +71,12 @@ impl SourceListing {
             }
             let named_mode = sides.tree.chezmoi.as_ref().map(|_| target.mode());
             // To chezmoi an empty file means "no file", unless its name says otherwise.
-            let means_no_file = || named_mode.is_some() && !target.may_be_empty && is_blank(&path);
-            if sparse && !read::is_present(&path) || means_no_file() {
+            let means_no_file = || {
+                named_mode.is_some()
+                    && !target.may_be_empty
+                    && is_blank(&sides.context.files, &path)
+            };
+            if sparse && !sides.context.files.is_present(&path) || means_no_file() {
                 listing.absent_by_design.push(target.relative);
             } else if target.generated {
                 listing.generated.push((target.relative, path));
@@ -94,11 +98,11 @@ impl SourceListing {
     }
 }
 
-pub(super) fn is_blank(path: &Path) -> bool {
+pub(super) fn is_blank(files: &Files, path: &Path) -> bool {
     let is_blank = |bytes: Result<Option<Vec<u8>>, _>| {
         bytes.ok().flatten().is_some_and(|bytes| bytes.trim_ascii().is_empty())
     };
-    is_blank(read::head(path, 64)) && is_blank(read::bytes(path))
+    is_blank(files.head(path, 64)) && is_blank(files.bytes(path))
 }
 
 impl Sides<'_> {
@@ -106,9 +110,11 @@ impl Sides<'_> {
     pub(super) fn target_of(&self, inside: &Path) -> Option<chezmoi::Target> {
         match (&self.tree.chezmoi, &self.tree.stow) {
             (Some(_), _) => chezmoi::target_of(inside),
-            (_, Some(stow)) => {
-                Some(chezmoi::Target::plain(stow.name_in(&self.context.home, inside)))
-            }
+            (_, Some(stow)) => Some(chezmoi::Target::plain(stow.name_in(
+                &self.context.files,
+                &self.context.home,
+                inside,
+            ))),
             _ => Some(chezmoi::Target::plain(inside.to_owned())),
         }
     }
@@ -159,15 +165,14 @@ impl Sides<'_> {
         let starts = within
             .iter()
             .map(|path| self.tree.folder.join(path))
-            .filter(|start| presence::of(start).may_be_there());
+            .filter(|start| self.context.files.presence(start).may_be_there());
         let mut paths = Vec::new();
-        for entry in starts.flat_map(WalkDir::new) {
-            let entry = entry.map_err(|error| error.to_string())?;
-            if let Ok(inside) = entry.path().strip_prefix(&self.tree.folder)
-                && !entry.file_type().is_dir()
-            {
-                paths.push((inside.to_owned(), false));
-            }
+        for start in starts {
+            let found = self.context.files.tree(&start).map_err(|error| error.to_string())?;
+            let files = found.iter().filter(|(_, kind)| *kind != FileKind::Folder);
+            paths.extend(files.filter_map(|(path, _)| {
+                Some((path.strip_prefix(&self.tree.folder).ok()?.to_owned(), false))
+            }));
         }
         Ok(paths)
     }

@@ -1,18 +1,15 @@
 //! Puts the two trees side by side, without git. Most files are settled here.
 
-use std::cell::RefCell;
-use std::fs::Metadata;
-use std::io::Read;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::extras::{self, HomeOnly};
 use super::listing::{Deployable, SourceListing};
 use super::{Change, Comparison, Difference, Sides};
-use crate::model::file_error::{AtPath, FileError};
+use crate::model::file_error::FileError;
 use crate::model::path::PathSet;
+use crate::system::files::Files;
+use crate::system::files::Presence;
 use crate::system::parallel;
-use crate::system::read;
 
 const FILES_PER_THREAD: usize = 128;
 
@@ -105,28 +102,34 @@ fn compare_file(
 ) -> Result<FileComparison, FileError> {
     let home = &sides.context.home;
     let deployed = home.join(relative);
-    let Some(theirs) = read::metadata(&source.path)? else {
+    let Some(theirs) = sides.context.files.metadata(&source.path)? else {
         // A link that is dead in the source has no content to deploy.
-        return Ok(if source.path.is_symlink() {
+        return Ok(if sides.context.files.is_link(&source.path) {
             FileComparison::Same
         } else {
             FileComparison::Deleted
         });
     };
-    let Some(ours) = read::metadata(&deployed)? else {
+    let Some(ours) = sides.context.files.metadata(&deployed)? else {
         // A copied link that is dead here is still what the source has.
-        if deployed
-            .read_link()
-            .is_ok_and(|written| source.path.read_link().is_ok_and(|other| other == written))
-        {
+        let written = sides.context.files.link_target(&deployed);
+        if written.is_some() && written == sides.context.files.link_target(&source.path) {
             return Ok(FileComparison::Same);
         }
 
-        let is_file =
-            |above: &&Path| home.join(above).metadata().is_ok_and(|found| !found.is_dir());
+        let is_file = |above: &&Path| {
+            matches!(
+                sides.context.files.presence(home.join(above)),
+                Presence::File | Presence::Other
+            )
+        };
         return Ok(match relative.ancestors().find(is_file) {
-            _ if theirs.is_dir() && !is_whole_folder(&source.path)? => FileComparison::Deleted,
-            _ if theirs.is_dir() && read::entries(&source.path)?.is_empty() => FileComparison::Same,
+            _ if theirs.is_dir() && !is_whole_folder(&sides.context.files, &source.path)? => {
+                FileComparison::Deleted
+            }
+            _ if theirs.is_dir() && sides.context.files.paths_in(&source.path)?.is_empty() => {
+                FileComparison::Same
+            }
             _ if sides.tree.stow.as_ref().is_some_and(|stow| stow.ignores(relative)) => {
                 FileComparison::Same
             }
@@ -134,22 +137,21 @@ fn compare_file(
             None => FileComparison::Settled(Change::Missing),
         });
     };
-    let lost_its_mode =
-        source.mode_given(theirs.permissions().mode()) & 0o100 > ours.permissions().mode() & 0o100;
-    Ok(if read::is_same_inode(&ours, &theirs) {
+    let lost_its_mode = source.mode_given(theirs.mode) & 0o100 > ours.mode & 0o100;
+    Ok(if ours.is_same_inode(&theirs) {
         FileComparison::Same
     } else if theirs.is_dir() {
-        if is_whole_folder(&source.path)? {
+        if is_whole_folder(&sides.context.files, &source.path)? {
             FileComparison::Uncompared
         } else {
             FileComparison::Deleted
         }
     } else if ours.is_dir() {
         FileComparison::Obstructed(relative.to_owned())
-    } else if !have_same_bytes((&deployed, &ours), (&source.path, &theirs))? {
+    } else if !sides.context.files.have_same_bytes(&deployed, &source.path)? {
         // Writing through such a link would change the source.
-        if read::real_path(&deployed).starts_with(&sides.tree.folder)
-            && !read::real_path(home).starts_with(&sides.tree.folder)
+        if sides.context.files.real_path(&deployed).starts_with(&sides.tree.folder)
+            && !sides.context.files.real_path(home).starts_with(&sides.tree.folder)
         {
             FileComparison::Uncompared
         } else {
@@ -164,32 +166,8 @@ fn compare_file(
 
 /// A folder that git lists as one entry: a link, or a submodule, which is empty until it is checked
 /// out. Any other folder has only taken a tracked file's place.
-fn is_whole_folder(path: &Path) -> Result<bool, FileError> {
-    Ok(path.is_symlink() || read::is_present(&path.join(".git")) || read::entries(path)?.is_empty())
-}
-
-fn have_same_bytes(a: (&Path, &Metadata), b: (&Path, &Metadata)) -> Result<bool, FileError> {
-    const CHUNK: usize = 64 * 1024;
-    thread_local! {
-        // Allocating and zeroing one for each file would cost as much as comparing it.
-        static BUFFER: RefCell<Vec<u8>> = RefCell::new(vec![0; 2 * CHUNK]);
-    }
-    let (mut file_a, mut file_b) = (read::open(a.0, a.1)?, read::open(b.0, b.1)?);
-    if a.1.len() != b.1.len() {
-        return Ok(false);
-    }
-    BUFFER.with_borrow_mut(|buffer| {
-        let mut left = a.1.len();
-        while left > 0 {
-            let length = left.min(CHUNK as u64) as usize;
-            let (chunk_a, chunk_b) = buffer[..2 * length].split_at_mut(length);
-            file_a.read_exact(chunk_a).at(a.0)?;
-            file_b.read_exact(chunk_b).at(b.0)?;
-            if chunk_a != chunk_b {
-                return Ok(false);
-            }
-            left -= length as u64;
-        }
-        Ok(true)
-    })
+fn is_whole_folder(files: &Files, path: &Path) -> Result<bool, FileError> {
+    Ok(files.is_link(path)
+        || files.is_present(&path.join(".git"))
+        || files.paths_in(path)?.is_empty())
 }

@@ -26,12 +26,12 @@ use crate::claude::scripts::ScriptUse;
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::merge::{ChangedIn, Delta, Merge};
 use crate::dotfiles::source::{Source, Tree};
+use crate::model::change::FileState;
 use crate::model::path::normalize_lexically;
 use crate::model::text::digest;
-use crate::system::change::FileState;
 use crate::system::context::Context;
+use crate::system::files::Files;
 use crate::system::git::{Gap, Repo};
-use crate::system::read;
 
 /// How a path in the home differs from the source.
 #[derive(
@@ -127,11 +127,11 @@ impl Comparison {
     /// The path in the home that the user means by `named`: absolute, from the working directory,
     /// or from the home. It may be a folder above compared files, or a file inside a new folder.
     pub fn resolve(&self, context: &Context, named: &Path) -> Option<PathBuf> {
-        let homes = [self.home.clone(), read::real_path(&self.home)];
+        let homes = [self.home.clone(), context.files.real_path(&self.home)];
         let spellings =
             [context.resolve(named), self.home.join(named)].map(|path| normalize_lexically(&path));
         let is_known = |relative: &PathBuf| {
-            read::is_present(&self.home.join(relative))
+            context.files.is_present(&self.home.join(relative))
                 || self.files().any(|(file, _)| file.starts_with(relative))
         };
         let of_source = self
@@ -172,10 +172,10 @@ impl Comparison {
     }
 
     /// Equal for two comparisons in which the same files lag behind the same versions.
-    pub fn lag_digest(&self) -> String {
+    pub fn lag_digest(&self, files: &Files) -> String {
         let lag = |found: &Difference| {
             let source =
-                self.source_of(&found.relative).and_then(|file| read::bytes(&file.path).ok()?);
+                self.source_of(&found.relative).and_then(|file| files.bytes(&file.path).ok()?);
             format!(
                 "{} {} {}\n",
                 found.change,
@@ -214,7 +214,9 @@ impl Comparison {
         }
         let files = &self.files;
         let wants_the_bit = |found: &Difference| {
-            files.get(found.relative.as_os_str()).is_some_and(Deployable::is_executable)
+            files
+                .get(found.relative.as_os_str())
+                .is_some_and(|file| file.is_executable(&sides.context.files))
         };
         self.differences.retain(|found| found.change != Change::Mode || wants_the_bit(found));
     }
@@ -237,7 +239,7 @@ pub fn compare<'a>(
 ) -> Comparison {
     let context = home.context;
     let mut comparison = Comparison { home: context.home.clone(), ..Comparison::default() };
-    if read::is_same_file(&tree.folder, &context.home) {
+    if context.files.is_same_file(&tree.folder, &context.home) {
         return comparison;
     }
     if let Err(unreadable) = &source.repo {
@@ -258,9 +260,9 @@ pub fn compare<'a>(
             }
             Err(error) => comparison.errors.push(error),
         }
-        next = entries.next_named(&comparison);
+        next = entries.next_named(&context.files, &comparison);
     }
-    comparison.unused = entries.unused();
+    comparison.unused = entries.unused(&context.files);
     comparison.take_modes_from_git(&sides);
     comparison.differences.sort_by(|a, b| (&a.relative, a.change).cmp(&(&b.relative, b.change)));
     holds::place(&sides, home, elsewhere, &mut comparison);

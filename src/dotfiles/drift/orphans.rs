@@ -2,15 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
 use super::past::Past;
 use super::{Change, Comparison, Difference, SETTINGS, Sides};
+use crate::model::change::FileState;
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::model::text::digest;
-use crate::system::change::FileState;
-use crate::system::read;
+use crate::system::files::FileKind;
+use crate::system::files::Visited;
 
 /// Sorts a path that only the home has into orphan, edited or local. A link is never entered: what
 /// lies behind it is not the home's to delete.
@@ -21,23 +20,27 @@ pub fn sort(
     comparison: &mut Comparison,
 ) -> Result<(), FileError> {
     let path = sides.context.home.join(relative);
-    let Ok(own) = path.symlink_metadata() else { return Ok(()) };
+    let Ok(Some(own)) = sides.context.files.own_metadata(&path) else { return Ok(()) };
     if own.is_dir() && past.had_anything_under(relative) {
-        let entries = read::entries(&path)?;
+        let entries = sides.context.files.list(&path)?;
         comparison.leftovers.extend(entries.is_empty().then_some(path));
-        let children = entries.into_iter().map(|entry| relative.join(entry.file_name()));
+        let children = entries.iter().map(|entry| relative.join(&entry.name));
         return children
             .filter(|child| !sides.is_excluded(child))
             .try_for_each(|child| sort(sides, past, &child, comparison));
     }
     // Git has no way to hold an empty folder.
-    let mut below = WalkDir::new(&path).into_iter();
-    if own.is_dir() && below.all(|entry| entry.is_ok_and(|it| it.file_type().is_dir())) {
+    let mut has_files = false;
+    let errors = sides.context.files.walk(&path, |Visited { kind, .. }| {
+        has_files |= kind != FileKind::Folder;
+        !has_files
+    });
+    if !has_files && errors.is_empty() {
         return Ok(());
     }
     // The source has it too, so git ignores it.
-    let theirs = sides.tree.folder.join(relative).symlink_metadata();
-    if theirs.is_ok_and(|theirs| theirs.is_dir() == own.is_dir()) {
+    let theirs = sides.context.files.own_metadata(&sides.tree.folder.join(relative)).ok().flatten();
+    if theirs.is_some_and(|theirs| theirs.is_dir() == own.is_dir()) {
         return Ok(());
     }
     // Claude Code writes to its settings, so they stay even when the source stops providing them.
@@ -45,8 +48,12 @@ pub fn sort(
     let was_deployed = (base.is_some() || past.had(relative))
         && relative != Path::new(SETTINGS)
         && !own.is_dir()
-        && read::real_path(folder_of(&path)).starts_with(read::real_path(&sides.context.home));
-    let seen = was_deployed.then(|| FileState::read(&path)).transpose()?;
+        && sides
+            .context
+            .files
+            .real_path(folder_of(&path))
+            .starts_with(sides.context.files.real_path(&sides.context.home));
+    let seen = was_deployed.then(|| sides.context.files.state(&path)).transpose()?;
     let content = seen.as_ref().and_then(|seen| match seen {
         FileState::Link(target) => Some(target.as_os_str().as_encoded_bytes()),
         other => other.bytes(),

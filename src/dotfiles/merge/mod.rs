@@ -9,8 +9,8 @@ use std::collections::{HashMap, HashSet};
 
 pub use self::settings::{ChangedIn, Delta, SettingsMerge};
 use super::placement::Link;
+use crate::model::change::FileState;
 use crate::syntax::json::JsonFile;
-use crate::system::change::FileState;
 use crate::system::git::lines::{self, OnConflict};
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";

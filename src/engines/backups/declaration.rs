@@ -12,6 +12,7 @@ use crate::model::file_error::FileError;
 use crate::project::dev;
 use crate::syntax::json::{self, JsonFile};
 use crate::system::config::{PLAIN_NAME, is_plain_name};
+use crate::system::files::Files;
 
 const DEFAULT_GRACE_MINUTES: u32 = 60;
 
@@ -50,8 +51,8 @@ struct DeclarationFields {
 /// An environment's name and its backup. A fault in one leaves the others readable.
 pub type Declared = (String, Result<Backup, FileError>);
 
-pub fn read(root: &Path) -> Result<Vec<Declared>, FileError> {
-    let Some(file) = dev::read(root)? else { return Ok(Vec::new()) };
+pub fn read(files: &Files, root: &Path) -> Result<Vec<Declared>, FileError> {
+    let Some(file) = dev::read(files, root)? else { return Ok(Vec::new()) };
     let environments = file.field::<BTreeMap<String, Value>>("/environments")?.unwrap_or_default();
     let declared = |name: String| {
         let backup = backup(&file, &format!("{}/backup", json::child("/environments", &name)))

@@ -15,7 +15,6 @@ use crate::project::dev;
 use crate::project::roots::Project;
 use crate::system::context::Context;
 use crate::system::parallel;
-use crate::system::read;
 
 /// The freshness of a project's declared backups.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -98,8 +97,8 @@ pub fn status(
     project: &Project<'_>,
     stores: Stores,
 ) -> Result<Option<Backups>, Undeclarable> {
-    let declared = declaration::read(&project.root).map_err(|cause| {
-        let text = read::text(&dev::path(&project.root)).ok().flatten();
+    let declared = declaration::read(&context.files, &project.root).map_err(|cause| {
+        let text = context.files.text(&dev::path(&project.root)).ok().flatten();
         Undeclarable { cause, may_declare_one: text.is_none_or(|text| text.contains("backup")) }
     })?;
     let environments = parallel::map_waiting(&declared, |(name, backup)| {

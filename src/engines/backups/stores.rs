@@ -7,7 +7,6 @@ use std::time::Instant;
 
 use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
-use walkdir::{DirEntry, WalkDir};
 
 use super::declaration::Store;
 use crate::model::text::decode;
@@ -15,9 +14,11 @@ use crate::model::time::Stamp;
 use crate::project::roots::Project;
 use crate::syntax::json;
 use crate::system::context::Context;
+use crate::system::files::FileKind;
+use crate::system::files::Files;
+use crate::system::files::Visited;
 use crate::system::git::{self, Repo};
 use crate::system::process::Program;
-use crate::system::read;
 
 /// Both programs read config from their working directory, so they are kept out of the project's.
 const NEUTRAL_FOLDER: &str = "/";
@@ -127,11 +128,11 @@ fn is_litter(name: &OsStr) -> bool {
 /// A checkout gives tracked files today's date, so they say nothing about backups.
 fn in_directory(context: &Context, folder: &Path) -> Result<Option<Stamp>> {
     ensure!(
-        read::metadata(folder)?.is_some_and(|found| found.is_dir()),
+        context.files.metadata(folder)?.is_some_and(|found| found.is_dir()),
         "{} is not a directory",
         folder.display()
     );
-    let folder = read::real_path(folder);
+    let folder = context.files.real_path(folder);
     let tracked: HashSet<_> = match Repo::around(context, &folder)? {
         Some(repo) => repo
             .tracked(context, folder.strip_prefix(&repo.root)?)?
@@ -140,25 +141,19 @@ fn in_directory(context: &Context, folder: &Path) -> Result<Option<Stamp>> {
             .collect(),
         None => HashSet::new(),
     };
-    let is_visible = |entry: &DirEntry| {
-        entry.depth() == 0
-            || !(is_litter(entry.file_name())
-                || entry.file_type().is_dir() && git::is_root(entry.path()))
-    };
     let deadline = Instant::now() + context.config.timeout.0;
-    let mut newest = None;
-    for entry in WalkDir::new(&folder).into_iter().filter_entry(is_visible) {
-        ensure!(
-            Instant::now() < deadline,
-            "{} holds more than could be listed within the timeout",
-            folder.display()
-        );
-        let entry = entry?;
-        let file =
-            entry.path().symlink_metadata().ok().filter(|found| {
-                found.is_file() && found.len() > 0 && !tracked.contains(entry.path())
-            });
-        newest = newest.max(file.and_then(|file| Stamp::of_file(&file)));
-    }
-    Ok(newest)
+    let (files, mut newest, mut is_late) = (Files::live(), None, false);
+    let errors = files.walk(&folder, |Visited { path, kind, depth }| {
+        is_late = is_late || Instant::now() >= deadline;
+        if is_late || depth > 0 && path.file_name().is_some_and(is_litter) {
+            return false;
+        }
+        if kind == FileKind::File && !tracked.contains(path) {
+            let file = files.own_metadata(path).ok().flatten().filter(|file| file.len > 0);
+            newest = newest.max(file.and_then(|file| Stamp::from_unix(file.modified)));
+        }
+        kind == FileKind::Folder && (depth == 0 || !git::is_root(&files, path))
+    });
+    ensure!(!is_late, "{} holds more than could be listed within the timeout", folder.display());
+    errors.into_iter().next().map_or(Ok(newest), |error| Err(error.into()))
 }

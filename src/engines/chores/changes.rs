@@ -12,7 +12,6 @@ use super::registry::Chore;
 use super::staleness::Trigger;
 use crate::system::context::Context;
 use crate::system::git::last_change::{LookBack, RecentCommits, Timeline, Touch, Unanswered};
-use crate::system::presence;
 use crate::system::process::RunError;
 
 /// Why a change has no date.
@@ -112,7 +111,7 @@ impl<'a> ChangeDates<'a> {
         let mut kept = Vec::new();
         for record in records {
             let path = as_git_lists(record);
-            let on_disk = presence::of(self.root.join(&path)).is_surely_a_file();
+            let on_disk = self.context.files.presence(self.root.join(&path)).is_surely_a_file();
             if on_disk && self.listed(&self.uncommitted, Timeline::uncommitted, &path)? {
                 return Ok(Some(self.context.now.0));
             }

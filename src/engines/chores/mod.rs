@@ -19,7 +19,6 @@ use crate::model::file_error::FileError;
 use crate::model::text::count;
 use crate::system::context::Context;
 use crate::system::parallel;
-use crate::system::read;
 
 /// Why there is no board.
 #[derive(Clone, Debug, thiserror::Error)]
@@ -38,9 +37,9 @@ pub enum ChoresError {
 
 /// Grades every chore that the project at `root` registers.
 pub fn board(context: &Context, root: &Path) -> Result<Board, ChoresError> {
-    let root = read::real_path(root);
-    let chores = registry::load(&root)?;
-    let with_run = |chore| Ok((chore, registry::Chore::last_pass(chore)?));
+    let root = context.files.real_path(root);
+    let chores = registry::load(&context.files, &root)?;
+    let with_run = |chore| Ok((chore, registry::Chore::last_pass(chore, &context.files)?));
     let runs = chores.iter().map(with_run).collect::<Result<Vec<_>, FileError>>()?;
     let changes = ChangeDates::new(context, &root, &runs);
     let rows = parallel::map_waiting(&runs, |&(chore, last_pass)| {

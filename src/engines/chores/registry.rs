@@ -10,7 +10,7 @@ use super::staleness::{EntryFault, Staleness, Trigger};
 use super::{ChoresError, run_log};
 use crate::model::file_error::FileError;
 use crate::syntax::json::{self, JsonFile};
-use crate::system::presence;
+use crate::system::files::Files;
 
 const CONFIG: &str = ".gzkit.json";
 const DEFAULT_CHORES_FOLDER: &str = ".gzkit/chores";
@@ -30,28 +30,28 @@ impl Chore {
     }
 
     /// Its latest passing run. The log is left unread where runs do not date the chore.
-    pub fn last_pass(&self) -> Result<Option<Moment>, FileError> {
+    pub fn last_pass(&self, files: &Files) -> Result<Option<Moment>, FileError> {
         match self.active_trigger() {
             Some(Trigger::Period { records, .. }) if !records.is_empty() => Ok(None),
             None | Some(Trigger::Backlog) => Ok(None),
-            Some(_) => run_log::last_pass(&self.folder),
+            Some(_) => run_log::last_pass(files, &self.folder),
         }
     }
 }
 
 /// The nearest folder at or above `folder` that gzkit has set up.
-pub fn root_above(folder: &Path) -> Option<&Path> {
+pub fn root_above<'a>(files: &Files, folder: &'a Path) -> Option<&'a Path> {
     folder.ancestors().find(|root| {
-        presence::of(root.join(CONFIG)).may_be_there()
-            || presence::of(root.join(".gzkit")).may_be_a_folder()
+        files.presence(root.join(CONFIG)).may_be_there()
+            || files.presence(root.join(".gzkit")).may_be_a_folder()
     })
 }
 
 /// The chores that apply to the project at `root`. A fault in any entry fails them all.
-pub fn load(root: &Path) -> Result<Vec<Chore>, ChoresError> {
-    let folder = chores_folder(root)?;
+pub fn load(files: &Files, root: &Path) -> Result<Vec<Chore>, ChoresError> {
+    let folder = chores_folder(files, root)?;
     let path = folder.join("registry.json");
-    let Some(file) = JsonFile::read_object(&path)? else {
+    let Some(file) = files.json_object(&path)? else {
         return Err(ChoresError::NoRegistry(path));
     };
     let Some(entries) = file.value().get("chores").and_then(Value::as_array) else {
@@ -61,24 +61,24 @@ pub fn load(root: &Path) -> Result<Vec<Chore>, ChoresError> {
     let (mut chores, mut faults) = (Vec::new(), Vec::new());
     for (index, entry) in entries.iter().enumerate() {
         match reader.chore(entry) {
-            Ok(chore) => chores.extend(applies(entry, root).then_some(chore)),
+            Ok(chore) => chores.extend(applies(files, entry, root).then_some(chore)),
             Err(found) => faults.extend(found.iter().map(|at| describe(&file, index, entry, at))),
         }
     }
     if faults.is_empty() { Ok(chores) } else { Err(ChoresError::Invalid { path, faults }) }
 }
 
-fn chores_folder(root: &Path) -> Result<PathBuf, ChoresError> {
-    let config = JsonFile::read_object(&root.join(CONFIG))?;
+fn chores_folder(files: &Files, root: &Path) -> Result<PathBuf, ChoresError> {
+    let config = files.json_object(&root.join(CONFIG))?;
     let named = config.map(|config| config.field::<String>("/paths/chores")).transpose()?.flatten();
     Ok(root.join(named.as_deref().unwrap_or(DEFAULT_CHORES_FOLDER)))
 }
 
 /// A chore for one vendor's agent applies only where that agent is set up.
-fn applies(entry: &Value, root: &Path) -> bool {
+fn applies(files: &Files, entry: &Value, root: &Path) -> bool {
     let vendor = entry.get("vendor").and_then(Value::as_str);
     vendor.is_none_or(|vendor| {
-        vendor.trim() == "claude" && presence::of(root.join(".claude")).may_be_a_folder()
+        vendor.trim() == "claude" && files.presence(root.join(".claude")).may_be_a_folder()
     })
 }
 

@@ -4,14 +4,14 @@ use std::path::Path;
 
 use super::moment::Moment;
 use crate::model::file_error::FileError;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub const FILE_NAME: &str = "CHORE-LOG.md";
 const BLANKS: [char; 2] = [' ', '\t'];
 
 /// The latest passing run of the chore that lives in `folder`.
-pub fn last_pass(folder: &Path) -> Result<Option<Moment>, FileError> {
-    Ok(read::text(&folder.join("proofs").join(FILE_NAME))?.as_deref().and_then(last_pass_in))
+pub fn last_pass(files: &Files, folder: &Path) -> Result<Option<Moment>, FileError> {
+    Ok(files.text(&folder.join("proofs").join(FILE_NAME))?.as_deref().and_then(last_pass_in))
 }
 
 /// A run is a stamped heading with its status on the very next line. Of equal ones the first wins.

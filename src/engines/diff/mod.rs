@@ -19,7 +19,6 @@ use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::system::context::Context;
-use crate::system::read;
 
 pub const SCHEMA: &str = "bob-diff/1";
 
@@ -193,7 +192,7 @@ fn of_file(
         )) => (between(base, here), between(base, source)),
         Some((_, here, source)) => (between(source, here), TextDiff::default()),
         None if *change == Change::Edited => (
-            between(b"", &read::bytes(&path).ok().flatten().unwrap_or_default()),
+            between(b"", &context.files.bytes(&path).ok().flatten().unwrap_or_default()),
             TextDiff::default(),
         ),
         None => Default::default(),

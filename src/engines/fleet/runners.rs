@@ -9,8 +9,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::text::pattern;
 use crate::system::context::Context;
+use crate::system::parallel;
 use crate::system::process::Program;
-use crate::system::{parallel, read};
 
 pub const CLAUDE: &str = "claude";
 
@@ -39,7 +39,7 @@ impl Runner {
     pub fn off_the_path(&self, context: &Context, name: &str) -> Option<PathBuf> {
         let path = PathBuf::from(self.path.as_ref()?);
         let is_lost = context.find_program(Path::new(name)).is_none();
-        Some(path).filter(|path| is_lost && path.is_absolute() && read::is_executable(path))
+        Some(path).filter(|path| is_lost && path.is_absolute() && context.files.is_executable(path))
     }
 }
 

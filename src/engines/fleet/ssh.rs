@@ -8,8 +8,8 @@ use super::received::{Answers, Detail, Received, SCHEMA_FAMILY, SnapshotError};
 use crate::model::text::decode;
 use crate::system::config::{DeclaredMachine, SshTarget};
 use crate::system::context::Context;
+use crate::system::parallel;
 use crate::system::process::Program;
-use crate::system::{parallel, read};
 
 /// Nothing may prompt, write to `known_hosts`, forward, or outlive the call.
 const OPTIONS: [&str; 12] = [

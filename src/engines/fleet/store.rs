@@ -8,10 +8,12 @@ use anyhow::{Result, ensure};
 
 use super::received::{Detail, Origin, Received, SnapshotError};
 use crate::model::file_error::MAX_BYTES;
+use crate::model::path::name_of;
 use crate::model::shell::ShellLine;
 use crate::system::config::MachineName;
 use crate::system::context::Context;
-use crate::system::{parallel, read};
+use crate::system::files::Files;
+use crate::system::parallel;
 
 const MACHINES_PER_THREAD: usize = 16;
 
@@ -39,13 +41,13 @@ pub fn share_note(context: &Context) -> PathBuf {
 }
 
 pub fn has_held_snapshots(context: &Context, share: &Path) -> bool {
-    let noted = read::bytes(&share_note(context)).ok().flatten();
+    let noted = context.files.bytes(&share_note(context)).ok().flatten();
     noted.is_some_and(|noted| noted == share.as_os_str().as_encoded_bytes())
 }
 
 /// Any entry shows that the disk is there, but for one that a file browser leaves.
-pub fn is_bare(share: &Path) -> Result<bool> {
-    Ok(read::unsorted_entries(share)?.iter().all(|entry| entry.file_name() == ".DS_Store"))
+pub fn is_bare(files: &Files, share: &Path) -> Result<bool> {
+    Ok(files.list(share)?.iter().all(|entry| entry.name == ".DS_Store"))
 }
 
 /// The share, if one is configured. It is never created: an absent one may be an unmounted disk.
@@ -55,10 +57,10 @@ pub fn share(context: &Context) -> Result<Option<PathBuf>> {
         return Ok(None);
     };
     // Through `.`, so that a folder which may not be entered is an error too.
-    let is_folder = read::metadata(&share.join("."))?.is_some();
+    let is_folder = context.files.metadata(&share.join("."))?.is_some();
     ensure!(is_folder, "the share, {}, is not a directory; mount or create it", share.display());
     ensure!(
-        !(has_held_snapshots(context, &share) && is_bare(&share)?),
+        !(has_held_snapshots(context, &share) && is_bare(&context.files, &share)?),
         "the share, {}, held snapshots and is now empty; mount it, or if you emptied it run {}",
         share.display(),
         ShellLine::new("rm").path(&share_note(context)).to_shell_string(Some(&context.user_home))
@@ -71,28 +73,29 @@ pub fn file_in(folder: &Path, machine: &MachineName) -> PathBuf {
 }
 
 fn copy_in(
+    files: &Files,
     folder: &Path,
     machine: &MachineName,
     detail: Detail,
 ) -> Option<Result<Received, SnapshotError>> {
     let file = file_in(folder, machine);
     let parse = |text: &str| Received::parse(&file, text, machine, detail);
-    let header = if detail == Detail::Header { header_of(&file) } else { None };
+    let header = if detail == Detail::Header { header_of(files, &file) } else { None };
     if let Some(Ok(snapshot)) = header.as_deref().map(parse)
         && snapshot.summary.host.verdict.is_some()
     {
         return Some(Ok(snapshot));
     }
-    let text = read::text(&file).map_err(SnapshotError::from).transpose()?;
+    let text = files.text(&file).map_err(SnapshotError::from).transpose()?;
     Some(text.and_then(|text| parse(&text)))
 }
 
 /// The start of a large snapshot as a document of its own, if the file's end shows that it is all there.
-fn header_of(path: &Path) -> Option<String> {
-    let found = read::metadata(path).ok()??;
-    let length = Some(found.len())
+fn header_of(files: &Files, path: &Path) -> Option<String> {
+    let found = files.metadata(path).ok()??;
+    let length = Some(found.len)
         .filter(|length| (HEADER_BYTES as u64..=MAX_BYTES as u64).contains(length))?;
-    let file = read::open(path, &found).ok()?;
+    let file = files.open(path).ok()?;
     let (mut start, mut end) = ([0; HEADER_BYTES], [0; 2]);
     file.read_exact_at(&mut start, 0)
         .and_then(|()| file.read_exact_at(&mut end, length - 2))
@@ -104,12 +107,12 @@ fn header_of(path: &Path) -> Option<String> {
 
 /// What this machine last published.
 pub fn own_copy(context: &Context) -> Option<Received> {
-    copy_in(&cache(context), &context.machine, Detail::Whole)?.ok()
+    copy_in(&context.files, &cache(context), &context.machine, Detail::Whole)?.ok()
 }
 
 /// Whether the cache has a readable copy.
 pub fn is_cached(context: &Context, machine: &MachineName) -> bool {
-    matches!(copy_in(&cache(context), machine, Detail::Header), Some(Ok(_)))
+    matches!(copy_in(&context.files, &cache(context), machine, Detail::Header), Some(Ok(_)))
 }
 
 /// The fleet: each declared machine, each with a snapshot in the share, and this one if it has a copy.
@@ -119,8 +122,10 @@ pub fn read(context: &Context, detail: Detail) -> Result<BTreeMap<MachineName, S
         context.config.fleet.machines().map(|machine| machine.name.clone()).collect();
     let mut candidates = declared.clone();
     candidates.insert(context.machine.clone());
-    for entry in share.as_deref().map(read::entries).transpose()?.unwrap_or_default() {
-        let name = entry.file_name().to_string_lossy().into_owned();
+    for file in
+        share.as_deref().map(|path| context.files.paths_in(path)).transpose()?.unwrap_or_default()
+    {
+        let name = name_of(&file);
         let stem = name.strip_suffix(".json").filter(|stem| !stem.contains(".sync-conflict-"));
         candidates.extend(stem.and_then(|stem| MachineName::try_from(stem.to_owned()).ok()));
     }
@@ -148,7 +153,7 @@ fn stored(
     is_declared: bool,
     detail: Detail,
 ) -> Option<Stored> {
-    let copy_in = |folder: &Path| copy_in(folder, machine, detail);
+    let copy_in = |folder: &Path| copy_in(&context.files, folder, machine, detail);
     let shared = share.and_then(copy_in);
     let is_listed = is_declared || !matches!(shared, None | Some(Err(SnapshotError::Foreign(_))));
     let cached =

@@ -12,7 +12,6 @@ use crate::model::time::Stamp;
 use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::process::Program;
-use crate::system::read;
 
 /// The most that GitHub's search returns. Left alone, `gh` stops at 30 without saying so.
 pub const LIMIT: usize = 1000;

@@ -20,8 +20,8 @@ use crate::model::text::decode;
 use crate::project::roots::Project;
 use crate::syntax::json;
 use crate::system::context::Context;
+use crate::system::parallel;
 use crate::system::process::Program;
-use crate::system::{parallel, read};
 
 /// How many of the newest plans are asked for a runnable item.
 const PLANS_CONSIDERED: usize = 5;

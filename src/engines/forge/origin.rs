@@ -7,7 +7,6 @@ use crate::project::roots::Project;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;
 use crate::system::process::Program;
-use crate::system::read;
 
 pub const GITHUB: &str = "github.com";
 const GITHUB_HOSTS: [&str; 3] = [GITHUB, "www.github.com", "ssh.github.com"];

@@ -10,11 +10,10 @@ use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, some_of};
 use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED, UNTRACKED};
+use crate::system::access;
 use crate::system::context::Context;
 use crate::system::git::{GitStatus, Repo};
-use crate::system::presence;
 use crate::system::process::RunError;
-use crate::system::{access, read};
 
 /// `None` for a source that is no checkout.
 pub fn check(context: &Context, source: &Source) -> Option<SectionOutcome> {
@@ -73,7 +72,7 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
 
 /// Where the checkout holds the home itself, it also holds runtime data, which git is kept out of.
 fn authored_part(context: &Context, repo: &Repo) -> Vec<PathBuf> {
-    match read::real_path(&context.home).strip_prefix(&repo.root) {
+    match context.files.real_path(&context.home).strip_prefix(&repo.root) {
         Ok(home) => AUTHORED.into_iter().chain(FRAMEWORK).map(|entry| home.join(entry)).collect(),
         Err(_) => Vec::new(),
     }
@@ -93,7 +92,7 @@ fn obstacle(context: &Context, repo: &Repo, status: &GitStatus) -> Option<String
         return Some(format!("{} stops git; remove it if no git is running", lock.display()));
     } else if let Err(cause) = [repo.root.join("file"), repo.common_dir.join("file")]
         .iter()
-        .try_for_each(|path| access::to_replace(path))
+        .try_for_each(|path| access::to_replace(&context.files, path))
     {
         return Some(format!("cannot be updated, because {cause}"));
     }
@@ -113,9 +112,10 @@ fn first_clash(context: &Context, repo: &Repo) -> Result<Option<PathBuf>, RunErr
     let dirty = repo.changed(context)?.intersection(&changed).min().cloned();
     let is_taken = |path: &PathBuf| {
         let is_in_the_way = |folder: &Path| {
-            presence::of(repo.root.join(folder)).is_surely_a_file() && !changed.contains(folder)
+            context.files.presence(repo.root.join(folder)).is_surely_a_file()
+                && !changed.contains(folder)
         };
-        read::is_present(&repo.root.join(path)) || path.ancestors().any(is_in_the_way)
+        context.files.is_present(&repo.root.join(path)) || path.ancestors().any(is_in_the_way)
     };
     Ok(dirty.or_else(|| added.into_iter().map(|incoming| incoming.path).find(is_taken)))
 }

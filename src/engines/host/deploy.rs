@@ -10,7 +10,7 @@ use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::rules::machine::deploy as rules;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// How one file is described, and how several are.
 struct Wording(&'static Rule, &'static str, &'static str);
@@ -64,6 +64,7 @@ fn wording(change: Change) -> Option<Wording> {
 
 /// `deploy` gives the command that mends a change.
 pub fn check(
+    files: &Files,
     source: &Source,
     comparison: &Comparison,
     deploy: impl Fn(Change) -> Remedy,
@@ -77,12 +78,13 @@ pub fn check(
         };
     let finding = |difference: &Difference| {
         let Difference { relative, change, keys, hold, .. } = difference;
-        let Some(wording) = wording(*change) else { return edited(comparison, difference) };
+        let Some(wording) = wording(*change) else { return edited(files, comparison, difference) };
         match hold {
             Some(hold) => {
                 let held =
                     note(&wording, relative, keys, &format!(", and is left alone because {hold}"));
                 shown(
+                    files,
                     held.with_impact(Impact::Outdated),
                     hold,
                     source,
@@ -101,7 +103,7 @@ pub fn check(
     let uncompared =
         comparison.uncompared.iter().chain(comparison.generated.keys()).map(|relative| {
             let is_unrendered = comparison.generated.contains_key(relative)
-                && !read::is_present(&comparison.home.join(relative));
+                && !files.is_present(&comparison.home.join(relative));
             note(if is_unrendered { &UNRENDERED } else { &UNCOMPARED }, relative, &[], "")
         });
     let mut differences: Vec<_> = comparison.differences.iter().collect();
@@ -116,7 +118,13 @@ pub fn check(
 }
 
 /// Gives a held change the command that shows why it is held.
-fn shown(finding: Diagnostic, hold: &Hold, source: &Source, path: &Path) -> Diagnostic {
+fn shown(
+    files: &Files,
+    finding: Diagnostic,
+    hold: &Hold,
+    source: &Source,
+    path: &Path,
+) -> Diagnostic {
     let remedy = match hold {
         Hold::NeededBy(hook) => {
             return finding.declared_at(&hook.span).help("remove that hook first");
@@ -126,7 +134,7 @@ fn shown(finding: Diagnostic, hold: &Hold, source: &Source, path: &Path) -> Diag
         }
         Hold::NotUtf8 => Remedy::edit(path, 1),
         Hold::Unwritable(_) => Remedy::inspect(
-            path.ancestors().skip(1).find(|folder| read::is_present(folder)).unwrap_or(path),
+            path.ancestors().skip(1).find(|folder| files.is_present(folder)).unwrap_or(path),
         ),
         Hold::Emptied | Hold::ConflictMarkers | Hold::Waiting => {
             Remedy::Show(ShellLine::new("bob diff").path(path))
@@ -165,7 +173,7 @@ fn in_brackets(keys: &[String]) -> String {
     if keys.is_empty() { String::new() } else { format!(" ({})", some_of(keys)) }
 }
 
-fn edited(comparison: &Comparison, difference: &Difference) -> Diagnostic {
+fn edited(files: &Files, comparison: &Comparison, difference: &Difference) -> Diagnostic {
     let path = comparison.home.join(&difference.relative);
     let mut remedy = Remedy::Show(ShellLine::new("bob diff").path(&path));
     let merge = comparison.merges.get(&difference.relative);
@@ -174,7 +182,7 @@ fn edited(comparison: &Comparison, difference: &Difference) -> Diagnostic {
             "was edited here, and deleted from the source".to_owned()
         }
         (None, _) => {
-            let obstacle = path.ancestors().find(|part| read::is_present(part)).unwrap_or(&path);
+            let obstacle = path.ancestors().find(|part| files.is_present(part)).unwrap_or(&path);
             remedy = Remedy::inspect(obstacle);
             format!("cannot be deployed while {} is in its way", obstacle.display())
         }

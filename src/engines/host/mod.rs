@@ -24,7 +24,8 @@ use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::{self, Source};
 use crate::project::{Checked, Invocation, Machine};
 use crate::rules::{self, projects};
-use crate::system::{git, parallel, read};
+use crate::system::files::Files;
+use crate::system::{git, parallel};
 
 /// What to probe, already checked against this machine.
 #[derive(Clone, Debug)]
@@ -83,7 +84,10 @@ pub fn probe(machine: &Machine<'_>, request: &HostRequest) -> Result<HostReport>
         let deploy = Redirector::new(context, source, comparison);
         outcomes.diagnostics.iter_mut().for_each(|finding| deploy.redirect(finding));
         if request.wants(HostSection::Deploy) {
-            outcomes.record(HostSection::Deploy, Some(deploy_outcome(source, comparison, &deploy)));
+            outcomes.record(
+                HostSection::Deploy,
+                Some(deploy_outcome(&context.files, source, comparison, &deploy)),
+            );
         }
     }
     findings.append(&mut outcomes.diagnostics);
@@ -96,7 +100,7 @@ pub fn probe(machine: &Machine<'_>, request: &HostRequest) -> Result<HostReport>
 /// With no source, a default home that is not there has nothing to drift; a named one is a mistake.
 fn absent_home(machine: &Machine<'_>, source: Option<&Source>) -> Result<Option<Diagnostic>> {
     let home = &machine.context.home;
-    match (read::metadata(home)?, machine.context.home_variable()) {
+    match (machine.context.files.metadata(home)?, machine.context.home_variable()) {
         (Some(found), _) if !found.is_dir() => {
             bail!("the home, {}, is not a directory", home.display())
         }
@@ -105,10 +109,10 @@ fn absent_home(machine: &Machine<'_>, source: Option<&Source>) -> Result<Option<
         (None, Some(variable)) => {
             bail!("{variable} names {}, which does not exist; correct or unset it", home.display())
         }
-        (None, None) if read::metadata(&machine.context.user_home)?.is_none() => {
+        (None, None) if machine.context.files.metadata(&machine.context.user_home)?.is_none() => {
             bail!("HOME names {}, which does not exist", machine.context.user_home.display())
         }
-        (None, None) if home.is_symlink() => Ok(None),
+        (None, None) if machine.context.files.is_link(home) => Ok(None),
         (None, None) => {
             let message =
                 format!("{} does not exist yet, so there is nothing to check", home.display());
@@ -185,7 +189,7 @@ fn check_setup(machine: &Machine<'_>, request: &HostRequest, outcomes: &mut Outc
     let Some(start) = &request.project else {
         return rules::check_host(machine, request.invocation).clone();
     };
-    let root = git::root_above(start)
+    let root = git::root_above(&machine.context.files, start)
         .filter(|root| !holds_the_home(machine.context, root))
         .unwrap_or(start);
     let is_a_project = !holds_the_home(machine.context, root);
@@ -203,11 +207,13 @@ fn check_setup(machine: &Machine<'_>, request: &HostRequest, outcomes: &mut Outc
 }
 
 fn deploy_outcome(
+    files: &Files,
     source: &Source,
     comparison: &Comparison,
     redirector: &Redirector<'_>,
 ) -> SectionOutcome {
-    let mut diagnostics = deploy::check(source, comparison, |change| redirector.remedy(change));
+    let mut diagnostics =
+        deploy::check(files, source, comparison, |change| redirector.remedy(change));
     for found in &mut diagnostics {
         match found.remedy {
             Some(Remedy::Edit { .. }) => redirector.redirect(found),

@@ -10,7 +10,6 @@ use crate::dotfiles::merge::ChangedIn;
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::system::context::Context;
-use crate::system::read;
 
 const OWN_SCRIPT: &str = "scripts/deploy.sh";
 
@@ -41,12 +40,12 @@ pub fn find(context: &Context, source: &Source, comparison: &Comparison) -> OwnC
             ShellLine::new("chezmoi --source").path(&source.root),
             comparison,
         ),
-        None if read::is_executable(&script) => Some(ShellLine::running(&script)),
-        None => read::is_present(&script).then(|| ShellLine::new("bash").path(&script)),
+        None if context.files.is_executable(&script) => Some(ShellLine::running(&script)),
+        None => context.files.is_present(&script).then(|| ShellLine::new("bash").path(&script)),
     };
     let Some(command) = command else { return OwnCommand::None };
     let saved_for = Bases::of(context, &tree.folder).ok().and_then(|bases| bases.saved_for);
-    if saved_for.is_some_and(|lag| lag == comparison.lag_digest()) {
+    if saved_for.is_some_and(|lag| lag == comparison.lag_digest(&context.files)) {
         return OwnCommand::Ineffective;
     }
     // The last part records what was deployed, and mends whatever the command has left.
@@ -69,7 +68,8 @@ fn chezmoi_apply(
     // chezmoi does not make the folders above a target.
     let target = |relative: &PathBuf| {
         let path = context.home.join(relative);
-        let is_absent = |part: &&Path| part.starts_with(&context.home) && !read::is_present(part);
+        let is_absent =
+            |part: &&Path| part.starts_with(&context.home) && !context.files.is_present(part);
         path.ancestors().take_while(is_absent).last().unwrap_or(&path).to_owned()
     };
     let lagging = comparison.differences.iter().filter(|difference| {
@@ -79,7 +79,8 @@ fn chezmoi_apply(
     let writes_settings = targets.contains(&context.home.join(SETTINGS));
     if writes_settings {
         // New settings may name a script that only chezmoi can render.
-        let is_absent = |relative: &&PathBuf| !read::is_present(&context.home.join(relative));
+        let is_absent =
+            |relative: &&PathBuf| !context.files.is_present(&context.home.join(relative));
         targets.extend(comparison.generated.keys().filter(is_absent).map(target));
     }
     let drops_local_keys = writes_settings

@@ -14,7 +14,6 @@ use crate::model::shell::ShellLine;
 use crate::rules::hooks::start::MISSING;
 use crate::syntax::json::{JsonFile, on_one_line};
 use crate::system::context::Context;
-use crate::system::read;
 
 pub struct Redirector<'a> {
     context: &'a Context,
@@ -30,7 +29,7 @@ impl<'a> Redirector<'a> {
         Self {
             context,
             comparison,
-            real_home: read::real_path(&context.home),
+            real_home: context.files.real_path(&context.home),
             own,
             parsed: RefCell::default(),
         }
@@ -56,7 +55,9 @@ impl<'a> Redirector<'a> {
                 self.relative(script).and_then(|script| self.comparison.source_of(&script));
             let is_generated =
                 subject.is_some_and(|script| self.comparison.generated.contains_key(&script));
-            if is_generated || source.is_some_and(|source| !source.is_executable()) {
+            if is_generated
+                || source.is_some_and(|source| !source.is_executable(&self.context.files))
+            {
                 finding.remedy = Some(Remedy::Run(ShellLine::new("bob fix")));
             }
             return;
@@ -120,7 +121,7 @@ impl<'a> Redirector<'a> {
     }
 
     fn json(&self, path: &Path) -> Option<Rc<JsonFile>> {
-        let parse = || Some(Rc::new(JsonFile::read(path).ok()??));
+        let parse = || Some(Rc::new(self.context.files.json(path).ok()??));
         self.parsed.borrow_mut().entry(path.to_owned()).or_insert_with(parse).clone()
     }
 

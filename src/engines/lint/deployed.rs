@@ -9,7 +9,7 @@ use crate::claude::shell::Launch;
 use crate::claude::shell::expand::PROJECT_VARIABLE;
 use crate::model::path::folder_of;
 use crate::syntax::json::Node;
-use crate::system::shared::SharedFiles;
+use crate::system::files::GitTree;
 
 /// Files that are of use only in a home.
 const HOME_FILES: [&str; 4] = [".bashrc", ".bash_profile", ".zshrc", ".stow-local-ignore"];
@@ -30,7 +30,7 @@ const STRONG: u8 = 2;
 const MANY_SIGNS: usize = 3;
 
 /// Whether more speaks for a home than for a project, both around `folder` and in its commands.
-pub fn is_deployed(files: &SharedFiles, folder: &Path) -> bool {
+pub fn is_deployed(files: &GitTree, folder: &Path) -> bool {
     let holder = folder_of(folder);
     let has_any = |names: &[&str]| names.iter().any(|name| files.has_name(&holder.join(name)));
     // In a repository of code, `home` is the name of a page or a package.
@@ -38,8 +38,10 @@ pub fn is_deployed(files: &SharedFiles, folder: &Path) -> bool {
     let is_package = folder_of(holder) == files.root
         && PACKAGES.iter().any(|name| holder.ends_with(name))
         && !(holder.ends_with("home") && is_in_code());
-    let words =
-        ConfigFile::read(&folder.join(SETTINGS)).root().map(command_words).unwrap_or_default();
+    let words = ConfigFile::read(&files.files, &folder.join(SETTINGS))
+        .root()
+        .map(command_words)
+        .unwrap_or_default();
     let is_own_file =
         |path: &str| Path::new(path).extension().is_some() && files.has(&holder.join(path));
     let from_home = || words.iter().filter_map(|word| below(word, &["~", "$HOME"]));

@@ -5,7 +5,6 @@ mod targets;
 
 use std::collections::HashSet;
 use std::path::Path;
-use std::sync::Arc;
 
 use anyhow::{Context as _, Result, ensure};
 use schemars::JsonSchema;
@@ -22,8 +21,8 @@ use crate::project::{AnyClone, Checked, Machine, PersonalHomes, Renamed};
 use crate::rules::team::TeamIgnores;
 use crate::rules::{self, extensions, marketplace, mcp};
 use crate::system::context::Context;
+use crate::system::files::GitTree;
 use crate::system::git::Repo;
-use crate::system::shared::SharedFiles;
 
 pub const SCHEMA: &str = "bob-lint/1";
 
@@ -56,43 +55,40 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
         )
     })?;
     let folder = folder.unwrap_or(&repo.root);
-    let files = Arc::new(repo.shared_files(context)?);
-    files.alone(|| {
-        let ignores = TeamIgnores::read(&repo.root)?;
-        let targets = targets::find(&files, folder);
-        let checked = &targets.in_use;
-        ensure!(
-            !checked.is_empty(),
-            "nothing to check in {}\n{}",
-            folder.display(),
-            match targets.skipped.first() {
-                Some(sample) =>
-                    format!("{} looks like a sample; name it to check it.", sample.display()),
-                None => "git has no .claude/, .mcp.json, CLAUDE.md, dotfiles tree or plugin there."
-                    .into(),
-            }
-        );
-        let homes = PersonalHomes::new(&context.user_home);
-        let mut found = Checked::default();
-        let mut known = HashSet::new();
-        for target in checked {
-            let mut more = check(context, &repo, &files, &homes, target)?;
-            more.diagnostics.retain(|diagnostic| {
-                !known.contains(&place(diagnostic)) && !is_inherited(diagnostic, target, checked)
-            });
-            known.extend(more.diagnostics.iter().map(place));
-            found.append(more);
+    let files = repo.git_tree(context)?;
+    let ignores = TeamIgnores::read(&files.files, &repo.root)?;
+    let targets = targets::find(&files, folder);
+    let checked = &targets.in_use;
+    ensure!(
+        !checked.is_empty(),
+        "nothing to check in {}\n{}",
+        folder.display(),
+        match targets.skipped.first() {
+            Some(sample) =>
+                format!("{} looks like a sample; name it to check it.", sample.display()),
+            None =>
+                "git has no .claude/, .mcp.json, CLAUDE.md, dotfiles tree or plugin there.".into(),
         }
-        let Checked { mut diagnostics, errors } = found;
-        diagnostics
-            .retain(|found| found.declared_in().is_some_and(|file| file.starts_with(folder)));
-        let unused = ignores.apply(&mut diagnostics);
-        diagnostics.extend(unused.into_iter().filter(|_| folder == repo.root));
-        let mut errors: Vec<_> = errors.iter().map(|(_, error)| error.to_string()).collect();
-        errors.sort();
-        errors.dedup();
-        Ok(LintReport::new(context, &repo.root, targets, diagnostics, errors))
-    })
+    );
+    let homes = PersonalHomes::new(&context.user_home);
+    let mut found = Checked::default();
+    let mut known = HashSet::new();
+    for target in checked {
+        let mut more = check(context, &repo, &files, &homes, target)?;
+        more.diagnostics.retain(|diagnostic| {
+            !known.contains(&place(diagnostic)) && !is_inherited(diagnostic, target, checked)
+        });
+        known.extend(more.diagnostics.iter().map(place));
+        found.append(more);
+    }
+    let Checked { mut diagnostics, errors } = found;
+    diagnostics.retain(|found| found.declared_in().is_some_and(|file| file.starts_with(folder)));
+    let unused = ignores.apply(&mut diagnostics);
+    diagnostics.extend(unused.into_iter().filter(|_| folder == repo.root));
+    let mut errors: Vec<_> = errors.iter().map(|(_, error)| error.to_string()).collect();
+    errors.sort();
+    errors.dedup();
+    Ok(LintReport::new(context, &repo.root, targets, diagnostics, errors))
 }
 
 /// A project inside another one loads that one's servers and memory too. Those are written for the
@@ -109,14 +105,14 @@ fn place(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq + use<> {
 fn check(
     context: &Context,
     repo: &Repo,
-    files: &SharedFiles,
+    files: &GitTree,
     homes: &PersonalHomes,
     target: &LintTarget,
 ) -> Result<Checked> {
     let folder = &*target.path;
     let tree = (target.kind == TargetKind::Dotfiles).then_some(folder);
     let clone = AnyClone { repo, files, tree, renamed: target.renamed(files), homes };
-    let context = context.on_any_machine(tree)?;
+    let context = context.on_any_machine(&files.files, tree)?;
     let machine = Machine::of_clone(&context, &clone);
     if let Some(Renamed::Stored { file, .. }) = clone.renamed.get(Path::new(SETTINGS)) {
         machine.home.read_settings_from(file);

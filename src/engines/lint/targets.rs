@@ -18,8 +18,7 @@ use crate::dotfiles::chezmoi;
 use crate::model::path::{DocPath, folder_of, name_of, normalize_lexically};
 use crate::project::Renamed;
 use crate::rules::team::TEAM_FILE;
-use crate::system::read;
-use crate::system::shared::SharedFiles;
+use crate::system::files::GitTree;
 
 const PLUGIN_FOLDER: &str = ".claude-plugin";
 /// What lies below these is a sample or somebody else's, unless the user names it.
@@ -93,7 +92,7 @@ impl LintTarget {
     }
 
     /// Each of its files by the name that chezmoi gives it in the home.
-    pub fn renamed(&self, files: &SharedFiles) -> HashMap<PathBuf, Renamed> {
+    pub fn renamed(&self, files: &GitTree) -> HashMap<PathBuf, Renamed> {
         let renamed = |file: &Path| {
             let target = chezmoi::target_of(file.strip_prefix(&*self.path).ok()?)?;
             let stored = Renamed::Stored {
@@ -121,7 +120,7 @@ pub struct FoundTargets {
 }
 
 /// Every set-up at or below `folder`, and the one whose `.claude` it is.
-pub fn find(files: &SharedFiles, folder: &Path) -> FoundTargets {
+pub fn find(files: &GitTree, folder: &Path) -> FoundTargets {
     let top = if folder.ends_with(CLAUDE_FOLDER) && folder != files.root {
         folder_of(folder)
     } else {
@@ -172,7 +171,7 @@ fn is_mark(name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| marks.contains(&name) || is_chezmois(name))
 }
 
-fn marked_by(files: &SharedFiles, top: &Path, mark: &Path) -> Vec<LintTarget> {
+fn marked_by(files: &GitTree, top: &Path, mark: &Path) -> Vec<LintTarget> {
     let holder = folder_of(mark);
     vec![match name_of(mark).as_str() {
         PLUGIN_FOLDER => return plugins(files, holder),
@@ -184,14 +183,14 @@ fn marked_by(files: &SharedFiles, top: &Path, mark: &Path) -> Vec<LintTarget> {
     }]
 }
 
-fn settings_text(folder: &Path) -> String {
-    read::text(&folder.join(SETTINGS)).ok().flatten().unwrap_or_default()
+fn settings_text(files: &GitTree, folder: &Path) -> String {
+    files.files.text(&folder.join(SETTINGS)).ok().flatten().unwrap_or_default()
 }
 
 /// For a folder whose name does not say so. One that `is_a_project` needs the stronger sign.
-fn is_a_home(files: &SharedFiles, folder: &Path, is_a_project: bool) -> bool {
+fn is_a_home(files: &GitTree, folder: &Path, is_a_project: bool) -> bool {
     let has = |name: &str| files.has(&folder.join(name));
-    let settings = settings_text(folder);
+    let settings = settings_text(files, folder);
     let has_skill = || {
         let skills = folder.join("skills");
         files.paths().any(|file| file.ends_with("SKILL.md") && file.starts_with(&skills))
@@ -205,8 +204,8 @@ fn is_a_home(files: &SharedFiles, folder: &Path, is_a_project: bool) -> bool {
 }
 
 /// The plugin or the marketplace in `folder`, and the plugins of the repository that it lists.
-fn plugins(files: &SharedFiles, folder: &Path) -> Vec<LintTarget> {
-    let marketplace = Marketplace::read(folder);
+fn plugins(files: &GitTree, folder: &Path) -> Vec<LintTarget> {
+    let marketplace = Marketplace::read(&files.files, folder);
     let local = marketplace.sources().filter_map(|source| match source {
         PluginSource::Local(root, _) => Some(normalize_lexically(&root)),
         PluginSource::Remote | PluginSource::Refused(_) => None,

@@ -117,7 +117,8 @@ impl ReadyReport {
 
 pub fn grade(machine: &Machine<'_>, project: &Project<'_>, invocation: Invocation) -> ReadyReport {
     let is_here = invocation == Invocation::Interactive
-        && git::root_above(&machine.context.cwd).is_none_or(|root| root == project.root);
+        && git::root_above(&machine.context.files, &machine.context.cwd)
+            .is_none_or(|root| root == project.root);
     let start = if is_here { &machine.context.cwd } else { &project.root };
     let checked = rules::check_project(machine, project, start, invocation);
     let steps = steps::steps(machine, project, checked, rules::check_host(machine, invocation));

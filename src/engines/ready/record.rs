@@ -10,7 +10,7 @@ use super::{SCHEMA, StepState};
 use crate::model::file_error::FileError;
 use crate::model::time::Stamp;
 use crate::syntax::json;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// Relative to the project's root.
 pub const RECORD: &str = ".claude/.project-ready.json";
@@ -38,13 +38,13 @@ pub fn path(root: &Path) -> PathBuf {
     root.join(RECORD)
 }
 
-pub fn says_not_ready(root: &Path) -> bool {
-    read(root).is_ok_and(|record| record.is_some_and(|record| !record.ready))
+pub fn says_not_ready(files: &Files, root: &Path) -> bool {
+    read(files, root).is_ok_and(|record| record.is_some_and(|record| !record.ready))
 }
 
-pub fn read(root: &Path) -> Result<Option<Record>, FileError> {
+pub fn read(files: &Files, root: &Path) -> Result<Option<Record>, FileError> {
     let path = path(root);
-    let Some(text) = read::text(&path)? else { return Ok(None) };
+    let Some(text) = files.text(&path)? else { return Ok(None) };
     let fields: RecordFields = json::parse(&path, &text)?;
     if fields.schema != SCHEMA {
         return Err(FileError::malformed(&path, None, format!("not a {SCHEMA} record")));

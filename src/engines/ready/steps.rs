@@ -104,9 +104,10 @@ fn action_for(machine: &Machine<'_>, project: &Project<'_>, fault: &Diagnostic) 
     let is_its_job = match op {
         Op::CreateFolder(_) | Op::CreateFile(..) => true,
         Op::Link { link, target } => {
-            project.contains(folder_of(link)) && is_provided(machine.context, target)
+            project.contains(&machine.context.files, folder_of(link))
+                && is_provided(machine.context, target)
         }
-        Op::MakeExecutable(script) => project.contains(script),
+        Op::MakeExecutable(script) => project.contains(&machine.context.files, script),
         _ => false,
     };
     is_its_job.then(|| op.clone())

@@ -4,8 +4,9 @@
 use std::fs::TryLockError;
 use std::path::{Path, PathBuf};
 
+use crate::model::path::name_of;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub fn folder(context: &Context) -> PathBuf {
     context.state_dir.join("serving")
@@ -17,12 +18,12 @@ pub fn url(port: u16) -> String {
 
 /// Each file in the folder, with the port that it stands for.
 pub fn notes(context: &Context) -> impl Iterator<Item = (u16, PathBuf)> {
-    let entries = read::entries(&folder(context)).unwrap_or_default().into_iter();
-    entries.filter_map(|entry| Some((entry.file_name().to_str()?.parse().ok()?, entry.path())))
+    let entries = context.files.paths_in(&folder(context)).unwrap_or_default().into_iter();
+    entries.filter_map(|note| Some((name_of(&note).parse().ok()?, note)))
 }
 
 pub fn is_held(note: &Path) -> bool {
-    let file = read::metadata(note).ok().flatten().and_then(|found| read::open(note, &found).ok());
+    let file = Files::live().open(note).ok();
     file.is_some_and(|file| matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)))
 }
 

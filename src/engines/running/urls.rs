@@ -13,8 +13,8 @@ use crate::model::text::decode;
 use crate::syntax::json;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;
+use crate::system::parallel;
 use crate::system::process::Program;
-use crate::system::{parallel, read};
 
 const ANSWER_WITHIN: Duration = Duration::from_secs(1);
 /// On macOS the app puts nothing on `PATH`, but its own program answers as the command does.

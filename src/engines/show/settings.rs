@@ -12,7 +12,6 @@ use crate::claude::state::StateFile;
 use crate::claude::{Layer, LayerKind, Setup, secrecy};
 use crate::model::secrets::MASK;
 use crate::syntax::json::{JsonType, Node};
-use crate::system::presence;
 
 pub fn layers(setup: &Setup<'_>) -> Vec<LayerFile> {
     let of_settings = |Layer { file, is_read }: &Layer| {
@@ -32,7 +31,7 @@ pub fn layers(setup: &Setup<'_>) -> Vec<LayerFile> {
     let path = StateFile::path(setup.context());
     let state = match setup.home.state() {
         Err(_) => LoadState::Unreadable,
-        Ok(_) if presence::of(&path).may_be_there() => LoadState::Loaded,
+        Ok(_) if setup.context().files.presence(&path).may_be_there() => LoadState::Loaded,
         Ok(_) => LoadState::Absent,
     };
     let remembered = LayerFile { layer: LayerKind::User, path: path.into(), state };

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::markdown::Markdown;
 use crate::model::file_error::{FileError, Problem};
-use crate::system::read;
+use crate::system::files::Files;
 
 /// One artifact, under any of its names: `requirements.md|bugfix.md`.
 #[derive(Clone, Debug, Deserialize)]
@@ -44,6 +44,7 @@ impl Display for Slot {
 const MOST_LINES: usize = 2_000_000;
 
 pub struct Artifacts<'a> {
+    pub files: &'a Files,
     root: &'a Path,
     pub folder: &'a Path,
     seen: RefCell<HashMap<String, Option<Rc<Artifact>>>>,
@@ -55,12 +56,13 @@ pub struct Artifact {
     /// Its path from the repository's root.
     shown: PathBuf,
     path: PathBuf,
+    files: Files,
     document: OnceCell<Result<Markdown, FileError>>,
 }
 
 impl<'a> Artifacts<'a> {
-    pub fn new(root: &'a Path, folder: &'a Path) -> Self {
-        Self { root, folder, seen: RefCell::default() }
+    pub fn new(files: &'a Files, root: &'a Path, folder: &'a Path) -> Self {
+        Self { files, root, folder, seen: RefCell::default() }
     }
 
     /// The files that are there, of those that `slots` name.
@@ -85,11 +87,19 @@ impl<'a> Artifacts<'a> {
         let look = || {
             let path = self.folder.join(name);
             // What cannot be looked at may be there, and will be reported as unreadable.
-            let is_there = read::metadata(&path)
+            let is_there = self
+                .files
+                .metadata(&path)
                 .map_or(true, |found| found.is_some_and(|found| found.is_file()));
             is_there.then(|| {
                 let (name, shown) = (name.to_owned(), self.shown(&path).to_owned());
-                Rc::new(Artifact { name, shown, path, document: OnceCell::new() })
+                Rc::new(Artifact {
+                    name,
+                    shown,
+                    path,
+                    files: self.files.clone(),
+                    document: OnceCell::new(),
+                })
             })
         };
         self.seen.borrow_mut().entry(name.to_owned()).or_insert_with(look).clone()
@@ -99,7 +109,8 @@ impl<'a> Artifacts<'a> {
 impl Artifact {
     /// Its contents, or the message that says why there are none.
     pub fn document(&self) -> Result<&Markdown, String> {
-        let read = self.document.get_or_init(|| read_utf8(&self.path).map(Markdown::new));
+        let read =
+            self.document.get_or_init(|| read_utf8(&self.files, &self.path).map(Markdown::new));
         read.as_ref().map_err(|error| self.about(format_args!("cannot be read: {}", error.problem)))
     }
 
@@ -110,8 +121,8 @@ impl Artifact {
 }
 
 /// A file that must be there and be UTF-8, without its byte-order mark.
-pub fn read_utf8(path: &Path) -> Result<String, FileError> {
-    let bytes = read::bytes(path)?.ok_or_else(|| FileError::new(path, Problem::NotRegular))?;
+pub fn read_utf8(files: &Files, path: &Path) -> Result<String, FileError> {
+    let bytes = files.bytes(path)?.ok_or_else(|| FileError::new(path, Problem::NotRegular))?;
     // A line of two bytes can take a hundred to hold.
     if memchr::memchr_iter(b'\n', &bytes).count().max(memchr::memchr_iter(b'\r', &bytes).count())
         > MOST_LINES

@@ -10,8 +10,7 @@ use super::graph::Graph;
 use super::hook::{GateHook, OPERATOR_PREFIX};
 use super::yaml;
 use crate::model::file_error::FileError;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 const DEFAULT: (&str, &str) = ("pdlc-work-item-loop", include_str!("graphs/work-item.yaml"));
 const ALTERNATIVES: [(&str, &str); 3] = [
@@ -91,9 +90,9 @@ impl Catalogue {
     }
 
     /// The graph called `name`; the default one for any other name.
-    pub fn named(&self, name: &str) -> Result<&Graph, FileError> {
+    pub fn named(&self, files: &Files, name: &str) -> Result<&Graph, FileError> {
         let entry = self.find(name).unwrap_or(&self.default);
-        entry.graph.get_or_init(|| self.load(entry)).as_ref().map_err(FileError::clone)
+        entry.graph.get_or_init(|| self.load(files, entry)).as_ref().map_err(FileError::clone)
     }
 
     fn find(&self, name: &str) -> Option<&CatalogueEntry> {
@@ -126,11 +125,12 @@ impl Catalogue {
 
     fn load(
         &self,
+        files: &Files,
         CatalogueEntry { name, source, .. }: &CatalogueEntry,
     ) -> Result<Graph, FileError> {
         let mut graph = match source {
             GraphSource::BuiltIn(text) => Graph::parse(name, Path::new(name), text)?,
-            GraphSource::File(path) => read_graph(name, path)?,
+            GraphSource::File(path) => read_graph(files, name, path)?,
         };
         let applies = |to: &&Attachment| to.loops.is_empty() || to.loops.contains(name);
         for Attachment { hook, node, boundary, .. } in self.attachments.iter().filter(applies) {
@@ -152,9 +152,9 @@ impl Catalogue {
     }
 }
 
-fn read_graph(name: &str, path: &Path) -> Result<Graph, FileError> {
+fn read_graph(files: &Files, name: &str, path: &Path) -> Result<Graph, FileError> {
     let fault = |cause: String| FileError::malformed(path, None, cause);
-    let text = read::text(path)?.ok_or_else(|| fault(format!("the graph {name} is not there")))?;
+    let text = files.text(path)?.ok_or_else(|| fault(format!("the graph {name} is not there")))?;
     let graph = Graph::parse(name, path, &text)?;
     match graph.dead_end() {
         Some(node) => {
@@ -171,9 +171,9 @@ fn is_free_name(name: &str) -> bool {
 }
 
 /// Files by which the repository at `root` seems to replace a graph, which it cannot.
-pub fn strays(root: &Path) -> impl Iterator<Item = PathBuf> {
+pub fn strays(files: &Files, root: &Path) -> impl Iterator<Item = PathBuf> {
     let stems =
         ["graph", "pdlc", DEFAULT.0, INNER].into_iter().chain(ALTERNATIVES.map(|(name, _)| name));
     let paths = stems.map(|stem| root.join(config::FOLDER).join(format!("{stem}.yaml")));
-    paths.filter(|path| presence::of(path).may_be_a_file())
+    paths.filter(|path| files.presence(path).may_be_a_file())
 }

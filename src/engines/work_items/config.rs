@@ -8,8 +8,7 @@ use super::yaml;
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::system::context::Context;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// the-loop's own folder, in a project or in the user's home.
 pub const FOLDER: &str = ".the-loop";
@@ -38,10 +37,11 @@ impl LoopConfig {
             .or_else(|| context.var(VARIABLE).map(Path::new))
             .map(|path| context.resolve_from(cwd, path))
             .or_else(|| {
-                Some(cwd.join(FOLDER).join(FILE)).filter(|path| presence::of(path).may_be_there())
+                Some(cwd.join(FOLDER).join(FILE))
+                    .filter(|path| context.files.presence(path).may_be_there())
             })
             .unwrap_or_else(|| context.user_home.join(FOLDER).join(FILE));
-        let (value, unread) = match load(&path) {
+        let (value, unread) = match load(&context.files, &path) {
             Ok(value) => (value, None),
             Err(error) => (Value::Null, Some(error)),
         };
@@ -71,6 +71,6 @@ impl LoopConfig {
     }
 }
 
-fn load(path: &Path) -> Result<Value, FileError> {
-    read::text(path)?.map_or(Ok(Value::Null), |text| yaml::parse(path, &text))
+fn load(files: &Files, path: &Path) -> Result<Value, FileError> {
+    files.text(path)?.map_or(Ok(Value::Null), |text| yaml::parse(path, &text))
 }

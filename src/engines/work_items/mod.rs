@@ -28,10 +28,9 @@ use self::ticket::Ticket;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
+use crate::system::files::Files;
 use crate::system::git::in_process::Checkouts;
 use crate::system::parallel;
-use crate::system::presence;
-use crate::system::read;
 
 /// Fewer work items than this are judged sooner than a thread starts.
 const ITEMS_PER_THREAD: usize = 16;
@@ -58,6 +57,7 @@ pub enum WorkItemsError {
 
 /// One run, which reads the config, each graph and each repository at most once.
 pub struct Checker<'a> {
+    files: Files,
     cwd: &'a Path,
     options: CheckOptions,
     config: LoopConfig,
@@ -71,13 +71,20 @@ impl<'a> Checker<'a> {
     pub fn new(context: &Context, cwd: &'a Path, options: CheckOptions) -> Self {
         let config = LoopConfig::find(context, cwd, options.config.as_deref());
         let repo = context.resolve_from(cwd, options.repo.as_deref().unwrap_or(cwd));
-        Self { cwd, options, config, root: read::real_path(&repo), checkouts: Checkouts::default() }
+        Self {
+            files: context.files.clone(),
+            cwd,
+            options,
+            config,
+            root: context.files.real_path(&repo),
+            checkouts: Checkouts::default(),
+        }
     }
 
     /// Files that someone may expect to count, and that do not.
     pub fn warnings(&self) -> Vec<String> {
         let config = self.config.unread.iter().map(|error| format!("ignoring {error}"));
-        let graphs = catalogue::strays(&self.root).map(|path| {
+        let graphs = catalogue::strays(&self.files, &self.root).map(|path| {
             format!("ignoring {}: only the CLI config's `graphs` adds a graph", path.display())
         });
         config.chain(graphs).collect()
@@ -85,19 +92,12 @@ impl<'a> Checker<'a> {
 
     /// Whether any work item has a state file, readable or not.
     pub fn any_has_state(&self) -> Result<bool, WorkItemsError> {
-        Ok(self.folders()?.iter().any(|folder| state::find(folder).is_some()))
-    }
-
-    /// The spec root, each work item's folder and its state file.
-    pub fn state_paths(&self) -> Vec<PathBuf> {
-        let folders = self.folders().unwrap_or_default();
-        let files: Vec<_> = folders.iter().filter_map(|folder| state::find(folder)).collect();
-        [vec![self.spec_root(&self.root)], folders, files].concat()
+        Ok(self.folders()?.iter().any(|folder| state::find(&self.files, folder).is_some()))
     }
 
     /// Every work item under the spec root, by name.
     pub fn all(&self) -> Result<Vec<Report>, WorkItemsError> {
-        if !presence::of(&self.root).may_be_a_folder() {
+        if !self.files.presence(&self.root).may_be_a_folder() {
             return Err(WorkItemsError::NoRepository(self.root.clone()));
         }
         let graphs = Catalogue::declared_in(&self.config)?;
@@ -111,7 +111,7 @@ impl<'a> Checker<'a> {
         let id = ticket.as_ref().map_or(name, |ticket| &ticket.id);
         let registered = ticket.as_ref().and_then(|ticket| self.registered_checkout(ticket));
         let root = registered.as_deref().unwrap_or(&self.root);
-        if !presence::of(root).may_be_a_folder() {
+        if !self.files.presence(root).may_be_a_folder() {
             return Ok(Report::without_repository(id.to_owned(), root));
         }
         let folder = self.spec_root(root).join(id);
@@ -130,33 +130,35 @@ impl<'a> Checker<'a> {
     }
 
     fn folders(&self) -> Result<Vec<PathBuf>, FileError> {
-        let entries = read::entries(&self.spec_root(&self.root))?.into_iter();
+        let entries = self.files.paths_in(&self.spec_root(&self.root))?.into_iter();
         // What cannot be looked at stays in, to be reported as unread.
         let may_be_folder = |path: &PathBuf| {
-            read::metadata(path).map_or(true, |found| found.is_some_and(|found| found.is_dir()))
+            self.files
+                .metadata(path)
+                .map_or(true, |found| found.is_some_and(|found| found.is_dir()))
         };
-        Ok(entries.map(|entry| entry.path()).filter(may_be_folder).collect())
+        Ok(entries.filter(may_be_folder).collect())
     }
 
     /// Where a session works on `ticket`, unless the user named a repository or stands in one.
     fn registered_checkout(&self, ticket: &Ticket) -> Option<PathBuf> {
         if self.options.repo.is_some()
-            || presence::of(self.spec_root(&self.root).join(&ticket.id)).may_be_a_folder()
+            || self.files.presence(self.spec_root(&self.root).join(&ticket.id)).may_be_a_folder()
         {
             return None;
         }
-        let checkout = self.cwd.join(records::session_folder(&self.config, ticket)?);
-        presence::of(&checkout).may_be_a_folder().then(|| read::real_path(&checkout))
+        let checkout = self.cwd.join(records::session_folder(&self.files, &self.config, ticket)?);
+        self.files.presence(&checkout).may_be_a_folder().then(|| self.files.real_path(&checkout))
     }
 
     /// The record of `ticket`'s end, unless its folder can still answer.
     fn archived(&self, ticket: &Ticket, folder: &Path) -> Option<Report> {
-        if state::find(folder).is_some()
-            || self.options.recompute && presence::of(folder).may_be_a_folder()
+        if state::find(&self.files, folder).is_some()
+            || self.options.recompute && self.files.presence(folder).may_be_a_folder()
         {
             return None;
         }
-        let archive = records::archive(&self.config, ticket)?;
+        let archive = records::archive(&self.files, &self.config, ticket)?;
         Some(Report::of_archive(ticket.id.clone(), &state::default_path(folder), archive))
     }
 
@@ -167,22 +169,26 @@ impl<'a> Checker<'a> {
         id: String,
         folder: &Path,
     ) -> Result<Report, WorkItemsError> {
-        let state_file = state::find(folder);
-        let state = match state_file.as_deref().map(LoopState::read).transpose() {
+        let state_file = state::find(&self.files, folder);
+        let state = match state_file
+            .as_deref()
+            .map(|file| LoopState::read(&self.files, file))
+            .transpose()
+        {
             Ok(state) => state.unwrap_or_default(),
             Err(error) => return Ok(Report::unread(id, &error)),
         };
         let basis = match (state_file.is_some(), self.options.recompute) {
-            (false, _) if !presence::of(folder).may_be_a_folder() => Basis::NoFolder,
+            (false, _) if !self.files.presence(folder).may_be_a_folder() => Basis::NoFolder,
             (_, true) => Basis::Artifacts,
             (true, false) => Basis::Pointer,
             (false, false) => Basis::NotEntered,
         };
-        let graph = graphs.named(&state.graph)?;
+        let graph = graphs.named(&self.files, &state.graph)?;
         let item = WorkItem {
             root,
             state: &state,
-            artifacts: Artifacts::new(root, folder),
+            artifacts: Artifacts::new(&self.files, root, folder),
             excused: judge::excused_files(graph, &state),
             checkouts: &self.checkouts,
         };

@@ -9,16 +9,16 @@ use super::config::LoopConfig;
 use super::report::{Archive, ArchiveDetail, Ending};
 use super::ticket::Ticket;
 use super::values::as_text;
-use crate::syntax::json::JsonFile;
+use crate::system::files::Files;
 
 /// A record only supplies a fallback, so one that cannot be read counts as none.
-fn record(folder: &Path, ticket: &Ticket) -> Option<Value> {
-    Some(JsonFile::read(&folder.join(&ticket.record)).ok()??.root().to_value())
+fn record(files: &Files, folder: &Path, ticket: &Ticket) -> Option<Value> {
+    Some(files.json(&folder.join(&ticket.record)).ok()??.root().to_value())
 }
 
 /// The working directory of `ticket`'s session, whether that is open or closed.
-pub fn session_folder(config: &LoopConfig, ticket: &Ticket) -> Option<PathBuf> {
-    let record = record(&config.registry_dir, ticket)?;
+pub fn session_folder(files: &Files, config: &LoopConfig, ticket: &Ticket) -> Option<PathBuf> {
+    let record = record(files, &config.registry_dir, ticket)?;
     let setup = match &record["workItem"] {
         Value::String(name) => &record["sessions"][name],
         // The older shape is one session, at the top level.
@@ -31,8 +31,8 @@ pub fn session_folder(config: &LoopConfig, ticket: &Ticket) -> Option<PathBuf> {
 }
 
 /// How `ticket` ended, if it has.
-pub fn archive(config: &LoopConfig, ticket: &Ticket) -> Option<Archive> {
-    let record = record(&config.archive_dir, ticket)?;
+pub fn archive(files: &Files, config: &LoopConfig, ticket: &Ticket) -> Option<Archive> {
+    let record = record(files, &config.archive_dir, ticket)?;
     let ended = record.get("ended").filter(|ended| ended.is_object())?;
     let terminal = ended.get("terminal").filter(|terminal| terminal.is_object());
     let implied = match terminal {

@@ -8,8 +8,7 @@ use super::artifacts::read_utf8;
 use super::values::{as_text, is_truthy, items};
 use crate::model::file_error::FileError;
 use crate::syntax::json;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// The present name, then the older one.
 pub const FILE_NAMES: [&str; 2] = ["work-item-state.json", "graph-state.json"];
@@ -34,11 +33,11 @@ pub fn default_path(folder: &Path) -> PathBuf {
 
 /// The state file in `folder`. A dead link, a FIFO or a locked folder counts as one that cannot be
 /// read: taking it for none would let the work item pass.
-pub fn find(folder: &Path) -> Option<PathBuf> {
+pub fn find(files: &Files, folder: &Path) -> Option<PathBuf> {
     let paths = || FILE_NAMES.iter().map(|name| folder.join(name));
     paths()
-        .find(|path| presence::of(path).may_be_a_file())
-        .or_else(|| paths().find(|path| read::is_present(path) || read::metadata(path).is_err()))
+        .find(|path| files.presence(path).may_be_a_file())
+        .or_else(|| paths().find(|path| files.is_present(path) || files.metadata(path).is_err()))
 }
 
 /// The default is the state of a work item that has no state file.
@@ -57,8 +56,8 @@ pub struct LoopState {
 pub struct NodeRecord<'a>(&'a Value);
 
 impl LoopState {
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        let value = json::value_in(path, &read_utf8(path)?)?;
+    pub fn read(files: &Files, path: &Path) -> Result<Self, FileError> {
+        let value = json::value_in(path, &read_utf8(files, path)?)?;
         check_types(&value).map_err(|cause| FileError::malformed(path, None, cause))?;
         let text = |field: &str| value[field].as_str().unwrap_or_default().to_owned();
         Ok(Self {

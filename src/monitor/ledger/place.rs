@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::shell::ShellLine;
 use crate::system::context::Context;
-use crate::system::read::is_present;
+use crate::system::files::Files;
 
 pub fn path(context: &Context) -> PathBuf {
     context.state_dir.join("events.jsonl")
@@ -13,6 +13,6 @@ pub fn path(context: &Context) -> PathBuf {
 /// The command that keeps a failing ledger under a name that is not taken.
 pub fn setting_aside(ledger: &Path) -> ShellLine {
     let mut names = (1..=u32::MAX).map(|number| ledger.with_extension(format!("{number}.damaged")));
-    let free = names.find(|name| !is_present(name)).unwrap_or_default();
+    let free = names.find(|name| !Files::live().is_present(name)).unwrap_or_default();
     ShellLine::new("mv").path(ledger).path(&free)
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use super::line::{ChainHead, LONGEST_READ, LineDamage};
 use crate::model::file_error::{AtPath, FileError, Problem};
 use crate::monitor::event::Entry;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
+use crate::system::files::Metadata;
 
 /// How long a live monitor is given to finish an append, or to take a failed one back.
 const SETTLING: Duration = Duration::from_millis(200);
@@ -38,20 +38,19 @@ pub fn read<T: Default>(
     let mut readings = 0;
     loop {
         let mut gathered = T::default();
-        let Some(before) = read::metadata(path)? else {
+        let Some(before) = Files::live().metadata(path)? else {
             return obstacle(path).map_or(Ok((Reading::default(), gathered)), Err);
         };
-        let file = read::open(path, &before)?.take(before.len());
+        let file = Files::live().open(path)?.take(before.len);
         let reading = scan(file, |entry, line| gather(&mut gathered, entry, line)).at(path)?;
         readings += 1;
         if reading.flaw == Some(LineDamage::CutShort) {
             std::thread::sleep(SETTLING);
         }
-        let is_unchanged = |after: std::fs::Metadata| {
-            (after.len(), after.modified().ok()) == (before.len(), before.modified().ok())
-        };
+        let is_unchanged =
+            |after: Metadata| (after.len, after.modified) == (before.len, before.modified);
         let is_final = reading.flaw.is_none() || readings == MOST_READINGS;
-        if is_final || read::metadata(path)?.is_some_and(is_unchanged) {
+        if is_final || Files::live().metadata(path)?.is_some_and(is_unchanged) {
             return Ok((reading, gathered));
         }
     }
@@ -59,14 +58,15 @@ pub fn read<T: Default>(
 
 /// Why there may be a ledger although none is found, as on a disk that is not mounted.
 fn obstacle(path: &Path) -> Option<FileError> {
-    let nearest = path.ancestors().find(|part| read::is_present(part))?;
-    let cause = if presence::of(nearest).may_be_there() {
+    let nearest = path.ancestors().find(|part| Files::live().is_present(part))?;
+    let cause = if Files::live().presence(nearest).may_be_there() {
         "not a directory"
     } else {
         "a link that leads nowhere"
     };
-    (!presence::of(nearest).may_be_a_folder() && presence::of(path).is_surely_absent())
-        .then(|| FileError::new(nearest, Problem::Io(cause.to_owned())))
+    (!Files::live().presence(nearest).may_be_a_folder()
+        && Files::live().presence(path).is_surely_absent())
+    .then(|| FileError::new(nearest, Problem::Io(cause.to_owned())))
 }
 
 /// Stops at the first flaw.

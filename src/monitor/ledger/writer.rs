@@ -1,8 +1,7 @@
 //! The ledger's one writer. It holds the system's lock on the file, which dies with the process.
 
-use std::fs::{File, Metadata, TryLockError};
+use std::fs::{File, TryLockError};
 use std::io::{self, Seek, Write};
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,7 +15,8 @@ use super::reader::scan;
 use crate::model::file_error::{AtPath, FileError};
 use crate::monitor::event::{Entry, PlacedEvent};
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
+use crate::system::files::Metadata;
 use crate::system::write;
 
 /// A child that a killed monitor was just starting holds the lock for a moment longer.
@@ -35,9 +35,9 @@ impl Writer {
         let path = &place::path(context);
         // With a handler, a write past `ulimit -f` fails instead of ending the process.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
-        let file = write::open_log(path)?;
+        let file = write::open_log(&context.files, path)?;
         lock(&file, path)?;
-        let left = file.metadata().at(path)?;
+        let left = file.metadata().at(path)?.into();
         let head = verified(context, &file, replay)?;
         Ok(Self { file, head, left })
     }
@@ -57,7 +57,7 @@ impl Writer {
         if !entries.is_empty() {
             self.write(&lines).at(path).context("cannot record")?;
             self.head = head;
-            self.left = self.file.metadata().at(path)?;
+            self.left = self.file.metadata().at(path)?.into();
         }
         Ok(entries)
     }
@@ -85,10 +85,10 @@ impl Writer {
                 path.display()
             )
         };
-        let found = read::metadata(path)?.filter(|found| read::is_same_inode(found, &self.left));
+        let found = Files::live().metadata(path)?.filter(|found| found.is_same_inode(&self.left));
         let found = found.with_context(|| disturbed("removed or replaced"))?;
-        let version = |file: &Metadata| (file.ctime(), file.ctime_nsec());
-        if found.len() != self.head.length || version(&found) != version(&self.left) {
+
+        if found.len != self.head.length || found.changed != self.left.changed {
             let head = verified(context, &self.file, drop)?;
             ensure!(head == self.head, disturbed("truncated or rewritten"));
             self.left = found;

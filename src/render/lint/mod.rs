@@ -14,7 +14,7 @@ use crate::engines::lint::{LintReport, TargetKind};
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, some_of};
 use crate::rules::team::TEAM_FILE;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub fn text(page: &mut Page, report: &LintReport) {
     page.shorten_below(&report.root);
@@ -108,7 +108,7 @@ impl Annotation {
     fn of(root: &Path, finding: &Finding) -> Self {
         let diagnostic = &finding.diagnostic;
         let spelt = diagnostic.declared_in().unwrap_or(root);
-        let real = Some(read::real_path(spelt)).filter(|real| real.starts_with(root));
+        let real = Some(Files::live().real_path(spelt)).filter(|real| real.starts_with(root));
         let location = diagnostic.location.as_ref();
         let column = location.and_then(|location| location.column).unwrap_or(1);
         let marked = diagnostic.span.as_ref().map(|span| &span.file.text[span.range.clone()]);

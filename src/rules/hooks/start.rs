@@ -13,6 +13,7 @@ use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
 use crate::rules::links::absent_folders;
 use crate::rules::settings::hook_impact;
+use crate::system::files::Files;
 
 rules! { Hooks;
     MISSING = "hook-missing" {
@@ -172,12 +173,12 @@ pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bo
 
 /// Many scripts in one folder that is not there are one fault. A few are still named one by one,
 /// since each then comes with its own line to edit.
-pub(in crate::rules) fn group_absent_folders(diagnostics: &mut Vec<Diagnostic>) {
+pub(in crate::rules) fn group_absent_folders(files: &Files, diagnostics: &mut Vec<Diagnostic>) {
     const MOST_NAMED_SINGLY: usize = 5;
     fn script(diagnostic: &Diagnostic) -> Option<&Path> {
         diagnostic.subject.as_deref().filter(|_| *diagnostic.rule == MISSING)
     }
-    let absent = absent_folders(diagnostics.iter().filter_map(script));
+    let absent = absent_folders(files, diagnostics.iter().filter_map(script));
     let group = |diagnostic: Diagnostic| match script(&diagnostic)
         .and_then(|script| Some((script, absent.get(script)?)))
     {

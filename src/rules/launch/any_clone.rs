@@ -11,7 +11,6 @@ use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::project::AnyClone;
 use crate::rules::hooks::start::{MISSING, NOT_EXECUTABLE};
-use crate::system::read;
 
 /// Folders that a build fills.
 const BUILT: [&str; 4] = ["dist", "build", "target", "out"];
@@ -35,7 +34,7 @@ impl Inspector<'_> {
 
     /// `None` where installing the project's packages brings `path`.
     pub(super) fn missing_from(&self, clone: &AnyClone<'_>, path: &Path) -> Option<Diagnostic> {
-        let real = read::real_path(path);
+        let real = clone.files.disk.real_path(path);
         let inside = real.strip_prefix(&clone.files.root).ok()?;
         let spelt = path.strip_prefix(&clone.files.root).unwrap_or(inside);
         if inside.iter().chain(spelt).any(is_installed) {
@@ -77,10 +76,10 @@ impl Inspector<'_> {
         path: &Path,
     ) -> Option<Diagnostic> {
         let by_name = clone.is_executable_by_name(path);
-        if by_name.unwrap_or_else(|| read::is_executable(path)) {
+        if by_name.unwrap_or_else(|| self.setup.context().files.is_executable(path)) {
             return None;
         }
-        let script = read::real_path(path);
+        let script = clone.files.disk.real_path(path);
         let git = ShellLine::new("git -C").path(&clone.files.root);
         let inside = script.strip_prefix(&clone.files.root).ok()?;
         let (fault, command) = match by_name {

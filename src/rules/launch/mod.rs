@@ -21,8 +21,7 @@ use crate::model::file_error::FileError;
 use crate::model::secrets::{MASK, mask_command};
 use crate::model::text::shortened;
 use crate::project::{Invocation, Machine};
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// A reason why it cannot start. The caller knows what follows from that.
 pub struct Obstacle {
@@ -144,7 +143,11 @@ impl Inspector<'_> {
             match &need.target {
                 Wanted::Direct(path) | Wanted::Behind(path, _) => found.scripts.push(path.clone()),
                 // Nothing after a `cd` that fails is reached.
-                Wanted::Folder(folder) if presence::of(folder).is_surely_absent() => break,
+                Wanted::Folder(folder)
+                    if self.setup.context().files.presence(folder).is_surely_absent() =>
+                {
+                    break;
+                }
                 _ => {}
             }
         }
@@ -192,7 +195,7 @@ impl Inspector<'_> {
         let located = self.machine.any_clone.map_or(Some(path.clone()), |clone| clone.locate(path));
         let Some(path) = &located else { return Ok(Vec::new()) };
         let is_folder = matches!(need.target, Wanted::Folder(_));
-        match (read::metadata(path)?, interpreter) {
+        match (self.setup.context().files.metadata(path)?, interpreter) {
             (Some(_), _) if is_folder => Ok(Vec::new()),
             (None, _) if is_folder => missing(path, syntax::shell_is_dash()),
             (Some(found), _) if found.is_file() => {
@@ -228,7 +231,9 @@ impl Inspector<'_> {
         let beside = self.own_folder.zip(relative).map(|(folder, rest)| folder.join(rest));
         let with_ending =
             endings.iter().map(|ending| PathBuf::from(format!("{}{ending}", path.display())));
-        with_ending.chain(beside).any(|candidate| presence::of(&candidate).is_surely_a_file())
+        with_ending
+            .chain(beside)
+            .any(|candidate| self.setup.context().files.presence(&candidate).is_surely_a_file())
     }
 
     fn about(&self, rule: &'static Rule, path: &Path, fault: &str) -> Diagnostic {
@@ -237,17 +242,21 @@ impl Inspector<'_> {
 
     fn missing(&self, path: &Path) -> Diagnostic {
         match under_this_home(self.setup.context(), path)
-            .filter(|here| presence::of(here).is_surely_a_file())
+            .filter(|here| self.setup.context().files.presence(here).is_surely_a_file())
         {
             Some(here) => self.about(
                 &MISSING,
                 path,
                 &format!("is in another home (yours is {})", here.display()),
             ),
-            None if presence::of(path).is_surely_a_folder() => {
+            None if self.setup.context().files.presence(path).is_surely_a_folder() => {
                 self.about(&MISSING, path, "is a folder")
             }
-            None => self.about(&MISSING, &without_arguments(path), "does not exist"),
+            None => self.about(
+                &MISSING,
+                &without_arguments(&self.setup.context().files, path),
+                "does not exist",
+            ),
         }
     }
 
@@ -265,7 +274,7 @@ impl Inspector<'_> {
         let start = self.setup.start().unwrap_or(Path::new("/"));
         let mut candidates = std::env::split_paths(need.search_path.as_ref()?)
             .map(|folder| start.join(folder).join(name));
-        Some(candidates.find(|candidate| read::is_executable(candidate)))
+        Some(candidates.find(|candidate| self.setup.context().files.is_executable(candidate)))
     }
 
     fn program(&self, name: &str, need: &Need) -> Option<Obstacle> {
@@ -311,8 +320,8 @@ fn denies(interpreter: Option<&Interpreter>) -> bool {
 }
 
 /// A path that does not exist may be a whole command line in quotes, whose arguments can be secret.
-fn without_arguments(path: &Path) -> PathBuf {
-    let Some(existing) = path.ancestors().find(|folder| presence::of(folder).is_surely_there())
+fn without_arguments(files: &Files, path: &Path) -> PathBuf {
+    let Some(existing) = path.ancestors().find(|folder| files.presence(folder).is_surely_there())
     else {
         return path.to_owned();
     };

@@ -10,8 +10,7 @@ use crate::model::file_error::FileError;
 use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
 use crate::rules::hooks::start::{CRLF, NOT_EXECUTABLE, PROGRAM_MISSING, SCRIPT_BROKEN};
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// The kernel reads no more of a `#!` line than this.
 const FIRST_LINE_BYTES: usize = 512;
@@ -31,15 +30,17 @@ impl Inspector<'_> {
         if let Some(clone) = self.machine.any_clone {
             let diagnostic = self.not_executable_in(clone, path);
             found.extend(diagnostic.map(|diagnostic| Obstacle::new(diagnostic, need, false)));
-        } else if !read::is_executable(path) {
+        } else if !self.setup.context().files.is_executable(path) {
             let diagnostic = self.about(&NOT_EXECUTABLE, path, "is not executable");
             found.push(Obstacle::new(
-                diagnostic.with_fix(Fix::safe(Op::MakeExecutable(read::real_path(path)))),
+                diagnostic.with_fix(Fix::safe(Op::MakeExecutable(
+                    self.setup.context().files.real_path(path),
+                ))),
                 need,
                 false,
             ));
         }
-        let bytes = self.machine.checks.script(path)?;
+        let bytes = self.machine.checks.script(&self.setup.context().files, path)?;
         let start = &bytes[..bytes.len().min(FIRST_LINE_BYTES)];
         let Some(line) = shebang(start) else {
             found.extend(self.without_shebang(path, start, need));
@@ -47,8 +48,9 @@ impl Inspector<'_> {
         };
         if line.ends_with('\r') {
             found.push(Obstacle::new(self.carriage_returns(path), need, false));
-        } else if let Some(shell) =
-            shebang_program(&line).and_then(interpreters::named).filter(|named| named.is_shell())
+        } else if let Some(shell) = shebang_program(&self.setup.context().files, &line)
+            .and_then(interpreters::named)
+            .filter(|named| named.is_shell())
         {
             found.extend(self.syntax_of_script(path, shell.name(), need)?);
         }
@@ -62,7 +64,7 @@ impl Inspector<'_> {
         by: &Interpreter,
         need: &Need,
     ) -> Result<Vec<Obstacle>, FileError> {
-        if self.machine.checks.script(path)?.starts_with(LFS_POINTER) {
+        if self.machine.checks.script(&self.setup.context().files, path)?.starts_with(LFS_POINTER) {
             return Ok(self.without_shebang(path, LFS_POINTER, need).into_iter().collect());
         }
         Ok(if by.is_shell() {
@@ -74,21 +76,23 @@ impl Inspector<'_> {
 
     /// An installed program can be a script whose virtual environment was removed.
     pub(super) fn lost_interpreter(&self, program: &Path, need: &Need) -> Option<Obstacle> {
-        let start = read::head(program, FIRST_LINE_BYTES).ok()??;
+        let start = self.setup.context().files.head(program, FIRST_LINE_BYTES).ok()??;
         self.shebang_obstacle(program, &shebang(&start)?, need)
     }
 
     pub(super) fn carriage_returns(&self, path: &Path) -> Diagnostic {
         self.about(&CRLF, path, "has Windows line endings")
             .with_remedy(Remedy::edit(path, 1))
-            .with_fix(Fix::safe(Op::StripCarriageReturns(read::real_path(path))))
+            .with_fix(Fix::safe(Op::StripCarriageReturns(
+                self.setup.context().files.real_path(path),
+            )))
     }
 
     fn shebang_obstacle(&self, script: &Path, line: &str, need: &Need) -> Option<Obstacle> {
         let is_personal = |name: &str| {
             self.machine.any_clone.is_some_and(|clone| clone.homes.named_in(name).is_some())
         };
-        let name = shebang_program(line)
+        let name = shebang_program(&self.setup.context().files, line)
             .filter(|name| is_personal(name) || self.find(name, need) == Some(None))?;
         let name = shortened(&mask_secrets(name), 80);
         let fault = format!("cannot start: {}", absence(&name));
@@ -121,7 +125,7 @@ impl Inspector<'_> {
             }
             _ if is_mach_o || start.starts_with(ELF) || start.is_empty() => return None,
             Some(line)
-                if shebang_program(&line)
+                if shebang_program(&self.setup.context().files, &line)
                     .and_then(interpreters::named)
                     .is_none_or(|named| !named.is_shell()) =>
             {
@@ -138,12 +142,14 @@ impl Inspector<'_> {
             ),
             _ => return self.syntax_of_script(path, syntax::SHELL_NAME, need).ok()?,
         };
-        let is_read_as_shell =
-            !is_foreign && self.launch.args.is_none() && read::is_executable(path);
+        let is_read_as_shell = !is_foreign
+            && self.launch.args.is_none()
+            && self.setup.context().files.is_executable(path);
         let denies =
             is_read_as_shell && self.rejects_file(path, syntax::SHELL_NAME).unwrap_or(false);
         let has_mark = start.starts_with("\u{feff}#!".as_bytes());
-        let fix = has_mark.then(|| Fix::safe(Op::StripByteOrderMark(read::real_path(path))));
+        let fix = has_mark
+            .then(|| Fix::safe(Op::StripByteOrderMark(self.setup.context().files.real_path(path))));
         Some(Obstacle::new(
             self.about(&SCRIPT_BROKEN, path, fault).help(help).with_remedy(remedy).with_fix(fix),
             need,
@@ -159,10 +165,10 @@ fn shebang(start: &[u8]) -> Option<String> {
 }
 
 /// The program that a `#!` line starts, looking through `env`. `None` where `env`'s flags hide it.
-fn shebang_program(line: &str) -> Option<&str> {
+fn shebang_program<'a>(files: &Files, line: &'a str) -> Option<&'a str> {
     let mut words = line.split_whitespace();
     let interpreter = words.next()?;
-    if !interpreter.ends_with("/env") || presence::of(Path::new(interpreter)).is_surely_absent() {
+    if !interpreter.ends_with("/env") || files.presence(Path::new(interpreter)).is_surely_absent() {
         return Some(interpreter);
     }
     // Linux hands `env` the rest of the line as one word, unless `-S` splits it.

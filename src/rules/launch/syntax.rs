@@ -15,8 +15,8 @@ use crate::claude::shell::{Exit, statements};
 use crate::diagnostic::{Impact, Remedy};
 use crate::model::file_error::{FileError, Problem};
 use crate::rules::hooks::start::{SCRIPT_BROKEN, SHELL_SYNTAX};
+use crate::system::files::Files;
 use crate::system::process::{Program, RunError};
-use crate::system::read;
 
 /// The shell that Claude Code hands a command to.
 const SHELL: &str = "/bin/sh";
@@ -27,7 +27,7 @@ const BASH_SYNTAX: [&str; 6] = ["<<<", "<(", ">(", "=(", "function ", "(("];
 const BASH_WORDS: [&str; 2] = ["pipefail", "source"];
 
 pub fn shell_is_dash() -> bool {
-    read::real_path(Path::new(SHELL)).ends_with("dash")
+    Files::live().real_path(Path::new(SHELL)).ends_with("dash")
 }
 
 fn bash_syntax(text: &str) -> Option<&'static str> {
@@ -80,7 +80,7 @@ impl Inspector<'_> {
         shell: &str,
         need: &Need,
     ) -> Result<Option<Obstacle>, FileError> {
-        let bytes = self.machine.checks.script(path)?;
+        let bytes = self.machine.checks.script(&self.setup.context().files, path)?;
         let text = String::from_utf8_lossy(&bytes);
         // These change how, or by whom, the rest of the file is read.
         if text.contains("extglob") || hands_itself_over(&text) || text.contains('\0') {
@@ -156,7 +156,7 @@ impl Inspector<'_> {
     }
 
     pub(super) fn rejects_file(&self, path: &Path, shell: &str) -> Result<bool, FileError> {
-        self.rejects(shell, read::bytes(path)?.unwrap_or_default(), path)
+        self.rejects(shell, self.setup.context().files.bytes(path)?.unwrap_or_default(), path)
     }
 
     /// `text`, which stands in the file at `path`, goes to the shell on its standard input.

@@ -13,7 +13,7 @@ use crate::model::path::name_of;
 use crate::model::secrets::mask_secrets;
 use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::syntax::json::{self, Node};
-use crate::system::read;
+use crate::system::files::Files;
 
 rules! { Settings;
     INVALID = "settings-invalid" {
@@ -101,7 +101,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     for file in setup.files() {
         check.require_readable(HostSection::Settings, &file.document);
         check.require_readable(HostSection::Hooks, &file.document);
-        check.report_all(of_file(file));
+        check.report_all(of_file(&check.setup.context().files, file));
     }
     let mut seen = std::collections::HashSet::new();
     let variables = setup.values("env").flat_map(|(_, env)| env.members());
@@ -111,7 +111,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     check.report_all(missing_style(setup).into_iter().chain(missing_agent(setup)));
 }
 
-fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
+fn of_file(files: &Files, file: &SettingsFile) -> Vec<Diagnostic> {
     let parsed = match &file.document {
         ConfigFile::Absent | ConfigFile::Unreadable(_) => return Vec::new(),
         ConfigFile::Invalid(error) => {
@@ -130,7 +130,7 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
     found.extend(keys::unknown(parsed));
     found.extend(keys::unknown_events(parsed));
     found.extend(mcp::not_loaded_from(parsed.root()));
-    if read::head(&file.path, 3).is_ok_and(|start| start.as_deref() == Some("\u{feff}".as_bytes()))
+    if files.head(&file.path, 3).is_ok_and(|start| start.as_deref() == Some("\u{feff}".as_bytes()))
     {
         let message = format!(
             "{} starts with a byte-order mark, which some other tools refuse",
@@ -211,7 +211,7 @@ fn missing_style(setup: &Setup<'_>) -> Option<Diagnostic> {
     let mut meant = None;
     for file in setup.folders().flat_map(|folder| folder.markdown_in("output-styles")) {
         let stem = name_of(&file.with_extension(""));
-        let name = FrontMatter::read(&read::text(file).ok()??)
+        let name = FrontMatter::read(&setup.context().files.text(file).ok()??)
             .get("name")
             .map_or_else(|| stem.clone(), Field::text);
         if name == wanted {

@@ -24,7 +24,7 @@ use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::rules;
 use crate::system::config::{Engine, EngineScope};
-use crate::system::presence;
+use crate::system::files::Files;
 use crate::system::{access, git, parallel};
 
 /// How much of the front door a surface needs, and who is asking.
@@ -51,7 +51,7 @@ pub fn grade(machine: &Machine<'_>, options: Options) -> Envelope {
 pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trigger>) -> Envelope {
     let context = machine.context;
     // An engine can be listed for a checkout that has no `.claude/`.
-    let root = git::root_above(&context.cwd);
+    let root = git::root_above(&context.files, &context.cwd);
     let mut engines = [EngineScope::Host, EngineScope::Project]
         .map(|scope| external::configured(context, scope, root))
         .concat();
@@ -128,15 +128,16 @@ fn project_line(
     let current = ready::grade(machine, project, options.invocation);
     // A recorded verdict says nothing about a file that cannot be read now.
     let is_unknown = current.unreadable().is_some_and(|finding| !finding.is_the_hosts());
-    let mut line = match options.live || !can_be_recorded(project) || is_unknown {
-        true => lines::graded_project(project, adapters::ready::of_report(current.clone())),
-        false => lines::recorded_project(
-            machine.context,
-            project,
-            recorded::recall(project, &current),
-            &current,
-        ),
-    };
+    let mut line =
+        match options.live || !can_be_recorded(&machine.context.files, project) || is_unknown {
+            true => lines::graded_project(project, adapters::ready::of_report(current.clone())),
+            false => lines::recorded_project(
+                machine.context,
+                project,
+                recorded::recall(&machine.context.files, project, &current),
+                &current,
+            ),
+        };
     line.section.current = Some(current);
     line
 }
@@ -159,12 +160,12 @@ fn add_fixes(envelope: &mut Envelope) {
 }
 
 /// A record needs a readable repository, and a writable `.claude/` that does not lead out of the project.
-fn can_be_recorded(project: &Project<'_>) -> bool {
+fn can_be_recorded(files: &Files, project: &Project<'_>) -> bool {
     let folder = project.root.join(".claude");
     project.repo().is_some()
-        && presence::of(&folder).is_surely_a_folder()
-        && project.contains(&folder)
-        && access::to_replace(&record::path(&project.root)).is_ok()
+        && files.presence(&folder).is_surely_a_folder()
+        && project.contains(files, &folder)
+        && access::to_replace(files, &record::path(&project.root)).is_ok()
 }
 
 /// With this machine's agents, which are asked whenever the other machines are.

@@ -9,6 +9,7 @@ use crate::model::file_error::FileError;
 use crate::model::time::Stamp;
 use crate::project::Machine;
 use crate::project::roots::Project;
+use crate::system::files::Files;
 
 pub enum Recalled {
     Nothing,
@@ -19,8 +20,8 @@ pub enum Recalled {
     Unreadable(FileError),
 }
 
-pub fn recall(project: &Project<'_>, current: &ReadyReport) -> Recalled {
-    match record::read(&project.root) {
+pub fn recall(files: &Files, project: &Project<'_>, current: &ReadyReport) -> Recalled {
+    match record::read(files, &project.root) {
         Ok(None) => Recalled::Nothing,
         Ok(Some(record)) if record.ready && !current.own_faults().is_empty() => {
             Recalled::Outdated(record.generated_at)
@@ -33,7 +34,7 @@ pub fn recall(project: &Project<'_>, current: &ReadyReport) -> Recalled {
 pub fn not_ready_among(machine: &Machine<'_>, roots: &[PathBuf]) -> Vec<OtherProject> {
     roots
         .iter()
-        .filter(|root| record::says_not_ready(root))
+        .filter(|root| record::says_not_ready(&machine.context.files, root))
         .map(|root| OtherProject { name: machine.project(root).name, path: root.into() })
         .collect()
 }

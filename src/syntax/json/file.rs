@@ -19,7 +19,6 @@ use crate::model::text::decode;
 use crate::model::text::pattern;
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
-use crate::system::read;
 
 const STRICT: ParseOptions = ParseOptions {
     allow_comments: false,
@@ -68,21 +67,6 @@ pub struct JsonFile {
 }
 
 impl JsonFile {
-    /// `None` where there is no such file. A blank file is an empty object, as it is to Claude Code.
-    pub fn read(path: &Path) -> Result<Option<Self>, FileError> {
-        read::bytes(path)?.map(|bytes| Self::from_bytes(path, bytes)).transpose()
-    }
-
-    /// Like `read`, for a file whose top level must be an object.
-    pub fn read_object(path: &Path) -> Result<Option<Self>, FileError> {
-        match Self::read(path)? {
-            Some(file) if !file.root().is(JsonType::Object) => {
-                Err(file.fault("", "the top level must be an object"))
-            }
-            file => Ok(file),
-        }
-    }
-
     pub fn from_bytes(path: &Path, bytes: Vec<u8>) -> Result<Self, FileError> {
         Ok(Self::parse(SourceFile::new(path, decode(&bytes), None))??)
     }

@@ -14,11 +14,11 @@ use toml::Spanned;
 pub use self::engines::{Engine, EngineScope, VerdictRule};
 pub use self::place::{ConfigPlace, NO_FILE};
 pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
-use super::read;
 use crate::diagnostic::Ignore;
 use crate::model::file_error::FileError;
 use crate::model::text::position;
 use crate::model::text::{nearest, pattern};
+use crate::system::files::Files;
 
 #[derive(Debug, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -132,12 +132,12 @@ pub struct Notify {
 }
 
 impl Config {
-    pub fn load(path: &Path, finding_ids: &[&str]) -> Result<Self, FileError> {
+    pub fn load(files: &Files, path: &Path, finding_ids: &[&str]) -> Result<Self, FileError> {
         if path == Path::new(NO_FILE) {
             return Ok(Self::default());
         }
-        let Some(text) = read::text(path)? else {
-            if path.is_symlink() {
+        let Some(text) = files.text(path)? else {
+            if files.is_link(path) {
                 return Err(FileError::malformed(path, None, "a dead link; mend or remove it"));
             }
             return Ok(Self::default());

@@ -5,8 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
-use crate::system::presence;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// Named as the config, it stands for the defaults.
 pub const NO_FILE: &str = "/dev/null";
@@ -47,9 +46,9 @@ pub struct ConfigPlace {
 
 impl ConfigPlace {
     /// `named` is what `BOB_CONFIG` says, and `folder` is `~/.config`.
-    pub fn find(named: Option<PathBuf>, folder: &Path) -> Result<Self, FileError> {
-        if let Some(file) = named.filter(|file| !is_another_programs(file)) {
-            if file != Path::new(NO_FILE) && read::own_metadata(&file)?.is_none() {
+    pub fn find(files: &Files, named: Option<PathBuf>, folder: &Path) -> Result<Self, FileError> {
+        if let Some(file) = named.filter(|file| !is_another_programs(files, file)) {
+            if file != Path::new(NO_FILE) && files.own_metadata(&file)?.is_none() {
                 return Err(FileError::malformed(
                     &file,
                     None,
@@ -59,9 +58,10 @@ impl ConfigPlace {
             return Ok(Self { provisions: folder_of(&file).join(PROVISIONS), file });
         }
         let (own, shared) = (folder.join("bob-status"), folder.join("bob"));
-        let has = |folder: &Path, name| !matches!(read::own_metadata(&folder.join(name)), Ok(None));
-        let is_shared_in_use =
-            !has(&own, FILE) && has(&shared, FILE) && !is_another_programs(&shared.join(FILE));
+        let has = |folder: &Path, name| !matches!(files.own_metadata(&folder.join(name)), Ok(None));
+        let is_shared_in_use = !has(&own, FILE)
+            && has(&shared, FILE)
+            && !is_another_programs(files, &shared.join(FILE));
         let are_provisions_own =
             has(&own, PROVISIONS) || has(&own, FILE) && !has(&shared, PROVISIONS);
         Ok(Self {
@@ -71,10 +71,11 @@ impl ConfigPlace {
     }
 }
 
-fn is_another_programs(file: &Path) -> bool {
-    let text = presence::of(file)
+fn is_another_programs(files: &Files, file: &Path) -> bool {
+    let text = files
+        .presence(file)
         .is_surely_a_file()
-        .then(|| read::text(file).ok()?)
+        .then(|| files.text(file).ok()?)
         .flatten()
         .unwrap_or_default();
     if !OTHER_PROGRAMS_KEYS.iter().any(|key| text.contains(key)) {

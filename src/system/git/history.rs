@@ -12,8 +12,8 @@ use crate::model::file_error::FileError;
 use crate::model::text::hex;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
+use crate::system::files::Files;
 use crate::system::process::RunError;
-use crate::system::read;
 
 /// The name of a file's contents, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -67,16 +67,17 @@ impl Version {
     }
 
     /// Whether the file at `path` has exactly these bytes and this mode.
-    pub fn is_on_disk_at(&self, path: &Path) -> bool {
-        content_as_git_stores_it(path).is_ok_and(|bytes| self.blob.names(&Hashed::new(&bytes)))
-            && (path.is_symlink() || self.executable == read::is_executable(path))
+    pub fn is_on_disk_at(&self, files: &Files, path: &Path) -> bool {
+        content_as_git_stores_it(files, path)
+            .is_ok_and(|bytes| self.blob.names(&Hashed::new(&bytes)))
+            && (files.is_link(path) || self.executable == files.is_executable(path))
     }
 }
 
-fn content_as_git_stores_it(path: &Path) -> Result<Vec<u8>, FileError> {
-    match path.read_link() {
-        Ok(target) => Ok(target.into_os_string().into_vec()),
-        Err(_) => Ok(read::bytes(path)?.unwrap_or_default()),
+fn content_as_git_stores_it(files: &Files, path: &Path) -> Result<Vec<u8>, FileError> {
+    match files.link_target(path) {
+        Some(target) => Ok(target.into_os_string().into_vec()),
+        None => Ok(files.bytes(path)?.unwrap_or_default()),
     }
 }
 
@@ -149,17 +150,18 @@ impl Repo {
             }
         }
         let gap = match log.code {
-            Some(0) => read::is_present(&self.common_dir.join("shallow")).then_some(Gap::Shallow),
+            Some(0) => {
+                context.files.is_present(&self.common_dir.join("shallow")).then_some(Gap::Shallow)
+            }
             _ if self.is_partial() => Some(Gap::Partial),
             _ => Some(Gap::Unreadable(log.failure())),
         };
         History { versions, gap }
     }
 
-    fn is_partial(&self) -> bool {
-        let packs =
-            read::unsorted_entries(&self.common_dir.join("objects/pack")).unwrap_or_default();
-        packs.iter().any(|pack| pack.path().extension().is_some_and(|ending| ending == "promisor"))
+    pub(super) fn is_partial(&self) -> bool {
+        let packs = self.files.paths_in(&self.common_dir.join("objects/pack")).unwrap_or_default();
+        packs.iter().any(|pack| pack.extension().is_some_and(|ending| ending == "promisor"))
     }
 
     /// The short name and the time of the newest commit that changed `path`.

@@ -4,7 +4,6 @@
 use std::collections::HashMap;
 use std::ffi::OsStr;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -12,7 +11,7 @@ use git2::{AttrCheckFlags, ErrorCode, FileMode, ObjectType, Oid, Repository, Tre
 
 use super::root_above;
 use crate::model::path::{folder_of, normalize_lexically};
-use crate::system::read;
+use crate::system::files::Files;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("cannot read the repository at {} without the git program: {cause}", root.display())]
@@ -40,7 +39,7 @@ pub struct Checkouts(Mutex<HashMap<PathBuf, Result<Checkout, git2::Error>>>);
 impl Checkouts {
     /// The URL of `origin` in the checkout around the real `folder`. It can hold a password.
     pub fn origin_url(&self, folder: &Path) -> Result<Option<String>, BeyondLibrary> {
-        let Some(root) = root_above(folder) else { return Ok(None) };
+        let Some(root) = root_above(&Files::live(), folder) else { return Ok(None) };
         self.ask(root, |checkout| {
             if_found(checkout.repository.config()?.get_string("remote.origin.url"))
         })
@@ -53,8 +52,8 @@ impl Checkouts {
         sources: &[&str],
         derived: &[&str],
     ) -> Result<Order, BeyondLibrary> {
-        let folder = read::real_path(folder);
-        let Some(root) = root_above(&folder) else { return Ok(Order::NoHistory) };
+        let folder = Files::live().real_path(folder);
+        let Some(root) = root_above(&Files::live(), &folder) else { return Ok(Order::NoHistory) };
         let inside =
             |path: &Path| Some(normalize_lexically(path).strip_prefix(root).ok()?.to_owned());
         let paths = |names: &[&str]| -> Vec<_> {
@@ -94,7 +93,7 @@ struct Checkout {
 
 impl Checkout {
     fn open(root: &Path) -> Result<Self, git2::Error> {
-        let repository = super::open_in_process(root)?;
+        let repository = super::open_in_process(&Files::live(), root)?;
         let head = if_found(repository.refname_to_id("HEAD"))?;
         Ok(Self { repository, head, timelines: HashMap::new() })
     }
@@ -301,9 +300,9 @@ fn identity(entry: &TreeEntry<'_>) -> (Oid, i32) {
 }
 
 fn identity_on_disk(path: &Path) -> Option<(Oid, i32)> {
-    let is_executable = path.metadata().ok()?.permissions().mode() & 0o100 != 0;
+    let is_executable = Files::live().metadata(path).ok()??.has_execute_bit();
     let mode = if is_executable { FileMode::BlobExecutable } else { FileMode::Blob };
-    Some((Oid::hash_object(ObjectType::Blob, &read::bytes(path).ok()??).ok()?, mode.into()))
+    Some((Oid::hash_object(ObjectType::Blob, &Files::live().bytes(path).ok()??).ok()?, mode.into()))
 }
 
 fn if_found<T>(result: Result<T, git2::Error>) -> Result<Option<T>, git2::Error> {

@@ -1,16 +1,16 @@
 //! The git interface. git2 answers questions about discovery, refs and config; the `git` program
 //! answers those about the work tree and history, and takes over where git2 cannot open a repository.
 
+mod clone;
 mod history;
 pub mod in_process;
 pub mod last_change;
 pub mod lines;
-mod shared;
+
 mod work_tree;
 
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -22,8 +22,9 @@ pub use self::history::{BlobId, Gap, Hashed, History, Version};
 pub use self::work_tree::GitStatus;
 use super::context::Context;
 use super::process::{Finished, Program, RunError};
-use super::read;
 use crate::model::path::folder_of;
+use crate::system::files::Files;
+use crate::system::files::Presence;
 
 /// Always empty, for `--config-env`.
 const BLANK_VARIABLE: &str = "BOB_BLANK";
@@ -76,35 +77,37 @@ pub fn program<'a>(context: &'a Context, folder: &Path) -> Program<'a> {
 }
 
 /// The nearest folder at or above the real `folder` that has a `.git`.
-pub fn root_above(folder: &Path) -> Option<&Path> {
-    folder.ancestors().find(|folder| is_root(folder))
+pub fn root_above<'a>(files: &Files, folder: &'a Path) -> Option<&'a Path> {
+    folder.ancestors().find(|folder| is_root(files, folder))
 }
 
 /// Whether `folder` has a `.git` file, or a `.git` folder that is more than an empty leftover.
-pub fn is_root(folder: &Path) -> bool {
+pub fn is_root(files: &Files, folder: &Path) -> bool {
     let dot_git = folder.join(".git");
-    dot_git.metadata().is_ok_and(|found| {
-        found.is_file() || !matches!(dot_git.join("HEAD").try_exists(), Ok(false))
-    })
+    match files.presence(&dot_git) {
+        Presence::File => true,
+        Presence::Folder => files.presence(dot_git.join("HEAD")).may_be_there(),
+        Presence::Absent | Presence::Other | Presence::Unknown => false,
+    }
 }
 
 /// The linked worktrees that the main checkout at `root` has on record, and that are still there.
-pub fn worktrees_of(root: &Path) -> Vec<PathBuf> {
-    let worktree = |record: &std::fs::DirEntry| {
-        let dot_git = read::bytes(&record.path().join("gitdir")).ok()??;
-        let folder =
-            read::real_path(record.path().join(path_from(dot_git.trim_ascii_end())).parent()?);
-        is_root(&folder).then_some(folder)
+pub fn worktrees_of(files: &Files, root: &Path) -> Vec<PathBuf> {
+    let worktree = |record: &PathBuf| {
+        let dot_git = files.bytes(&record.join("gitdir")).ok()??;
+        let folder = files.real_path(record.join(path_from(dot_git.trim_ascii_end())).parent()?);
+        is_root(files, &folder).then_some(folder)
     };
-    let records = read::entries(&root.join(".git/worktrees")).unwrap_or_default();
+    let records = files.paths_in(&root.join(".git/worktrees")).unwrap_or_default();
     records.iter().filter_map(worktree).collect()
 }
 
 /// git2 has no deadline, so it is kept from a repository where it would wait on a FIFO for ever.
-fn open_in_process(root: &Path) -> Result<Repository, git2::Error> {
+fn open_in_process(files: &Files, root: &Path) -> Result<Repository, git2::Error> {
     let own = ["config", "HEAD", "index", "packed-refs"].map(|name| root.join(".git").join(name));
     let of_user = [git2::Config::find_global(), git2::Config::find_xdg()].into_iter().flatten();
-    let is_fifo = |file: &PathBuf| file.metadata().is_ok_and(|found| found.file_type().is_fifo());
+    let is_fifo =
+        |file: &PathBuf| files.presence(file) == Presence::Other && file != Path::new("/dev/null");
     match own.into_iter().chain(of_user).find(is_fifo) {
         Some(file) => Err(git2::Error::from_str(&format!("{} is a FIFO", file.display()))),
         None => Repository::open_ext(root, RepositoryOpenFlags::NO_SEARCH, None::<&OsStr>),
@@ -134,16 +137,17 @@ pub struct Repo {
     /// The git folder that all of the repository's worktrees share.
     pub common_dir: PathBuf,
     repository: Option<Mutex<Repository>>,
+    files: Files,
 }
 
 impl Repo {
     /// The checkout that holds the real `folder`; `None` when there is none.
     pub fn around(context: &Context, folder: &Path) -> Result<Option<Self>, Unreadable> {
-        root_above(folder).map(|root| Self::open(context, root)).transpose()
+        root_above(&context.disk, folder).map(|root| Self::open(context, root)).transpose()
     }
 
     fn open(context: &Context, root: &Path) -> Result<Self, Unreadable> {
-        let (common_dir, repository) = match open_in_process(root) {
+        let (common_dir, repository) = match open_in_process(&context.disk, root) {
             Ok(repository) if repository.find_reference("HEAD").is_ok() => {
                 (repository.commondir().to_owned(), Some(Mutex::new(repository)))
             }
@@ -154,7 +158,12 @@ impl Repo {
                 (root.join(OsStr::from_bytes(answer.trim_ascii_end())), None)
             }
         };
-        Ok(Self { root: root.to_owned(), common_dir: read::real_path(&common_dir), repository })
+        Ok(Self {
+            root: root.to_owned(),
+            common_dir: context.disk.real_path(&common_dir),
+            repository,
+            files: context.disk.clone(),
+        })
     }
 
     /// The main checkout: `root`, unless this is a linked worktree.
@@ -167,14 +176,14 @@ impl Repo {
 
     /// Whether `git worktree add` made this checkout, also from a bare repository.
     pub fn is_linked(&self) -> bool {
-        let pointer = read::bytes(&self.root.join(".git")).ok().flatten().unwrap_or_default();
+        let pointer = self.files.bytes(&self.root.join(".git")).ok().flatten().unwrap_or_default();
         folder_of(&path_from(pointer.trim_ascii_end())).ends_with("worktrees")
     }
 
     /// The folder with this checkout's own index and HEAD.
     fn own_dir(&self) -> PathBuf {
         let dot_git = self.root.join(".git");
-        let pointer = read::bytes(&dot_git).ok().flatten().unwrap_or_default();
+        let pointer = self.files.bytes(&dot_git).ok().flatten().unwrap_or_default();
         match pointer.trim_ascii_end().strip_prefix(b"gitdir: ") {
             Some(folder) => self.root.join(path_from(folder)),
             None => dot_git,
@@ -194,14 +203,14 @@ impl Repo {
         let folder = self.own_dir();
         MARKS
             .into_iter()
-            .find(|(mark, _)| read::is_present(&folder.join(mark)))
+            .find(|(mark, _)| self.files.is_present(&folder.join(mark)))
             .map(|(_, name)| name)
     }
 
     /// The lock that keeps git from changing the work tree, if it is there.
     pub fn lock_file(&self) -> Option<PathBuf> {
         let locks = ["index.lock", "HEAD.lock"].map(|name| self.own_dir().join(name));
-        locks.into_iter().find(|lock| read::is_present(lock))
+        locks.into_iter().find(|lock| self.files.is_present(lock))
     }
 
     /// Whether the config sets `key` to false.

@@ -2,6 +2,7 @@
 //! split indexes and filtered files. Paths are relative to the checkout's root.
 
 use std::cell::LazyCell;
+use std::collections::BTreeSet;
 use std::collections::HashSet;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
@@ -10,11 +11,12 @@ use std::path::{Path, PathBuf};
 use git2::{IndexEntry, IndexEntryExtendedFlag};
 
 use super::{LIST_INDEX, Repo, Version, entry_in, fields, matches, path_from, program};
+use crate::model::path::below;
 use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
-use crate::system::parallel::{self, Visit};
+use crate::system::files::FileKind;
+use crate::system::files::Visited;
 use crate::system::process::{Finished, RunError};
-use crate::system::read;
 
 /// `git status`, as far as it is needed.
 #[derive(Debug, Default)]
@@ -90,7 +92,7 @@ impl Repo {
         };
         let has_changed = |staged: &Version| {
             let path = self.root.join(&staged.path);
-            read::is_present(&path) && !staged.is_on_disk_at(&path)
+            context.files.is_present(&path) && !staged.is_on_disk_at(&context.files, &path)
         };
         let changed = fields(&output).filter_map(overlooked).filter(has_changed);
         Ok(changed.map(|staged| staged.path).collect())
@@ -134,8 +136,31 @@ impl Repo {
         Ok(status)
     }
 
-    /// Tracked files under `within`, and untracked ones that are not ignored.
+    /// Tracked files under `within`, and untracked ones that are not ignored. What a plan adds is taken not to be.
     pub fn unignored(
+        &self,
+        context: &Context,
+        within: &[PathBuf],
+    ) -> Result<Vec<ListedFile>, RunError> {
+        let mut listed = self.unignored_on_disk(context, within)?;
+        let added = context.files.planned();
+        let mut planned: BTreeSet<_> =
+            added.iter().filter_map(|path| below(path, &self.root)).collect();
+        if !planned.is_empty() {
+            for file in &listed {
+                planned.remove(&*file.path);
+            }
+            planned.retain(|path| {
+                within.iter().any(|top| path.starts_with(top.strip_prefix(".").unwrap_or(top)))
+            });
+            listed.extend(
+                planned.into_iter().map(|path| ListedFile { path: path.to_owned(), sparse: false }),
+            );
+        }
+        Ok(listed)
+    }
+
+    fn unignored_on_disk(
         &self,
         context: &Context,
         within: &[PathBuf],
@@ -197,36 +222,30 @@ impl Repo {
     /// Whether nothing but the `known` files is under `within`. Then no ignore rule matters, and `git`,
     /// which alone reads those rules faithfully, need not be started.
     pub(super) fn holds_only(&self, known: &PathSet<'_>, within: &[PathBuf]) -> bool {
-        // A folder where a file is tracked holds untracked files, or is a submodule.
-        let is_tracked_file = |path: &Path, is_folder: bool| !is_folder && known.has_file(path);
-        let starts = within.iter().map(|path| path.strip_prefix(".").unwrap_or(path).to_owned());
-        let starts = starts.filter(|path| {
-            let found = self.root.join(path).symlink_metadata();
-            found.is_ok_and(|found| !is_tracked_file(path, found.is_dir()))
-        });
-        let untracked = parallel::walk(starts.collect(), |path| {
-            let entries =
-                known.has_folder(path).then(|| read::unsorted_entries(&self.root.join(path)));
-            let Some(Ok(entries)) = entries else { return Visit::Found(()) };
-            let mut folders = Vec::new();
-            for entry in entries {
-                let child = path.join(entry.file_name());
-                match entry.file_type().map(|kind| kind.is_dir()) {
-                    _ if child.as_os_str() == ".git" => {}
-                    Ok(is_folder) if is_tracked_file(&child, is_folder) => {}
-                    Ok(true) => folders.push(child),
-                    _ => return Visit::Found(()),
-                }
-            }
-            Visit::Enter(folders)
-        });
-        untracked.is_empty()
+        let mut has_others = false;
+        for start in within {
+            let start = self.root.join(start.strip_prefix(".").unwrap_or(start));
+            let errors =
+                self.files.walk(start.components().as_path(), |Visited { path, kind, .. }| {
+                    let inside = below(path, &self.root).unwrap_or(path);
+                    if has_others || inside.as_os_str() == ".git" {
+                        return false;
+                    }
+                    // A folder where a file is tracked holds untracked files, or is a submodule.
+                    let is_folder = kind == FileKind::Folder;
+                    has_others =
+                        if is_folder { !known.has_folder(inside) } else { !known.has_file(inside) };
+                    is_folder && !has_others
+                });
+            has_others |= !errors.is_empty();
+        }
+        !has_others
     }
 
     /// False if no tracked file has a name that ends so. It is far quicker than asking.
     pub fn may_track(&self, ending: &str) -> bool {
         let folder = self.with_library(|repository| repository.path().to_owned());
-        let index = folder.and_then(|folder| read::bytes(&folder.join("index")).ok());
+        let index = folder.and_then(|folder| self.files.bytes(&folder.join("index")).ok());
         // A split index keeps its entries in another file, which its `link` extension names.
         let mentions = |index: &[u8]| {
             [ending, "link\0"]

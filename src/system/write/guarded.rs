@@ -13,8 +13,9 @@ use rustix::io::Errno;
 use tempfile::TempPath;
 
 use super::staging::{self, Mode};
+use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::{AtPath, FileError};
-use crate::system::change::{FileChange, FileState};
+use crate::system::files::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
@@ -24,9 +25,14 @@ pub enum Outcome {
 }
 
 /// `saved` is where a copy of `change.before` has been put.
-pub fn apply(change: &FileChange, saved: Option<&Path>) -> Result<Outcome, FileError> {
+pub fn apply(
+    files: &Files,
+    change: &FileChange,
+    saved: Option<&Path>,
+) -> Result<Outcome, FileError> {
+    let _changing = files.changing();
     let FileChange { path, before, after } = change;
-    if FileState::read(path)? != *before {
+    if Files::live().state(path)? != *before {
         return Ok(Outcome::Overtaken);
     }
     let result = match (before, after) {
@@ -68,7 +74,7 @@ fn stage(path: &Path, state: &FileState) -> io::Result<TempPath> {
 }
 
 fn holds(path: &Path, state: &FileState) -> bool {
-    FileState::read(path).is_ok_and(|found| found == *state)
+    Files::live().state(path).is_ok_and(|found| found == *state)
 }
 
 fn replace(change: &FileChange, saved: Option<&Path>) -> io::Result<Outcome> {

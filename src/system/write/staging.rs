@@ -11,7 +11,7 @@ use tempfile::{Builder, TempPath};
 
 use crate::model::path::{UNFINISHED_PREFIX, folder_of};
 use crate::model::text::digest;
-use crate::system::read;
+use crate::system::files::Files;
 
 /// Permission bits for a new file.
 #[derive(Clone, Copy, Debug)]
@@ -68,11 +68,11 @@ pub(super) fn name(path: &Path) -> io::Result<TempPath> {
 }
 
 /// Removes what killed runs left in `folder`. One that stays does no harm.
-pub fn sweep(folder: &Path) {
-    for entry in read::unsorted_entries(folder).unwrap_or_default() {
-        let name = entry.file_name();
-        if name.to_string_lossy().strip_prefix(UNFINISHED_PREFIX).is_some_and(is_abandoned) {
-            let _ = fs::remove_file(entry.path());
+pub fn sweep(files: &Files, folder: &Path) {
+    let _changing = files.changing();
+    for entry in Files::live().list(folder).unwrap_or_default().iter() {
+        if entry.name.to_string_lossy().strip_prefix(UNFINISHED_PREFIX).is_some_and(is_abandoned) {
+            let _ = fs::remove_file(folder.join(&entry.name));
         }
     }
 }

@@ -8,7 +8,7 @@ use crate::model::shell::ShellLine;
 use crate::project::Machine;
 use crate::render::concerns::Concern;
 use crate::render::page::{Line, Page, SafeLine, Tone};
-use crate::system::presence;
+use crate::system::files::Files;
 
 /// Drawn only when it is looked at, as wide as its pane is then.
 pub type Drawing = Arc<dyn Fn(&mut Page) + Send + Sync>;
@@ -52,7 +52,8 @@ impl<'a> Cataloguer<'a> {
 
     /// The command that opens `file`, if there is such a file.
     pub fn editor(&self, file: &Path, line: Option<usize>) -> Option<ShellLine> {
-        presence::of(file)
+        Files::live()
+            .presence(file)
             .is_surely_a_file()
             .then(|| Remedy::edit(file, line.unwrap_or(1)).command(&self.editor))
     }

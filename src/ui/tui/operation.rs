@@ -1,6 +1,5 @@
 //! The two things that the TUI can write: one finding's fix, and undo. Each is shown before it is made.
 
-use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -11,13 +10,13 @@ use crate::change::fix::{FixReport, FixRequest, Selection, fix};
 use crate::change::report::{Action, Changed, Changes};
 use crate::change::undo::{Undoing, undo};
 use crate::diagnostic::Finding;
+use crate::model::change::with_execute;
 use crate::model::path::name_of;
 use crate::model::text::count;
 use crate::render::changes;
 use crate::render::page::{Line, Page, Tone};
-use crate::system::change::with_execute;
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 pub enum Operation {
     /// With the folder whose session has the finding, unless it is the home's.
@@ -119,7 +118,7 @@ impl OperationReport {
 /// `guard.sh: 644 → 755`. The one mode that a fix ever changes is that for execution.
 fn planned_modes(plan: &Changes) -> Vec<String> {
     let in_words = |Changed { path, .. }: &Changed| {
-        let mode = read::metadata(path).ok()??.mode() & 0o7777;
+        let mode = Files::live().metadata(path).ok()??.mode;
         Some(format!("{}: {mode:o} → {:o}", name_of(path), with_execute(mode)))
     };
     plan.changes.iter().filter(|it| it.action == Action::Chmod).filter_map(in_words).collect()

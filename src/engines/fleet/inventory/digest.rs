@@ -9,7 +9,7 @@ use crate::model::secrets::mask_literal_secrets;
 use crate::model::text::decode;
 use crate::model::text::{Rewrites, hex};
 use crate::system::context::Context;
-use crate::system::read;
+use crate::system::files::Files;
 
 const DIGEST_BYTES: usize = 6;
 /// Masking is slow, and more than this is data rather than instructions.
@@ -33,8 +33,8 @@ pub fn portable_path(context: &Context, path: &Path) -> String {
 }
 
 /// As much of a file as is compared.
-pub fn text_of(path: &Path) -> Option<String> {
-    read::head(path, MOST_BYTES_READ).ok()?.map(|bytes| decode(&bytes))
+pub fn text_of(files: &Files, path: &Path) -> Option<String> {
+    files.head(path, MOST_BYTES_READ).ok()?.map(|bytes| decode(&bytes))
 }
 
 /// Of a text file, whatever its line endings. A program that was compiled differs by system, so all
@@ -43,7 +43,7 @@ pub fn of_file(context: &Context, path: &Path) -> String {
     /// A copy of a file may name the home of the machine that it was written on.
     static OTHER_HOMES: LazyLock<Rewrites> =
         LazyLock::new(|| Rewrites::new(&[(r"/(home|Users)/[^/\s]+/", "~/")]));
-    let Some(text) = text_of(path) else { return of("no file") };
+    let Some(text) = text_of(&context.files, path) else { return of("no file") };
     if text.contains('\0') {
         return of("no text");
     }

@@ -31,7 +31,8 @@ pub fn item_under(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
     let timeout = hook.timeout.as_ref().map(|timeout| timeout.value).unwrap_or_default();
     let essence = [
         hook.handler.to_owned(),
-        own_code(setup, hook).map_or_else(|| prompt(hook), |code| code.essence()),
+        own_code(setup, hook)
+            .map_or_else(|| prompt(hook), |code| code.essence(&setup.context().files)),
         mask_secrets(matcher),
         mask_secrets(&digest::portable(setup.context(), &condition)),
         format!("{timeout} {} {}", hook.is_async, hook.blocks_on_failure),

@@ -15,7 +15,6 @@ use crate::claude::permissions::pattern::Pattern;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::{self, LayerKind, Setup};
 use crate::syntax::json::Node;
-use crate::system::read;
 
 /// Stands for a wildcard's text. Only another wildcard can match it.
 const ANY_TEXT: &str = "\u{e000}";
@@ -95,7 +94,9 @@ pub fn still_guards(setup: &Setup<'_>, name: &str, digest: &str) -> bool {
     let Some((runs, event, matcher)) = hooks::parts_of(name) else { return false };
     let has_script = |hook: &Hook| {
         let code = hooks::own_code(setup, hook);
-        code.is_some_and(|code| code.scripts.iter().any(|script| read::is_present(script)))
+        code.is_some_and(|code| {
+            code.scripts.iter().any(|script| setup.context().files.is_present(script))
+        })
     };
     let is_heir = |hook: &&Hook| {
         let item = hooks::item_under(setup, hook, matcher);

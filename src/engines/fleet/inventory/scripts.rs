@@ -16,7 +16,7 @@ use crate::claude::shell::{Launch, interpreters};
 use crate::claude::{Setup, inventory, secrecy};
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::model::text::pattern;
-use crate::system::{presence, read};
+use crate::system::files::Files;
 
 /// More files than this are a vendored package.
 const MOST_FILES: usize = 32;
@@ -55,25 +55,26 @@ impl<'a> OwnCode<'a> {
 
     /// The digest of each script and library, and the command's logic. A plugin's version speaks
     /// for its libraries.
-    pub fn essence(&self) -> String {
-        let mut files = self.scripts.clone();
+    pub fn essence(&self, files: &Files) -> String {
+        let mut code = self.scripts.clone();
         if self.finder.plugin_root.is_none() {
             let commands = self.skeleton.commands.iter().take(MOST_COMMANDS);
-            files.extend(commands.filter_map(|words| self.finder.sourced_by(words)));
-            files = self.finder.with_libraries(files);
+            code.extend(commands.filter_map(|words| self.finder.sourced_by(words)));
+            code = self.finder.with_libraries(files, code);
         }
-        let digests = files.iter().map(|file| digest::of_file(self.finder.setup.context(), file));
+        let digests = code.iter().map(|file| digest::of_file(self.finder.setup.context(), file));
         // For the command's own scripts, a finding says so.
-        let helpers = files.iter().skip(self.scripts.len());
-        let stuck = helpers
-            .filter(|it| is_script(it) && !read::is_executable(it) && may_be_started(it, &files));
+        let helpers = code.iter().skip(self.scripts.len());
+        let stuck = helpers.filter(|it| {
+            is_script(files, it) && !files.is_executable(it) && may_be_started(files, it, &code)
+        });
         let modes = stuck.map(|file| format!("{} is not executable", name_of(file)));
         digests.chain(modes).chain(self.skeleton.logic()).collect()
     }
 }
 
 /// Whether one of the `scripts` names `helper`, other than to source it or hand it to an interpreter.
-fn may_be_started(helper: &Path, scripts: &[PathBuf]) -> bool {
+fn may_be_started(files: &Files, helper: &Path, scripts: &[PathBuf]) -> bool {
     let name = name_of(helper);
     let reads_it =
         |word: &str| matches!(word, "." | "source") || interpreters::named(word).is_some();
@@ -81,7 +82,9 @@ fn may_be_started(helper: &Path, scripts: &[PathBuf]) -> bool {
         line.split_once(&name).is_some_and(|(before, _)| !before.split([' ', '(']).any(reads_it))
     };
     let others = scripts.iter().filter(|script| *script != helper);
-    others.filter_map(|script| digest::text_of(script)).any(|text| code_lines(&text).any(starts_it))
+    others
+        .filter_map(|script| digest::text_of(files, script))
+        .any(|text| code_lines(&text).any(starts_it))
 }
 
 fn alone(words: &[Word]) -> Script {
@@ -103,7 +106,8 @@ impl CodeFinder<'_> {
         let is_own = |path: &PathBuf| {
             let inside = folders.iter().flatten().find_map(|folder| path.strip_prefix(folder).ok());
             inside.is_some_and(|inside| {
-                !inside.to_string_lossy().contains(char::is_whitespace) || read::is_present(path)
+                !inside.to_string_lossy().contains(char::is_whitespace)
+                    || context.files.is_present(path)
             })
         };
         let variables = ShellVariables::new(self.setup, self.plugin_root);
@@ -122,27 +126,31 @@ impl CodeFinder<'_> {
             .filter(|file| matches!(&*program.raw, "." | "source") && self.is_library(file, None))
     }
 
-    fn with_libraries(&self, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
-        let mut seen: HashSet<_> = files.iter().map(|file| read::real_path(file)).collect();
+    fn with_libraries(&self, files: &Files, mut code: Vec<PathBuf>) -> Vec<PathBuf> {
+        let mut seen: HashSet<_> = code.iter().map(|file| files.real_path(file)).collect();
         let mut next = 0;
-        while let Some(file) = files.get(next).filter(|_| files.len() < MOST_FILES) {
+        while code.len() < MOST_FILES
+            && let Some(file) = code.get(next)
+        {
             let mut found = self.loaded_by(file);
-            found.retain(|library| seen.insert(read::real_path(library)));
-            found.truncate(MOST_FILES - files.len());
-            files.append(&mut found);
+            found.retain(|library| seen.insert(files.real_path(library)));
+            found.truncate(MOST_FILES - code.len());
+            code.append(&mut found);
             next += 1;
         }
-        files
+        code
     }
 
     /// Whatever variable a name starts with, it is looked for beside the script and in the home.
     fn loaded_by(&self, script: &Path) -> Vec<PathBuf> {
         let context = self.setup.context();
-        let Some(code) = digest::text_of(script).filter(|text| !text.contains('\0')) else {
+        let Some(code) =
+            digest::text_of(&context.files, script).filter(|text| !text.contains('\0'))
+        else {
             return Vec::new();
         };
         let text = digest::portable(context, &code);
-        let real = read::real_path(script);
+        let real = context.files.real_path(script);
         let beside = [folder_of(script), folder_of(&real)];
         let find = |name: String| {
             let places: Vec<_> = match (name.strip_prefix("~/.claude/"), name.strip_prefix("~/")) {
@@ -156,13 +164,15 @@ impl CodeFinder<'_> {
                 }
             };
             let libraries = |place: &PathBuf| {
-                let mut files = matching(&normalize_lexically(place));
+                let mut files = matching(&context.files, &normalize_lexically(place));
                 files.retain(|file| beside.iter().any(|it| self.is_library(file, Some(it))));
                 Some(files).filter(|files| !files.is_empty())
             };
             places.iter().find_map(libraries).unwrap_or_default()
         };
-        let programs = names_without_ending(&text).flat_map(find).filter(|file| is_script(file));
+        let programs = names_without_ending(&text)
+            .flat_map(find)
+            .filter(|file| is_script(&context.files, file));
         references(&text).into_iter().flat_map(find).chain(programs).collect()
     }
 
@@ -174,22 +184,22 @@ impl CodeFinder<'_> {
         let inside = folders.find_map(|folder| file.strip_prefix(folder).ok());
         inside.is_some_and(|inside| !inside.iter().any(inventory::is_installed))
             && !secrecy::is_credential_file(file)
-            && presence::of(file).is_surely_a_file()
+            && context.files.presence(file).is_surely_a_file()
     }
 }
 
 /// `path` itself, or for `lib/*.sh` the files that it stands for.
-fn matching(path: &Path) -> Vec<PathBuf> {
+fn matching(files: &Files, path: &Path) -> Vec<PathBuf> {
     let name = path.file_name().and_then(|name| name.to_str());
     let Some(ending) = name.and_then(|name| name.strip_prefix('*')) else {
         return vec![path.to_owned()];
     };
-    let entries = read::entries(folder_of(path)).unwrap_or_default().into_iter();
-    entries.map(|entry| entry.path()).filter(|it| it.to_string_lossy().ends_with(ending)).collect()
+    let entries = files.paths_in(folder_of(path)).unwrap_or_default().into_iter();
+    entries.filter(|it| it.to_string_lossy().ends_with(ending)).collect()
 }
 
-fn is_script(file: &Path) -> bool {
-    read::head(file, 2).is_ok_and(|start| start.as_deref() == Some(b"#!"))
+fn is_script(files: &Files, file: &Path) -> bool {
+    files.head(file, 2).is_ok_and(|start| start.as_deref() == Some(b"#!"))
 }
 
 fn code_lines(text: &str) -> impl Iterator<Item = &str> {

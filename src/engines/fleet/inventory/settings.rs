@@ -61,7 +61,8 @@ fn setting(setup: &Setup<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
     };
     let command = RUN_SCRIPTS.iter().find(|(key, _)| *key == path);
     let launch = command.and_then(|(_, command)| Launch::of_line(setup.setting(command)?));
-    let code = launch.map(|launch| OwnCode::of(setup, &launch, None).essence());
+    let code =
+        launch.map(|launch| OwnCode::of(setup, &launch, None).essence(&setup.context().files));
     let digest = digest::of(&values.iter().map(masked).chain(code).collect::<String>());
     let text = match strongest.as_str() {
         _ if path.starts_with("env.") || !is_scalar => None,

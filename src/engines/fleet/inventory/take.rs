@@ -138,7 +138,8 @@ fn memory_file(setup: &Setup<'_>, file: &MemoryFile) -> Placed {
 
 /// Any project can choose it, so it counts whichever style the user's settings name.
 fn style(setup: &Setup<'_>, file: &Path) -> Placed {
-    let front_matter = FrontMatter::read(&digest::text_of(file).unwrap_or_default());
+    let front_matter =
+        FrontMatter::read(&digest::text_of(&setup.context().files, file).unwrap_or_default());
     let name =
         front_matter.get("name").map_or_else(|| name_of(&file.with_extension("")), Field::text);
     let item = Item::new(Kind::Style, name, digest::of_file(setup.context(), file));

@@ -8,7 +8,7 @@ use crate::engines::work_items::state::FILE_NAMES;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::syntax::json;
-use crate::system::read;
+use crate::system::files::Files;
 
 const FOLDER: &str = "pr-loops";
 const LOOP_PREFIX: &str = "pr-";
@@ -23,11 +23,12 @@ struct InnerLoop {
 }
 
 pub fn run(item: &WorkItem<'_>) -> GateResult {
+    let files = item.artifacts.files;
     let repos = item.state.repos();
     if let Some(repo) = repos.iter().find(|repo| !is_repo_name(repo)) {
         return GateResult::Block(vec![format!("`repos` has {repo}, which is not OWNER/REPO")]);
     }
-    let loops = match loops_in(&item.artifacts.folder.join(FOLDER)) {
+    let loops = match loops_in(files, &item.artifacts.folder.join(FOLDER)) {
         Ok(loops) => loops,
         Err(unreadable) => return GateResult::Block(vec![unreadable.to_string()]),
     };
@@ -50,37 +51,33 @@ pub fn run(item: &WorkItem<'_>) -> GateResult {
     if messages.is_empty() { GateResult::Pass } else { GateResult::Wait(messages) }
 }
 
-fn loops_in(top: &Path) -> Result<Vec<InnerLoop>, FileError> {
+fn loops_in(files: &Files, top: &Path) -> Result<Vec<InnerLoop>, FileError> {
     let mut loops = Vec::new();
-    for folder in children(top)? {
-        loops.extend(loops_at(&folder, None));
-        for below in children(&folder)? {
-            loops.extend(loops_at(&below, Some(&name_of(&folder))));
+    for folder in files.paths_in(top)? {
+        loops.extend(loops_at(files, &folder, None));
+        for below in files.paths_in(&folder)? {
+            loops.extend(loops_at(files, &below, Some(&name_of(&folder))));
         }
     }
     Ok(loops)
 }
 
-fn children(folder: &Path) -> Result<Vec<PathBuf>, FileError> {
-    Ok(read::entries(folder)?.iter().map(std::fs::DirEntry::path).collect())
-}
-
 /// One for each state file in `folder`. A file that cannot be read is not complete.
-fn loops_at(folder: &Path, repo: Option<&str>) -> Vec<InnerLoop> {
+fn loops_at(files: &Files, folder: &Path, repo: Option<&str>) -> Vec<InnerLoop> {
     let name = name_of(folder);
     if !name.starts_with(LOOP_PREFIX) {
         return Vec::new();
     }
     let inner = |file: PathBuf| {
-        let state = read_utf8(&file).and_then(|text| json::value_in(&file, &text));
+        let state = read_utf8(files, &file).and_then(|text| json::value_in(&file, &text));
         InnerLoop {
             repo: repo.map(String::from),
             name: repo.map_or_else(|| name.clone(), |repo| format!("{repo}/{name}")),
             is_complete: state.is_ok_and(|state| state["currentNode"] == LAST_NODE),
         }
     };
-    let files = FILE_NAMES.iter().map(|file| folder.join(file));
-    files.filter(|file| read::is_present(file)).map(inner).collect()
+    let states = FILE_NAMES.iter().map(|file| folder.join(file));
+    states.filter(|file| files.is_present(file)).map(inner).collect()
 }
 
 fn is_repo_name(text: &str) -> bool {

@@ -13,7 +13,6 @@ pub use self::survey::RecentCommits;
 use super::{LIST_INDEX, Repo, fields, path_from, program};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
-use crate::system::read;
 
 /// How far back a question looks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -70,7 +69,7 @@ impl<'a> Timeline<'a> {
             // This succeeds for a branch with no commit yet, and fails for a damaged one.
             repo.git(context).args(["symbolic-ref", "HEAD"]).output()?;
         }
-        let shallow = read::text(&repo.common_dir.join("shallow"))?.unwrap_or_default();
+        let shallow = context.files.text(&repo.common_dir.join("shallow"))?.unwrap_or_default();
         let boundary = shallow.lines().map(String::from).collect();
         Ok(Some(Self { context, repo, folder, head, boundary }))
     }
@@ -106,7 +105,7 @@ impl<'a> Timeline<'a> {
         let in_head =
             git().args(["ls-tree", "-z", "--name-only", head, "--"]).args(files).output()?;
         let mut absent: HashSet<_> = fields(&in_head).map(path_from).collect();
-        absent.retain(|file| !read::is_present(&self.folder.join(file)));
+        absent.retain(|file| !self.context.files.is_present(&self.folder.join(file)));
         if absent.is_empty() {
             return Ok(absent);
         }
@@ -135,13 +134,8 @@ impl<'a> Timeline<'a> {
             RunError::Failed { .. } if parse().args(pathspecs).output().is_err() => {
                 Unanswered::Refused(error)
             }
-            RunError::Failed { .. } if self.is_partial() => Unanswered::NotFetched,
+            RunError::Failed { .. } if self.repo.is_partial() => Unanswered::NotFetched,
             _ => Unanswered::Unreadable(error),
         }
-    }
-
-    fn is_partial(&self) -> bool {
-        let packs = read::entries(&self.repo.common_dir.join("objects/pack")).unwrap_or_default();
-        packs.iter().any(|pack| pack.path().extension().is_some_and(|kind| kind == "promisor"))
     }
 }

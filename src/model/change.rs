@@ -1,10 +1,7 @@
 //! What stands at a path, and a change to that. Every plan is a list of these.
 
-use std::os::unix::fs::PermissionsExt;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-
-use super::read;
-use crate::model::file_error::{AtPath, FileError};
 
 const ORDINARY_MODE: u32 = 0o644;
 
@@ -23,21 +20,6 @@ pub enum FileState {
 }
 
 impl FileState {
-    /// A link at `path` is not followed.
-    pub fn read(path: &Path) -> Result<Self, FileError> {
-        Ok(match read::own_metadata(path)? {
-            None => Self::Absent,
-            Some(found) if found.is_dir() => {
-                Self::Folder { private: found.permissions().mode() & 0o077 == 0 }
-            }
-            Some(found) if found.is_symlink() => Self::Link(path.read_link().at(path)?),
-            Some(found) => Self::File {
-                bytes: read::bytes(path)?.unwrap_or_default(),
-                mode: found.permissions().mode() & 0o7777,
-            },
-        })
-    }
-
     pub const FOLDER: Self = Self::Folder { private: false };
 
     pub fn text(text: impl Into<String>) -> Self {
@@ -93,17 +75,22 @@ impl FileChange {
         Self { path: path.to_owned(), before: FileState::Absent, after }
     }
 
-    /// From what is at `path` now to what `change` makes of that.
-    pub fn of(
-        path: &Path,
-        change: impl FnOnce(&FileState) -> FileState,
-    ) -> Result<Self, FileError> {
-        let before = FileState::read(path)?;
-        Ok(Self { path: path.to_owned(), after: change(&before), before })
-    }
-
-    pub fn remove(path: &Path) -> Result<Self, FileError> {
-        Self::of(path, |_| FileState::Absent)
+    /// One change for each path, with the effect of all its `changes` in turn. Removals come last, so
+    /// that a run which is cut short has not taken away a file's only name.
+    pub fn composed(changes: Vec<Self>) -> Vec<Self> {
+        let (mut composed, mut places) = (Vec::<Self>::new(), HashMap::<PathBuf, usize>::new());
+        for change in changes {
+            match places.get(&change.path) {
+                Some(&place) => composed[place].after = change.after,
+                None => {
+                    places.insert(change.path.clone(), composed.len());
+                    composed.push(change);
+                }
+            }
+        }
+        composed.retain(|change| !change.is_idle());
+        composed.sort_by_key(|change| change.after == FileState::Absent);
+        composed
     }
 
     pub fn is_idle(&self) -> bool {

@@ -1,9 +1,5 @@
 //! What is at a path. `Path::exists` and its kin answer "no" where they cannot look, so clippy bans
-//! them outside `system`, and each caller says here what "cannot look" means to it.
-
-use std::path::Path;
-
-use super::read;
+//! them, and each caller says here what "cannot look" means to it.
 
 /// Links are followed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -13,19 +9,8 @@ pub enum Presence {
     Folder,
     /// A FIFO, a socket or a device.
     Other,
-    /// It cannot be looked at. `read::metadata` says why.
+    /// It cannot be looked at. `Files::metadata` says why.
     Unknown,
-}
-
-/// Where a "no" would skip a check, ask `may_be_…`: the read that follows then names the error.
-pub fn of(path: impl AsRef<Path>) -> Presence {
-    match read::metadata(path.as_ref()) {
-        Ok(None) => Presence::Absent,
-        Ok(Some(found)) if found.is_file() => Presence::File,
-        Ok(Some(found)) if found.is_dir() => Presence::Folder,
-        Ok(Some(_)) => Presence::Other,
-        Err(_) => Presence::Unknown,
-    }
 }
 
 impl Presence {

@@ -1,7 +1,6 @@
 //! Lists what a clone would get if everything were committed now.
 
-use std::collections::{HashMap, HashSet};
-use std::os::unix::fs::PermissionsExt;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use git2::IndexEntry;
@@ -10,20 +9,20 @@ use super::work_tree::complete;
 use super::{LIST_INDEX, Repo, entry_in, fields, path_from};
 use crate::model::path::PathSet;
 use crate::system::context::Context;
+use crate::system::files::Files;
+use crate::system::files::{GitKind, GitTree};
 use crate::system::process::RunError;
-use crate::system::read;
-use crate::system::shared::{Recorded, SharedFiles};
 
 const INDEX_VARIABLE: &str = "GIT_INDEX_FILE";
 
 impl Repo {
-    pub fn shared_files(&self, context: &Context) -> Result<SharedFiles, RunError> {
+    pub fn git_tree(&self, context: &Context) -> Result<GitTree, RunError> {
         // `git commit -a` shows its hooks what it is about to commit in an index of its own.
-        let pending = context.path_var(INDEX_VARIABLE).map(|index| read::real_path(&index));
-        let own_dir = read::real_path(&self.own_dir());
+        let pending = context.path_var(INDEX_VARIABLE).map(|index| context.files.real_path(&index));
+        let own_dir = context.files.real_path(&self.own_dir());
         let pending = pending.filter(|index| index.parent() == Some(&own_dir));
         if let Some(files) = pending.is_none().then(|| self.files_of_fresh_clone()).flatten() {
-            return Ok(SharedFiles::new(&self.root, files, HashSet::new(), false));
+            return Ok(GitTree::new(&self.files, &self.root, files, HashSet::new(), false));
         }
         let list = ["-t", "--stage", "--cached", "--others", "--exclude-standard"];
         let mut git = self.git(context).args(LIST_INDEX).args(list);
@@ -31,31 +30,31 @@ impl Repo {
             git = git.env(&[(INDEX_VARIABLE, index)]);
         }
         let keeps_modes = !self.is_off(context, "core.fileMode");
-        let (mut files, mut not_added) = (HashMap::new(), HashSet::new());
+        let (mut files, mut not_added) = (Vec::new(), HashSet::new());
         for record in fields(&complete(git.run()?)?) {
             if let Some(untracked) = record.strip_prefix(b"? ") {
                 let path = self.root.join(path_from(untracked));
-                let recorded = as_added(&path, keeps_modes);
+                let recorded = as_added(&context.files, &path, keeps_modes);
                 not_added.insert(path.clone());
-                files.insert(path, recorded);
+                files.push((path, recorded));
             } else if let Some(([tag, mode, _, _], path)) = entry_in(record) {
                 let path = self.root.join(path_from(path));
                 let recorded = match mode {
-                    _ if tag == "S" && !read::is_present(&path) => Recorded::Optional,
+                    _ if tag == "S" && !context.files.is_present(&path) => GitKind::Optional,
                     _ => as_tracked(u32::from_str_radix(mode, 8).unwrap_or_default()),
                 };
-                files.insert(path, recorded);
+                files.push((path, recorded));
             }
         }
-        Ok(SharedFiles::new(&self.root, files, not_added, pending.is_some()))
+        Ok(GitTree::new(&self.files, &self.root, files, not_added, pending.is_some()))
     }
 
     /// The index's files, where the work tree has no others. In a large one, finding that out would
     /// take longer than starting `git`.
-    fn files_of_fresh_clone(&self) -> Option<HashMap<PathBuf, Recorded>> {
+    fn files_of_fresh_clone(&self) -> Option<Vec<(PathBuf, GitKind)>> {
         const LARGEST_INDEX: u64 = 64 * 1024;
-        let index = read::metadata(&self.own_dir().join("index")).ok()?;
-        index.filter(|index| index.len() <= LARGEST_INDEX)?;
+        let index = self.files.metadata(&self.own_dir().join("index")).ok()?;
+        index.filter(|index| index.len <= LARGEST_INDEX)?;
         let entries: Vec<_> =
             self.with_library(|repository| Some(repository.index().ok()?.iter().collect()))??;
         let plain = |entry: &IndexEntry| {
@@ -68,22 +67,20 @@ impl Repo {
     }
 }
 
-fn as_tracked(mode: u32) -> Recorded {
+fn as_tracked(mode: u32) -> GitKind {
     match mode {
-        0o100_644 => Recorded::File,
-        0o100_755 => Recorded::Executable,
-        0o120_000 => Recorded::Symlink,
-        _ => Recorded::Optional,
+        0o100_644 => GitKind::File,
+        0o100_755 => GitKind::Executable,
+        0o120_000 => GitKind::Symlink,
+        _ => GitKind::Optional,
     }
 }
 
-fn as_added(path: &Path, keeps_modes: bool) -> Recorded {
-    match read::own_metadata(path) {
-        Ok(Some(found)) if found.is_symlink() => Recorded::Symlink,
-        Ok(Some(found)) if found.is_dir() => Recorded::Optional,
-        Ok(Some(found)) if keeps_modes && found.permissions().mode() & 0o100 != 0 => {
-            Recorded::Executable
-        }
-        _ => Recorded::File,
+fn as_added(files: &Files, path: &Path, keeps_modes: bool) -> GitKind {
+    match files.own_metadata(path) {
+        Ok(Some(found)) if found.is_symlink() => GitKind::Symlink,
+        Ok(Some(found)) if found.is_dir() => GitKind::Optional,
+        Ok(Some(found)) if keeps_modes && found.has_execute_bit() => GitKind::Executable,
+        _ => GitKind::File,
     }
 }
