@@ -230,7 +230,7 @@ impl Limit {
             reason: limited
                 .error
                 .clone()
-                .or_else(|| Some(limited.blocker()?.message.clone()))
+                .or_else(|| Some(limited.blocker()?.message.to_string()))
                 .unwrap_or_default(),
             is_unread: limited.error.is_some(),
             still_works,

@@ -6,6 +6,7 @@ mod adapters;
 mod change;
 mod claude;
 mod cli;
+mod diagnose;
 mod diagnostic;
 mod dotfiles;
 mod engines;

@@ -97,9 +97,12 @@ pub fn snapshot(snapshot: Snapshot) -> Section {
 
 pub fn workspace(workspace: Workspace) -> Section {
     let verdict = Verdict::drift_if(workspace.projects.iter().any(|project| !project.ready));
-    let unreadable =
-        workspace.projects.iter().filter_map(|project| Some(&project.unreadable()?.message));
-    let problems: Vec<_> = workspace.problems.iter().chain(unreadable).collect();
+    let unreadable = workspace
+        .projects
+        .iter()
+        .filter_map(|project| Some(project.unreadable()?.message.as_str()));
+    let problems: Vec<_> =
+        workspace.problems.iter().map(String::as_str).chain(unreadable).collect();
     let error = (!problems.is_empty()).then(|| some_of(&problems));
     Section::answered(BuiltIn::Workspace, verdict, Document::Workspace(workspace)).with_error(error)
 }

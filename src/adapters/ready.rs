@@ -14,5 +14,5 @@ pub fn section(machine: &Machine<'_>, project: &Project<'_>) -> Section {
 pub fn of_report(report: ReadyReport) -> Section {
     let error = report.unreadable().map(|finding| finding.message.clone());
     Section::answered(BuiltIn::Project, Verdict::drift_if(!report.ready), Document::Ready(report))
-        .with_error(error)
+        .with_error(error.map(String::from))
 }

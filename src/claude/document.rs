@@ -4,11 +4,11 @@ use std::path::Path;
 
 use super::facts::keys::{self, Shape};
 use super::secrecy;
+use super::secrecy::Format;
 use crate::model::file_error::FileError;
 use crate::syntax::json::{JsonFile, JsonType, Node, SyntaxError};
-use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
-use crate::system::files::Files;
+use crate::system::context::Context;
 
 #[derive(Debug)]
 pub enum ConfigFile {
@@ -29,9 +29,9 @@ pub struct Malformed {
 }
 
 impl ConfigFile {
-    pub fn read(files: &Files, path: &Path) -> Self {
-        let parse = |text| JsonFile::parse(SourceFile::new(path, text, Some(secrecy::in_json)));
-        match files.text(path).and_then(|text| text.map(parse).transpose()) {
+    pub fn read(context: &Context, path: &Path) -> Self {
+        let parse = |text| JsonFile::parse(secrecy::source_file(context, path, text, Format::Json));
+        match context.files.text(path).and_then(|text| text.map(parse).transpose()) {
             Ok(None) => Self::Absent,
             Err(error) => Self::Unreadable(error),
             Ok(Some(Err(SyntaxError { span, cause }))) => {

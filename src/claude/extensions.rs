@@ -10,12 +10,14 @@ use super::document::{Cost, Flaw};
 use super::hooks::{self, Hook, Owner};
 use super::inventory::{AuthoredFiles, AuthoredPath};
 use super::origin::LayerKind;
+use super::secrecy::Format;
 use super::{mentions, secrecy};
 use crate::model::file_error::FileError;
 use crate::syntax::front_matter::{Field, FrontMatter, Loss};
 use crate::syntax::json::JsonFile;
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
+use crate::system::context::Context;
 use crate::system::files::Files;
 use crate::system::parallel;
 
@@ -71,7 +73,12 @@ pub struct Extensions {
 }
 
 impl Extensions {
-    pub fn read(files: &Files, folder: &Path, layer: LayerKind, inventory: &AuthoredFiles) -> Self {
+    pub fn read(
+        context: &Context,
+        folder: &Path,
+        layer: LayerKind,
+        inventory: &AuthoredFiles,
+    ) -> Self {
         let mut extensions = Self::default();
         let mut wanted = Vec::new();
         for entry in &inventory.markdown {
@@ -85,27 +92,28 @@ impl Extensions {
                 ["skills", skill, file] if file.eq_ignore_ascii_case(SKILL_FILE) => {
                     wanted.push((ExtensionKind::Skill, skill.to_owned(), entry));
                 }
-                ["skills", ref below @ ..] if is_misplaced_skill(files, &entry.path, below) => {
+                ["skills", ref below @ ..] if is_misplaced_skill(context, &entry.path, below) => {
                     extensions.misplaced.push(entry.path.clone());
                 }
                 _ => {}
             }
         }
-        extensions.add(files, layer, &wanted);
+        extensions.add(context, layer, &wanted);
         extensions
     }
 
     pub(super) fn add(
         &mut self,
-        files: &Files,
+        context: &Context,
         layer: LayerKind,
         wanted: &[(ExtensionKind, String, &AuthoredPath)],
     ) {
         const FILES_PER_THREAD: usize = 256;
         let read = |(kind, name, file): &(ExtensionKind, String, &AuthoredPath)| {
-            Ok(files
+            Ok(context
+                .files
                 .text(&file.path)?
-                .and_then(|text| Extension::new(files, *kind, name, layer, file, &text)))
+                .and_then(|text| Extension::new(context, *kind, name, layer, file, &text)))
         };
         for result in parallel::map_busy(wanted, FILES_PER_THREAD, read) {
             match result {
@@ -117,13 +125,13 @@ impl Extensions {
 }
 
 /// A skill one level too high or too low, and not the documentation or the data of another.
-fn is_misplaced_skill(files: &Files, path: &Path, below_skills: &[&str]) -> bool {
+fn is_misplaced_skill(context: &Context, path: &Path, below_skills: &[&str]) -> bool {
     match below_skills {
         [file] => file.chars().any(char::is_lowercase) && !file.starts_with(char::is_uppercase),
         [_, _, .., SKILL_FILE] => !path
             .ancestors()
             .nth(below_skills.len() - 1)
-            .is_some_and(|top| files.presence(top.join(SKILL_FILE)).is_surely_there()),
+            .is_some_and(|top| context.files.presence(top.join(SKILL_FILE)).is_surely_there()),
         _ => false,
     }
 }
@@ -131,7 +139,7 @@ fn is_misplaced_skill(files: &Files, path: &Path, below_skills: &[&str]) -> bool
 impl Extension {
     /// `None` for a file that is not meant to load, such as the documentation among agents.
     fn new(
-        files: &Files,
+        context: &Context,
         kind: ExtensionKind,
         stem: &str,
         layer: LayerKind,
@@ -144,8 +152,8 @@ impl Extension {
         let refusal = match (kind, front_matter.lost, &own_name) {
             (ExtensionKind::Skill, ..) if !file.path.ends_with(SKILL_FILE) => {
                 match file.path.with_file_name(SKILL_FILE) {
-                    proper if files.is_same_file(&proper, &file.path) => None,
-                    proper if files.presence(&proper).is_surely_there() => return None,
+                    proper if context.files.is_same_file(&proper, &file.path) => None,
+                    proper if context.files.presence(&proper).is_surely_there() => return None,
                     _ => Some(Refusal::FileName),
                 }
             }
@@ -171,7 +179,7 @@ impl Extension {
             kind,
             name: own_name.unwrap_or_else(|| stem.to_owned()),
             layer,
-            source: SourceFile::new(&file.path, head, Some(secrecy::in_front_matter)),
+            source: secrecy::source_file(context, &file.path, head, Format::FrontMatter),
             vendored: file.vendored,
             front_matter,
             refusal,
@@ -235,6 +243,8 @@ impl Extension {
 pub struct Listed<'a> {
     pub extension: &'a Extension,
     pub hidden_by: Option<&'a Extension>,
+    /// What hides it is the same file, or a copy of it.
+    pub is_duplicate: bool,
 }
 
 impl Listed<'_> {
@@ -243,7 +253,7 @@ impl Listed<'_> {
     }
 }
 
-pub(super) fn list<'a>(all: impl Iterator<Item = &'a Extension>) -> Vec<Listed<'a>> {
+pub(super) fn list<'a>(files: &Files, all: impl Iterator<Item = &'a Extension>) -> Vec<Listed<'a>> {
     let all: Vec<_> = all.collect();
     // Skills and commands share one menu.
     let key = |extension: &'a Extension| (extension.kind == ExtensionKind::Agent, &extension.name);
@@ -257,7 +267,10 @@ pub(super) fn list<'a>(all: impl Iterator<Item = &'a Extension>) -> Vec<Listed<'
     let listed = |extension: &'a Extension| {
         let hides =
             |winner: &&Extension| extension.refusal.is_none() && !std::ptr::eq(*winner, extension);
-        Listed { extension, hidden_by: winners.get(&key(extension)).copied().filter(hides) }
+        let hidden_by = winners.get(&key(extension)).copied().filter(hides);
+        let is_duplicate = hidden_by
+            .is_some_and(|it| files.have_same_bytes(extension.path(), it.path()).unwrap_or(false));
+        Listed { extension, hidden_by, is_duplicate }
     };
     all.into_iter().map(listed).collect()
 }

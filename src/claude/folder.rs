@@ -6,7 +6,9 @@ use std::sync::OnceLock;
 use super::extensions::Extensions;
 use super::inventory::AuthoredFiles;
 use super::origin::LayerKind;
-use crate::system::files::Files;
+use crate::model::path::name_of;
+use crate::syntax::front_matter::{Field, FrontMatter};
+use crate::system::context::Context;
 
 pub const CLAUDE_FOLDER: &str = ".claude";
 
@@ -14,24 +16,31 @@ pub struct ConfigFolder {
     pub path: PathBuf,
     /// The folder that holds it; `None` for the home.
     pub project: Option<PathBuf>,
-    files: Files,
+    context: Context,
     inventory: OnceLock<AuthoredFiles>,
     extensions: OnceLock<Extensions>,
 }
 
+pub struct OutputStyle {
+    /// Its file's name, without the ending.
+    pub stem: String,
+    /// `None` where the file cannot be read.
+    pub name: Option<String>,
+}
+
 impl ConfigFolder {
-    pub(super) fn new(files: &Files, path: PathBuf, project: Option<PathBuf>) -> Self {
+    pub(super) fn new(context: &Context, path: PathBuf, project: Option<PathBuf>) -> Self {
         Self {
             path,
             project,
-            files: files.clone(),
+            context: context.clone(),
             inventory: OnceLock::new(),
             extensions: OnceLock::new(),
         }
     }
 
-    pub fn of_project(files: &Files, root: &Path) -> Self {
-        Self::new(files, root.join(CLAUDE_FOLDER), Some(root.to_owned()))
+    pub fn of_project(context: &Context, root: &Path) -> Self {
+        Self::new(context, root.join(CLAUDE_FOLDER), Some(root.to_owned()))
     }
 
     pub fn layer(&self) -> LayerKind {
@@ -39,13 +48,25 @@ impl ConfigFolder {
     }
 
     pub fn inventory(&self) -> &AuthoredFiles {
-        self.inventory
-            .get_or_init(|| AuthoredFiles::of(&self.files, &self.path, self.project.as_deref()))
+        self.inventory.get_or_init(|| {
+            AuthoredFiles::of(&self.context.files, &self.path, self.project.as_deref())
+        })
     }
 
     pub fn extensions(&self) -> &Extensions {
         self.extensions.get_or_init(|| {
-            Extensions::read(&self.files, &self.path, self.layer(), self.inventory())
+            Extensions::read(&self.context, &self.path, self.layer(), self.inventory())
+        })
+    }
+
+    pub fn output_styles(&self) -> impl Iterator<Item = OutputStyle> {
+        self.markdown_in("output-styles").map(|file| {
+            let (stem, text) =
+                (name_of(&file.with_extension("")), self.context.files.text(file).ok().flatten());
+            let name = text.map(|text| {
+                FrontMatter::read(&text).get("name").map_or_else(|| stem.clone(), Field::text)
+            });
+            OutputStyle { stem, name }
         })
     }
 

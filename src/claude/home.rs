@@ -4,11 +4,13 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::any_clone::AnyClone;
 use super::folder::ConfigFolder;
 use super::inventory::{AUTHORED, FRAMEWORK};
 use super::origin::LayerKind;
 use super::plugins::{Contents, Records};
 use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
+use super::start::shells::Shells;
 use super::state::StateFile;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
@@ -23,6 +25,12 @@ pub struct Home<'a> {
     pub context: &'a Context,
     pub folder: ConfigFolder,
     pub managed_folder: PathBuf,
+    /// Set where the question is what holds in any clone of a repository, and not on this machine.
+    pub any_clone: Option<&'a AnyClone<'a>>,
+    /// Finds the checkout that the home comes from.
+    pub find_source: fn(&Context) -> Option<PathBuf>,
+    pub(super) shells: Shells,
+    source_root: OnceLock<Option<PathBuf>>,
     settings: OnceLock<[Arc<SettingsFile>; 2]>,
     managed: OnceLock<(Vec<Arc<SettingsFile>>, Option<FileError>)>,
     state: OnceLock<Result<StateFile, FileError>>,
@@ -35,10 +43,14 @@ impl<'a> Home<'a> {
         let (settings, managed, state, plugin_records, plugins) = Default::default();
         Self {
             context,
-            folder: ConfigFolder::new(&context.files, context.home.clone(), None),
+            folder: ConfigFolder::new(context, context.home.clone(), None),
             managed_folder: context
                 .path_var("BOB_MANAGED_DIR")
                 .unwrap_or_else(|| MANAGED_FOLDER.into()),
+            any_clone: None,
+            find_source: |_| None,
+            shells: Shells::default(),
+            source_root: OnceLock::new(),
             settings,
             managed,
             state,
@@ -47,14 +59,19 @@ impl<'a> Home<'a> {
         }
     }
 
+    pub(super) fn source_root(&self) -> Option<&Path> {
+        self.source_root.get_or_init(|| (self.find_source)(self.context)).as_deref()
+    }
+
+    /// The file that stands for `path`. `None` where it is not this check's to judge.
+    pub(super) fn own_file(&self, path: &Path) -> Option<PathBuf> {
+        self.any_clone.map_or_else(|| Some(path.to_owned()), |clone| clone.locate(path))
+    }
+
     /// The user's `settings.json` and `settings.local.json`.
     pub fn settings(&self) -> &[Arc<SettingsFile>; 2] {
         let read = |(kind, name)| {
-            Arc::new(SettingsFile::read(
-                &self.context.files,
-                kind,
-                &self.folder.path.join::<&str>(name),
-            ))
+            Arc::new(SettingsFile::read(self.context, kind, &self.folder.path.join::<&str>(name)))
         };
         self.settings.get_or_init(|| {
             [(LayerKind::User, SETTINGS), (LayerKind::Local, LOCAL_SETTINGS)].map(read)
@@ -66,7 +83,7 @@ impl<'a> Home<'a> {
         let local = self.folder.path.join(LOCAL_SETTINGS);
         let files = [(LayerKind::User, file), (LayerKind::Local, &local)];
         self.settings.get_or_init(|| {
-            files.map(|(kind, file)| SettingsFile::read(&self.context.files, kind, file).into())
+            files.map(|(kind, file)| SettingsFile::read(self.context, kind, file).into())
         });
     }
 
@@ -80,9 +97,8 @@ impl<'a> Home<'a> {
                 (listing.iter().flatten()).filter(|file| is_drop_in(&name_of(file))).cloned();
             let paths =
                 [self.managed_folder.join("managed-settings.json")].into_iter().chain(drop_ins);
-            let files = paths.map(|path| {
-                Arc::new(SettingsFile::read(&self.context.files, LayerKind::Managed, &path))
-            });
+            let files = paths
+                .map(|path| Arc::new(SettingsFile::read(self.context, LayerKind::Managed, &path)));
             (files.collect(), listing.err())
         })
     }
@@ -103,7 +119,7 @@ impl<'a> Home<'a> {
         Arc::clone(
             plugins
                 .entry(root.to_owned())
-                .or_insert_with(|| Arc::new(Contents::read(&self.context.files, name, root))),
+                .or_insert_with(|| Arc::new(Contents::read(self.context, name, root))),
         )
     }
 }

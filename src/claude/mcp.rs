@@ -4,14 +4,16 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::document::{ConfigFile, Cost, Flaw};
+use super::facts::PROJECT_VARIABLE;
 use super::facts::keys::Shape;
+use super::launch::{Launch, Piece, literal, pieces, placeholder};
 use super::origin::{LayerKind, Sourced};
 use super::plugins::{Contents, Plugin};
-use super::setup::Setup;
-use super::shell::Launch;
+use super::session::Session;
 use crate::syntax::json::{JsonType, Node};
+use crate::syntax::shell::{Word, WordPart};
 use crate::syntax::source::Span;
-use crate::system::files::Files;
+use crate::system::context::Context;
 
 pub const PROJECT_FILE: &str = ".mcp.json";
 pub const SERVERS_KEY: &str = "mcpServers";
@@ -45,7 +47,7 @@ pub struct Server {
     pub launch: Option<Launch>,
     pub plugin_root: Option<PathBuf>,
     /// Its own `PATH`.
-    pub search_path: Option<String>,
+    pub search_path: Option<Word>,
     /// Every string in which `${NAME}` is expanded. They may be secret.
     pub templates: Vec<Sourced<String>>,
     /// Where it says `"disabled": true`, which Claude Code ignores.
@@ -74,6 +76,7 @@ impl Server {
     }
 
     fn new(name: String, layer: LayerKind, entry: Node<'_>) -> Self {
+        let word = |text: &str| word(text, layer);
         let in_key =
             |key| entry.get(key).into_iter().flat_map(|value| value.children().chain([value]));
         let templates = ["command", "args", "env", "url", "headers"].into_iter().flat_map(in_key);
@@ -84,9 +87,9 @@ impl Server {
             state: flaw(entry).map_or(ServerState::Active, ServerState::Malformed),
             launch: Launch::declared_by(entry)
                 .filter(|_| matches!(entry.text_at("type"), None | Some("stdio")))
-                .map(|launch| Launch { args: Some(launch.args.unwrap_or_default()), ..launch }),
+                .map(|launch| launch.without_shell(word)),
             plugin_root: None,
-            search_path: entry.text_at("env.PATH").map(String::from),
+            search_path: entry.text_at("env.PATH").map(word),
             templates: templates.filter_map(Sourced::text).collect(),
             disabled_key: entry
                 .get("disabled")
@@ -94,6 +97,18 @@ impl Server {
                 .map(Node::key_span),
         }
     }
+}
+
+/// A string of a server's, with the variables that Claude Code replaces in it.
+fn word(text: &str, layer: LayerKind) -> Word {
+    let part = |piece| match piece {
+        Piece::Text(text) => literal(text),
+        Piece::Variable { name: PROJECT_VARIABLE, default } if layer != LayerKind::Plugin => {
+            default.map_or(WordPart::Opaque, literal)
+        }
+        Piece::Variable { name, default } => placeholder(name, default),
+    };
+    Word::of(pieces(text).into_iter().map(part).collect())
 }
 
 fn flaw(entry: Node<'_>) -> Option<Flaw> {
@@ -132,33 +147,33 @@ pub struct Servers {
     pub all: Vec<Server>,
     /// Each `.mcp.json` that is there, and the managed file.
     pub files: Vec<ConfigFile>,
+    /// Those of them that lie in a plugin's own repository, and so are written for the plugin.
+    pub of_plugins: Vec<PathBuf>,
 }
 
 impl Servers {
-    pub(super) fn load(setup: &Setup<'_>) -> Self {
+    pub(super) fn load(session: &Session<'_>) -> Self {
         let mut servers = Self::default();
         servers
             .all
-            .extend(setup.plugins().iter().filter_map(Plugin::loaded).flat_map(Server::all_in));
-        let users = setup.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
+            .extend(session.plugins().iter().filter_map(Plugin::loaded).flat_map(Server::all_in));
+        let users = session.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
         servers.add(LayerKind::User, users.as_ref().map(|file| file.root()));
-        let above: Vec<_> = setup.start().into_iter().flat_map(Path::ancestors).collect();
+        let above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
         for folder in above.into_iter().rev() {
-            servers.add_file(
-                &setup.context().files,
-                LayerKind::Project,
-                &folder.join(PROJECT_FILE),
-            );
+            servers.add_file(session.context(), LayerKind::Project, &folder.join(PROJECT_FILE));
         }
-        servers
-            .add(LayerKind::Local, setup.remembered(SERVERS_KEY).as_ref().map(|file| file.root()));
+        servers.add(
+            LayerKind::Local,
+            session.remembered(SERVERS_KEY).as_ref().map(|file| file.root()),
+        );
         let exclusive = servers.add_file(
-            &setup.context().files,
+            session.context(),
             LayerKind::Managed,
-            &setup.home.managed_folder.join("managed-mcp.json"),
+            &session.home.managed_folder.join("managed-mcp.json"),
         );
         if !servers.all.is_empty() {
-            servers.apply_switches(setup, exclusive.as_ref());
+            servers.apply_switches(session, exclusive.as_ref());
             servers.mark_shadowed();
         }
         servers
@@ -170,19 +185,22 @@ impl Servers {
     }
 
     /// Gives the place of its top level, if it has one.
-    fn add_file(&mut self, files: &Files, layer: LayerKind, path: &Path) -> Option<Span> {
+    fn add_file(&mut self, context: &Context, layer: LayerKind, path: &Path) -> Option<Span> {
         let document =
-            Some(ConfigFile::read(files, path)).filter(|document| !document.is_absent())?;
+            Some(ConfigFile::read(context, path)).filter(|document| !document.is_absent())?;
         self.add(layer, document.at(SERVERS_KEY));
         let span = document.root().map(Node::span);
         self.files.push(document);
+        if context.files.is_present(&path.with_file_name(".claude-plugin")) {
+            self.of_plugins.push(path.to_owned());
+        }
         span
     }
 
-    fn apply_switches(&mut self, setup: &Setup<'_>, exclusive: Option<&Span>) {
+    fn apply_switches(&mut self, session: &Session<'_>, exclusive: Option<&Span>) {
         let names_in = |key: &str| {
-            let remembered = setup.remembered(key);
-            let lists = setup
+            let remembered = session.remembered(key);
+            let lists = session
                 .values(key)
                 .map(|(_, list)| list)
                 .chain(remembered.as_ref().map(|file| file.root()));
@@ -190,12 +208,12 @@ impl Servers {
         };
         let [approved, rejected, switched_off] =
             ["enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers"].map(names_in);
-        let all_approved = setup.switch("enableAllProjectMcpServers").is_some()
-            || setup
+        let all_approved = session.switch("enableAllProjectMcpServers").is_some()
+            || session
                 .remembered("enableAllProjectMcpServers")
                 .is_some_and(|all| all.root().as_bool() == Some(true));
         let denials: Vec<_> =
-            setup.values("deniedMcpServers").flat_map(|(_, list)| list.items()).collect();
+            session.values("deniedMcpServers").flat_map(|(_, list)| list.items()).collect();
         for server in self.all.iter_mut().filter(|server| server.is_started()) {
             let denial =
                 denials.iter().find(|denial| denial.text_at("serverName") == Some(&server.name));

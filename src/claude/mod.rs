@@ -1,6 +1,8 @@
 //! What Claude Code would load, with each value's origin. Nothing here judges: where a value does
 //! not load, that is recorded as a fact, and `rules` says whether it matters.
 
+pub mod any_clone;
+pub mod checkout;
 pub mod diff;
 pub mod document;
 pub mod extensions;
@@ -10,6 +12,8 @@ pub mod folder;
 mod home;
 pub mod hooks;
 pub mod inventory;
+pub mod launch;
+pub mod links;
 pub mod mcp;
 pub mod memory;
 pub mod mentions;
@@ -18,12 +22,15 @@ pub mod permissions;
 pub mod plugins;
 pub mod scripts;
 pub mod secrecy;
+mod session;
 pub mod settings;
 mod setup;
-pub mod shell;
+pub mod start;
 pub mod state;
+pub mod strays;
 
 pub use self::home::{Home, is_provided, under_this_home};
 pub use self::inventory::{AUTHORED, FRAMEWORK, RUNTIME, SYNCED_SKILLS};
 pub use self::origin::{LayerKind, Sourced};
-pub use self::setup::{Layer, Place, Setup, holds_the_home};
+pub use self::session::{Layer, Place, Session, holds_the_home};
+pub use self::setup::Setup;

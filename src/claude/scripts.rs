@@ -1,15 +1,15 @@
-//! The scripts that hooks and helpers run.
+//! The scripts that hooks and helpers run, and those that these source or start.
 
 use std::path::{Path, PathBuf};
 
 use super::facts::HELPERS;
 use super::folder::ConfigFolder;
 use super::hooks::{self, Owner};
+use super::launch::Launch;
 use super::settings::SettingsFile;
-use super::shell::Launch;
-use super::shell::expand::{ShellVariables, without_shell};
-use super::shell::plan::{self, Need, Tested, Wanted};
-use super::{Home, LayerKind, Place, Setup};
+use super::start::expand::ShellVariables;
+use super::start::plan::{self, Follow, Need, Tested};
+use super::{Home, LayerKind, Place, Session};
 use crate::syntax::source::Span;
 
 #[derive(Clone, Debug)]
@@ -24,30 +24,27 @@ pub struct ScriptUse {
 
 pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
     let files = home.settings().iter().map(|file| &**file);
-    used(&Setup::new(home, None), files, [&home.folder])
+    used(&Session::new(home, None), files, [&home.folder])
 }
 
 /// Those of a project's own files, and of the managed settings.
 pub fn in_project(home: &Home<'_>, root: &Path) -> Vec<ScriptUse> {
-    let setup = Setup::new(home, Some(Place::at(home.context, root)));
+    let session = Session::new(home, Some(Place::at(home.context, root)));
     let is_the_homes = |file: &SettingsFile| file.path.starts_with(&home.folder.path);
-    used(&setup, setup.files().filter(|file| !is_the_homes(file)), setup.project_folders())
+    used(&session, session.files().filter(|file| !is_the_homes(file)), session.project_folders())
 }
 
 fn used<'a>(
-    setup: &Setup<'_>,
+    session: &Session<'_>,
     files: impl Iterator<Item = &'a SettingsFile>,
     folders: impl IntoIterator<Item = &'a ConfigFolder>,
 ) -> Vec<ScriptUse> {
     let mut found = Vec::new();
     let mut add = |launch: &Launch, trigger, settings_key| {
         let needs =
-            plan::plan(ShellVariables::new(setup, None), &launch.script(without_shell)).needs;
-        let script = |need: Need| match need.target {
-            Wanted::Direct(path) | Wanted::Behind(path, _) if need.tested == Tested::Nothing => {
-                Some(path)
-            }
-            _ => None,
+            plan::plan(ShellVariables::new(session, None), launch.script(), Follow::Scripts).needs;
+        let script = |need: Need| {
+            if need.tested == Tested::Nothing { need.script().map(Path::to_owned) } else { None }
         };
         let used = |script| ScriptUse { script, trigger, settings_key, span: launch.span.clone() };
         found.extend(needs.into_iter().filter_map(script).map(used));

@@ -9,7 +9,7 @@ use super::hooks::{self, Hook, Owner};
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
 use crate::syntax::json::{JsonType, Node};
-use crate::system::files::Files;
+use crate::system::context::Context;
 
 pub const SETTINGS: &str = "settings.json";
 pub const LOCAL_SETTINGS: &str = "settings.local.json";
@@ -22,6 +22,7 @@ pub struct SettingsFile {
     pub kind: LayerKind,
     pub path: PathBuf,
     pub document: ConfigFile,
+    pub has_byte_order_mark: bool,
     pub flaws: Vec<Flaw>,
     /// These two are empty unless the file loads.
     pub hooks: Vec<Hook>,
@@ -29,8 +30,8 @@ pub struct SettingsFile {
 }
 
 impl SettingsFile {
-    pub fn read(files: &Files, kind: LayerKind, path: &Path) -> Self {
-        let document = ConfigFile::read(files, path);
+    pub fn read(context: &Context, kind: LayerKind, path: &Path) -> Self {
+        let document = ConfigFile::read(context, path);
         let (hooks, mut flaws) =
             document.root().map(|root| declared(kind, root)).unwrap_or_default();
         // An administrator's other settings are not given up for one bad value.
@@ -43,6 +44,11 @@ impl SettingsFile {
         let mut file = Self {
             kind,
             path: path.to_owned(),
+            has_byte_order_mark: document.root().is_some()
+                && context
+                    .files
+                    .head(path, 3)
+                    .is_ok_and(|start| start.as_deref() == Some("\u{feff}".as_bytes())),
             document,
             flaws,
             hooks: Vec::new(),

@@ -1,275 +1,54 @@
-//! What Claude Code would load if it started in one folder.
+//! All that the rules judge: a session, with its servers, memory, scripts, programs and links resolved.
+//! Each part is loaded when it is first asked for.
 
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::OnceLock;
 
-use super::extensions::{self, Listed};
-use super::facts::RESERVED_VARIABLES;
-use super::folder::{CLAUDE_FOLDER, ConfigFolder};
+use super::any_clone::AnyClone;
+use super::checkout::{self, Exposure, Worktree};
+use super::folder::ConfigFolder;
 use super::home::Home;
-use super::hooks::Hook;
-use super::mcp::Servers;
+use super::hooks::{Hook, Owner};
+use super::launch::Launch;
+use super::links::{self, DeadLink};
+use super::mcp::{Server, Servers};
 use super::memory::Memory;
-use super::origin::LayerKind;
-use super::permissions::PermissionRule;
-use super::plugins::{self, Plugin, PluginState};
-use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
-use crate::model::path::name_of;
-use crate::syntax::json::{JsonFile, Node};
-use crate::system::context::Context;
-use crate::system::git::{self, Repo};
+use super::session::{Place, Session};
+use super::start::expand::ShellVariables;
+use super::start::{self, Inspection};
+use super::strays::{self, ConfigDir, Strays};
+use crate::model::path::folder_of;
 
-/// Where a session starts. All three paths are real ones.
-#[derive(Clone, Debug)]
-pub struct Place {
-    pub start: PathBuf,
-    /// The top of its checkout; outside git, `start`.
-    pub root: PathBuf,
-    /// `root`, unless that is a linked worktree.
-    pub main: PathBuf,
+pub struct Setup<'a> {
+    session: Session<'a>,
+    servers: OnceLock<Servers>,
+    memory: OnceLock<Memory>,
 }
 
-impl Place {
-    pub fn at(context: &Context, start: &Path) -> Self {
-        let root = git::root_above(&context.files, start).unwrap_or(start);
-        let linked = context
-            .files
-            .presence(root.join(".git"))
-            .is_surely_a_file()
-            .then(|| Repo::around(context, root).ok()?);
-        let main = linked.as_ref().and_then(Option::as_ref).map_or(root, Repo::main_checkout);
-        Self { start: start.to_owned(), root: root.to_owned(), main: main.to_owned() }
+impl<'a> Deref for Setup<'a> {
+    type Target = Session<'a>;
+
+    fn deref(&self) -> &Session<'a> {
+        &self.session
     }
 }
 
-/// A settings file, and whether this session looks at it.
-pub struct Layer {
-    pub file: Arc<SettingsFile>,
-    pub is_read: bool,
-}
-
-pub struct Setup<'a> {
-    pub home: &'a Home<'a>,
-    /// `None` for what applies in every folder.
-    pub place: Option<Place>,
-    layers: OnceLock<Vec<Layer>>,
-    project_folders: OnceLock<Vec<ConfigFolder>>,
-    plugins: OnceLock<Vec<Plugin>>,
-    servers: OnceLock<Servers>,
-    memory: OnceLock<Memory>,
-    is_trusted: OnceLock<bool>,
+impl<'a> From<Session<'a>> for Setup<'a> {
+    fn from(session: Session<'a>) -> Self {
+        Self { session, servers: OnceLock::new(), memory: OnceLock::new() }
+    }
 }
 
 impl<'a> Setup<'a> {
+    /// Without a `place`, what applies in every folder.
     pub fn new(home: &'a Home<'a>, place: Option<Place>) -> Self {
-        let (layers, project_folders, plugins, servers, memory, is_trusted) = Default::default();
-        Self { home, place, layers, project_folders, plugins, servers, memory, is_trusted }
+        Session::new(home, place).into()
     }
 
-    /// A session in no project, with the plugin in the folder `root` and no other.
-    pub fn of_plugin(home: &'a Home<'a>, root: &Path) -> Self {
-        let contents = home.plugin(&name_of(root), root);
-        let plugin = Plugin {
-            id: contents.name.clone(),
-            switch: None,
-            state: PluginState::Present(contents),
-        };
-        Self { plugins: vec![plugin].into(), ..Self::new(home, None) }
-    }
-
-    pub fn context(&self) -> &'a Context {
-        self.home.context
-    }
-
-    pub fn start(&self) -> Option<&Path> {
-        self.place.as_ref().map(|place| place.start.as_path())
-    }
-
-    /// Weakest first.
-    pub fn layers(&self) -> &[Layer] {
-        self.layers.get_or_init(|| {
-            let [user, users_local] = self.home.settings().clone();
-            let mut layers = vec![
-                Layer { file: user, is_read: true },
-                Layer {
-                    file: users_local,
-                    is_read: self.start().is_some_and(|start| self.holds_the_home(start)),
-                },
-            ];
-            if let Some(Place { start, root, main }) = &self.place {
-                let mut wanted =
-                    vec![(LayerKind::Project, start, true), (LayerKind::Local, start, true)];
-                wanted.extend((root != start).then_some((LayerKind::Project, root, false)));
-                wanted.extend((main != start).then_some((LayerKind::Local, main, true)));
-                for (kind, folder, is_read) in wanted {
-                    let name = if kind == LayerKind::Local { LOCAL_SETTINGS } else { SETTINGS };
-                    if !self.holds_the_home(folder) {
-                        let file = SettingsFile::read(
-                            &self.context().files,
-                            kind,
-                            &folder.join(CLAUDE_FOLDER).join(name),
-                        );
-                        layers.push(Layer { file: Arc::new(file), is_read });
-                    }
-                }
-            }
-            let managed = self.home.managed().0.iter().cloned();
-            layers.extend(managed.map(|file| Layer { file, is_read: true }));
-            layers.sort_by_key(|layer| layer.file.kind);
-            layers
-        })
-    }
-
-    fn holds_the_home(&self, folder: &Path) -> bool {
-        holds_the_home(self.context(), folder)
-    }
-
-    /// The settings files that it looks at, weakest first.
-    pub fn files(&self) -> impl DoubleEndedIterator<Item = &SettingsFile> {
-        self.layers().iter().filter(|layer| layer.is_read).map(|layer| &*layer.file)
-    }
-
-    /// Each value at a path such as `statusLine.command`, strongest first.
-    pub fn values<'s>(&'s self, path: &str) -> impl Iterator<Item = (&'s SettingsFile, Node<'s>)> {
-        self.files().rev().filter_map(move |file| Some((file, file.value(path)?)))
-    }
-
-    pub fn setting(&self, path: &str) -> Option<Node<'_>> {
-        self.values(path).next().map(|(_, value)| value)
-    }
-
-    /// The switch at `path`, if it is on.
-    pub fn switch(&self, path: &str) -> Option<Node<'_>> {
-        self.setting(path).filter(|value| value.as_bool() == Some(true))
-    }
-
-    /// The value that the settings' `env` gives a variable.
-    pub fn declared_variable(&self, name: &str) -> Option<Node<'_>> {
-        let may_set =
-            |file: &SettingsFile| !file.kind.is_in_project() || !RESERVED_VARIABLES.contains(&name);
-        self.values("env").filter(|(file, _)| may_set(file)).find_map(|(_, env)| env.get(name))
-    }
-
-    /// A variable as a hook or a server gets it: from the settings, else from this process.
-    pub fn variable(&self, name: &str) -> Option<String> {
-        match self.declared_variable(name) {
-            Some(value) => Some(value.as_str().unwrap_or(value.raw()).to_owned()),
-            None => self.context().var(name).map(|text| text.to_string_lossy().into_owned()),
-        }
-    }
-
-    /// The setting that turns off the hooks of `layer`, if one does.
-    pub fn hooks_disabled_by(&self, layer: LayerKind) -> Option<Node<'_>> {
-        let is_on = |value: &Node<'_>| value.as_bool() == Some(true);
-        let of = |kind| {
-            self.values("disableAllHooks")
-                .find(|(file, _)| file.kind == kind)
-                .map(|(_, value)| value)
-        };
-        let by_others = || {
-            let by_repository = of(LayerKind::Local).or_else(|| of(LayerKind::Project));
-            // A repository cannot turn on again what the user turned off.
-            let switches =
-                [by_repository, of(LayerKind::User), self.setting("allowManagedHooksOnly")];
-            switches.into_iter().flatten().find(is_on).filter(|_| layer != LayerKind::Managed)
-        };
-        of(LayerKind::Managed).filter(is_on).or_else(by_others)
-    }
-
-    fn hooks_in_files(&self) -> impl Iterator<Item = &Hook> {
-        let in_plugins =
-            self.plugins().iter().filter_map(Plugin::loaded).flat_map(|plugin| &plugin.hooks);
-        self.files().flat_map(|file| &file.hooks).chain(in_plugins)
-    }
-
-    /// Every hook that loads, also where a switch then turns it off.
-    pub fn declared_hooks(&self) -> impl Iterator<Item = &Hook> {
-        let extensions = self.folders().flat_map(|folder| &folder.extensions().found);
-        self.hooks_in_files().chain(extensions.flat_map(|extension| &extension.hooks))
-    }
-
-    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
-        self.declared_hooks().filter(self.is_switched_on())
-    }
-
-    /// Those that run whichever skill or agent is in use.
-    pub fn standing_hooks(&self) -> impl Iterator<Item = &Hook> {
-        self.hooks_in_files().filter(self.is_switched_on())
-    }
-
-    fn is_switched_on(&self) -> impl Fn(&&Hook) -> bool + use<> {
-        let [managed, others] = [LayerKind::Managed, LayerKind::User]
-            .map(|layer| self.hooks_disabled_by(layer).is_none());
-        move |hook| if hook.layer == LayerKind::Managed { managed } else { others }
-    }
-
-    /// The setting that drops the permission rules of `layer`, if one does.
-    pub fn rules_disabled_by(&self, layer: LayerKind) -> Option<Node<'_>> {
-        self.switch("allowManagedPermissionRulesOnly").filter(|_| layer != LayerKind::Managed)
-    }
-
-    /// The permission rules of every file whose rules count. Some may still wait for trust.
-    pub fn rules(&self) -> impl Iterator<Item = &PermissionRule> {
-        self.files()
-            .filter(|file| self.rules_disabled_by(file.kind).is_none())
-            .flat_map(|file| &file.rules)
-    }
-
-    /// A value that `~/.claude.json` remembers for this project.
-    pub fn remembered(&self, key: &str) -> Option<JsonFile> {
-        self.home.state().ok()?.project_value(&self.place.as_ref()?.main, key)
-    }
-
-    /// The user has accepted the trust dialog here. Trust above a checkout does not count.
-    pub fn is_trusted(&self) -> bool {
-        *self.is_trusted.get_or_init(|| {
-            let (Some(Place { start, root, main }), Ok(state)) = (&self.place, self.home.state())
-            else {
-                return false;
-            };
-            let in_git = git::is_root(&self.context().files, root);
-            let above = start.ancestors().take_while(|folder| !in_git || folder.starts_with(root));
-            let mut answers = above
-                .chain([main.as_path()])
-                .filter_map(|folder| state.project_value(folder, "hasTrustDialogAccepted"));
-            answers.any(|answer| answer.root().as_bool() == Some(true))
-        })
-    }
-
-    /// The project's `.claude/` folders, from the root down to the start.
-    pub fn project_folders(&self) -> &[ConfigFolder] {
-        self.project_folders.get_or_init(|| {
-            let Some(Place { start, root, main }) = &self.place else { return Vec::new() };
-            let has_folder =
-                |folder: &Path| self.context().files.is_present(&folder.join(CLAUDE_FOLDER));
-            let below_root = start.ancestors().take_while(|folder| folder != root);
-            let mut holders: Vec<_> = below_root.filter(|folder| has_folder(folder)).collect();
-            holders.push(root);
-            holders.extend((main != root && !has_folder(root)).then_some(main.as_path()));
-            let own = holders.into_iter().rev().filter(|folder| !self.holds_the_home(folder));
-            own.map(|root| ConfigFolder::of_project(&self.context().files, root)).collect()
-        })
-    }
-
-    pub fn folders(&self) -> impl Iterator<Item = &ConfigFolder> {
-        [&self.home.folder].into_iter().chain(self.project_folders())
-    }
-
-    pub fn plugins(&self) -> &[Plugin] {
-        self.plugins.get_or_init(|| {
-            let switches = self.values("enabledPlugins").flat_map(|(file, plugins)| {
-                plugins.members().map(move |plugin| (file.kind, plugin))
-            });
-            plugins::resolve(self.home, switches)
-        })
-    }
-
-    /// Every skill, agent and command, each with what hides it.
-    pub fn extensions(&self) -> Vec<Listed<'_>> {
-        let in_plugins =
-            self.plugins().iter().filter_map(Plugin::loaded).map(|plugin| &plugin.extensions);
-        let all = self.folders().map(ConfigFolder::extensions).chain(in_plugins);
-        extensions::list(all.flat_map(|extensions| &extensions.found))
+    /// Set where the question is what holds in any clone of a repository, and not on this machine.
+    pub fn any_clone(&self) -> Option<&'a AnyClone<'a>> {
+        self.home.any_clone
     }
 
     pub fn servers(&self) -> &Servers {
@@ -279,13 +58,50 @@ impl<'a> Setup<'a> {
     pub fn memory(&self) -> &Memory {
         self.memory.get_or_init(|| Memory::load(self))
     }
-}
 
-/// Whether the `.claude/` in `folder` is the home itself, and so is no project's.
-pub fn holds_the_home(context: &Context, folder: &Path) -> bool {
-    let own = folder.join(CLAUDE_FOLDER);
-    own == context.home
-        || context.files.is_same_file(&own, &context.home)
-        || context.files.presence(&own).is_surely_absent()
-            && context.files.real_path(&own) == context.files.real_path(&context.home)
+    /// `None` for a hook that runs no command.
+    pub fn start_of_hook(&self, hook: &Hook) -> Option<Inspection> {
+        let own_folder = (hook.owner == Owner::Extension).then(|| folder_of(hook.span.path()));
+        Some(start::inspect(
+            hook.launch.as_ref()?,
+            ShellVariables::new(self, hook.plugin_root()),
+            own_folder,
+        ))
+    }
+
+    pub fn start_of_helper(&self, launch: &Launch) -> Inspection {
+        start::inspect(launch, ShellVariables::new(self, None), None)
+    }
+
+    /// `None` for a server that is no local program.
+    pub fn start_of_server(&self, server: &Server) -> Option<Inspection> {
+        let mut variables = ShellVariables::new(self, server.plugin_root.as_deref());
+        if let Some(path) = &server.search_path {
+            variables.assign("PATH", Some(path));
+        }
+        Some(start::inspect(server.launch.as_ref()?, variables, None))
+    }
+
+    pub fn dead_links(&self, folder: &ConfigFolder) -> Vec<DeadLink> {
+        links::dead_in(self.home, folder)
+    }
+
+    pub fn strays(&self, folder: &ConfigFolder) -> Strays {
+        let files = &self.context().files;
+        let is_imported =
+            |path: &Path| self.memory().files.iter().any(|it| files.is_same_file(&it.path, path));
+        Strays::of(self.context(), folder, &is_imported)
+    }
+
+    pub fn config_dir(&self) -> Option<ConfigDir> {
+        strays::config_dir(self.context())
+    }
+
+    pub fn exposure(&self, folder: &ConfigFolder) -> Option<Exposure> {
+        checkout::exposure(self.context(), folder)
+    }
+
+    pub fn worktree(&self) -> Option<Worktree<'_>> {
+        Worktree::at(self.context(), self.place.as_ref()?)
+    }
 }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Diagnostic, HostSection, Impact, Location, Reach, Remedy, Rule};
 use crate::model::path::DocPath;
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::{Redacted, redacted};
 use crate::model::shell::ShellLine;
 use crate::model::text::{some_of, with_tilde};
 
@@ -33,9 +33,9 @@ pub struct Finding {
     pub path: Option<DocPath>,
     pub line: Option<usize>,
     /// The place, the cause and what follows from it.
-    pub message: String,
+    pub message: Redacted,
     /// What to write or do instead.
-    pub help: Option<String>,
+    pub help: Option<Redacted>,
     /// Every declaration concerned.
     pub locations: Vec<Location>,
     /// Set where an `[[ignore]]` entry made it a note.
@@ -82,7 +82,7 @@ impl Preferences<'_> {
         }
         let mentions = |wanted: &str| {
             let path = diagnostic.path().map(|path| path.display().to_string());
-            path.into_iter().chain([sentence(diagnostic)]).any(|text| {
+            path.into_iter().chain([sentence(diagnostic).into()]).any(|text| {
                 text.contains(wanted) || with_tilde(&text, self.user_home).contains(wanted)
             })
         };
@@ -115,7 +115,7 @@ pub fn group_findings(
         let cause = match (&diagnostic.group, &diagnostic.subject) {
             (Some(group), _) => group.key.clone(),
             (None, Some(subject)) => format!("{} {}", subject.display(), diagnostic.message),
-            (None, None) => sentence(&diagnostic),
+            (None, None) => sentence(&diagnostic).into(),
         };
         let Diagnostic { rule, reach, quiet, .. } = diagnostic;
         let key = (rule.id, reach, quiet, diagnostic.is_drift(), ignored.clone(), cause);
@@ -134,13 +134,16 @@ pub fn group_findings(
 }
 
 /// `file:line: cause; effect`. A message that names its own subject needs no place before it.
-fn sentence(diagnostic: &Diagnostic) -> String {
+fn sentence(diagnostic: &Diagnostic) -> Redacted {
     let place = match (&diagnostic.subject, &diagnostic.location) {
-        (None, Some(location)) => format!("{location}: "),
-        _ => String::new(),
+        (None, Some(location)) => redacted!("{location}: "),
+        _ => Redacted::default(),
     };
-    let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
-    format!("{place}{}{}", diagnostic.message, effect.unwrap_or_default())
+    let cause = place.and(&diagnostic.message);
+    match &diagnostic.effect {
+        Some(effect) => cause.and("; ").and(effect),
+        None => cause,
+    }
 }
 
 impl Finding {
@@ -161,7 +164,8 @@ impl Finding {
         let mut paths = Vec::new();
         if let [(_, first), _, ..] = distinct[..] {
             let names: Vec<_> = distinct.iter().map(|(_, group)| &group.name).collect();
-            message = format!("{} {}: {}", names.len(), first.plural, some_of(&names));
+            message =
+                redacted!("{} ", names.len()).and(&first.plural).and(": ").and(some_of(&names));
             // One that changes something mends as many as it can, and the next names the rest.
             let remedies = || distinct.iter().filter_map(|(member, _)| member.remedy.as_ref());
             let remedy = remedies().find(|remedy| remedy.mutates()).or(remedies().next()).cloned();
@@ -172,9 +176,15 @@ impl Finding {
             paths.dedup();
         }
         if let Some(cause) = &diagnostic.unfixable {
-            message += &format!("; no fix is offered, because {cause}");
+            message = message.and("; no fix is offered, because ").and(cause);
         }
-        let replacement = diagnostic.replacement.as_deref().map(mask_secrets);
+        if diagnostic.remedy.as_ref().is_some_and(Remedy::has_token)
+            && let Some(span) = &diagnostic.span
+        {
+            // With its token masked the command would not work, and the token does not belong there anyway.
+            diagnostic.remedy = Some(Remedy::edit(span.path(), span.line()));
+        }
+        let replacement = diagnostic.replacement.as_ref();
         let line = match &diagnostic.location {
             Some(location) if diagnostic.path() == Some(&location.path) => location.line,
             _ => None,
@@ -187,7 +197,7 @@ impl Finding {
             path: diagnostic.path().map(DocPath::from),
             line,
             message,
-            help: diagnostic.help.clone().or(replacement.map(|text| format!("write `{text}`"))),
+            help: diagnostic.help.clone().or(replacement.map(|text| redacted!("write `{text}`"))),
             locations: locations(&group),
             ignored,
             fix: diagnostic.remedy.as_ref().map(|remedy| remedy.command(&preferences.editor)),

@@ -17,6 +17,7 @@ pub use self::fix::{Fix, Op, Safety};
 pub use self::remedy::Remedy;
 pub use self::rule::{Family, Fixture, HostSection, Rule};
 use crate::model::file_error::{FileError, Problem};
+use crate::model::redacted::{Redacted, redacted};
 pub use crate::syntax::source::{Location, Span};
 
 /// What follows from a problem, worst first.
@@ -53,10 +54,10 @@ pub enum Reach {
 #[derive(Clone, Debug)]
 pub struct Diagnostic {
     pub rule: &'static Rule,
-    pub message: String,
+    pub message: Redacted,
     pub impact: Impact,
     /// What follows from it, in words.
-    pub effect: Option<String>,
+    pub effect: Option<Redacted>,
     /// It cannot be intended, and depends on nothing unseen. Otherwise it is a note.
     pub certain: bool,
     /// The declaration at fault.
@@ -65,9 +66,11 @@ pub struct Diagnostic {
     pub location: Option<Location>,
     /// The file that `message` names, when that is not the one with the declaration.
     pub subject: Option<PathBuf>,
+    /// The topmost folder above `subject` that does not exist either.
+    pub absent_folder: Option<PathBuf>,
     /// Other declarations that take part, each with its role.
     pub related: Vec<(Span, &'static str)>,
-    pub help: Option<String>,
+    pub help: Option<Redacted>,
     /// The text that belongs in `span`'s place.
     pub replacement: Option<String>,
     /// What a person pastes.
@@ -75,7 +78,7 @@ pub struct Diagnostic {
     /// What `bob fix` does.
     pub fix: Option<Fix>,
     /// Why the usual fix is not offered.
-    pub unfixable: Option<String>,
+    pub unfixable: Option<Redacted>,
     pub reach: Reach,
     /// Its owner can rarely act on it, so a screen has it only with `--verbose`.
     pub quiet: bool,
@@ -89,24 +92,24 @@ pub struct Diagnostic {
 struct Group {
     key: String,
     /// This one's entry in the list of those affected.
-    name: String,
+    name: Redacted,
     /// The message for two or more, to follow their number: `files are missing`.
-    plural: String,
+    plural: Redacted,
 }
 
 impl Rule {
     /// A problem with the declaration at `span`, which a person can edit.
-    pub fn at(&'static self, span: &Span, message: impl Into<String>) -> Diagnostic {
+    pub fn at(&'static self, span: &Span, message: impl Into<Redacted>) -> Diagnostic {
         self.says(message).declared_at(span)
     }
 
     /// A problem with the file at `path`, which `message` names.
-    pub fn about(&'static self, path: &Path, message: impl Into<String>) -> Diagnostic {
+    pub fn about(&'static self, path: &Path, message: impl Into<Redacted>) -> Diagnostic {
         Diagnostic { subject: Some(path.to_owned()), ..self.says(message) }
     }
 
     /// It is advice until it is given an impact.
-    pub fn says(&'static self, message: impl Into<String>) -> Diagnostic {
+    pub fn says(&'static self, message: impl Into<Redacted>) -> Diagnostic {
         Diagnostic {
             rule: self,
             message: message.into(),
@@ -116,6 +119,7 @@ impl Rule {
             span: None,
             location: None,
             subject: None,
+            absent_folder: None,
             related: Vec::new(),
             help: None,
             replacement: None,
@@ -153,12 +157,12 @@ impl Diagnostic {
         Self { span: Some(span.clone()), location: Some(span.location()), remedy, ..self }
     }
 
-    pub fn so(self, impact: Impact, effect: impl Into<String>) -> Self {
+    pub fn so(self, impact: Impact, effect: impl Into<Redacted>) -> Self {
         Self { impact, effect: Some(effect.into()), ..self }
     }
 
     /// Like `so`, unless something more exact is known.
-    pub fn or_so(self, impact: Impact, effect: impl Into<String>) -> Self {
+    pub fn or_so(self, impact: Impact, effect: impl Into<Redacted>) -> Self {
         if self.effect.is_some() { self } else { self.so(impact, effect) }
     }
 
@@ -179,7 +183,7 @@ impl Diagnostic {
         Self { quiet, ..self }
     }
 
-    pub fn help(self, help: impl Into<String>) -> Self {
+    pub fn help(self, help: impl Into<Redacted>) -> Self {
         Self { help: Some(help.into()), ..self }
     }
 
@@ -208,8 +212,14 @@ impl Diagnostic {
 
     /// Marks this as one instance, called `name`, of the cause `key`. Several distinct instances
     /// are reported once, as `{number} {plural}: {names}`.
-    pub fn one_of(self, key: impl Display, name: impl Display, plural: impl Into<String>) -> Self {
-        let group = Group { key: key.to_string(), name: name.to_string(), plural: plural.into() };
+    pub fn one_of(
+        self,
+        key: impl Display,
+        name: impl Display,
+        plural: impl Into<Redacted>,
+    ) -> Self {
+        let group =
+            Group { key: key.to_string(), name: redacted!("{name}"), plural: plural.into() };
         Self { group: Some(group), ..self }
     }
 

@@ -48,6 +48,10 @@ impl Remedy {
         }
     }
 
+    pub fn has_token(&self) -> bool {
+        matches!(self, Self::Run(line) | Self::Show(line) if line.has_token())
+    }
+
     /// Whether pasting the command changes anything by itself. An editor waits for a person.
     pub fn mutates(&self) -> bool {
         matches!(self, Self::Run(_))

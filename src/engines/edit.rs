@@ -9,12 +9,12 @@ use serde_json::Value;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::holds_the_home;
 use crate::claude::mcp::PROJECT_FILE;
+use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Finding, Impact, group_findings};
 use crate::model::change::FileChange;
 use crate::model::change::FileState;
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
-use crate::rules;
 use crate::system::context::Context;
 use crate::system::git;
 
@@ -72,7 +72,7 @@ fn faults_of(context: &Context, start: &Path, file: &Path) -> Vec<Diagnostic> {
         .filter(|root| !holds_the_home(context, root))
         .unwrap_or(start);
     let mut found =
-        rules::check_project(&machine, &machine.project(root), start, Invocation::Interactive)
+        diagnose::project(&machine, &machine.project(root), start, Invocation::Interactive)
             .diagnostics;
     found.retain(|found| {
         let mut paths = [found.declared_in(), found.path()].into_iter().flatten();

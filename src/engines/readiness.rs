@@ -3,13 +3,14 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Finding, HostSection, Reach, group_findings};
 use crate::project::roots::Project;
 use crate::project::vision::{self, Vision};
 use crate::project::{Checked, Invocation};
 use crate::project::{Machine, dev};
+use crate::rules::links;
 use crate::rules::projects::{ITEM_UNKNOWN, LINK_MISSING, LINK_SHADOWED, MANIFEST_INVALID};
-use crate::rules::{self, links};
 
 /// A project's stages of set-up.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -53,7 +54,7 @@ impl Readiness {
 }
 
 pub fn probe(machine: &Machine<'_>, project: &Project<'_>) -> Readiness {
-    let checked = rules::check_project(machine, project, &project.root, Invocation::Unattended);
+    let checked = diagnose::project(machine, project, &project.root, Invocation::Unattended);
     let stage = |(name, probe): (&'static str, Probe)| match probe(machine, project, &checked) {
         Ok((state, reason)) => Stage { name, state, reason: reason.to_owned() },
         Err(reason) => Stage { name, state: StageState::Broken, reason },
@@ -76,7 +77,7 @@ fn without_drift(
     let worst = group_findings(own.cloned().collect(), &machine.context.preferences())
         .into_iter()
         .find(Finding::is_drift);
-    worst.map_or(Ok(()), |fault| Err(fault.message))
+    worst.map_or(Ok(()), |fault| Err(fault.message.into()))
 }
 
 fn git(_: &Machine<'_>, project: &Project<'_>, _: &Checked) -> StageResult {

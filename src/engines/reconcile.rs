@@ -81,7 +81,7 @@ pub fn report(context: &Context, project: &Project<'_>) -> Result<Reconciliation
         context.files.real_path(folder_of(&target)).starts_with(&registry)
             || target.starts_with(provisions::registry(context))
     };
-    let folder = ConfigFolder::of_project(&context.files, &project.root);
+    let folder = ConfigFolder::of_project(context, &project.root);
     let links = folder.inventory().links.iter().map(|link| link.path.as_path());
     for link in links.filter(|link| wanted.iter().all(|provision| provision.link != *link)) {
         if context.files.is_dead_link(link) {

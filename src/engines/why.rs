@@ -12,14 +12,14 @@ use crate::claude::facts::events::PRE_TOOL_USE;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::hooks::Hook;
 use crate::claude::permissions::call::{Call, FilePath, Input};
-use crate::claude::permissions::command::CommandLine;
 use crate::claude::permissions::decide::decide;
+use crate::claude::permissions::line::CommandLine;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::{LayerKind, Place, Setup};
 use crate::model::path::{DocPath, normalize_lexically};
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::Redacted;
 use crate::project::Machine;
 use crate::rules::hooks::blocks_by_failing;
 use crate::rules::permissions::defect;
@@ -47,7 +47,7 @@ pub struct Why {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct CitedRule {
-    pub text: String,
+    pub text: Redacted,
     pub behavior: Behavior,
     pub layer: LayerKind,
     pub path: DocPath,
@@ -60,13 +60,13 @@ pub struct NearMiss {
     pub rule: CitedRule,
     pub reason: String,
     /// The rule that would match.
-    pub instead: Option<String>,
+    pub instead: Option<Redacted>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct SelectedHook {
     pub event: &'static str,
-    pub program: String,
+    pub program: Redacted,
     pub path: DocPath,
     pub line: usize,
 }
@@ -75,7 +75,7 @@ impl From<&PermissionRule> for CitedRule {
     fn from(rule: &PermissionRule) -> Self {
         let PermissionRule { behavior, layer, span, .. } = rule;
         Self {
-            text: mask_secrets(&rule.text),
+            text: Redacted::from(&rule.text),
             behavior: *behavior,
             layer: *layer,
             path: span.path().into(),
@@ -97,7 +97,7 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
     hooks.reverse();
     hooks.retain(|hook| seen.insert(hook.identity()));
     hooks.reverse();
-    let blocked = || hooks.iter().find_map(|hook| blocks_by_failing(machine, &setup, hook));
+    let blocked = || hooks.iter().find_map(|hook| blocks_by_failing(&setup, hook));
     let (verdict, reason) = match (unknown_because(&setup), decision.ruling) {
         (Some(cause), _) => (Ruling::Unknown, cause),
         (None, Ruling::Deny) => (Ruling::Deny, decision.reason),
@@ -109,7 +109,7 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
     let is_final = verdict == Ruling::Deny && (is_by_rule || blocked().is_some());
     let selected = |hook: &&Hook| SelectedHook {
         event: hook.event.name,
-        program: hook.program(),
+        program: hook.program(machine.context),
         path: hook.span.path().into(),
         line: hook.span.line(),
     };
@@ -119,7 +119,7 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
         reason,
         mode: policy.mode,
         rule: decision.rule.filter(|_| verdict == decision.ruling).map(CitedRule::from),
-        near_misses: near_misses(&policy, &call, verdict),
+        near_misses: near_misses(&setup, &policy, &call, verdict),
         hooks: hooks.iter().map(selected).collect(),
         is_final,
     })
@@ -183,8 +183,13 @@ fn unknown_because(setup: &Setup<'_>) -> Option<String> {
     })
 }
 
-fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMiss> {
-    let (setup, spellings) = (policy.setup, call.spellings());
+fn near_misses(
+    setup: &Setup<'_>,
+    policy: &Policy<'_>,
+    call: &Call,
+    verdict: Ruling,
+) -> Vec<NearMiss> {
+    let spellings = call.spellings();
     let touches = |rule: &PermissionRule| rule.touches(&policy.anchors, call, &spellings);
     let would_matter = |rule: &&PermissionRule| match rule.behavior {
         Behavior::Deny => verdict != Ruling::Deny,
@@ -231,7 +236,7 @@ fn near_misses(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Vec<NearMis
             } else if let Some(defect) = defect(setup, &policy.anchors, rule)
                 && let Some(meant) = defect.meant.iter().find(|meant| touches(&rule.respelt(meant)))
             {
-                found.push(miss(&defect.cause, Some(mask_secrets(meant))));
+                found.push(miss(&defect.cause, Some(meant.into())));
             }
         }
     }

@@ -6,6 +6,7 @@ pub mod ci_log;
 pub mod file_error;
 pub mod next;
 pub mod path;
+pub mod redacted;
 pub mod secrets;
 pub mod section;
 pub mod shell;

@@ -1,5 +1,6 @@
 //! Paths inside documents, and arithmetic on paths that touches no disk.
 
+use super::secrets::mask_tokens;
 use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::ops::Deref;
@@ -12,14 +13,15 @@ use serde::{Serialize, Serializer};
 /// Starts the name of a file that is still being written. A killed run can leave one behind.
 pub const UNFINISHED_PREFIX: &str = ".bob-unfinished-";
 
-/// A path that can always be written as JSON: bytes that are not UTF-8 become U+FFFD.
+/// A path that can always be written as JSON: bytes that are not UTF-8 become U+FFFD, and a token in
+/// it is masked.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, JsonSchema)]
 #[schemars(inline, description = "An absolute path.")]
 pub struct DocPath(PathBuf);
 
 impl Serialize for DocPath {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.collect_str(&self.0.display())
+        serializer.serialize_str(&mask_tokens(&self.0.to_string_lossy()))
     }
 }
 

@@ -40,9 +40,12 @@ struct SecretShape {
     /// Its one group is the secret.
     pattern: &'static str,
     certainty: Certainty,
+    /// It is known by its own looks, and not by what stands before it.
+    is_token: bool,
 }
 
 const LONG_WORD: usize = 32;
+const SHORTEST_RANDOM: usize = 16;
 const SECRET_NAMES: &[&str] = &["token", "secret", "pass", "key", "signature", "_pwd", "_pat"];
 
 macro_rules! after_a_secret_name {
@@ -57,12 +60,17 @@ macro_rules! after_a_secret_name {
 }
 
 #[rustfmt::skip]
-const SHAPES: [SecretShape; 22] = {
+static SHAPES: [SecretShape; 22] = {
     use Certainty::{Always, IfRandom, InSettings, Never, Password};
     const fn shape(
         signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
     ) -> SecretShape {
-        SecretShape { signs, pattern, certainty }
+        SecretShape { signs, pattern, certainty, is_token: false }
+    }
+    const fn token(
+        signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
+    ) -> SecretShape {
+        SecretShape { signs, pattern, certainty, is_token: true }
     }
     [
         shape(&["@"], Password, r"://[^/\s:]*:([^/\s]+)@"),
@@ -80,13 +88,13 @@ const SHAPES: [SecretShape; 22] = {
         shape(&["curl"], Password, r#"\bcurl\b.*?\s(?:-u|--user)[ =]?["']?[^\s:]*:([^\s"')]+)"#),
         shape(&["mysql", "mariadb"], Password, r#"\b(?:mysql|mariadb)[\w-]*\s(?:[^|;&\n]*?\s)?-p("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
         shape(&["sshpass", "redis-cli", "sqlcmd", "login"], Password, r#"\b(?:sshpass\s+-p\s*|(?:redis-cli\b[^|;&\n]*?\s-a|sqlcmd\b[^|;&\n]*?\s-P|(?:docker|podman|az) login\b[^|;&\n]*?\s-p)\s+)("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#),
-        shape(&["hook", "telegram", "hc-ping"], IfRandom, r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.webhook\.office\.com/|api\.telegram\.org/bot|hc-ping\.com/)([\w:@/-]+)"),
-        shape(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "k_live_", "glpat-", "sk-", "xox", "tskey-", "akia", "asia", "aiza"], IfRandom, r"\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|tskey-|AKIA|ASIA|AIza)[\w-]{8,})"),
-        shape(&["hf_", "npm_", "_pat_", "shpat_", "lin_api_", "sbp_", "ntn_", "gsk_"], Always, r"\b((?:hf|npm|shpat|lin_api|sbp|ntn|gsk)_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})"),
-        shape(&["eyj"], IfRandom, r"\b(eyJ[\w-]{8,}\.[\w.-]+)"),
+        shape(&["hooks.slack", "webhook", "telegram", "hc-ping"], IfRandom, r"(?:hooks\.slack\.com/\w+/|/api/webhooks/|\.webhook\.office\.com/|api\.telegram\.org/bot|hc-ping\.com/)([\w:@/-]+)"),
+        token(&["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_", "k_live_", "glpat-", "sk-", "xox", "tskey-", "akia", "asia", "aiza"], IfRandom, r"\b((?:gh[pousr]_|github_pat_|glpat-|sk-|[sr]k_live_|xox[a-z]-|tskey-|AKIA|ASIA|AIza)[\w-]{8,})"),
+        token(&["hf_", "npm_", "_pat_", "shpat_", "lin_api_", "sbp_", "ntn_", "gsk_"], Always, r"\b((?:hf|npm|shpat|lin_api|sbp|ntn|gsk)_[A-Za-z0-9]{30,}|dckr_pat_[\w-]{20,})"),
+        token(&["eyj"], IfRandom, r"\b(eyJ[\w-]{8,}\.[\w.-]+)"),
         shape(&["private key"], Always, r"PRIVATE KEY[A-Z ]*-----(?:\s|\\n)*([A-Za-z0-9+/]{32,})"),
-        shape(&[], Never, r"^\s*([A-Za-z0-9+/]{64,76})$"),
-        shape(&[], Never, r"(?:^|[^\w/.-])([\w+-]{32,})"),
+        token(&[], Never, r"^\s*([A-Za-z0-9+/]{64,76})$"),
+        token(&[], Never, r"(?:^|[^\w/.-])([\w+-]{32,})"),
     ]
 };
 
@@ -119,7 +127,7 @@ fn may_be_secret(before: &str, value: &str) -> bool {
 }
 
 /// Where `text` has something of a secret's shape.
-fn matches(text: &str) -> Vec<(Range<usize>, Certainty)> {
+fn matches(text: &str) -> Vec<(Range<usize>, &'static SecretShape)> {
     static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     let lower = text.to_ascii_lowercase();
     let is_word_char = |c: char| c.is_ascii_alphanumeric() || "_+-".contains(c);
@@ -135,7 +143,7 @@ fn matches(text: &str) -> Vec<(Range<usize>, Certainty)> {
     for (shape, compiled) in SHAPES.iter().zip(&COMPILED).filter(|(shape, _)| may_match(shape)) {
         let all = compiled.get_or_init(|| pattern(shape.pattern)).captures_iter(text);
         let secrets = all.filter_map(|groups| groups.get(1)).filter(is_secret);
-        found.extend(secrets.map(|secret| (secret.range(), shape.certainty)));
+        found.extend(secrets.map(|secret| (secret.range(), shape)));
     }
     found
 }
@@ -145,6 +153,38 @@ pub fn mask_secrets(text: &str) -> String {
     masked(text, matches(text))
 }
 
+/// For showing: a long name that is made of words stays.
+pub(super) fn mask_for_showing(text: &str) -> String {
+    let mut found = matches(text);
+    found.retain(|(range, shape)| !shape.is_token || !is_made_of_words(&text[range.clone()]));
+    masked(text, found)
+}
+
+/// For a path, which must stay usable: only a token is masked, and nothing for the name before it.
+pub fn mask_tokens(text: &str) -> String {
+    let is_generated = |word: &str| is_random(word) && !is_made_of_words(word);
+    let is_long = |name: &str| name.len() >= SHORTEST_RANDOM && name.contains(char::is_numeric);
+    if !text.split('/').any(is_long) {
+        return text.to_owned();
+    }
+    let mut found = matches(text);
+    found.retain(|(range, shape)| shape.is_token && is_generated(&text[range.clone()]));
+    masked(text, found)
+}
+
+/// As `sk-learn-notes-2026` and `mcp__github__create_pull_request_review` are.
+fn is_made_of_words(name: &str) -> bool {
+    let is_word = |piece: &str| {
+        let rest = piece.get(1..).unwrap_or_default();
+        let has_one_case = rest.bytes().all(|it| it.is_ascii_lowercase())
+            || piece.bytes().all(|it| it.is_ascii_uppercase());
+        piece.len() <= 3
+            || piece.len() == 4 && piece.parse::<u16>().is_ok()
+            || piece.len() <= 15 && has_one_case
+    };
+    name.split(['_', '-', '+']).count() > 2 && name.split(['_', '-', '+']).all(is_word)
+}
+
 /// For comparing: a pattern, a list or a variable stays, whatever it is called.
 pub fn mask_literal_secrets(text: &str) -> String {
     let mut found = matches(text);
@@ -152,7 +192,7 @@ pub fn mask_literal_secrets(text: &str) -> String {
     masked(text, found)
 }
 
-fn masked(text: &str, mut found: Vec<(Range<usize>, Certainty)>) -> String {
+fn masked(text: &str, mut found: Vec<(Range<usize>, &SecretShape)>) -> String {
     found.sort_by_key(|(range, _)| range.start);
     let (mut masked, mut end) = (String::new(), 0);
     for (range, _) in found {
@@ -166,9 +206,9 @@ fn masked(text: &str, mut found: Vec<(Range<usize>, Certainty)>) -> String {
 
 /// What in `text` is very probably a credential, and not only a long name or an example.
 pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
-    let credential = |(range, certainty): (Range<usize>, Certainty)| {
+    let credential = |(range, shape): (Range<usize>, &SecretShape)| {
         let (written, value) = (&text[range.clone()], unquoted(&text[range]));
-        let is_one = match certainty {
+        let is_one = match shape.certainty {
             Certainty::Always => true,
             Certainty::Never => false,
             Certainty::Password if writing != Writing::Prose && is_password(written) => true,
@@ -212,7 +252,7 @@ fn is_password(written: &str) -> bool {
 
 /// Whether `word` looks generated.
 pub fn is_random(word: &str) -> bool {
-    word.len() >= 16
+    word.len() >= SHORTEST_RANDOM
         && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-+/=.:~@".contains(c))
         && word.contains(|c: char| c.is_ascii_digit())
         && word.contains(|c: char| c.is_ascii_alphabetic())

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, Serializer};
 
+use super::secrets::mask_tokens;
 use super::text::is_unprintable;
 
 /// One line for a POSIX shell. Only text written in this program can become shell syntax.
@@ -63,6 +64,19 @@ impl ShellLine {
         Self(words.join(&LinePart::Syntax("&&")))
     }
 
+    /// Whether showing it would give a token away.
+    pub fn has_token(&self) -> bool {
+        let has_token = |word: &OsStr| {
+            let text = word.to_string_lossy();
+            mask_tokens(&text) != text
+        };
+        self.0.iter().any(|part| match part {
+            LinePart::Syntax(_) => false,
+            LinePart::Argument(argument) => has_token(argument),
+            LinePart::Path(path) => has_token(path.as_os_str()),
+        })
+    }
+
     /// The line, with paths under `user_home` (when given) starting at `~`.
     pub fn to_shell_string(&self, user_home: Option<&Path>) -> String {
         let spell = |word: &LinePart| match word {
@@ -80,8 +94,8 @@ impl ShellLine {
 
 fn quote(word: &OsStr) -> String {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "_-+./:@,".contains(c);
-    match word.to_str() {
-        Some(text) if !text.is_empty() && text.chars().all(is_plain) => text.to_owned(),
+    match word.to_str().map(mask_tokens) {
+        Some(text) if !text.is_empty() && text.chars().all(is_plain) => text,
         Some(text) if !text.contains(is_unprintable) => {
             format!("'{}'", text.replace('\'', r"'\''"))
         }

@@ -1,9 +1,9 @@
 //! Where things are: manifests, this machine's projects, and what is running.
 
-mod any_clone;
 mod checked;
 pub mod dashboards;
 pub mod dev;
+pub mod facts;
 pub mod manifests;
 pub mod provisions;
 pub mod roots;
@@ -13,10 +13,10 @@ pub mod warp;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-pub use self::any_clone::{AnyClone, PersonalHomes, Renamed};
 pub use self::checked::{Checked, Checks, Invocation};
 use self::dashboards::Dashboard;
 use self::manifests::Manifests;
+use crate::claude::any_clone::AnyClone;
 use anyhow::Context as _;
 
 use crate::claude::{Home, scripts};
@@ -29,8 +29,7 @@ pub struct Machine<'a> {
     pub context: &'a Context,
     pub home: Home<'a>,
     pub checks: Checks,
-    /// Set where the question is what holds in any clone of a repository, and not on this machine.
-    pub any_clone: Option<&'a AnyClone<'a>>,
+
     source: OnceLock<Result<Option<Source>, BadSource>>,
     root_here: OnceLock<Option<PathBuf>>,
     manifests: OnceLock<Manifests>,
@@ -40,20 +39,15 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(context: &'a Context) -> Self {
         let (source, root_here, manifests, dashboards) = Default::default();
-        Self {
-            context,
-            home: Home::new(context),
-            checks: Checks::default(),
-            any_clone: None,
-            source,
-            root_here,
-            manifests,
-            dashboards,
-        }
+        let mut home = Home::new(context);
+        home.find_source = |context| Some(source::find(context).ok()??.root);
+        Self { context, home, checks: Checks::default(), source, root_here, manifests, dashboards }
     }
 
     pub fn of_clone(context: &'a Context, clone: &'a AnyClone<'a>) -> Self {
-        Self { any_clone: Some(clone), source: Ok(None).into(), ..Self::new(context) }
+        let mut machine = Self { source: Ok(None).into(), ..Self::new(context) };
+        machine.home.any_clone = Some(clone);
+        machine
     }
 
     /// The source, or why the one that the user named is none.

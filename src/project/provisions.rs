@@ -9,6 +9,7 @@ use super::manifests::{ItemKind, Manifest};
 use super::roots::Project;
 use crate::claude::under_this_home;
 use crate::model::file_error::FileError;
+use crate::model::path::folder_of;
 use crate::model::path::name_of;
 use crate::system::context::Context;
 
@@ -37,6 +38,8 @@ pub struct Provision {
     /// The manifest lists it; otherwise it is one of the home's own.
     pub listed: bool,
     pub state: ProvisionState,
+    /// Its folder is a file, or leads out of the project, so no link can be made.
+    pub is_blocked: bool,
 }
 
 #[derive(Debug, Default)]
@@ -68,7 +71,14 @@ impl Provisions {
                             file.trim_end_matches(".md").to_owned(),
                             state(context, &link, &target),
                         );
+                        let (files, folder) = (&context.files, folder_of(&link));
+                        let is_blocked = state != ProvisionState::Linked
+                            && (!project.contains(files, folder)
+                                || folder
+                                    .ancestors()
+                                    .any(|it| files.presence(it).is_surely_a_file()));
                         provisions.wanted.push(Provision {
+                            is_blocked,
                             kind,
                             item,
                             link,

@@ -6,13 +6,13 @@ use std::path::{Path, PathBuf};
 use super::page::{Line, Page, Tone};
 use super::{findings, fleet, front_door, project};
 use crate::adapters::{Document, Section};
+use crate::diagnose::offer::bob_fix;
 use crate::diagnostic::{Finding, Impact, Safety};
 use crate::engines::ready::ReadyReport;
 use crate::envelope::{Envelope, Level, OtherMachine};
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, shortened, some_of};
 use crate::model::verdict::Verdict;
-use crate::rules::offer::bob_fix;
 use crate::scopes::standing::WholeMachine;
 
 /// Worst first.
@@ -106,7 +106,7 @@ impl Concern {
             scope,
             setup: setup.map(Path::to_owned),
             urgency,
-            message: finding.message.clone(),
+            message: finding.message.to_string(),
             command: finding.fix.clone().filter(|_| finding.ignored.is_none()),
             finding: Some(finding),
         }

@@ -26,7 +26,7 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
             page.wrap(2, 2, headline(section, &summary.line));
         }
         let mut faults = section.faults();
-        faults.retain(|fault| section.error.as_ref() != Some(&fault.message));
+        faults.retain(|fault| section.error.as_deref() != Some(&fault.message));
         faults.iter().take(FINDINGS_SHOWN).for_each(|finding| page.wrap(4, 2, &finding.message));
         if let more @ 1.. = faults.len().saturating_sub(FINDINGS_SHOWN) {
             let command =

@@ -118,7 +118,7 @@ fn faults(section: &Section) -> Vec<String> {
         }
         (_, faults) => faults
             .iter()
-            .map(|fault| fault.message.clone())
+            .map(|fault| fault.message.to_string())
             .chain(section.complaint.clone())
             .collect(),
     };

@@ -6,8 +6,9 @@ use crate::claude::extensions::{Extension, ExtensionKind, Listed};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::{BUNDLED_SKILLS, MODES};
 use crate::diagnostic::{Diagnostic, Impact};
-use crate::model::secrets::mask_secrets;
-use crate::model::text::{joined, shortened, some_of};
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
+use crate::model::text::{joined, some_of};
 use crate::syntax::front_matter::Field;
 
 rules! { Extensions;
@@ -43,8 +44,8 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
 }
 
-fn shown(names: &[&str]) -> String {
-    shortened(&mask_secrets(&some_of(names)), 80)
+fn shown(names: &[&str]) -> Redacted {
+    Redacted::shortened(&some_of(names), 80)
 }
 
 fn tool_list(agent: &Extension, field: &Field) -> Option<Diagnostic> {
@@ -66,7 +67,7 @@ fn tool_list(agent: &Extension, field: &Field) -> Option<Diagnostic> {
         .copied()
         .filter(|item| meant(item).is_some() && tools::successor(item).is_none())
         .collect();
-    let fault = |cause: String| TOOLS.at(&agent.span_of(field), format!("agent {name}: {cause}"));
+    let fault = |cause: String| TOOLS.at(&agent.span_of(field), redacted!("agent {name}: {cause}"));
     let exact = || format!("write {}", joined(slips.iter().filter_map(|item| meant(item))));
     if key == "tools" && !items.is_empty() && unknown.len() == items.len() {
         let diagnostic = fault(format!("none of {} is a tool", shown(&unknown)))
@@ -119,11 +120,11 @@ fn mode(agent: &Extension) -> Option<Diagnostic> {
         agent.field("permissionMode").filter(|field| !MODES.contains(&field.text().as_str()))?;
     let diagnostic = FIELD.at(
         &agent.span_of(field),
-        format!("agent {}: {} is no permission mode", agent.name, shown(&[&field.text()])),
+        redacted!("agent {}: {} is no permission mode", agent.name, shown(&[&field.text()])),
     );
     let diagnostic = diagnostic
         .so(Impact::NotLoaded, "it is ignored")
-        .help(format!("write one of {}", joined(MODES)));
+        .help(redacted!("write one of {}", joined(MODES)));
     Some(diagnostic.one_of("mode", &agent.name, "agents have a `permissionMode` that is ignored"))
 }
 
@@ -150,7 +151,7 @@ fn missing_skills(agent: &Extension, listed: &[Listed<'_>]) -> Option<Diagnostic
     (!missing.is_empty()).then(|| {
         (FIELD.at(
             &agent.span_of(field),
-            format!("agent {}: no skill is called {}", agent.name, shown(&missing)),
+            redacted!("agent {}: no skill is called {}", agent.name, shown(&missing)),
         ))
         .so(Impact::Advice, "it runs without")
         .one_of("skills", &agent.name, "agents name a skill that does not exist")

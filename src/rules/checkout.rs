@@ -1,19 +1,18 @@
 //! What git does to a set-up: files that it shares by mistake, and files that a worktree lacks.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 
 use super::Check;
-use crate::claude::folder::{CLAUDE_FOLDER, ConfigFolder};
+use crate::claude::Setup;
+use crate::claude::checkout::Exposure;
+use crate::claude::checkout::Worktree;
+use crate::claude::folder::ConfigFolder;
 use crate::claude::hooks::Hook;
-use crate::claude::mcp::PROJECT_FILE;
-use crate::claude::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
-use crate::claude::{LayerKind, Place, Setup};
+use crate::claude::settings::LOCAL_SETTINGS;
 use crate::diagnostic::{Diagnostic, Remedy};
+use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
-use crate::system::context::Context;
-use crate::system::git::Repo;
 
 rules! { Layers;
     LOCAL_TRACKED = "local-settings-tracked" {
@@ -41,74 +40,38 @@ rules! { Layers;
     }
 }
 
-/// What Claude Code writes into the home, and nobody means to share.
-const PRIVATE: [&str; 4] = [".credentials.json", ".claude.json", "history.jsonl", "projects"];
-
 pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
-    let context = check.setup.context();
-    check.report_all(match folder.project {
-        Some(_) => tracked_local_settings(context, &folder.path),
-        None => private_files(context, &folder.path),
-    });
-}
-
-fn tracked_local_settings(context: &Context, folder: &Path) -> Option<Diagnostic> {
-    let file = Some(folder.join(LOCAL_SETTINGS)).filter(|file| context.files.is_present(file))?;
-    let repo = Repo::around(context, folder).ok()?.filter(|repo| repo.may_track("local.json"))?;
-    let inside = file.strip_prefix(&repo.root).ok()?;
-    repo.tracked(context, inside).ok().filter(|tracked| tracked.contains(inside))?;
-    let untrack = ShellLine::new("git -C").path(&repo.root).syntax("rm --cached").arg(inside);
+    let Some(Exposure { root, folder: holder, paths }) = check.setup.exposure(folder) else {
+        return;
+    };
+    if folder.project.is_some() {
+        let file = holder.join(LOCAL_SETTINGS);
+        let untrack = ShellLine::new("git -C").path(&root).syntax("rm --cached").arg(&paths[0]);
+        let message =
+            redacted!("{} is in git, so one person's settings apply to everyone", file.display());
+        return check.report(LOCAL_TRACKED.about(&file, message).with_remedy(Remedy::Run(untrack)));
+    }
+    let names = joined(paths.iter().map(|path| path.display()));
     let message =
-        format!("{} is in git, so one person's settings apply to everyone", file.display());
-    Some(LOCAL_TRACKED.about(&file, message).with_remedy(Remedy::Run(untrack)))
-}
-
-fn private_files(context: &Context, home: &Path) -> Option<Diagnostic> {
-    let home = context.files.real_path(home);
-    let repo = Repo::around(context, &home).ok()??;
-    let inside = home.strip_prefix(&repo.root).ok()?;
-    let present: Vec<PathBuf> = PRIVATE
-        .iter()
-        .filter(|name| context.files.presence(home.join(name)).is_surely_there())
-        .map(|name| inside.join(name))
-        .collect();
-    let exposed = repo.exposed(context, &present).ok().filter(|exposed| !exposed.is_empty())?;
-    let names = joined(exposed.iter().map(|path| path.display()));
-    let message = format!(
-        "git in {} does not ignore your login or session data: {names}",
-        repo.root.display()
-    );
-    Some(
+        redacted!("git in {} does not ignore your login or session data: {names}", root.display());
+    check.report(
         SECRETS_IN_GIT
-            .about(&home, message)
+            .about(&holder, message)
             .help("add them to .gitignore, and take any that are committed out of git"),
-    )
+    );
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
-    let setup = check.setup;
-    let Some(place) =
-        setup.place.as_ref().filter(|place| place.main != place.root && place.start == place.root)
-    else {
-        return;
-    };
-    check.report_all(lacking_settings(setup, place));
-    let servers = place.main.join(PROJECT_FILE);
-    if check.setup.context().files.presence(&servers).is_surely_a_file()
-        && !place.root.starts_with(&place.main)
-        && !check.setup.context().files.is_present(&place.root.join(PROJECT_FILE))
-    {
-        let message = format!("this worktree lacks the MCP servers of {}", servers.display());
-        check.report(WORKTREE_MCP.about(&place.root, message));
+    let Some(worktree) = check.setup.worktree() else { return };
+    check.report_all(lacking_settings(check.setup, &worktree));
+    if let Some(servers) = &worktree.lacking_servers {
+        let message = redacted!("this worktree lacks the MCP servers of {}", servers.display());
+        check.report(WORKTREE_MCP.about(worktree.root, message));
     }
 }
 
-fn lacking_settings(setup: &Setup<'_>, place: &Place) -> Option<Diagnostic> {
-    let main = SettingsFile::read(
-        &setup.context().files,
-        LayerKind::Project,
-        &place.main.join(CLAUDE_FOLDER).join(SETTINGS),
-    );
+fn lacking_settings(setup: &Setup<'_>, worktree: &Worktree<'_>) -> Option<Diagnostic> {
+    let main = &worktree.main_settings;
     let hooks: HashSet<_> = setup.declared_hooks().map(Hook::identity).collect();
     let rules: HashSet<_> = setup.rules().map(|rule| (rule.behavior, &rule.text)).collect();
     let lacking = [
@@ -123,7 +86,10 @@ fn lacking_settings(setup: &Setup<'_>, place: &Place) -> Option<Diagnostic> {
         .filter(|(number, _)| *number > 0)
         .map(|(number, noun)| count(*number, noun))
         .collect();
-    let message =
-        format!("this worktree lacks {} that {} has", lacking.join(" and "), place.main.display());
-    (!lacking.is_empty()).then(|| WORKTREE_HOOKS.about(&place.root, message))
+    let message = redacted!(
+        "this worktree lacks {} that {} has",
+        lacking.join(" and "),
+        worktree.main.display()
+    );
+    (!lacking.is_empty()).then(|| WORKTREE_HOOKS.about(worktree.root, message))
 }

@@ -48,7 +48,7 @@ fn raised(fixtures: &[&[Fixture]]) -> HashSet<&'static str> {
         Variables(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
     let context = Context::new(Files::disk(), variables, project.clone(), &home, &[]).unwrap();
     let machine = Machine::new(&context);
-    let found = super::check_project(
+    let found = crate::diagnose::project(
         &machine,
         &machine.project(&project),
         &project,

@@ -10,9 +10,9 @@ use crate::claude::facts::{BUNDLED_DESCRIPTIONS, DESCRIPTION_BUDGET, LONGEST_DES
 use crate::claude::folder::ConfigFolder;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety};
 use crate::model::path::name_of;
+use crate::model::redacted::redacted;
 use crate::syntax::front_matter::Loss;
 use crate::syntax::source::SourceFile;
-use crate::system::files::Files;
 
 rules! { Extensions;
     SKILL_NOT_LOADED = "skill-not-loaded" {
@@ -98,13 +98,13 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
         extensions.errors.iter().chain(&folder.inventory().errors),
     );
     for path in &extensions.misplaced {
-        let message = format!(
+        let message = redacted!(
             "{} does not load: a skill belongs at skills/<name>/{SKILL_FILE}",
             path.display()
         );
         let name = path.strip_prefix(folder.path.join("skills")).unwrap_or(path).display();
         let plural =
-            format!("files are not at skills/<name>/{SKILL_FILE}, so they do not load as skills");
+            redacted!("files are not at skills/<name>/{SKILL_FILE}, so they do not load as skills");
         check.report(SKILL_NOT_LOADED.about(path, message).one_of("misplaced", name, plural));
     }
     for extension in &extensions.found {
@@ -135,7 +135,7 @@ pub fn not_loaded(extension: &Extension) -> Option<Diagnostic> {
     };
     let diagnostic = match (extension.refusal, lost) {
         (Some(Refusal::FileName), _) => {
-            let message = format!(
+            let message = redacted!(
                 "skill {name} does not load: {} must be called {SKILL_FILE}",
                 name_of(path)
             );
@@ -145,12 +145,12 @@ pub fn not_loaded(extension: &Extension) -> Option<Diagnostic> {
             }))
         }
         (Some(refusal), _) => (AGENT_NOT_LOADED
-            .at(&span(), format!("agent {name} does not load: {refusal}")))
+            .at(&span(), redacted!("agent {name} does not load: {refusal}")))
         .note_if(matches!(refusal, Refusal::NoName | Refusal::BadName))
         .one_of(refusal, name, format!("agents do not load (for each, {refusal})")),
         (None, Some((loss, _))) if extension.kind == ExtensionKind::Skill => (FIELDS_LOST.at(
             &span(),
-            format!("skill {name} loads without its description and tool limits: {loss}"),
+            redacted!("skill {name} loads without its description and tool limits: {loss}"),
         ))
         .one_of(
             loss,
@@ -185,9 +185,10 @@ fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
         let effect = if meant == "tools" { "it gets every tool" } else { "it has no effect" };
         let diagnostic = KEY_IGNORED.at(
             &extension.span_of(field),
-            format!("{kind} {name}: `{key}` is not a key of {kind}s"),
+            redacted!("{kind} {name}: `{key}` is not a key of {kind}s"),
         );
-        let diagnostic = diagnostic.so(Impact::NotLoaded, effect).help(format!("write `{meant}`"));
+        let diagnostic =
+            diagnostic.so(Impact::NotLoaded, effect).help(redacted!("write `{meant}`"));
         let line = extension.source.line_span(field.line).range;
         let start = line.start + extension.source.text[line].find(key)?;
         let rename = Op::Edit(extension.source.span(start..start + key.len()), meant.to_owned());
@@ -210,7 +211,8 @@ fn unreachable(skill: &Extension) -> Option<Diagnostic> {
     let field = skill.field("user-invocable").filter(|field| {
         field.text() == "false" && is_set(skill, "disable-model-invocation", "true")
     })?;
-    let message = format!("{} {} is hidden from both Claude and the menu", skill.kind, skill.name);
+    let message =
+        redacted!("{} {} is hidden from both Claude and the menu", skill.kind, skill.name);
     Some(UNREACHABLE.at(&skill.span_of(field), message).one_of(
         "all",
         &skill.name,
@@ -234,17 +236,17 @@ fn long_description(skill: &Extension) -> Option<Diagnostic> {
     let field = skill.field("description").filter(|field| {
         field.value.len() > LONGEST_DESCRIPTION && listed_length(skill) > LONGEST_DESCRIPTION + 4
     })?;
-    let message =
-        format!("the description of {} is cut after {LONGEST_DESCRIPTION} characters", skill.name);
-    let plural = format!("descriptions are cut after {LONGEST_DESCRIPTION} characters");
+    let message = redacted!(
+        "the description of {} is cut after {LONGEST_DESCRIPTION} characters",
+        skill.name
+    );
+    let plural = redacted!("descriptions are cut after {LONGEST_DESCRIPTION} characters");
     Some(DESCRIPTION_CUT.at(&skill.span_of(field), message).one_of("long", &skill.name, plural))
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
     let listed = check.setup.extensions();
-    check.report_all(
-        listed.iter().filter_map(|listed| hidden(&check.setup.context().files, listed)),
-    );
+    check.report_all(listed.iter().filter_map(hidden));
     let has_own_budget = check.setup.setting("skillListingBudgetFraction").is_some()
         || check.setup.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
     let active =
@@ -255,30 +257,27 @@ pub(super) fn check(check: &mut Check<'_>) {
         && !has_own_budget
         && let Some(longest) = active().max_by_key(|extension| length(extension))
     {
-        let message = format!(
+        let message = redacted!(
             "the descriptions of your skills and commands take more than the {room} characters that Claude Code has for them"
         );
         let diagnostic = DESCRIPTION_CUT
             .about(longest.path(), message)
             .so(Impact::Advice, "Claude sees only the names of some");
-        check.report(diagnostic.help(format!("shorten them, starting with {}", longest.name)));
+        check.report(diagnostic.help(redacted!("shorten them, starting with {}", longest.name)));
     }
 }
 
-fn hidden(files: &Files, Listed { extension, hidden_by }: &Listed<'_>) -> Option<Diagnostic> {
+fn hidden(Listed { extension, hidden_by, is_duplicate }: &Listed<'_>) -> Option<Diagnostic> {
     let winner = (*hidden_by)?;
     let (path, kind, name) = (extension.path(), extension.kind, &extension.name);
     let is_override = kind == ExtensionKind::Agent && winner.layer != extension.layer;
-    let is_a_copy = || {
-        files.is_same_file(path, winner.path())
-            || files.bytes(path).ok() == files.bytes(winner.path()).ok()
-    };
-    if is_override || extension.layer == LayerKind::Plugin || is_a_copy() {
+
+    if is_override || extension.layer == LayerKind::Plugin || *is_duplicate {
         return None;
     }
     let message =
-        format!("{kind} {name} in {} is hidden by {}", path.display(), winner.path().display());
+        redacted!("{kind} {name} in {} is hidden by {}", path.display(), winner.path().display());
     let plural =
-        format!("{kind}s are hidden by a {} {} of the same name", winner.layer, winner.kind);
+        redacted!("{kind}s are hidden by a {} {} of the same name", winner.layer, winner.kind);
     Some(HIDDEN.about(path, message).one_of(plural.clone(), name, plural))
 }

@@ -1,16 +1,17 @@
 //! Files and keys that Claude Code does not read where they are, and switches that turn others off.
 
-use std::path::Path;
-
 use super::Check;
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::{RESERVED_VARIABLES, keys};
-use crate::claude::folder::{CLAUDE_FOLDER, ConfigFolder};
 use crate::claude::permissions::Behavior;
 use crate::claude::settings::{SETTINGS, SettingsFile};
-use crate::claude::state::{STATE_FILE, StateFile};
+use crate::claude::state::StateFile;
+use crate::claude::strays::ConfigDir;
+use crate::claude::strays::Strays;
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 use crate::model::text::count;
 use crate::syntax::json::Node;
 
@@ -118,7 +119,7 @@ fn settings_in_state(state: &StateFile) -> Vec<Diagnostic> {
     let misplaced = |key| {
         state.value(key)?.root().children().next()?;
         let diagnostic = KEY_NOT_READ
-            .at(&state.span(key)?, format!("Claude Code does not read `{key}` from this file"));
+            .at(&state.span(key)?, redacted!("Claude Code does not read `{key}` from this file"));
         Some(
             diagnostic
                 .so(Impact::Unprotected, "they do not apply")
@@ -132,18 +133,20 @@ fn ignored_keys(file: &SettingsFile) -> Vec<Diagnostic> {
     let Some(root) = file.loaded().filter(|_| file.kind != LayerKind::Managed) else {
         return Vec::new();
     };
-    let ignored = |span, message: String| {
+    let ignored = |span, message: Redacted| {
         KEY_NOT_READ.at(&span, message).so(Impact::NotLoaded, "it is ignored")
     };
     let mut found = Vec::new();
     for value in keys::MANAGED_ONLY.iter().filter_map(|key| root.get(key)) {
-        let diagnostic =
-            ignored(value.key_span(), format!("`{}` works only in managed settings", value.key()));
+        let diagnostic = ignored(
+            value.key_span(),
+            redacted!("`{}` works only in managed settings", value.key()),
+        );
         found.push(diagnostic.note_if(value.as_bool() == Some(false)));
     }
     if let Some(mode) = root.at("permissions.defaultMode").filter(|mode| file.ignores_mode(*mode)) {
         let message =
-            format!("a project cannot choose the mode {}", mode.as_str().unwrap_or_default());
+            redacted!("a project cannot choose the mode {}", mode.as_str().unwrap_or_default());
         found.push(
             ignored(mode.span(), message)
                 .help("set it in ~/.claude/settings.json, or pass --permission-mode"),
@@ -152,7 +155,7 @@ fn ignored_keys(file: &SettingsFile) -> Vec<Diagnostic> {
     let variables =
         root.get("env").filter(|_| file.kind.is_in_project()).into_iter().flat_map(Node::members);
     for variable in variables.filter(|variable| RESERVED_VARIABLES.contains(&variable.key())) {
-        let message = format!("a project cannot set {}", variable.key());
+        let message = redacted!("a project cannot set {}", variable.key());
         found.push(
             ignored(variable.key_span(), message)
                 .help("set it in the shell that starts Claude Code"),
@@ -166,11 +169,11 @@ fn unread_layer(setup: &Setup<'_>, file: &SettingsFile) -> Option<Diagnostic> {
     if file.kind == LayerKind::Project {
         let place = setup.place.as_ref()?;
         file.loaded()?.members().find(|member| !member.key().starts_with('$'))?;
-        let message = format!("Claude Code started in this folder would not read {path}");
+        let message = redacted!("Claude Code started in this folder would not read {path}");
         return Some(
             BELOW_ROOT
                 .about(&place.start, message)
-                .help(format!("start it in {}", place.root.display())),
+                .help(redacted!("start it in {}", place.root.display())),
         );
     }
     let is_written_by_hand =
@@ -187,24 +190,24 @@ fn unread_layer(setup: &Setup<'_>, file: &SettingsFile) -> Option<Diagnostic> {
         FILE_NOT_READ
             .about(
                 &file.path,
-                format!("{path} is read only when Claude Code starts in your home folder"),
+                redacted!("{path} is read only when Claude Code starts in your home folder"),
             )
             .so(Impact::Advice, "it applies in no project")
-            .help(format!("move what should apply everywhere to {SETTINGS}"))
+            .help(redacted!("move what should apply everywhere to {SETTINGS}"))
     })
 }
 
 fn hooks_disabled(setup: &Setup<'_>) -> Option<Diagnostic> {
     let switch = setup.hooks_disabled_by(LayerKind::User)?;
     let off = setup.declared_hooks().count() - setup.hooks().count();
-    let message = format!("`{}` turns off {}", switch.key(), count(off, "hook"));
+    let message = redacted!("`{}` turns off {}", switch.key(), count(off, "hook"));
     (off > 0).then(|| HOOKS_DISABLED.at(&switch.key_span(), message))
 }
 
 fn rules_disabled(setup: &Setup<'_>) -> Option<Diagnostic> {
     let switch = setup.rules_disabled_by(LayerKind::User)?;
     let off = setup.files().map(|file| file.rules.len()).sum::<usize>() - setup.rules().count();
-    let message = format!(
+    let message = redacted!(
         "`{}` turns off {} of yours, deny rules included",
         switch.key(),
         count(off, "permission rule")
@@ -217,7 +220,7 @@ fn untrusted(setup: &Setup<'_>) -> Option<Diagnostic> {
         .rules()
         .filter(|rule| rule.layer == LayerKind::Project && rule.behavior == Behavior::Allow);
     let first = waiting.next().filter(|_| setup.home.state().is_ok() && !setup.is_trusted())?;
-    let message = format!(
+    let message = redacted!(
         "you have not trusted this project yet, so its {} cannot apply",
         count(waiting.count() + 1, "allow rule")
     );
@@ -229,88 +232,37 @@ fn untrusted(setup: &Setup<'_>) -> Option<Diagnostic> {
 }
 
 fn config_dir(setup: &Setup<'_>) -> Option<Diagnostic> {
-    const VARIABLE: &str = "CLAUDE_CONFIG_DIR";
-    const MOVED: [&str; 5] = [SETTINGS, "CLAUDE.md", "skills", "agents", "commands"];
-    let context = setup.context();
-    if Path::new(context.var(VARIABLE)?).starts_with("~") {
-        let message = format!("{VARIABLE} starts with a `~`, which Claude Code does not expand");
-        let diagnostic =
-            CONFIG_DIR.about(&context.home, message).with_remedy(Remedy::inspect(&context.home));
-        return Some(
-            diagnostic
-                .so(Impact::NotLoaded, "nothing in that folder is read")
-                .help("write $HOME for the `~`"),
-        );
-    }
-    let (usual, used) = (context.user_home.join(CLAUDE_FOLDER), context.path_var(VARIABLE)?);
-    let is_left = |name: &&str| {
-        let (left, here) = (usual.join(name), used.join(name));
-        if *name == SETTINGS {
-            // A preference or two in the new file do not make up for lost guards.
-            let [left, here] = [left, here].map(|path| ConfigFile::read(&context.files, &path));
-            let has_keys = |file: &ConfigFile| {
-                file.root().is_some_and(|root| root.children().next().is_some())
-            };
-            let is_lost = |key: &&str| left.at(key).is_some() && here.at(key).is_none();
-            has_keys(&left) && !has_keys(&here) || ["hooks", "permissions"].iter().any(is_lost)
-        } else {
-            context.files.presence(&left).is_surely_there()
-                && context.files.presence(&here).is_surely_absent()
+    Some(match setup.config_dir()? {
+        ConfigDir::NotExpanded(home) => CONFIG_DIR
+            .about(&home, "CLAUDE_CONFIG_DIR starts with a `~`, which Claude Code does not expand")
+            .with_remedy(Remedy::inspect(&home))
+            .so(Impact::NotLoaded, "nothing in that folder is read")
+            .help("write $HOME for the `~`"),
+        ConfigDir::LeftBehind { usual, used, names } => {
+            let message = redacted!(
+                "CLAUDE_CONFIG_DIR is set, so Claude Code does not read {} in {}",
+                names.join(", "),
+                usual.display()
+            );
+            CONFIG_DIR
+                .about(&usual, message)
+                .help(redacted!("copy what you want into {}", used.display()))
         }
-    };
-    let left: Vec<_> = MOVED.into_iter().filter(is_left).collect();
-    let message = format!(
-        "{VARIABLE} is set, so Claude Code does not read {} in {}",
-        left.join(", "),
-        usual.display()
-    );
-    (!left.is_empty()).then(|| {
-        CONFIG_DIR
-            .about(&usual, message)
-            .help(format!("copy what you want into {}", used.display()))
     })
 }
 
-pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
-    let holders = [Some(&folder.path), folder.project.as_ref()];
-    let is_plugin = || {
-        holders
-            .iter()
-            .flatten()
-            .any(|holder| check.setup.context().files.is_present(&holder.join(".claude-plugin")))
-    };
-    for path in ["hooks.json", "hooks/hooks.json"].map(|name| folder.path.join(name)) {
-        // Some installers keep it as a template, and copy its hooks into the settings.
-        let is_copied = || {
-            ConfigFile::read(&check.setup.context().files, &folder.path.join(SETTINGS))
-                .at("hooks")
-                .is_some()
-        };
-        if check.setup.context().files.presence(&path).is_surely_a_file() && !is_plugin() {
-            let message = format!("Claude Code reads no hooks from {}", path.display());
-            check.report(
-                FILE_NOT_READ
-                    .about(&path, message)
-                    .quiet_if(is_copied())
-                    .help(format!("move them into {SETTINGS}, under `hooks`")),
-            );
-        }
+pub(super) fn check_strays(check: &mut Check<'_>, strays: &Strays) {
+    for path in &strays.hook_files {
+        let message = redacted!("Claude Code reads no hooks from {}", path.display());
+        check.report(
+            FILE_NOT_READ
+                .about(path, message)
+                .quiet_if(strays.are_hooks_copied)
+                .help("move them into settings.json, under `hooks`"),
+        );
     }
-    let state = StateFile::path(check.setup.context());
-    for path in holders.iter().flatten().map(|holder| holder.join(STATE_FILE)) {
-        let has_servers = |stray: StateFile| {
-            stray
-                .value("mcpServers")
-                .is_some_and(|servers| servers.root().children().next().is_some())
-        };
-        if check.setup.context().files.presence(&path).is_surely_a_file()
-            && !check.setup.context().files.is_same_file(&path, &state)
-            && StateFile::read(&check.setup.context().files, &path).is_ok_and(has_servers)
-        {
-            let message =
-                format!("Claude Code does not load the MCP servers in {}", path.display());
-            check
-                .report(FILE_NOT_READ.about(&path, message).help("add them with `claude mcp add`"));
-        }
+    for path in &strays.state_files {
+        let message = redacted!("Claude Code does not load the MCP servers in {}", path.display());
+        check.report(FILE_NOT_READ.about(path, message).help("add them with `claude mcp add`"));
     }
 }

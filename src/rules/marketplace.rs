@@ -1,13 +1,11 @@
 //! A repository's marketplace, as those who add it get it.
 
-use std::path::Path;
-
+use crate::claude::any_clone::AnyClone;
 use crate::claude::document::ConfigFile;
 use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Reach};
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::redacted;
 use crate::project::Checked;
-use crate::system::files::GitTree;
 
 rules! { Plugins;
     INVALID = "marketplace-invalid" {
@@ -20,8 +18,7 @@ rules! { Plugins;
     }
 }
 
-pub fn check(files: &GitTree, folder: &Path) -> Checked {
-    let marketplace = Marketplace::read(&files.files, folder);
+pub fn check(marketplace: &Marketplace, clone: &AnyClone<'_>) -> Checked {
     let mut found = Checked::default();
     let refusal = match &marketplace.file {
         ConfigFile::Invalid(error) => Some(INVALID.at(&error.span, &error.cause)),
@@ -32,7 +29,7 @@ pub fn check(files: &GitTree, folder: &Path) -> Checked {
         _ => marketplace.flaw().map(|flaw| INVALID.at(&flaw.span, flaw.cause)),
     };
     let whole = refusal.map(|fault| fault.so(Impact::NotLoaded, "nobody can add this marketplace"));
-    let entries = marketplace.sources().filter_map(|source| of_source(files, source));
+    let entries = marketplace.sources().filter_map(|source| of_source(clone, source));
     let entries =
         entries.map(|fault| fault.so(Impact::NotLoaded, "this plugin cannot be installed"));
     found.diagnostics.extend(whole.into_iter().chain(entries));
@@ -40,14 +37,13 @@ pub fn check(files: &GitTree, folder: &Path) -> Checked {
     found
 }
 
-fn of_source(files: &GitTree, source: PluginSource) -> Option<Diagnostic> {
+fn of_source(clone: &AnyClone<'_>, source: PluginSource) -> Option<Diagnostic> {
     match source {
         PluginSource::Remote => None,
         PluginSource::Refused(flaw) => Some(INVALID.at(&flaw.span, flaw.cause)),
         PluginSource::Local(folder, span) => {
-            let is_there = files.has(&folder) || files.is_optional(&files.disk.real_path(&folder));
-            let name = folder.strip_prefix(&files.root).unwrap_or(&folder).to_string_lossy();
-            (!is_there).then(|| INVALID.at(&span, format!("{} is not in git", mask_secrets(&name))))
+            let name = folder.strip_prefix(clone.root()).unwrap_or(&folder).to_string_lossy();
+            clone.lacks(&folder).then(|| INVALID.at(&span, redacted!("{} is not in git", &name)))
         }
     }
 }

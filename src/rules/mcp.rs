@@ -1,24 +1,21 @@
 //! MCP servers that are left out, cannot start, or are hidden.
 
-use std::path::Path;
-
 use super::Check;
+use super::hooks::obstacles::{Launched, Wording};
 use super::hooks::start;
-use super::launch::{Inspector, Launched};
 use crate::claude::document::ConfigFile;
-use crate::claude::folder::ConfigFolder;
-use crate::claude::mcp::{PROJECT_FILE, SERVERS_KEY, Server, ServerState};
-use crate::claude::shell::expand::{
-    PLUGIN_VARIABLE, PROJECT_VARIABLE, Piece, ShellVariables, pieces,
-};
-use crate::claude::shell::syntax::{Word, WordPart};
+use crate::claude::facts::PLUGIN_VARIABLE;
+use crate::claude::launch::{Piece, pieces};
+use crate::claude::mcp::Servers;
+use crate::claude::mcp::{SERVERS_KEY, Server, ServerState};
+use crate::claude::strays::Strays;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
+
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
-use crate::model::path::folder_of;
-use crate::model::secrets::mask_secrets;
 use crate::model::text::shortened;
 use crate::syntax::json::{JsonType, Node};
-use crate::system::files::Files;
 
 rules! { Mcp;
     INVALID = "mcp-invalid" {
@@ -92,21 +89,21 @@ pub(super) fn check(check: &mut Check<'_>) {
     let servers = check.setup.servers();
     for file in &servers.files {
         check.require_readable(HostSection::Extensions, file);
-        check.report_all(of_file(&check.setup.context().files, file));
+        check.report_all(of_file(file, servers));
     }
     for server in &servers.all {
-        let name = shortened(&mask_secrets(&server.name), 60);
+        let name = Redacted::shortened(&server.name, 60);
         match &server.state {
             ServerState::Disabled => {}
             ServerState::Malformed(flaw) => check.report(
-                (INVALID.at(&flaw.span, format!("MCP server {name}: {}", flaw.cause)))
+                (INVALID.at(&flaw.span, redacted!("MCP server {name}: {}", flaw.cause)))
                     .so(Impact::NotLoaded, "it does not load")
                     .instead(flaw.meant.clone(), Safety::Safe),
             ),
             ServerState::Excluded(by) => check.report(
                 (EXCLUDED.at(
                     &server.span,
-                    format!("MCP server {name} is kept out by {}", by.location()),
+                    redacted!("MCP server {name} is kept out by {}", by.location()),
                 ))
                 .one_of(
                     by.path().display(),
@@ -117,7 +114,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             ServerState::Shadowed(layer, by) => check.report(
                 (SHADOWED.at(
                     &server.span,
-                    format!("MCP server {name} is hidden by the {layer} one of that name"),
+                    redacted!("MCP server {name} is hidden by the {layer} one of that name"),
                 ))
                 .see_also(by, "this one is used"),
             ),
@@ -126,12 +123,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
 }
 
-/// In a plugin's own repository, `.mcp.json` is written for the plugin.
-fn is_a_plugins_file(files: &Files, file: &Path) -> bool {
-    files.is_present(&folder_of(file).join(".claude-plugin"))
-}
-
-pub(super) fn of_file(files: &Files, file: &ConfigFile) -> Option<Diagnostic> {
+fn of_file(file: &ConfigFile, servers: &Servers) -> Option<Diagnostic> {
     let root = match file {
         ConfigFile::Invalid(error) => {
             let fix = super::settings::without_trailing_commas(&error.span);
@@ -148,7 +140,7 @@ pub(super) fn of_file(files: &Files, file: &ConfigFile) -> Option<Diagnostic> {
     let (span, cause) = match root.get(SERVERS_KEY) {
         Some(table) if table.is(JsonType::Object) => return None,
         Some(table) => (table.span(), "`mcpServers` must be an object"),
-        None if is_a_plugins_file(files, root.span().path()) => return None,
+        None if servers.of_plugins.iter().any(|it| it == root.span().path()) => return None,
         None => {
             let stray = root
                 .members()
@@ -163,12 +155,12 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
     let setup = check.setup;
     let is_pending = matches!(server.state, ServerState::Unapproved);
     // A team's server is there to be approved, and its programs are taken to be installed.
-    let is_this_machine = check.machine.any_clone.is_none();
+    let is_this_machine = setup.any_clone().is_none();
     // Of `~/.claude.json` only the names of servers may be shown.
     let is_private = matches!(server.layer, LayerKind::User | LayerKind::Local);
     if let Some(key) = &server.disabled_key {
         let diagnostic = DISABLED_IGNORED
-            .at(key, format!("Claude Code ignores `disabled`, and starts the MCP server {name}"));
+            .at(key, redacted!("Claude Code ignores `disabled`, and starts the MCP server {name}"));
         check.report(diagnostic.help("switch it off in /mcp").one_of(
             "all",
             name,
@@ -183,7 +175,7 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
     {
         let diagnostic = UNAPPROVED.at(
             &approval.span(),
-            format!("this does not approve the MCP server {name}, since case matters"),
+            redacted!("this does not approve the MCP server {name}, since case matters"),
         );
         check.report(
             diagnostic.instead(
@@ -193,23 +185,13 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
         );
     }
     check.report_all(unset_variable(setup, server, name, is_private));
-    let Some(launch) = &server.launch else { return };
-    let mut variables = ShellVariables::new(setup, server.plugin_root.as_deref());
-    if let Some(path) = &server.search_path {
-        variables.assign("PATH", Some(&word(server, path)));
-    }
-    let launched = Launched::Server.unless_in(server.plugin_root.as_deref());
-    let inspector = Inspector {
-        machine: check.machine,
-        setup,
-        invocation: check.invocation,
-        launch,
-        launched,
-        own_folder: None,
+    let Some((launch, found)) = server.launch.as_ref().zip(setup.start_of_server(server)) else {
+        return;
     };
-    let found = inspector.inspect(variables, &launch.script(|text| word(server, text)));
+    let launched = Launched::Server.unless_in(server.plugin_root.as_deref());
+    let wording = Wording { setup, invocation: check.invocation, launch, launched };
     check.cannot_read(HostSection::Extensions, found.errors.iter().filter(|_| !is_private));
-    let obstacles = found.obstacles.into_iter().map(|obstacle| obstacle.diagnostic);
+    let obstacles = found.obstacles.iter().map(|obstacle| wording.diagnostic(obstacle));
     let Some(obstacle) = obstacles.min_by_key(|obstacle| !obstacle.certain) else { return };
     let is_on_path = *obstacle.rule == start::PROGRAM_MISSING;
     let cause = match is_private {
@@ -218,10 +200,10 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
             "its program or script is not found as it is written"
         }
         true => "its program is there, but cannot be run",
-        false => &obstacle.message,
+        false => obstacle.message.as_str(),
     };
     let mut diagnostic = CANNOT_START
-        .at(&launch.span, format!("MCP server {name} cannot start: {cause}"))
+        .at(&launch.span, redacted!("MCP server {name} cannot start: {cause}"))
         .with_impact(Impact::NotLoaded);
     diagnostic.help = obstacle.help;
     if !is_private {
@@ -230,23 +212,6 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
     check.report(
         diagnostic.note_if(!obstacle.certain || is_this_machine && (is_on_path || is_pending)),
     );
-}
-
-/// A string of the server's, with the variables that Claude Code replaces in it.
-fn word(server: &Server, text: &str) -> Word {
-    let literal = |text: &str| WordPart::Text { text: text.to_owned(), quoted: true };
-    let part = |piece| match piece {
-        Piece::Text(text) => literal(text),
-        Piece::Variable { name: PROJECT_VARIABLE, default } if server.plugin_root.is_none() => {
-            default.map_or(WordPart::Opaque, literal)
-        }
-        Piece::Variable { name, default } => WordPart::Variable {
-            name: name.to_owned(),
-            default: default.map(|text| Word::of(vec![literal(text)])),
-            quoted: true,
-        },
-    };
-    Word::of(pieces(text).into_iter().map(part).collect())
 }
 
 fn unset_variable(
@@ -259,7 +224,7 @@ fn unset_variable(
         let is_a_plugins = variable.starts_with("CLAUDE_") || variable.starts_with("user_config.");
         let is_given = server.plugin_root.is_some() && is_a_plugins
             || variable == PLUGIN_VARIABLE
-                && is_a_plugins_file(&setup.context().files, server.span.path());
+                && setup.servers().of_plugins.iter().any(|it| it == server.span.path());
         !is_given && setup.variable(variable).is_none()
     };
     let (template, variable) = server.templates.iter().find_map(|template| {
@@ -272,7 +237,7 @@ fn unset_variable(
     let variable =
         if is_private || !is_a_name { "a variable".to_owned() } else { shortened(variable, 60) };
     let diagnostic = VARIABLE_UNSET
-        .at(&template.span, format!("MCP server {name} uses {variable}, which is not set here"));
+        .at(&template.span, redacted!("MCP server {name} uses {variable}, which is not set here"));
     let plural = "MCP servers use a variable that is not set here";
     Some(diagnostic.so(Impact::Advice, "it gets the placeholder itself").one_of(
         "all",
@@ -281,14 +246,8 @@ fn unset_variable(
     ))
 }
 
-pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
-    for name in ["mcp.json", PROJECT_FILE] {
-        check.report_all(
-            ConfigFile::read(&check.setup.context().files, &folder.path.join(name))
-                .root()
-                .and_then(not_loaded_from),
-        );
-    }
+pub(super) fn check_strays(check: &mut Check<'_>, strays: &Strays) {
+    check.report_all(strays.server_files.iter().filter_map(|file| not_loaded_from(file.root()?)));
 }
 
 /// A note about the servers in a file that is not read for them.

@@ -4,17 +4,16 @@ use std::path::Path;
 
 use super::Check;
 use crate::claude::Sourced;
+use crate::claude::any_clone::AnyClone;
 use crate::claude::facts::MOST_IMPORT_HOPS;
-use crate::claude::folder::ConfigFolder;
 use crate::claude::memory::{
     AGENTS_FILE, LOCAL_MEMORY_FILE, MEMORY_FILE, MemoryFile, MemoryState, has_unquoted_star,
 };
+use crate::claude::strays::Strays;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
-use crate::model::path::{folder_of, name_of};
-use crate::model::secrets::mask_secrets;
-use crate::model::text::shortened;
-use crate::project::AnyClone;
-use crate::system::files::Files;
+use crate::model::path::name_of;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 
 rules! { Memory;
     NOT_READ = "memory-not-read" {
@@ -56,10 +55,10 @@ pub(super) fn check(check: &mut Check<'_>) {
     let memory = check.setup.memory();
     check.cannot_read(HostSection::Extensions, &memory.errors);
     for file in &memory.files {
-        check.report_all(match (&file.imported_by, check.machine.any_clone) {
+        check.report_all(match (&file.imported_by, check.setup.any_clone()) {
             (Some(import), Some(clone)) => of_shared_import(clone, file, import),
             (Some(import), None) => of_import(file, import),
-            (None, _) => of_file(&check.setup.context().files, file).or_else(|| of_rule(file)),
+            (None, _) => of_file(file).or_else(|| of_rule(file)),
         });
     }
 }
@@ -78,14 +77,14 @@ fn of_shared_import(
                 .so(Impact::NotLoaded, "it loads for nobody else"),
         );
     }
-    let own = clone.locate(&file.path)?;
-    of_import(file, import).filter(|_| file.state != MemoryState::Missing || !clone.files.has(&own))
+    let is_in_git = clone.has(&file.path)?;
+    if file.state == MemoryState::Missing && is_in_git { None } else { of_import(file, import) }
 }
 
-fn of_file(files: &Files, file: &MemoryFile) -> Option<Diagnostic> {
+fn of_file(file: &MemoryFile) -> Option<Diagnostic> {
     let path = &file.path;
     let not_read =
-        |cause: &str| NOT_READ.about(path, format!("{} does not load: {cause}", path.display()));
+        |cause: &str| NOT_READ.about(path, redacted!("{} does not load: {cause}", path.display()));
     match &file.state {
         MemoryState::TooLarge => Some(
             not_read("it is larger than 4 MiB")
@@ -99,39 +98,34 @@ fn of_file(files: &Files, file: &MemoryFile) -> Option<Diagnostic> {
         // Beside a team's own CLAUDE.md, AGENTS.md is there for other tools.
         MemoryState::Replaced(other) if other.ends_with(LOCAL_MEMORY_FILE) => Some(
             not_read(&format!("{} is read in its place", name_of(other)))
-                .help(format!("add the line `@{AGENTS_FILE}` to that file")),
+                .help(redacted!("add the line `@{AGENTS_FILE}` to that file")),
         ),
-        MemoryState::Loaded => link_as_text(files, file),
+        MemoryState::Loaded => link_as_text(file),
         _ => None,
     }
 }
 
-/// Without `core.symlinks`, git writes a symlink as a file that holds its target's name.
-fn link_as_text(files: &Files, file: &MemoryFile) -> Option<Diagnostic> {
-    const LONGEST_TARGET: u64 = 80;
-    let text = (file.bytes <= LONGEST_TARGET).then(|| files.text(&file.path).ok()?)??;
-    (text.ends_with(".md")
-        && !text.starts_with('@')
-        && files.presence(folder_of(&file.path).join(&text)).is_surely_a_file())
-    .then(|| {
-        let message = format!(
-            "{} holds only the name {text}, as a symlink checked out as text does",
-            file.path.display()
-        );
+fn link_as_text(file: &MemoryFile) -> Option<Diagnostic> {
+    let target = file.link_as_text.as_ref()?;
+    let message = redacted!(
+        "{} holds only the name {target}, as a symlink checked out as text does",
+        file.path.display()
+    );
+    Some(
         NOT_READ
             .about(&file.path, message)
             .so(Impact::Advice, "that file does not load")
-            .help(format!("write `@{text}`"))
-    })
+            .help(redacted!("write `@{target}`")),
+    )
 }
 
 fn of_import(file: &MemoryFile, import: &Sourced<String>) -> Option<Diagnostic> {
-    let (written, name) = (import.value.as_str(), shortened(&mask_secrets(&import.value), 80));
+    let (written, name) = (import.value.as_str(), Redacted::shortened(&import.value, 80));
     let importer = import.span.path().display();
     let is_spelt_as_a_path =
         written.starts_with(['~', '/']) || written.starts_with("./") || written.starts_with("../");
     let not_loaded = |cause: &str| {
-        (IMPORT_NOT_LOADED.at(&import.span, format!("the import @{name} does not load: {cause}")))
+        (IMPORT_NOT_LOADED.at(&import.span, redacted!("the import @{name} does not load: {cause}")))
             .one_of(
                 format!("{importer} {cause}"),
                 &name,
@@ -140,12 +134,10 @@ fn of_import(file: &MemoryFile, import: &Sourced<String>) -> Option<Diagnostic> 
     };
     match file.state {
         // A package, a handle or a decorator looks like an import too.
-        MemoryState::Missing if is_spelt_as_a_path || is_document(written) => {
-            Some(
-                (IMPORT_MISSING.at(&import.span, format!("the import @{name} leads nowhere")))
-                    .one_of(&importer, &name, format!("imports in {importer} lead nowhere")),
-            )
-        }
+        MemoryState::Missing if is_spelt_as_a_path || is_document(written) => Some(
+            (IMPORT_MISSING.at(&import.span, redacted!("the import @{name} leads nowhere")))
+                .one_of(&importer, &name, format!("imports in {importer} lead nowhere")),
+        ),
         MemoryState::NotText if is_spelt_as_a_path || written.contains(['/', '.']) => {
             Some(not_loaded("it is a folder, or not text"))
         }
@@ -176,7 +168,7 @@ fn of_rule(file: &MemoryFile) -> Option<Diagnostic> {
     let (source, block) = file.rule.as_ref()?;
     let name = name_of(&file.path);
     let fault = |line, cause: &str| {
-        (RULE_PATHS.at(&source.line_span(line), format!("rule {name}: {cause}"))).one_of(
+        (RULE_PATHS.at(&source.line_span(line), redacted!("rule {name}: {cause}"))).one_of(
             cause,
             &name,
             format!("rules are not scoped as meant, because {cause}"),
@@ -207,43 +199,22 @@ fn of_rule(file: &MemoryFile) -> Option<Diagnostic> {
     }
 }
 
-pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
+pub(super) fn check_strays(check: &mut Check<'_>, strays: &Strays) {
     let not_read = |path: &Path, cause: &str| {
-        NOT_READ.about(path, format!("{} does not load: {cause}", path.display()))
+        NOT_READ.about(path, redacted!("{} does not load: {cause}", path.display()))
     };
-    let local = folder.path.join(LOCAL_MEMORY_FILE);
-    let imports = |path: &Path| {
-        check
-            .setup
-            .memory()
-            .files
-            .iter()
-            .any(|file| check.setup.context().files.is_same_file(&file.path, path))
-    };
-    let mut found = Vec::new();
-    if check.setup.context().files.presence(&local).is_surely_a_file() && !imports(&local) {
-        found.push(not_read(&local, "that name is read only at the root of a project"));
+    if let Some(path) = &strays.local_memory {
+        check.report(not_read(path, "that name is read only at the root of a project"));
     }
-    for holder in [Some(&folder.path), folder.project.as_ref()].into_iter().flatten() {
-        let mut spellings =
-            ["claude.md", "Claude.md", "CLAUDE.MD"].into_iter().map(|name| holder.join(name));
-        if !check.setup.context().files.is_present(&holder.join(MEMORY_FILE))
-            && let Some(path) = spellings.find(|path| {
-                check.setup.context().files.presence(path).is_surely_a_file() && !imports(path)
-            })
-        {
-            let rename = Fix::safe(Op::Rename { from: path.clone(), to: holder.join(MEMORY_FILE) });
-            found.push(
-                not_read(&path, &format!("it must be called {MEMORY_FILE}")).with_fix(rename),
-            );
-        }
+    for path in &strays.misspelt_memory {
+        let rename = Op::Rename { from: path.clone(), to: path.with_file_name(MEMORY_FILE) };
+        check.report(not_read(path, "it must be called CLAUDE.md").with_fix(Fix::safe(rename)));
     }
-    for path in folder.inventory().foreign_rules.iter().filter(|path| !imports(path)) {
-        found.push(not_read(path, "a rule's name must end in .md").one_of(
+    for path in &strays.foreign_rules {
+        check.report(not_read(path, "a rule's name must end in .md").one_of(
             "mdc",
             name_of(path),
             "rules do not load, because their names do not end in .md",
         ));
     }
-    check.report_all(found);
 }

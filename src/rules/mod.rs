@@ -1,4 +1,4 @@
-//! Every rule, and the one check of a session that all commands filter.
+//! Every rule, as a function of a loaded `Setup`. None reads a file, starts a program or masks a secret.
 
 /// Declares a family's rules, and lists them in `RULES`.
 macro_rules! rules {
@@ -30,24 +30,24 @@ mod checkout;
 mod examples;
 pub mod extensions;
 pub mod hooks;
-mod launch;
+
 mod layers;
 pub mod links;
 pub mod machine;
 pub mod marketplace;
 pub mod mcp;
 mod memory;
-pub mod offer;
+
 pub mod permissions;
 mod plugins;
-mod portable;
+pub mod portable;
 pub mod projects;
 pub mod settings;
 pub mod signature;
 pub mod team;
 
 use self::check::Check;
-pub use self::check::{check_clone, check_host, check_project, check_setup};
+pub use self::check::{check, check_folder, fold_shared_causes};
 use crate::diagnostic::Rule;
 
 /// In the order of the manual.

@@ -5,10 +5,11 @@ use crate::claude::document::{ConfigFile, Cost};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
-use crate::model::text::{near_miss, shortened};
-use crate::system::files::Files;
+use crate::model::text::near_miss;
+use std::path::Path;
 
 rules! { Plugins;
     MISSING = "plugin-missing" {
@@ -63,7 +64,7 @@ fn unparsed(document: &ConfigFile, effect: &str) -> Option<Diagnostic> {
 
 fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagnostic> {
     let (_, switch) = plugin.switch.as_ref()?;
-    let id = shortened(&mask_secrets(&plugin.id), 80);
+    let id = Redacted::shortened(&plugin.id, 80);
     let market = id.split_once('@').map_or("", |(_, market)| market);
     let (cause, help) = match absence {
         Absence::BrokenRecords | Absence::Unrecorded => return None,
@@ -90,7 +91,7 @@ fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagn
     };
     let is_certain = matches!(absence, Absence::NoMarketplace | Absence::FolderGone(_));
     let diagnostic = MISSING
-        .at(switch, format!("plugin {id} does not load: {cause}"))
+        .at(switch, redacted!("plugin {id} does not load: {cause}"))
         .with_impact(Impact::NotLoaded)
         .note_if(!is_certain);
     let is_its_whole_name = |installed: &&str| installed.split('@').next() == Some(&plugin.id);
@@ -105,7 +106,7 @@ fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagn
     let remedy = match absence {
         _ if plugin.id.starts_with('-') || market.starts_with('-') => None,
         Absence::NotInstalled | Absence::CacheGone(_) => {
-            Some(ShellLine::new("claude plugin install").arg(&id))
+            Some(ShellLine::new("claude plugin install").arg(id.as_str()))
         }
         Absence::MarketplaceGone(_) => {
             Some(ShellLine::new("claude plugin marketplace update").arg(market))
@@ -122,7 +123,7 @@ fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagn
 }
 
 fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
-    let id = shortened(&mask_secrets(&plugin.id), 80);
+    let id = Redacted::shortened(&plugin.id, 80);
     let whole = format!("nothing of the plugin {id} loads");
     let mut found = Vec::from_iter(unparsed(&contents.manifest, &whole));
     for flaw in &contents.flaws {
@@ -144,40 +145,30 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
             }));
         }
         check.cannot_read(HostSection::Extensions, &contents.extensions.errors);
-        found.extend(
-            ["skills", "agents", "commands"]
-                .into_iter()
-                .filter_map(|entry| misplaced(&check.setup.context().files, contents, entry)),
-        );
+        found.extend(contents.misplaced.iter().map(|folder| misplaced(folder)));
         let agents =
             contents.extensions.found.iter().filter(|found| found.kind == ExtensionKind::Agent);
         found.extend(agents.filter_map(|agent| {
             let message =
-                format!("the hooks of {} never run, since it is a plugin's agent", agent.name);
+                redacted!("the hooks of {} never run, since it is a plugin's agent", agent.name);
             Some(INVALID.at(&agent.span_of(agent.field("hooks")?), message))
         }));
     }
     let update = || format!("`claude plugin update {id}` may bring a corrected version");
-    let is_installed = check.machine.any_clone.is_none();
+    let is_installed = check.setup.any_clone().is_none();
     check.report_all(found.into_iter().map(|diagnostic| match diagnostic.replacement {
         None if is_installed => diagnostic.help(update()),
         _ => diagnostic,
     }));
 }
 
-fn misplaced(files: &Files, contents: &Contents, entry: &str) -> Option<Diagnostic> {
-    let folder = contents.root.join(".claude-plugin").join(entry);
-    (contents.manifest.at(entry).is_none()
-        && files.presence(&folder).is_surely_a_folder()
-        && !files.is_present(&contents.root.join(entry)))
-    .then(|| {
-        let message = format!(
-            "{} does not load: it belongs beside .claude-plugin, not inside it",
-            folder.display()
-        );
-        INVALID
-            .about(&folder, message)
-            .with_impact(Impact::NotLoaded)
-            .with_remedy(Remedy::inspect(&folder))
-    })
+fn misplaced(folder: &Path) -> Diagnostic {
+    let message = redacted!(
+        "{} does not load: it belongs beside .claude-plugin, not inside it",
+        folder.display()
+    );
+    INVALID
+        .about(folder, message)
+        .with_impact(Impact::NotLoaded)
+        .with_remedy(Remedy::inspect(folder))
 }

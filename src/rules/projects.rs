@@ -1,18 +1,17 @@
 //! What a project needs beyond its session: a checkout, and the links that its manifest lists.
 
 use std::collections::HashSet;
-use std::path::Path;
 
 use super::links;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Remedy, Safety};
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
+use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
-use crate::project::provisions::{Provision, ProvisionState, Provisions};
-use crate::project::roots::{Project, is_project};
-use crate::project::{Machine, dev};
-use crate::system::files::Files;
+use crate::project::facts::{ClaudeFolder, NewManifest, ProjectFacts};
+use crate::project::provisions::{Provision, ProvisionState};
+use crate::project::roots::Project;
 
 rules! { Projects;
     NOT_A_CHECKOUT = "not-a-checkout" {
@@ -71,27 +70,22 @@ rules! { Projects;
 }
 
 /// Adds to what was `found` in the session. A dead link that the manifest explains is reported from here.
-pub(super) fn check(machine: &Machine<'_>, project: &Project<'_>, found: &mut Vec<Diagnostic>) {
-    let provisions = Provisions::of(machine.context, project);
+pub fn check(facts: &ProjectFacts<'_>, found: &mut Vec<Diagnostic>) {
+    let ProjectFacts { project, provisions, .. } = facts;
     let explained: HashSet<_> =
         provisions.wanted.iter().map(|provision| provision.link.as_path()).collect();
     found.retain(|diagnostic| {
         *diagnostic.rule != links::DEAD
             || diagnostic.path().is_none_or(|path| !explained.contains(path))
     });
-    found.extend(checkout(machine, project).into_iter().chain(claude_folder(machine, project)));
-    found.extend(manifest(machine, project));
+    found.extend(checkout(facts).into_iter().chain(claude_folder(facts)));
+    found.extend(manifest(facts));
     found.extend(provisions.errors.iter().map(|error| {
         let rule = if error.is_malformed() { &MANIFEST_INVALID } else { &UNREADABLE };
         error.diagnostic(rule).so(Impact::NotLoaded, "those items are not linked")
     }));
-    found.extend(
-        provisions
-            .wanted
-            .iter()
-            .filter_map(|provision| of_provision(&machine.context.files, provision, project)),
-    );
-    match dev::ports(&machine.context.files, &project.root) {
+    found.extend(provisions.wanted.iter().filter_map(|provision| of_provision(provision, project)));
+    match &facts.ports {
         Err(error) => found.push(
             error
                 .diagnostic(&DEV_INVALID)
@@ -107,15 +101,16 @@ fn converge(project: &Project<'_>) -> ShellLine {
     ShellLine::new("bob ready").path(&project.root)
 }
 
-fn checkout(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> {
+fn checkout(facts: &ProjectFacts<'_>) -> Option<Diagnostic> {
+    let project = facts.project;
     let root = &project.root;
     let git = ShellLine::new("git -C").path(root);
     let diagnostic = match &project.repo {
         Ok(Some(_)) => return None,
         Ok(None) => (NOT_A_CHECKOUT
-            .about(root, format!("{} is not a git checkout", root.display())))
+            .about(root, redacted!("{} is not a git checkout", root.display())))
         .with_remedy(Remedy::Run(git.syntax("init")))
-        .note_if(is_project(machine, root)),
+        .note_if(facts.is_project),
         Err(unreadable) => UNREADABLE
             .about(root, unreadable.to_string())
             .with_remedy(Remedy::Show(git.syntax("status"))),
@@ -123,37 +118,26 @@ fn checkout(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> 
     Some(diagnostic.with_impact(Impact::NotLoaded))
 }
 
-fn claude_folder(machine: &Machine<'_>, project: &Project<'_>) -> Option<Diagnostic> {
-    let folder = Some(project.root.join(CLAUDE_FOLDER))
-        .filter(|folder| !machine.context.files.presence(folder).is_surely_a_folder())?;
-    let (fault, remedy) = match machine.context.files.is_present(&folder) {
-        true => ("is not a folder", Remedy::inspect(&folder)),
-        false => ("does not exist", Remedy::Run(converge(project))),
+fn claude_folder(facts: &ProjectFacts<'_>) -> Option<Diagnostic> {
+    let folder = facts.project.root.join(CLAUDE_FOLDER);
+    let diagnostic = match facts.claude_folder {
+        ClaudeFolder::Present => return None,
+        ClaudeFolder::NotAFolder => CLAUDE_DIR_MISSING
+            .about(&folder, redacted!("{} is not a folder", folder.display()))
+            .with_remedy(Remedy::inspect(&folder)),
+        ClaudeFolder::Absent => CLAUDE_DIR_MISSING
+            .about(&folder, redacted!("{} does not exist", folder.display()))
+            .with_remedy(Remedy::Run(converge(facts.project)))
+            .with_fix(Fix::new(Safety::ByReady, Op::CreateFolder(folder.clone())))
+            .note_if(facts.is_project)
+            .quiet_if(facts.is_project),
     };
-    let is_optional =
-        !machine.context.files.is_present(&folder) && is_project(machine, &project.root);
-    let diagnostic = CLAUDE_DIR_MISSING
-        .about(&folder, format!("{} {fault}", folder.display()))
-        .with_remedy(remedy)
-        .with_fix(
-            (!machine.context.files.is_present(&folder))
-                .then(|| Fix::new(Safety::ByReady, Op::CreateFolder(folder.clone()))),
-        );
-    Some(
-        diagnostic
-            .so(Impact::NotLoaded, "this project has no settings of its own")
-            .note_if(is_optional)
-            .quiet_if(is_optional),
-    )
+    Some(diagnostic.so(Impact::NotLoaded, "this project has no settings of its own"))
 }
 
-pub fn wants_manifest(machine: &Machine<'_>, project: &Project<'_>) -> bool {
-    project.may_be_managed() || machine.manifests().are_expected || project.is_renamed
-}
-
-fn manifest(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
-    let manifests = machine.manifests();
-    let advice = |error: &FileError, effect: &str| {
+fn manifest(facts: &ProjectFacts<'_>) -> Vec<Diagnostic> {
+    let ProjectFacts { project, manifests, .. } = facts;
+    let advice = |error: &FileError, effect: &'static str| {
         error.diagnostic(&MANIFEST_INVALID).so(Impact::Advice, effect)
     };
     match project.manifest {
@@ -181,8 +165,7 @@ fn manifest(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
         }
         Ok(None) => {
             let unplaced = manifests.broken.iter().filter(|broken| broken.path.is_none());
-            let missing =
-                wants_manifest(machine, project).then(|| missing_manifest(machine, project));
+            let missing = facts.new_manifest.as_ref().map(|new| missing_manifest(facts, new));
             missing
                 .into_iter()
                 .chain(unplaced.map(|broken| advice(&broken.error, "it manages no project")))
@@ -191,73 +174,50 @@ fn manifest(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Diagnostic> {
     }
 }
 
-fn missing_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Diagnostic {
-    let (name, manifests) = (&project.name, machine.manifests());
+fn missing_manifest(facts: &ProjectFacts<'_>, new: &NewManifest) -> Diagnostic {
+    let (project, name) = (facts.project, &facts.project.name);
     let named = |name: &str| converge(project).syntax("--name").arg(name);
-    let is_free = |name: &String| {
-        manifests.file_for(name).is_some_and(|file| !machine.context.files.is_present(&file))
-    };
-    let Some(text) = empty_manifest(machine, project) else {
-        let message = "no manifest can manage this project, because its path is not UTF-8";
-        return MANIFEST_MISSING
-            .about(&project.root, message)
-            .with_impact(Impact::NotLoaded)
-            .with_remedy(Remedy::Show(ShellLine::new("ls -ldb").path(&project.root)));
-    };
-    let (diagnostic, command) = match manifests.file_for(name).filter(|_| is_free(name)) {
-        Some(file) => (
-            MANIFEST_MISSING
-                .about(&file, format!("no manifest manages this project; {} would", file.display()))
-                .with_fix(Fix::new(Safety::ByReady, Op::CreateFile(file.clone(), text))),
-            if project.is_renamed { named(name) } else { converge(project) },
-        ),
-        None => {
-            let stem: String = name.chars().filter(|&c| c.is_alphanumeric() || c == '-').collect();
-            let free = (2..1000)
-                .map(|number| format!("{stem}-{number}"))
-                .find(is_free)
-                .unwrap_or_default();
-            let message = format!(
+    let diagnostic = match new {
+        NewManifest::PathNotUtf8 => MANIFEST_MISSING
+            .about(
+                &project.root,
+                "no manifest can manage this project, because its path is not UTF-8",
+            )
+            .with_remedy(Remedy::Show(ShellLine::new("ls -ldb").path(&project.root))),
+        NewManifest::At(file, text) => MANIFEST_MISSING
+            .about(file, redacted!("no manifest manages this project; {} would", file.display()))
+            .with_fix(Fix::new(Safety::ByReady, Op::CreateFile(file.clone(), text.clone())))
+            .with_remedy(Remedy::Run(if project.is_renamed {
+                named(name)
+            } else {
+                converge(project)
+            })),
+        NewManifest::NeedsName(free) => {
+            let message = redacted!(
                 "no manifest manages this project, and the name {name} is taken or cannot be a manifest's"
             );
-            (NAME_TAKEN.about(&manifests.folder, message), named(&free))
+            NAME_TAKEN.about(&facts.manifests.folder, message).with_remedy(Remedy::Run(named(free)))
         }
     };
-    diagnostic.with_impact(Impact::NotLoaded).with_remedy(Remedy::Run(command))
+    diagnostic.with_impact(Impact::NotLoaded)
 }
 
-fn empty_manifest(machine: &Machine<'_>, project: &Project<'_>) -> Option<String> {
-    let main = project.main_checkout();
-    // With `~`, the manifest also holds on machines where the home folder has another name.
-    let path = main
-        .strip_prefix(machine.context.files.real_path(&machine.context.user_home))
-        .map_or(main.to_owned(), |rest| Path::new("~").join(rest));
-    let manifest = serde_json::json!({
-        "_meta": {"project": project.name, "path": path.to_str()?},
-        "skills": [], "commands": [], "agents": [], "runbooks": [], "rituals": [],
-    });
-    Some(format!("{manifest:#}\n"))
-}
-
-fn of_provision(files: &Files, provision: &Provision, project: &Project<'_>) -> Option<Diagnostic> {
+fn of_provision(provision: &Provision, project: &Project<'_>) -> Option<Diagnostic> {
     let Provision { link, target, kind, .. } = provision;
     let name = format!("{kind}/{}", provision.item);
     let folder = folder_of(link);
-    let is_blocked = || {
-        !project.contains(files, folder)
-            || folder.ancestors().any(|path| files.presence(path).is_surely_a_file())
-    };
+
     let diagnostic = match provision.state {
         ProvisionState::Linked => return None,
-        ProvisionState::Missing | ProvisionState::Dead if is_blocked() => {
+        ProvisionState::Missing | ProvisionState::Dead if provision.is_blocked => {
             let cause = format!("{} is not a folder of this project", folder.display());
             (LINK_SHADOWED
-                .about(link, format!("{name} cannot be linked: {cause}"))
+                .about(link, redacted!("{name} cannot be linked: {cause}"))
                 .with_remedy(Remedy::inspect(folder)))
             .one_of(&cause, name, format!("items cannot be linked, because {cause}"))
         }
         ProvisionState::Missing => (LINK_MISSING
-            .about(link, format!("{name} is not linked into this project")))
+            .about(link, redacted!("{name} is not linked into this project")))
         .with_remedy(Remedy::Run(converge(project)))
         .with_fix(Fix::new(
             Safety::ByReady,
@@ -265,20 +225,20 @@ fn of_provision(files: &Files, provision: &Provision, project: &Project<'_>) -> 
         ))
         .one_of("missing", name, "items are not linked into this project"),
         ProvisionState::Dead => (links::DEAD
-            .about(link, format!("{} does not lead to this home's {name}", link.display())))
+            .about(link, redacted!("{} does not lead to this home's {name}", link.display())))
         .so(Impact::NotLoaded, "it does not load")
         .with_fix(Fix::safe(Op::Link { link: link.clone(), target: target.clone() }))
         .one_of("provisioned", name, "links do not lead to this home's items, so they do not load"),
         // A project's own command or agent overrides the home's, which is how Claude Code means it.
         ProvisionState::Shadowed => (LINK_SHADOWED
-            .about(link, format!("{} is used instead of {}", link.display(), target.display())))
+            .about(link, redacted!("{} is used instead of {}", link.display(), target.display())))
         .with_remedy(Remedy::Show(ShellLine::new("diff -ru").path(target).path(link)))
         .note_if(!provision.listed),
         ProvisionState::Unknown => {
             let file = &project.manifest.ok()??.file;
             (ITEM_UNKNOWN.about(
                 link,
-                format!("the manifest lists {name}, but {} does not exist", target.display()),
+                redacted!("the manifest lists {name}, but {} does not exist", target.display()),
             ))
             .with_remedy(Remedy::edit(file.path(), file.line_of(&format!("/{kind}"))))
         }

@@ -74,7 +74,7 @@ impl<'a> Signer<'a> {
             }
         };
         let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
-        let message = diagnostic.message.clone() + &effect.unwrap_or_default();
+        let message = diagnostic.message.to_string() + &effect.unwrap_or_default();
         Some(Signature {
             id: diagnostic.rule.id,
             path: path.to_owned(),

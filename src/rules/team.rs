@@ -9,12 +9,12 @@ use super::signature::{Signature, Signer};
 use crate::diagnostic::{Diagnostic, Ignored, Reach};
 use crate::model::ci_log::defused_words;
 use crate::model::file_error::FileError;
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 use crate::model::text::nearest;
 use crate::model::text::position;
 use crate::syntax::source::SourceFile;
-use crate::system::config;
-use crate::system::files::Files;
+use crate::syntax::toml::explain;
 
 rules! { Settings;
     INVALID = "ignore-invalid" {
@@ -61,10 +61,6 @@ pub struct TeamIgnores {
 }
 
 impl TeamIgnores {
-    pub fn read(files: &Files, root: &Path) -> Result<Self, FileError> {
-        Self::parse(root, files.text(&root.join(TEAM_FILE))?.unwrap_or_default())
-    }
-
     pub fn parse(root: &Path, text: String) -> Result<Self, FileError> {
         let error_at = |offset, cause: &str| {
             let (line, _) = position(&text, offset);
@@ -73,7 +69,7 @@ impl TeamIgnores {
         let TeamFile { ignore: entries } = toml::from_str(&text).map_err(|error| {
             let cause = match error.message().ends_with("expected `ignore`") {
                 true => "this file holds only [[ignore]] entries".to_owned(),
-                false => config::explain(error.message()),
+                false => explain(error.message()),
             };
             error_at(error.span().map_or(0, |span| span.start), &cause)
         })?;
@@ -103,7 +99,7 @@ impl TeamIgnores {
         }
         let file = SourceFile::new(&self.root.join(TEAM_FILE), self.text.clone(), None);
         let note = |(entry, _): (&Spanned<TeamIgnore>, bool)| {
-            let message = format!("this entry for {} matches nothing", entry.get_ref().id);
+            let message = redacted!("this entry for {} matches nothing", entry.get_ref().id);
             UNUSED.at(&file.span(entry.span()), message).help("remove it")
         };
         self.entries.iter().zip(is_used).filter(|(_, used)| !used).map(note).collect()
@@ -112,7 +108,7 @@ impl TeamIgnores {
 
 /// Text from the file, which any command may print into a CI log.
 fn shown(text: &str) -> String {
-    defused_words(&mask_secrets(text))
+    defused_words(&Redacted::from(text))
 }
 
 impl TeamIgnore {
@@ -128,9 +124,9 @@ impl TeamIgnore {
     }
 }
 
-/// Applies the file of the project at `root`, or says why it does not load.
-pub(super) fn honour(files: &Files, root: &Path, diagnostics: &mut Vec<Diagnostic>) {
-    match TeamIgnores::read(files, root) {
+/// Applies a project's file, or says why it does not load.
+pub fn honour(file: Result<TeamIgnores, FileError>, diagnostics: &mut Vec<Diagnostic>) {
+    match file {
         Ok(ignores) => drop(ignores.apply(diagnostics)),
         Err(error) => {
             let mut note =

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 
 use crate::adapters::{self, Section};
 use crate::claude::Setup;
+use crate::diagnose;
 use crate::diagnostic::{Family, Finding, Location, group_findings};
 use crate::engines::ready::{self, ReadyReport};
 use crate::engines::rituals::{self, RitualsDue};
@@ -17,7 +18,6 @@ use crate::project::manifests::ItemKind;
 use crate::project::provisions::{ProvisionState, Provisions};
 use crate::project::roots::Project;
 use crate::project::{Machine, dashboards, dev};
-use crate::rules;
 use crate::system::files::Files;
 use crate::system::parallel;
 
@@ -133,7 +133,7 @@ fn project_rows(machine: &Machine<'_>, projects: &[Project<'_>]) -> View {
 }
 
 fn global(machine: &Machine<'_>, problems: &mut Vec<String>) -> View {
-    let checked = rules::check_host(machine, Invocation::Interactive);
+    let checked = diagnose::host(machine, Invocation::Interactive);
     problems
         .extend(checked.errors.iter().map(|(_, error)| error.to_string()).collect::<BTreeSet<_>>());
     let mut faults = group_findings(checked.diagnostics.clone(), &machine.context.preferences());

@@ -76,7 +76,7 @@ fn needing_a_step(machine: &Machine<'_>, workspace: &Workspace) -> Vec<Trigger> 
         let triggers = if report.ready {
             record::says_not_ready(&machine.context.files, &report.path).then(outdated)?
         } else if report.own_faults().is_empty() {
-            return Some(Trigger::new(Reason::HostDrift, &report.worst_finding()?.message));
+            return Some(Trigger::new(Reason::HostDrift, report.worst_finding()?.message.as_str()));
         } else {
             Trigger::not_ready(&report.name)
         };

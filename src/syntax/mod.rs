@@ -2,4 +2,6 @@
 
 pub mod front_matter;
 pub mod json;
+pub mod shell;
 pub mod source;
+pub mod toml;

@@ -9,6 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::model::path::DocPath;
+use crate::model::secrets::mask_tokens;
 
 /// A part of a file that may hold a secret, and what is shown in its place.
 #[derive(Clone, Debug)]
@@ -18,7 +19,7 @@ pub struct Redaction {
 }
 
 /// Finds the redactions of a whole text, in order.
-pub type Redactor = fn(&str) -> Vec<Redaction>;
+pub type Redactor = Box<dyn Fn(&str) -> Vec<Redaction> + Send + Sync>;
 
 /// Whoever reads a file says what in it is secret. Everything that quotes it goes through here.
 pub struct SourceFile {
@@ -118,7 +119,7 @@ impl Span {
         /// More than any screen shows on either side.
         const REACH: usize = 400;
         let SourceFile { text, redactor, redactions, .. } = &*self.file;
-        let redactor = (*redactor)?;
+        let redactor = redactor.as_ref()?;
         let redactions = redactions.get_or_init(|| redactor(text));
         let line = self.file.line_range(self.line());
         let start = text.floor_char_boundary(self.range.start.saturating_sub(REACH));
@@ -166,7 +167,7 @@ impl Location {
 /// `file:line`, which editors and terminals open.
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}", self.path.display())?;
+        f.write_str(&mask_tokens(&self.path.to_string_lossy()))?;
         self.line.iter().try_for_each(|line| write!(f, ":{line}"))
     }
 }
@@ -177,7 +178,8 @@ mod tests {
 
     #[test]
     fn a_span_inside_a_secret_marks_its_mask() {
-        let redactor: Redactor = |_| vec![Redaction { range: 6..12, shown: "***".into() }];
+        let redactor: Redactor =
+            Box::new(|_| vec![Redaction { range: 6..12, shown: "***".into() }]);
         let file = SourceFile::new(Path::new("f"), "a\né: s3cret,\r\nb".into(), Some(redactor));
         let span = file.span(8..9);
         let Excerpt { before, marked, after } = span.excerpt().unwrap();

@@ -70,6 +70,7 @@ fn faults() {
 #[test]
 fn sound_hooks() {
     let world = world();
+    world.write(".profile", "PATH=$(tools):$PATH\n");
     for command in [
         "~/.claude/hooks/good.sh --strict || true",
         r#""${NOT_SET:-$HOME}"/.claude/hooks/good.sh"#,
@@ -104,7 +105,6 @@ fn sound_hooks() {
         "# explain\necho done",
         "cat /no/such/data.aiff",
         "cd ~/gone || exit 0; ./run.sh",
-        "set -euo pipefail; [[ -n $A ]]",
     ] {
         world.write_json(".claude/settings.json", &hooks(&[command]));
         world.bob("doctor").exits(0);

@@ -148,7 +148,7 @@ fn what_does_load_or_is_only_advice() {
     let document = world.bob("doctor --json").exits(0).json();
     assert_eq!(
         ids(&document, "note"),
-        ["agent-not-loaded", "import-missing", "mcp-misplaced", "skill-not-loaded"]
+        ["agent-not-loaded", "import-missing", "skill-not-loaded", "mcp-misplaced"]
     );
     world.bob("doctor").says("the import @gone.md leads nowhere");
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 /// Lowest first. A module imports only those before it.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "model",
     "syntax",
     "diagnostic",
@@ -12,6 +12,7 @@ const LAYERS: [&str; 17] = [
     "dotfiles",
     "project",
     "rules",
+    "diagnose",
     "engines",
     "adapters",
     "envelope",

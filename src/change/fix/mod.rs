@@ -15,12 +15,12 @@ pub(super) use self::plan::changes_for;
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
+use crate::diagnose::offer;
 use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, group_findings};
 use crate::engines::host;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::{Invocation, Machine};
-use crate::rules::offer;
 use crate::system::context::Context;
 use crate::system::write;
 

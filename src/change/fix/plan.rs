@@ -8,6 +8,7 @@ use super::FixRequest;
 use super::proof::Prover;
 use super::round::{Draft, Drafts, Proof};
 use crate::claude::holds_the_home;
+use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Op, Reach};
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::Tree;
@@ -16,7 +17,6 @@ use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
-use crate::rules;
 use crate::system::context::Context;
 use crate::system::files::Files;
 use crate::system::git;
@@ -93,13 +93,13 @@ fn pass(context: &Context, request: &FixRequest) -> Result<(Proof, Vec<FileChang
 
 fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
     let machine = Machine::new(context);
-    let mut found = rules::check_host(&machine, Invocation::Interactive).diagnostics.clone();
+    let mut found = diagnose::host(&machine, Invocation::Interactive).diagnostics.clone();
     for start in projects {
         let root = git::root_above(&context.files, start)
             .filter(|root| !holds_the_home(context, root))
             .unwrap_or(start);
         let checked =
-            rules::check_project(&machine, &machine.project(root), start, Invocation::Interactive);
+            diagnose::project(&machine, &machine.project(root), start, Invocation::Interactive);
         found.extend(
             checked.diagnostics.into_iter().filter(|found| found.reach != Reach::Everywhere),
         );

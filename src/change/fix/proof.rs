@@ -22,7 +22,7 @@ impl DiagnosticKey {
             found.rule.id,
             found.impact,
             found.path().map(Path::to_owned),
-            found.message.clone(),
+            found.message.to_string(),
             text.to_owned(),
         )
     }

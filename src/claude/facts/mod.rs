@@ -4,6 +4,7 @@
 
 pub mod commands;
 pub mod events;
+pub mod files;
 pub mod keys;
 pub mod tools;
 
@@ -53,3 +54,12 @@ pub const HELPERS: [(&str, &str); 8] = [
     ("fileSuggestion.command", "no files are suggested"),
     ("subagentStatusLine.command", "a subagent's status line stays blank"),
 ];
+
+pub const PROJECT_VARIABLE: &str = "CLAUDE_PROJECT_DIR";
+pub const PLUGIN_VARIABLE: &str = "CLAUDE_PLUGIN_ROOT";
+
+/// The shell that a command is handed to.
+pub const SHELL: &str = "/bin/sh";
+
+/// Moves the home.
+pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";

@@ -7,13 +7,14 @@ use std::path::{Path, PathBuf};
 use super::document::{Cost, Flaw};
 use super::facts::events::{self, HookEvent};
 use super::facts::keys::Shape;
+use super::launch::Launch;
 use super::origin::{LayerKind, Sourced};
-use super::shell::expand::without_shell;
-use super::shell::syntax::Word;
-use super::shell::{Launch, interpreters};
-use crate::model::secrets::{mask_command, mask_secrets, mask_url};
+use super::secrecy;
+use crate::model::redacted::{Redacted, redacted};
+use crate::model::secrets::mask_url;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::source::Span;
+use crate::system::context::Context;
 
 /// Each type of handler, and the strings that it needs.
 const HANDLERS: [(&str, &[&str]); 5] = [
@@ -83,28 +84,11 @@ impl Hook {
     }
 
     /// What it runs, without the arguments, the URL's path or the prompt, which can be secret.
-    pub fn program(&self) -> String {
-        let Some(launch) = &self.launch else {
-            return if self.handler == "http" {
-                mask_url(&self.target)
-            } else {
-                format!("({})", self.handler)
-            };
-        };
-        let script = launch.script(without_shell);
-        let words = script.commands.first().map_or(&[][..], |command| &command.words);
-        let is_interpreter = words
-            .first()
-            .and_then(Word::literal)
-            .is_some_and(|program| interpreters::named(&program).is_some());
-        let is_path = |word: &&Word| {
-            word.raw.contains('/')
-                && !word.raw.contains([' ', '=', ':'])
-                && !word.raw.starts_with('-')
-        };
-        match words.get(1).filter(|_| is_interpreter).filter(is_path) {
-            Some(file) => format!("{} {}", words[0].raw, mask_secrets(&file.raw)),
-            None => mask_command(&launch.command),
+    pub fn program(&self, context: &Context) -> Redacted {
+        match &self.launch {
+            Some(launch) => secrecy::shown_launch(context, launch),
+            None if self.handler == "http" => mask_url(&self.target).into(),
+            None => redacted!("({})", self.handler),
         }
     }
 

@@ -11,7 +11,8 @@ use super::folder::{CLAUDE_FOLDER, ConfigFolder};
 use super::inventory::AuthoredFiles;
 use super::origin::{LayerKind, Sourced};
 use super::secrecy;
-use super::setup::{Setup, holds_the_home};
+use super::secrecy::Format;
+use super::session::{Session, holds_the_home};
 use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::syntax::front_matter::{Field, FrontMatter};
@@ -47,6 +48,8 @@ pub struct MemoryFile {
     pub layer: LayerKind,
     pub state: MemoryState,
     pub bytes: u64,
+    /// Without `core.symlinks`, git writes a symlink as a file that holds its target's name.
+    pub link_as_text: Option<String>,
     /// The import as it is written.
     pub imported_by: Option<Sourced<String>>,
     /// The text and front matter of a rule.
@@ -68,19 +71,19 @@ enum Via {
 }
 
 struct Loader<'a> {
-    setup: &'a Setup<'a>,
+    session: &'a Session<'a>,
     memory: Memory,
     seen: HashSet<PathBuf>,
 }
 
 impl Memory {
-    pub(super) fn load(setup: &Setup<'_>) -> Self {
-        let mut loader = Loader { setup, memory: Self::default(), seen: HashSet::new() };
-        let home = setup.home;
+    pub(super) fn load(session: &Session<'_>) -> Self {
+        let mut loader = Loader { session, memory: Self::default(), seen: HashSet::new() };
+        let home = session.home;
         loader.visit(&home.managed_folder.join(MEMORY_FILE), LayerKind::Managed, Via::Name);
         loader.visit(&home.folder.path.join(MEMORY_FILE), LayerKind::User, Via::Name);
         loader.rules(&home.folder);
-        let mut above: Vec<_> = setup.start().into_iter().flat_map(Path::ancestors).collect();
+        let mut above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
         above.reverse();
         above.iter().for_each(|folder| loader.folder(folder));
         let is_named = |file: &&MemoryFile| {
@@ -93,8 +96,8 @@ impl Memory {
             match &replacement {
                 None => loader.visit(&path, LayerKind::Project, Via::Name),
                 Some(other)
-                    if setup.context().files.presence(&path).is_surely_a_file()
-                        && loader.seen.insert(setup.context().files.real_path(&path)) =>
+                    if session.context().files.presence(&path).is_surely_a_file()
+                        && loader.seen.insert(session.context().files.real_path(&path)) =>
                 {
                     loader.record(
                         &path,
@@ -107,8 +110,9 @@ impl Memory {
             }
         }
         // A file that was too deep on one way may have been near enough on another.
-        let is_loaded =
-            |file: &MemoryFile| loader.seen.contains(&setup.context().files.real_path(&file.path));
+        let is_loaded = |file: &MemoryFile| {
+            loader.seen.contains(&session.context().files.real_path(&file.path))
+        };
         loader.memory.files.retain(|file| file.state != MemoryState::TooDeep || !is_loaded(file));
         loader.memory
     }
@@ -118,15 +122,15 @@ impl Loader<'_> {
     fn folder(&mut self, folder: &Path) {
         let own = folder.join(CLAUDE_FOLDER);
         self.visit(&folder.join(MEMORY_FILE), LayerKind::Project, Via::Name);
-        if self.setup.context().files.presence(&own).may_be_a_folder()
-            && !holds_the_home(self.setup.context(), folder)
+        if self.session.context().files.presence(&own).may_be_a_folder()
+            && !holds_the_home(self.session.context(), folder)
         {
             self.visit(&own.join(MEMORY_FILE), LayerKind::Project, Via::Name);
-            match self.setup.project_folders().iter().find(|known| known.path == own) {
+            match self.session.project_folders().iter().find(|known| known.path == own) {
                 Some(known) => self.rules(known),
                 None => {
                     for rule in AuthoredFiles::of_entry(
-                        &self.setup.context().files,
+                        &self.session.context().files,
                         &own,
                         Path::new("rules"),
                     )
@@ -163,6 +167,7 @@ impl Loader<'_> {
             layer,
             state,
             bytes: 0,
+            link_as_text: None,
             imported_by,
             rule: None,
         });
@@ -181,13 +186,13 @@ impl Loader<'_> {
             Via::Import { hops, .. } => hops,
             _ => 0,
         };
-        let Some(found) = self.setup.context().files.metadata(path)? else {
+        let Some(found) = self.session.context().files.metadata(path)? else {
             if hops > 0 {
                 self.record(path, layer, MemoryState::Missing, via);
             }
             return Ok(());
         };
-        let real = self.setup.context().files.real_path(path);
+        let real = self.session.context().files.real_path(path);
         let is_text = path
             .extension()
             .is_none_or(|ending| !NOT_TEXT.iter().any(|other| ending.eq_ignore_ascii_case(other)));
@@ -208,21 +213,24 @@ impl Loader<'_> {
             return Ok(());
         }
         self.seen.insert(real.clone());
-        let source = SourceFile::new(
+        let source = secrecy::source_file(
+            self.session.context(),
             path,
-            self.setup.context().files.text(path)?.unwrap_or_default(),
-            Some(secrecy::in_prose),
+            self.session.context().files.text(path)?.unwrap_or_default(),
+            Format::Prose,
         );
         let front_matter = matches!(via, Via::RulesFolder).then(|| FrontMatter::read(&source.text));
         let is_scoped = front_matter.as_ref().is_some_and(is_scoped);
         let state = if is_scoped { MemoryState::OnDemand } else { MemoryState::Loaded };
+        let link_as_text = self.is_a_link_as_text(&source).then(|| source.text.clone());
         let file = self.record(path, layer, state, via);
+        file.link_as_text = link_as_text;
         (file.bytes, file.rule) =
             (found.len, front_matter.map(|block| (Arc::clone(&source), block)));
         let first_import = self.memory.files.len();
         for (import, range) in imports::in_markdown(&source.text) {
             let target = normalize_lexically(
-                &self.setup.context().resolve_from(folder_of(&real), Path::new(&import)),
+                &self.session.context().resolve_from(folder_of(&real), Path::new(&import)),
             );
             self.visit(
                 &target,
@@ -242,14 +250,22 @@ impl Loader<'_> {
         Ok(())
     }
 
+    fn is_a_link_as_text(&self, SourceFile { path, text, .. }: &SourceFile) -> bool {
+        const LONGEST_TARGET: usize = 80;
+        text.len() <= LONGEST_TARGET
+            && text.ends_with(".md")
+            && !text.starts_with('@')
+            && self.session.context().files.presence(folder_of(path).join(text)).is_surely_a_file()
+    }
+
     fn needs_approval(&self, path: &Path, real: &Path, via: &Via) -> bool {
-        let is_outside = self.setup.start().is_some_and(|start| !real.starts_with(start));
+        let is_outside = self.session.start().is_some_and(|start| !real.starts_with(start));
         let leaves = match via {
             Via::Name => false,
             Via::RulesFolder => real != path,
             Via::Import { .. } => true,
         };
-        let answer = || self.setup.remembered("hasClaudeMdExternalIncludesApproved");
+        let answer = || self.session.remembered("hasClaudeMdExternalIncludesApproved");
         leaves && is_outside && answer().is_none_or(|answer| answer.root().as_bool() != Some(true))
     }
 }

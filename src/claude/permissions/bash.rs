@@ -1,15 +1,18 @@
 //! A Bash command that no deny or ask rule matches: every part must be allowed or read-only, and
 //! so must each file that it touches.
 
-use super::command::{self, CommandLine, behind_wrappers, behind_xargs, has_glob, raw_text, texts};
+use super::command::{self, behind_wrappers, behind_xargs, has_glob, raw_text, texts};
 use super::form::{Form, is_lightly_wrapped};
 use super::operands::{self, Access, Operand, Part};
 use super::policy::{Decision, Policy, Ruling};
 use super::programs::{self, Class};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
-use crate::claude::shell::syntax::{Compound, Join, Word};
-use crate::model::secrets::mask_command;
+use crate::claude::permissions::line::CommandLine;
+use crate::claude::permissions::line::Compound;
+use crate::model::redacted::Redacted;
+use crate::syntax::shell::Join;
+use crate::syntax::shell::Word;
 use crate::system::files::Files;
 
 pub(super) struct Bash<'p, 'a> {
@@ -25,7 +28,7 @@ impl<'p, 'a> Bash<'p, 'a> {
             policy,
             line,
             form: Form::of(line),
-            parts: operands::parts(files, policy, &line.script.commands),
+            parts: operands::parts(files, policy, &line.commands),
         }
     }
 
@@ -211,13 +214,13 @@ impl<'p, 'a> Bash<'p, 'a> {
             &texts.iter().map(String::as_str).collect::<Vec<_>>(),
             words.iter().any(has_glob),
         );
-        let name = mask_command(&words[0].raw);
+        let name = Redacted::program(&words[0].raw);
         let needs_no_rule = match class {
             Class::ReadOnly | Class::Unmeasured => is_lightly_wrapped(part.command),
             // Of these only touch is not seen behind a wrapper.
             Class::EditsFiles => {
                 self.policy.accepts_edits()
-                    && (name != "touch" || words.len() == part.command.words.len())
+                    && (name.as_str() != "touch" || words.len() == part.command.words.len())
             }
             Class::Other => false,
         };
@@ -225,7 +228,7 @@ impl<'p, 'a> Bash<'p, 'a> {
             _ if part.is_unusual_copy() => {
                 Ruling::Ask.because(format!("{name} with a flag always asks"))
             }
-            (Some(_), _, Class::Other) if name == "find" => Ruling::Ask.because(
+            (Some(_), _, Class::Other) if name.as_str() == "find" => Ruling::Ask.because(
                 "no rule allows find to delete, to run a command or to take an unquoted pattern",
             ),
             (Some(rule), ..) => Decision::by(rule),

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::command::{self, CommandLine};
+use super::command::{self};
 use super::paths::{Anchors, Spread, matches_glob};
 use super::pattern::{Pattern, matches_domain};
 use super::{Behavior, PermissionRule, form};
@@ -10,6 +10,7 @@ use crate::claude::facts::tools;
 use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::origin::LayerKind;
+use crate::claude::permissions::line::CommandLine;
 use crate::system::files::Files;
 
 pub struct Call {

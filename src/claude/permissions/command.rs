@@ -2,8 +2,7 @@
 
 use super::pattern::matches_wildcard;
 use crate::claude::facts::commands::{HARMLESS_VARIABLES, LOCALE_VARIABLES, lists};
-use crate::claude::shell::lexer;
-use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word, WordPart};
+use crate::syntax::shell::{Word, WordPart};
 
 /// Whether the specifier of a Bash rule matches one spelling of a command.
 pub fn matches(specifier: &str, command: &str) -> bool {
@@ -105,75 +104,22 @@ fn layers(mut words: &[Word]) -> Vec<&[Word]> {
 }
 
 /// Each layer of one command, with and without its quotes.
-fn spellings_of(part: &SimpleCommand) -> Vec<String> {
+pub fn spellings_of(words: &[Word]) -> Vec<String> {
     let both = |words: &[Word]| [raw_text(words), texts(words).join(" ")];
-    let mut spellings: Vec<_> = layers(&part.words).into_iter().flat_map(both).collect();
+    let mut spellings: Vec<_> = layers(words).into_iter().flat_map(both).collect();
     spellings.dedup();
     spellings
 }
 
 /// The same, and each without its program's folder.
-pub fn suspect_spellings_of(part: &SimpleCommand) -> Vec<String> {
-    let spellings = spellings_of(part);
+pub fn suspect_spellings_of(words: &[Word]) -> Vec<String> {
+    let spellings = spellings_of(words);
     let without_folder = |spelling: &String| {
         let program = spelling.split(' ').next().filter(|program| !program.contains('='))?;
         program.rfind('/').map(|slash| spelling[slash + 1..].to_owned())
     };
     let bare = spellings.iter().filter_map(without_folder).collect();
     [spellings, bare].concat()
-}
-
-/// A command line, with the commands inside its substitutions.
-pub struct CommandLine {
-    pub text: String,
-    pub script: Script,
-    /// It has `&>`, which is no POSIX.
-    pub redirects_both: bool,
-    inner: Vec<Script>,
-}
-
-impl CommandLine {
-    pub fn parse(text: &str) -> Self {
-        const MOST_SUBSTITUTIONS: usize = 64;
-        let mut script = lexer::split(text);
-        let (mut inner, mut pending) = (Vec::new(), script.substitutions.clone());
-        while inner.len() < MOST_SUBSTITUTIONS
-            && let Some(text) = pending.pop()
-        {
-            let nested = lexer::split(&text);
-            pending.extend(nested.substitutions.iter().cloned());
-            inner.push(nested);
-        }
-        script.whole &= pending.is_empty() && inner.iter().all(|nested| nested.whole);
-        let length = script.commands.len();
-        script.commands.dedup_by(|next, first| {
-            let is_one = first.join == Join::Background
-                && next.words.is_empty()
-                && !next.redirects.is_empty();
-            if is_one {
-                first.redirects.append(&mut next.redirects);
-                first.join = next.join;
-            }
-            is_one
-        });
-        let redirects_both = script.commands.len() < length;
-        Self { text: text.trim().to_owned(), script, redirects_both, inner }
-    }
-
-    pub fn all_parts(&self) -> impl Iterator<Item = &SimpleCommand> {
-        [&self.script].into_iter().chain(&self.inner).flat_map(|script| &script.commands)
-    }
-
-    /// What a hook's `if` is compared with.
-    pub fn spellings(&self) -> Vec<String> {
-        self.all_parts().flat_map(spellings_of).collect()
-    }
-
-    /// What deny and ask rules are compared with.
-    pub fn suspect_spellings(&self) -> Vec<String> {
-        let parts = self.all_parts().flat_map(suspect_spellings_of);
-        [self.text.clone()].into_iter().chain(parts).collect()
-    }
 }
 
 #[cfg(test)]

@@ -6,7 +6,8 @@ use super::command;
 use super::policy::{Decision, PermissionMode, Policy, Ruling};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
-use crate::claude::shell::syntax::{Compound, SimpleCommand};
+use crate::claude::permissions::line::Compound;
+use crate::claude::permissions::line::SimpleCommand;
 use crate::system::files::Files;
 
 /// Tools that need no permission.
@@ -22,7 +23,7 @@ const SESSION_FOLDERS: [&str; 5] = ["agent-memory", "plans", "projects", "tasks"
 
 pub fn decide<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let decision = by_rules(files, policy, call);
-    let is_sandboxed = call.tool == "Bash" && policy.setup.switch("sandbox.enabled").is_some();
+    let is_sandboxed = call.tool == "Bash" && policy.session.switch("sandbox.enabled").is_some();
     match (decision.ruling, policy.mode) {
         (Ruling::Ask, _) if is_sandboxed && decision.rule.is_none() => {
             Ruling::Unknown.because("the sandbox may run it without asking")
@@ -67,17 +68,17 @@ fn yields_to_ask(policy: &Policy<'_>, rule: &PermissionRule, call: &Call) -> boo
             })
     };
     let is_nested = |part: &SimpleCommand| part.within == Some(Compound::Subshell);
-    let parts = &line.script.commands;
+    let parts = &line.commands;
     let denied: Vec<_> = parts
         .iter()
-        .map(command::suspect_spellings_of)
+        .map(|part| command::suspect_spellings_of(&part.words))
         .filter(|all| all.iter().any(|one| command::matches(specifier, one)))
         .collect();
     let is_asked =
         |all: &Vec<String>| !all[0].starts_with("xargs ") && all.iter().any(is_spelt_out);
     !denied.is_empty()
         && denied.iter().all(is_asked)
-        && line.script.substitutions.is_empty()
+        && !line.has_substitution
         && !parts.iter().any(is_nested)
 }
 
@@ -115,7 +116,7 @@ fn by_rules<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a>
         return decision;
     }
     match (&call.input, bash, whole_tool) {
-        (Input::Command(line), ..) if !line.script.whole => {
+        (Input::Command(line), ..) if !line.is_whole => {
             Ruling::Unknown.because("the command has shell syntax that bob does not follow")
         }
         _ if policy.mode == PermissionMode::BypassPermissions => {

@@ -1,7 +1,12 @@
 //! How far Claude Code follows a line's shell syntax.
 
-use super::command::{CommandLine, behind_wrappers};
-use crate::claude::shell::syntax::{Compound, Join, SimpleCommand, Word, WordPart};
+use super::command::behind_wrappers;
+use crate::claude::permissions::line::CommandLine;
+use crate::claude::permissions::line::Compound;
+use crate::claude::permissions::line::SimpleCommand;
+use crate::syntax::shell::Join;
+use crate::syntax::shell::Word;
+use crate::syntax::shell::WordPart;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -18,7 +23,7 @@ pub enum Form {
 
 impl Form {
     pub fn of(line: &CommandLine) -> Self {
-        let commands = &line.script.commands;
+        let commands = &line.commands;
         let any = |is_so: fn(&SimpleCommand) -> bool| commands.iter().any(is_so);
         let within = |compound| commands.iter().any(|command| command.within == Some(compound));
         let words = || {
@@ -35,7 +40,7 @@ impl Form {
         });
         let has_variable =
             has(|part| matches!(part, WordPart::Variable { name, .. } if name != "HOME"));
-        let has_substitution = !line.script.substitutions.is_empty();
+        let has_substitution = line.has_substitution;
         let is_in_text = |word: &Word| {
             word.raw.contains('"')
                 && word.raw.contains(" $")
@@ -58,10 +63,13 @@ impl Form {
             ),
             (
                 Self::Opaque("a comment after a redirection"),
-                line.script.has_comment && line.text.lines().any(comments_on_redirection),
+                line.has_comment && line.text.lines().any(comments_on_redirection),
             ),
             (Self::Nested("a substitution"), has_substitution),
-            (Self::Opaque("a variable"), has(|part| *part == WordPart::Opaque)),
+            (
+                Self::Opaque("a variable"),
+                has(|part| matches!(part, WordPart::Opaque | WordPart::OwnPath { .. })),
+            ),
             (
                 Self::Opaque("an escaped space"),
                 words().any(|word| word.raw.contains("\\ ") && !word.raw.contains(['"', '\''])),
@@ -71,7 +79,7 @@ impl Form {
                 Self::Nested("a command in the background"),
                 any(|command| command.join == Join::Background),
             ),
-            (Self::Decorated("a comment"), line.script.has_comment),
+            (Self::Decorated("a comment"), line.has_comment),
             (Self::Decorated("`if` or a loop"), any(|command| command.within.is_some())),
             (Self::Decorated("`&>`"), line.redirects_both),
             (
@@ -96,8 +104,8 @@ impl Form {
 /// Whether a hook's `if` is true because Claude Code cannot tell what the line runs. Where one
 /// command has a plain expansion among its arguments, it can still tell the program.
 pub fn always_meets(line: &CommandLine, specifier: &str) -> bool {
-    let is_unclear = matches!(Form::of(line), Form::Opaque(_) | Form::Unmeasured)
-        || !line.script.substitutions.is_empty();
+    let is_unclear =
+        matches!(Form::of(line), Form::Opaque(_) | Form::Unmeasured) || line.has_substitution;
     let is_simple = |command: &SimpleCommand| {
         let expands_in_quotes = |word: &Word| word.raw.contains('"') && word.literal().is_none();
         let starts_plainly =
@@ -107,12 +115,12 @@ pub fn always_meets(line: &CommandLine, specifier: &str) -> bool {
             && command.redirects.is_empty()
             && !command.words.iter().any(expands_in_quotes)
     };
-    let has_clear_program = matches!(&line.script.commands[..], [only] if is_simple(only))
+    let has_clear_program = matches!(&line.commands[..], [only] if is_simple(only))
         && !line.text.contains(['\'', '{', '&', '|', ';', '>', '#']);
     let names_a_program = specifier
         .strip_suffix('*')
         .is_some_and(|rest| !rest.trim_end_matches([':', ' ']).contains([' ', '*']));
-    !line.script.whole || is_unclear && !(has_clear_program && names_a_program)
+    !line.is_whole || is_unclear && !(has_clear_program && names_a_program)
 }
 
 fn comments_on_redirection(line: &str) -> bool {

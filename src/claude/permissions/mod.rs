@@ -5,6 +5,7 @@ pub mod call;
 pub mod command;
 pub mod decide;
 mod form;
+pub mod line;
 mod operands;
 pub mod paths;
 pub mod pattern;

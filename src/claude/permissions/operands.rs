@@ -7,8 +7,10 @@ use super::command::{behind_assignments, has_glob, texts};
 use super::policy::Policy;
 use super::programs::{Class, class_of};
 use crate::claude::facts::commands::{self, lists};
-use crate::claude::shell::syntax::{SimpleCommand, Word, WordPart};
+use crate::claude::permissions::line::SimpleCommand;
 use crate::model::path::normalize_lexically;
+use crate::syntax::shell::Word;
+use crate::syntax::shell::WordPart;
 use crate::system::files::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

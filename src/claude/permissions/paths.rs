@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use ignore::gitignore::GitignoreBuilder;
 
 use crate::claude::origin::LayerKind;
-use crate::claude::setup::Setup;
+use crate::claude::session::Session;
 use crate::system::files::Files;
 
 /// The folders that patterns start from.
@@ -30,15 +30,25 @@ pub enum Spread {
 
 impl Anchors {
     /// Without a start, the working folder is one that no pattern names.
-    pub fn of(setup: &Setup<'_>) -> Self {
-        let context = setup.context();
+    pub fn of(session: &Session<'_>) -> Self {
+        let context = session.context();
         Self {
             user_home: context.user_home.clone(),
             home: context.home.clone(),
-            working: setup.start().unwrap_or(Path::new("/\u{1}")).to_owned(),
+            working: session.start().unwrap_or(Path::new("/\u{1}")).to_owned(),
             additional: Vec::new(),
             files: context.files.clone(),
         }
+    }
+
+    /// Whether `folder`, at which patterns start, is a real one.
+    pub fn is_real(&self, folder: &Path) -> bool {
+        self.files.presence(folder).is_surely_a_folder()
+    }
+
+    /// Whether a pattern that starts at `folder` can go on with `name`.
+    pub fn has_entry(&self, folder: &Path, name: &str) -> bool {
+        self.files.presence(folder.join(name)).is_surely_there()
     }
 
     /// The folder that `specifier` starts at, and the gitignore pattern below it.

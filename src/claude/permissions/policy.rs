@@ -10,7 +10,7 @@ use super::paths::Anchors;
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::commands::{PROTECTED, RUNS_ANY_CODE, lists};
 use crate::claude::origin::LayerKind;
-use crate::claude::setup::Setup;
+use crate::claude::session::Session;
 use crate::model::path::normalize_lexically;
 
 #[derive(
@@ -76,7 +76,7 @@ impl<'a> Decision<'a> {
 }
 
 pub struct Policy<'a> {
-    pub setup: &'a Setup<'a>,
+    pub session: &'a Session<'a>,
     pub mode: PermissionMode,
     /// A model decides in the user's place: in `auto` mode, and in `plan` mode unless that is turned off.
     pub(super) is_reviewed: bool,
@@ -86,49 +86,51 @@ pub struct Policy<'a> {
 
 impl<'a> Policy<'a> {
     /// Without `mode`, the one that the settings choose.
-    pub fn new(setup: &'a Setup<'a>, mode: Option<PermissionMode>) -> Self {
-        let mut anchors = Anchors::of(setup);
-        let spoilt: Vec<_> = setup
+    pub fn new(session: &'a Session<'a>, mode: Option<PermissionMode>) -> Self {
+        let mut anchors = Anchors::of(session);
+        let spoilt: Vec<_> = session
             .files()
             .flat_map(|file| &file.rules)
             .filter(|rule| rule.spoils_grants())
             .map(|rule| rule.span.path())
             .collect();
         let is_granted = |layer, path: &Path| {
-            (layer != LayerKind::Project || setup.is_trusted()) && !spoilt.contains(&path)
+            (layer != LayerKind::Project || session.is_trusted()) && !spoilt.contains(&path)
         };
-        let declared = setup
+        let declared = session
             .values("permissions.additionalDirectories")
             .filter(|(file, _)| is_granted(file.kind, &file.path));
         let additional = declared.flat_map(|(_, list)| list.strings());
         let additional = additional.map(|folder| {
-            normalize_lexically(&setup.context().resolve_from(&anchors.working, Path::new(folder)))
+            normalize_lexically(
+                &session.context().resolve_from(&anchors.working, Path::new(folder)),
+            )
         });
         anchors.additional = additional
-            .flat_map(|folder| [setup.context().files.real_path(&folder), folder])
+            .flat_map(|folder| [session.context().files.real_path(&folder), folder])
             .collect();
         let chosen = || {
-            let (_, mode) = setup
+            let (_, mode) = session
                 .values("permissions.defaultMode")
                 .find(|(file, _)| !spoilt.contains(&&*file.path))?;
             mode.as_str()?.parse().ok()
         };
         let is_disabled = |mode: &PermissionMode| {
             *mode == PermissionMode::BypassPermissions
-                && setup.setting("permissions.disableBypassPermissionsMode").is_some()
+                && session.setting("permissions.disableBypassPermissionsMode").is_some()
         };
         let mode = mode
             .or_else(chosen)
             .filter(|mode| !is_disabled(mode))
             .unwrap_or(PermissionMode::Default);
         let plans_with_auto = || {
-            let mut choices = setup
+            let mut choices = session
                 .values("useAutoModeDuringPlan")
                 .filter(|(file, _)| file.kind != LayerKind::Project);
             !choices.any(|(_, choice)| choice.as_bool() == Some(false))
                 && ["disableAutoMode", "permissions.disableAutoMode"]
                     .iter()
-                    .all(|key| setup.setting(key).is_none())
+                    .all(|key| session.setting(key).is_none())
         };
         let is_reviewed =
             mode == PermissionMode::Auto || mode == PermissionMode::Plan && plans_with_auto();
@@ -137,7 +139,13 @@ impl<'a> Policy<'a> {
                 || is_granted(rule.layer, rule.span.path())
                     && !(is_reviewed && allows_any_code(rule))
         };
-        Self { setup, mode, is_reviewed, rules: setup.rules().filter(counts).collect(), anchors }
+        Self {
+            session,
+            mode,
+            is_reviewed,
+            rules: session.rules().filter(counts).collect(),
+            anchors,
+        }
     }
 
     pub(super) fn rules(&self, behavior: Behavior) -> impl Iterator<Item = &'a PermissionRule> {

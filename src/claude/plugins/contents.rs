@@ -10,7 +10,7 @@ use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
 use crate::claude::origin::LayerKind;
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::syntax::json::{JsonType, Node};
-use crate::system::files::Files;
+use crate::system::context::Context;
 
 /// Each kind's key in the manifest, which is also its usual folder.
 const KINDS: [(&str, ExtensionKind); 3] = [
@@ -34,11 +34,13 @@ pub struct Contents {
     pub flaws: Vec<Flaw>,
     pub hooks: Vec<Hook>,
     pub extensions: Extensions,
+    /// Folders that are inside `.claude-plugin`, and belong beside it.
+    pub misplaced: Vec<PathBuf>,
 }
 
 impl Contents {
-    pub fn read(files: &Files, name: &str, root: &Path) -> Self {
-        let manifest = ConfigFile::read(files, &root.join(".claude-plugin/plugin.json"));
+    pub fn read(context: &Context, name: &str, root: &Path) -> Self {
+        let manifest = ConfigFile::read(context, &root.join(".claude-plugin/plugin.json"));
         let is_bare = |path: &Node<'_>| {
             path.as_str()
                 .is_some_and(|path| !path.starts_with("./") && path != "." && !path.contains("://"))
@@ -70,7 +72,7 @@ impl Contents {
         let documents = |key, usual| {
             paths(&manifest, key, usual)
                 .iter()
-                .map(|path| ConfigFile::read(files, &root.join(path)))
+                .map(|path| ConfigFile::read(context, &root.join(path)))
                 .collect()
         };
         let mut contents = Self {
@@ -86,10 +88,12 @@ impl Contents {
             flaws,
             hooks: Vec::new(),
             extensions: Extensions::default(),
+            misplaced: Vec::new(),
         };
         if contents.loads() {
             contents.read_hooks();
-            contents.read_extensions(files);
+            contents.read_extensions(context);
+            contents.find_misplaced(context);
         }
         contents
     }
@@ -105,6 +109,18 @@ impl Contents {
         let inline =
             entries(&self.manifest, "mcpServers").filter(|entry| entry.is(JsonType::Object));
         in_files.chain(inline).map(|table| table.get("mcpServers").unwrap_or(table))
+    }
+
+    fn find_misplaced(&mut self, context: &Context) {
+        for (key, _) in KINDS {
+            let folder = self.root.join(".claude-plugin").join(key);
+            if self.manifest.at(key).is_none()
+                && !context.files.is_present(&self.root.join(key))
+                && context.files.presence(&folder).is_surely_a_folder()
+            {
+                self.misplaced.push(folder);
+            }
+        }
     }
 
     fn read_hooks(&mut self) {
@@ -130,7 +146,7 @@ impl Contents {
         }
     }
 
-    fn read_extensions(&mut self, files: &Files) {
+    fn read_extensions(&mut self, context: &Context) {
         for (key, kind) in KINDS {
             let mut folders = paths(&self.manifest, key, key);
             // The manifest's skills add to the usual folder; its agents and commands replace it.
@@ -140,7 +156,7 @@ impl Contents {
                 folders.remove(0);
             }
             let mut found: Vec<_> =
-                folders.iter().flat_map(|folder| self.files_of(files, kind, folder)).collect();
+                folders.iter().flat_map(|folder| self.files_of(context, kind, folder)).collect();
             // `commands` may also be a table from each name to its file.
             let table = self.manifest.at(key).filter(|_| kind == ExtensionKind::Command);
             found.extend(table.into_iter().flat_map(Node::members).filter_map(|command| {
@@ -151,7 +167,7 @@ impl Contents {
                 found.iter().map(|(name, file)| (kind, name.clone(), file)).collect();
             wanted.sort_by_key(|(.., file)| &file.path);
             wanted.dedup_by_key(|(.., file)| &file.path);
-            self.extensions.add(files, LayerKind::Plugin, &wanted);
+            self.extensions.add(context, LayerKind::Plugin, &wanted);
         }
         for extension in &mut self.extensions.found {
             extension.name = format!("{}:{}", self.name, extension.name);
@@ -166,13 +182,13 @@ impl Contents {
 
     fn files_of(
         &mut self,
-        files: &Files,
+        context: &Context,
         kind: ExtensionKind,
         entry: &Path,
     ) -> Vec<(String, AuthoredPath)> {
         let folder = self.root.join(entry);
         if kind == ExtensionKind::Skill {
-            let listing = files.paths_in(&folder).unwrap_or_else(|error| {
+            let listing = context.files.paths_in(&folder).unwrap_or_else(|error| {
                 self.extensions.errors.push(error);
                 Vec::new()
             });
@@ -183,7 +199,7 @@ impl Contents {
                 .map(|path| (name_of(folder_of(&path)), AuthoredPath { path, vendored: false }))
                 .collect();
         }
-        let inventory = AuthoredFiles::of_entry(files, &self.root, entry);
+        let inventory = AuthoredFiles::of_entry(&context.files, &self.root, entry);
         self.extensions.errors.extend(inventory.errors);
         let named = |file: AuthoredPath| {
             let below =

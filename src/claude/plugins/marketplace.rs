@@ -6,7 +6,7 @@ use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::facts::keys::Shape;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::source::Span;
-use crate::system::files::Files;
+use crate::system::context::Context;
 
 /// Without one of these, the marketplace cannot be added.
 const REQUIRED: [(&str, Shape); 4] = [
@@ -31,8 +31,8 @@ pub enum PluginSource {
 }
 
 impl Marketplace {
-    pub fn read(files: &Files, folder: &Path) -> Self {
-        let file = ConfigFile::read(files, &folder.join(".claude-plugin/marketplace.json"));
+    pub fn read(context: &Context, folder: &Path) -> Self {
+        let file = ConfigFile::read(context, &folder.join(".claude-plugin/marketplace.json"));
         Self { folder: folder.to_owned(), file }
     }
 

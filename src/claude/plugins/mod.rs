@@ -70,6 +70,6 @@ pub(super) fn resolve<'a>(
 
 /// What the plugin `id` brings, whether or not it is switched on.
 pub fn contents(home: &Home<'_>, id: &str) -> Result<Arc<Contents>, Absence> {
-    let root = home.plugin_records().locate(&home.context.files, id)?;
+    let root = home.plugin_records().locate(home.context, id)?;
     Ok(home.plugin(id.split('@').next().unwrap_or(id), &root))
 }

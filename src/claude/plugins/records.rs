@@ -6,7 +6,6 @@ use super::{Marketplace, PluginSource};
 use crate::claude::document::ConfigFile;
 use crate::syntax::json::Node;
 use crate::system::context::Context;
-use crate::system::files::Files;
 
 /// Marketplaces that are part of Claude Code, or that it fills in without a record.
 const RECORDLESS: [&str; 4] = ["builtin", "inline", "synced", "skills-dir"];
@@ -42,8 +41,8 @@ impl Records {
             .path_var("CLAUDE_CODE_PLUGIN_CACHE_DIR")
             .unwrap_or_else(|| context.home.join("plugins"));
         Self {
-            installed: ConfigFile::read(&context.files, &folder.join("installed_plugins.json")),
-            marketplaces: ConfigFile::read(&context.files, &folder.join("known_marketplaces.json")),
+            installed: ConfigFile::read(context, &folder.join("installed_plugins.json")),
+            marketplaces: ConfigFile::read(context, &folder.join("known_marketplaces.json")),
             folder,
         }
     }
@@ -53,7 +52,7 @@ impl Records {
     }
 
     /// The folder that the plugin `id` loads from.
-    pub fn locate(&self, files: &Files, id: &str) -> Result<PathBuf, Absence> {
+    pub fn locate(&self, context: &Context, id: &str) -> Result<PathBuf, Absence> {
         let (name, market) = id.split_once('@').ok_or(Absence::NoMarketplace)?;
         if RECORDLESS.contains(&market) {
             return Err(Absence::Unrecorded);
@@ -68,17 +67,22 @@ impl Records {
         let known = known.ok_or(Absence::UnknownMarketplace)?;
         let location = self.here(known.text_at("installLocation").unwrap_or_default());
         let is_in_place = known.text_at("source.source") == Some("directory");
-        if is_absent(files, &location) {
+        if is_absent(context, &location) {
             return Err(if is_in_place {
                 Absence::FolderGone(location)
             } else {
                 Absence::MarketplaceGone(location)
             });
         }
-        if let Some(root) =
-            Some(&location).filter(|_| is_in_place).and_then(|market| offered(files, market, name))
+        if let Some(root) = Some(&location)
+            .filter(|_| is_in_place)
+            .and_then(|market| offered(context, market, name))
         {
-            return if is_absent(files, &root) { Err(Absence::FolderGone(root)) } else { Ok(root) };
+            return if is_absent(context, &root) {
+                Err(Absence::FolderGone(root))
+            } else {
+                Ok(root)
+            };
         }
         let records = self.installed.at("plugins").and_then(|plugins| plugins.get(id));
         // Older versions keep one record, newer ones a record for each scope.
@@ -87,7 +91,7 @@ impl Records {
             .filter_map(|record| record.text_at("installPath"))
             .map(|path| self.here(path))
             .collect();
-        match (roots.iter().find(|root| !is_absent(files, root)), roots.first()) {
+        match (roots.iter().find(|root| !is_absent(context, root)), roots.first()) {
             (Some(root), _) => Ok(root.clone()),
             (None, Some(root)) => Err(Absence::CacheGone(root.clone())),
             (None, None) => Err(Absence::NotInstalled),
@@ -106,13 +110,13 @@ impl Records {
 }
 
 /// What cannot be looked at is not known to be absent; reading it then gives the error.
-fn is_absent(files: &Files, path: &Path) -> bool {
-    matches!(files.metadata(path), Ok(None))
+fn is_absent(context: &Context, path: &Path) -> bool {
+    matches!(context.files.metadata(path), Ok(None))
 }
 
 /// The folder of a plugin that lies inside its marketplace.
-fn offered(files: &Files, market: &Path, name: &str) -> Option<PathBuf> {
-    match Marketplace::read(files, market).source_of(name)? {
+fn offered(context: &Context, market: &Path, name: &str) -> Option<PathBuf> {
+    match Marketplace::read(context, market).source_of(name)? {
         PluginSource::Local(folder, _) => Some(folder),
         PluginSource::Remote | PluginSource::Refused(_) => None,
     }

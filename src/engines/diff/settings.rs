@@ -90,20 +90,14 @@ pub fn described(delta: &Delta) -> Vec<SettingDiff> {
 }
 
 fn shown(keys: &[&str], value: &Value) -> String {
-    let of_hook = || {
-        let text_at = |key: &str| Some(secrecy::shown(key, value.get(key)?.as_str()?));
-        let option = |key| {
-            let is_plain = |option: &&Value| option.is_number() || option.is_boolean();
-            let plain = value.get(key).filter(is_plain).map(Value::to_string);
-            Some(format!(", {key} {}", plain.or_else(|| text_at(key))?))
-        };
-        let options: String = ["if", "timeout", "async"].into_iter().filter_map(option).collect();
-        Some(["command", "url"].into_iter().find_map(text_at)? + &options)
-    };
-    match value {
-        _ if keys.iter().any(|key| secrecy::hides_all_below(key)) => MASK.to_owned(),
-        Value::String(text) => secrecy::shown(keys.last().unwrap_or(&""), text),
-        Value::Object(_) | Value::Array(_) => of_hook().unwrap_or(MASK.to_owned()),
+    let member = |key| Some(shown(&[keys, &[key]].concat(), value.get(key)?));
+    if let Some(runs) = ["command", "url"].into_iter().find_map(member) {
+        let option = |key| Some(format!(", {key} {}", member(key)?));
+        return runs
+            + &["if", "timeout", "async"].into_iter().filter_map(option).collect::<String>();
+    }
+    match secrecy::shown_value(keys, value, None) {
+        Value::String(text) => text,
         scalar => scalar.to_string(),
     }
 }

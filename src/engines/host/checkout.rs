@@ -7,6 +7,7 @@ use super::report::SectionOutcome;
 use crate::claude::{AUTHORED, FRAMEWORK};
 use crate::diagnostic::{Diagnostic, Impact, Remedy};
 use crate::dotfiles::source::Source;
+use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, some_of};
 use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED, UNTRACKED};
@@ -41,7 +42,7 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
                 .so(Impact::Outdated, "this machine lacks those changes"))
             .with_remedy(Remedy::Run(git().syntax("merge --ff-only --no-overwrite-ignore '@{u}'"))),
             Some(obstacle) => BEHIND
-                .about(&repo.root, format!("{lag}, and {obstacle}"))
+                .about(&repo.root, redacted!("{lag}, and {obstacle}"))
                 .with_impact(Impact::Outdated)
                 .with_remedy(show_status()),
         });
@@ -51,12 +52,12 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
             Some(branch) => format!("its branch {branch} has no upstream"),
             None => "it is on no branch".to_owned(),
         };
-        let message = format!("whether the source lags is not known, because {cause}");
+        let message = redacted!("whether the source lags is not known, because {cause}");
         findings.push(UNTRACKED.about(&repo.root, message).with_remedy(show_status()));
     }
     if !status.dirty.is_empty() {
         let paths: Vec<_> = status.dirty.iter().map(|path| path.display()).collect();
-        let message = format!(
+        let message = redacted!(
             "the source has uncommitted changes, which other machines lack: {}",
             some_of(&paths)
         );
@@ -64,7 +65,7 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
     }
     if status.ahead > 0 {
         let message =
-            format!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
+            redacted!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
         findings.push(UNPUSHED.about(&repo.root, message).with_remedy(show_status()));
     }
     Ok(findings)

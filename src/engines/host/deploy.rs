@@ -7,6 +7,7 @@ use crate::diagnostic::{Diagnostic, Impact, Remedy, Rule};
 use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
 use crate::dotfiles::merge::{Merge, Relation};
 use crate::dotfiles::source::Source;
+use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::rules::machine::deploy as rules;
@@ -72,7 +73,7 @@ pub fn check(
     let note =
         |Wording(rule, one, many): &Wording, relative: &Path, keys: &[String], more: &str| {
             let path = comparison.home.join(relative);
-            let message = format!("{}{} {one}{more}", path.display(), in_brackets(keys));
+            let message = redacted!("{}{} {one}{more}", path.display(), in_brackets(keys));
             let name = format!("{}{}", relative.display(), in_brackets(keys));
             rule.about(&path, message).one_of(format!("{one}{more}"), name, format!("{many}{more}"))
         };
@@ -148,7 +149,7 @@ fn detached(comparison: &Comparison) -> Option<Diagnostic> {
     let relative = Path::new(SETTINGS);
     let merge = comparison.merges.get(relative).filter(|_| comparison.at(relative).is_empty())?;
     let link = merge.link.as_ref().filter(|link| link.target.is_relative())?;
-    let message = format!(
+    let message = redacted!(
         "{} is a copy, and no longer a symlink, so git pull does not reach it",
         link.path.display()
     );
@@ -158,7 +159,7 @@ fn detached(comparison: &Comparison) -> Option<Diagnostic> {
 fn unused(source: &Source, comparison: &Comparison) -> Option<Diagnostic> {
     let tree = &source.tree.as_ref()?.folder;
     let names: Vec<_> = comparison.unused.iter().map(|entry| entry.display()).collect();
-    let message = format!(
+    let message = redacted!(
         "nothing in {} uses these parts of the source, so they are not deployed: {}",
         comparison.home.display(),
         some_of(&names)
@@ -200,7 +201,7 @@ fn edited(files: &Files, comparison: &Comparison, difference: &Difference) -> Di
         }
         _ => "was edited here, and the source lacks the edit".to_owned(),
     };
-    let message = format!("{}{} {fault}", path.display(), in_brackets(&difference.keys));
+    let message = redacted!("{}{} {fault}", path.display(), in_brackets(&difference.keys));
     let finding = rules::EDITED
         .about(&path, message)
         .help("bob keep brings it into the source; bob deploy --overwrite drops it");

@@ -19,9 +19,11 @@ pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, Source
 use self::report::{Outcomes, SectionOutcome};
 use self::tools::Tools;
 use crate::claude::holds_the_home;
+use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, group_findings};
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::{self, Source};
+use crate::model::redacted::redacted;
 use crate::project::{Checked, Invocation, Machine};
 use crate::rules::{self, projects};
 use crate::system::files::Files;
@@ -115,7 +117,7 @@ fn absent_home(machine: &Machine<'_>, source: Option<&Source>) -> Result<Option<
         (None, None) if machine.context.files.is_link(home) => Ok(None),
         (None, None) => {
             let message =
-                format!("{} does not exist yet, so there is nothing to check", home.display());
+                redacted!("{} does not exist yet, so there is nothing to check", home.display());
             Ok(Some(rules::settings::HOME_MISSING.about(home, message)))
         }
     }
@@ -124,7 +126,7 @@ fn absent_home(machine: &Machine<'_>, source: Option<&Source>) -> Result<Option<
 /// A source that was named, and from which nothing can be compared, is probably the wrong folder.
 fn without_tree(source: &Source) -> Option<Diagnostic> {
     let message =
-        format!("{} holds no Claude Code set-up, so nothing is compared", source.root.display());
+        redacted!("{} holds no Claude Code set-up, so nothing is compared", source.root.display());
     (source.is_named && source.tree.is_none()).then(|| {
         rules::machine::deploy::UNCHECKED
             .about(&source.root, message)
@@ -134,11 +136,12 @@ fn without_tree(source: &Source) -> Option<Diagnostic> {
 
 fn collection(machine: &Machine<'_>) -> Option<Diagnostic> {
     let root = source::collection(machine.context)?;
-    let message = format!(
+    let message = redacted!(
         "{} is taken for somebody else's collection, so it is not compared",
         root.display()
     );
-    let help = format!("if it is yours, set `source` in {}", machine.context.config_file.display());
+    let help =
+        redacted!("if it is yours, set `source` in {}", machine.context.config_file.display());
     Some(rules::machine::source::COLLECTION.about(&root, message).help(help))
 }
 
@@ -156,7 +159,7 @@ fn check_files(machine: &Machine<'_>, request: &HostRequest) -> Outcomes {
             .for_each(|section| outcomes.record(*section, Some(SectionOutcome::default())));
         for (section, error) in errors {
             let is_the_hosts = || {
-                rules::check_host(machine, request.invocation)
+                diagnose::host(machine, request.invocation)
                     .errors
                     .iter()
                     .any(|(_, other)| *other == error)
@@ -187,15 +190,14 @@ fn check_files(machine: &Machine<'_>, request: &HostRequest) -> Outcomes {
 
 fn check_setup(machine: &Machine<'_>, request: &HostRequest, outcomes: &mut Outcomes) -> Checked {
     let Some(start) = &request.project else {
-        return rules::check_host(machine, request.invocation).clone();
+        return diagnose::host(machine, request.invocation).clone();
     };
     let root = git::root_above(&machine.context.files, start)
         .filter(|root| !holds_the_home(machine.context, root))
         .unwrap_or(start);
     let is_a_project = !holds_the_home(machine.context, root);
     outcomes.record(HostSection::Project, is_a_project.then(SectionOutcome::default));
-    let mut checked =
-        rules::check_project(machine, &machine.project(root), start, request.invocation);
+    let mut checked = diagnose::project(machine, &machine.project(root), start, request.invocation);
     // Claude Code starts in any folder; only `bob ready` asks for a checkout with a `.claude/`.
     let is_only_for_ready = |found: &Diagnostic| {
         *found.rule == projects::NOT_A_CHECKOUT || *found.rule == projects::CLAUDE_DIR_MISSING

@@ -10,6 +10,7 @@ use super::own_command::{self, OwnCommand};
 use crate::diagnostic::{Diagnostic, Op, Remedy};
 use crate::dotfiles::drift::{Change, Comparison};
 use crate::dotfiles::source::Source;
+use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
 use crate::rules::hooks::start::MISSING;
 use crate::syntax::json::{JsonFile, on_one_line};
@@ -83,7 +84,7 @@ impl<'a> Redirector<'a> {
         });
         if let Some(template) = self.comparison.generated.get(&relative) {
             finding.unfixable =
-                finding.fix.take().map(|_| format!("it comes from {}", template.display()));
+                finding.fix.take().map(|_| redacted!("it comes from {}", template.display()));
             finding.remedy = Some(Remedy::edit(template, 1));
         } else if let Some(change) =
             self.comparison.pending(&relative, key).filter(|change| *change == Change::Behind)

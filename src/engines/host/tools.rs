@@ -5,6 +5,7 @@ use std::path::Path;
 
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::path::DocPath;
+use crate::model::redacted::redacted;
 use crate::rules::machine::tools::MISSING;
 use crate::system::context::Context;
 
@@ -31,7 +32,7 @@ pub fn check(context: &Context) -> Vec<Diagnostic> {
         let cost = cost.filter(|_| context.find_program(Path::new(name)).is_none())?;
         Some(
             MISSING
-                .says(format!("{name} is not on PATH"))
+                .says(redacted!("{name} is not on PATH"))
                 .so(Impact::Advice, cost)
                 .quiet_if(*name == "gh"),
         )

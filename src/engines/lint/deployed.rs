@@ -4,11 +4,13 @@
 use std::path::Path;
 
 use crate::claude::document::ConfigFile;
+use crate::claude::facts::PROJECT_VARIABLE;
+use crate::claude::launch::Launch;
 use crate::claude::settings::SETTINGS;
-use crate::claude::shell::Launch;
-use crate::claude::shell::expand::PROJECT_VARIABLE;
 use crate::model::path::folder_of;
 use crate::syntax::json::Node;
+use crate::syntax::shell::Statement;
+use crate::system::context::Context;
 use crate::system::files::GitTree;
 
 /// Files that are of use only in a home.
@@ -30,7 +32,7 @@ const STRONG: u8 = 2;
 const MANY_SIGNS: usize = 3;
 
 /// Whether more speaks for a home than for a project, both around `folder` and in its commands.
-pub fn is_deployed(files: &GitTree, folder: &Path) -> bool {
+pub fn is_deployed(context: &Context, files: &GitTree, folder: &Path) -> bool {
     let holder = folder_of(folder);
     let has_any = |names: &[&str]| names.iter().any(|name| files.has_name(&holder.join(name)));
     // In a repository of code, `home` is the name of a page or a package.
@@ -38,7 +40,7 @@ pub fn is_deployed(files: &GitTree, folder: &Path) -> bool {
     let is_package = folder_of(holder) == files.root
         && PACKAGES.iter().any(|name| holder.ends_with(name))
         && !(holder.ends_with("home") && is_in_code());
-    let words = ConfigFile::read(&files.files, &folder.join(SETTINGS))
+    let words = ConfigFile::read(context, &folder.join(SETTINGS))
         .root()
         .map(command_words)
         .unwrap_or_default();
@@ -61,12 +63,13 @@ pub fn is_deployed(files: &GitTree, folder: &Path) -> bool {
 
 /// The words of every command at or below `value`, without quotes and braces.
 fn command_words(value: Node<'_>) -> Vec<String> {
-    let Some(Launch { command, args, .. }) = Launch::declared_by(value) else {
+    let Some(launch) = Launch::declared_by(value) else {
         return value.children().flat_map(command_words).collect();
     };
-    let texts = [&command].into_iter().chain(args.iter().flatten());
-    let words = texts.flat_map(|text| text.split([' ', ';', '\n']));
-    words.map(|word| word.replace(['"', '\'', '{', '}'], "")).collect()
+    let words = launch.script().statements().flat_map(Statement::all_words);
+    // One that has spaces may be a command line for another shell.
+    let pieces = words.flat_map(|word| word.raw.split_whitespace());
+    pieces.map(|word| word.replace(['"', '\'', '{', '}'], "")).collect()
 }
 
 fn below<'w>(word: &'w str, anchors: &[&str]) -> Option<&'w str> {

@@ -12,14 +12,17 @@ use serde::Serialize;
 
 use self::targets::FoundTargets;
 pub use self::targets::{LintTarget, TargetKind};
+use crate::claude::Session;
+use crate::claude::any_clone::{AnyClone, PersonalHomes, Renamed};
+use crate::claude::plugins::Marketplace;
 use crate::claude::settings::SETTINGS;
 use crate::claude::{Place, Setup};
+use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Finding, group_findings};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
-use crate::project::{AnyClone, Checked, Machine, PersonalHomes, Renamed};
-use crate::rules::team::TeamIgnores;
-use crate::rules::{self, extensions, marketplace, mcp};
+use crate::project::{Checked, Machine};
+use crate::rules::{extensions, marketplace, mcp};
 use crate::system::context::Context;
 use crate::system::files::GitTree;
 use crate::system::git::Repo;
@@ -56,8 +59,8 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     })?;
     let folder = folder.unwrap_or(&repo.root);
     let files = repo.git_tree(context)?;
-    let ignores = TeamIgnores::read(&files.files, &repo.root)?;
-    let targets = targets::find(&files, folder);
+    let ignores = diagnose::team_ignores(&files.files, &repo.root)?;
+    let targets = targets::find(&context.on_any_machine(&files.files, None)?, &files, folder);
     let checked = &targets.in_use;
     ensure!(
         !checked.is_empty(),
@@ -111,22 +114,24 @@ fn check(
 ) -> Result<Checked> {
     let folder = &*target.path;
     let tree = (target.kind == TargetKind::Dotfiles).then_some(folder);
-    let clone = AnyClone { repo, files, tree, renamed: target.renamed(files), homes };
+    let clone = AnyClone::new(repo, files, tree, target.renamed(files), homes);
     let context = context.on_any_machine(&files.files, tree)?;
     let machine = Machine::of_clone(&context, &clone);
     if let Some(Renamed::Stored { file, .. }) = clone.renamed.get(Path::new(SETTINGS)) {
         machine.home.read_settings_from(file);
     }
     let setup = match target.kind {
-        TargetKind::Marketplace => return Ok(marketplace::check(files, folder)),
+        TargetKind::Marketplace => {
+            return Ok(marketplace::check(&Marketplace::read(&context, folder), &clone));
+        }
         TargetKind::Dotfiles => Setup::new(&machine.home, None),
-        TargetKind::Plugin => Setup::of_plugin(&machine.home, folder),
+        TargetKind::Plugin => Session::of_plugin(&machine.home, folder).into(),
         TargetKind::Project => {
             let [start, root, main] = [folder; 3].map(Path::to_owned);
             Setup::new(&machine.home, Some(Place { start, root, main }))
         }
     };
-    let mut found = rules::check_clone(&machine, &clone, &setup);
+    let mut found = diagnose::any_clone(&machine, &clone, &setup);
     // A skill's files have their right names only once chezmoi has deployed them.
     found
         .diagnostics

@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::deployed::is_deployed;
+use crate::claude::any_clone::Renamed;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::claude::inventory::is_installed;
 use crate::claude::mcp::PROJECT_FILE;
@@ -16,8 +17,8 @@ use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::claude::settings::SETTINGS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::{DocPath, folder_of, name_of, normalize_lexically};
-use crate::project::Renamed;
 use crate::rules::team::TEAM_FILE;
+use crate::system::context::Context;
 use crate::system::files::GitTree;
 
 const PLUGIN_FOLDER: &str = ".claude-plugin";
@@ -120,7 +121,7 @@ pub struct FoundTargets {
 }
 
 /// Every set-up at or below `folder`, and the one whose `.claude` it is.
-pub fn find(files: &GitTree, folder: &Path) -> FoundTargets {
+pub fn find(context: &Context, files: &GitTree, folder: &Path) -> FoundTargets {
     let top = if folder.ends_with(CLAUDE_FOLDER) && folder != files.root {
         folder_of(folder)
     } else {
@@ -141,7 +142,7 @@ pub fn find(files: &GitTree, folder: &Path) -> FoundTargets {
         }
     }
     let mut found: BTreeSet<_> =
-        marks.iter().flat_map(|mark| marked_by(files, top, mark)).collect();
+        marks.iter().flat_map(|mark| marked_by(context, files, top, mark)).collect();
     let is_a_project =
         [CLAUDE_FOLDER, PROJECT_FILE].iter().any(|name| marks.contains(&top.join(name)));
     for (tree, is_a_project) in [(top.join("claude"), false), (top.to_owned(), is_a_project)] {
@@ -171,14 +172,16 @@ fn is_mark(name: &OsStr) -> bool {
     name.to_str().is_some_and(|name| marks.contains(&name) || is_chezmois(name))
 }
 
-fn marked_by(files: &GitTree, top: &Path, mark: &Path) -> Vec<LintTarget> {
+fn marked_by(context: &Context, files: &GitTree, top: &Path, mark: &Path) -> Vec<LintTarget> {
     let holder = folder_of(mark);
     vec![match name_of(mark).as_str() {
-        PLUGIN_FOLDER => return plugins(files, holder),
+        PLUGIN_FOLDER => return plugins(context, files, holder),
         // Further down, these load into the session of the project above.
         MEMORY_FILE | AGENTS_FILE if holder != top => return Vec::new(),
         MEMORY_FILE | AGENTS_FILE | PROJECT_FILE => LintTarget::new(TargetKind::Project, holder),
-        CLAUDE_FOLDER if !is_deployed(files, mark) => LintTarget::new(TargetKind::Project, holder),
+        CLAUDE_FOLDER if !is_deployed(context, files, mark) => {
+            LintTarget::new(TargetKind::Project, holder)
+        }
         _ => LintTarget::new(TargetKind::Dotfiles, mark),
     }]
 }
@@ -204,8 +207,8 @@ fn is_a_home(files: &GitTree, folder: &Path, is_a_project: bool) -> bool {
 }
 
 /// The plugin or the marketplace in `folder`, and the plugins of the repository that it lists.
-fn plugins(files: &GitTree, folder: &Path) -> Vec<LintTarget> {
-    let marketplace = Marketplace::read(&files.files, folder);
+fn plugins(context: &Context, files: &GitTree, folder: &Path) -> Vec<LintTarget> {
+    let marketplace = Marketplace::read(context, folder);
     let local = marketplace.sources().filter_map(|source| match source {
         PluginSource::Local(root, _) => Some(normalize_lexically(&root)),
         PluginSource::Remote | PluginSource::Refused(_) => None,

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use crate::diagnose;
 use crate::diagnostic::{Finding, Op};
 use crate::model::path::DocPath;
 use crate::model::text::hex;
@@ -120,8 +121,8 @@ pub fn grade(machine: &Machine<'_>, project: &Project<'_>, invocation: Invocatio
         && git::root_above(&machine.context.files, &machine.context.cwd)
             .is_none_or(|root| root == project.root);
     let start = if is_here { &machine.context.cwd } else { &project.root };
-    let checked = rules::check_project(machine, project, start, invocation);
-    let steps = steps::steps(machine, project, checked, rules::check_host(machine, invocation));
+    let checked = diagnose::project(machine, project, start, invocation);
+    let steps = steps::steps(machine, project, checked, diagnose::host(machine, invocation));
     ReadyReport {
         schema: SCHEMA,
         generated_at: machine.context.now,

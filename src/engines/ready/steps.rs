@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Family, HostSection, Impact, Op, Reach, Rule
 use crate::model::path::folder_of;
 use crate::project::roots::Project;
 use crate::project::{Checked, Machine};
-use crate::rules::projects::{self, wants_manifest};
+use crate::rules::projects;
 
 static OWN_STEPS: [(&Rule, StepName); 6] = [
     (&projects::NOT_A_CHECKOUT, StepName::Git),
@@ -81,7 +81,7 @@ pub fn steps(
         let faults = own.iter().filter(|diagnostic| preferences.counts_as_drift(diagnostic));
         let actions: Vec<_> = faults.map(|fault| action_for(machine, project, fault)).collect();
         let state = match actions.iter().all(Option::is_some) {
-            _ if name == StepName::Manifest && !wants_manifest(machine, project) => {
+            _ if name == StepName::Manifest && !machine.wants_manifest(project) => {
                 StepState::Skipped
             }
             _ if actions.is_empty() => StepState::Ok,

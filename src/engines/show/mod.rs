@@ -18,14 +18,15 @@ use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::plugins::{self, Absence, Plugin, PluginState};
 use crate::claude::{LayerKind, Place, Setup};
+use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::Redacted;
 use crate::project::{Invocation, Machine};
-use crate::rules::{self, permissions::defect};
+use crate::rules::permissions::defect;
 
 pub fn overview(machine: &Machine<'_>, folder: &Path) -> Overview {
     let setup = Setup::new(&machine.home, Some(Place::at(machine.context, folder)));
-    let checked = rules::check_setup(machine, &setup, Invocation::Interactive);
+    let checked = diagnose::setup(machine, &setup, Invocation::Interactive);
     let lister = Lister {
         setup: &setup,
         anchors: Anchors::of(&setup),
@@ -118,7 +119,7 @@ fn named(name: &str) -> Named {
 }
 
 impl Lister<'_> {
-    fn problem_at(&self, places: impl IntoIterator<Item = Location>) -> Option<String> {
+    fn problem_at(&self, places: impl IntoIterator<Item = Location>) -> Option<Redacted> {
         places
             .into_iter()
             .find_map(|place| self.problems.get(&place))
@@ -152,7 +153,7 @@ impl Lister<'_> {
             }
             _ => ACTIVE,
         };
-        let fields = RuleFields { behavior: rule.behavior, text: mask_secrets(&rule.text) };
+        let fields = RuleFields { behavior: rule.behavior, text: Redacted::from(&rule.text) };
         self.item(fields, rule.layer, rule.span.location(), standing, Vec::new())
     }
 
@@ -167,10 +168,10 @@ impl Lister<'_> {
         };
         let fields = HookFields {
             event: hook.event.name,
-            matcher: Some(hook.matcher_text()).filter(|text| !text.is_empty()).map(mask_secrets),
-            condition: hook.condition_text().map(mask_secrets),
+            matcher: Some(hook.matcher_text()).filter(|text| !text.is_empty()).map(Redacted::from),
+            condition: hook.condition_text().map(Redacted::from),
             handler: hook.handler,
-            program: hook.program(),
+            program: hook.program(self.setup.context()),
         };
         let also =
             hook.matcher.iter().chain(&hook.condition).map(|text| text.span.location()).collect();
@@ -244,7 +245,7 @@ impl Lister<'_> {
         );
     }
 
-    fn extension(&self, Listed { extension, hidden_by }: &Listed<'_>) -> ShownItem<Named> {
+    fn extension(&self, Listed { extension, hidden_by, .. }: &Listed<'_>) -> ShownItem<Named> {
         let standing = match (extension.refusal, hidden_by) {
             (Some(refusal), _) => inactive(refusal),
             (None, Some(winner)) => inactive(format!("hidden by {}", winner.path().display())),

@@ -7,6 +7,7 @@ use serde_json::Value;
 use crate::claude::LayerKind;
 use crate::claude::permissions::Behavior;
 use crate::model::path::DocPath;
+use crate::model::redacted::Redacted;
 
 pub const SCHEMA: &str = "bob-show/1";
 
@@ -80,7 +81,7 @@ pub struct ShownItem<T> {
     /// Why it is not active, or when it is.
     pub reason: Option<String>,
     /// What `bob doctor --project` finds wrong with it.
-    pub problem: Option<String>,
+    pub problem: Option<Redacted>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -91,19 +92,19 @@ pub struct Named {
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RuleFields {
     pub behavior: Behavior,
-    pub text: String,
+    pub text: Redacted,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct HookFields {
     pub event: &'static str,
-    pub matcher: Option<String>,
+    pub matcher: Option<Redacted>,
     #[serde(rename = "if")]
-    pub condition: Option<String>,
+    pub condition: Option<Redacted>,
     #[serde(rename = "type")]
     pub handler: &'static str,
     /// Without its arguments.
-    pub program: String,
+    pub program: Redacted,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

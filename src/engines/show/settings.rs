@@ -2,15 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
-
 use super::report::{LayerFile, LoadState, Overridden, Setting};
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::keys;
 use crate::claude::plugins::Plugin;
+use crate::claude::secrecy::ScriptFinder;
 use crate::claude::state::StateFile;
 use crate::claude::{Layer, LayerKind, Setup, secrecy};
-use crate::model::secrets::MASK;
 use crate::syntax::json::{JsonType, Node};
 
 pub fn layers(setup: &Setup<'_>) -> Vec<LayerFile> {
@@ -59,18 +57,10 @@ pub fn winning(setup: &Setup<'_>) -> Vec<Setting> {
 
 fn setting(setup: &Setup<'_>, section: Option<&str>, key: &str) -> Option<Setting> {
     let path = section.map_or_else(|| key.to_owned(), |section| format!("{section}.{key}"));
-    let is_variable = section == Some("env");
-    let shown = |value: Node<'_>| match value.as_str() {
-        _ if is_variable => MASK.into(),
-        Some(text)
-            if keys::demands(&path)
-                .is_some_and(|(shape, _)| matches!(shape, keys::Shape::OneOf(_))) =>
-        {
-            text.into()
-        }
-        Some(text) => secrecy::shown(key, text).into(),
-        None if keys::demands(&path).is_none() && value.is(JsonType::Number) => Value::from(MASK),
-        None => value.to_value(),
+    let keys: Vec<_> = section.into_iter().chain([key]).collect();
+    let shown = |value: Node<'_>| {
+        let scripts = ScriptFinder::new(setup.context(), value.span().path());
+        secrecy::shown_value(&keys, &value.to_value(), Some(&scripts))
     };
     let mut values = setup.values(&path).filter(|(_, value)| is_scalar(*value));
     let (file, value) = values.next()?;

@@ -1,22 +1,27 @@
 //! Hooks that never fire, or that do not get what they expect.
 
+pub(super) mod obstacles;
 mod selection;
 pub mod start;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use self::obstacles::{Launched, Wording};
 use super::Check;
-use super::launch::{Inspection, Inspector, Launched, Obstacle};
 use super::settings::hook_impact;
+use crate::claude::facts::PLUGIN_VARIABLE;
 use crate::claude::facts::{HELPERS, INVENTED_VARIABLES};
 use crate::claude::hooks::{Hook, Owner};
-use crate::claude::shell::expand::{PLUGIN_VARIABLE, ShellVariables, without_shell};
-use crate::claude::shell::{Exit, Launch};
+use crate::claude::launch::Launch;
+use crate::claude::start::Inspection;
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
-use crate::model::path::{folder_of, name_of};
-use crate::project::{Invocation, Machine};
+use crate::model::path::name_of;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
+use crate::project::Invocation;
+use crate::syntax::shell::Statement;
 
 rules! { Hooks;
     MATCHER = "hook-matcher" {
@@ -98,17 +103,17 @@ pub(super) fn check(check: &mut Check<'_>) {
     for hook in setup.hooks() {
         let never_fires = selection::check(check, hook);
         check.report_all(unsupported(hook).into_iter().chain(long_timeout(hook)));
-        let Some(launch) = &hook.launch else { continue };
-        let own_folder = (hook.owner == Owner::Extension).then(|| folder_of(hook.span.path()));
-        let found = inspect(check, launch, hook.event.name, hook.plugin_root(), own_folder);
-        for obstacle in found.obstacles {
-            let (impact, effect) = match never_fires {
-                true => start::effect(hook, Exit::Replaced),
-                false => start::effect(hook, obstacle.exit),
-            };
-            check.report(obstacle.diagnostic.or_so(impact, effect));
+        let Some((launch, found)) = hook.launch.as_ref().zip(setup.start_of_hook(hook)) else {
+            continue;
+        };
+        report_remarks(check, &found, launch, hook.event.name, hook.plugin_root().is_some());
+        let launched = Launched::Hook.unless_in(hook.plugin_root());
+        let wording = Wording { setup, invocation: check.invocation, launch, launched };
+        for obstacle in &found.obstacles {
+            let (impact, effect) = start::effect(hook, obstacle, never_fires);
+            check.report(wording.diagnostic(obstacle).or_so(impact, effect));
         }
-        check.report_all(unset_variable(setup, hook, launch, &found.scripts));
+        check.report_all(unset_variable(setup, hook, &found));
         if let ([script], Owner::Settings) = (&found.scripts[..], &hook.owner) {
             let key = (
                 hook.event.name,
@@ -119,7 +124,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             );
             let first: &Hook = earlier.entry(key).or_insert(hook);
             if first.identity() != hook.identity() {
-                let message = format!("{} runs twice on {}", name_of(script), hook.event.name);
+                let message = redacted!("{} runs twice on {}", name_of(script), hook.event.name);
                 check.report(
                     DUPLICATE.at(&hook.span, message).see_also(&first.span, "it also runs here"),
                 );
@@ -135,77 +140,62 @@ pub(super) fn check(check: &mut Check<'_>) {
         else {
             continue;
         };
-        let found = inspect(check, &launch, key.trim_end_matches(".command"), None, None);
+        let found = setup.start_of_helper(&launch);
+        report_remarks(check, &found, &launch, key.trim_end_matches(".command"), false);
+        let wording = Wording {
+            setup,
+            invocation: check.invocation,
+            launch: &launch,
+            launched: Launched::Hook,
+        };
         check.report_all(
             found
                 .obstacles
-                .into_iter()
-                .map(|obstacle| obstacle.diagnostic.or_so(Impact::NotLoaded, effect)),
+                .iter()
+                .map(|it| wording.diagnostic(it).or_so(Impact::NotLoaded, effect)),
         );
     }
 }
 
 /// Reports the remarks and errors; what follows from the obstacles is for the caller to say.
-fn inspect(
+fn report_remarks(
     check: &mut Check<'_>,
+    found: &Inspection,
     launch: &Launch,
     label: &str,
-    plugin_root: Option<&Path>,
-    own_folder: Option<&Path>,
-) -> Inspection {
-    let inspector = Inspector {
-        machine: check.machine,
-        setup: check.setup,
-        invocation: check.invocation,
-        launch,
-        launched: Launched::Hook.unless_in(plugin_root),
-        own_folder,
-    };
-    let found = inspector
-        .inspect(ShellVariables::new(check.setup, plugin_root), &launch.script(without_shell));
+    in_plugin: bool,
+) {
     check.cannot_read(HostSection::Hooks, &found.errors);
     check.report_all(
-        found
-            .remarks
-            .iter()
-            .map(|remark| start::of_remark(remark, label, &launch.span, plugin_root.is_some())),
+        found.remarks.iter().map(|remark| start::of_remark(remark, label, &launch.span, in_plugin)),
     );
-    found
 }
 
 /// Why `hook` refuses every call that it selects, if it certainly does.
-pub fn blocks_by_failing(machine: &Machine<'_>, setup: &Setup<'_>, hook: &Hook) -> Option<String> {
-    let launch = hook.launch.as_ref()?;
-    let launched = Launched::Hook.unless_in(hook.plugin_root());
-    let inspector = Inspector {
-        machine,
-        setup,
-        invocation: Invocation::Interactive,
-        launch,
-        launched,
-        own_folder: None,
-    };
-    let found = inspector
-        .inspect(ShellVariables::new(setup, hook.plugin_root()), &launch.script(without_shell));
-    let blocks = |obstacle: &Obstacle| {
-        obstacle.diagnostic.certain && start::effect(hook, obstacle.exit).0 == Impact::Blocked
-    };
-    found.obstacles.into_iter().find(blocks).map(|obstacle| obstacle.diagnostic.message)
+pub fn blocks_by_failing(setup: &Setup<'_>, hook: &Hook) -> Option<Redacted> {
+    let (launch, launched) = (hook.launch.as_ref()?, Launched::Hook.unless_in(hook.plugin_root()));
+    let wording = Wording { setup, invocation: Invocation::Interactive, launch, launched };
+    let found = setup.start_of_hook(hook)?;
+    let blocking =
+        found.obstacles.iter().filter(|it| start::effect(hook, it, false).0 == Impact::Blocked);
+    blocking.map(|obstacle| wording.diagnostic(obstacle)).find(|it| it.certain).map(|it| it.message)
 }
 
-/// What follows the script's name.
-fn arguments(launch: &Launch, script: &Path) -> (Option<String>, Option<Vec<String>>) {
-    let after = launch
-        .command
-        .split_once(&name_of(script))
-        .map(|(_, after)| after.trim_matches(['"', '\'', ' ']).to_owned());
-    (after, launch.args.clone())
+/// The words after the script's name.
+fn arguments(launch: &Launch, script: &Path) -> Vec<String> {
+    let (name, words) =
+        (name_of(script), launch.script().statements().flat_map(Statement::all_words));
+    words
+        .skip_while(|word| !word.raw.contains(&name))
+        .skip(1)
+        .map(|word| word.raw.clone())
+        .collect()
 }
 
 fn unsupported(hook: &Hook) -> Option<Diagnostic> {
     hook.event.unsupported.contains(&hook.handler).then(|| {
         (TYPE_UNSUPPORTED
-            .at(&hook.span, format!("{} runs no `{}` hook", hook.event.name, hook.handler)))
+            .at(&hook.span, redacted!("{} runs no `{}` hook", hook.event.name, hook.handler)))
         .so(Impact::NotLoaded, "this one never runs")
     })
 }
@@ -216,7 +206,7 @@ fn long_timeout(hook: &Hook) -> Option<Diagnostic> {
         .as_ref()
         .filter(|timeout| timeout.value >= 1000.0 && timeout.value % 500.0 == 0.0)?;
     let message =
-        format!("`timeout` is in seconds, so this is {:.0} minutes", timeout.value / 60.0);
+        redacted!("`timeout` is in seconds, so this is {:.0} minutes", timeout.value / 60.0);
     let name = format!("{}:{}", name_of(timeout.span.path()), timeout.span.line());
     let diagnostic = TIMEOUT
         .at(&timeout.span, message)
@@ -228,29 +218,13 @@ fn long_timeout(hook: &Hook) -> Option<Diagnostic> {
     ))
 }
 
-fn unset_variable(
-    setup: &Setup<'_>,
-    hook: &Hook,
-    launch: &Launch,
-    scripts: &[PathBuf],
-) -> Option<Diagnostic> {
-    let line = [&launch.command]
-        .into_iter()
-        .chain(launch.args.iter().flatten())
-        .cloned()
-        .collect::<Vec<_>>()
-        .join(" ");
+fn unset_variable(setup: &Setup<'_>, hook: &Hook, found: &Inspection) -> Option<Diagnostic> {
     let is_unset = |name: &&str| {
         let is_foreign = *name == PLUGIN_VARIABLE && hook.owner == Owner::Settings;
         (is_foreign || INVENTED_VARIABLES.iter().any(|start| name.starts_with(start)))
-            && !line.contains(&format!("{name}="))
-            && !line.contains(&format!("{name}:-"))
             && setup.variable(name).is_none()
     };
-    let mut names = line.split('$').skip(1).filter_map(|rest| {
-        rest.trim_start_matches('{').split(|c: char| !c.is_ascii_uppercase() && c != '_').next()
-    });
-    let name = names.find(is_unset)?;
+    let name = found.unassigned.iter().map(String::as_str).find(is_unset)?;
     let (impact, place) = (
         hook_impact(hook.can_block()),
         format!("{}:{}", name_of(hook.span.path()), hook.span.line()),
@@ -258,21 +232,20 @@ fn unset_variable(
     if name == PLUGIN_VARIABLE {
         let cause = format!("${name} is set only in a plugin");
         let diagnostic = VARIABLE_UNSET
-            .at(&hook.span, &cause)
-            .so(impact, format!("this {} hook does not run", hook.event.name));
+            .at(&hook.span, cause.clone())
+            .so(impact, redacted!("this {} hook does not run", hook.event.name));
         return Some(diagnostic.help("start the path with \"$CLAUDE_PROJECT_DIR\" or `~`").one_of(
             name,
             place,
             format!("hooks do not run, because {cause}"),
         ));
     }
-    let may_read_input =
-        !scripts.is_empty() || ["stdin", "$(cat", "jq "].iter().any(|sign| line.contains(sign));
+
     Some(
         (VARIABLE_UNSET
-            .at(&hook.span, format!("Claude Code never sets ${name}"))
+            .at(&hook.span, redacted!("Claude Code never sets ${name}"))
             .so(impact, "this hook gets empty text for it"))
-        .note_if(may_read_input)
+        .note_if(found.may_read_input)
         .help("read the JSON on standard input, as `jq -r .tool_input.file_path` does")
         .one_of(name, place, format!("hooks use ${name}, which Claude Code never sets")),
     )

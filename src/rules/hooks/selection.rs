@@ -10,6 +10,7 @@ use crate::claude::hooks::matcher::Matcher;
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::{Setup, Sourced};
 use crate::diagnostic::{Diagnostic, Impact, Safety};
+use crate::model::redacted::redacted;
 use crate::model::text::near_miss;
 use crate::rules::Check;
 use crate::rules::permissions::{several_rules, shown};
@@ -20,8 +21,8 @@ pub fn check(check: &mut Check<'_>, hook: &Hook) -> bool {
     for key in &hook.misplaced {
         let place = if key.value == "if" { "beside `command`" } else { "beside the `hooks` list" };
         let diagnostic = KEY_MISPLACED
-            .at(&key.span, format!("`{}` is ignored here", key.value))
-            .help(format!("move it {place}"));
+            .at(&key.span, redacted!("`{}` is ignored here", key.value))
+            .help(redacted!("move it {place}"));
         let is_also_in_place = if key.value == "if" {
             hook.condition.is_some()
         } else {
@@ -44,7 +45,7 @@ pub fn check(check: &mut Check<'_>, hook: &Hook) -> bool {
 fn never(diagnostic: Diagnostic, hook: &Hook) -> Diagnostic {
     diagnostic.so(
         hook_impact(hook.can_block()),
-        format!("this {} hook never fires for it", hook.event.name),
+        redacted!("this {} hook never fires for it", hook.event.name),
     )
 }
 
@@ -56,7 +57,7 @@ fn selects_a_tool(text: &str) -> bool {
 fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Option<Diagnostic> {
     let text = matcher.value.as_str();
     let fault = |cause: &str| {
-        never(MATCHER.at(&matcher.span, format!("the matcher {} {cause}", shown(text))), hook)
+        never(MATCHER.at(&matcher.span, redacted!("the matcher {} {cause}", shown(text))), hook)
             .one_of(
                 format!("{} {cause}", matcher.span.path().display()),
                 shown(text),
@@ -64,8 +65,10 @@ fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Opti
             )
     };
     let misspelt = |word: &str, meant: Option<String>| {
-        let diagnostic = MATCHER
-            .at(&matcher.span, format!("nothing is called {} for a matcher to find", shown(word)));
+        let diagnostic = MATCHER.at(
+            &matcher.span,
+            redacted!("nothing is called {} for a matcher to find", shown(word)),
+        );
         let replacement =
             meant.map(|meant| serde_json::Value::from(text.replacen(word, &meant, 1)).to_string());
         never(diagnostic, hook).note_if(replacement.is_none()).instead(replacement, Safety::Safe)
@@ -79,7 +82,7 @@ fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Opti
         (_, Matcher::All) | (Matched::Unmeasured, _) => None,
         (Matched::Nothing, _) => Some(
             MATCHER_IGNORED
-                .at(&matcher.span, format!("{} ignores its matcher", hook.event.name))
+                .at(&matcher.span, redacted!("{} ignores its matcher", hook.event.name))
                 .so(Impact::Advice, "this hook fires every time"),
         ),
         (_, Matcher::TooCostly) => Some(
@@ -99,7 +102,7 @@ fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Opti
             {
                 Some(
                     fault("is a permission rule, but a matcher sees only the tool's name")
-                        .help(format!("match `{tool}`, and put the rule in the hook's `if`")),
+                        .help(redacted!("match `{tool}`, and put the rule in the hook's `if`")),
                 )
             }
             _ if matches!(parsed, Matcher::Invalid) => {
@@ -128,7 +131,7 @@ fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Opti
             let word = words.iter().find(|word| !known.contains(word))?;
             let meant =
                 near_miss(word, known.iter().copied()).filter(|meant| !words.contains(meant));
-            Some(misspelt(word, meant.map(String::from)).help(format!(
+            Some(misspelt(word, meant.map(String::from)).help(redacted!(
                 "{} knows {}",
                 hook.event.name,
                 known.join(", ")
@@ -174,8 +177,10 @@ fn meant_tool(word: &str, words: &[&str]) -> Option<Option<String>> {
 fn of_condition(hook: &Hook, condition: &Sourced<String>) -> Option<Diagnostic> {
     let text = condition.value.as_str();
     let fault = |cause: &str| {
-        (CONDITION.at(&condition.span, format!("`if` is never true: {cause}")))
-            .so(hook_impact(hook.can_block()), format!("this {} hook never fires", hook.event.name))
+        (CONDITION.at(&condition.span, redacted!("`if` is never true: {cause}"))).so(
+            hook_impact(hook.can_block()),
+            redacted!("this {} hook never fires", hook.event.name),
+        )
     };
     let pattern = match (hook.event.matched, Pattern::parse(text)) {
         (Matched::Unmeasured, _) => return None,

@@ -4,16 +4,17 @@ use std::path::Path;
 
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
-use crate::claude::shell::Exit;
-use crate::claude::shell::expand::Unknown;
-use crate::claude::shell::plan::Remark;
+use crate::claude::start::expand::Unknown;
+use crate::claude::start::plan::Remark;
+use crate::claude::start::plan::Runs;
+use crate::claude::start::{ExitStatus, Obstacle};
 use crate::diagnostic::{Diagnostic, Impact, Span};
 use crate::model::path::name_of;
-use crate::model::secrets::mask_secrets;
-use crate::model::text::shortened;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 use crate::rules::links::absent_folders;
 use crate::rules::settings::hook_impact;
-use crate::system::files::Files;
+use crate::syntax::shell::Limit;
 
 rules! { Hooks;
     MISSING = "hook-missing" {
@@ -103,51 +104,76 @@ rules! { Hooks;
     }
 }
 
-/// What follows when `hook` fails, and its command line ends with `exit`.
-pub(super) fn effect(hook: &Hook, exit: Exit) -> (Impact, String) {
-    let fails_closed = exit == Exit::Denial || exit == Exit::Failure && hook.blocks_on_failure;
+/// What follows for `hook`. One that `never_fires` blocks nothing, however it ends.
+pub(super) fn effect(hook: &Hook, obstacle: &Obstacle, never_fires: bool) -> (Impact, Redacted) {
+    let (impact, effect) = certain_effect(hook, obstacle, never_fires);
+    (
+        impact,
+        if obstacle.runs == Runs::Always {
+            effect
+        } else {
+            redacted!("if it gets that far, {effect}")
+        },
+    )
+}
+
+fn certain_effect(hook: &Hook, obstacle: &Obstacle, never_fires: bool) -> (Impact, Redacted) {
+    let fails_closed = !never_fires
+        && (obstacle.exit == ExitStatus::Two
+            || obstacle.exit == ExitStatus::OtherFailure && hook.blocks_on_failure);
     let is_prompt = hook.event.name == "UserPromptSubmit";
     // Claude Code lets a prompt through when a plugin's script is missing.
     if !hook.can_block() || !fails_closed || is_prompt && matches!(hook.owner, Owner::Plugin(_)) {
+        let goes_on = obstacle.needed_by.is_some() && obstacle.exit == ExitStatus::Unknown;
+        let part = if goes_on { "that part of " } else { "" };
         return (
             hook_impact(hook.can_block()),
-            format!("this {} hook does not run", hook.event.name),
+            redacted!("{part}this {} hook does not run", hook.event.name),
         );
     }
-    let shown = |text: &str| shortened(&mask_secrets(text), 60);
+    let shown = |text: &str| Redacted::shortened(text, 60);
     let what = match (hook.condition_text(), Matcher::parse(hook.matcher_text())) {
-        _ if is_prompt => "prompt".to_owned(),
-        (Some(condition), _) => format!("call that matches {}", shown(condition)),
-        (None, Matcher::All) => "tool call".to_owned(),
-        (None, Matcher::Words(tools)) => format!("{} call", shown(&tools.join(" or "))),
-        (None, _) => format!("call of a tool that matches {}", shown(hook.matcher_text())),
+        _ if is_prompt => "prompt".into(),
+        (Some(condition), _) => redacted!("call that matches {}", shown(condition)),
+        (None, Matcher::All) => "tool call".into(),
+        (None, Matcher::Words(tools)) => redacted!("{} call", shown(&tools.join(" or "))),
+        (None, _) => redacted!("call of a tool that matches {}", shown(hook.matcher_text())),
     };
     let when = if hook.owner == Owner::Extension { " while this file is in use" } else { "" };
-    (Impact::Blocked, format!("every {what} will be blocked{when}"))
+    (Impact::Blocked, redacted!("every {what} will be blocked{when}"))
 }
 
 /// `label` names the hook without its command, whose arguments can be secret.
 pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bool) -> Diagnostic {
+    let past_limit = |what: Redacted, limit: &Limit| {
+        UNCHECKED.at(span, redacted!("{what} is not checked: it is {limit}"))
+    };
     let anchor = if in_plugin { "\"${CLAUDE_PLUGIN_ROOT}\"" } else { "\"$CLAUDE_PROJECT_DIR\"" };
     let (rule, one, many, help) = match remark {
         Remark::Unquoted { variable, .. } => (
             &UNQUOTED_PATH,
             "has a path variable outside quotes, so it breaks where that path has a space",
             "have a path variable outside quotes, so they break where that path has a space",
-            Some(format!("write \"${variable}\"")),
+            Some(redacted!("write \"${variable}\"")),
         ),
         Remark::Relative => (
             &RELATIVE_PATH,
             "works only from the project's root",
             "work only from the project's root",
-            Some(format!("start the path with {anchor}")),
+            Some(redacted!("start the path with {anchor}")),
         ),
         Remark::AbsoluteHome => (
             &ABSOLUTE_HOME,
             "spells out this machine's home, so it breaks on others",
             "spell out this machine's home, so they break on others",
-            Some("start the path with \"$HOME\"".to_owned()),
+            Some("start the path with \"$HOME\"".into()),
         ),
+        Remark::Unchecked(Unknown::Past(limit)) => {
+            return past_limit(redacted!("this {label} hook"), limit);
+        }
+        Remark::PastLimit(script, limit) => {
+            return past_limit(redacted!("{}", script.display()), limit);
+        }
         Remark::Unchecked(Unknown::Project) => (
             &UNCHECKED,
             "depends on the project; check it with bob doctor --project",
@@ -161,11 +187,11 @@ pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bo
             None,
         ),
     };
-    let name = format!("{label} ({}:{})", name_of(span.path()), span.line());
-    let diagnostic = rule.at(span, format!("this {label} hook {one}")).one_of(
+    let name = redacted!("{label} ({}:{})", name_of(span.path()), span.line());
+    let diagnostic = rule.at(span, redacted!("this {label} hook {one}")).one_of(
         one,
         name,
-        format!("hooks {many}"),
+        redacted!("hooks {many}"),
     );
     let is_quiet = matches!(remark, Remark::Unchecked(_) | Remark::Unquoted { .. });
     help.into_iter().fold(diagnostic.quiet_if(is_quiet), Diagnostic::help)
@@ -173,12 +199,14 @@ pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bo
 
 /// Many scripts in one folder that is not there are one fault. A few are still named one by one,
 /// since each then comes with its own line to edit.
-pub(in crate::rules) fn group_absent_folders(files: &Files, diagnostics: &mut Vec<Diagnostic>) {
+pub(in crate::rules) fn group_absent_folders(diagnostics: &mut Vec<Diagnostic>) {
     const MOST_NAMED_SINGLY: usize = 5;
     fn script(diagnostic: &Diagnostic) -> Option<&Path> {
         diagnostic.subject.as_deref().filter(|_| *diagnostic.rule == MISSING)
     }
-    let absent = absent_folders(files, diagnostics.iter().filter_map(script));
+    let absent = absent_folders(
+        diagnostics.iter().filter_map(|it| script(it).zip(it.absent_folder.as_deref())),
+    );
     let group = |diagnostic: Diagnostic| match script(&diagnostic)
         .and_then(|script| Some((script, absent.get(script)?)))
     {
@@ -186,7 +214,7 @@ pub(in crate::rules) fn group_absent_folders(files: &Files, diagnostics: &mut Ve
             let name = script.strip_prefix(folder).unwrap_or(script).display().to_string();
             let effect =
                 diagnostic.effect.as_deref().filter(|_| diagnostic.impact == Impact::Blocked);
-            let plural = format!(
+            let plural = redacted!(
                 "scripts are in {}, which does not exist, so {}",
                 folder.display(),
                 effect.unwrap_or("their hooks do not run")

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use crate::claude::facts::tools;
 use crate::claude::permissions::call::{Call, FilePath, Input};
-use crate::claude::permissions::command::CommandLine;
+use crate::claude::permissions::line::CommandLine;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 

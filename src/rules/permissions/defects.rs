@@ -63,9 +63,7 @@ fn first_defect(setup: &Setup<'_>, anchors: &Anchors, rule: &PermissionRule) -> 
             [format!("{governing}({path})")],
         )),
         _ if !tools::is_known(tool) && !tool.contains('*') => Some(unknown_tool(text, tool)),
-        (Some(specifier), _) => {
-            specifiers::defect(&setup.context().files, anchors, rule, tool, specifier)
-        }
+        (Some(specifier), _) => specifiers::defect(anchors, rule, tool, specifier),
         (None, _) if tool.contains(' ') => Some(unknown_tool(text, tool)),
         (None, _) => None,
     }

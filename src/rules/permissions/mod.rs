@@ -11,8 +11,8 @@ use super::Check;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::diagnostic::{Diagnostic, Impact, Safety};
-use crate::model::secrets::mask_secrets;
-use crate::model::text::shortened;
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 
 rules! { Permissions;
     INVALID = "permission-invalid" {
@@ -51,8 +51,8 @@ rules! { Permissions;
     }
 }
 
-pub fn shown(rule: &str) -> String {
-    shortened(&mask_secrets(rule), 80)
+pub fn shown(rule: &str) -> Redacted {
+    Redacted::shortened(rule, 80)
 }
 
 pub(super) fn check(check: &mut Check<'_>) {
@@ -92,7 +92,7 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
         .collect::<Vec<_>>()
         .join(", ");
     let key = format!("{} {plural}", rule.span.path().display());
-    (defect.rule.at(&rule.span, format!("{behavior} rule {name}: {}", defect.cause)))
+    (defect.rule.at(&rule.span, redacted!("{behavior} rule {name}: {}", defect.cause)))
         .so(impact, effect)
         .note_if(!defect.certain)
         .quiet_if(is_redundant && behavior == Behavior::Allow)
@@ -105,7 +105,7 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
 
 fn shadowed(rule: &PermissionRule, stronger: &PermissionRule) -> Diagnostic {
     let name = shown(&rule.text);
-    let message = format!(
+    let message = redacted!(
         "allow rule {name} never applies: the {} rule {} wins",
         stronger.behavior,
         shown(&stronger.text)

@@ -9,7 +9,6 @@ use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::model::path::normalize_lexically;
-use crate::system::files::Files;
 
 /// Names of a tool's input, which some write before the pattern.
 const PARAMETERS: [(&str, &str); 5] = [
@@ -32,7 +31,6 @@ const COMMON_FOLDERS: [&str; 7] = ["tmp", "var", "bin", "sbin", "dev", "private"
 const VARIABLES: [(&str, &str); 3] = [("HOME", "~"), ("CLAUDE_PROJECT_DIR", "."), ("PWD", ".")];
 
 pub fn defect(
-    files: &Files,
     anchors: &Anchors,
     rule: &PermissionRule,
     tool: &str,
@@ -60,7 +58,7 @@ pub fn defect(
             let is_answer = defect.meant.iter().all(|meant| is_one_command(meant));
             Defect { meant: if is_answer { defect.meant } else { Vec::new() }, ..defect }
         }
-        (.., "Read" | "Edit") => path(files, anchors, specifier, rule.layer)?,
+        (.., "Read" | "Edit") => path(anchors, specifier, rule.layer)?,
         (.., "WebFetch") if specifier.contains('/') => {
             dead("a domain has no path", [format!("domain:{}", host_in(specifier))])
         }
@@ -129,7 +127,7 @@ fn command(specifier: &str, behavior: Behavior) -> Option<Defect> {
     })
 }
 
-fn path(files: &Files, anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Defect> {
+fn path(anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Defect> {
     if specifier.contains("${")
         || specifier.starts_with('$')
             && specifier[1..].starts_with(|c: char| c.is_ascii_uppercase())
@@ -153,7 +151,7 @@ fn path(files: &Files, anchors: &Anchors, specifier: &str, layer: LayerKind) -> 
     }
     let (base, glob) = anchors.split(specifier, layer);
     if glob.split('/').any(|part| part == "..") {
-        let meant = files.presence(base).is_surely_a_folder().then(|| {
+        let meant = anchors.is_real(base).then(|| {
             absolute(anchors, &normalize_lexically(&base.join(glob.trim_start_matches('/'))))
         });
         return Some(dead("`..` does not work in a rule", meant));
@@ -170,15 +168,10 @@ fn path(files: &Files, anchors: &Anchors, specifier: &str, layer: LayerKind) -> 
                 .certain_if(false),
         );
     }
-    one_slash(files, anchors, specifier, layer)
+    one_slash(anchors, specifier, layer)
 }
 
-fn one_slash(
-    files: &Files,
-    anchors: &Anchors,
-    specifier: &str,
-    layer: LayerKind,
-) -> Option<Defect> {
+fn one_slash(anchors: &Anchors, specifier: &str, layer: LayerKind) -> Option<Defect> {
     let first = specifier.strip_prefix('/')?.split('/').next().filter(|first| !first.is_empty())?;
     let (base, _) = anchors.split(specifier, layer);
     let is_users = layer == LayerKind::User;
@@ -186,7 +179,7 @@ fn one_slash(
         && anchors.user_home.parent().is_some();
     let is_system = is_in_home || SYSTEM_FOLDERS.contains(&first);
     if !(is_users || is_system || COMMON_FOLDERS.contains(&first))
-        || !is_in_home && files.presence(base.join(first)).is_surely_there()
+        || !is_in_home && anchors.has_entry(base, first)
     {
         return None;
     }
@@ -194,7 +187,7 @@ fn one_slash(
         format!("one slash starts at {}", if is_users { "~/.claude" } else { "the project" });
     let is_absolute = is_system
         || COMMON_FOLDERS.contains(&first)
-        || files.presence(Path::new("/").join(first)).is_surely_a_folder();
+        || anchors.is_real(&Path::new("/").join(first));
     let meant =
         if is_absolute { absolute(anchors, Path::new(specifier)) } else { format!(".{specifier}") };
     Some(dead(cause, [meant]).certain_if(is_system || is_users && is_absolute))

@@ -5,8 +5,9 @@ use serde_json::Value;
 use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY, hook_impact};
 use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
-use crate::model::secrets::mask_secrets;
-use crate::model::text::{near_miss, shortened};
+use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
+use crate::model::text::near_miss;
 use crate::syntax::json::{self, JsonFile, JsonType, Node, Repeat};
 
 /// Names from flags, other tools and older versions, and the key that does their work.
@@ -35,8 +36,8 @@ fn protects(value: Node<'_>) -> bool {
     holds(value) || value.members().any(holds)
 }
 
-fn shown(key: &str) -> String {
-    shortened(&mask_secrets(key), 60)
+fn shown(key: &str) -> Redacted {
+    Redacted::shortened(key, 60)
 }
 
 /// JSON has no comments, so people write keys such as `//` and `_hooks` on purpose.
@@ -48,8 +49,8 @@ pub fn repeated(repeat: &Repeat<'_>) -> Diagnostic {
     let (key, earlier) = (repeat.later.key(), repeat.earlier.key_span());
     let impact = if protects(repeat.earlier) { Impact::Unprotected } else { Impact::NotLoaded };
     DUPLICATE_KEY
-        .at(&repeat.later.key_span(), format!("`{}` is repeated", shown(key)))
-        .so(impact, format!("its value on line {} does not apply", earlier.line()))
+        .at(&repeat.later.key_span(), redacted!("`{}` is repeated", shown(key)))
+        .so(impact, redacted!("its value on line {} does not apply", earlier.line()))
         .see_also(&earlier, "this one is ignored")
         .note_if(repeat.has_same_value() || is_comment(key))
         .quiet_if(is_comment(key))
@@ -98,7 +99,7 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
     let diagnostic = UNKNOWN_KEY
         .at(
             &member.key_span(),
-            format!(
+            redacted!(
                 "`{}` is not a setting{}",
                 shown(&path),
                 if name == key { " at this level" } else { "" }
@@ -118,13 +119,13 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
         diagnostic.with_fix(moved(file, section, key, &meant).map(|op| Fix::new(safety, op)));
     Some(match is_slip {
         true if root.at(&meant).is_some() => {
-            diagnostic.help(format!("move its content into `{name}`"))
+            diagnostic.help(redacted!("move its content into `{name}`"))
         }
         true => diagnostic.instead(Some(format!("\"{name}\"")), safety),
         false if meant.contains('.') => {
-            diagnostic.help(format!("write it as `{name}` inside `{holder}`"))
+            diagnostic.help(redacted!("write it as `{name}` inside `{holder}`"))
         }
-        false => diagnostic.help(format!("move it to {holder}")),
+        false => diagnostic.help(redacted!("move it to {holder}")),
     })
 }
 
@@ -172,7 +173,7 @@ pub fn unknown_events(file: &JsonFile) -> Vec<Diagnostic> {
     let unknown = |event: Node<'_>| {
         let meant = near_miss(event.key(), events::names()).and_then(events::named);
         let diagnostic = UNKNOWN_EVENT
-            .at(&event.key_span(), format!("`{}` is not a known event", shown(event.key())));
+            .at(&event.key_span(), redacted!("`{}` is not a known event", shown(event.key())));
         match meant {
             Some(meant) => (diagnostic.so(hook_impact(meant.can_block), "its hooks never run"))
                 .instead(Some(format!("\"{}\"", meant.name)), Safety::Safe)

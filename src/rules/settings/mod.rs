@@ -6,14 +6,12 @@ use super::{Check, mcp};
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::facts::{BUILT_IN_AGENTS, BUILT_IN_STYLES};
+use crate::claude::folder::OutputStyle;
 use crate::claude::settings::SettingsFile;
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Rule, Safety, Span};
-use crate::model::path::name_of;
-use crate::model::secrets::mask_secrets;
-use crate::syntax::front_matter::{Field, FrontMatter};
+use crate::model::redacted::redacted;
 use crate::syntax::json::{self, Node};
-use crate::system::files::Files;
 
 rules! { Settings;
     INVALID = "settings-invalid" {
@@ -101,7 +99,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     for file in setup.files() {
         check.require_readable(HostSection::Settings, &file.document);
         check.require_readable(HostSection::Hooks, &file.document);
-        check.report_all(of_file(&check.setup.context().files, file));
+        check.report_all(of_file(file));
     }
     let mut seen = std::collections::HashSet::new();
     let variables = setup.values("env").flat_map(|(_, env)| env.members());
@@ -111,7 +109,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     check.report_all(missing_style(setup).into_iter().chain(missing_agent(setup)));
 }
 
-fn of_file(files: &Files, file: &SettingsFile) -> Vec<Diagnostic> {
+fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
     let parsed = match &file.document {
         ConfigFile::Absent | ConfigFile::Unreadable(_) => return Vec::new(),
         ConfigFile::Invalid(error) => {
@@ -130,9 +128,8 @@ fn of_file(files: &Files, file: &SettingsFile) -> Vec<Diagnostic> {
     found.extend(keys::unknown(parsed));
     found.extend(keys::unknown_events(parsed));
     found.extend(mcp::not_loaded_from(parsed.root()));
-    if files.head(&file.path, 3).is_ok_and(|start| start.as_deref() == Some("\u{feff}".as_bytes()))
-    {
-        let message = format!(
+    if file.has_byte_order_mark {
+        let message = redacted!(
             "{} starts with a byte-order mark, which some other tools refuse",
             file.path.display()
         );
@@ -173,12 +170,12 @@ pub(super) fn hook_impact(can_block: bool) -> Impact {
 }
 
 fn unexpanded(variable: Node<'_>) -> Option<Diagnostic> {
-    let (name, value) = (mask_secrets(variable.key()), variable.as_str()?);
+    let (name, value) = (variable.key(), variable.as_str()?);
     let names = |other: &str| {
         value.contains(&format!("${other}")) || value.contains(&format!("${{{other}"))
     };
     let diagnostic =
-        ENV_NOT_EXPANDED.at(&variable.span(), format!("the value of {name} is not expanded"));
+        ENV_NOT_EXPANDED.at(&variable.span(), redacted!("the value of {name} is not expanded"));
     if name == "PATH" && names("PATH") {
         let diagnostic = diagnostic.so(
             Impact::NotLoaded,
@@ -209,18 +206,16 @@ fn missing_style(setup: &Setup<'_>) -> Option<Diagnostic> {
     };
     let wanted = setting.as_str().filter(is_own)?;
     let mut meant = None;
-    for file in setup.folders().flat_map(|folder| folder.markdown_in("output-styles")) {
-        let stem = name_of(&file.with_extension(""));
-        let name = FrontMatter::read(&setup.context().files.text(file).ok()??)
-            .get("name")
-            .map_or_else(|| stem.clone(), Field::text);
+    for OutputStyle { stem, name } in setup.folders().flat_map(|folder| folder.output_styles()) {
+        // One that cannot be read may be the one.
+        let name = name?;
         if name == wanted {
             return None;
         }
         meant = meant.or((stem == wanted).then_some(name));
     }
-    let diagnostic = STYLE_MISSING
-        .at(&setting.span(), format!("no output style is named {}", mask_secrets(wanted)));
+    let diagnostic =
+        STYLE_MISSING.at(&setting.span(), redacted!("no output style is named {}", wanted));
     let diagnostic = diagnostic.so(Impact::NotLoaded, "no style applies").note_if(meant.is_none());
     Some(
         diagnostic
@@ -237,8 +232,7 @@ fn missing_agent(setup: &Setup<'_>) -> Option<Diagnostic> {
         .extensions()
         .into_iter()
         .filter(|listed| listed.extension.kind == ExtensionKind::Agent);
-    let diagnostic =
-        AGENT_MISSING.at(&setting.span(), format!("no agent is named {}", mask_secrets(wanted)));
+    let diagnostic = AGENT_MISSING.at(&setting.span(), redacted!("no agent is named {}", wanted));
     (!agents.any(|agent| is_it(&agent.extension.name)))
         .then(|| diagnostic.so(Impact::NotLoaded, "sessions start without it").note())
 }

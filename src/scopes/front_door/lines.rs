@@ -60,7 +60,7 @@ pub fn host(section: Section) -> SummarisedSection {
         words = state(format!("DRIFT ({})", report.drift().count()));
         triggers.extend(report.drift().map(|finding| Trigger {
             fix: finding.fix.clone().map(|fix| (fix, finding.mutates)),
-            ..Trigger::new(Reason::HostDrift, &finding.message)
+            ..Trigger::new(Reason::HostDrift, finding.message.as_str())
         }));
     }
     line(section, "host", words, triggers)
@@ -75,7 +75,8 @@ pub fn graded_project(project: &Project<'_>, section: Section) -> SummarisedSect
         && let Some(finding) = report.unreadable()
     {
         let fix = finding.fix.clone().map(|fix| (fix, false));
-        let triggers = Trigger { fix, ..Trigger::new(Reason::ProjectError, &finding.message) };
+        let triggers =
+            Trigger { fix, ..Trigger::new(Reason::ProjectError, finding.message.as_str()) };
         return line(section, &subject(project), Words::default(), vec![triggers]);
     }
     let open_steps = match &section.document {

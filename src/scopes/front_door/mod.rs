@@ -11,6 +11,7 @@ use self::lines::SummarisedSection;
 use super::next::{self, Trigger};
 use super::{fleet, waiting};
 use crate::adapters::{self, Document, Section, external};
+use crate::diagnose;
 use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{Detail, Row};
 use crate::engines::ready::record;
@@ -22,7 +23,6 @@ use crate::model::verdict::Verdict;
 use crate::project::Invocation;
 use crate::project::Machine;
 use crate::project::roots::Project;
-use crate::rules;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::files::Files;
 use crate::system::{access, git, parallel};
@@ -65,7 +65,7 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
     };
     let local = || {
         // The project's check builds on this one: apart, their threads would wait for each other.
-        rules::check_host(machine, options.invocation);
+        diagnose::host(machine, options.invocation);
         let project = machine.project_here();
         let reminders = project
             .as_ref()
@@ -147,7 +147,7 @@ fn add_fixes(envelope: &mut Envelope) {
     let current = envelope.sections.iter().filter_map(|section| section.current.as_ref());
     for fault in current.flat_map(|report| report.own_faults()) {
         if envelope.steps.iter().all(|step| step.command != fault.fix) {
-            let (command, why) = (fault.fix.clone(), fault.message.clone());
+            let (command, why) = (fault.fix.clone(), fault.message.to_string());
             envelope.steps.push(NextStep {
                 finding: Reason::ProjectNotReady,
                 command,

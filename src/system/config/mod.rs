@@ -16,8 +16,9 @@ pub use self::place::{ConfigPlace, NO_FILE};
 pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
 use crate::diagnostic::Ignore;
 use crate::model::file_error::FileError;
+use crate::model::text::nearest;
 use crate::model::text::position;
-use crate::model::text::{nearest, pattern};
+use crate::syntax::toml::explain;
 use crate::system::files::Files;
 
 #[derive(Debug, Deserialize)]
@@ -187,20 +188,4 @@ fn repeated<T>(
     let mut seen = HashSet::new();
     let again = entries.iter().find(|entry| !seen.insert(name(entry.get_ref())))?;
     Some((again.span().start, format!("{kind} `{}` is declared twice", name(again.get_ref()))))
-}
-
-/// Turns serde's list of every right name into the nearest one.
-pub fn explain(message: &str) -> String {
-    let Some(unknown) =
-        pattern(r"(?s)^unknown (field|variant) `(.*)`, expected (.*)").captures(message)
-    else {
-        // A string in the wrong place may be a whole command line.
-        let message = pattern(r#"(?s)string ".*""#).replace(message, "a string");
-        return message.replace("a sequence", "a list in square brackets");
-    };
-    let kind = if &unknown[1] == "field" { "key" } else { "value" };
-    match nearest(&unknown[2], unknown[3].split('`').skip(1).step_by(2)) {
-        Some((right, _)) => format!("unknown {kind} `{}`; the nearest is `{right}`", &unknown[2]),
-        None => message.to_owned(),
-    }
 }

@@ -161,6 +161,15 @@ impl Files {
         self.is_link(path) && self.presence(path).is_surely_absent()
     }
 
+    /// The topmost folder above `path` that does not exist.
+    pub fn absent_folder_above(&self, path: &Path) -> Option<PathBuf> {
+        let above = folder_of(path).ancestors();
+        above
+            .take_while(|folder| self.presence(folder).is_surely_absent())
+            .last()
+            .map(Path::to_owned)
+    }
+
     /// What the link at `path` says; `None` for anything else.
     pub fn link_target(&self, path: &Path) -> Option<PathBuf> {
         match self.resolve(path, LastLink::Kept) {

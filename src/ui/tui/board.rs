@@ -33,7 +33,7 @@ impl Cataloguer<'_> {
     fn concern(&self, concern: Concern) -> Listing {
         let concern = Arc::new(concern);
         let finding = concern.finding.as_ref();
-        let cause = finding.map_or(&concern.message, |finding| &finding.diagnostic.message);
+        let cause = finding.map_or(concern.message.as_str(), |finding| &finding.diagnostic.message);
         let location = finding.and_then(|finding| finding.diagnostic.location.as_ref());
         let names_its_file = finding.is_some_and(|finding| finding.diagnostic.subject.is_some());
         let file = location.filter(|_| !names_its_file);

@@ -11,9 +11,12 @@ use crate::claude::facts::events::Matched;
 use crate::claude::facts::tools;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
+use crate::claude::launch::Launch;
 use crate::model::path::name_of;
 use crate::model::secrets::{MASK, mask_secrets};
+use crate::model::secrets::{mask_command, mask_tokens};
 use crate::model::text::shortened;
+use crate::syntax::shell::{Statement, Word, interpreters};
 
 /// Claude Code runs equal hooks once, so each stands once.
 pub fn distinct<'a>(hooks: impl Iterator<Item = &'a Hook>) -> impl Iterator<Item = &'a Hook> {
@@ -42,13 +45,12 @@ pub fn item_under(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
 
 /// This reads no script.
 pub fn without_digest(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
-    let program = digest::portable(setup.context(), &hook.program().replace(['"', '\''], ""));
-    let runs = match own_code(setup, hook) {
-        None => program.trim_matches(['(', ')']).to_owned(),
-        Some(code) => {
-            let last = program.split(' ').rfind(|word| *word != MASK).unwrap_or_default();
-            name_of(code.scripts.first().map_or(Path::new(last), |script| script))
-        }
+    let runs = match (&hook.launch, own_code(setup, hook)) {
+        (Some(launch), Some(code)) => match code.scripts.first() {
+            Some(script) => mask_tokens(&name_of(script)),
+            None => program_name(setup, launch),
+        },
+        _ => hook.program(setup.context()).trim_matches(['(', ')']).to_owned(),
     };
     // A matcher with brackets may be a permission rule in the wrong place.
     let selects = match matcher.is_empty() || matcher.contains('(') {
@@ -60,6 +62,23 @@ pub fn without_digest(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
         protects: hook.can_block() && hook.owner != Owner::Extension,
         ..Item::new(Kind::Hook, name, String::new())
     }
+}
+
+/// For a command that runs none of the user's scripts.
+fn program_name(setup: &Setup<'_>, launch: &Launch) -> String {
+    let words = launch.script().body.first().map_or(&[][..], Statement::words);
+    let is_interpreter =
+        |word: &Word| word.literal().is_some_and(|it| interpreters::named(&it).is_some());
+    let is_path =
+        |raw: &str| raw.contains('/') && !raw.contains([' ', '=', ':']) && !raw.starts_with('-');
+    let program = match words {
+        [program, file, ..] if is_interpreter(program) && is_path(&file.raw) => {
+            mask_secrets(&file.raw)
+        }
+        _ => mask_command(&launch.command),
+    };
+    let program = digest::portable(setup.context(), &program.replace(['"', '\''], ""));
+    name_of(Path::new(program.split(' ').rfind(|word| *word != MASK).unwrap_or_default()))
 }
 
 pub fn own_code<'a>(setup: &'a Setup<'a>, hook: &'a Hook) -> Option<OwnCode<'a>> {

@@ -9,7 +9,7 @@ use super::{hooks, rules};
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::permissions::call::{Call, FilePath, Input};
-use crate::claude::permissions::command::CommandLine;
+use crate::claude::permissions::line::CommandLine;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::permissions::{Behavior, PermissionRule};

@@ -9,13 +9,13 @@ use regex_lite::Regex;
 
 use super::digest;
 use super::skeleton::Skeleton;
-use crate::claude::shell::expand::{ShellVariables, without_shell};
-use crate::claude::shell::plan::{self, Wanted};
-use crate::claude::shell::syntax::{Join, Script, SimpleCommand, Word};
-use crate::claude::shell::{Launch, interpreters};
+use crate::claude::launch::Launch;
+use crate::claude::start::expand::ShellVariables;
+use crate::claude::start::plan::{self, Follow, Need};
 use crate::claude::{Setup, inventory, secrecy};
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::model::text::pattern;
+use crate::syntax::shell::{Script, Word, interpreters};
 use crate::system::files::Files;
 
 /// More files than this are a vendored package.
@@ -44,11 +44,11 @@ pub struct OwnCode<'a> {
 impl<'a> OwnCode<'a> {
     pub fn of(setup: &'a Setup<'a>, launch: &Launch, plugin_root: Option<&'a Path>) -> Self {
         let (finder, skeleton) = (CodeFinder { setup, plugin_root }, Skeleton::of(launch));
-        let mut scripts = finder.scripts_in(&launch.script(without_shell));
+        let mut scripts = finder.scripts_in(launch.script());
         let mut seen: HashSet<_> = scripts.iter().cloned().collect();
-        // The plan of a whole line ends at the first `if` or `source`, so each command is tried alone.
+        // The plan of a whole line leaves out what it cannot reach, so each command is tried alone too.
         let commands = skeleton.commands.iter().take(MOST_COMMANDS);
-        let later = commands.flat_map(|words| finder.scripts_in(&alone(words)));
+        let later = commands.flat_map(|words| finder.scripts_in(&Script::of_words(words.clone())));
         scripts.extend(later.filter(|script| seen.insert(script.clone())));
         Self { finder, skeleton, scripts }
     }
@@ -87,12 +87,6 @@ fn may_be_started(files: &Files, helper: &Path, scripts: &[PathBuf]) -> bool {
         .any(|text| code_lines(&text).any(starts_it))
 }
 
-fn alone(words: &[Word]) -> Script {
-    let (words, redirects) = (words.to_vec(), Vec::new());
-    let command = SimpleCommand { words, redirects, join: Join::Sequence, within: None };
-    Script { commands: vec![command], whole: true, ..Script::default() }
-}
-
 struct CodeFinder<'a> {
     setup: &'a Setup<'a>,
     plugin_root: Option<&'a Path>,
@@ -111,12 +105,8 @@ impl CodeFinder<'_> {
             })
         };
         let variables = ShellVariables::new(self.setup, self.plugin_root);
-        let script_of = |target| match target {
-            Wanted::Direct(path) | Wanted::Behind(path, _) => Some(path),
-            _ => None,
-        };
-        let needs = plan::plan(variables, script).needs.into_iter();
-        needs.filter_map(|need| script_of(need.target)).filter(is_own).collect()
+        let needs = plan::plan(variables, script, Follow::CommandOnly).needs;
+        needs.iter().filter_map(Need::own_script).map(Path::to_owned).filter(is_own).collect()
     }
 
     fn sourced_by(&self, words: &[Word]) -> Option<PathBuf> {

@@ -8,10 +8,12 @@ use super::model::{Item, Kind};
 use super::scripts::OwnCode;
 use super::{defaults, digest};
 use crate::claude::facts::keys::{self, Shape};
-use crate::claude::shell::Launch;
+use crate::claude::launch::Launch;
+use crate::claude::secrecy::Disclosure;
 use crate::claude::{Setup, secrecy};
 use crate::diagnostic::Location;
 use crate::model::secrets::{MASK, mask_secrets};
+use crate::model::secrets::{mask_command, mask_url};
 use crate::syntax::json::{JsonType, Node};
 use crate::system::context::Context;
 
@@ -68,7 +70,7 @@ fn setting(setup: &Setup<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
         _ if path.starts_with("env.") || !is_scalar => None,
         Some(text) => value_with_digest(path, &digest)
             .map(String::from)
-            .or_else(|| Some(secrecy::shown(strongest.key(), text)).filter(|shown| shown != MASK)),
+            .or_else(|| Some(comparable(strongest.key(), text)).filter(|shown| shown != MASK)),
         None => Some(strongest.raw().to_owned()).filter(|_| masker.is_known),
     };
     let places = vec![strongest.span().location(), strongest.key_span().location()];
@@ -85,6 +87,16 @@ pub fn value_with_digest(path: &str, wanted: &str) -> Option<&'static str> {
     }
 }
 
+/// Digests are stored, so each kind of text keeps one spelling, whatever screens come to show.
+fn comparable(key: &str, text: &str) -> String {
+    match Disclosure::of(key, text) {
+        Disclosure::Plain => mask_secrets(text),
+        Disclosure::Command => mask_command(text),
+        Disclosure::Url => mask_url(text),
+        Disclosure::Hidden => MASK.to_owned(),
+    }
+}
+
 struct Masker<'a> {
     context: &'a Context,
     path: &'a str,
@@ -95,7 +107,7 @@ struct Masker<'a> {
 impl Masker<'_> {
     /// The value without its secrets, and in one order.
     fn value(&self, node: Node<'_>, key: &str) -> Value {
-        let is_hidden = secrecy::HIDDEN_BELOW.iter().any(|hidden| hidden.eq_ignore_ascii_case(key));
+        let is_hidden = secrecy::hides_all_below(key);
         let child = |child: Node<'_>, key: &str| match is_hidden {
             true => Value::Null,
             false => self.value(child, key),
@@ -115,7 +127,7 @@ impl Masker<'_> {
             }
             JsonType::Text => {
                 let text = digest::portable(self.context, node.as_str().unwrap_or_default());
-                match secrecy::shown(key, &text) {
+                match comparable(key, &text) {
                     shown if shown == MASK && self.is_known => mask_secrets(&text).into(),
                     shown => shown.replace('"', "").into(),
                 }

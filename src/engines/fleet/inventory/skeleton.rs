@@ -3,19 +3,14 @@
 
 use std::path::Path;
 
-use crate::claude::shell::expand::without_shell;
-use crate::claude::shell::lexer::{self, Token};
-use crate::claude::shell::syntax::{Word, WordPart};
-use crate::claude::shell::{Launch, interpreters};
+use crate::claude::launch::Launch;
 use crate::model::path::name_of;
 use crate::model::secrets::mask_command;
+use crate::syntax::shell::{self, Body, Command, Join, Redirect, Word, WordPart, interpreters};
 
 /// How far `sh -c '…'` and `$(…)` are followed into each other.
 const DEEPEST: usize = 4;
 
-/// After each of these a command starts.
-const KEYWORDS: [&str; 12] =
-    ["if", "then", "elif", "else", "fi", "while", "until", "do", "done", "!", "{", "}"];
 /// These start the program that follows, and leave its exit code alone.
 const WRAPPERS: [&str; 4] = ["exec", "env", "/usr/bin/env", "command"];
 /// Their flags and numbers are logic, and not data.
@@ -34,14 +29,7 @@ impl Skeleton {
     pub fn of(launch: &Launch) -> Self {
         let mut skeleton = Self::default();
         skeleton.parts.extend(launch.is_powershell.then(|| "powershell".to_owned()));
-        match &launch.args {
-            None => skeleton.line(&launch.command, 0),
-            Some(args) => {
-                let words = [&launch.command].into_iter().chain(args);
-                let word = |text: &String| Word { raw: text.clone(), ..without_shell(text) };
-                skeleton.command(words.map(word).collect(), 0);
-            }
-        }
+        skeleton.line(&launch.script().body, 0);
         skeleton
     }
 
@@ -50,41 +38,96 @@ impl Skeleton {
         (self.parts.len() > 1).then(|| self.parts.join(" "))
     }
 
-    fn line(&mut self, text: &str, depth: usize) {
-        let (tokens, substitutions) = lexer::tokens(text);
-        let (mut words, mut is_redirected, mut is_open) = (Vec::new(), false, true);
-        for token in tokens {
-            match token {
-                Token::Word(word) if std::mem::take(&mut is_redirected) => {
-                    let is_plain = |to: &String| to.starts_with("/dev/") || to.len() == 1;
-                    self.parts.extend(word.literal().filter(is_plain));
-                }
-                Token::Word(word) if words.is_empty() && KEYWORDS.contains(&&*word.raw) => {
-                    is_open = !matches!(&*word.raw, "fi" | "done" | "}");
-                    self.parts.push(word.raw);
-                }
-                Token::Word(word) => {
-                    is_open = false;
-                    words.push(word);
-                }
-                Token::Redirection(operator) => {
-                    is_redirected = true;
-                    self.parts.push(operator);
-                }
-                // A line break after `&&` or `then` ends nothing.
-                Token::Operator(";") if is_open => {}
-                Token::Operator(operator) => {
-                    self.command(std::mem::take(&mut words), depth);
-                    self.parts.push(operator.to_owned());
-                    is_open = operator != ")";
-                }
-            }
-        }
-        self.command(words, depth);
+    /// A whole line, and after it what it substitutes.
+    fn line(&mut self, body: &Body, depth: usize) {
+        let mut substitutions = Vec::new();
+        self.body(body, depth, &mut substitutions);
         self.parts.pop_if(|last| last == ";");
-        for inner in substitutions.iter().filter(|_| depth < DEEPEST) {
-            self.parts.push("$(".to_owned());
+        for inner in substitutions.into_iter().filter(|_| depth < DEEPEST) {
+            self.add("$(");
             self.line(inner, depth + 1);
+        }
+    }
+
+    fn add(&mut self, parts: &str) {
+        self.parts.extend(parts.split(' ').map(String::from));
+    }
+
+    fn body<'a>(&mut self, body: &'a Body, depth: usize, substitutions: &mut Vec<&'a Body>) {
+        for statement in body {
+            substitutions.extend(statement.substitutions());
+            if statement.is_negated {
+                self.add("!");
+            }
+            self.compound(&statement.command, depth, substitutions);
+            for Redirect { operator, target } in &statement.redirects {
+                let is_plain = |to: &String| to.starts_with("/dev/") || to.len() == 1;
+                self.add(operator);
+                self.parts.extend(target.literal().filter(is_plain));
+            }
+            self.command(statement.words().to_vec(), depth);
+            self.add(match statement.join {
+                Join::And => "&&",
+                Join::Or => "||",
+                Join::Pipe => "|",
+                Join::Background => "&",
+                Join::Sequence => ";",
+            });
+        }
+    }
+
+    fn compound<'a>(
+        &mut self,
+        command: &'a Command,
+        depth: usize,
+        substitutions: &mut Vec<&'a Body>,
+    ) {
+        let mut after = |skeleton: &mut Self, opening: &str, body: &'a Body| {
+            skeleton.add(opening);
+            skeleton.body(body, depth, substitutions);
+        };
+        match command {
+            Command::Simple(_) => {}
+            Command::Arithmetic => self.add("(("),
+            Command::Unread(body) => after(self, "?", body),
+            Command::Function { name, body } => {
+                after(self, &format!("{} ( )", mask_command(name)), body);
+                self.parts.pop_if(|last| last == ";");
+            }
+            Command::Group(body) => {
+                after(self, "{", body);
+                self.add("}");
+            }
+            Command::Subshell(body) => {
+                after(self, "(", body);
+                self.parts.pop_if(|last| last == ";");
+                self.add(")");
+            }
+            Command::If { branches, otherwise } => {
+                for (at, (condition, body)) in branches.iter().enumerate() {
+                    after(self, if at == 0 { "if" } else { "elif" }, condition);
+                    after(self, "then", body);
+                }
+                otherwise.iter().for_each(|body| after(self, "else", body));
+                self.add("fi");
+            }
+            Command::Loop { keyword, condition, body, .. } => {
+                after(self, keyword, condition);
+                after(self, if condition.is_empty() { "; do" } else { "do" }, body);
+                self.add("done");
+            }
+            Command::Case { arms, .. } => {
+                for (at, (patterns, body)) in arms.iter().enumerate() {
+                    let mut names: Vec<_> = patterns.iter().map(base_name).collect();
+                    // Stored digests have the keyword in the first pattern's place.
+                    names.iter_mut().take(usize::from(at == 0)).for_each(|it| *it = "case".into());
+                    after(self, &format!("{} )", names.join(" | ")), body);
+                    if body.is_empty() {
+                        self.add(";");
+                    }
+                }
+                self.add("esac");
+            }
         }
     }
 
@@ -107,7 +150,7 @@ impl Skeleton {
             && interpreter.is_some_and(|it| it.is_shell() || it.name() == "zsh")
             && depth < DEEPEST
         {
-            return self.line(&unquoted(code), depth + 1);
+            return self.line(&shell::parse(&unquoted(code)).body, depth + 1);
         }
         // `bash guard.sh` runs what `guard.sh` does.
         let script = args.iter().find(|arg| !arg.raw.starts_with('-') && arg.raw != "run");
@@ -126,7 +169,7 @@ fn unquoted(word: &Word) -> String {
         WordPart::Text { text, .. } => text.clone(),
         WordPart::Tilde => "~".to_owned(),
         WordPart::Variable { name, .. } => format!("${{{name}}}"),
-        WordPart::Opaque => "$?".to_owned(),
+        WordPart::Opaque | WordPart::OwnPath { .. } | WordPart::Substitution(_) => "$?".to_owned(),
     };
     word.parts.iter().map(part).collect()
 }
@@ -160,7 +203,7 @@ mod tests {
 
     fn logic(command: &str) -> Option<String> {
         let mut skeleton = Skeleton::default();
-        skeleton.line(command, 0);
+        skeleton.line(&shell::parse(command).body, 0);
         skeleton.logic()
     }
 

@@ -14,11 +14,12 @@ use crate::claude::memory::{MemoryFile, MemoryState};
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::plugins::{Absence, Plugin, PluginState};
 use crate::claude::{LayerKind, Setup};
+use crate::diagnose;
 use crate::diagnostic::{HostSection, Location};
 use crate::model::path::name_of;
 use crate::model::secrets::{mask_command, mask_secrets, mask_url};
 use crate::project::{Checked, Invocation, Machine};
-use crate::rules::{self, permissions::defect};
+use crate::rules::permissions::defect;
 use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::system::parallel;
 
@@ -30,7 +31,7 @@ type Placed = (Item, Vec<Location>);
 /// With `Depth::Interactive`, a program that is not on this process's `PATH` is a fault.
 pub fn take(machine: &Machine<'_>, invocation: Invocation) -> Inventory {
     let setup = &Setup::new(&machine.home, None);
-    let checked = rules::check_host(machine, invocation);
+    let checked = diagnose::host(machine, invocation);
     let memory: Vec<_> =
         setup.memory().files.iter().filter(|file| file.state != MemoryState::Missing).collect();
     let placed = (guards(setup).into_iter())

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-use crate::claude::RUNTIME;
+use super::inventory::RUNTIME;
 use crate::claude::folder::CLAUDE_FOLDER;
 use crate::model::path::normalize_lexically;
 use crate::model::text::pattern;
@@ -18,8 +18,8 @@ use crate::system::git::Repo;
 const COMMON_HOMES: [&str; 4] = ["/home/linuxbrew", "/home/node", "/home/vscode", "/Users/Shared"];
 
 pub struct AnyClone<'a> {
-    pub repo: &'a Repo,
-    pub files: &'a GitTree,
+    pub(super) repo: &'a Repo,
+    pub(super) git: &'a GitTree,
     /// The folder that is deployed as `~/.claude`, in a dotfiles repository.
     pub tree: Option<&'a Path>,
     /// Files of that folder that chezmoi deploys under another name, by their path in the home.
@@ -36,9 +36,38 @@ pub enum Renamed {
     Generated,
 }
 
-impl AnyClone<'_> {
+impl<'a> AnyClone<'a> {
+    pub fn new(
+        repo: &'a Repo,
+        git: &'a GitTree,
+        tree: Option<&'a Path>,
+        renamed: HashMap<PathBuf, Renamed>,
+        homes: &'a PersonalHomes,
+    ) -> Self {
+        Self { repo, git, tree, renamed, homes }
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.git.root
+    }
+
+    /// Whether `file` is one of the repository's own.
+    pub fn declares(&self, file: &Path) -> bool {
+        file.starts_with(self.root()) && self.git.has_name(file)
+    }
+
+    /// Whether every clone has what `path` stands for. `None` where the repository has no say in that.
+    pub fn has(&self, path: &Path) -> Option<bool> {
+        Some(self.git.has(&self.locate(path)?))
+    }
+
+    /// Whether no clone has `folder`, not even in a submodule.
+    pub fn lacks(&self, folder: &Path) -> bool {
+        !self.git.has(folder) && !self.git.is_optional(&self.git.disk.real_path(folder))
+    }
+
     /// The repository's own path for `path`. `None` where the repository has no say in what is there.
-    pub fn locate(&self, path: &Path) -> Option<PathBuf> {
+    pub(super) fn locate(&self, path: &Path) -> Option<PathBuf> {
         let home = Path::new(NO_HOME).join(CLAUDE_FOLDER);
         let own = match (self.tree, normalize_lexically(path).strip_prefix(home)) {
             (_, Ok(inside)) if RUNTIME.iter().any(|entry| inside.starts_with(entry)) => {
@@ -52,9 +81,8 @@ impl AnyClone<'_> {
             _ => path.to_owned(),
         };
         let is_inside =
-            |real: PathBuf| real.starts_with(&self.files.root) && !self.files.is_optional(&real);
-        (own.starts_with(&self.files.root) && is_inside(self.files.disk.real_path(&own)))
-            .then_some(own)
+            |real: PathBuf| real.starts_with(&self.git.root) && !self.git.is_optional(&real);
+        (own.starts_with(&self.git.root) && is_inside(self.git.disk.real_path(&own))).then_some(own)
     }
 
     /// Whether chezmoi makes `file` executable, if it decides that by the file's name.

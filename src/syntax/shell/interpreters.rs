@@ -2,7 +2,17 @@
 
 use std::path::Path;
 
-use super::expand::{Expanded, Expansion, Unknown};
+/// What an interpreter is given to run. Each number is the place of an argument.
+#[derive(Clone, Copy, Debug)]
+pub enum Operand {
+    /// With the interpreter that in the end runs it.
+    Script(usize, &'static Interpreter),
+    /// What follows a shell's `-c`.
+    ShellCode(usize, &'static Interpreter),
+    /// It depends on this argument, which is not known, or is code in another language.
+    Unknown(usize),
+    None,
+}
 
 const SCRIPT_EXTENSIONS: [&str; 15] = [
     "sh", "bash", "zsh", "fish", "py", "js", "mjs", "cjs", "ts", "mts", "tsx", "rb", "pl", "php",
@@ -86,11 +96,12 @@ const UV_VALUED: [&str; 12] = [
     "--index",
 ];
 
-const INTERPRETERS: [Interpreter; 13] = [
+const INTERPRETERS: [Interpreter; 14] = [
     Interpreter { names: &["sh"], when_missing: WhenMissing::DeniesIfDash, ..SHELL },
     Interpreter { names: &["dash"], when_missing: WhenMissing::Denies, ..SHELL },
     Interpreter { names: &["bash"], ..SHELL },
-    Interpreter { names: &["zsh", "ksh", "fish"], ..SHELL },
+    Interpreter { names: &["zsh", "ksh"], ..SHELL },
+    Interpreter { names: &["fish"], ..SHELL },
     Interpreter {
         names: &["python", "pypy"],
         inline: "cm",
@@ -145,6 +156,11 @@ pub fn named(program: &str) -> Option<&'static Interpreter> {
     INTERPRETERS.iter().find(|interpreter| interpreter.names.contains(&name))
 }
 
+/// The letters of `-abc`; none of any other word.
+pub fn short_flags(word: &str) -> &str {
+    word.strip_prefix('-').filter(|letters| !letters.starts_with('-')).unwrap_or_default()
+}
+
 pub fn is_windows_path(word: &str) -> bool {
     matches!(word.as_bytes(), [drive, b':', b'\\' | b'/' | b'A'..=b'Z', ..] if drive.is_ascii_alphabetic())
 }
@@ -158,52 +174,58 @@ impl Interpreter {
         matches!(self.name(), "sh" | "dash" | "bash")
     }
 
-    /// The script among `args`, and the interpreter that in the end runs it. `Ok(None)` when they name none.
-    pub fn script<'a>(
-        &'static self,
-        args: &'a [Expansion],
-    ) -> Result<Option<(&'a Expanded, &'static Self)>, Unknown> {
+    /// Reads its `args`, of which `None` stands for one whose text is not known.
+    pub fn operand(&'static self, args: &[Option<&str>]) -> Operand {
         let mut interpreter = self;
-        let mut after_long_flag = false;
-        let mut args = args.iter();
-        while let Some(arg) = args.next() {
-            let arg = arg.as_ref().map_err(|unknown| *unknown)?;
-            let text = arg.text.as_str();
+        let (mut after_long_flag, mut takes_code) = (false, false);
+        let mut args = args.iter().enumerate();
+        while let Some((at, arg)) = args.next() {
+            let Some(text) = *arg else { return Operand::Unknown(at) };
             let is_runner = interpreter.operand != FirstArgument::Script;
+            let is_code_flag = interpreter.takes_shell_code() && short_flags(text).contains('c');
+            takes_code |= is_code_flag;
             if interpreter.valued.contains(&text) {
                 args.next();
             } else if text == "-"
-                || interpreter.is_inline(text)
+                || interpreter.is_inline(text) && !is_code_flag
                 || MOVES_FOLDER.iter().any(|flag| text.starts_with(flag))
             {
-                return Err(Unknown::Opaque);
+                return Operand::Unknown(at);
             } else if text.starts_with(['-', '+']) {
                 // `-euo pipefail`: the last letter of a cluster can take a value too.
                 let last_letter =
-                    text.chars().last().map(|letter| format!("-{letter}")).unwrap_or_default();
-                if !text.starts_with("--") && interpreter.valued.contains(&last_letter.as_str()) {
+                    short_flags(text).chars().last().map(|letter| format!("-{letter}"));
+                if last_letter.is_some_and(|flag| interpreter.valued.contains(&flag.as_str())) {
                     args.next();
                 }
                 after_long_flag =
                     text.starts_with("--") && !text.contains('=') && !SWITCHES.contains(&text);
+            } else if takes_code {
+                return Operand::ShellCode(at, interpreter);
             } else if is_runner && text == "run" {
                 after_long_flag = false;
-            } else if let Some(inner) = named(text).filter(|_| is_runner && !text.contains('/')) {
+            } else if is_runner
+                && !text.contains('/')
+                && let Some(inner) = named(text)
+            {
                 (interpreter, after_long_flag) = (inner, false);
+            } else if interpreter.takes_for_script(text, after_long_flag) {
+                return Operand::Script(at, interpreter);
             } else {
-                return Ok(interpreter
-                    .takes_for_script(text, after_long_flag)
-                    .then_some((arg, interpreter)));
+                break;
             }
         }
-        Ok(None)
+        Operand::None
+    }
+
+    /// Its commands are near enough to bash's for the grammar to read them.
+    pub fn takes_shell_code(&self) -> bool {
+        self.is_shell() || self.name() == "zsh"
     }
 
     fn is_inline(&self, flag: &str) -> bool {
-        let letters = flag.strip_prefix('-').filter(|letters| !letters.starts_with('-'));
         INLINE_FLAGS.iter().any(|inline| flag.starts_with(inline))
-            || letters
-                .is_some_and(|letters| letters.contains(|letter| self.inline.contains(letter)))
+            || short_flags(flag).contains(|letter| self.inline.contains(letter))
     }
 
     /// After a long flag the word may be that flag's value, so it has to look like a script.

@@ -28,7 +28,7 @@ pub(super) fn vet(
         if !fix.edits_text() {
             diagnostic.remedy = Some(Remedy::inspect(op.path()));
         }
-        diagnostic.unfixable = Some(cause.to_string());
+        diagnostic.unfixable = Some(cause.to_string().into());
         return;
     }
     if fix.safety == Safety::ByReady {

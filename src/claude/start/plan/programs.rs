@@ -1,0 +1,396 @@
+//! Programs, the scripts that they are given, and the shell text that those bring.
+
+use std::mem::replace;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use super::flow::Planned;
+use super::{Follow, OpenFile, Planner, Remark, Runs, ShellState, Wanted, WorkingFolder};
+use crate::claude::facts::PLUGIN_VARIABLE;
+use crate::claude::facts::commands::{READ_ONLY, lists};
+use crate::claude::inventory::is_installed;
+use crate::claude::start::exit::{ExitStatus, Step};
+use crate::claude::start::expand::{Expanded, Expansion, ShellVariables, Unknown};
+use crate::claude::start::handover;
+use crate::claude::start::shells::{ScriptFile, shebang_program};
+use crate::syntax::shell::interpreters::{
+    self, Interpreter, Operand, is_windows_path, short_flags,
+};
+use crate::syntax::shell::{self, Script, Word};
+
+/// Beside those that only read, these make no script and install no program.
+const MAKES_NO_CODE: &str = "jq grep egrep fgrep rg date sort uniq mkdir logger";
+
+const UNKNOWN: Step = Step::Status(ExitStatus::Unknown);
+
+impl<'a> Planner<'a> {
+    /// `assignments` last only for the program, and do not reach its own arguments.
+    pub(super) fn program(&mut self, words: &[Word], assignments: &[(&str, Word)]) -> Planned {
+        let mut own = self.shell.variables.inherited();
+        for (name, value) in assignments {
+            own.set(name, self.shell.variables.expand(value).map(|value| value.text));
+        }
+        let words: Vec<_> = words.iter().map(|word| self.shell.variables.expand(word)).collect();
+        let start = self.next_start();
+        let planned = match self.start(&words, own) {
+            Ok(planned) => planned,
+            Err(why) => Planned::condition(self.unknown(why)),
+        };
+        self.is_leading = false;
+        Planned { step: Step::Start(start, Box::new(planned.step)), ..planned }
+    }
+
+    fn start(
+        &mut self,
+        mut words: &[Expansion],
+        own: ShellVariables<'a>,
+    ) -> Result<Planned, Unknown> {
+        let search_path = own.get("PATH").ok().flatten();
+        loop {
+            let Some((program, args)) = words.split_first() else {
+                return Ok(Planned::plain(UNKNOWN));
+            };
+            let program = program.as_ref().map_err(|unknown| *unknown)?;
+            let name = program.text.as_str();
+            if name.starts_with('-') || name.contains('=') || name.is_empty() {
+                return Err(Unknown::Opaque);
+            }
+            let interpreter = interpreters::named(name);
+            if is_windows_path(name)
+                || name.contains('/') && !(interpreter.is_some() && name.starts_with('/'))
+            {
+                let path = self.need_script(program, None, search_path.clone())?;
+                if interpreter.is_none() {
+                    return Ok(Planned::plain(self.started_script(path, None, own)));
+                }
+            } else {
+                self.need_program(program, interpreter.is_some(), search_path.clone())?;
+            }
+            match (interpreter, name, args) {
+                (Some(interpreter), ..) => {
+                    return self.interpreted(interpreter, args, own, search_path);
+                }
+                (None, "timeout", [Ok(span), rest @ ..]) if !span.text.starts_with('-') => {
+                    let is_prefix = |word: &&Expansion| {
+                        word.as_ref().is_ok_and(|word| {
+                            word.text == "env"
+                                || word.text.contains('=') && !word.text.starts_with("PATH=")
+                        })
+                    };
+                    words = &rest[rest.iter().take_while(is_prefix).count()..];
+                }
+                (None, "timeout", _) => return Err(Unknown::Opaque),
+                (None, ..) => {
+                    self.has_unknown_effects |=
+                        !lists(READ_ONLY, name) && !lists(MAKES_NO_CODE, name);
+                    return Ok(Planned::condition(UNKNOWN));
+                }
+            }
+        }
+    }
+
+    fn need_program(
+        &mut self,
+        program: &Expanded,
+        is_interpreter: bool,
+        search_path: Option<String>,
+    ) -> Result<(), Unknown> {
+        if program.text.starts_with('/') {
+            self.locate(program)?;
+        }
+        // A script has many ways to do without a program, such as a function from a file that was not read.
+        if self.file.is_some() && !is_interpreter {
+            return Ok(());
+        }
+        let is_essential = self.is_leading || is_interpreter;
+        let need = self.need(Wanted::Program(program.text.clone()), &program.text, search_path);
+        if !is_essential {
+            need.runs = Runs::Conditionally;
+        }
+        Ok(())
+    }
+
+    fn interpreted(
+        &mut self,
+        interpreter: &'static Interpreter,
+        args: &[Expansion],
+        mut own: ShellVariables<'a>,
+        search_path: Option<String>,
+    ) -> Result<Planned, Unknown> {
+        let texts: Vec<_> = args.iter().map(|arg| Some(arg.as_ref().ok()?.text.as_str())).collect();
+        let flags_before = |at: usize| texts[..at].iter().flatten().copied().collect::<Vec<_>>();
+        let arg = |at: usize| args[at].as_ref().map_err(|unknown| *unknown);
+        match interpreter.operand(&texts) {
+            Operand::Script(at, by) => {
+                let path = self.need_script(arg(at)?, Some(by), search_path)?;
+                Ok(Planned::plain(self.started_script(path, Some((by, &flags_before(at))), own)))
+            }
+            Operand::ShellCode(at, by) => {
+                let (code, flags) = (arg(at)?, flags_before(at));
+                // zsh, and any shell that is started as at a login, first reads the user's own files.
+                let is_login =
+                    |flag: &&str| *flag == "--login" || short_flags(flag).contains(['l', 'i']);
+                if !by.is_shell() || flags.iter().any(is_login) {
+                    own.forget_all();
+                }
+                let script = shell::parse(&code.text);
+                if script.is_suspect || script.bash_syntax.is_some() {
+                    self.need(Wanted::Code(code.text.clone(), by), "", None);
+                }
+                let first_remark = self.remarks.len();
+                let step = self.in_new_shell(by, &flags, own, &script);
+                // It was the outer shell that spelt the home out.
+                if !code.literal {
+                    self.remarks
+                        .extract_if(first_remark.., |it| matches!(it, Remark::AbsoluteHome))
+                        .for_each(drop);
+                }
+                Ok(Planned::plain(step))
+            }
+            Operand::Unknown(at) => Err(arg(at).err().unwrap_or(Unknown::Opaque)),
+            Operand::None => {
+                self.has_unknown_effects = true;
+                Ok(Planned::condition(UNKNOWN))
+            }
+        }
+    }
+
+    fn in_new_shell(
+        &mut self,
+        shell: &'static Interpreter,
+        flags: &[&str],
+        variables: ShellVariables<'a>,
+        script: &Script,
+    ) -> Step {
+        let mut inner = ShellState::new(shell.name(), variables, self.shell.folder.clone());
+        inner.has_errexit = flags.iter().any(|flag| short_flags(flag).contains('e'));
+        inner.has_pipefail = flags.contains(&"pipefail");
+        let outer = replace(&mut self.shell, inner);
+        let before =
+            (self.may_have_exited, self.may_have_returned, replace(&mut self.is_handled, false));
+        let step = self.whole_shell(script);
+        (self.may_have_exited, self.may_have_returned, self.is_handled) = before;
+        self.shell = outer;
+        step
+    }
+
+    /// Returns its path, where that is one to look at.
+    fn need_script(
+        &mut self,
+        word: &Expanded,
+        interpreter: Option<&'static Interpreter>,
+        search_path: Option<String>,
+    ) -> Result<Option<PathBuf>, Unknown> {
+        let target = match interpreter {
+            _ if word.literal && word.text.starts_with(['~', '$']) => {
+                Wanted::Unexpanded(word.text.clone(), interpreter)
+            }
+            // As a path, a URL would be shown whole, and its own path can be a secret.
+            Some(_) if word.text.contains("://") => return Err(Unknown::Opaque),
+            None if word.text.contains("://") => Wanted::Program(word.text.clone()),
+            _ if is_windows_path(&word.text) => Wanted::OnWindows(word.text.clone(), interpreter),
+            Some(interpreter) => Wanted::Behind(self.locate(word)?, interpreter),
+            None => Wanted::Direct(self.locate(word)?),
+        };
+        self.add_script(target, word, search_path)
+    }
+
+    fn add_script(
+        &mut self,
+        target: Wanted,
+        word: &Expanded,
+        search_path: Option<String>,
+    ) -> Result<Option<PathBuf>, Unknown> {
+        let path = self.need(target, &word.text, search_path).script().map(Path::to_owned);
+        // What else a script uses, such as another system's tools, is its own affair.
+        if self.file.is_some()
+            && !path.as_deref().is_some_and(|path| self.is_needed_by_script(path))
+        {
+            self.needs.pop();
+            return Err(Unknown::Opaque);
+        }
+        Ok(path)
+    }
+
+    fn is_needed_by_script(&self, path: &Path) -> bool {
+        let is_certain = self.needs.last().is_some_and(|need| need.runs == Runs::Always);
+        self.is_of_the_setup(path)
+            || is_certain && path.starts_with(&self.session.context().user_home)
+    }
+
+    /// Whether `path` lies with the hooks, and is not one person's `.bashrc` or somebody's package.
+    fn is_of_the_setup(&self, path: &Path) -> bool {
+        let context = self.session.context();
+        let plugin = self.shell.variables.get(PLUGIN_VARIABLE).ok().flatten().map(PathBuf::from);
+        let beside = self.file.as_ref().and_then(|file| file.path.parent());
+        let folders = [Some(&*context.home), self.session.start(), plugin.as_deref(), beside];
+        let mut inside =
+            folders.into_iter().flatten().filter(|it| !context.user_home.starts_with(it));
+        inside.any(|folder| {
+            path.strip_prefix(folder).is_ok_and(|rest| !rest.iter().any(is_installed))
+        })
+    }
+
+    /// Follows the script at `path` if it is shell. `by` is the interpreter that is given it, and its flags.
+    fn started_script(
+        &mut self,
+        path: Option<PathBuf>,
+        by: Option<(&'static Interpreter, &[&str])>,
+        mut own: ShellVariables<'a>,
+    ) -> Step {
+        if by.is_some_and(|(by, _)| !by.is_shell()) {
+            return UNKNOWN;
+        }
+        let Some((path, file)) = path.and_then(|path| Some((path.clone(), self.readable(&path)?)))
+        else {
+            return UNKNOWN;
+        };
+        let shebang = file.shebang();
+        let line_flags: Vec<_> = shebang.iter().flat_map(|line| line.split_whitespace()).collect();
+        let (shell, flags) = match (by, &shebang) {
+            (Some((by, flags)), _) => (Some(by), flags),
+            (None, Some(line)) => (
+                shebang_program(self.session.context(), line).and_then(interpreters::named),
+                &line_flags[..],
+            ),
+            (None, None) if path.extension().is_none_or(|ending| ending == "sh") => {
+                (interpreters::named("sh"), &[][..])
+            }
+            (None, None) => return UNKNOWN,
+        };
+        let Some(mut shell) = shell.filter(|shell| shell.is_shell()) else { return UNKNOWN };
+        let (text, script) = file.parsed();
+        if shell.name() != "bash"
+            && let Some(heir) = handover::ending(text, script).and_then(|it| it.heir)
+        {
+            if !heir.is_shell() {
+                return UNKNOWN;
+            }
+            shell = heir;
+        }
+        own.own_path = Some(path.clone());
+        let before = (self.has_unknown_effects, self.tests.clone());
+        let step = self.in_file(&path, &file, |planner, script| {
+            planner.in_new_shell(shell, flags, own, script)
+        });
+        (self.has_unknown_effects, self.tests) = before;
+        step
+    }
+
+    pub(super) fn source(&mut self, args: &[Word]) -> Step {
+        let start = self.next_start();
+        let word =
+            args.first().map_or(Err(Unknown::Opaque), |word| self.shell.variables.expand(word));
+        let path = word.and_then(|word| {
+            let target = match &word.text {
+                // A bare name is looked for on `PATH`.
+                text if !text.contains('/') => return Err(Unknown::Opaque),
+                text if word.literal && text.starts_with(['~', '$']) => {
+                    Wanted::Unexpanded(text.clone(), None)
+                }
+                _ => Wanted::Sourced(self.locate(&word)?),
+            };
+            self.add_script(target, &word, None)
+        });
+        if let Err(why) = path {
+            self.remark(Remark::Unchecked(why));
+        }
+        let own = path.ok().flatten().filter(|path| self.is_of_the_setup(path));
+        let step = match own.and_then(|path| Some((self.readable(&path)?, path))) {
+            Some((file, path)) => {
+                self.needs.last_mut().into_iter().for_each(|need| need.is_read = true);
+                // There `$0` and `$BASH_SOURCE` differ, unless both files are in one folder.
+                let is_beside = self
+                    .shell
+                    .variables
+                    .own_path
+                    .as_ref()
+                    .is_some_and(|own| own.parent() == path.parent());
+                let caller =
+                    replace(&mut self.shell.variables.own_path, is_beside.then(|| path.clone()));
+                let had_returned = self.may_have_returned;
+                let step = self.in_file(&path, &file, Self::script);
+                (self.shell.variables.own_path, self.may_have_returned) = (caller, had_returned);
+                Step::Call(Box::new(step))
+            }
+            None => {
+                self.forget_everything();
+                UNKNOWN
+            }
+        };
+        // Only bash goes on after a file that it cannot read.
+        let may_go_on = self.shell.name == "bash" || self.shell.name == "zsh";
+        if may_go_on {
+            Step::Start(start, Box::new(step))
+        } else {
+            Step::Sequence(vec![
+                Step::Fatal(Box::new(Step::Start(
+                    start,
+                    Box::new(Step::Status(ExitStatus::Success)),
+                ))),
+                step,
+            ])
+        }
+    }
+
+    /// The text file that `path` stands for, unless it is being followed already.
+    fn readable(&self, path: &Path) -> Option<Arc<ScriptFile>> {
+        if self.follow == Follow::CommandOnly
+            || self.open.iter().any(|open| Path::new(open) == path)
+        {
+            return None;
+        }
+        let (home, context) = (self.session.home, self.session.context());
+        let own = home.own_file(path)?;
+        if !context.files.presence(&own).is_surely_a_file() {
+            return None;
+        }
+        home.shells.file(context, &own).ok().filter(|file| file.is_text())
+    }
+
+    fn in_file(
+        &mut self,
+        path: &Path,
+        file: &ScriptFile,
+        plan: impl FnOnce(&mut Self, &Script) -> Step,
+    ) -> Step {
+        let (text, script) = file.parsed();
+        if let Some(limit) = script.limit {
+            self.remarks.push(Remark::PastLimit(path.to_owned(), limit));
+            return UNKNOWN;
+        }
+        let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
+        let outer = self.file.replace(Rc::new(OpenFile { path: path.to_owned(), newlines }));
+        self.open.push(path.to_string_lossy().into_owned());
+        // Where the grammar has lost its way, what seems to run always may not.
+        let was_conditional = self.is_conditional;
+        self.is_conditional |= script.is_suspect;
+        let step = plan(self, script);
+        self.open.pop();
+        (self.file, self.is_conditional) = (outer, was_conditional);
+        step
+    }
+
+    /// The absolute path that `word` names, with a remark on each way in which it is fragile.
+    pub(super) fn locate(&mut self, word: &Expanded) -> Result<PathBuf, Unknown> {
+        let path = Path::new(&word.text);
+        if let Some((variable, splits)) = word.unquoted.clone() {
+            self.remark(Remark::Unquoted { variable, splits, start: self.starts });
+        }
+        if word.literal && path.starts_with(&self.session.context().user_home) {
+            self.remark(Remark::AbsoluteHome);
+        }
+        let folder = match self.shell.folder.clone() {
+            _ if path.is_absolute() => PathBuf::new(),
+            WorkingFolder::Changed(folder) => folder?,
+            // A script may be meant for the projects that have the file.
+            WorkingFolder::Session if self.file.is_some() => return Err(Unknown::Opaque),
+            WorkingFolder::Session => {
+                self.remark(Remark::Relative);
+                self.session.start().ok_or(Unknown::Project)?.to_owned()
+            }
+        };
+        Ok(folder.join(path).components().collect())
+    }
+}

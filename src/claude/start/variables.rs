@@ -1,0 +1,54 @@
+//! Where a command takes its input from: variables, or its standard input.
+
+use std::collections::HashSet;
+
+use crate::syntax::shell::interpreters::{self, Operand};
+use crate::syntax::shell::{self, Script, Statement, Word, WordPart};
+
+/// Programs that read their standard input when they are given no file.
+const READERS: [&str; 3] = ["jq", "cat", "read"];
+
+/// The variables that are used without a default, and are assigned nowhere in `script`.
+pub fn unassigned(script: &Script) -> Vec<String> {
+    let inline: Vec<_> =
+        script.statements().filter_map(inline_code).map(|code| shell::parse(&code)).collect();
+    let words = || {
+        [script]
+            .into_iter()
+            .chain(&inline)
+            .flat_map(Script::statements)
+            .flat_map(Statement::all_words)
+    };
+    let (mut used, mut given) = (Vec::new(), HashSet::new());
+    for word in words() {
+        given.extend(word.assignment().map(|(name, _)| name));
+        for part in word.all_parts() {
+            match part {
+                WordPart::Variable { name, default: None, .. } => used.push(name.as_str()),
+                WordPart::Variable { name, .. } => drop(given.insert(name)),
+                _ => {}
+            }
+        }
+    }
+    used.into_iter().filter(|name| !given.contains(name)).map(String::from).collect()
+}
+
+/// What follows a shell's `-c`, where the outer shell expands nothing in it.
+fn inline_code(statement: &Statement) -> Option<String> {
+    let (program, args) = statement.call().split_first()?;
+    let interpreter = interpreters::named(&program.literal()?)?;
+    let texts: Vec<_> = args.iter().map(Word::literal).collect();
+    match interpreter.operand(&texts.iter().map(Option::as_deref).collect::<Vec<_>>()) {
+        Operand::ShellCode(at, _) => texts[at].clone(),
+        _ => None,
+    }
+}
+
+pub fn may_read_input(script: &Script) -> bool {
+    script.statements().any(|statement| {
+        let is_reader = statement.program().is_some_and(|it| READERS.contains(&it));
+        let inline =
+            || inline_code(statement).is_some_and(|code| may_read_input(&shell::parse(&code)));
+        is_reader || statement.all_words().any(|word| word.raw.contains("stdin")) || inline()
+    })
+}

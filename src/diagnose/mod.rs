@@ -1,0 +1,130 @@
+//! Loads a set-up, runs the rules on it, and says whose problem each result is and which fix can work.
+
+pub mod offer;
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use crate::claude::any_clone::AnyClone;
+use crate::claude::state::StateFile;
+use crate::claude::{Place, Setup};
+use crate::diagnostic::{Diagnostic, Reach, Remedy};
+use crate::model::file_error::FileError;
+use crate::project::facts::ProjectFacts;
+use crate::project::roots::Project;
+use crate::project::{Checked, Invocation, Machine};
+use crate::rules::team::{self, TEAM_FILE, TeamIgnores};
+use crate::rules::{self, fold_shared_causes, links, portable, projects};
+use crate::system::files::Files;
+
+/// Everything that is wrong with `setup`, not yet told apart by whose it is.
+pub fn setup(machine: &Machine<'_>, setup: &Setup<'_>, invocation: Invocation) -> Checked {
+    let mut found = rules::check(setup, invocation);
+    let of_home = || rules::check_folder(setup, &machine.home.folder);
+    found.append(machine.checks.home_folder.get_or_init(of_home).clone());
+    for folder in setup.project_folders() {
+        found.append(rules::check_folder(setup, folder));
+    }
+    found
+}
+
+/// What is wrong in every folder.
+pub fn host<'a>(machine: &'a Machine<'_>, invocation: Invocation) -> &'a Checked {
+    machine.checks.host(invocation).get_or_init(|| {
+        let mut found = setup(machine, &Setup::new(&machine.home, None), invocation);
+        fold_shared_causes(&mut found.diagnostics);
+        found.diagnostics.iter_mut().for_each(|diagnostic| offer::vet(machine, None, diagnostic));
+        found
+    })
+}
+
+/// What is wrong with a session at the root of `project`. If `start` lies below the root, also
+/// what a session started there would lack.
+pub fn project(
+    machine: &Machine<'_>,
+    project: &Project<'_>,
+    start: &Path,
+    invocation: Invocation,
+) -> Checked {
+    let at = |start: &Path| {
+        let (root, main) = (project.root.clone(), project.main_checkout().to_owned());
+        let place = Place { start: start.to_owned(), root, main };
+        setup(machine, &Setup::new(&machine.home, Some(place)), invocation)
+    };
+    let mut found = at(&project.root);
+    projects::check(&ProjectFacts::load(machine, project), &mut found.diagnostics);
+    fold_shared_causes(&mut found.diagnostics);
+    if start != project.root && start.starts_with(&project.root) {
+        add_from_below(&mut found, at(start), &project.root);
+    }
+    let of_host = host(machine, invocation).diagnostics.iter();
+    let everywhere: HashSet<_> = of_host.map(Diagnostic::identity).collect();
+    for diagnostic in &mut found.diagnostics {
+        diagnostic.reach = match diagnostic.declared_in() {
+            _ if everywhere.contains(&diagnostic.identity()) => Reach::Everywhere,
+            Some(file) if is_the_machines(machine, file) && !file.starts_with(&project.root) => {
+                Reach::Here
+            }
+            _ => Reach::Project,
+        };
+        offer::vet(machine, Some(project), diagnostic);
+    }
+    team::honour(team_ignores(&machine.context.files, &project.root), &mut found.diagnostics);
+    found
+}
+
+/// What is wrong with `setup` in any clone of the repository that holds its files.
+pub fn any_clone(machine: &Machine<'_>, clone: &AnyClone<'_>, setup: &Setup<'_>) -> Checked {
+    let Checked { mut diagnostics, errors } = self::setup(machine, setup, Invocation::Interactive);
+    diagnostics.retain(|found| portable::holds_in(clone, found));
+    fold_shared_causes(&mut diagnostics);
+    for diagnostic in &mut diagnostics {
+        // `bob fix` mends what one machine loads, which these files need not be.
+        diagnostic.fix = None;
+        diagnostic.reach = Reach::Project;
+        diagnostic.remedy = diagnostic.remedy.take().or(diagnostic.path().map(Remedy::inspect));
+    }
+    Checked { diagnostics, errors }
+}
+
+/// The `.claude/bob.toml` of the project at `root`.
+pub fn team_ignores(files: &Files, root: &Path) -> Result<TeamIgnores, FileError> {
+    TeamIgnores::parse(root, files.text(&root.join(TEAM_FILE))?.unwrap_or_default())
+}
+
+/// Where `bob` is run must not move a verdict, so what shows only below the root is a note,
+/// unless a `.claude/` down there declares it.
+fn add_from_below(found: &mut Checked, below: Checked, root: &Path) {
+    let place = |diagnostic: &Diagnostic| {
+        (
+            diagnostic.rule.id,
+            diagnostic.location.clone(),
+            diagnostic.location.is_none().then(|| diagnostic.message.clone()),
+        )
+    };
+    let known: HashSet<_> = found.diagnostics.iter().map(place).collect();
+    let is_nested = |diagnostic: &Diagnostic| {
+        let inside = diagnostic.declared_in().and_then(|file| file.strip_prefix(root).ok());
+        inside.is_some_and(|inside| inside.iter().skip(1).any(|name| name == ".claude"))
+    };
+    let is_explained = |diagnostic: &Diagnostic| {
+        *diagnostic.rule == links::DEAD && !is_nested(diagnostic)
+            || found.diagnostics.iter().any(|link| links::explains(link, diagnostic))
+    };
+    let new: Vec<_> = (below.diagnostics.into_iter())
+        .filter(|diagnostic| !known.contains(&place(diagnostic)) && !is_explained(diagnostic))
+        .map(|diagnostic| if is_nested(&diagnostic) { diagnostic } else { diagnostic.note() })
+        .collect();
+    found.diagnostics.extend(new);
+    for error in below.errors {
+        if !found.errors.contains(&error) {
+            found.errors.push(error);
+        }
+    }
+}
+
+fn is_the_machines(machine: &Machine<'_>, file: &Path) -> bool {
+    file.starts_with(&machine.context.home)
+        || file.starts_with(&machine.home.managed_folder)
+        || file == StateFile::path(machine.context)
+}
