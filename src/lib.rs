@@ -11,6 +11,8 @@ mod diagnostic;
 mod dotfiles;
 mod engines;
 mod envelope;
+#[cfg(test)]
+mod examples;
 
 mod model;
 mod monitor;

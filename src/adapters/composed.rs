@@ -5,18 +5,23 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{Document, Section};
 use crate::diagnostic::Rule;
 use crate::engines::backups::Backups;
 pub use crate::engines::fleet::SCHEMA as SNAPSHOT_SCHEMA;
 use crate::engines::fleet::inventory::Inventory;
+use crate::engines::fleet::received::{
+    HostSummary, Received, SnapshotSummary, SourceSummary, ToolSummary,
+};
+use crate::engines::fleet::reported::{
+    ProjectRituals, Reported, ReportedRitual, ReportedState, RitualCounts,
+};
+use crate::engines::fleet::runners::CLAUDE;
 use crate::engines::fleet::runners::Runners;
 use crate::engines::readiness::Readiness;
 use crate::engines::ready::ReadyReport;
 use crate::engines::rituals::RitualsDue;
+use crate::engines::rituals::{RitualDue, RitualState, RitualSummary};
 use crate::model::path::DocPath;
-use crate::model::section::BuiltIn;
-use crate::model::text::some_of;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::dev::Ports;
@@ -91,18 +96,50 @@ pub struct ProjectSnapshot {
     pub backups: Option<Backups>,
 }
 
-pub fn snapshot(snapshot: Snapshot) -> Section {
-    Section::answered(BuiltIn::Snapshot, snapshot.host.verdict, Document::Snapshot(snapshot.into()))
+impl Snapshot {
+    /// This machine's own, in the form that the other machines' have.
+    pub fn as_received(&self) -> Received {
+        let summary = SnapshotSummary {
+            source: SourceSummary {
+                commit: self.source.as_ref().and_then(|head| head.commit.clone()),
+            },
+            tools: ToolSummary { claude: self.tools.get(CLAUDE).cloned().flatten() },
+            host: HostSummary {
+                verdict: Some(self.host.verdict),
+                findings: self.host.findings.iter().map(|rule| rule.id.to_owned()).collect(),
+            },
+            runners: self.runners.clone(),
+            projects: self.projects.iter().map(ProjectSnapshot::as_reported).collect(),
+        };
+        Received {
+            generated_at: self.generated_at,
+            raw: serde_json::value::to_raw_value(self).ok(),
+            summary,
+        }
+    }
 }
 
-pub fn workspace(workspace: Workspace) -> Section {
-    let verdict = Verdict::drift_if(workspace.projects.iter().any(|project| !project.ready));
-    let unreadable = workspace
-        .projects
-        .iter()
-        .filter_map(|project| Some(project.unreadable()?.message.as_str()));
-    let problems: Vec<_> =
-        workspace.problems.iter().map(String::as_str).chain(unreadable).collect();
-    let error = (!problems.is_empty()).then(|| some_of(&problems));
-    Section::answered(BuiltIn::Workspace, verdict, Document::Workspace(workspace)).with_error(error)
+impl ProjectSnapshot {
+    fn as_reported(&self) -> ProjectRituals {
+        let ritual = |ritual: &RitualDue| {
+            let state = if ritual.state == RitualState::Overdue {
+                ReportedState::Overdue
+            } else {
+                ReportedState::Other
+            };
+            ReportedRitual { key: ritual.key.clone(), state }
+        };
+        let reported = |all: &RitualsDue| {
+            let RitualSummary { overdue, due, upcoming, unknown } = all.summary;
+            Reported {
+                summary: RitualCounts { overdue, due, upcoming, unknown },
+                rituals: all.rituals.iter().map(ritual).collect(),
+            }
+        };
+        ProjectRituals {
+            name: self.name.clone(),
+            rituals: self.rituals.as_ref().map(reported),
+            worktree: Some(self.worktree),
+        }
+    }
 }

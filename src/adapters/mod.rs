@@ -13,6 +13,7 @@ pub mod reconcile;
 pub mod rituals;
 mod section;
 mod table;
+pub mod whole_machine;
 pub mod work_items;
 
 pub use self::section::{Headline, Section, Summary};

@@ -7,7 +7,6 @@ use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::table::{Document, declaration};
-use crate::diagnostic::{Finding, Impact};
 use crate::engines::fleet::Row;
 use crate::engines::ready::ReadyReport;
 use crate::model::next::Reason;
@@ -124,21 +123,6 @@ impl Section {
     /// Where there is an `error`, the verdict is one too: unknown is never ok.
     pub(super) fn with_error(self, error: Option<String>) -> Self {
         Self { verdict: if error.is_some() { Verdict::Error } else { self.verdict }, error, ..self }
-    }
-
-    /// What is wrong now, worst first. On the front door a project leaves out what the host reports.
-    pub fn faults(&self) -> Vec<&Finding> {
-        match (&self.current, &self.document) {
-            (Some(current), _) => current.own_faults(),
-            (None, Some(Document::Host(report))) => report.drift().collect(),
-            (None, Some(Document::Ready(report))) => report.faults(),
-            _ => Vec::new(),
-        }
-    }
-
-    /// Its worst fault, if that keeps Claude Code from starting or refuses prompts or calls.
-    pub fn blocker(&self) -> Option<&Finding> {
-        self.faults().into_iter().find(|fault| fault.impact == Impact::Blocked)
     }
 
     /// The machines of a fleet section; none for any other.

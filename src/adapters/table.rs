@@ -4,8 +4,10 @@ use serde::Serialize;
 use serde_json::value::RawValue;
 
 use super::composed::{SNAPSHOT_SCHEMA, Snapshot, WORKSPACE_SCHEMA, Workspace};
-use super::{chores, work_items};
-use crate::engines::{backups, fleet, host, readiness, ready, reconcile, rituals};
+
+use crate::engines::{
+    backups, chores, fleet, host, readiness, ready, reconcile, rituals, work_items,
+};
 use crate::model::section::BuiltIn;
 
 macro_rules! engines {
@@ -39,7 +41,7 @@ engines! {
     Backups: Backups(backups::Backups), "bob backup status", None, graded: true;
     ReconcilePreview: Reconciliation(reconcile::Reconciliation), "bob reconcile --report", None, graded: false;
     Chores: Chores(chores::Board), "bob chores status", None, graded: false;
-    WorkItems: WorkItems(Vec<work_items::Report>), "bob check --all", None, graded: false;
+    WorkItems: WorkItems(Vec<work_items::report::Report>), "bob check --all", None, graded: false;
     Snapshot: Snapshot(Box<Snapshot>), "bob fleet snapshot", Some(SNAPSHOT_SCHEMA), graded: false;
     Fleet: Fleet(Vec<fleet::Row>), "bob fleet view", None, graded: true;
     Workspace: Workspace(Workspace), "bob ready --dry-run", Some(WORKSPACE_SCHEMA), graded: true;

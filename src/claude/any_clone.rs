@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use regex_lite::Regex;
 
-use super::inventory::RUNTIME;
-use crate::claude::folder::CLAUDE_FOLDER;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::RUNTIME;
 use crate::model::path::normalize_lexically;
 use crate::model::text::pattern;
 use crate::system::context::NO_HOME;

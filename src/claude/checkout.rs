@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use super::facts::files::PRIVATE;
-use super::folder::{CLAUDE_FOLDER, ConfigFolder};
-use super::mcp::PROJECT_FILE;
+use super::folder::ConfigFolder;
 use super::origin::LayerKind;
 use super::session::Place;
-use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
+use super::settings::SettingsFile;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::LOCAL_SETTINGS;
+use crate::claude::facts::files::SERVERS_FILE;
+use crate::claude::facts::files::SETTINGS;
 use crate::system::context::Context;
 use crate::system::git::Repo;
 
@@ -61,10 +64,10 @@ impl<'a> Worktree<'a> {
         if main == root || start != root {
             return None;
         }
-        let (files, servers) = (&context.files, main.join(PROJECT_FILE));
+        let (files, servers) = (&context.files, main.join(SERVERS_FILE));
         let lacks_servers = files.presence(&servers).is_surely_a_file()
             && !root.starts_with(main)
-            && !files.is_present(&root.join(PROJECT_FILE));
+            && !files.is_present(&root.join(SERVERS_FILE));
         Some(Self {
             root,
             main,

@@ -4,24 +4,20 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use serde_json::Value;
-
 use super::document::{Cost, Flaw};
 use super::hooks::{self, Hook, Owner};
 use super::inventory::{AuthoredFiles, AuthoredPath};
 use super::origin::LayerKind;
 use super::secrecy::Format;
 use super::{mentions, secrecy};
+use crate::claude::facts::files::SKILL_FILE;
 use crate::model::file_error::FileError;
 use crate::syntax::front_matter::{Field, FrontMatter, Loss};
-use crate::syntax::json::JsonFile;
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
 use crate::system::context::Context;
 use crate::system::files::Files;
 use crate::system::parallel;
-
-pub const SKILL_FILE: &str = "SKILL.md";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -213,17 +209,14 @@ impl Extension {
     /// Only the `hooks` field is read as YAML.
     fn read_hooks(&self) -> Option<(Vec<Hook>, Vec<Flaw>)> {
         let field = self.field("hooks")?;
-        let Ok(value) = serde_saphyr::from_str::<Value>(&format!("hooks: {}\n", field.value))
-        else {
+        let Some(file) = field.as_yaml(&self.source) else {
             let cause = "`hooks` is not valid YAML, as when a command starts with a quote and goes on after it";
             return Some((
                 Vec::new(),
                 vec![Flaw::new(self.span_of(field), cause, Cost::UnknownWord)],
             ));
         };
-        let part = self.source.lines_range(field.line, field.last_line());
-        let (file, mut flaws) =
-            (JsonFile::from_yaml(Arc::clone(&self.source), part, value), Vec::new());
+        let mut flaws = Vec::new();
         let hooks =
             hooks::read(file.root().get("hooks")?, self.layer, &Owner::Extension, &mut flaws);
         Some((hooks, flaws))

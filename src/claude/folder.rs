@@ -6,11 +6,10 @@ use std::sync::OnceLock;
 use super::extensions::Extensions;
 use super::inventory::AuthoredFiles;
 use super::origin::LayerKind;
+use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::model::path::name_of;
 use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::system::context::Context;
-
-pub const CLAUDE_FOLDER: &str = ".claude";
 
 pub struct ConfigFolder {
     pub path: PathBuf,

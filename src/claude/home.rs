@@ -6,20 +6,19 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::any_clone::AnyClone;
 use super::folder::ConfigFolder;
-use super::inventory::{AUTHORED, FRAMEWORK};
+use super::inventory::FRAMEWORK;
 use super::origin::LayerKind;
 use super::plugins::{Contents, Records};
-use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
+use super::settings::SettingsFile;
 use super::start::shells::Shells;
 use super::state::StateFile;
+use crate::claude::facts::files::AUTHORED;
+use crate::claude::facts::files::LOCAL_SETTINGS;
+use crate::claude::facts::files::MANAGED_FOLDER;
+use crate::claude::facts::files::SETTINGS;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
 use crate::system::context::Context;
-
-const MANAGED_FOLDER: &str = match cfg!(target_os = "macos") {
-    true => "/Library/Application Support/ClaudeCode",
-    false => "/etc/claude-code",
-};
 
 pub struct Home<'a> {
     pub context: &'a Context,

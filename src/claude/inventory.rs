@@ -5,43 +5,18 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use crate::claude::facts::files::AUTHORED;
+use crate::claude::facts::files::LOCAL;
+use crate::claude::facts::files::SYNCED_SKILLS;
 use crate::model::file_error::FileError;
 use crate::model::path::below;
 use crate::system::files::FileKind;
 use crate::system::files::Files;
 use crate::system::files::Visited;
 
-/// What Claude Code loads from the home and people write by hand.
-pub const AUTHORED: [&str; 10] = [
-    "settings.json",
-    "keybindings.json",
-    "rules",
-    "skills",
-    "commands",
-    "agents",
-    "hooks",
-    "output-styles",
-    "workflows",
-    "themes",
-];
-
 /// What some set-ups also deploy. A source can have these for its own use.
 pub const FRAMEWORK: [&str; 8] =
     ["CLAUDE.md", "registry", "provisions", "scripts", "bin", "templates", "runbooks", "docs"];
-
-/// What Claude Code keeps in the home for one machine: sessions, caches and approvals.
-#[rustfmt::skip]
-pub const RUNTIME: [&str; 23] = [
-    "projects", "plugins", "history.jsonl", "todos", "tasks", "teams", "plans", "statsig", "telemetry",
-    "shell-snapshots", "session-env", "sessions", "file-history", "debug", "logs", "cache", "paste-cache",
-    "backups", "ide", "local", "downloads", "stats-cache.json", "settings.local.json",
-];
-
-/// Claude Code fills this folder itself.
-pub const SYNCED_SKILLS: &str = "skills/synced";
-
-/// Authored files that belong to one machine or one project.
-const LOCAL: [&str; 3] = ["settings.local.json", ".mcp.json", "CLAUDE.local.md"];
 
 /// Folders that a package manager fills.
 const INSTALLED: [&str; 5] = ["node_modules", "__pycache__", "venv", ".venv", "site-packages"];

@@ -6,7 +6,9 @@ use super::any_clone::AnyClone;
 use super::folder::ConfigFolder;
 use super::home::{Home, is_provided, under_this_home};
 use super::inventory::is_installed;
-use super::settings::{LOCAL_SETTINGS, SETTINGS};
+use crate::claude::facts::files::LOCAL_SETTINGS;
+use crate::claude::facts::files::SETTINGS;
+
 use crate::model::path::{folder_of, normalize_lexically, relative_path};
 use crate::system::context::Context;
 use crate::system::git::{self, Repo};

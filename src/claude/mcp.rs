@@ -10,17 +10,14 @@ use super::launch::{Launch, Piece, literal, pieces, placeholder};
 use super::origin::{LayerKind, Sourced};
 use super::plugins::{Contents, Plugin};
 use super::session::Session;
+use crate::claude::facts::files::SERVERS_FILE;
+use crate::claude::facts::servers::INTERNAL_TRANSPORTS;
+use crate::claude::facts::servers::SERVERS_KEY;
+use crate::claude::facts::servers::TRANSPORTS;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::shell::{Word, WordPart};
 use crate::syntax::source::Span;
 use crate::system::context::Context;
-
-pub const PROJECT_FILE: &str = ".mcp.json";
-pub const SERVERS_KEY: &str = "mcpServers";
-
-const TRANSPORTS: &[&str] = &["stdio", "http", "streamable-http", "sse", "ws"];
-/// Transports that Claude Code sets up itself.
-const INTERNAL_TRANSPORTS: [&str; 4] = ["sdk", "sse-ide", "ws-ide", "claudeai-proxy"];
 
 #[derive(Debug)]
 pub enum ServerState {
@@ -161,7 +158,7 @@ impl Servers {
         servers.add(LayerKind::User, users.as_ref().map(|file| file.root()));
         let above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
         for folder in above.into_iter().rev() {
-            servers.add_file(session.context(), LayerKind::Project, &folder.join(PROJECT_FILE));
+            servers.add_file(session.context(), LayerKind::Project, &folder.join(SERVERS_FILE));
         }
         servers.add(
             LayerKind::Local,

@@ -30,7 +30,7 @@ pub mod state;
 pub mod strays;
 
 pub use self::home::{Home, is_provided, under_this_home};
-pub use self::inventory::{AUTHORED, FRAMEWORK, RUNTIME, SYNCED_SKILLS};
+pub use self::inventory::FRAMEWORK;
 pub use self::origin::{LayerKind, Sourced};
 pub use self::session::{Layer, Place, Session, holds_the_home};
 pub use self::setup::Setup;

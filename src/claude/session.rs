@@ -5,14 +5,17 @@ use std::sync::{Arc, OnceLock};
 
 use super::extensions::{self, Listed};
 use super::facts::RESERVED_VARIABLES;
-use super::folder::{CLAUDE_FOLDER, ConfigFolder};
+use super::folder::ConfigFolder;
 use super::home::Home;
 use super::hooks::Hook;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::LOCAL_SETTINGS;
+use crate::claude::facts::files::SETTINGS;
 
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
 use super::plugins::{self, Plugin, PluginState};
-use super::settings::{LOCAL_SETTINGS, SETTINGS, SettingsFile};
+use super::settings::SettingsFile;
 use crate::model::path::name_of;
 use crate::syntax::json::{JsonFile, Node};
 use crate::system::context::Context;

@@ -8,14 +8,9 @@ use super::facts::keys::{self, Shape, Strictness};
 use super::hooks::{self, Hook, Owner};
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
+use crate::claude::facts::keys::COMMAND_OBJECTS;
 use crate::syntax::json::{JsonType, Node};
 use crate::system::context::Context;
-
-pub const SETTINGS: &str = "settings.json";
-pub const LOCAL_SETTINGS: &str = "settings.local.json";
-
-/// Objects that must say `"type": "command"` and name one.
-const COMMAND_OBJECTS: [&str; 2] = ["statusLine", "fileSuggestion"];
 
 #[derive(Debug)]
 pub struct SettingsFile {

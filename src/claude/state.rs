@@ -10,14 +10,13 @@ use std::sync::Arc;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::claude::facts::files::STATE_FILE;
 use crate::model::file_error::FileError;
 use crate::syntax::json::{self, JsonFile};
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
 use crate::system::context::Context;
 use crate::system::files::Files;
-
-pub const STATE_FILE: &str = ".claude.json";
 
 type RawMembers<'a> = BTreeMap<String, &'a RawValue>;
 type Parts = BTreeMap<String, Range<usize>>;

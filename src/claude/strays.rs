@@ -4,14 +4,18 @@ use std::path::{Path, PathBuf};
 
 use super::document::ConfigFile;
 use super::facts::CONFIG_VARIABLE;
-use super::folder::{CLAUDE_FOLDER, ConfigFolder};
-use super::mcp::{PROJECT_FILE, SERVERS_KEY};
-use super::memory::{LOCAL_MEMORY_FILE, MEMORY_FILE};
-use super::settings::SETTINGS;
-use super::state::{STATE_FILE, StateFile};
-use crate::system::context::Context;
+use super::folder::ConfigFolder;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::LOCAL_MEMORY_FILE;
+use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::facts::files::SERVERS_FILE;
+use crate::claude::facts::files::SETTINGS;
+use crate::claude::facts::files::STATE_FILE;
+use crate::claude::facts::mistakes::MISSPELT_MEMORY;
+use crate::claude::facts::servers::SERVERS_KEY;
 
-const MISSPELT_MEMORY: [&str; 3] = ["claude.md", "Claude.md", "CLAUDE.MD"];
+use super::state::StateFile;
+use crate::system::context::Context;
 
 /// Those in one folder of configuration, and at the root of its project.
 #[derive(Default)]
@@ -59,7 +63,7 @@ impl Strays {
                     .extend(MISSPELT_MEMORY.iter().map(|name| holder.join(name)).find(is_unread));
             }
         }
-        for name in ["mcp.json", PROJECT_FILE] {
+        for name in ["mcp.json", SERVERS_FILE] {
             strays.server_files.push(ConfigFile::read(context, &folder.path.join(name)));
         }
         strays.local_memory = Some(folder.path.join(LOCAL_MEMORY_FILE)).filter(is_unread);

@@ -65,8 +65,10 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
     };
     match args.command {
         Command::Snapshot(json) => {
-            let section =
-                adapters::composed::snapshot(scopes::snapshot::build(machine, Purpose::Answer));
+            let section = adapters::whole_machine::snapshot(scopes::snapshot::build(
+                machine,
+                Purpose::Answer,
+            ));
             output.section(json, &section, context.now).map(|_| Verdict::Ok)
         }
         Command::View { no_live, json } => {

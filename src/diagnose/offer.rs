@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::claude::state::StateFile;
-use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Rule, Safety};
+use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Safety};
 use crate::dotfiles::base::journal_folder;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
@@ -46,24 +46,18 @@ pub(super) fn vet(
     let elsewhere = project
         .map(|project| project.root.as_path())
         .filter(|root| machine.root_here() != Some(root));
-    let command = match &fix.ops[..] {
-        [Op::MakeExecutable(script)] => Some(ShellLine::new("chmod +x").path(script)),
+    let bob_fix = |rule| Remedy::BobFix { rule, project: elsewhere.map(Path::to_owned) };
+    let remedy = match &fix.ops[..] {
+        [Op::MakeExecutable(script)] => Some(Remedy::Run(ShellLine::new("chmod +x").path(script))),
         _ if !is_offered || refusals(machine).contains(&refusal_key(diagnostic)) => None,
-        _ if fix.safety == Safety::Safe && diagnostic.is_drift() => Some(bob_fix(None, elsewhere)),
+        _ if fix.safety == Safety::Safe && diagnostic.is_drift() => Some(bob_fix(None)),
         // What grants something is not for pasting without a look.
         _ if fix.edits_text() => None,
-        _ => Some(bob_fix(Some(diagnostic.rule), elsewhere)),
+        _ => Some(bob_fix(Some(diagnostic.rule))),
     };
     let by_hand = || Remedy::inspect(fix.ops.first().map_or(Path::new("."), Op::path));
-    diagnostic.remedy =
-        command.map(Remedy::Run).or(diagnostic.remedy.take()).or_else(|| Some(by_hand()));
+    diagnostic.remedy = remedy.or(diagnostic.remedy.take()).or_else(|| Some(by_hand()));
     diagnostic.fix = Some(fix).filter(|_| is_offered);
-}
-
-/// The `bob fix` of every safe fix, or of one rule's.
-pub fn bob_fix(rule: Option<&Rule>, project: Option<&Path>) -> ShellLine {
-    let command = rule.iter().fold(ShellLine::new("bob fix"), |line, rule| line.arg(rule.id));
-    project.into_iter().fold(command, |line, root| line.syntax("--project").path(root))
 }
 
 /// Lists, a line each, the fixes that the last `bob fix` could not prove. Those are for a person.

@@ -14,8 +14,8 @@ use serde::Serialize;
 
 pub use self::finding::{Finding, Ignore, Ignored, Preferences, Severity, group_findings};
 pub use self::fix::{Fix, Op, Safety};
-pub use self::remedy::Remedy;
-pub use self::rule::{Family, Fixture, HostSection, Rule};
+pub use self::remedy::{Remedy, bob_fix};
+pub use self::rule::{Family, Fixture, HostSection, Reporter, Rule, Upstream};
 use crate::model::file_error::{FileError, Problem};
 use crate::model::redacted::{Redacted, redacted};
 pub use crate::syntax::source::{Location, Span};

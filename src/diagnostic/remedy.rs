@@ -4,13 +4,16 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::rule::Rule;
 use crate::model::path::{common_folder, folder_of};
 use crate::model::shell::ShellLine;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Remedy {
     /// Opens the editor.
     Edit { file: PathBuf, line: usize },
+    /// `bob fix`, of every safe fix or of one rule's; in this `project`, or else where it is pasted.
+    BobFix { rule: Option<&'static Rule>, project: Option<PathBuf> },
     /// A command that changes something.
     Run(ShellLine),
     /// A command that only shows something.
@@ -44,6 +47,7 @@ impl Remedy {
     pub fn command(&self, editor: &ShellLine) -> ShellLine {
         match self {
             Self::Edit { file, line } => editor.clone().arg(format!("+{line}")).path(file),
+            Self::BobFix { rule, project } => bob_fix(*rule, project.as_deref()),
             Self::Run(line) | Self::Show(line) => line.clone(),
         }
     }
@@ -54,6 +58,12 @@ impl Remedy {
 
     /// Whether pasting the command changes anything by itself. An editor waits for a person.
     pub fn mutates(&self) -> bool {
-        matches!(self, Self::Run(_))
+        matches!(self, Self::BobFix { .. } | Self::Run(_))
     }
+}
+
+/// The `bob fix` of every safe fix, or of one rule's.
+pub fn bob_fix(rule: Option<&Rule>, project: Option<&Path>) -> ShellLine {
+    let command = rule.iter().fold(ShellLine::new("bob fix"), |line, rule| line.arg(rule.id));
+    project.into_iter().fold(command, |line, root| line.syntax("--project").path(root))
 }

@@ -16,7 +16,7 @@ pub struct Rule {
     /// Why it matters, and when it is only a note.
     pub explanation: &'static str,
     pub fix: &'static str,
-    /// Files that raise it. Empty where files alone cannot, as when it takes a git history.
+    /// A set-up that raises it.
     pub fires: &'static [Fixture],
     /// Written over `fires`, these give the nearest set-up that does not raise it.
     pub sound: &'static [Fixture],
@@ -52,13 +52,46 @@ impl JsonSchema for Rule {
     }
 }
 
-/// A file of an example. Its path starts at the project, at `~/`, or at `/etc/claude-code/`.
+/// A step in making an example. A path starts at the project, at `~/`, or at `/etc/claude-code/`.
 #[derive(Clone, Copy, Debug)]
 pub enum Fixture {
     File(&'static str, &'static str),
     Executable(&'static str, &'static str),
     Symlink(&'static str, &'static str),
     Removed(&'static str),
+    /// A file in whose text `…` stands for this many characters.
+    Long(&'static str, &'static str, usize),
+    /// All that is in this folder so far is committed to git.
+    Commit(&'static str),
+    /// How the repository in this folder stands to its remote.
+    Remote(&'static str, Upstream),
+    Variable(&'static str, &'static str),
+    /// Something answers on this port with this HTTP status.
+    Server(u16, u16),
+    /// The working folder, where that is not the project's root.
+    WorkingFolder(&'static str),
+    /// The command that reports it, where that is not `bob doctor --project`.
+    ReportedBy(Reporter),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Upstream {
+    #[strum(to_string = "the same as its upstream")]
+    Same,
+    #[strum(to_string = "a commit ahead of its upstream")]
+    Ahead,
+    #[strum(to_string = "a commit behind its upstream")]
+    Behind,
+    #[strum(to_string = "on a branch with no upstream")]
+    Unset,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+pub enum Reporter {
+    #[strum(to_string = "bob lint")]
+    Lint,
+    #[strum(to_string = "bob doctor --in-flight-base HEAD")]
+    InFlight,
 }
 
 /// What a rule is about, in the order of the manual.

@@ -1,15 +1,15 @@
 //! Whether something missing is linked or copied: it follows its neighbours.
 
-use std::collections::HashMap;
-use std::path::{Path, PathBuf};
-
-use crate::claude::folder::CLAUDE_FOLDER;
-use crate::claude::{AUTHORED, FRAMEWORK};
+use crate::claude::FRAMEWORK;
+use crate::claude::facts::files::AUTHORED;
+use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::dotfiles::source::Tree;
 use crate::model::path::{folder_of, relative_path};
 use crate::system::files::FileKind;
 use crate::system::files::Files;
 use crate::system::files::Visited;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 /// How a folder's links into the source are written. GNU stow owns only relative ones.
 #[derive(Clone, Copy)]

@@ -3,12 +3,9 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-use serde_json::Value;
-
-use crate::claude::folder::CLAUDE_FOLDER;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::holds_the_home;
-use crate::claude::mcp::PROJECT_FILE;
 use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Finding, Impact, group_findings};
 use crate::model::change::FileChange;
@@ -17,6 +14,8 @@ use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
 use crate::system::context::Context;
 use crate::system::git;
+use serde::Deserialize;
+use serde_json::Value;
 
 /// What Claude Code hands a `PostToolUse` hook, as far as it is needed.
 #[derive(Debug, Deserialize)]
@@ -60,7 +59,7 @@ pub fn broken_by(context: &Context, edit: &ToolUse) -> Vec<Finding> {
 /// The folder of the session that loads `file`: the project that it configures, or Claude's own.
 fn start_for(context: &Context, file: &Path) -> PathBuf {
     let mark =
-        file.ancestors().find(|part| part.ends_with(CLAUDE_FOLDER) || part.ends_with(PROJECT_FILE));
+        file.ancestors().find(|part| part.ends_with(CLAUDE_FOLDER) || part.ends_with(SERVERS_FILE));
     let configured = mark.map(folder_of).filter(|folder| !holds_the_home(context, folder));
     let own = || context.path_var("CLAUDE_PROJECT_DIR").unwrap_or_else(|| context.cwd.clone());
     context.files.real_path(&configured.map_or_else(own, Path::to_owned))

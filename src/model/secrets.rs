@@ -128,6 +128,13 @@ fn may_be_secret(before: &str, value: &str) -> bool {
 
 /// Where `text` has something of a secret's shape.
 fn matches(text: &str) -> Vec<(Range<usize>, &'static SecretShape)> {
+    matches_among(text, |_| true)
+}
+
+fn matches_among(
+    text: &str,
+    is_wanted: fn(&SecretShape) -> bool,
+) -> Vec<(Range<usize>, &'static SecretShape)> {
     static COMPILED: [OnceLock<Regex>; SHAPES.len()] = [const { OnceLock::new() }; SHAPES.len()];
     let lower = text.to_ascii_lowercase();
     let is_word_char = |c: char| c.is_ascii_alphanumeric() || "_+-".contains(c);
@@ -140,7 +147,9 @@ fn matches(text: &str) -> Vec<(Range<usize>, &'static SecretShape)> {
     };
     let is_secret = |at: &Match<'_>| may_be_secret(&lower[..at.start()], at.as_str());
     let mut found = Vec::new();
-    for (shape, compiled) in SHAPES.iter().zip(&COMPILED).filter(|(shape, _)| may_match(shape)) {
+    for (shape, compiled) in
+        SHAPES.iter().zip(&COMPILED).filter(|(shape, _)| is_wanted(shape) && may_match(shape))
+    {
         let all = compiled.get_or_init(|| pattern(shape.pattern)).captures_iter(text);
         let secrets = all.filter_map(|groups| groups.get(1)).filter(is_secret);
         found.extend(secrets.map(|secret| (secret.range(), shape)));
@@ -160,15 +169,14 @@ pub(super) fn mask_for_showing(text: &str) -> String {
     masked(text, found)
 }
 
-/// For a path, which must stay usable: only a token is masked, and nothing for the name before it.
+/// For a path or a whole screen, which must stay usable: only a token with a known prefix is masked.
 pub fn mask_tokens(text: &str) -> String {
     let is_generated = |word: &str| is_random(word) && !is_made_of_words(word);
-    let is_long = |name: &str| name.len() >= SHORTEST_RANDOM && name.contains(char::is_numeric);
-    if !text.split('/').any(is_long) {
+    if !text.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c)).any(is_generated) {
         return text.to_owned();
     }
-    let mut found = matches(text);
-    found.retain(|(range, shape)| shape.is_token && is_generated(&text[range.clone()]));
+    let mut found = matches_among(text, |shape| shape.is_token && !shape.signs.is_empty());
+    found.retain(|(range, _)| is_generated(&text[range.clone()]));
     masked(text, found)
 }
 

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use strum::VariantArray;
 
 use super::clipped::{Clipped, Identifier, Name};
+use super::event::HookState;
 use super::event::{Entry, Event, ItemState, PlacedEvent};
 use crate::engines::fleet::inventory::{self, Inventory, Item, Kind};
 use crate::system::context::Context;
@@ -117,5 +118,10 @@ fn state_of(item: &Item) -> ItemState {
         active: item.active,
         protects: item.protects && item.active,
         plugin: item.plugin.as_ref().map(Clipped::new),
+        hook: item.hook.as_ref().map(|id| HookState {
+            runs: Clipped::new(&id.runs),
+            event: Identifier::new(&id.event),
+            matcher: Clipped::new(&id.matcher),
+        }),
     }
 }

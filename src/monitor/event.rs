@@ -111,6 +111,17 @@ pub struct ItemState {
     pub protects: bool,
     /// The plugin that brings it.
     pub plugin: Option<Clipped<100>>,
+    /// For a hook, the parts of its `name`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub hook: Option<HookState>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct HookState {
+    /// The name of its script, or else of its program.
+    pub runs: Clipped<84>,
+    pub event: Identifier,
+    pub matcher: Clipped<48>,
 }
 
 impl ItemState {

@@ -6,12 +6,14 @@ use std::path::{Path, PathBuf};
 use chrono::TimeDelta;
 
 use super::clipped::{Identifier, Name};
+use super::event::HookState;
 use super::event::{Entry, Event, ItemState};
 use super::ledger;
 use crate::claude::Setup;
-use crate::claude::settings::SETTINGS;
+use crate::claude::facts::files::SETTINGS;
 use crate::dotfiles::chezmoi;
 use crate::dotfiles::source::Tree;
+use crate::engines::fleet::inventory::HookId;
 use crate::engines::fleet::inventory::{self, Kind};
 use crate::model::path::name_of;
 use crate::model::time::Stamp;
@@ -63,10 +65,16 @@ fn loss(entry: &Entry) -> Option<(&ItemState, Stamp)> {
 
 /// It was only widened or put in other words.
 fn lives_on(setup: &Setup<'_>, item: &ItemState) -> bool {
-    match &item.text {
-        Some(text) if item.is(Kind::Rule) => inventory::still_denies(setup, text.as_str()),
-        _ => inventory::still_guards(setup, item.name.as_str(), item.digest.as_str()),
+    if let Some(HookState { runs, event, matcher }) = &item.hook {
+        let id = HookId {
+            runs: runs.to_string(),
+            event: event.to_string(),
+            matcher: matcher.to_string(),
+        };
+        return inventory::still_guards(setup, &id, item.name.as_str(), item.digest.as_str());
     }
+    item.is(Kind::Rule)
+        && item.text.as_ref().is_some_and(|text| inventory::still_denies(setup, text.as_str()))
 }
 
 fn key(item: &ItemState) -> (Identifier, Name) {

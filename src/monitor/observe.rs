@@ -8,10 +8,12 @@ use super::clipped::{Identifier, Message, Name};
 use super::event::{Event, Gate, ObservedFault, PlacedEvent, Subject, Topic, is_at_risk};
 use crate::adapters::{self, Document, Section, external, work_items};
 use crate::claude::Place;
-use crate::diagnostic::{Finding, HostSection, Impact};
+use crate::diagnostic::{HostSection, Impact};
 use crate::engines::fleet::{Answers, Detail};
 use crate::engines::host::HostRequest;
 use crate::engines::ready::ReadyReport;
+use crate::envelope::{Concern, Envelope, Scope};
+use crate::model::secrets::mask_tokens;
 use crate::model::section::BuiltIn;
 use crate::model::text::some_of;
 use crate::model::verdict::Verdict;
@@ -54,7 +56,8 @@ impl Observation {
         let context = machine.context;
         let workspace = workspace::projects(machine, Invocation::Unattended);
         let mut whole = Sighting::default();
-        whole.host(&adapters::host::section(machine, &HostRequest::whole(Invocation::Unattended)));
+        let host = adapters::host::section(machine, &HostRequest::whole(Invocation::Unattended));
+        whole.host(&Envelope::new(context, Scope::Host, vec![host]));
         whole.fleet(context, &adapters::fleet::section(context, Answers::new(), Detail::Header));
         let problems = (!workspace.problems.is_empty()).then(|| some_of(&workspace.problems));
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
@@ -167,12 +170,12 @@ struct Sighting {
 impl Sighting {
     fn of_project(machine: &Machine<'_>, report: &ReadyReport) -> Self {
         let mut sighting = Self::default();
-        sighting.graded(BuiltIn::Project, Verdict::drift_if(!report.own_faults().is_empty()), None);
+        let section = adapters::ready::of_report(report.clone());
+        let mut problems = Envelope::new(machine.context, Scope::Project, vec![section]).problems;
+        problems.retain(|problem| problem.project.is_some());
+        sighting.graded(BuiltIn::Project, Verdict::drift_if(!problems.is_empty()), None);
+        problems.iter().for_each(|problem| sighting.problem(problem));
         for step in &report.steps {
-            step.findings
-                .iter()
-                .filter(|finding| !finding.is_the_hosts())
-                .for_each(|finding| sighting.finding(step.name, finding));
             if step.findings.iter().any(|finding| *finding.id == projects::UNREADABLE) {
                 sighting.unread_section(step.name);
             }
@@ -185,12 +188,12 @@ impl Sighting {
         sighting
     }
 
-    fn host(&mut self, section: &Section) {
-        self.section(section);
-        let Some(Document::Host(report)) = &section.document else {
+    fn host(&mut self, envelope: &Envelope) {
+        envelope.sections.iter().for_each(|section| self.section(section));
+        let Some(Document::Host(report)) = envelope.documents().next() else {
             return self.unread.push(Unobserved::Findings);
         };
-        report.findings.iter().for_each(|finding| self.finding(finding.section, finding));
+        envelope.problems.iter().for_each(|problem| self.problem(problem));
         for unread in report.sections.iter().filter(|section| section.error.is_some()) {
             self.unread_section(unread.name);
         }
@@ -233,11 +236,9 @@ impl Sighting {
         self.events.push(Event::Graded { section, verdict, error });
     }
 
-    /// Notes are advice, and are not recorded.
-    fn finding(&mut self, section: impl Display, finding: &Finding) {
-        if !finding.is_drift() {
-            return;
-        }
+    /// One without a finding is recorded as its section's verdict.
+    fn problem(&mut self, problem: &Concern) {
+        let Some((section, finding)) = &problem.finding else { return };
         if finding.impact == Impact::FileDropped {
             self.unread_section(HostSection::Hooks);
         }
@@ -247,7 +248,7 @@ impl Sighting {
         self.events.push(Event::FindingRaised(ObservedFault {
             section: Identifier::new(section),
             id: Identifier::new(finding.id),
-            path: finding.path.as_deref().map(Name::of_path),
+            path: finding.path.as_ref().map(|path| Name::new(mask_tokens(&path.to_string_lossy()))),
             message: Message::new(&finding.message),
             blocking: finding.impact == Impact::Blocked,
             count: finding.paths.len().max(1),

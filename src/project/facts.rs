@@ -7,7 +7,7 @@ use super::dev::{self, Ports};
 use super::manifests::Manifests;
 use super::provisions::Provisions;
 use super::roots::{Project, is_project};
-use crate::claude::folder::CLAUDE_FOLDER;
+use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::model::file_error::FileError;
 
 pub struct ProjectFacts<'a> {

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 
 use super::Machine;
 use super::manifests::{Broken, Manifest};
-use crate::claude::folder::CLAUDE_FOLDER;
-use crate::claude::mcp::PROJECT_FILE;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::{Place, holds_the_home};
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
@@ -190,7 +190,7 @@ pub fn is_project(machine: &Machine<'_>, root: &Path) -> bool {
     };
     let has_set_up = |folder: &Path| {
         has_folder(folder)
-            || machine.context.files.presence(folder.join(PROJECT_FILE)).is_surely_a_file()
+            || machine.context.files.presence(folder.join(SERVERS_FILE)).is_surely_a_file()
     };
     let is_marked = match git::is_root(&machine.context.files, root) {
         true => {

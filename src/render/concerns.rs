@@ -1,33 +1,18 @@
-//! One list of all that the envelopes report, for the TUI, the web page and the menu bars.
+//! The present problems, with the notes and what waits, in one list for the TUI, the web page and the menu bars.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use super::page::{Line, Page, Tone};
 use super::{findings, fleet, front_door, project};
-use crate::adapters::{Document, Section};
-use crate::diagnose::offer::bob_fix;
-use crate::diagnostic::{Finding, Impact, Safety};
-use crate::engines::ready::ReadyReport;
+use crate::adapters::Section;
+use crate::diagnostic::{Finding, Impact};
+use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, Level, OtherMachine};
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, shortened, some_of};
 use crate::model::verdict::Verdict;
 use crate::scopes::standing::WholeMachine;
-
-/// Worst first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, strum::Display)]
-#[strum(serialize_all = "lowercase")]
-pub enum Urgency {
-    /// Something could not be checked.
-    Error,
-    Blocked,
-    Drift,
-    Waiting,
-    /// Another machine's problems, which do not move this one's level.
-    Elsewhere,
-    Note,
-}
 
 impl Urgency {
     pub fn tone(self) -> Tone {
@@ -48,10 +33,6 @@ impl Urgency {
             Self::Note => "·",
         }
     }
-
-    pub fn is_problem(self) -> bool {
-        self <= Self::Drift
-    }
 }
 
 pub fn tone_of(level: Level) -> Tone {
@@ -62,76 +43,21 @@ pub fn tone_of(level: Level) -> Tone {
     }
 }
 
-/// A finding, a section that is not ok for another reason, or something that waits for a person.
-#[derive(Clone, Debug)]
-pub struct Concern {
-    /// What it is listed under: `host`, `project shop`, `fleet`, an engine's name, `notes`.
-    pub scope: String,
-    /// For a project's own, the folder whose session has it.
-    pub setup: Option<PathBuf>,
-    pub urgency: Urgency,
-    pub message: String,
-    pub command: Option<ShellLine>,
-    pub finding: Option<Finding>,
-}
-
 impl Concern {
-    pub fn error(scope: &str, message: &str) -> Self {
-        Self {
-            scope: scope.to_owned(),
-            setup: None,
-            urgency: Urgency::Error,
-            message: message.to_owned(),
-            command: None,
-            finding: None,
-        }
-    }
-
-    fn of_finding(finding: &Finding, project: Option<(&ReadyReport, &Path)>) -> Self {
-        let scope =
-            project.map_or("host".to_owned(), |(report, _)| format!("project {}", report.name));
-        let (scope, urgency) = match finding.impact {
-            _ if !finding.is_drift() => ("notes".to_owned(), Urgency::Note),
-            Impact::Blocked => (scope, Urgency::Blocked),
-            _ => (scope, Urgency::Drift),
-        };
-        let (mut finding, setup) = (finding.clone(), project.map(|(_, folder)| folder));
-        // This may be pasted in any folder, so it names the project.
-        for rule in [None, Some(finding.id)] {
-            if finding.fix == Some(bob_fix(rule, None)) {
-                finding.fix = Some(bob_fix(rule, setup));
-            }
-        }
-        Self {
-            scope,
-            setup: setup.map(Path::to_owned),
-            urgency,
-            message: finding.message.to_string(),
-            command: finding.fix.clone().filter(|_| finding.ignored.is_none()),
-            finding: Some(finding),
-        }
-    }
-
-    /// Its finding, if `bob fix` has a fix for that.
-    pub fn fixable(&self) -> Option<&Finding> {
-        let finding = self.finding.as_ref().filter(|finding| finding.ignored.is_none())?;
-        (finding.diagnostic.fix.as_ref()?.safety != Safety::ByReady).then_some(finding)
-    }
-
     /// The cause and its effect, for a screen that shows the place by itself.
     pub fn statement(&self) -> String {
-        let Some(Finding { diagnostic, .. }) = &self.finding else { return self.message.clone() };
+        let Some(Finding { diagnostic, .. }) = self.finding() else { return self.message.clone() };
         let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
         format!("{}{}", diagnostic.message, effect.unwrap_or_default())
     }
 
     /// What it is listed under. Two projects can have one name.
-    pub fn group(&self) -> (&str, Option<&PathBuf>) {
-        (&self.scope, self.setup.as_ref().filter(|_| self.urgency.is_problem()))
+    pub fn group(&self) -> (&str, Option<&Path>) {
+        (&self.scope, self.folder().filter(|_| self.urgency.is_problem()))
     }
 
     fn rank(&self) -> (Urgency, Option<Impact>) {
-        let impact = self.finding.as_ref().map_or(Impact::Advice, |finding| finding.impact);
+        let impact = self.finding().map_or(Impact::Advice, |finding| finding.impact);
         (self.urgency, Some(impact).filter(|_| self.urgency == Urgency::Drift))
     }
 }
@@ -139,15 +65,7 @@ impl Concern {
 /// By scope; the scope with the worst concern comes first.
 pub fn of_machine(page: &Page, standing: &WholeMachine) -> Vec<Concern> {
     let mut concerns = of_front_door(page, &standing.front_door);
-    let here = standing.front_door.sections.iter().find_map(|section| section.current.as_ref());
-    for report in standing.projects() {
-        if here.is_none_or(|here| here.path != report.path) {
-            let faults = report.own_faults().into_iter();
-            concerns.extend(
-                faults.map(|fault| Concern::of_finding(fault, Some((report, &report.path)))),
-            );
-        }
-    }
+    concerns.extend(standing.problems_of_other_projects().cloned());
     concerns.extend(standing.unread().iter().map(|cause| Concern {
         command: Some(ShellLine::new("bob status --workspace")),
         ..Concern::error("workspace", cause)
@@ -156,20 +74,12 @@ pub fn of_machine(page: &Page, standing: &WholeMachine) -> Vec<Concern> {
 }
 
 pub fn of_front_door(page: &Page, envelope: &Envelope) -> Vec<Concern> {
-    let mut concerns = Vec::new();
-    for section in &envelope.sections {
-        concerns.extend(unexplained(envelope, section));
-        let findings: Vec<_> = match (&section.current, &section.document) {
-            (Some(current), _) => (current.steps.iter().flat_map(|step| &step.findings))
-                .filter(|finding| !finding.is_the_hosts())
-                .collect(),
-            (None, Some(Document::Host(report))) => report.findings.iter().collect(),
-            _ => Vec::new(),
-        };
-        let project = section.current.as_ref().map(|current| (current, &*envelope.folder));
-        let shown = findings.into_iter().filter(|finding| findings::is_shown(page, finding));
-        concerns.extend(shown.map(|finding| Concern::of_finding(finding, project)));
-    }
+    let mut concerns = envelope.problems.clone();
+    concerns.extend(
+        envelope
+            .notes()
+            .filter(|note| note.finding().is_some_and(|it| findings::is_shown(page, it))),
+    );
     concerns.extend(envelope.waiting.iter().map(|waiting| Concern {
         urgency: Urgency::Waiting,
         command: Some(waiting.command.clone()),
@@ -189,28 +99,6 @@ fn elsewhere(envelope: &Envelope, other: &OtherMachine) -> Option<Concern> {
         urgency: Urgency::Elsewhere,
         command: Some(other.command.clone()),
         ..Concern::error("other machines", &format!("{} {trouble}{which}", other.machine))
-    })
-}
-
-/// A graded section that is not ok, where no finding says why.
-fn unexplained(envelope: &Envelope, section: &Section) -> Option<Concern> {
-    let summary = section.summary.as_ref().filter(|_| section.graded)?;
-    let step = envelope.steps.iter().find(|step| Some(step.finding) == summary.finding);
-    let has_findings = !section.faults().is_empty()
-        || section.current.as_ref().is_some_and(|current| !current.faults().is_empty());
-    let (urgency, message) = match (&section.error, step) {
-        (Some(cause), _) => (Urgency::Error, cause.clone()),
-        _ if section.verdict == Verdict::Ok || has_findings => return None,
-        (None, Some(step)) if section.current.is_none() && section.complaint.is_none() => {
-            (Urgency::Drift, step.why.clone())
-        }
-        _ => (Urgency::Drift, section.complaint.clone().unwrap_or(summary.line.to_string())),
-    };
-    Some(Concern {
-        setup: section.current.as_ref().map(|_| envelope.folder.clone()),
-        urgency,
-        command: step.and_then(|step| step.command.clone()),
-        ..Concern::error(&summary.line.subject, &message)
     })
 }
 

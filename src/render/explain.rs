@@ -30,7 +30,7 @@ pub fn list(page: &mut Page, rules: &[&Rule]) {
     );
 }
 
-/// A file's name with what is special about it, and its text.
+/// A heading, and for a file its text.
 fn describe(fixture: &Fixture) -> (String, String) {
     let spelt = |text: &str| text.replace('\r', "\\r").replace('\u{feff}', "<BOM>");
     match *fixture {
@@ -38,6 +38,13 @@ fn describe(fixture: &Fixture) -> (String, String) {
         Fixture::Executable(path, text) => (format!("{path} (executable)"), spelt(text)),
         Fixture::Symlink(path, target) => (format!("{path} -> {target}"), String::new()),
         Fixture::Removed(path) => (format!("{path} (removed)"), String::new()),
+Fixture::Long(path, text, length) => (format!("{path} (… is {length} characters)"), spelt(text)),
+Fixture::Commit(folder) => (format!("(everything in {folder} is committed)"), String::new()),
+Fixture::Remote(folder, upstream) => (format!("({folder} is {upstream})"), String::new()),
+Fixture::Variable(name, value) => (format!("(with {name}='{value}')"), String::new()),
+Fixture::Server(port, status) => (format!("(port {port} answers with {status})"), String::new()),
+Fixture::WorkingFolder(folder) => (format!("(started in {folder})"), String::new()),
+Fixture::ReportedBy(command) => (format!("(reported by {command})"), String::new()),
     }
 }
 
@@ -46,8 +53,7 @@ pub fn rule(page: &mut Page, rule: &Rule, config: &Path) {
     page.gap();
     page.wrap(0, 0, rule.explanation);
     for (title, fixtures) in [("Example", rule.fires), ("Corrected", rule.sound)]
-        .into_iter()
-        .filter(|(_, files)| !files.is_empty())
+        
     {
         page.gap();
         page.line(0, Tone::Strong.text(title));

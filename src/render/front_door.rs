@@ -4,6 +4,7 @@ use super::page::{Line, Page, Tone};
 use super::{findings, fleet, scoped, waiting, warp};
 use crate::adapters::{Headline, Section};
 use crate::engines::running::Running;
+use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, OtherMachine};
 use crate::model::section::BuiltIn;
 use crate::model::text::{count, some_of};
@@ -25,8 +26,10 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
         if let Some(summary) = &section.summary {
             page.wrap(2, 2, headline(section, &summary.line));
         }
-        let mut faults = section.faults();
-        faults.retain(|fault| section.error.as_deref() != Some(&fault.message));
+        // The headline has said what could not be read.
+        let problems =
+            envelope.problems_of(section).filter(|problem| problem.urgency != Urgency::Error);
+        let faults: Vec<_> = problems.filter_map(Concern::finding).collect();
         faults.iter().take(FINDINGS_SHOWN).for_each(|finding| page.wrap(4, 2, &finding.message));
         if let more @ 1.. = faults.len().saturating_sub(FINDINGS_SHOWN) {
             let command =

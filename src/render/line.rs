@@ -6,6 +6,7 @@ use std::ops::Range;
 use owo_colors::{OwoColorize, Style};
 use unicode_width::UnicodeWidthStr;
 
+use crate::model::secrets::mask_tokens;
 use crate::model::text::printable;
 use crate::model::verdict::Verdict;
 
@@ -79,7 +80,7 @@ impl<T: Display> From<T> for Line {
     }
 }
 
-/// A line with no control character left in it. Only these are ever painted.
+/// A line with no control character and no token left in it. Only these are ever painted.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct SafeLine(Vec<(Tone, String)>);
 
@@ -95,8 +96,8 @@ impl SafeLine {
     /// `reword` is applied to all but what is shown exactly as it is.
     pub(super) fn new(line: Line, reword: impl Fn(&str) -> String) -> Self {
         let piece = |(tone, text): (Tone, String)| match tone {
-            Tone::Verbatim | Tone::Code => (tone, printable(&text).into_owned()),
-            _ => (tone, printable(&reword(&text)).into_owned()),
+            Tone::Verbatim | Tone::Code => (tone, printable(&mask_tokens(&text)).into_owned()),
+            _ => (tone, printable(&mask_tokens(&reword(&text))).into_owned()),
         };
         Self(line.0.into_iter().filter(|(_, text)| !text.is_empty()).map(piece).collect())
     }

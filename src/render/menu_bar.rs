@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::concerns::{self, Concern, Urgency};
+use super::concerns;
 use super::page::Page;
 use crate::envelope::Level;
+use crate::envelope::{Concern, Urgency};
 use crate::model::text::shortened;
 use crate::scopes::standing::WholeMachine;
 

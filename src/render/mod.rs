@@ -22,6 +22,7 @@ pub mod prometheus;
 pub mod prompt;
 pub mod scoped;
 pub mod show;
+mod table;
 pub mod waiting;
 pub mod warp;
 pub mod why;

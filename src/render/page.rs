@@ -6,17 +6,21 @@ use std::sync::OnceLock;
 use unicode_width::UnicodeWidthStr;
 
 pub use super::line::{Line, LongWords, SafeLine, Tone};
+use super::table::Table;
 use crate::model::shell::ShellLine;
 use crate::model::text::with_tilde;
 
-/// Between two columns of a table.
-const GUTTER: usize = 2;
-const NARROWEST_COLUMN: usize = 2;
+#[derive(Clone, Debug)]
+enum Block {
+    Line(SafeLine),
+    Table(Table),
+}
 
 /// A screen being written.
 #[derive(Clone, Debug)]
 pub struct Page {
-    rows: Vec<SafeLine>,
+    /// Each with its indent.
+    blocks: Vec<(usize, Block)>,
     ansi: OnceLock<String>,
     width: usize,
     user_home: Option<PathBuf>,
@@ -29,8 +33,8 @@ pub struct Page {
 impl Page {
     pub fn new(width: usize, user_home: Option<&Path>) -> Self {
         let user_home = user_home.filter(|home| home.parent().is_some()).map(Path::to_owned);
-        let (rows, ansi) = Default::default();
-        Self { rows, ansi, width, user_home, folder: None, is_verbose: false }
+        let (blocks, ansi) = Default::default();
+        Self { blocks, ansi, width, user_home, folder: None, is_verbose: false }
     }
 
     /// An empty page that shortens paths as this one does.
@@ -50,18 +54,46 @@ impl Page {
         self.width
     }
 
-    pub fn rows(&self) -> &[SafeLine] {
-        &self.rows
+    /// For the TUI and HTML.
+    pub fn rows(&self) -> Vec<SafeLine> {
+        let mut all = Vec::new();
+        for (indent, block) in &self.blocks {
+            let rows = match block {
+                Block::Line(line) => vec![line.clone()],
+                Block::Table(table) => table.rows(),
+            };
+            let margin = || SafeLine::default().padded(*indent);
+            all.extend(
+                rows.into_iter().map(|row| margin().followed_by(row).without_final_spaces()),
+            );
+        }
+        all
     }
 
     /// For a terminal, with colours; the output strips them where they are unwanted.
     pub fn as_str(&self) -> &str {
-        self.ansi.get_or_init(|| self.rows.iter().map(|row| row.ansi() + "\n").collect())
+        self.ansi.get_or_init(|| {
+            let mut text = String::new();
+            for (indent, block) in &self.blocks {
+                let painted = match block {
+                    Block::Line(line) => line.ansi(),
+                    Block::Table(table) => table.ansi(),
+                };
+                for row in painted.split('\n') {
+                    text.extend([format!("{:indent$}{row}", "").trim_end_matches(' '), "\n"]);
+                }
+            }
+            text
+        })
     }
 
     /// An empty line, unless the page is empty or already ends in one.
     pub fn gap(&mut self) {
-        if self.rows.last().is_some_and(|row| !row.is_empty()) {
+        if self
+            .blocks
+            .last()
+            .is_some_and(|(_, last)| !matches!(last, Block::Line(line) if line.is_empty()))
+        {
             self.push(0, SafeLine::default());
         }
     }
@@ -70,7 +102,7 @@ impl Page {
     pub fn indented(&mut self, content: impl FnOnce(&mut Self)) {
         let mut inner = self.blank(self.width.saturating_sub(2));
         content(&mut inner);
-        inner.rows.into_iter().for_each(|row| self.push(2, row));
+        inner.blocks.into_iter().for_each(|(indent, block)| self.add(indent + 2, block));
     }
 
     /// One line, never broken.
@@ -113,18 +145,11 @@ impl Page {
             .chain(rows)
             .map(|row| row.into_iter().map(|cell| self.safe(cell)).collect())
             .collect();
-        let widths = column_widths(&rows, self.width.saturating_sub(indent));
-        for row in rows {
-            let cells = row.iter().zip(&widths);
-            let cells: Vec<_> =
-                cells.map(|(cell, &width)| cell.wrapped(width, 0, LongWords::Break)).collect();
-            for level in 0..cells.iter().map(Vec::len).max().unwrap_or_default() {
-                let add = |line: SafeLine, (cell, width): (&Vec<SafeLine>, &usize)| {
-                    let part = cell.get(level).cloned().unwrap_or_default();
-                    line.followed_by(part.padded(width + GUTTER))
-                };
-                self.push(indent, cells.iter().zip(&widths).fold(SafeLine::default(), add));
-            }
+        if !rows.is_empty() {
+            self.add(
+                indent,
+                Block::Table(Table::fitting(&rows, self.width.saturating_sub(indent))),
+            );
         }
     }
 
@@ -134,8 +159,12 @@ impl Page {
     }
 
     fn push(&mut self, indent: usize, row: SafeLine) {
+        self.add(indent, Block::Line(row.without_final_spaces()));
+    }
+
+    fn add(&mut self, indent: usize, block: Block) {
         self.ansi.take();
-        self.rows.push(SafeLine::default().padded(indent).followed_by(row).without_final_spaces());
+        self.blocks.push((indent, block));
     }
 
     /// `line` as this page would hold it: escaped, and with its paths shortened.
@@ -152,20 +181,6 @@ impl Page {
         };
         self.user_home.as_ref().map(|home| with_tilde(&text, home)).unwrap_or(text)
     }
-}
-
-fn column_widths(rows: &[Vec<SafeLine>], room: usize) -> Vec<usize> {
-    let columns = rows.iter().map(Vec::len).max().unwrap_or_default();
-    let widest = |column| rows.iter().filter_map(|row| row.get(column)).map(SafeLine::width).max();
-    let mut widths: Vec<_> = (0..columns).filter_map(widest).collect();
-    let needed = widths.iter().sum::<usize>() + GUTTER * columns.saturating_sub(1);
-    for _ in room..needed {
-        match widths.iter_mut().max() {
-            Some(width) if *width > NARROWEST_COLUMN => *width -= 1,
-            _ => break,
-        }
-    }
-    widths
 }
 
 #[cfg(test)]
@@ -185,5 +200,7 @@ mod tests {
         page.table(2, &[], [vec!["name".into(), "word ".repeat(12).into()]]);
         assert!(page.as_str().lines().all(|row| row.len() <= 30));
         assert_eq!(page.as_str().matches("word").count(), 12);
+        let rows: Vec<_> = page.rows().iter().map(SafeLine::text).collect();
+        assert_eq!(Vec::from_iter(page.as_str().lines()), rows);
     }
 }

@@ -4,12 +4,12 @@ use std::fmt::Display;
 
 use super::page::{Line, Page, Tone};
 use crate::adapters::{Document, Headline, Section};
-use crate::engines::ready::ReadyReport;
 use crate::engines::rituals::RitualState;
+use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, Level, Scope};
 use crate::model::next::Reason;
+use crate::model::section::BuiltIn;
 use crate::model::text::{first_of, joined, shortened};
-use crate::model::verdict::Verdict;
 
 /// Claude Code cuts a hook's output at 10,000 characters; these keep a brief well below that.
 const MOST_ENTRIES: usize = 15;
@@ -20,21 +20,17 @@ const MOST_NAMES: usize = 12;
 const LONGEST_ENTRY: usize = 400;
 const LONGEST_SUBJECT: usize = 28;
 
-/// A project counts as it is now, whatever verdict is recorded.
-fn needs_attention(section: &&Section) -> bool {
-    match &section.current {
-        Some(_) => section.error.is_some() || !section.faults().is_empty(),
-        None => section.graded && section.verdict != Verdict::Ok,
-    }
+fn needing_attention(envelope: &Envelope) -> impl Iterator<Item = &Section> {
+    envelope.sections.iter().filter(|section| envelope.problems_of(section).next().is_some())
 }
 
 /// `host DRIFT (2)`, without any detail.
-fn label(section: &Section) -> String {
+fn label(envelope: &Envelope, section: &Section) -> String {
     let headline = section.summary.as_ref().map(|summary| &summary.line);
     let subject =
         shortened(headline.map_or(&section.name, |headline| &headline.subject), LONGEST_SUBJECT);
     let state = match (&section.current, headline) {
-        _ if section.blocker().is_some() => "BLOCKED".to_owned(),
+        _ if envelope.blocker_of(section).is_some() => "BLOCKED".to_owned(),
         (Some(current), _) if section.error.is_none() => {
             format!("NOT READY ({})", current.open_steps().count())
         }
@@ -45,7 +41,7 @@ fn label(section: &Section) -> String {
 }
 
 pub fn line(page: &mut Page, envelope: &Envelope) {
-    let faults = joined(envelope.sections.iter().filter(needs_attention).map(label));
+    let faults = joined(needing_attention(envelope).map(|section| label(envelope, section)));
     let state = match envelope.waiting.len() {
         _ if !faults.is_empty() => shortened(&faults, 74),
         0 => "OK".to_owned(),
@@ -73,7 +69,7 @@ pub fn failure(page: &mut Page, cause: &str, longest: usize) {
 /// Nothing at all when there is nothing to say. Lines are not broken: a model reads them.
 pub fn brief(page: &mut Page, envelope: &Envelope) {
     let mut entries: Vec<_> =
-        envelope.sections.iter().filter(needs_attention).flat_map(faults).collect();
+        needing_attention(envelope).flat_map(|section| faults(envelope, section)).collect();
     let has_faults = !entries.is_empty();
     entries.truncate(MOST_ENTRIES);
     let waiting: Vec<_> = envelope.waiting.iter().map(|waiting| &waiting.message).collect();
@@ -84,7 +80,7 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
             .sections
             .iter()
             .filter(|section| section.document.is_some() || envelope.scope == Scope::All)
-            .flat_map(reminders),
+            .flat_map(|section| reminders(envelope, section)),
     );
     if entries.is_empty() {
         return;
@@ -108,36 +104,37 @@ fn listed(label: &str, items: &[impl Display]) -> Vec<String> {
     shown.chain((more > 0).then(|| format!("{label}: {more} more"))).collect()
 }
 
-fn faults(section: &Section) -> Vec<String> {
-    let of_project = |report: &ReadyReport| {
-        Some(format!("{}: {}", report.name, report.worst_finding()?.message))
-    };
-    let causes: Vec<_> = match (&section.document, section.faults()) {
-        (Some(Document::Workspace(workspace)), _) => {
-            workspace.projects.iter().filter_map(of_project).collect()
-        }
-        (_, faults) => faults
-            .iter()
-            .map(|fault| fault.message.to_string())
-            .chain(section.complaint.clone())
-            .collect(),
+fn faults(envelope: &Envelope, section: &Section) -> Vec<String> {
+    // The headline says what could not be read.
+    let mut problems: Vec<_> = envelope
+        .problems_of(section)
+        .filter(|it| it.urgency != Urgency::Error && !it.is_bare)
+        .collect();
+    let has_many_projects = section.is(BuiltIn::Workspace);
+    if has_many_projects {
+        problems.dedup_by_key(|problem| problem.folder());
+    }
+    let cause = |problem: &&Concern| match problem.project.as_ref().filter(|_| has_many_projects) {
+        Some(project) => format!("{}: {}: {}", section.name, project.name, problem.message),
+        None => format!("{}: {}", section.name, problem.message),
     };
     let headline = match &section.summary {
         Some(summary) if section.current.is_none() => summary.line.to_string(),
-        _ => with_cause(section),
+        _ => with_cause(envelope, section),
     };
-    let causes =
-        causes.iter().take(MOST_ENTRIES / 2).map(|cause| format!("{}: {cause}", section.name));
-    [headline].into_iter().chain(causes).collect()
+    [headline].into_iter().chain(problems.iter().take(MOST_ENTRIES / 2).map(cause)).collect()
 }
 
-fn with_cause(section: &Section) -> String {
+fn with_cause(envelope: &Envelope, section: &Section) -> String {
     let cause = section.error.as_deref().and_then(|error| error.lines().next());
-    cause.map_or_else(|| label(section), |cause| format!("{} — {cause}", label(section)))
+    cause.map_or_else(
+        || label(envelope, section),
+        |cause| format!("{} — {cause}", label(envelope, section)),
+    )
 }
 
 /// The chores or rituals that are due or overdue, a line for each of the two.
-fn reminders(section: &Section) -> Vec<String> {
+fn reminders(envelope: &Envelope, section: &Section) -> Vec<String> {
     let pressing: Vec<(String, &str)> = match &section.document {
         Some(Document::Chores(board)) => {
             board.pressing().map(|chore| (chore.band.to_string(), chore.slug.as_str())).collect()
@@ -148,7 +145,7 @@ fn reminders(section: &Section) -> Vec<String> {
             pressing.map(|ritual| (ritual.state.to_string(), ritual.key.as_str())).collect()
         }
         None if section.error.is_some() && section.summary.is_none() && !section.graded => {
-            return vec![with_cause(section)];
+            return vec![with_cause(envelope, section)];
         }
         _ => Vec::new(),
     };

@@ -6,9 +6,9 @@ use super::Check;
 use crate::claude::Setup;
 use crate::claude::checkout::Exposure;
 use crate::claude::checkout::Worktree;
+use crate::claude::facts::files::LOCAL_SETTINGS;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::hooks::Hook;
-use crate::claude::settings::LOCAL_SETTINGS;
 use crate::diagnostic::{Diagnostic, Remedy};
 use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
@@ -20,23 +20,39 @@ rules! { Layers;
         explanation: "This file holds one person's approvals and paths, and Claude Code rewrites it as they work. In \
             git it reaches everyone who clones the project. A note.",
         fix: "`git rm --cached .claude/settings.local.json`, which keeps your copy; then add it to `.gitignore`.",
+        fires: [File(".claude/settings.local.json", "{}"), Commit("~/shop")],
+        sound: [Removed(".claude/settings.local.json"), Commit("~/shop")],
     }
     SECRETS_IN_GIT = "secrets-in-git" {
         summary: "Your login or your conversations are within git's reach",
         explanation: "When `~/.claude` lies in a repository, so do the credentials and transcripts that Claude Code \
             writes there, and the next `git add -A` takes them along. A note.",
         fix: "Add them to `.gitignore`. If credentials were ever pushed, log out and in again.",
+        fires: [File("~/.claude/.credentials.json", "{}"), Commit("~/.claude")],
+        sound: [Removed("~/.claude/.credentials.json"), Commit("~/.claude")],
     }
     WORKTREE_HOOKS = "worktree-hooks-missing" {
         summary: "A git worktree lacks the main checkout's hooks or permission rules",
         explanation: "A worktree has only the files that are committed on its branch. The main checkout's \
             `settings.local.json` applies in it, but its `settings.json` does not. A note.",
         fix: "Commit `.claude/settings.json`, or move its content into `settings.local.json`.",
+        fires: [Commit("~/shop"),
+                File("~/shop/.git/worktrees/fix/gitdir", "../../../../fix/.git"),
+                File("~/fix/.git", "gitdir: ../shop/.git/worktrees/fix"),
+                File("~/shop/.claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#),
+                WorkingFolder("~/fix")],
+        sound: [File("~/fix/.claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#)],
     }
     WORKTREE_MCP = "worktree-mcp-missing" {
         summary: "A git worktree lacks the main checkout's .mcp.json",
         explanation: "An `.mcp.json` that is not committed stays in the main checkout, and its servers with it. A note.",
         fix: "Commit the file, or copy it into the worktree.",
+        fires: [Commit("~/shop"),
+                File("~/shop/.git/worktrees/fix/gitdir", "../../../../fix/.git"),
+                File("~/fix/.git", "gitdir: ../shop/.git/worktrees/fix"),
+                File("~/shop/.mcp.json", r#"{"mcpServers": {"docs": {"type": "http", "url": "https://example.com/mcp"}}}"#),
+                WorkingFolder("~/fix")],
+        sound: [File("~/fix/.mcp.json", r#"{"mcpServers": {"docs": {"type": "http", "url": "https://example.com/mcp"}}}"#)],
     }
 }
 

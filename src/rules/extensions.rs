@@ -4,13 +4,18 @@ use std::sync::Arc;
 
 use super::{Check, settings};
 use crate::claude::LayerKind;
-use crate::claude::extensions::{Extension, ExtensionKind, Listed, Refusal, SKILL_FILE};
+use crate::claude::extensions::{Extension, ExtensionKind, Listed, Refusal};
+use crate::claude::facts::defaults::FRONT_MATTER_DEFAULTS;
+use crate::claude::facts::files::SKILL_FILE;
 use crate::claude::facts::keys;
+use crate::claude::facts::mistakes::MISSPELT_IN_AGENTS;
+use crate::claude::facts::mistakes::MISSPELT_IN_SKILLS;
 use crate::claude::facts::{BUNDLED_DESCRIPTIONS, DESCRIPTION_BUDGET, LONGEST_DESCRIPTION};
 use crate::claude::folder::ConfigFolder;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety};
 use crate::model::path::name_of;
 use crate::model::redacted::redacted;
+use crate::rules::flaws::of_flaw;
 use crate::syntax::front_matter::Loss;
 use crate::syntax::source::SourceFile;
 
@@ -68,28 +73,10 @@ rules! { Extensions;
         explanation: "Each is cut at 1,536 characters, and together they get 30,000, or 8,000 with a model whose \
             context is 200k. Claude sees only the names of the rest, and seldom chooses them. A note.",
         fix: "Shorten the descriptions, or give `disable-model-invocation: true` to skills that you start yourself.",
+        fires: [Long("~/.claude/skills/pdf/SKILL.md", "---\ndescription: …\n---\n", 2000)],
+        sound: [Long("~/.claude/skills/pdf/SKILL.md", "---\ndescription: …\n---\n", 200)],
     }
 }
-
-/// Keys that are ignored, each with the one that was meant.
-const MISSPELT_IN_SKILLS: [(&str, &str); 5] = [
-    ("disable_model_invocation", "disable-model-invocation"),
-    ("disableModelInvocation", "disable-model-invocation"),
-    ("user_invocable", "user-invocable"),
-    ("allowed_tools", "allowed-tools"),
-    ("allowedTools", "allowed-tools"),
-];
-const MISSPELT_IN_AGENTS: [(&str, &str); 6] = [
-    ("allowed-tools", "tools"),
-    ("allowed_tools", "tools"),
-    ("allowedTools", "tools"),
-    ("disallowed-tools", "disallowedTools"),
-    ("disallowed_tools", "disallowedTools"),
-    ("permission-mode", "permissionMode"),
-];
-/// Keys with their default, which an ignored key leaves in force.
-const DEFAULTS: [(&str, &str); 2] =
-    [("disable-model-invocation", "false"), ("user-invocable", "true")];
 
 pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
     let extensions = folder.extensions();
@@ -115,9 +102,7 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
                     .chain(unreachable(extension))
                     .chain(long_description(extension)),
             );
-            found.extend(
-                extension.hook_flaws.iter().map(|flaw| settings::of_flaw(&settings::SHAPE, flaw)),
-            );
+            found.extend(extension.hook_flaws.iter().map(|flaw| of_flaw(&settings::SHAPE, flaw)));
         }
         check
             .report_all(found.into_iter().map(|diagnostic| diagnostic.note_if(extension.vendored)));
@@ -194,7 +179,7 @@ fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
         let rename = Op::Edit(extension.source.span(start..start + key.len()), meant.to_owned());
         let diagnostic =
             diagnostic.with_fix(Fix::new(Safety::unless(keys::grants(meant, None)), rename));
-        let is_default = DEFAULTS.contains(&(meant, &field.text()));
+        let is_default = FRONT_MATTER_DEFAULTS.contains(&(meant, &field.text()));
         Some(diagnostic.note_if(is_default).quiet_if(is_default).one_of(
             format!("{kind} {key}"),
             name,

@@ -2,9 +2,11 @@
 
 use super::Check;
 use crate::claude::document::ConfigFile;
+use crate::claude::facts::files::SETTINGS;
+use crate::claude::facts::keys::REMEMBERED_ANSWERS;
 use crate::claude::facts::{RESERVED_VARIABLES, keys};
 use crate::claude::permissions::Behavior;
-use crate::claude::settings::{SETTINGS, SettingsFile};
+use crate::claude::settings::SettingsFile;
 use crate::claude::state::StateFile;
 use crate::claude::strays::ConfigDir;
 use crate::claude::strays::Strays;
@@ -72,25 +74,21 @@ rules! { Layers;
         explanation: "With this variable Claude Code reads nothing in `~/.claude`, where installers often still write. \
             That is a note. It does not expand a `~` in the variable, which is drift.",
         fix: "Copy what you want into the folder in use. Write `$HOME` for `~`.",
+        fires: [Variable("CLAUDE_CONFIG_DIR", "~/work"), File("~/work/settings.json", "{}")],
+        sound: [Variable("CLAUDE_CONFIG_DIR", "/home/example/work")],
     }
     BELOW_ROOT = "below-root" {
         summary: "Claude Code started in this folder would miss the project's settings",
         explanation: "`.claude/settings.json` is read only in the folder where Claude Code starts. The root's \
             `settings.local.json`, memory, skills and servers still load. A note.",
         fix: "Start Claude Code at the root of the project.",
+        fires: [File(".claude/settings.json", r#"{"model": "opus"}"#),
+                File("src/main.py", ""),
+                Commit("~/shop"),
+                WorkingFolder("~/shop/src")],
+        sound: [WorkingFolder("~/shop")],
     }
 }
-
-/// Keys that Claude Code itself writes into `settings.local.json`, as answers to its questions.
-const ANSWERS: [&str; 7] = [
-    "permissions",
-    "enabledMcpjsonServers",
-    "disabledMcpjsonServers",
-    "enableAllProjectMcpServers",
-    "outputStyle",
-    "spinnerTipsEnabled",
-    "prefersReducedMotion",
-];
 
 pub(super) fn check(check: &mut Check<'_>) {
     let setup = check.setup;
@@ -176,16 +174,15 @@ fn unread_layer(setup: &Setup<'_>, file: &SettingsFile) -> Option<Diagnostic> {
                 .help(redacted!("start it in {}", place.root.display())),
         );
     }
-    let is_written_by_hand =
-        match &file.document {
-            ConfigFile::Absent | ConfigFile::Unreadable(_) => false,
-            ConfigFile::Invalid(_) => true,
-            ConfigFile::Parsed(parsed) => {
-                parsed.root().members().any(|member| {
-                    !ANSWERS.contains(&member.key()) && !member.key().starts_with('$')
-                }) || file.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
-            }
-        };
+    let is_written_by_hand = match &file.document {
+        ConfigFile::Absent | ConfigFile::Unreadable(_) => false,
+        ConfigFile::Invalid(_) => true,
+        ConfigFile::Parsed(parsed) => {
+            parsed.root().members().any(|member| {
+                !REMEMBERED_ANSWERS.contains(&member.key()) && !member.key().starts_with('$')
+            }) || file.rules.iter().any(|rule| rule.behavior != Behavior::Allow)
+        }
+    };
     is_written_by_hand.then(|| {
         FILE_NOT_READ
             .about(

@@ -1,6 +1,5 @@
 //! Dead links, and where each was probably meant to lead.
 
-use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::Check;
@@ -9,9 +8,9 @@ use crate::claude::folder::ConfigFolder;
 use crate::claude::links::DeadLink;
 use crate::claude::links::Outlook;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy, Safety};
-use crate::model::path::common_folder;
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
+use crate::rules::absent::absent_folders;
 
 rules! { Symlinks;
     DEAD = "link-dead" {
@@ -49,22 +48,6 @@ pub(super) fn check_folder(check: &mut Check<'_>, config: &ConfigFolder) {
         }
         check.report(finding);
     }
-}
-
-/// Each path comes with the topmost folder above it that does not exist. Gives the deepest folder that
-/// it shares with all others under that one, and how many those are.
-pub(super) fn absent_folders<'a>(
-    paths: impl Iterator<Item = (&'a Path, &'a Path)>,
-) -> HashMap<PathBuf, (PathBuf, usize)> {
-    let mut groups: HashMap<&Path, BTreeSet<&Path>> = HashMap::new();
-    for (path, topmost) in paths {
-        groups.entry(topmost).or_default().insert(path);
-    }
-    let describe = |group: BTreeSet<&'a Path>| {
-        let shared = (common_folder(group.iter().copied()), group.len());
-        group.into_iter().map(move |path| (path.to_owned(), shared.clone()))
-    };
-    groups.into_values().flat_map(describe).collect()
 }
 
 /// `name` is the link's path inside its folder.

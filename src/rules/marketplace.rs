@@ -1,5 +1,6 @@
 //! A repository's marketplace, as those who add it get it.
 
+use crate::diagnostic::Reporter;
 use crate::claude::any_clone::AnyClone;
 use crate::claude::document::ConfigFile;
 use crate::claude::plugins::{Marketplace, PluginSource};
@@ -15,6 +16,11 @@ rules! { Plugins;
             A `source` that is a path starts with `./`, or is a name below `metadata.pluginRoot`. It has no `..`, \
             and its folder must be in git. Only `bob lint` looks for this.",
         fix: "Correct the value that the finding names, or commit the plugin's folder.",
+        fires: [File(".claude-plugin/marketplace.json", r#"{"name": "team", "plugins": []}"#),
+                Commit("~/shop"),
+                ReportedBy(Reporter::Lint)],
+        sound: [File(".claude-plugin/marketplace.json", r#"{"name": "team", "owner": {"name": "Shop"}, "plugins": []}"#),
+                Commit("~/shop")],
     }
 }
 

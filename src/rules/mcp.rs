@@ -5,12 +5,14 @@ use super::hooks::obstacles::{Launched, Wording};
 use super::hooks::start;
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::PLUGIN_VARIABLE;
+use crate::claude::facts::servers::SERVERS_KEY;
 use crate::claude::launch::{Piece, pieces};
 use crate::claude::mcp::Servers;
-use crate::claude::mcp::{SERVERS_KEY, Server, ServerState};
+use crate::claude::mcp::{Server, ServerState};
 use crate::claude::strays::Strays;
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
+use crate::rules::flaws::without_trailing_commas;
 
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
@@ -126,7 +128,7 @@ pub(super) fn check(check: &mut Check<'_>) {
 fn of_file(file: &ConfigFile, servers: &Servers) -> Option<Diagnostic> {
     let root = match file {
         ConfigFile::Invalid(error) => {
-            let fix = super::settings::without_trailing_commas(&error.span);
+            let fix = without_trailing_commas(&error.span);
             return Some(
                 INVALID
                     .at(&error.span, &error.cause)

@@ -6,9 +6,10 @@ use super::Check;
 use crate::claude::Sourced;
 use crate::claude::any_clone::AnyClone;
 use crate::claude::facts::MOST_IMPORT_HOPS;
-use crate::claude::memory::{
-    AGENTS_FILE, LOCAL_MEMORY_FILE, MEMORY_FILE, MemoryFile, MemoryState, has_unquoted_star,
-};
+use crate::claude::facts::files::AGENTS_FILE;
+use crate::claude::facts::files::LOCAL_MEMORY_FILE;
+use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::memory::{MemoryFile, MemoryState, has_unquoted_star};
 use crate::claude::strays::Strays;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
 use crate::model::path::name_of;

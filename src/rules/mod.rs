@@ -6,7 +6,8 @@ macro_rules! rules {
         summary: $summary:literal,
         explanation: $explanation:literal,
         fix: $fix:literal,
-        $(fires: $fires:tt, sound: $sound:tt,)?
+        fires: $fires:expr,
+        sound: $sound:expr,
     })+) => {
         $(pub static $name: $crate::diagnostic::Rule = $crate::diagnostic::Rule {
             id: $id,
@@ -14,20 +15,19 @@ macro_rules! rules {
             summary: $summary,
             explanation: $explanation,
             fix: $fix,
-            fires: rules!(@files $($fires)?),
-            sound: rules!(@files $($sound)?),
+            fires: { #[allow(unused_imports)] use $crate::diagnostic::Fixture::*; &$fires },
+            sound: { #[allow(unused_imports)] use $crate::diagnostic::Fixture::*; &$sound },
         };)+
         pub(in crate::rules) static RULES: &[&$crate::diagnostic::Rule] = &[$(&$name),+];
     };
-    (@files) => { &[] };
-    (@files [$($kind:ident $fields:tt),* $(,)?]) => { &[$($crate::diagnostic::Fixture::$kind $fields),*] };
 }
 
+mod absent;
 mod agents;
 mod check;
 mod checkout;
-#[cfg(test)]
-mod examples;
+mod flaws;
+
 pub mod extensions;
 pub mod hooks;
 
@@ -48,7 +48,10 @@ pub mod team;
 
 use self::check::Check;
 pub use self::check::{check, check_folder, fold_shared_causes};
-use crate::diagnostic::Rule;
+use crate::diagnostic::{Fixture, Rule};
+
+/// For the examples of rules that need dotfiles.
+const NAMED_SOURCE: Fixture = Fixture::File("~/.config/bob/config.toml", r#"source = "~/dotfiles""#);
 
 /// In the order of the manual.
 pub fn all() -> impl Iterator<Item = &'static Rule> {

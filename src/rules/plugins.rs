@@ -1,6 +1,6 @@
 //! Plugins that are enabled but absent, or that do not load whole.
 
-use super::{Check, settings};
+use super::Check;
 use crate::claude::document::{ConfigFile, Cost};
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
@@ -9,6 +9,8 @@ use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
 use crate::model::text::near_miss;
+use crate::rules::flaws::of_flaw;
+use crate::rules::flaws::without_trailing_commas;
 use std::path::Path;
 
 rules! { Plugins;
@@ -58,7 +60,7 @@ fn unparsed(document: &ConfigFile, effect: &str) -> Option<Diagnostic> {
         INVALID
             .at(&error.span, &error.cause)
             .so(Impact::NotLoaded, effect)
-            .with_fix(super::settings::without_trailing_commas(&error.span)),
+            .with_fix(without_trailing_commas(&error.span)),
     )
 }
 
@@ -127,7 +129,7 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
     let whole = format!("nothing of the plugin {id} loads");
     let mut found = Vec::from_iter(unparsed(&contents.manifest, &whole));
     for flaw in &contents.flaws {
-        let diagnostic = settings::of_flaw(&INVALID, flaw);
+        let diagnostic = of_flaw(&INVALID, flaw);
         found.push(if flaw.cost == Cost::File {
             diagnostic.so(Impact::NotLoaded, &whole)
         } else {

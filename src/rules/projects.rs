@@ -2,8 +2,9 @@
 
 use std::collections::HashSet;
 
+use super::NAMED_SOURCE;
 use super::links;
-use crate::claude::folder::CLAUDE_FOLDER;
+use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Remedy, Safety};
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
@@ -18,42 +19,74 @@ rules! { Projects;
         summary: "The folder is not under git",
         explanation: "`bob ready` expects a repository. A note for a folder that Claude Code already knows as a project.",
         fix: "`git init`.",
+        fires: [File(".claude/settings.json", "{}")],
+        sound: [Commit("~/shop")],
     }
     CLAUDE_DIR_MISSING = "claude-dir-missing" {
         summary: "The project has no .claude folder",
         explanation: "It has no set-up of its own. A note where it has an `.mcp.json`, or is a worktree of a project.",
         fix: "`bob ready` creates the folder.",
+        fires: [Removed(".claude"), Commit("~/shop")],
+        sound: [File(".claude/settings.json", "{}")],
     }
     MANIFEST_MISSING = "manifest-missing" {
         summary: "No manifest manages the project",
         explanation: "Reported only where your dotfiles have a `provisions/` folder, or with `--name`.",
         fix: "`bob ready` writes an empty one.",
+        fires: [NAMED_SOURCE,
+                File("~/dotfiles/provisions/ports.json", "{}"),
+                File("~/dotfiles/claude/.claude/CLAUDE.md", "Be brief."),
+                Commit("~/dotfiles"),
+                Commit("~/shop")],
+        sound: [File("~/dotfiles/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/shop"}}"#)],
     }
     NAME_TAKEN = "manifest-name-taken" {
         summary: "Another project's manifest has this project's name",
         explanation: "A manifest's file is named after its project.",
         fix: "`bob ready --name` with another name.",
+        fires: [NAMED_SOURCE,
+                File("~/dotfiles/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/other"}}"#),
+                File("~/other/CLAUDE.md", ""),
+                File("~/dotfiles/claude/.claude/CLAUDE.md", "Be brief."),
+                Commit("~/dotfiles"),
+                Commit("~/shop")],
+        sound: [File("~/dotfiles/provisions/shop-2.json", r#"{"_meta": {"project": "shop-2", "path": "~/shop"}}"#)],
     }
     MANIFEST_INVALID = "manifest-invalid" {
         summary: "The project's manifest, or a list in it, does not load",
         explanation: "Its items are not linked. A note for its rituals, for a second manifest of the same path, and \
             for one that names no project.",
         fix: "Correct the place that is named.",
+        fires: [Commit("~/shop"),
+                File("~/.config/bob/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/shop"}, "skills": "pdf"}"#)],
+        sound: [File("~/.config/bob/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/shop"}, "skills": []}"#)],
     }
     LINK_MISSING = "link-missing" {
         summary: "An item that the manifest lists is not linked into the project",
         explanation: "The home's own commands and agents are linked into every managed project too.",
         fix: "`bob ready`.",
+        fires: [Commit("~/shop"),
+                File("~/.config/bob/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/shop"}, "skills": ["pdf"]}"#),
+                File("~/.claude/registry/skills/pdf/SKILL.md", "---\ndescription: Reads PDF files.\n---\n")],
+        sound: [Symlink(".claude/skills/pdf", "~/.claude/registry/skills/pdf")],
     }
     LINK_SHADOWED = "link-shadowed" {
         summary: "Something else stands where a listed item's symlink belongs",
         explanation: "That file is used in the item's place. A note where it only overrides one of the home's own.",
         fix: "Compare the two, then remove the file or take the item off the list.",
+        fires: [Commit("~/shop"),
+                File("~/.config/bob/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/shop"}, "skills": ["pdf"]}"#),
+                File("~/.claude/registry/skills/pdf/SKILL.md", "---\ndescription: Reads PDF files.\n---\n"),
+                File(".claude/skills/pdf/SKILL.md", "---\ndescription: Reads PDF files.\n---\n")],
+        sound: [Removed(".claude/skills/pdf"), Symlink(".claude/skills/pdf", "~/.claude/registry/skills/pdf")],
     }
     ITEM_UNKNOWN = "item-unknown" {
         summary: "The manifest lists an item that the registry lacks",
         explanation: "There is nothing to link to.",
         fix: "Correct the name, or deploy the item.",
+        fires: [Commit("~/shop"),
+                File("~/.config/bob/provisions/shop.json", r#"{"_meta": {"project": "shop", "path": "~/shop"}, "skills": ["pdf"]}"#)],
+        sound: [File("~/.claude/registry/skills/pdf/SKILL.md", "---\ndescription: Reads PDF files.\n---\n")],
     }
     DEV_INVALID = "dev-invalid" {
         summary: "dev.json does not load",
@@ -66,6 +99,8 @@ rules! { Projects;
         summary: "A file, or the repository, cannot be read",
         explanation: "What it says is not known, so the project does not count as ready.",
         fix: "Check its owner and mode with `ls -ld`.",
+        fires: [Commit("~/shop"), Symlink(".claude/settings.json", "~/bin")],
+        sound: [File(".claude/settings.json", "{}")],
     }
 }
 

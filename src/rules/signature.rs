@@ -8,6 +8,7 @@ use std::sync::Arc;
 use crate::claude::facts::events;
 use crate::diagnostic::{Diagnostic, Family, Impact, Reach, Rule, Span};
 use crate::model::text::digest;
+use crate::syntax::front_matter::FrontMatter;
 use crate::syntax::json::JsonFile;
 
 pub struct Signature {
@@ -17,14 +18,6 @@ pub struct Signature {
     /// Of the declaration's text, its surroundings and the file that it names, so it outlasts moved
     /// lines, another layout and a reworded message.
     pub fingerprint: String,
-    /// The same without the surroundings, as stored entries may have it.
-    bare_fingerprint: Option<String>,
-}
-
-impl Signature {
-    pub fn has_fingerprint(&self, wanted: &str) -> bool {
-        self.fingerprint == wanted || self.bare_fingerprint.as_deref() == Some(wanted)
-    }
 }
 
 /// What makes two declarations with the same text different faults.
@@ -61,16 +54,12 @@ impl<'a> Signer<'a> {
         let mut text: String = declaration.unwrap_or_default().split_whitespace().collect();
         let subject = diagnostic.subject.as_ref().and_then(|path| path.strip_prefix(root).ok());
         text.extend(subject.map(Path::to_string_lossy));
-        let (parts, bare_fingerprint) = match span.map(|span| (span, self.around(diagnostic, span)))
-        {
-            None => (vec![text], None),
-            Some((_, Surroundings::Keys(keys))) => {
-                let bare = fingerprint(&text);
-                (vec![keys, text], Some(bare))
-            }
+        let parts = match span.map(|span| (span, self.around(diagnostic, span))) {
+            None => vec![text],
+            Some((_, Surroundings::Keys(keys))) => vec![keys, text],
             Some((span, Surroundings::WholeFile)) => {
                 let (before, rest) = span.file.text.split_at(span.range.start);
-                ([before, rest].map(|half| half.split_ascii_whitespace().collect()).into(), None)
+                [before, rest].map(|half| half.split_ascii_whitespace().collect()).into()
             }
         };
         let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
@@ -80,7 +69,6 @@ impl<'a> Signer<'a> {
             path: path.to_owned(),
             message: message.replace(&format!("{}/", root.display()), ""),
             fingerprint: fingerprint(&parts.join("\0")),
-            bare_fingerprint,
         })
     }
 
@@ -104,9 +92,13 @@ impl<'a> Signer<'a> {
 
 /// The event of a hook in front matter.
 fn event_above(span: &Span) -> Option<&'static str> {
-    let lines = span.file.text[..span.range.start].lines().rev();
-    let mut keys = lines.filter_map(|line| Some(line.split_once(':')?.0.trim()));
-    keys.find_map(events::named).map(|event| event.name)
+    let file = FrontMatter::read(&span.file.text).get("hooks")?.as_yaml(&span.file)?;
+    let above = file
+        .root()
+        .get("hooks")?
+        .members()
+        .filter(|it| it.key_span().range.start < span.range.start);
+    above.filter_map(|member| events::named(member.key())).last().map(|event| event.name)
 }
 
 fn fingerprint(text: &str) -> String {

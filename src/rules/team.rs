@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
+use crate::diagnostic::Reporter;
 use super::signature::{Signature, Signer};
 use crate::diagnostic::{Diagnostic, Ignored, Reach};
 use crate::model::ci_log::defused_words;
@@ -29,6 +30,10 @@ rules! { Settings;
         summary: "An entry in .claude/bob.toml matches nothing",
         explanation: "Its problem is gone, and the entry would hide the problem's return. A note of `bob lint`.",
         fix: "Remove the entry.",
+        fires: [File("CLAUDE.md", ""), File(".claude/bob.toml", "[[ignore]]\nid = \"hook-missing\"\n"),
+                Commit("~/shop"),
+                ReportedBy(Reporter::Lint)],
+        sound: [File(".claude/bob.toml", ""), Commit("~/shop")],
     }
 }
 
@@ -118,7 +123,7 @@ impl TeamIgnore {
             found.message.contains(text) || found.path.to_string_lossy().contains(text)
         };
         self.id == found.id
-            && self.fingerprint.as_deref().is_none_or(|wanted| found.has_fingerprint(wanted))
+            && self.fingerprint.as_deref().is_none_or(|wanted| found.fingerprint == wanted)
             && self.path.as_deref().is_none_or(is_in)
             && self.contains.as_deref().is_none_or(is_mentioned)
     }

@@ -1,7 +1,5 @@
 //! The fleet scope. Asking machines stores nothing, so it ends with what would refresh the stored copies.
 
-use std::path::Path;
-
 use anyhow::{Result, bail, ensure};
 
 use super::carried::Earlier;
@@ -12,7 +10,7 @@ use crate::adapters::composed::Snapshot;
 use crate::engines::fleet::diff::{FleetDiff, OwnSetUp};
 use crate::engines::fleet::runners::{self, CLAUDE};
 use crate::engines::fleet::{
-    self, Answers, Detail, LastingFault, Origin, Received, Row, RowState, inventory, ssh,
+    self, Answers, Detail, LastingFault, Origin, Row, RowState, inventory, ssh,
 };
 use crate::envelope::{Envelope, Scope};
 use crate::model::next::{NextStep, Reason};
@@ -28,9 +26,7 @@ pub fn ask_everyone(machine: &Machine<'_>) -> (Snapshot, Answers) {
     let context = machine.context;
     let (mut answers, own) =
         parallel::both(|| ssh::ask_all(context), || snapshot::build(machine, Purpose::Answer));
-    let text = serde_json::to_string(&own).unwrap_or_default();
-    let received = Received::parse(Path::new("snapshot"), &text, &context.machine, Detail::Whole);
-    answers.insert(context.machine.clone(), received);
+    answers.insert(context.machine.clone(), Ok(own.as_received()));
     (own, answers)
 }
 
@@ -80,7 +76,7 @@ pub fn grade(machine: &Machine<'_>, live: bool) -> Envelope {
         .filter_map(|row| refreshing(context, row, live))
         .min_by_key(|step| (!step.mutates, step.command.is_none()));
     let waiting = waiting::undeclared_machines(context, rows);
-    let sections = [own.map(adapters::composed::snapshot), Some(fleet), rituals]
+    let sections = [own.map(adapters::whole_machine::snapshot), Some(fleet), rituals]
         .into_iter()
         .flatten()
         .collect();

@@ -5,9 +5,11 @@ use super::{front_door, workspace};
 use crate::adapters::Document;
 use crate::adapters::composed::Workspace;
 use crate::engines::ready::ReadyReport;
+use crate::envelope::Concern;
 use crate::envelope::{Envelope, Level};
 use crate::model::next::{NextStep, Reason};
 use crate::project::Machine;
+use std::path::Path;
 
 pub struct WholeMachine {
     pub front_door: Envelope,
@@ -43,6 +45,16 @@ impl WholeMachine {
             all.insert(if here.ready { all.len() } else { 0 }, here);
         }
         all
+    }
+
+    /// The front door has those of the host, and of the project here.
+    pub fn problems_of_other_projects(&self) -> impl Iterator<Item = &Concern> {
+        let here = self.front_door.sections.iter().find_map(|section| section.current.as_ref());
+        let is_other = move |root: &Path| here.is_none_or(|here| *here.path != *root);
+        self.workspace
+            .problems
+            .iter()
+            .filter(move |it| it.project.as_ref().is_some_and(|project| is_other(&project.root)))
     }
 
     /// What could not be read while looking for projects.

@@ -27,9 +27,13 @@ pub fn grade(machine: &Machine<'_>, invocation: Invocation) -> Envelope {
     // A share that cannot be read is for the fleet's own line to report.
     let rows = fleet::rows(machine.context, Answers::new(), Detail::Header).unwrap_or_default();
     waiting.extend(waiting::undeclared_machines(machine.context, &rows));
-    Envelope::new(machine.context, Scope::Workspace, vec![adapters::composed::workspace(workspace)])
-        .with_steps(steps)
-        .with_waiting(waiting)
+    Envelope::new(
+        machine.context,
+        Scope::Workspace,
+        vec![adapters::whole_machine::workspace(workspace)],
+    )
+    .with_steps(steps)
+    .with_waiting(waiting)
 }
 
 /// The front door, with a step for every other project that is not ready.

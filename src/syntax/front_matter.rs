@@ -2,6 +2,10 @@
 //! when: asked` and `argument-hint: [a] [b]` both load. So a block counts as lost only for the
 //! faults that are known to lose it.
 
+use super::json::JsonFile;
+use super::source::SourceFile;
+use std::sync::Arc;
+
 /// Far more than anyone writes. The bound keeps a file of nothing but keys from filling the memory.
 const MOST_FIELDS: usize = 10_000;
 
@@ -107,6 +111,11 @@ impl FrontMatter {
 impl Field {
     pub fn last_line(&self) -> usize {
         self.line + self.value.matches('\n').count()
+    }
+
+    /// An object with this one field, which stands in `source`. `None` where it is not valid YAML.
+    pub fn as_yaml(&self, source: &Arc<SourceFile>) -> Option<JsonFile> {
+        JsonFile::from_yaml(Arc::clone(source), source.lines_range(self.line, self.last_line()))
     }
 
     /// The value as one string, without its quotes or the mark of a folded block.

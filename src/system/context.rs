@@ -39,7 +39,9 @@ pub struct Context {
     pub files: Files,
     /// The machine's own files, where programs and repositories are found.
     pub disk: Files,
-    variables: Arc<Variables>,
+    #[cfg(test)]
+pub stand_in: Option<super::process::StandIn>,
+variables: Arc<Variables>,
     pinned_clock: Option<Stamp>,
 }
 
@@ -96,7 +98,7 @@ impl Context {
         let variables = Variables(all.map(|(name, value)| (name.into(), value.into())).collect());
         let context =
             Self::new(files.clone(), variables, self.cwd.clone(), Path::new(NO_HOME), &[])?;
-        Ok(Self { disk: self.disk.clone(), supervisor: self.supervisor.clone(), ..context })
+        Ok(Self { #[cfg(test)] stand_in: self.stand_in.clone(), disk: self.disk.clone(), supervisor: self.supervisor.clone(), ..context })
     }
 
     /// The same machine and moment, with these folders as its `PATH`.
@@ -139,6 +141,8 @@ impl Context {
             supervisor: Supervisor::default(),
             cwd,
             is_cwd_gone: false,
+#[cfg(test)]
+stand_in: None,
             user_home,
             config_file,
             provisions_dir,

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use crate::engines::fleet::Row;
 use crate::engines::fleet::diff::FleetDiff;
+use crate::envelope::Concern;
 use crate::envelope::Envelope;
 use crate::model::section::BuiltIn;
 use crate::monitor::event::Entry;
 use crate::monitor::ledger;
 use crate::project::Machine;
-use crate::render::concerns::Concern;
 use crate::scopes::fleet;
 use crate::scopes::standing::WholeMachine;
 

@@ -17,7 +17,7 @@ use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::{Action, Changed, Changes};
 use crate::claude::diff::TextDiff;
-use crate::claude::settings::SETTINGS;
+use crate::claude::facts::files::SETTINGS;
 use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
 use crate::dotfiles::merge::{Delta, Merge};
 use crate::dotfiles::source::Tree;

@@ -6,8 +6,9 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::KeepRequest;
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::secrecy::{credentials_in, is_credential_file};
-use crate::claude::settings::{SETTINGS, fatal_flaw};
+use crate::claude::settings::fatal_flaw;
 use crate::dotfiles::drift::has_conflict_markers;
 use crate::model::text::decode;
 use crate::syntax::json::JsonFile;

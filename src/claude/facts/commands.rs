@@ -179,3 +179,6 @@ pub fn flags_of(words: &[&str]) -> Option<(&'static Flagged, usize)> {
         names.find(|name| words.starts_with(name)).map(|name| (entry, name.len()))
     })
 }
+
+/// What deny and ask rules and a hook's `if` look past, beside wrappers and assignments.
+pub const RUNNERS: &str = "env xargs sudo exec watch";

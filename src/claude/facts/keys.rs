@@ -272,3 +272,17 @@ pub fn grants(path: &str, value: Option<Node<'_>>) -> bool {
     (GRANTING.contains(&key) || path.contains('@')) && !value.is_some_and(is_empty)
         || value.is_some_and(below)
 }
+
+/// Objects that must say `"type": "command"` and name one.
+pub const COMMAND_OBJECTS: [&str; 2] = ["statusLine", "fileSuggestion"];
+
+/// Keys that Claude Code itself writes into `settings.local.json`, as answers to its questions.
+pub const REMEMBERED_ANSWERS: [&str; 7] = [
+    "permissions",
+    "enabledMcpjsonServers",
+    "disabledMcpjsonServers",
+    "enableAllProjectMcpServers",
+    "outputStyle",
+    "spinnerTipsEnabled",
+    "prefersReducedMotion",
+];

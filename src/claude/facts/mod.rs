@@ -3,9 +3,15 @@
 //! evidence of a mistake.
 
 pub mod commands;
+pub mod defaults;
 pub mod events;
+pub mod extensions;
 pub mod files;
+pub mod hooks;
 pub mod keys;
+pub mod mistakes;
+pub mod servers;
+pub mod sites;
 pub mod tools;
 
 pub const VERSION: &str = "2.1.358";

@@ -81,3 +81,16 @@ pub fn meant_by(name: &str) -> Option<&'static str> {
 pub fn server_segment(server: &str) -> String {
     server.replace(|c: char| !c.is_ascii_alphanumeric() && c != '-', "_")
 }
+
+/// Tools that need no permission.
+pub const NEED_NO_PERMISSION: [&str; 6] =
+    ["Agent", "Glob", "Grep", "TodoWrite", "ToolSearch", "TaskStop"];
+
+/// Names of a tool's input, which some write before the pattern.
+pub const PARAMETERS: [(&str, &str); 5] = [
+    ("Bash", "command:"),
+    ("Read", "file_path:"),
+    ("Read", "path:"),
+    ("Edit", "file_path:"),
+    ("Edit", "path:"),
+];

@@ -10,33 +10,14 @@ use super::facts::keys::Shape;
 use super::launch::Launch;
 use super::origin::{LayerKind, Sourced};
 use super::secrecy;
+use crate::claude::facts::hooks::HANDLER_TYPES;
+use crate::claude::facts::hooks::HANDLERS;
+use crate::claude::facts::hooks::OPTIONAL_KEYS;
 use crate::model::redacted::{Redacted, redacted};
 use crate::model::secrets::mask_url;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::source::Span;
 use crate::system::context::Context;
-
-/// Each type of handler, and the strings that it needs.
-const HANDLERS: [(&str, &[&str]); 5] = [
-    ("command", &["command"]),
-    ("http", &["url"]),
-    ("mcp_tool", &["server", "tool"]),
-    ("prompt", &["prompt"]),
-    ("agent", &["prompt"]),
-];
-const HANDLER_TYPES: &[&str] = &["command", "http", "mcp_tool", "prompt", "agent"];
-
-/// The keys that a handler may leave out.
-const OPTIONAL: [(&str, Shape); 8] = [
-    ("timeout", Shape::Number),
-    ("args", Shape::Texts),
-    ("if", Shape::Text),
-    ("async", Shape::Boolean),
-    ("once", Shape::Boolean),
-    ("statusMessage", Shape::Text),
-    ("shell", Shape::OneOf(&["bash", "powershell"])),
-    ("onFailure", Shape::OneOf(&["block", "continue"])),
-];
 
 /// What brings a hook into a session.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -196,7 +177,7 @@ impl HookReader<'_> {
                 .or_else(|| self.refuse(handler, format!("this hook needs a `{key}`")))?;
             self.has_shape(key, value, Shape::Text);
         }
-        for (key, shape) in OPTIONAL {
+        for (key, shape) in OPTIONAL_KEYS {
             if let Some(value) =
                 handler.get(key).filter(|_| name == "command" || key == "timeout" || key == "if")
             {

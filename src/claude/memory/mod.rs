@@ -7,24 +7,21 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::facts::{LARGEST_MEMORY_FILE, MOST_IMPORT_HOPS};
-use super::folder::{CLAUDE_FOLDER, ConfigFolder};
+use super::folder::ConfigFolder;
 use super::inventory::AuthoredFiles;
 use super::origin::{LayerKind, Sourced};
 use super::secrecy;
 use super::secrecy::Format;
 use super::session::{Session, holds_the_home};
+use crate::claude::facts::files::AGENTS_FILE;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::LOCAL_MEMORY_FILE;
+use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::facts::files::NOT_IMPORTED;
 use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::syntax::front_matter::{Field, FrontMatter};
 use crate::syntax::source::SourceFile;
-
-pub const MEMORY_FILE: &str = "CLAUDE.md";
-pub const LOCAL_MEMORY_FILE: &str = "CLAUDE.local.md";
-pub const AGENTS_FILE: &str = "AGENTS.md";
-
-/// Imports of these are skipped.
-const NOT_TEXT: [&str; 10] =
-    ["pdf", "png", "jpg", "jpeg", "gif", "webp", "ico", "zip", "docx", "xlsx"];
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum MemoryState {
@@ -193,9 +190,9 @@ impl Loader<'_> {
             return Ok(());
         };
         let real = self.session.context().files.real_path(path);
-        let is_text = path
-            .extension()
-            .is_none_or(|ending| !NOT_TEXT.iter().any(|other| ending.eq_ignore_ascii_case(other)));
+        let is_text = path.extension().is_none_or(|ending| {
+            !NOT_IMPORTED.iter().any(|other| ending.eq_ignore_ascii_case(other))
+        });
         if self.seen.contains(&real) {
             return Ok(());
         }

@@ -1,6 +1,7 @@
 //! A Bash command as rules see it: its parts, and the spellings of each that a rule can match.
 
 use super::pattern::matches_wildcard;
+use crate::claude::facts::commands::RUNNERS;
 use crate::claude::facts::commands::{HARMLESS_VARIABLES, LOCALE_VARIABLES, lists};
 use crate::syntax::shell::{Word, WordPart};
 
@@ -80,9 +81,6 @@ pub fn behind_xargs(words: &[Word]) -> Option<&[Word]> {
     let (first, rest) = words.split_first()?;
     (first.raw == "xargs" && !rest.first()?.raw.starts_with('-')).then_some(rest)
 }
-
-/// What deny and ask rules and a hook's `if` look past, beside wrappers and assignments.
-const RUNNERS: &str = "env xargs sudo exec watch";
 
 /// The command as typed, and behind each wrapper, assignment and runner in turn.
 fn layers(mut words: &[Word]) -> Vec<&[Word]> {

@@ -5,21 +5,15 @@ use super::call::{Call, FilePath, Input};
 use super::command;
 use super::policy::{Decision, PermissionMode, Policy, Ruling};
 use super::{Behavior, PermissionRule};
+use crate::claude::facts::files::SESSION_FOLDERS;
+use crate::claude::facts::sites::ASKING_HOSTS;
+use crate::claude::facts::sites::PREAPPROVED;
+use crate::claude::facts::sites::RESERVED_ENDINGS;
+use crate::claude::facts::tools::NEED_NO_PERMISSION;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::permissions::line::Compound;
 use crate::claude::permissions::line::SimpleCommand;
 use crate::system::files::Files;
-
-/// Tools that need no permission.
-const FREE: [&str; 6] = ["Agent", "Glob", "Grep", "TodoWrite", "ToolSearch", "TaskStop"];
-
-/// WebFetch may use these without asking. The whole list, of documentation sites, is not known.
-const PREAPPROVED: [&str; 2] = ["docs.python.org", "developer.mozilla.org"];
-const ASKING_HOSTS: [&str; 4] = ["github.com", "example.com", "example.org", "localhost"];
-const RESERVED_ENDINGS: [&str; 5] = [".test", ".invalid", ".example", ".internal", ".local"];
-
-/// Folders in `~/.claude` where a session may use some files of its own without asking.
-const SESSION_FOLDERS: [&str; 5] = ["agent-memory", "plans", "projects", "tasks", "teams"];
 
 pub fn decide<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let decision = by_rules(files, policy, call);
@@ -171,7 +165,7 @@ fn by_default<'a>(tool: &str, input: &Input) -> Decision<'a> {
         Input::Host(host) if is_ordinary(host) => Ruling::Ask.because("no rule matches"),
         Input::Host(_) => Ruling::Unknown.because("no rule matches, so it asks, unless this is one of the documentation sites that Claude Code approves by itself"),
         _ if tool.starts_with(MCP_PREFIX) || tool == "WebSearch" => Ruling::Ask.because("no rule matches"),
-        _ if FREE.contains(&tool) => Ruling::Allow.because(format!("{tool} needs no rule")),
+        _ if NEED_NO_PERMISSION.contains(&tool) => Ruling::Allow.because(format!("{tool} needs no rule")),
         _ => Ruling::Unknown.because(format!("no rule is about every call of {tool}, so it depends on the call")),
     }
 }

@@ -11,6 +11,7 @@ pub mod paths;
 pub mod pattern;
 pub mod policy;
 mod programs;
+pub mod samples;
 
 use schemars::JsonSchema;
 use serde::Serialize;

@@ -3,8 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::claude::document::{ConfigFile, Cost, Flaw};
-use crate::claude::extensions::{ExtensionKind, Extensions, SKILL_FILE};
+use crate::claude::extensions::{ExtensionKind, Extensions};
 use crate::claude::facts::events;
+use crate::claude::facts::extensions::PLUGIN_PATH_KEYS;
+use crate::claude::facts::files::SKILL_FILE;
 use crate::claude::hooks::{self, Hook, Owner};
 use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
 use crate::claude::origin::LayerKind;
@@ -18,9 +20,6 @@ const KINDS: [(&str, ExtensionKind); 3] = [
     ("agents", ExtensionKind::Agent),
     ("commands", ExtensionKind::Command),
 ];
-
-const PATH_KEYS: [&str; 6] =
-    ["skills", "agents", "commands", "hooks", "mcpServers", "outputStyles"];
 
 #[derive(Debug)]
 pub struct Contents {
@@ -57,7 +56,7 @@ impl Contents {
                 Cost::File,
             )
         };
-        let flaws = PATH_KEYS
+        let flaws = PLUGIN_PATH_KEYS
             .iter()
             .flat_map(|key| entries(&manifest, key))
             .filter(is_bare)

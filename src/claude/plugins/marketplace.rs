@@ -3,18 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use crate::claude::document::{ConfigFile, Cost, Flaw};
-use crate::claude::facts::keys::Shape;
+use crate::claude::facts::extensions::MARKETPLACE_KEYS;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::source::Span;
 use crate::system::context::Context;
-
-/// Without one of these, the marketplace cannot be added.
-const REQUIRED: [(&str, Shape); 4] = [
-    ("name", Shape::Text),
-    ("owner", Shape::Object),
-    ("owner.name", Shape::Text),
-    ("plugins", Shape::List),
-];
 
 pub struct Marketplace {
     folder: PathBuf,
@@ -42,7 +34,7 @@ impl Marketplace {
         if let Some(flaw) = bad_name(root, &[" ", "/", "\\", ".."], Cost::File) {
             return Some(flaw);
         }
-        REQUIRED.into_iter().find_map(|(key, shape)| match root.at(key) {
+        MARKETPLACE_KEYS.into_iter().find_map(|(key, shape)| match root.at(key) {
             Some(value) if shape.admits(value) => None,
             Some(value) => Some(Flaw::wrong(key, value, shape, Cost::File)),
             None => Some(lacks(root, format!("a marketplace needs `{key}`"), Cost::File)),

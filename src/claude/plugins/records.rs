@@ -4,11 +4,9 @@ use std::path::{Path, PathBuf};
 
 use super::{Marketplace, PluginSource};
 use crate::claude::document::ConfigFile;
+use crate::claude::facts::extensions::RECORDLESS_MARKETPLACES;
 use crate::syntax::json::Node;
 use crate::system::context::Context;
-
-/// Marketplaces that are part of Claude Code, or that it fills in without a record.
-const RECORDLESS: [&str; 4] = ["builtin", "inline", "synced", "skills-dir"];
 
 /// Why an enabled plugin is not there.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -54,7 +52,7 @@ impl Records {
     /// The folder that the plugin `id` loads from.
     pub fn locate(&self, context: &Context, id: &str) -> Result<PathBuf, Absence> {
         let (name, market) = id.split_once('@').ok_or(Absence::NoMarketplace)?;
-        if RECORDLESS.contains(&market) {
+        if RECORDLESS_MARKETPLACES.contains(&market) {
             return Err(Absence::Unrecorded);
         }
         if [&self.installed, &self.marketplaces]

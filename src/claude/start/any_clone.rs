@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::obstacle::{Fault, ScriptFault};
 use crate::claude::any_clone::AnyClone;
-use crate::claude::inventory::{AUTHORED, FRAMEWORK, is_installed};
+use crate::claude::facts::files::AUTHORED;
+use crate::claude::inventory::{FRAMEWORK, is_installed};
 use crate::claude::launch::Launch;
 use crate::model::path::folder_of;
 use crate::syntax::shell::Statement;

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 
 use super::look::Unsettled;
 use super::past::{Past, is_json, value_of};
-use super::{Change, Comparison, Difference, SETTINGS, Sides, orphans};
+use super::{Change, Comparison, Difference, Sides, orphans};
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::settings::fatal_flaw;
 use crate::dotfiles::base::{Bases, stored_content};
 use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};

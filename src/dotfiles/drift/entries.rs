@@ -5,8 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
 use super::{Change, Comparison, Sides};
-use crate::claude::memory::{MEMORY_FILE, imports};
-use crate::claude::{AUTHORED, FRAMEWORK, Home, RUNTIME, mentions, scripts};
+use crate::claude::facts::files::AUTHORED;
+use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::facts::files::RUNTIME;
+use crate::claude::memory::imports;
+use crate::claude::{FRAMEWORK, Home, mentions, scripts};
 use crate::dotfiles::chezmoi;
 use crate::model::text::decode;
 use crate::system::files::Files;

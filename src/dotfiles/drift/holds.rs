@@ -3,8 +3,9 @@
 use std::path::Path;
 
 use super::listing::is_blank;
-use super::{Change, Comparison, Difference, SETTINGS, Sides};
+use super::{Change, Comparison, Difference, Sides};
 use crate::claude::Home;
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::scripts::{self, ScriptUse};
 use crate::model::text::outside_code_fences;
 use crate::system::access::{self, Unwritable};

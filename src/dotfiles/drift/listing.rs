@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Sides;
-use crate::claude::SYNCED_SKILLS;
+use crate::claude::facts::files::SYNCED_SKILLS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::is_within;
 use crate::system::files::FileKind;

@@ -3,7 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::past::Past;
-use super::{Change, Comparison, Difference, SETTINGS, Sides};
+use super::{Change, Comparison, Difference, Sides};
+use crate::claude::facts::files::SETTINGS;
 use crate::model::change::FileState;
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;

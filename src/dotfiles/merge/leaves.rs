@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use crate::syntax::json::canonical;
 use crate::syntax::json::same_value;
 
 /// Keys under which the order of a list means nothing.
@@ -72,11 +73,6 @@ impl<'a> Leaves<'a> {
             self.order.push(address);
         }
     }
-}
-
-fn canonical(mut value: Value) -> String {
-    value.sort_all_objects();
-    value.to_string()
 }
 
 fn group_of(entry: &Value) -> Option<(String, &Value)> {

@@ -2,8 +2,8 @@
 
 pub mod diff;
 pub mod inventory;
-mod received;
-mod reported;
+pub mod received;
+pub mod reported;
 pub mod roll_up;
 mod row;
 pub mod runners;

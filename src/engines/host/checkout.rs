@@ -4,7 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::report::SectionOutcome;
-use crate::claude::{AUTHORED, FRAMEWORK};
+use crate::claude::FRAMEWORK;
+use crate::claude::facts::files::AUTHORED;
 use crate::diagnostic::{Diagnostic, Impact, Remedy};
 use crate::dotfiles::source::Source;
 use crate::model::redacted::redacted;

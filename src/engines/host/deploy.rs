@@ -1,8 +1,6 @@
 //! The `deploy` section: a comparison, in words.
 
-use std::path::Path;
-
-use crate::claude::settings::SETTINGS;
+use crate::claude::facts::files::SETTINGS;
 use crate::diagnostic::{Diagnostic, Impact, Remedy, Rule};
 use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
 use crate::dotfiles::merge::{Merge, Relation};
@@ -12,6 +10,7 @@ use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::rules::machine::deploy as rules;
 use crate::system::files::Files;
+use std::path::Path;
 
 /// How one file is described, and how several are.
 struct Wording(&'static Rule, &'static str, &'static str);

@@ -1,15 +1,14 @@
 //! The user's own way to deploy, where it is safe to offer.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-
-use crate::claude::settings::SETTINGS;
+use crate::claude::facts::files::SETTINGS;
 use crate::dotfiles::base::Bases;
 use crate::dotfiles::drift::{Change, Comparison};
 use crate::dotfiles::merge::ChangedIn;
 use crate::dotfiles::source::Source;
 use crate::model::shell::ShellLine;
 use crate::system::context::Context;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 const OWN_SCRIPT: &str = "scripts/deploy.sh";
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::PROJECT_VARIABLE;
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::launch::Launch;
-use crate::claude::settings::SETTINGS;
 use crate::model::path::folder_of;
 use crate::syntax::json::Node;
 use crate::syntax::shell::Statement;

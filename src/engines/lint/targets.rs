@@ -9,19 +9,21 @@ use serde::Serialize;
 
 use super::deployed::is_deployed;
 use crate::claude::any_clone::Renamed;
-use crate::claude::folder::CLAUDE_FOLDER;
+use crate::claude::facts::files::AGENTS_FILE;
+use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::facts::files::PLUGIN_FOLDER;
+use crate::claude::facts::files::SERVERS_FILE;
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::inventory::is_installed;
-use crate::claude::mcp::PROJECT_FILE;
-use crate::claude::memory::{AGENTS_FILE, MEMORY_FILE};
+
 use crate::claude::plugins::{Marketplace, PluginSource};
-use crate::claude::settings::SETTINGS;
 use crate::dotfiles::chezmoi;
 use crate::model::path::{DocPath, folder_of, name_of, normalize_lexically};
 use crate::rules::team::TEAM_FILE;
 use crate::system::context::Context;
 use crate::system::files::GitTree;
 
-const PLUGIN_FOLDER: &str = ".claude-plugin";
 /// What lies below these is a sample or somebody else's, unless the user names it.
 const NOT_IN_USE: [&str; 9] = [
     "test",
@@ -144,7 +146,7 @@ pub fn find(context: &Context, files: &GitTree, folder: &Path) -> FoundTargets {
     let mut found: BTreeSet<_> =
         marks.iter().flat_map(|mark| marked_by(context, files, top, mark)).collect();
     let is_a_project =
-        [CLAUDE_FOLDER, PROJECT_FILE].iter().any(|name| marks.contains(&top.join(name)));
+        [CLAUDE_FOLDER, SERVERS_FILE].iter().any(|name| marks.contains(&top.join(name)));
     for (tree, is_a_project) in [(top.join("claude"), false), (top.to_owned(), is_a_project)] {
         let is_plugin = found.contains(&LintTarget::new(TargetKind::Plugin, &tree));
         if !is_plugin && is_a_home(files, &tree, is_a_project) {
@@ -168,7 +170,7 @@ pub fn find(context: &Context, files: &GitTree, folder: &Path) -> FoundTargets {
 
 fn is_mark(name: &OsStr) -> bool {
     let marks =
-        [CLAUDE_FOLDER, PLUGIN_FOLDER, "dot-claude", PROJECT_FILE, MEMORY_FILE, AGENTS_FILE];
+        [CLAUDE_FOLDER, PLUGIN_FOLDER, "dot-claude", SERVERS_FILE, MEMORY_FILE, AGENTS_FILE];
     name.to_str().is_some_and(|name| marks.contains(&name) || is_chezmois(name))
 }
 
@@ -178,7 +180,7 @@ fn marked_by(context: &Context, files: &GitTree, top: &Path, mark: &Path) -> Vec
         PLUGIN_FOLDER => return plugins(context, files, holder),
         // Further down, these load into the session of the project above.
         MEMORY_FILE | AGENTS_FILE if holder != top => return Vec::new(),
-        MEMORY_FILE | AGENTS_FILE | PROJECT_FILE => LintTarget::new(TargetKind::Project, holder),
+        MEMORY_FILE | AGENTS_FILE | SERVERS_FILE => LintTarget::new(TargetKind::Project, holder),
         CLAUDE_FOLDER if !is_deployed(context, files, mark) => {
             LintTarget::new(TargetKind::Project, holder)
         }

@@ -165,6 +165,7 @@ mod tests {
             active: false,
             protects: false,
             plugin: Some(Clipped::new(text)),
+            hook: None,
         };
         let changed = Event::ItemChanged {
             item,

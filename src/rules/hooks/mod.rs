@@ -9,7 +9,6 @@ use std::path::Path;
 
 use self::obstacles::{Launched, Wording};
 use super::Check;
-use super::settings::hook_impact;
 use crate::claude::facts::PLUGIN_VARIABLE;
 use crate::claude::facts::{HELPERS, INVENTED_VARIABLES};
 use crate::claude::hooks::{Hook, Owner};
@@ -21,6 +20,7 @@ use crate::model::path::name_of;
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::project::Invocation;
+use crate::rules::flaws::hook_impact;
 use crate::syntax::shell::Statement;
 
 rules! { Hooks;

@@ -13,8 +13,8 @@ use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::redacted::redacted;
 use crate::model::text::near_miss;
 use crate::rules::Check;
+use crate::rules::flaws::hook_impact;
 use crate::rules::permissions::{several_rules, shown};
-use crate::rules::settings::hook_impact;
 
 /// Reports what is wrong, and says whether the hook certainly never fires.
 pub fn check(check: &mut Check<'_>, hook: &Hook) -> bool {

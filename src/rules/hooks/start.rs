@@ -12,8 +12,8 @@ use crate::diagnostic::{Diagnostic, Impact, Span};
 use crate::model::path::name_of;
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
-use crate::rules::links::absent_folders;
-use crate::rules::settings::hook_impact;
+use crate::rules::absent::absent_folders;
+use crate::rules::flaws::hook_impact;
 use crate::syntax::shell::Limit;
 
 rules! { Hooks;
@@ -93,6 +93,9 @@ rules! { Hooks;
             but drift in `bob lint`, where any person's home counts. There it stays a note in what may be a \
             pattern or a path in a container, as after `grep` or `docker`.",
         fix: "Write `~` or `\"$HOME\"`.",
+        fires: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "/home/example/done.sh"}]}]}}"#),
+                Executable("~/done.sh", "#!/bin/sh\n")],
+        sound: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/done.sh"}]}]}}"#)],
     }
     UNCHECKED = "hook-unchecked" {
         summary: "A hook could not be checked fully",

@@ -1,5 +1,6 @@
 //! Why a rule does not do what it seems to, judged by its form and its tool.
 
+use super::Defect;
 use super::{INVALID, NEVER_MATCHES, UNKNOWN_TOOL, specifiers};
 use crate::claude::Setup;
 use crate::claude::facts::commands;
@@ -7,29 +8,6 @@ use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::{MalformedRule, Pattern, host_in};
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::diagnostic::Rule;
-
-pub struct Defect {
-    pub rule: &'static Rule,
-    pub cause: String,
-    /// The rules that its author probably meant.
-    pub meant: Vec<String>,
-    pub certain: bool,
-}
-
-impl Defect {
-    pub(super) fn new(
-        rule: &'static Rule,
-        cause: impl Into<String>,
-        meant: impl IntoIterator<Item = String>,
-    ) -> Self {
-        Self { rule, cause: cause.into(), meant: meant.into_iter().collect(), certain: true }
-    }
-
-    pub(super) fn certain_if(self, certain: bool) -> Self {
-        Self { certain, ..self }
-    }
-}
 
 pub fn defect(setup: &Setup<'_>, anchors: &Anchors, rule: &PermissionRule) -> Option<Defect> {
     let mut found = first_defect(setup, anchors, rule)?;

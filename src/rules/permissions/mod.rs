@@ -5,14 +5,15 @@ mod defects;
 mod specifiers;
 
 use self::coverage::Coverage;
+pub use self::defects::defect;
 pub(super) use self::defects::several_rules;
-pub use self::defects::{Defect, defect};
 use super::Check;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
+use crate::rules::Rule;
 
 rules! { Permissions;
     INVALID = "permission-invalid" {
@@ -115,4 +116,26 @@ fn shadowed(rule: &PermissionRule, stronger: &PermissionRule) -> Diagnostic {
         name,
         "allow rules never apply, because a deny or ask rule wins",
     )
+}
+
+pub struct Defect {
+    pub rule: &'static Rule,
+    pub cause: String,
+    /// The rules that its author probably meant.
+    pub meant: Vec<String>,
+    pub certain: bool,
+}
+
+impl Defect {
+    fn new(
+        rule: &'static Rule,
+        cause: impl Into<String>,
+        meant: impl IntoIterator<Item = String>,
+    ) -> Self {
+        Self { rule, cause: cause.into(), meant: meant.into_iter().collect(), certain: true }
+    }
+
+    fn certain_if(self, certain: bool) -> Self {
+        Self { certain, ..self }
+    }
 }

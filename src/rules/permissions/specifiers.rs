@@ -2,22 +2,14 @@
 
 use std::path::Path;
 
+use super::Defect;
 use super::NEVER_MATCHES;
-use super::defects::Defect;
 use crate::claude::LayerKind;
+use crate::claude::facts::tools::PARAMETERS;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::model::path::normalize_lexically;
-
-/// Names of a tool's input, which some write before the pattern.
-const PARAMETERS: [(&str, &str); 5] = [
-    ("Bash", "command:"),
-    ("Read", "file_path:"),
-    ("Read", "path:"),
-    ("Edit", "file_path:"),
-    ("Edit", "path:"),
-];
 
 /// Folders at the root of a system, which a project seldom has.
 const SYSTEM_FOLDERS: [&str; 13] = [

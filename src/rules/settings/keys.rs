@@ -2,29 +2,15 @@
 
 use serde_json::Value;
 
-use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY, hook_impact};
+use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY};
+use crate::claude::facts::mistakes::MISTAKEN_SETTINGS;
 use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::model::text::near_miss;
+use crate::rules::flaws::hook_impact;
 use crate::syntax::json::{self, JsonFile, JsonType, Node, Repeat};
-
-/// Names from flags, other tools and older versions, and the key that does their work.
-const MISTAKES: [(&str, &str); 12] = [
-    ("allowedTools", "permissions.allow"),
-    ("disallowedTools", "permissions.deny"),
-    ("deniedTools", "permissions.deny"),
-    ("permissionMode", "permissions.defaultMode"),
-    ("permissions.allowed", "permissions.allow"),
-    ("permissions.allowedTools", "permissions.allow"),
-    ("permissions.denied", "permissions.deny"),
-    ("permissions.block", "permissions.deny"),
-    ("permissions.disallow", "permissions.deny"),
-    ("permissions.disallowedTools", "permissions.deny"),
-    ("permissions.mode", "permissions.defaultMode"),
-    ("permissions.hooks", "hooks"),
-];
 
 /// Keys under which a protection stands.
 const PROTECTIONS: [&str; 4] = ["deny", "ask", "PreToolUse", "UserPromptSubmit"];
@@ -83,7 +69,7 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
             .filter(|name| !name.contains('.'))
     };
     let in_permissions = format!("permissions.{key}");
-    let (meant, is_slip) = match MISTAKES.iter().find(|(mistake, _)| *mistake == path) {
+    let (meant, is_slip) = match MISTAKEN_SETTINGS.iter().find(|(mistake, _)| *mistake == path) {
         Some((_, meant)) => ((*meant).to_owned(), false),
         None if is_event => (format!("hooks.{key}"), false),
         None if keys::demands(&path).is_some() => (path.clone(), false),

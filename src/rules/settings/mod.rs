@@ -3,15 +3,18 @@
 mod keys;
 
 use super::{Check, mcp};
-use crate::claude::document::{ConfigFile, Cost, Flaw};
+use crate::claude::document::ConfigFile;
 use crate::claude::extensions::ExtensionKind;
 use crate::claude::facts::{BUILT_IN_AGENTS, BUILT_IN_STYLES};
 use crate::claude::folder::OutputStyle;
 use crate::claude::settings::SettingsFile;
 use crate::claude::{LayerKind, Setup};
-use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Rule, Safety, Span};
+use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety};
 use crate::model::redacted::redacted;
-use crate::syntax::json::{self, Node};
+use crate::rules::flaws::FILE_DROPPED;
+use crate::rules::flaws::of_flaw;
+use crate::rules::flaws::without_trailing_commas;
+use crate::syntax::json::Node;
 
 rules! { Settings;
     INVALID = "settings-invalid" {
@@ -89,10 +92,10 @@ rules! { Settings;
         summary: "There is no ~/.claude yet",
         explanation: "Claude Code has not been started on this machine, and no dotfiles repository was found. A note.",
         fix: "Start `claude` once.",
+        fires: [Removed("~/.claude")],
+        sound: [File("~/.claude/settings.json", "{}")],
     }
 }
-
-const FILE_DROPPED: &str = "none of this file's hooks or permissions apply";
 
 pub(super) fn check(check: &mut Check<'_>) {
     let setup = check.setup;
@@ -140,33 +143,6 @@ fn of_file(file: &SettingsFile) -> Vec<Diagnostic> {
         );
     }
     found
-}
-
-/// The fix for a syntax error at `error`, if that is a trailing comma. It removes them all.
-pub(super) fn without_trailing_commas(error: &Span) -> Option<Fix> {
-    let commas = json::trailing_commas(&error.file.text);
-    let remove = |&at: &usize| Op::Edit(error.file.span(at..at + 1), String::new());
-    commas
-        .contains(&error.range.start)
-        .then(|| Fix { safety: Safety::Safe, ops: commas.iter().map(remove).collect() })
-}
-
-pub(super) fn of_flaw(rule: &'static Rule, flaw: &Flaw) -> Diagnostic {
-    let diagnostic =
-        rule.at(&flaw.span, &flaw.cause).instead(flaw.meant.clone(), Safety::unless(flaw.grants));
-    match flaw.cost {
-        Cost::File => diagnostic.so(Impact::FileDropped, FILE_DROPPED),
-        Cost::Hook { can_block } => diagnostic.so(hook_impact(can_block), "that hook does not run"),
-        Cost::Value => diagnostic.so(Impact::NotLoaded, "it is ignored"),
-        Cost::UnknownWord => {
-            diagnostic.so(Impact::NotLoaded, "it is ignored").note_if(flaw.meant.is_none())
-        }
-    }
-}
-
-/// What the loss of a hook means.
-pub(super) fn hook_impact(can_block: bool) -> Impact {
-    if can_block { Impact::Unprotected } else { Impact::NotLoaded }
 }
 
 fn unexpanded(variable: Node<'_>) -> Option<Diagnostic> {

@@ -13,7 +13,9 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::node::{Element, JsonType, Node};
-use super::{about, convert, layout, on_one_line};
+use super::same_value;
+use super::yaml;
+use super::{about, convert, layout};
 use crate::model::file_error::{FileError, MAX_DEPTH, MAX_VALUES};
 use crate::model::text::decode;
 use crate::model::text::pattern;
@@ -55,7 +57,7 @@ pub struct Repeat<'a> {
 
 impl Repeat<'_> {
     pub fn has_same_value(&self) -> bool {
-        on_one_line(self.earlier.raw()) == on_one_line(self.later.raw())
+        same_value(&self.earlier.to_value(), &self.later.to_value())
     }
 }
 
@@ -103,10 +105,10 @@ impl JsonFile {
         Ok(Ok(Self { source, root, value: OnceLock::new() }))
     }
 
-    /// `value`, which was read from the YAML at `part` of `source`.
-    pub fn from_yaml(source: Arc<SourceFile>, part: Range<usize>, value: Value) -> Self {
-        let root = Element::placed(value, &source.text[..part.end], &mut part.start.clone());
-        Self { source, root, value: OnceLock::new() }
+    /// The YAML at `part` of `source`; `None` where it is not valid.
+    pub fn from_yaml(source: Arc<SourceFile>, part: Range<usize>) -> Option<Self> {
+        let root = yaml::parse(&source.text, part)?;
+        Some(Self { source, root, value: OnceLock::new() })
     }
 
     pub fn path(&self) -> &Path {

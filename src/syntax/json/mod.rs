@@ -4,6 +4,7 @@ mod file;
 mod layout;
 mod node;
 mod patch;
+mod yaml;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -125,17 +126,24 @@ pub fn about(pointer: &str, cause: &str) -> String {
 
 /// Equality by meaning: key order, spacing and the spelling of a number do not count.
 pub fn same_value(a: &Value, b: &Value) -> bool {
-    match (a, b) {
-        (Value::Number(x), Value::Number(y)) if x.is_f64() || y.is_f64() => {
-            x.as_f64() == y.as_f64()
+    a == b || canonical(a.clone()) == canonical(b.clone())
+}
+
+/// One spelling for all values that are the same.
+pub fn canonical(mut value: Value) -> String {
+    value.sort_all_objects();
+    let mut pending = vec![&mut value];
+    while let Some(value) = pending.pop() {
+        match value {
+            Value::Array(items) => pending.extend(items),
+            Value::Object(members) => pending.extend(members.values_mut()),
+            Value::Number(number) if number.is_f64() => {
+                // A float prints without a fraction where it has none.
+                let whole = number.as_f64().and_then(|float| float.to_string().parse::<i64>().ok());
+                whole.into_iter().for_each(|whole| *number = whole.into());
+            }
+            _ => {}
         }
-        (Value::Array(x), Value::Array(y)) => {
-            x.len() == y.len() && x.iter().zip(y).all(|(x, y)| same_value(x, y))
-        }
-        (Value::Object(x), Value::Object(y)) => {
-            x.len() == y.len()
-                && x.iter().all(|(key, x)| y.get(key).is_some_and(|y| same_value(x, y)))
-        }
-        _ => a == b,
     }
+    value.to_string()
 }

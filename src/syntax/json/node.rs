@@ -29,12 +29,12 @@ pub enum JsonType {
 #[derive(Debug)]
 pub(super) struct Element {
     json_type: JsonType,
-    range: Range<usize>,
+    pub range: Range<usize>,
     /// A string's content, or how a number or a truth value is spelt.
     text: String,
     /// The name and its place, for a member of an object.
-    key: Option<(String, Range<usize>)>,
-    children: Vec<Element>,
+    pub key: Option<(String, Range<usize>)>,
+    pub children: Vec<Element>,
 }
 
 impl Element {
@@ -71,31 +71,8 @@ impl Element {
         Self { json_type, range, text, key: None, children }
     }
 
-    /// A value that was read from YAML. Each key is placed where it next stands in `text[*at..]`.
-    pub fn placed(value: Value, text: &str, at: &mut usize) -> Self {
-        let rest = text[*at..].lines().next().unwrap_or_default();
-        let start = *at + rest.len() - rest.trim_start().len();
-        let range = start..start + rest.trim().len();
-        let (json_type, own_text, children) = match value {
-            Value::Null => (JsonType::Null, String::new(), Vec::new()),
-            Value::Bool(truth) => (JsonType::Boolean, truth.to_string(), Vec::new()),
-            Value::Number(number) => (JsonType::Number, number.to_string(), Vec::new()),
-            Value::String(string) => (JsonType::Text, string, Vec::new()),
-            Value::Array(items) => {
-                let items = items.into_iter().map(|item| Self::placed(item, text, at));
-                (JsonType::List, String::new(), items.collect())
-            }
-            Value::Object(members) => {
-                let member = |(key, value): (String, Value)| {
-                    let found = text[*at..].find(&format!("{key}:")).map(|found| *at + found);
-                    let place = found.map_or(*at..*at, |start| start..start + key.len());
-                    *at = found.map_or(*at, |_| place.end + 1);
-                    Self { key: Some((key, place)), ..Self::placed(value, text, at) }
-                };
-                (JsonType::Object, String::new(), members.into_iter().map(member).collect())
-            }
-        };
-        Self { json_type, range, text: own_text, key: None, children }
+    pub fn new(json_type: JsonType, text: String, children: Vec<Self>) -> Self {
+        Self { json_type, range: 0..0, text, key: None, children }
     }
 
     pub fn empty_object() -> Self {

@@ -10,6 +10,7 @@ use std::sync::{Mutex, PoisonError};
 use git2::{AttrCheckFlags, ErrorCode, FileMode, ObjectType, Oid, Repository, Tree, TreeEntry};
 
 use super::root_above;
+use super::simplify::{Comparison, Simplified, simplify};
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::system::files::Files;
 
@@ -178,8 +179,7 @@ impl FolderHistory {
         Self { scope, commits: Vec::new(), index: HashMap::new() }
     }
 
-    /// The commit that `git log -1 -- paths` names. Like git, it follows the first parent in which
-    /// the files are the same, so a change that a merge discarded does not count.
+    /// The commit that `git log -1 -- paths` names.
     fn last_change(
         &mut self,
         repository: &Repository,
@@ -193,14 +193,18 @@ impl FolderHistory {
         };
         let mut at = self.commit(repository, head)?;
         loop {
-            let commit = &self.commits[at];
-            match commit.steps.iter().find(|step| !touches(step)) {
-                Some(ParentChanges { parent: Some(parent), .. }) => at = *parent,
-                Some(_) => return Ok(None),
-                None if commit.steps.len() >= commit.parents.len().max(1) => {
-                    return Ok(Some(commit.id));
+            let parents = self.commits[at].parents.len().max(1);
+            let compare = |number: usize| {
+                if number == self.commits[at].steps.len() {
+                    self.compare_next_parent(repository, at)?;
                 }
-                None => self.compare_next_parent(repository, at)?,
+                let step = &self.commits[at].steps[number];
+                Ok::<_, git2::Error>(Comparison { parent: step.parent, is_same: !touches(step) })
+            };
+            match simplify((0..parents).map(compare))? {
+                Simplified::Skipped(Some(parent)) => at = parent,
+                Simplified::Skipped(None) => return Ok(None),
+                Simplified::Listed(_) => return Ok(Some(self.commits[at].id)),
             }
         }
     }

@@ -6,6 +6,7 @@ mod history;
 pub mod in_process;
 pub mod last_change;
 pub mod lines;
+mod simplify;
 
 mod work_tree;
 

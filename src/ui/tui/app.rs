@@ -96,7 +96,7 @@ impl App {
             page.line(0, Tone::Strong.text("The fix").then(Tone::Dim, " (f)"));
             diff(page);
         }
-        if let Some(finding) = listing.concern.as_ref().and_then(|one| one.finding.as_ref()) {
+        if let Some(finding) = listing.concern.as_ref().and_then(|one| one.finding()) {
             page.gap();
             page.line(0, Tone::Strong.text("Why it matters"));
             page.wrap(2, 0, finding.id.explanation);

@@ -7,6 +7,7 @@ use super::{in_effect, machines};
 use crate::diagnostic::Remedy;
 use crate::engines::ready::ReadyReport;
 use crate::engines::show;
+use crate::envelope::Concern;
 use crate::envelope::{Envelope, Level};
 use crate::model::next::NextStep;
 use crate::model::path::name_of;
@@ -14,7 +15,7 @@ use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
 use crate::monitor::event::Entry;
 use crate::project::Machine;
-use crate::render::concerns::{self, Concern};
+use crate::render::concerns;
 use crate::render::page::{Line, Page, Tone};
 use crate::render::{events, findings, project};
 use crate::ui::survey::Survey;
@@ -32,7 +33,7 @@ pub enum Tab {
 impl Cataloguer<'_> {
     fn concern(&self, concern: Concern) -> Listing {
         let concern = Arc::new(concern);
-        let finding = concern.finding.as_ref();
+        let finding = concern.finding();
         let cause = finding.map_or(concern.message.as_str(), |finding| &finding.diagnostic.message);
         let location = finding.and_then(|finding| finding.diagnostic.location.as_ref());
         let names_its_file = finding.is_some_and(|finding| finding.diagnostic.subject.is_some());
@@ -84,7 +85,7 @@ impl Cataloguer<'_> {
 }
 
 fn concern_detail(page: &mut Page, concern: &Concern) {
-    let Some(finding) = &concern.finding else {
+    let Some(finding) = concern.finding() else {
         let scope = format!(" [{}]", concern.scope);
         page.line(0, concern.urgency.tone().text(concern.urgency).then(Tone::Dim, scope));
         concern.message.lines().for_each(|line| page.wrap(2, 0, line));

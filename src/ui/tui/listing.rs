@@ -4,9 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::Remedy;
+use crate::envelope::Concern;
 use crate::model::shell::ShellLine;
 use crate::project::Machine;
-use crate::render::concerns::Concern;
 use crate::render::page::{Line, Page, SafeLine, Tone};
 use crate::system::files::Files;
 

@@ -9,6 +9,7 @@ mod keys;
 mod list;
 mod listing;
 mod machines;
+mod operating;
 mod operation;
 mod terminal;
 mod theme;

@@ -5,10 +5,11 @@ use askama::Template;
 use crate::diagnostic::{Finding, Rule};
 use crate::engines::ready::{ReadyReport, Step};
 use crate::envelope::Level;
+use crate::envelope::{Concern, Urgency};
 use crate::model::next::NextStep;
 use crate::model::text::count;
 use crate::monitor::event::Entry;
-use crate::render::concerns::{self, Concern, Urgency};
+use crate::render::concerns;
 use crate::render::page::{Line, Page, SafeLine, Tone};
 use crate::render::{events, findings, project};
 use crate::ui::matrix::Matrix;
@@ -185,7 +186,7 @@ fn advice(page: &Page, step: &NextStep) -> Advice {
 }
 
 fn card(page: &Page, concern: &Concern) -> Card {
-    let finding = concern.finding.as_ref();
+    let finding = concern.finding();
     let span = finding.and_then(|finding| finding.diagnostic.span.as_ref());
     let mut frame = page.blank(FRAME_WIDTH);
     span.iter().for_each(|span| findings::frame(&mut frame, 0, span, concern.urgency.tone()));
@@ -197,7 +198,7 @@ fn card(page: &Page, concern: &Concern) -> Card {
         message: prose(page, &concern.statement()),
         rule: finding.map(|finding| finding.id),
         place: location.map(|location| page.safe(location)),
-        frame: frame.rows().to_vec(),
+        frame: frame.rows(),
         remarks: remarks.map(|remark| prose(page, &remark)).collect(),
         command: concern.command.as_ref().map(|command| page.to_shell_string(command)),
     }

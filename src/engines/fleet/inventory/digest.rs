@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use sha2::{Digest, Sha256};
 
 use crate::model::secrets::mask_literal_secrets;
+use crate::model::secrets::mask_tokens;
 use crate::model::text::decode;
 use crate::model::text::{Rewrites, hex};
 use crate::system::context::Context;
@@ -29,7 +30,7 @@ pub fn portable(context: &Context, text: &str) -> String {
 }
 
 pub fn portable_path(context: &Context, path: &Path) -> String {
-    portable(context, &path.to_string_lossy())
+    mask_tokens(&portable(context, &path.to_string_lossy()))
 }
 
 /// As much of a file as is compared.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
+use super::model::HookId;
 use super::model::{Item, Kind};
 use super::scripts::OwnCode;
 use super::{digest, rules};
@@ -53,15 +54,11 @@ pub fn without_digest(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
         _ => hook.program(setup.context()).trim_matches(['(', ')']).to_owned(),
     };
     // A matcher with brackets may be a permission rule in the wrong place.
-    let selects = match matcher.is_empty() || matcher.contains('(') {
-        true => hook.event.name.to_owned(),
-        false => format!("{} {}", hook.event.name, shortened(&mask_secrets(matcher), 40)),
-    };
-    let name = format!("{} ({selects})", shortened(&runs, 80));
-    Item {
-        protects: hook.can_block() && hook.owner != Owner::Extension,
-        ..Item::new(Kind::Hook, name, String::new())
-    }
+    let matcher =
+        if matcher.contains('(') { String::new() } else { shortened(&mask_secrets(matcher), 40) };
+    let id = HookId { runs: shortened(&runs, 80), event: hook.event.name.to_owned(), matcher };
+    let item = Item::new(Kind::Hook, id.to_string(), String::new());
+    Item { protects: hook.can_block() && hook.owner != Owner::Extension, hook: Some(id), ..item }
 }
 
 /// For a command that runs none of the user's scripts.
@@ -83,14 +80,6 @@ fn program_name(setup: &Setup<'_>, launch: &Launch) -> String {
 
 pub fn own_code<'a>(setup: &'a Setup<'a>, hook: &'a Hook) -> Option<OwnCode<'a>> {
     Some(OwnCode::of(setup, hook.launch.as_ref()?, hook.plugin_root()))
-}
-
-/// The program, the event and the matcher in the name of a hook's item.
-pub fn parts_of(name: &str) -> Option<(&str, &str, &str)> {
-    let (runs, selects) = name.rsplit_once(" (")?;
-    let (selects, _number) = selects.rsplit_once(')')?;
-    let (event, matcher) = selects.split_once(' ').unwrap_or((selects, ""));
-    Some((runs, event, matcher))
 }
 
 /// One spelling for all matchers that select the same names; empty where that is every name.

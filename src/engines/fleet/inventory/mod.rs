@@ -13,7 +13,7 @@ mod settings;
 mod skeleton;
 mod take;
 
-pub use self::model::{Fault, Inventory, Item, Key, Kind, VERSION};
+pub use self::model::{Fault, HookId, Inventory, Item, Key, Kind, VERSION};
 pub use self::protections::{protections, protections_in, still_denies, still_guards};
 pub use self::settings::value_with_digest;
 pub use self::take::take;

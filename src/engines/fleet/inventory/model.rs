@@ -1,6 +1,8 @@
 //! The inventory as a snapshot carries it.
 
+use crate::model::secrets::mask_tokens;
 use std::collections::BTreeMap;
+use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -87,6 +89,25 @@ pub struct Item {
     /// It is a deny rule, or a hook that can block in every session.
     #[serde(skip)]
     pub protects: bool,
+    #[serde(skip)]
+    pub hook: Option<HookId>,
+}
+
+/// What a hook is known by, however its path is spelt. Its item's name says the same in words.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HookId {
+    /// The name of its script, or else of its program.
+    pub runs: String,
+    pub event: String,
+    /// Empty where it selects everything. A long one is cut.
+    pub matcher: String,
+}
+
+impl fmt::Display for HookId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { runs, event, matcher } = self;
+        write!(f, "{runs} ({event}{}{matcher})", if matcher.is_empty() { "" } else { " " })
+    }
 }
 
 /// A finding, without its message.
@@ -101,8 +122,18 @@ pub struct Fault {
 
 impl Item {
     pub(super) fn new(kind: Kind, name: impl Into<String>, digest: String) -> Self {
-        let (plugin, fault, text, protects) = Default::default();
-        Self { kind, name: name.into(), digest, active: true, plugin, fault, text, protects }
+        let (plugin, fault, text, protects, hook) = Default::default();
+        Self {
+            kind,
+            name: mask_tokens(&name.into()),
+            digest,
+            active: true,
+            plugin,
+            fault,
+            text,
+            protects,
+            hook,
+        }
     }
 
     pub fn key(&self) -> Key<'_> {

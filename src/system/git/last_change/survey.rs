@@ -2,11 +2,13 @@
 //! same commits again and again, which is nearly all of the time that a report takes.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
+use std::convert::Infallible;
 
 use chrono::{DateTime, Utc};
 
 use super::pathspec::Simple;
 use super::{LookBack, Timeline, Touch, fields};
+use crate::system::git::simplify::{Comparison, Simplified, simplify};
 use crate::system::parallel;
 
 /// Each merge is compared with all of its parents, so past this many a walk for each set is cheaper.
@@ -135,7 +137,10 @@ impl RecentCommits {
             return None;
         }
         let wanted = self.paths_matching(pathspecs)?;
-        let is_same = |edge: &&ParentEdge| !edge.changed.iter().any(|path| wanted.contains(path));
+        let compare = |edge: &ParentEdge| {
+            let is_same = !edge.changed.iter().any(|path| wanted.contains(path));
+            Ok::<_, Infallible>(Comparison { parent: edge.parent, is_same })
+        };
         let mut unseen: Vec<_> = self.commits.iter().map(Some).collect();
         let (mut pending, mut touches) = (vec![0], Vec::new());
         while let Some(place) = pending.pop() {
@@ -143,12 +148,12 @@ impl RecentCommits {
             let is_recent =
                 |commit: &&SurveyedCommit| commit.touch.committed.timestamp() >= start.timestamp();
             let Some(commit) = commit.filter(is_recent) else { continue };
-            // git's default simplification: the first parent with the same content explains it all.
-            match commit.edges.iter().find(is_same) {
-                Some(edge) => pending.extend(edge.parent),
-                None => {
+            let Ok(simplified) = simplify(commit.edges.iter().map(compare));
+            match simplified {
+                Simplified::Skipped(parent) => pending.extend(parent),
+                Simplified::Listed(parents) => {
                     touches.push(commit.touch);
-                    pending.extend(commit.edges.iter().filter_map(|edge| edge.parent));
+                    pending.extend(parents);
                 }
             }
         }

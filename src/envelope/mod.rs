@@ -1,10 +1,13 @@
 //! `bob-status/1`: every format of `bob status` is a pure function of this one document.
 
+mod problems;
+
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
+pub use self::problems::{Concern, Urgency};
 use crate::adapters::{Document, Section};
 use crate::engines::fleet::Row;
 use crate::engines::fleet::runners::Runners;
@@ -55,6 +58,9 @@ pub struct Envelope {
     /// What the project's next step could not take into account.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_unread: Option<Vec<Unread>>,
+    /// All that is wrong now, by section, and worst first in each.
+    #[serde(skip)]
+    pub problems: Vec<Concern>,
     /// `next`, and every step that would follow it.
     #[serde(skip)]
     pub steps: Vec<NextStep>,
@@ -141,13 +147,16 @@ impl Envelope {
     pub fn new(context: &Context, scope: Scope, sections: Vec<Section>) -> Self {
         let graded = || sections.iter().filter(|section| section.graded);
         let verdict = Verdict::worst(graded().map(|section| section.verdict));
+        let problems: Vec<_> =
+            sections.iter().flat_map(|section| problems::present(section, &context.cwd)).collect();
         let is_limited = |section: &&Section| {
-            section.graded && section.verdict == Verdict::Error || section.blocker().is_some()
+            section.graded && section.verdict == Verdict::Error
+                || blocker(&problems, section).is_some()
         };
         let limits: Vec<_> = sections
             .iter()
             .filter(is_limited)
-            .map(|section| Limit::of(section, &sections))
+            .map(|section| Limit::of(section, &sections, &problems))
             .collect();
         let rituals_overdue = sections.iter().find_map(|section| match &section.document {
             Some(Document::Rituals(due)) => Some(due.summary.overdue),
@@ -163,14 +172,13 @@ impl Envelope {
             ok: verdict == Verdict::Ok,
             level: match verdict {
                 _ if !limits.is_empty() => Level::Limited,
-                Verdict::Ok if sections.iter().all(|section| section.faults().is_empty()) => {
-                    Level::Healthy
-                }
+                Verdict::Ok if problems.is_empty() => Level::Healthy,
                 _ => Level::Attention,
             },
             limits,
             rituals_overdue,
             sections,
+            problems,
             running: None,
             other_projects: Vec::new(),
             other_machines: Vec::new(),
@@ -186,13 +194,37 @@ impl Envelope {
     }
 
     /// `steps` are in the order of the scope's table.
-    pub fn with_steps(self, steps: Vec<NextStep>) -> Self {
+    pub fn with_steps(mut self, steps: Vec<NextStep>) -> Self {
+        for problem in self.problems.iter_mut().filter(|problem| problem.finding.is_none()) {
+            let section = self.sections.iter().find(|section| section.name == problem.section);
+            let reason = section.and_then(|section| section.summary.as_ref()?.finding);
+            let Some(step) = steps.iter().find(|step| Some(step.finding) == reason) else {
+                continue;
+            };
+            problem.command.clone_from(&step.command);
+            if problem.is_bare {
+                problem.message.clone_from(&step.why);
+            }
+        }
         Self { next: steps.first().cloned(), steps, ..self }
     }
 
     pub fn with_waiting(self, waiting: Vec<Waiting>) -> Self {
         let is_raised = self.level == Level::Healthy && !waiting.is_empty();
         Self { level: if is_raised { Level::Attention } else { self.level }, waiting, ..self }
+    }
+
+    pub fn problems_of<'a>(&'a self, section: &'a Section) -> impl Iterator<Item = &'a Concern> {
+        self.problems.iter().filter(|problem| problem.section == section.name)
+    }
+
+    /// Its worst problem, if that keeps Claude Code from starting or refuses prompts or calls.
+    pub fn blocker_of(&self, section: &Section) -> Option<&Concern> {
+        blocker(&self.problems, section)
+    }
+
+    pub fn notes(&self) -> impl Iterator<Item = Concern> {
+        self.sections.iter().flat_map(|section| problems::notes(section, &self.folder))
     }
 
     pub fn documents(&self) -> impl Iterator<Item = &Document> {
@@ -204,13 +236,20 @@ impl Envelope {
     }
 }
 
+/// One blocked project among many does not limit the machine.
+fn blocker<'a>(problems: &'a [Concern], section: &Section) -> Option<&'a Concern> {
+    let blocks =
+        |problem: &&Concern| problem.section == section.name && problem.urgency == Urgency::Blocked;
+    problems.iter().find(blocks).filter(|_| !section.is(BuiltIn::Workspace))
+}
+
 impl Limit {
-    fn of(limited: &Section, all: &[Section]) -> Self {
+    fn of(limited: &Section, all: &[Section], problems: &[Concern]) -> Self {
         /// These never depend on each other, so one's error leaves the others working.
         const INDEPENDENT: [BuiltIn; 3] = [BuiltIn::Host, BuiltIn::Project, BuiltIn::Fleet];
         let mut still_works: Vec<_> = all
             .iter()
-            .filter(|other| other.verdict != Verdict::Error && other.blocker().is_none())
+            .filter(|other| other.verdict != Verdict::Error && blocker(problems, other).is_none())
             .map(|other| other.name.clone())
             .collect();
         if let (Some(Document::Host(report)), Some(_)) = (&limited.document, &limited.error) {
@@ -230,7 +269,7 @@ impl Limit {
             reason: limited
                 .error
                 .clone()
-                .or_else(|| Some(limited.blocker()?.message.to_string()))
+                .or_else(|| Some(blocker(problems, limited)?.message.clone()))
                 .unwrap_or_default(),
             is_unread: limited.error.is_some(),
             still_works,

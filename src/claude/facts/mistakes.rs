@@ -1,0 +1,37 @@
+//! Keys that people write, and that Claude Code does not read.
+
+/// Names from flags, other tools and older versions, and the key that does their work.
+pub const MISTAKEN_SETTINGS: [(&str, &str); 12] = [
+    ("allowedTools", "permissions.allow"),
+    ("disallowedTools", "permissions.deny"),
+    ("deniedTools", "permissions.deny"),
+    ("permissionMode", "permissions.defaultMode"),
+    ("permissions.allowed", "permissions.allow"),
+    ("permissions.allowedTools", "permissions.allow"),
+    ("permissions.denied", "permissions.deny"),
+    ("permissions.block", "permissions.deny"),
+    ("permissions.disallow", "permissions.deny"),
+    ("permissions.disallowedTools", "permissions.deny"),
+    ("permissions.mode", "permissions.defaultMode"),
+    ("permissions.hooks", "hooks"),
+];
+
+/// Keys that are ignored, each with the one that was meant.
+pub const MISSPELT_IN_SKILLS: [(&str, &str); 5] = [
+    ("disable_model_invocation", "disable-model-invocation"),
+    ("disableModelInvocation", "disable-model-invocation"),
+    ("user_invocable", "user-invocable"),
+    ("allowed_tools", "allowed-tools"),
+    ("allowedTools", "allowed-tools"),
+];
+
+pub const MISSPELT_IN_AGENTS: [(&str, &str); 6] = [
+    ("allowed-tools", "tools"),
+    ("allowed_tools", "tools"),
+    ("allowedTools", "tools"),
+    ("disallowed-tools", "disallowedTools"),
+    ("disallowed_tools", "disallowedTools"),
+    ("permission-mode", "permissionMode"),
+];
+
+pub const MISSPELT_MEMORY: [&str; 3] = ["claude.md", "Claude.md", "CLAUDE.MD"];
