@@ -23,7 +23,9 @@ fn work_tree(root: &Path, states: &States) -> Tree {
     let entry = |(path, state): (&PathBuf, &FileState)| {
         let path = path.strip_prefix(root).ok().filter(|path| !path.starts_with(".git"))?;
         let stored = match state {
-            FileState::File { bytes, mode } => (if mode & 0o100 == 0 { "100644" } else { "100755" }, bytes.clone()),
+            FileState::File { bytes, mode } => {
+                (if mode & 0o100 == 0 { "100644" } else { "100755" }, bytes.clone())
+            }
             FileState::Link(target) => ("120000", target.to_str()?.into()),
             _ => return None,
         };
@@ -43,7 +45,12 @@ impl Repository {
 }
 
 /// `None` for any other program.
-pub fn answer(repositories: &HashMap<PathBuf, Repository>, states: &States, command: &Command, input: &[u8]) -> Option<(i32, Vec<u8>)> {
+pub fn answer(
+    repositories: &HashMap<PathBuf, Repository>,
+    states: &States,
+    command: &Command,
+    input: &[u8],
+) -> Option<(i32, Vec<u8>)> {
     if !Path::new(command.get_program()).ends_with("git") {
         return None;
     }
@@ -54,13 +61,19 @@ pub fn answer(repositories: &HashMap<PathBuf, Repository>, states: &States, comm
     let name = args.iter().find(|arg| !arg.starts_with('-') && !arg.contains('='))?;
     let pathspecs: Vec<_> = args.iter().skip_while(|arg| **arg != "--").skip(1).collect();
     let is_wanted = |path: &Path| {
-        pathspecs.is_empty() || pathspecs.iter().any(|spec| path.starts_with(spec.trim_start_matches("./")) || **spec == ".")
+        pathspecs.is_empty()
+            || pathspecs
+                .iter()
+                .any(|spec| path.starts_with(spec.trim_start_matches("./")) || **spec == ".")
     };
     let has = |flag: &str| args.contains(&flag);
     let (head, now) = (repository.commits.last()?, work_tree(root, states));
     let paths: BTreeSet<_> = head.keys().chain(now.keys()).filter(|path| is_wanted(path)).collect();
     let each_path = |record: &dyn Fn(&Path) -> Option<String>| -> String {
-        paths.iter().filter_map(|path| Some(format!("{}{}\0", record(path)?, path.display()))).collect()
+        paths
+            .iter()
+            .filter_map(|path| Some(format!("{}{}\0", record(path)?, path.display())))
+            .collect()
     };
     let output = match *name {
         "rev-parse" if has("--git-common-dir") => main.join(".git").display().to_string(),
@@ -76,22 +89,33 @@ pub fn answer(repositories: &HashMap<PathBuf, Repository>, states: &States, comm
             });
             let (ahead, behind) = match repository.upstream {
                 None | Some(Upstream::Unset) => return Some((0, changes.into())),
-                Some(upstream) => (u8::from(upstream == Upstream::Ahead), u8::from(upstream == Upstream::Behind)),
+                Some(upstream) => {
+                    (u8::from(upstream == Upstream::Ahead), u8::from(upstream == Upstream::Behind))
+                }
             };
             format!("# branch.upstream origin/main\0# branch.ab +{ahead} -{behind}\0{changes}")
         }
         "ls-files" => each_path(&|path| {
             let tag = |letter| if has("-t") || has("-v") { letter } else { "" };
             match head.get(path) {
-                Some((mode, bytes)) if has("--stage") => Some(format!("{}{mode} {} 0\t", tag("H "), id(bytes))),
+                Some((mode, bytes)) if has("--stage") => {
+                    Some(format!("{}{mode} {} 0\t", tag("H "), id(bytes)))
+                }
                 Some(_) => Some(tag("H ").to_owned()),
                 None => has("--others").then(|| tag("? ").to_owned()),
             }
         }),
-        "ls-tree" => each_path(&|path| head.get(path).map(|(mode, bytes)| format!("{mode} blob {}\t", id(bytes)))),
+        "ls-tree" => each_path(&|path| {
+            head.get(path).map(|(mode, bytes)| format!("{mode} blob {}\t", id(bytes)))
+        }),
         "log" if has("--raw") => {
-            let versions = repository.commits.iter().rev().flatten().filter(|(path, _)| is_wanted(path));
-            versions.map(|(path, (mode, bytes))| format!(":000000 {mode} 0 {} A\0{}\0", id(bytes), path.display())).collect()
+            let versions =
+                repository.commits.iter().rev().flatten().filter(|(path, _)| is_wanted(path));
+            versions
+                .map(|(path, (mode, bytes))| {
+                    format!(":000000 {mode} 0 {} A\0{}\0", id(bytes), path.display())
+                })
+                .collect()
         }
         "log" => "abc1234 2026-01-01T00:00:00Z".to_owned(),
         "cat-file" => {

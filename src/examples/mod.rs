@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use crate::diagnostic::{Fixture, Reporter, Rule};
 use crate::engines::host::{self, HostRequest};
-use crate::engines::lint;
+use crate::engines::{lint, ready};
 use crate::model::change::FileState;
 use crate::project::{Invocation, Machine};
 use crate::system::context::{Context, Variables};
@@ -34,7 +34,8 @@ struct Example {
 }
 
 fn place(path: &str) -> PathBuf {
-    path.strip_prefix("~/").map_or_else(|| Path::new(PROJECT).join(path), |rest| Path::new(HOME).join(rest))
+    path.strip_prefix("~/")
+        .map_or_else(|| Path::new(PROJECT).join(path), |rest| Path::new(HOME).join(rest))
 }
 
 /// Answers one request on a port that is free, and returns that port.
@@ -54,7 +55,9 @@ impl Example {
         let mut example = Self { folder: PROJECT.into(), ..Self::default() };
         example.variables = [("HOME", HOME.to_owned()), ("PATH", format!("{HOME}/bin"))].into();
         example.variables.insert("BOB_MANAGED_DIR", "/etc/claude-code".to_owned());
-        example.states.extend([PROJECT, ".claude", "~/.claude"].map(|it| (place(it), FileState::FOLDER)));
+        example
+            .states
+            .extend([PROJECT, ".claude", "~/.claude"].map(|it| (place(it), FileState::FOLDER)));
         example.put("/bin/sh", "", 0o755);
         PROGRAMS.iter().for_each(|name| example.put(&format!("~/bin/{name}"), "", 0o755));
         let all: Vec<_> = fixtures.concat();
@@ -65,7 +68,9 @@ impl Example {
         let (port, free_port) = server.unwrap_or_default();
         for fixture in all {
             match fixture {
-                Fixture::File(path, text) => example.put(path, &text.replace(&port, &free_port), 0o644),
+                Fixture::File(path, text) => {
+                    example.put(path, &text.replace(&port, &free_port), 0o644)
+                }
                 other => example.apply(other),
             }
         }
@@ -80,17 +85,26 @@ impl Example {
         match fixture {
             Fixture::File(..) | Fixture::Server(..) => {}
             Fixture::Executable(path, text) => self.put(path, text, 0o755),
-            Fixture::Long(path, text, length) => self.put(path, &text.replace('…', &"a".repeat(length)), 0o644),
+            Fixture::Long(path, text, length) => {
+                self.put(path, &text.replace('…', &"a".repeat(length)), 0o644)
+            }
             Fixture::Symlink(path, target) => {
                 let target = if target.starts_with("~/") { place(target) } else { target.into() };
                 self.states.insert(place(path), FileState::Link(target));
             }
-            Fixture::Removed(path) => self.states.retain(|other, _| !other.starts_with(place(path))),
+            Fixture::Removed(path) => {
+                self.states.retain(|other, _| !other.starts_with(place(path)))
+            }
             Fixture::Commit(folder) => {
-                self.repositories.entry(place(folder)).or_default().commit(&place(folder), &self.states);
+                self.repositories
+                    .entry(place(folder))
+                    .or_default()
+                    .commit(&place(folder), &self.states);
                 self.put(&format!("{folder}/.git/HEAD"), "", 0o644);
             }
-            Fixture::Remote(folder, upstream) => self.repositories.entry(place(folder)).or_default().upstream = Some(upstream),
+            Fixture::Remote(folder, upstream) => {
+                self.repositories.entry(place(folder)).or_default().upstream = Some(upstream)
+            }
             Fixture::Variable(name, value) => drop(self.variables.insert(name, value.to_owned())),
             Fixture::WorkingFolder(folder) => self.folder = place(folder),
             Fixture::ReportedBy(reporter) => self.reporter = Some(reporter),
@@ -100,27 +114,41 @@ impl Example {
     /// The ids that it raises.
     fn raised(self) -> HashSet<&'static str> {
         let Self { states, repositories, variables, folder, reporter } = self;
-        let variables = Variables(variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
+        let variables = Variables(
+            variables.into_iter().map(|(name, value)| (name.into(), value.into())).collect(),
+        );
         let files = Files::in_memory(states.clone());
-        let mut context = Context::new(files, variables, folder.clone(), HOME.as_ref(), &[]).unwrap();
-        context.stand_in = Some(Arc::new(move |command, input| git::answer(&repositories, &states, command, input)));
+        let mut context =
+            Context::new(files, variables, folder.clone(), HOME.as_ref(), &[]).unwrap();
+        context.stand_in = Some(Arc::new(move |command, input| {
+            git::answer(&repositories, &states, command, input)
+        }));
         if reporter == Some(Reporter::Lint) {
-            return lint::lint(&context, None).unwrap().findings.iter().map(|it| it.id.id).collect();
+            return lint::lint(&context, None)
+                .unwrap()
+                .findings
+                .iter()
+                .map(|it| it.id.id)
+                .collect();
         }
         let machine = Machine::new(&context);
         let in_flight_base = reporter.map(|_| "HEAD".to_owned());
         let request = HostRequest { in_flight_base, ..HostRequest::whole(Invocation::Interactive) };
-        let of_host = host::probe(&machine, &request).unwrap().findings.into_iter().map(|it| it.id.id);
+        let of_host =
+            host::probe(&machine, &request).unwrap().findings.into_iter().map(|it| it.id.id);
         let project = machine.project(machine.root_here().unwrap_or(&folder));
         let of_project = diagnose::project(&machine, &project, &folder, Invocation::Interactive);
-        of_host.chain(of_project.diagnostics.iter().map(|it| it.rule.id)).collect()
+        let ready = ready::grade(&machine, &project, Invocation::Interactive);
+        let of_project = of_project.diagnostics.iter().map(|it| it.rule.id);
+        of_host.chain(of_project).chain(ready.unreadable().map(|it| it.id.id)).collect()
     }
 }
 
 #[test]
 fn each_example_raises_its_rule_and_its_sound_twin_does_not() {
     let fault = |rule: &Rule| {
-        let raised = [&[rule.fires][..], &[rule.fires, rule.sound]].map(|it| Example::of(it).raised());
+        let raised =
+            [&[rule.fires][..], &[rule.fires, rule.sound]].map(|it| Example::of(it).raised());
         let is_right = raised[0].contains(rule.id) && !raised[1].contains(rule.id);
         (!is_right).then(|| format!("{rule}: {raised:?}"))
     };

@@ -38,13 +38,19 @@ fn describe(fixture: &Fixture) -> (String, String) {
         Fixture::Executable(path, text) => (format!("{path} (executable)"), spelt(text)),
         Fixture::Symlink(path, target) => (format!("{path} -> {target}"), String::new()),
         Fixture::Removed(path) => (format!("{path} (removed)"), String::new()),
-Fixture::Long(path, text, length) => (format!("{path} (… is {length} characters)"), spelt(text)),
-Fixture::Commit(folder) => (format!("(everything in {folder} is committed)"), String::new()),
-Fixture::Remote(folder, upstream) => (format!("({folder} is {upstream})"), String::new()),
-Fixture::Variable(name, value) => (format!("(with {name}='{value}')"), String::new()),
-Fixture::Server(port, status) => (format!("(port {port} answers with {status})"), String::new()),
-Fixture::WorkingFolder(folder) => (format!("(started in {folder})"), String::new()),
-Fixture::ReportedBy(command) => (format!("(reported by {command})"), String::new()),
+        Fixture::Long(path, text, length) => {
+            (format!("{path} (… is {length} characters)"), spelt(text))
+        }
+        Fixture::Commit(folder) => {
+            (format!("(everything in {folder} is committed)"), String::new())
+        }
+        Fixture::Remote(folder, upstream) => (format!("({folder} is {upstream})"), String::new()),
+        Fixture::Variable(name, value) => (format!("(with {name}='{value}')"), String::new()),
+        Fixture::Server(port, status) => {
+            (format!("(port {port} answers with {status})"), String::new())
+        }
+        Fixture::WorkingFolder(folder) => (format!("(started in {folder})"), String::new()),
+        Fixture::ReportedBy(command) => (format!("(reported by {command})"), String::new()),
     }
 }
 
@@ -52,9 +58,7 @@ pub fn rule(page: &mut Page, rule: &Rule, config: &Path) {
     page.wrap(0, 2, Tone::Strong.text(rule.id).plain(format!(": {}", rule.summary)));
     page.gap();
     page.wrap(0, 0, rule.explanation);
-    for (title, fixtures) in [("Example", rule.fires), ("Corrected", rule.sound)]
-        
-    {
+    for (title, fixtures) in [("Example", rule.fires), ("Corrected", rule.sound)] {
         page.gap();
         page.line(0, Tone::Strong.text(title));
         for (name, text) in fixtures.iter().map(describe) {

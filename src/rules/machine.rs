@@ -34,7 +34,7 @@ pub mod source {
             fix: "If it is yours, name it as `source` in the config.",
             fires: [File("~/awesome/skills/pdf/SKILL.md", "---\ndescription: Reads PDF files.\n---\n"),
                     Commit("~/awesome"),
-                    Symlink("~/.claude/skills/pdf", "~/awesome/skills/pdf")],
+                    Symlink("~/.claude/skills", "../awesome/skills")],
             sound: [File("~/.config/bob/config.toml", r#"source = "~/awesome""#)],
         }
         DIRTY = "source-dirty" {
@@ -104,9 +104,9 @@ pub mod deploy {
                     File("~/dotfiles/claude/.claude/settings.json", "{}"),
                     File("~/dotfiles/claude/.claude/CLAUDE.md", "Be brief."),
                     Commit("~/dotfiles"),
-                    Symlink("~/.claude/settings.json", "~/dotfiles/claude/.claude/settings.json"),
+                    Symlink("~/.claude/settings.json", "../dotfiles/claude/.claude/settings.json"),
                     File("~/.claude/CLAUDE.md", "Be brief.")],
-            sound: [Symlink("~/.claude/CLAUDE.md", "~/dotfiles/claude/.claude/CLAUDE.md")],
+            sound: [Symlink("~/.claude/CLAUDE.md", "../dotfiles/claude/.claude/CLAUDE.md")],
         }
         ORPHAN = "deploy-orphan" {
             summary: "A file was deleted from your dotfiles, but still loads",
@@ -162,9 +162,9 @@ pub mod deploy {
                     File("~/dotfiles/claude/.claude/settings.json", "{}"),
                     File("~/dotfiles/claude/.claude/CLAUDE.md", "Be brief."),
                     Commit("~/dotfiles"),
-                    Symlink("~/.claude/CLAUDE.md", "~/dotfiles/claude/.claude/CLAUDE.md"),
+                    Symlink("~/.claude/CLAUDE.md", "../dotfiles/claude/.claude/CLAUDE.md"),
                     File("~/.claude/settings.json", r#"{"model": "opus"}"#)],
-            sound: [Symlink("~/.claude/settings.json", "~/dotfiles/claude/.claude/settings.json")],
+            sound: [Symlink("~/.claude/settings.json", "../dotfiles/claude/.claude/settings.json")],
         }
         UNCHECKED = "deploy-unchecked" {
             summary: "A file is not compared with your dotfiles",

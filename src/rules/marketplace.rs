@@ -1,9 +1,9 @@
 //! A repository's marketplace, as those who add it get it.
 
-use crate::diagnostic::Reporter;
 use crate::claude::any_clone::AnyClone;
 use crate::claude::document::ConfigFile;
 use crate::claude::plugins::{Marketplace, PluginSource};
+use crate::diagnostic::Reporter;
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Reach};
 use crate::model::redacted::redacted;
 use crate::project::Checked;

@@ -51,7 +51,8 @@ pub use self::check::{check, check_folder, fold_shared_causes};
 use crate::diagnostic::{Fixture, Rule};
 
 /// For the examples of rules that need dotfiles.
-const NAMED_SOURCE: Fixture = Fixture::File("~/.config/bob/config.toml", r#"source = "~/dotfiles""#);
+const NAMED_SOURCE: Fixture =
+    Fixture::File("~/.config/bob/config.toml", r#"source = "~/dotfiles""#);
 
 /// In the order of the manual.
 pub fn all() -> impl Iterator<Item = &'static Rule> {

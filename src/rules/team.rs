@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use toml::Spanned;
 
-use crate::diagnostic::Reporter;
 use super::signature::{Signature, Signer};
+use crate::diagnostic::Reporter;
 use crate::diagnostic::{Diagnostic, Ignored, Reach};
 use crate::model::ci_log::defused_words;
 use crate::model::file_error::FileError;

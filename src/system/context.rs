@@ -40,8 +40,8 @@ pub struct Context {
     /// The machine's own files, where programs and repositories are found.
     pub disk: Files,
     #[cfg(test)]
-pub stand_in: Option<super::process::StandIn>,
-variables: Arc<Variables>,
+    pub stand_in: Option<StandIn>,
+    variables: Arc<Variables>,
     pinned_clock: Option<Stamp>,
 }
 
@@ -98,7 +98,13 @@ impl Context {
         let variables = Variables(all.map(|(name, value)| (name.into(), value.into())).collect());
         let context =
             Self::new(files.clone(), variables, self.cwd.clone(), Path::new(NO_HOME), &[])?;
-        Ok(Self { #[cfg(test)] stand_in: self.stand_in.clone(), disk: self.disk.clone(), supervisor: self.supervisor.clone(), ..context })
+        Ok(Self {
+            #[cfg(test)]
+            stand_in: self.stand_in.clone(),
+            disk: self.disk.clone(),
+            supervisor: self.supervisor.clone(),
+            ..context
+        })
     }
 
     /// The same machine and moment, with these folders as its `PATH`.
@@ -141,8 +147,8 @@ impl Context {
             supervisor: Supervisor::default(),
             cwd,
             is_cwd_gone: false,
-#[cfg(test)]
-stand_in: None,
+            #[cfg(test)]
+            stand_in: None,
             user_home,
             config_file,
             provisions_dir,
@@ -252,3 +258,8 @@ fn machine_name(variables: &Variables, config: &Config) -> Result<MachineName> {
         || MachineName::from_host_name(&rustix::system::uname().nodename().to_string_lossy());
     Ok(config.machine.clone().unwrap_or_else(from_kernel))
 }
+
+/// Gives the exit code and the output for a command and its input, where the files are only in memory.
+#[cfg(test)]
+pub type StandIn =
+    Arc<dyn Fn(&std::process::Command, &[u8]) -> Option<(i32, Vec<u8>)> + Send + Sync>;

@@ -64,10 +64,6 @@ impl Finished {
     }
 }
 
-/// Gives the exit code and the output for a command and its input, where the files are only in memory.
-#[cfg(test)]
-pub type StandIn = std::sync::Arc<dyn Fn(&Command, &[u8]) -> Option<(i32, Vec<u8>)> + Send + Sync>;
-
 /// A program about to run.
 pub struct Program<'a> {
     context: &'a Context,
@@ -144,10 +140,13 @@ impl<'a> Program<'a> {
         let Self { context, name, command, input, limit } = self;
         let Some(mut command) = command else { return Err(RunError::NotInstalled(name)) };
         #[cfg(test)]
-if let Some((code, stdout)) = context.stand_in.as_ref().and_then(|answer| answer(&command, &input)) {
- return Ok(Finished { program: name, code: Some(code), stdout, stderr: Vec::new() });
-}
-let broken = |error: io::Error| RunError::Broken { program: name.clone(), cause: error.to_string() };
+        if let Some((code, stdout)) =
+            context.stand_in.as_ref().and_then(|answer| answer(&command, &input))
+        {
+            return Ok(Finished { program: name, code: Some(code), stdout, stderr: Vec::new() });
+        }
+        let broken =
+            |error: io::Error| RunError::Broken { program: name.clone(), cause: error.to_string() };
         let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
         command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
         let mut child = context.supervisor.spawn(&mut command).map_err(broken)?;

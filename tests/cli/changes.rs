@@ -1,5 +1,6 @@
 //! The commands that change files, and the journal behind them.
 
+mod dry_run;
 mod faults;
 mod fix;
 mod losses;

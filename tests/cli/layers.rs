@@ -84,7 +84,9 @@ fn imports() -> Vec<(String, String)> {
     for (module, text) in &modules {
         for mut path in paths_in(module, text, &used) {
             // An adapter is the way into its engine.
-while let Some(origin) = origins.get(&path).filter(|origin| **origin != path && is_in(origin, "engines") == is_in(&path, "engines")) {
+            while let Some(origin) = origins.get(&path).filter(|origin| {
+                **origin != path && is_in(origin, "engines") == is_in(&path, "engines")
+            }) {
                 path.clone_from(origin);
             }
             imports.push((module.clone(), path));

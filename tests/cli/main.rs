@@ -28,6 +28,7 @@ mod running;
 mod screens;
 mod secrets;
 mod session;
+mod shell;
 mod shipped;
 mod source;
 mod stored;

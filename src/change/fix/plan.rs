@@ -116,8 +116,9 @@ pub fn changes_for(files: &Files, op: &Op) -> Result<Vec<FileChange>, FileError>
     };
     Ok(match op {
         Op::Rename { from, to } => {
-            let removal = files.removal(from)?;
-            vec![FileChange::create(to, removal.before.clone()), removal]
+            // By their real names, as edits are, so that one file has one change.
+            let removal = files.removal(&files.real_name(from))?;
+            vec![FileChange::create(&files.real_name(to), removal.before.clone()), removal]
         }
         Op::Link { link, target } => relink(link, FileState::Link(target.clone())),
         Op::RemoveLink(link) => relink(link, FileState::Absent),
