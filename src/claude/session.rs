@@ -8,9 +8,11 @@ use super::facts::RESERVED_VARIABLES;
 use super::folder::ConfigFolder;
 use super::home::Home;
 use super::hooks::Hook;
+use crate::claude::extensions::Extensions;
 use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::claude::facts::files::LOCAL_SETTINGS;
 use crate::claude::facts::files::SETTINGS;
+use crate::claude::plugins::Contents;
 
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
@@ -265,10 +267,17 @@ impl<'a> Session<'a> {
         })
     }
 
+    pub fn extensions_of<'p>(&self, plugin: &'p Contents) -> &'p Extensions {
+        plugin.extensions(self.context())
+    }
+
     /// Every skill, agent and command, each with what hides it.
     pub fn extensions(&self) -> Vec<Listed<'_>> {
-        let in_plugins =
-            self.plugins().iter().filter_map(Plugin::loaded).map(|plugin| &plugin.extensions);
+        let in_plugins = self
+            .plugins()
+            .iter()
+            .filter_map(Plugin::loaded)
+            .map(|plugin| self.extensions_of(plugin));
         let all = self.folders().map(ConfigFolder::extensions).chain(in_plugins);
         extensions::list(&self.context().files, all.flat_map(|extensions| &extensions.found))
     }

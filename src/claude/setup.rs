@@ -16,9 +16,11 @@ use super::mcp::{Server, Servers};
 use super::memory::Memory;
 use super::session::{Place, Session};
 use super::start::expand::ShellVariables;
+use super::start::plan::{self, Follow};
 use super::start::{self, Inspection};
 use super::strays::{self, ConfigDir, Strays};
 use crate::model::path::folder_of;
+use crate::system::parallel;
 
 pub struct Setup<'a> {
     session: Session<'a>,
@@ -49,6 +51,27 @@ impl<'a> Setup<'a> {
     /// Set where the question is what holds in any clone of a repository, and not on this machine.
     pub fn any_clone(&self) -> Option<&'a AnyClone<'a>> {
         self.home.any_clone
+    }
+
+    /// Parses the hooks' own shell scripts on every core, where there is much to parse.
+    pub fn parse_scripts(&self) {
+        const MUCH: usize = 8 * 1024;
+        let mut scripts = Vec::new();
+        for hook in self.hooks() {
+            let Some(launch) = &hook.launch else { continue };
+            let plan = plan::plan(
+                ShellVariables::new(self, hook.plugin_root()),
+                launch.script(),
+                Follow::CommandOnly,
+            );
+            let paths = plan.needs.iter().filter_map(|need| self.home.own_file(need.own_script()?));
+            scripts
+                .extend(paths.filter_map(|path| self.home.shells.file(self.context(), &path).ok()));
+        }
+        scripts.retain(|script| script.is_unparsed_shell(self.context()));
+        if scripts.iter().map(|script| script.bytes.len()).sum::<usize>() > MUCH {
+            parallel::map_busy(&scripts, 1, |script| script.parsed().1.is_whole());
+        }
     }
 
     pub fn servers(&self) -> &Servers {

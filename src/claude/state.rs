@@ -1,6 +1,7 @@
 //! `~/.claude.json`. It holds credentials and can be megabytes long, so it is skimmed, and only
 //! the parts that a session needs are parsed. No part of it is ever quoted.
 
+use serde::de::IgnoredAny;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
@@ -18,8 +19,8 @@ use crate::syntax::source::Span;
 use crate::system::context::Context;
 use crate::system::files::Files;
 
-type RawMembers<'a> = BTreeMap<String, &'a RawValue>;
-type Parts = BTreeMap<String, Range<usize>>;
+/// Where the value of each key starts.
+type Parts = BTreeMap<String, usize>;
 
 #[derive(Debug)]
 pub struct StateFile {
@@ -41,7 +42,8 @@ impl StateFile {
             "" => TopLevel::default(),
             // A `projects` that is no object lists nothing, and is no fault.
             _ => json::skim(path, &text).or_else(|_| {
-                json::skim(path, &text).map(|others| TopLevel { others, ..TopLevel::default() })
+                json::skim(path, &text)
+                    .map(|Keys(others)| TopLevel { others, ..TopLevel::default() })
             })?,
         };
         let [top_level, projects] = [others, projects].map(|members| places(&text, members));
@@ -62,35 +64,69 @@ impl StateFile {
     }
 
     pub fn span(&self, key: &str) -> Option<Span> {
-        Some(self.source.span(self.top_level.get(key)?.clone()))
+        Some(self.source.span(self.value_at(*self.top_level.get(key)?)?))
     }
 
     /// A value in what is remembered about `folder`.
     pub fn project_value(&self, folder: &Path, key: &str) -> Option<JsonFile> {
-        let project = self.projects.get(folder.to_str()?)?;
+        let project = self.value_at(*self.projects.get(folder.to_str()?)?)?;
         let SourceFile { path, text, .. } = &*self.source;
-        self.parse(places(text, json::skim(path, &text[project.clone()]).ok()?).get(key)?)
+        let Keys(keys) = json::skim(path, &text[project]).ok()?;
+        self.parse(places(text, keys).get(key)?)
     }
 
-    fn parse(&self, part: &Range<usize>) -> Option<JsonFile> {
-        JsonFile::parse_part(Arc::clone(&self.source), part.clone()).ok()?.ok()
+    fn value_at(&self, start: usize) -> Option<Range<usize>> {
+        let mut values = serde_json::Deserializer::from_str(&self.source.text[start..])
+            .into_iter::<IgnoredAny>();
+        values.next()?.ok()?;
+        Some(start..start + values.byte_offset())
+    }
+
+    fn parse(&self, start: &usize) -> Option<JsonFile> {
+        JsonFile::parse_part(Arc::clone(&self.source), self.value_at(*start)?).ok()?.ok()
     }
 }
 
-/// Where each of the `members`, which were read from `text`, stands in it.
-fn places(text: &str, members: RawMembers<'_>) -> Parts {
-    let place = |value: &str| {
-        let start = value.as_ptr().addr() - text.as_ptr().addr();
-        start..start + value.len()
+/// Where the values of the `keys`, which were read from `text`, start in it.
+fn places(text: &str, keys: Vec<&RawValue>) -> Parts {
+    let place = |key: &RawValue| {
+        let after = &text[key.get().as_ptr().addr() - text.as_ptr().addr() + key.get().len()..];
+        let value = after.trim_start().strip_prefix(':')?.trim_start();
+        Some((serde_json::from_str(key.get()).ok()?, text.len() - value.len()))
     };
-    members.into_iter().map(|(key, value)| (key, place(value.get()))).collect()
+    keys.into_iter().filter_map(place).collect()
+}
+
+/// An object's keys. Its values are only passed over, since a raw value would be read twice.
+#[derive(Default)]
+struct Keys<'a>(Vec<&'a RawValue>);
+
+impl<'a> Deserialize<'a> for Keys<'a> {
+    fn deserialize<D: Deserializer<'a>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_map(Self::default())
+    }
+}
+
+impl<'a> Visitor<'a> for Keys<'a> {
+    type Value = Self;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(mut self, mut members: M) -> Result<Self, M::Error> {
+        while let Some((key, IgnoredAny)) = members.next_entry()? {
+            self.0.push(key);
+        }
+        Ok(self)
+    }
 }
 
 /// `projects` is nearly all of the file, so it is taken apart in the same pass.
 #[derive(Default)]
 struct TopLevel<'a> {
-    projects: RawMembers<'a>,
-    others: RawMembers<'a>,
+    projects: Vec<&'a RawValue>,
+    others: Vec<&'a RawValue>,
 }
 
 impl<'a> Deserialize<'a> for TopLevel<'a> {
@@ -107,10 +143,12 @@ impl<'a> Visitor<'a> for TopLevel<'a> {
     }
 
     fn visit_map<M: MapAccess<'a>>(mut self, mut members: M) -> Result<Self, M::Error> {
-        while let Some(key) = members.next_key::<String>()? {
-            match key.as_str() {
-                "projects" => self.projects = members.next_value()?,
-                _ => drop(self.others.insert(key, members.next_value()?)),
+        while let Some(key) = members.next_key::<&RawValue>()? {
+            if key.get() == r#""projects""# {
+                self.projects = members.next_value::<Keys<'_>>()?.0;
+            } else {
+                members.next_value::<IgnoredAny>()?;
+                self.others.push(key);
             }
         }
         Ok(self)

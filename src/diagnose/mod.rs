@@ -19,6 +19,7 @@ use crate::system::files::Files;
 
 /// Everything that is wrong with `setup`, not yet told apart by whose it is.
 pub fn setup(machine: &Machine<'_>, setup: &Setup<'_>, invocation: Invocation) -> Checked {
+    setup.parse_scripts();
     let mut found = rules::check(setup, invocation);
     let of_home = || rules::check_folder(setup, &machine.home.folder);
     found.append(machine.checks.home_folder.get_or_init(of_home).clone());

@@ -14,6 +14,7 @@ use crate::claude::hooks::Hook;
 use crate::claude::permissions::call::{Call, FilePath, Input};
 use crate::claude::permissions::decide::decide;
 use crate::claude::permissions::line::CommandLine;
+use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::host_in;
 use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
@@ -24,6 +25,7 @@ use crate::project::Machine;
 use crate::rules::hooks::blocks_by_failing;
 use crate::rules::permissions::defect;
 use crate::system::context::Context;
+use crate::system::parallel;
 
 pub const SCHEMA: &str = "bob-why/1";
 
@@ -88,25 +90,32 @@ impl From<&PermissionRule> for CitedRule {
 pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) -> Result<Why> {
     let call = parse(machine.context, text)?;
     let setup = Setup::new(&machine.home, Some(Place::at(machine.context, &machine.context.cwd)));
+    let selected = || {
+        let anchors = Anchors::of(&setup);
+        let selects =
+            |hook: &&Hook| hook.event.name == PRE_TOOL_USE && call.selects(&anchors, hook);
+        let mut hooks: Vec<_> = setup.standing_hooks().filter(selects).collect();
+        // Of equal hooks, the last stands for all.
+        let mut seen = HashSet::new();
+        hooks.reverse();
+        hooks.retain(|hook| seen.insert(hook.identity()));
+        hooks.reverse();
+        let blocked = hooks.iter().find_map(|hook| blocks_by_failing(&setup, hook));
+        (hooks, blocked)
+    };
+    // Claude Code's state can be megabytes long, and only the rules need it.
+    let (_, (hooks, blocked)) = parallel::both(|| machine.home.state().is_ok(), selected);
     let policy = Policy::new(&setup, mode);
     let decision = decide(&machine.context.files, &policy, &call);
-    let mut seen = HashSet::new();
-    let mut hooks: Vec<&Hook> = (setup.standing_hooks())
-        .filter(|hook| hook.event.name == PRE_TOOL_USE && call.selects(&policy.anchors, hook))
-        .collect();
-    hooks.reverse();
-    hooks.retain(|hook| seen.insert(hook.identity()));
-    hooks.reverse();
-    let blocked = || hooks.iter().find_map(|hook| blocks_by_failing(&setup, hook));
     let (verdict, reason) = match (unknown_because(&setup), decision.ruling) {
         (Some(cause), _) => (Ruling::Unknown, cause),
         (None, Ruling::Deny) => (Ruling::Deny, decision.reason),
-        (None, ruling) => blocked().map_or((ruling, decision.reason), |cause| {
+        (None, ruling) => blocked.as_ref().map_or((ruling, decision.reason), |cause| {
             (Ruling::Deny, format!("a hook fails with exit code 2, which blocks: {cause}"))
         }),
     };
     let is_by_rule = decision.rule.is_some_and(|rule| rule.behavior == Behavior::Deny);
-    let is_final = verdict == Ruling::Deny && (is_by_rule || blocked().is_some());
+    let is_final = verdict == Ruling::Deny && (is_by_rule || blocked.is_some());
     let selected = |hook: &&Hook| SelectedHook {
         event: hook.event.name,
         program: hook.program(machine.context),

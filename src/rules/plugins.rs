@@ -146,10 +146,14 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
                 unparsed(file, &format!("the {what} of the plugin {id} do not load"))
             }));
         }
-        check.cannot_read(HostSection::Extensions, &contents.extensions.errors);
+        check.cannot_read(HostSection::Extensions, &check.setup.extensions_of(contents).errors);
         found.extend(contents.misplaced.iter().map(|folder| misplaced(folder)));
-        let agents =
-            contents.extensions.found.iter().filter(|found| found.kind == ExtensionKind::Agent);
+        let agents = check
+            .setup
+            .extensions_of(contents)
+            .found
+            .iter()
+            .filter(|found| found.kind == ExtensionKind::Agent);
         found.extend(agents.filter_map(|agent| {
             let message =
                 redacted!("the hooks of {} never run, since it is a plugin's agent", agent.name);

@@ -1,6 +1,7 @@
 //! What one plugin's folder brings into a session.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::{ExtensionKind, Extensions};
@@ -10,6 +11,7 @@ use crate::claude::facts::files::SKILL_FILE;
 use crate::claude::hooks::{self, Hook, Owner};
 use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
 use crate::claude::origin::LayerKind;
+use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::syntax::json::{JsonType, Node};
 use crate::system::context::Context;
@@ -32,7 +34,7 @@ pub struct Contents {
     /// A flaw that costs the file is the manifest's, and loses the whole plugin.
     pub flaws: Vec<Flaw>,
     pub hooks: Vec<Hook>,
-    pub extensions: Extensions,
+    extensions: OnceLock<Extensions>,
     /// Folders that are inside `.claude-plugin`, and belong beside it.
     pub misplaced: Vec<PathBuf>,
 }
@@ -86,12 +88,12 @@ impl Contents {
             manifest,
             flaws,
             hooks: Vec::new(),
-            extensions: Extensions::default(),
+            extensions: OnceLock::new(),
             misplaced: Vec::new(),
         };
         if contents.loads() {
             contents.read_hooks();
-            contents.read_extensions(context);
+
             contents.find_misplaced(context);
         }
         contents
@@ -145,7 +147,15 @@ impl Contents {
         }
     }
 
-    fn read_extensions(&mut self, context: &Context) {
+    /// Its skills, agents and commands, which are read when they are first asked for.
+    pub fn extensions(&self, context: &Context) -> &Extensions {
+        self.extensions.get_or_init(|| {
+            if self.loads() { self.read_extensions(context) } else { Extensions::default() }
+        })
+    }
+
+    fn read_extensions(&self, context: &Context) -> Extensions {
+        let mut extensions = Extensions::default();
         for (key, kind) in KINDS {
             let mut folders = paths(&self.manifest, key, key);
             // The manifest's skills add to the usual folder; its agents and commands replace it.
@@ -154,8 +164,10 @@ impl Contents {
             {
                 folders.remove(0);
             }
-            let mut found: Vec<_> =
-                folders.iter().flat_map(|folder| self.files_of(context, kind, folder)).collect();
+            let mut found: Vec<_> = folders
+                .iter()
+                .flat_map(|folder| self.files_of(context, kind, folder, &mut extensions.errors))
+                .collect();
             // `commands` may also be a table from each name to its file.
             let table = self.manifest.at(key).filter(|_| kind == ExtensionKind::Command);
             found.extend(table.into_iter().flat_map(Node::members).filter_map(|command| {
@@ -166,11 +178,12 @@ impl Contents {
                 found.iter().map(|(name, file)| (kind, name.clone(), file)).collect();
             wanted.sort_by_key(|(.., file)| &file.path);
             wanted.dedup_by_key(|(.., file)| &file.path);
-            self.extensions.add(context, LayerKind::Plugin, &wanted);
+            extensions.add(context, LayerKind::Plugin, &wanted);
         }
-        for extension in &mut self.extensions.found {
+        for extension in &mut extensions.found {
             extension.name = format!("{}:{}", self.name, extension.name);
         }
+        extensions
     }
 
     fn names(&self, key: &str, folder: &str) -> bool {
@@ -180,15 +193,16 @@ impl Contents {
     }
 
     fn files_of(
-        &mut self,
+        &self,
         context: &Context,
         kind: ExtensionKind,
         entry: &Path,
+        errors: &mut Vec<FileError>,
     ) -> Vec<(String, AuthoredPath)> {
         let folder = self.root.join(entry);
         if kind == ExtensionKind::Skill {
             let listing = context.files.paths_in(&folder).unwrap_or_else(|error| {
-                self.extensions.errors.push(error);
+                errors.push(error);
                 Vec::new()
             });
             let skills = listing.iter().map(|entry| {
@@ -199,7 +213,7 @@ impl Contents {
                 .collect();
         }
         let inventory = AuthoredFiles::of_entry(&context.files, &self.root, entry);
-        self.extensions.errors.extend(inventory.errors);
+        errors.extend(inventory.errors);
         let named = |file: AuthoredPath| {
             let below =
                 file.path.strip_prefix(&folder).ok().filter(|below| !below.as_os_str().is_empty());

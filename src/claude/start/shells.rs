@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use crate::claude::facts::SHELL;
 use crate::model::file_error::FileError;
+use crate::syntax::shell::interpreters::{self, Interpreter};
 use crate::syntax::shell::{self, MOST_BYTES, Script};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
@@ -42,6 +43,12 @@ impl ScriptFile {
             let script = shell::parse(&text);
             (text, script)
         })
+    }
+
+    pub fn is_unparsed_shell(&self, context: &Context) -> bool {
+        let line = self.shebang().filter(|_| self.parsed.get().is_none() && self.is_text());
+        let program = line.as_deref().and_then(|line| shebang_program(context, line));
+        program.and_then(interpreters::named).is_some_and(Interpreter::is_shell)
     }
 
     /// What follows `#!` on the first line.

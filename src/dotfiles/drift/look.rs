@@ -7,8 +7,10 @@ use super::listing::{Deployable, SourceListing};
 use super::{Change, Comparison, Difference, Sides};
 use crate::model::file_error::FileError;
 use crate::model::path::PathSet;
+use crate::model::path::split_last;
 use crate::system::files::Files;
 use crate::system::files::Presence;
+use crate::system::files::{FileKind, Metadata};
 use crate::system::parallel;
 
 const FILES_PER_THREAD: usize = 128;
@@ -110,6 +112,7 @@ fn compare_file(
             FileComparison::Deleted
         });
     };
+    let is_vouched_for = is_copy_by_index(sides, &deployed, &source.path, &theirs);
     let Some(ours) = sides.context.files.metadata(&deployed)? else {
         // A copied link that is dead here is still what the source has.
         let written = sides.context.files.link_target(&deployed);
@@ -148,7 +151,7 @@ fn compare_file(
         }
     } else if ours.is_dir() {
         FileComparison::Obstructed(relative.to_owned())
-    } else if !sides.context.files.have_same_bytes(&deployed, &source.path)? {
+    } else if !is_vouched_for && !sides.context.files.have_same_bytes(&deployed, &source.path)? {
         // Writing through such a link would change the source.
         if sides.context.files.real_path(&deployed).starts_with(&sides.tree.folder)
             && !sides.context.files.real_path(home).starts_with(&sides.tree.folder)
@@ -162,6 +165,21 @@ fn compare_file(
     } else {
         FileComparison::Copy
     })
+}
+
+/// Where git's index vouches for the source's file, only the home's has to be read.
+fn is_copy_by_index(sides: &Sides<'_>, deployed: &Path, source: &Path, theirs: &Metadata) -> bool {
+    /// Comparing a larger file takes less time than hashing it.
+    const LARGEST: u64 = 32 * 1024;
+    let (files, Some(repo)) = (&sides.context.files, sides.repo.filter(|_| theirs.len <= LARGEST))
+    else {
+        return false;
+    };
+    // The listing is needed later anyway, and saves a look at each file.
+    let is_plain = files.list(split_last(deployed).0).is_ok()
+        && matches!(files.own_kind(deployed), Ok(Some(FileKind::File)));
+    is_plain
+        && matches!(files.bytes_once(deployed), Ok(Some(bytes)) if repo.is_known_to_hold(source, theirs, &bytes))
 }
 
 /// A folder that git lists as one entry: a link, or a submodule, which is empty until it is checked

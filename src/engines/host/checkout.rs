@@ -15,29 +15,42 @@ use crate::rules::machine::source::{BEHIND, DIRTY, UNPUSHED, UNTRACKED};
 use crate::system::access;
 use crate::system::context::Context;
 use crate::system::git::{GitStatus, Repo};
+use crate::system::parallel;
 use crate::system::process::RunError;
 
-/// `None` for a source that is no checkout.
-pub fn check(context: &Context, source: &Source) -> Option<SectionOutcome> {
-    let found = match &source.repo {
-        Ok(repo) => findings(context, repo.as_ref()?).map_err(|error| error.to_string()),
-        Err(unreadable) => Err(unreadable.to_string()),
+/// The section, which a source that is no checkout lacks, and the result of `meanwhile`. That runs
+/// while `git` is waited for, if it has to be asked at all.
+pub fn check<T>(
+    context: &Context,
+    source: Option<&Source>,
+    meanwhile: impl FnOnce() -> T,
+) -> (Option<SectionOutcome>, T) {
+    let failed = |error: String| SectionOutcome { diagnostics: Vec::new(), errors: vec![error] };
+    let repo = match source.map(|source| &source.repo) {
+        Some(Ok(Some(repo))) => repo,
+        Some(Err(unreadable)) => return (Some(failed(unreadable.to_string())), meanwhile()),
+        Some(Ok(None)) | None => return (None, meanwhile()),
     };
-    Some(found.map_or_else(
-        |error| SectionOutcome { diagnostics: Vec::new(), errors: vec![error] },
-        SectionOutcome::from,
-    ))
+    let within = authored_part(context, repo);
+    let (status, result) = match repo.clean_status(&within) {
+        Some(status) => (Ok(status), meanwhile()),
+        None => parallel::both(|| repo.status(context, &within), meanwhile),
+    };
+    let outcome = status.map_or_else(
+        |error| failed(error.to_string()),
+        |status| findings(context, repo, &status).into(),
+    );
+    (Some(outcome), result)
 }
 
-fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError> {
-    let status = repo.status(context, &authored_part(context, repo))?;
+fn findings(context: &Context, repo: &Repo, status: &GitStatus) -> Vec<Diagnostic> {
     let upstream = status.upstream.as_deref().unwrap_or("its upstream");
     let git = || ShellLine::new("git -C").path(&repo.root);
     let show_status = || Remedy::Show(git().syntax("status -sb"));
     let mut findings = Vec::new();
     if status.behind > 0 {
         let lag = format!("the source is {} behind {upstream}", count(status.behind, "commit"));
-        findings.push(match obstacle(context, repo, &status) {
+        findings.push(match obstacle(context, repo, status) {
             None => (BEHIND
                 .about(&repo.root, lag)
                 .so(Impact::Outdated, "this machine lacks those changes"))
@@ -69,7 +82,7 @@ fn findings(context: &Context, repo: &Repo) -> Result<Vec<Diagnostic>, RunError>
             redacted!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
         findings.push(UNPUSHED.about(&repo.root, message).with_remedy(show_status()));
     }
-    Ok(findings)
+    findings
 }
 
 /// Where the checkout holds the home itself, it also holds runtime data, which git is kept out of.

@@ -58,18 +58,43 @@ impl HostRequest {
 
 /// Fails only when the probe cannot run at all. A section that cannot be read is in the report.
 pub fn probe(machine: &Machine<'_>, request: &HostRequest) -> Result<HostReport> {
-    let context = machine.context;
-    let compare = || {
-        let source = machine.source()?;
-        Some(machine.compare(source, source.tree.as_ref()?, request.in_flight_base.as_deref()))
-    };
+    probe_with(machine, request, || (), || ()).0
+}
+
+/// A second thread compares the source and then does `aside`, while this one checks the home and
+/// then does `here`.
+pub fn probe_with<A: Send, B>(
+    machine: &Machine<'_>,
+    request: &HostRequest,
+    aside: impl FnOnce() -> A + Send,
+    here: impl FnOnce() -> B,
+) -> (Result<HostReport>, A, B) {
     let check_source = || {
-        checkout::check(context, machine.source().filter(|_| request.wants(HostSection::Source))?)
+        // The other thread needs this soon, and it can be megabytes long.
+        let _read_ahead = request.wants(HostSection::Settings).then(|| machine.home.state());
+        let source = request.wants(HostSection::Source).then(|| machine.source()).flatten();
+        let comparison =
+            || request.wants(HostSection::Deploy).then(|| compare(machine, request)).flatten();
+        (checkout::check(machine.context, source, comparison), aside())
     };
-    let check_home =
-        || (request.wants(HostSection::Deploy).then(compare), check_files(machine, request));
-    // The source is found, and git is waited for, while this thread reads the home.
-    let (source_outcome, (comparison, mut outcomes)) = parallel::both(check_source, check_home);
+    let (((of_source, comparison), aside), (outcomes, here)) =
+        parallel::both(check_source, || (check_files(machine, request), here()));
+    (report(machine, request, outcomes, of_source, comparison), aside, here)
+}
+
+fn compare(machine: &Machine<'_>, request: &HostRequest) -> Option<Comparison> {
+    let source = machine.source()?;
+    Some(machine.compare(source, source.tree.as_ref()?, request.in_flight_base.as_deref()))
+}
+
+fn report(
+    machine: &Machine<'_>,
+    request: &HostRequest,
+    mut outcomes: Outcomes,
+    source_outcome: Option<SectionOutcome>,
+    comparison: Option<Comparison>,
+) -> Result<HostReport> {
+    let context = machine.context;
     let source = machine.checked_source()?;
     let mut findings = Vec::from_iter(absent_home(machine, source)?);
     findings.extend(source.filter(|_| request.wants(HostSection::Deploy)).and_then(without_tree));
@@ -79,9 +104,9 @@ pub fn probe(machine: &Machine<'_>, request: &HostRequest) -> Result<HostReport>
     outcomes.record(HostSection::Source, source_outcome);
 
     // Fixes depend on the source even where its section was not asked for.
-    let comparison = comparison.unwrap_or_else(|| {
-        outcomes.diagnostics.iter().any(Diagnostic::is_drift).then(compare).flatten()
-    });
+    let is_needed = !request.wants(HostSection::Deploy)
+        && outcomes.diagnostics.iter().any(Diagnostic::is_drift);
+    let comparison = if is_needed { compare(machine, request) } else { comparison };
     if let Some((source, comparison)) = source.zip(comparison.as_ref()) {
         let deploy = Redirector::new(context, source, comparison);
         outcomes.diagnostics.iter_mut().for_each(|finding| deploy.redirect(finding));

@@ -232,7 +232,7 @@ impl Lister<'_> {
                 Vec::new(),
             )
         };
-        for extension in &contents.extensions.found {
+        for extension in &self.setup.extensions_of(&contents).found {
             let list = match extension.kind {
                 ExtensionKind::Skill => &mut overview.skills,
                 ExtensionKind::Agent => &mut overview.agents,

@@ -11,7 +11,6 @@ use self::lines::SummarisedSection;
 use super::next::{self, Trigger};
 use super::{fleet, waiting};
 use crate::adapters::{self, Document, Section, external};
-use crate::diagnose;
 use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{Detail, Row};
 use crate::engines::ready::record;
@@ -60,17 +59,15 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
         true => lines::engine_not_run(engine),
         false => lines::engine(engine, external::run(context, engine, root)),
     };
-    let host_line = || {
-        lines::host(adapters::host::section(machine, &host::HostRequest::whole(options.invocation)))
-    };
     let local = || {
-        // The project's check builds on this one: apart, their threads would wait for each other.
-        diagnose::host(machine, options.invocation);
         let project = machine.project_here();
         let reminders = project
             .as_ref()
             .filter(|_| options.reminders)
             .map(|project| reminders(machine, project));
+        (project_line(machine, project.as_ref(), options), reminders)
+    };
+    let listed = || {
         let mut roots = Vec::from_iter(machine.root_here().map(Path::to_owned));
         let here = roots.len();
         if options.ungraded || options.other_projects {
@@ -83,18 +80,22 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
             );
         }
         let others = options.ungraded.then(|| recorded::not_ready_among(machine, &roots[here..]));
-        let listed = (others, waiting::at_gates(machine, &roots), running::here(machine));
-        (project_line(machine, project.as_ref(), options), reminders, listed)
+        (others, waiting::at_gates(machine, &roots), running::here(machine))
     };
     let fleet = || fleet_line(machine, options);
-    let engine_lines = || parallel::map_waiting(&engines, engine_line);
+    let request = host::HostRequest::whole(options.invocation);
+    let check = || host::probe_with(machine, &request, listed, local);
     // Stored snapshots are read sooner than a thread starts; only waiting is worth one.
-    let rest = || match options.live || !engines.is_empty() {
-        true => parallel::both(|| parallel::both(fleet, engine_lines), local),
-        false => ((fleet(), Vec::new()), local()),
-    };
-    let ((((fleet, runners), engines), (project, reminders, listed)), host) =
-        parallel::both(rest, host_line);
+    let (((fleet, runners), engines), (host, listed, (project, reminders))) =
+        if options.live || !engines.is_empty() {
+            parallel::both(
+                || parallel::both(fleet, || parallel::map_waiting(&engines, engine_line)),
+                check,
+            )
+        } else {
+            ((fleet(), Vec::new()), check())
+        };
+    let host = lines::host(adapters::host::of_probe(host));
     let (others, mut waiting, running) = listed;
     waiting.extend(waiting::undeclared_machines(context, fleet.section.fleet_rows()));
     let other_machines = worth_a_look(fleet.section.fleet_rows(), &host.section);

@@ -35,7 +35,8 @@ struct Known {
     metadata: OnceLock<Result<Metadata, Errno>>,
     link_target: OnceLock<Result<PathBuf, Errno>>,
     listing: OnceLock<Result<Arc<[Entry]>, Errno>>,
-    content: OnceLock<Arc<Vec<u8>>>,
+    /// It is locked while the file is read, so that two threads read it once.
+    content: Mutex<Option<Arc<Vec<u8>>>>,
     may_execute: OnceLock<Result<(), Errno>>,
 }
 
@@ -72,8 +73,11 @@ impl Disk {
         }
     }
 
-    fn has_room_for(&self, size: usize) -> bool {
-        size <= LARGEST_KEPT && self.kept_bytes.fetch_add(size, Ordering::Relaxed) < MOST_KEPT
+    fn has_room_for(&self, size: usize, reading: Reading) -> bool {
+        let room = if reading == Reading::Once { MOST_KEPT / 16 } else { MOST_KEPT };
+        let add =
+            |kept: usize| Some(kept + size).filter(|&all| size <= LARGEST_KEPT && all <= room);
+        self.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()
     }
 }
 
@@ -106,7 +110,8 @@ impl Store for Disk {
 
     fn read(&self, file: &Path, reading: Reading) -> Result<Arc<Vec<u8>>, Errno> {
         let known = self.known(file);
-        if let Some(content) = known.content.get() {
+        let mut kept = known.content.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(content) = &*kept {
             return Ok(Arc::clone(content));
         }
         let opened = open(file)?;
@@ -128,8 +133,8 @@ impl Store for Disk {
             }
         }
         let content = Arc::new(bytes);
-        if wanted == size && reading != Reading::Once && self.has_room_for(size) {
-            return Ok(Arc::clone(known.content.get_or_init(|| content)));
+        if wanted == size && self.has_room_for(size, reading) {
+            *kept = Some(Arc::clone(&content));
         }
         Ok(content)
     }

@@ -30,7 +30,7 @@ use self::store::{Reading, Store};
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::{AtPath, FileError, Problem};
 use crate::model::path::{folder_of, normalize_lexically, split_last};
-use crate::model::text::decode;
+use crate::model::text::decode_owned;
 use crate::syntax::json::{JsonFile, JsonType};
 
 /// "Nothing is there" is an answer, also at the end of a dead or looping link.
@@ -237,7 +237,7 @@ impl Files {
         Ok(self.read(path, Reading::Whole)?.map(Arc::unwrap_or_clone))
     }
 
-    /// A whole file that is wanted only this once, and so is not kept in memory.
+    /// A whole file that is one of many, of which only the first are kept in memory.
     pub fn bytes_once(&self, path: &Path) -> Result<Option<Arc<Vec<u8>>>, FileError> {
         self.read(path, Reading::Once)
     }
@@ -250,7 +250,7 @@ impl Files {
 
     /// A whole file as text, without its byte-order mark.
     pub fn text(&self, path: &Path) -> Result<Option<String>, FileError> {
-        Ok(self.read(path, Reading::Whole)?.map(|bytes| decode(&bytes)))
+        Ok(self.read(path, Reading::Whole)?.map(|bytes| decode_owned(Arc::unwrap_or_clone(bytes))))
     }
 
     /// A blank file is an empty object, as it is to Claude Code.

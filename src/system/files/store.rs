@@ -40,7 +40,7 @@ pub(super) trait Store: Send + Sync {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Reading {
     Whole,
-    /// All of a file that nobody will ask for again.
+    /// All of a file that is seldom asked for again.
     Once,
     /// At least this many bytes, where it has them.
     Start(usize),

@@ -55,8 +55,7 @@ impl Repo {
         const LARGEST_INDEX: u64 = 64 * 1024;
         let index = self.files.metadata(&self.own_dir().join("index")).ok()?;
         index.filter(|index| index.len <= LARGEST_INDEX)?;
-        let entries: Vec<_> =
-            self.with_library(|repository| Some(repository.index().ok()?.iter().collect()))??;
+        let entries = &self.index()?.entries;
         let plain = |entry: &IndexEntry| {
             (entry.flags_extended == 0).then(|| (path_from(&entry.path), as_tracked(entry.mode)))
         };

@@ -4,6 +4,7 @@
 mod clone;
 mod history;
 pub mod in_process;
+mod index;
 pub mod last_change;
 pub mod lines;
 mod simplify;
@@ -13,6 +14,7 @@ mod work_tree;
 use std::ffi::{OsStr, OsString};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 use std::sync::{Mutex, PoisonError};
 
 use git2::{Repository, RepositoryOpenFlags};
@@ -138,6 +140,7 @@ pub struct Repo {
     /// The git folder that all of the repository's worktrees share.
     pub common_dir: PathBuf,
     repository: Option<Mutex<Repository>>,
+    index: OnceLock<Option<index::Index>>,
     files: Files,
 }
 
@@ -163,6 +166,7 @@ impl Repo {
             root: root.to_owned(),
             common_dir: context.disk.real_path(&common_dir),
             repository,
+            index: OnceLock::new(),
             files: context.disk.clone(),
         })
     }

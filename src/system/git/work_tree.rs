@@ -4,15 +4,14 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::collections::HashSet;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use git2::{IndexEntry, IndexEntryExtendedFlag};
 
 use super::{LIST_INDEX, Repo, Version, entry_in, fields, matches, path_from, program};
+use crate::model::path::PathSet;
 use crate::model::path::below;
-use crate::model::path::{PathSet, is_within};
 use crate::system::context::Context;
 use crate::system::files::FileKind;
 use crate::system::files::Visited;
@@ -203,20 +202,12 @@ impl Repo {
 
     /// The index's entries under `within`, where git2 can read it.
     fn indexed(&self, within: &[PathBuf]) -> Option<Vec<ListedFile>> {
-        let prefixes: Vec<_> =
-            within.iter().map(|path| path.strip_prefix(".").unwrap_or(path)).collect();
-        let index = self.with_library(|repository| {
-            let wanted = |entry: &IndexEntry| {
-                prefixes.iter().any(|prefix| is_within(OsStr::from_bytes(&entry.path), prefix))
-            };
-            let listed = |entry: IndexEntry| ListedFile {
-                sparse: IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended)
-                    .is_skip_worktree(),
-                path: OsString::from_vec(entry.path).into(),
-            };
-            Some(repository.index().ok()?.iter().filter(wanted).map(listed).collect())
-        });
-        index.flatten()
+        let listed = |entry: &IndexEntry| ListedFile {
+            sparse: IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended)
+                .is_skip_worktree(),
+            path: path_from(&entry.path),
+        };
+        Some(self.index()?.within(within).map(listed).collect())
     }
 
     /// Whether nothing but the `known` files is under `within`. Then no ignore rule matters, and `git`,
