@@ -182,38 +182,38 @@ pub fn run() -> u8 {
 fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
     match command {
         Command::Status(args) => status::run(output, &args),
-        Command::Actions(args) => on_site(|machine| actions::run(machine, output, &args)),
-        Command::Doctor(args) => on_site(|machine| doctor::run(machine, output, &args)),
-        Command::Show(args) => on_site(|machine| show::run(machine, output, &args)),
-        Command::Why(args) => on_site(|machine| why::run(machine, output, &args)),
+        Command::Actions(args) => on_machine(|machine| actions::run(machine, output, &args)),
+        Command::Doctor(args) => on_machine(|machine| doctor::run(machine, output, &args)),
+        Command::Show(args) => on_machine(|machine| show::run(machine, output, &args)),
+        Command::Why(args) => on_machine(|machine| why::run(machine, output, &args)),
         Command::Explain(args) => explain::run(output, &args),
         Command::Lint(args) => lint::run(output, &args),
         Command::AfterEdit => after_edit::run(output),
-        Command::Fix(args) => on_site(|machine| fix::run(machine, output, &args)),
-        Command::Undo(args) => on_site(|machine| undo::run(machine, output, &args)),
-        Command::Diff(args) => on_site(|machine| diff::run(machine, output, &args)),
-        Command::Keep(args) => on_site(|machine| keep::run(machine, output, &args)),
-        Command::Deploy(args) => on_site(|machine| deploy::run(machine, output, &args)),
-        Command::Ready(args) => on_site(|machine| ready::run(machine, output, &args)),
-        Command::Reconcile(args) => on_site(|machine| reconcile::run(machine, output, &args)),
-        Command::Ritual(args) => on_site(|machine| ritual::run(machine, output, &args)),
-        Command::Backup(args) => on_site(|machine| backup::run(machine, output, &args)),
+        Command::Fix(args) => on_machine(|machine| fix::run(machine, output, &args)),
+        Command::Undo(args) => on_machine(|machine| undo::run(machine, output, &args)),
+        Command::Diff(args) => on_machine(|machine| diff::run(machine, output, &args)),
+        Command::Keep(args) => on_machine(|machine| keep::run(machine, output, &args)),
+        Command::Deploy(args) => on_machine(|machine| deploy::run(machine, output, &args)),
+        Command::Ready(args) => on_machine(|machine| ready::run(machine, output, &args)),
+        Command::Reconcile(args) => on_machine(|machine| reconcile::run(machine, output, &args)),
+        Command::Ritual(args) => on_machine(|machine| ritual::run(machine, output, &args)),
+        Command::Backup(args) => on_machine(|machine| backup::run(machine, output, &args)),
         Command::Chores(args) => chores::run(&Context::capture(&rules::ids())?, output, args),
         Command::Check(args) => check::run(&Context::capture(&rules::ids())?, output, args),
-        Command::Fleet(args) => on_site(|machine| fleet::run(machine, output, &args)),
-        Command::Dash(args) => on_site(|machine| dash::run(machine, output, &args)),
-        Command::Warp(args) => on_site(|machine| warp::run(machine, output, &args)),
+        Command::Fleet(args) => on_machine(|machine| fleet::run(machine, output, &args)),
+        Command::Dash(args) => on_machine(|machine| dash::run(machine, output, &args)),
+        Command::Warp(args) => on_machine(|machine| warp::run(machine, output, &args)),
         Command::Tui(_) => tui::run(&Context::capture(&rules::ids())?, output),
         Command::Serve(args) => serve::run(&Context::capture(&rules::ids())?, output, &args),
         Command::Monitor(args) => monitor::run(Context::capture(&rules::ids())?, output, &args),
-        Command::Events(args) => on_site(|machine| events::run(machine, output, &args)),
+        Command::Events(args) => on_machine(|machine| events::run(machine, output, &args)),
         Command::Ledger(args) => ledger::run(&Context::capture(&rules::ids())?, output, &args),
-        Command::Plan(args) => on_site(|machine| harness::run(machine, &["plan"], &args)),
+        Command::Plan(args) => on_machine(|machine| harness::run(machine, &["plan"], &args)),
         Command::Generate(command) => generate::run(output, &command),
     }
 }
 
-fn on_site(command: impl FnOnce(&Machine<'_>) -> Result<Verdict>) -> Result<Verdict> {
+fn on_machine(command: impl FnOnce(&Machine<'_>) -> Result<Verdict>) -> Result<Verdict> {
     command(&Machine::new(&Context::capture(&rules::ids())?))
 }
 

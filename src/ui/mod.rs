@@ -4,7 +4,7 @@ mod follower;
 mod matrix;
 mod survey;
 pub mod tui;
-mod watch_list;
+pub mod watch_list;
 pub mod web;
 
 pub use self::follower::Follower;

@@ -17,6 +17,8 @@ class Metric(Enum):
     MEMORY = "MiB"
     LOAD = "%"
     OUTPUT = "KB"
+    CALLS = "calls"
+    CHILDREN = "started"
 
 
 @dataclass(frozen=True)
@@ -89,20 +91,29 @@ GROUPS = {
     "front-door": Group(
         groups.front_door,
         (
-            time("Front door", "front door", "git status", at_most(3)),
+            time("Front door", "front door", "git status", at_most(2)),
             time("Front door", "front door", "agnix", faster(5)),
             memory("Front door", "front door", None, under(15)),
+            below("Front door: system calls", "calls", 1500, Metric.CALLS),
+            below("Front door: other programs", "children", 1, Metric.CHILDREN),
             time("`--format line`", "line", "front door", SAME),
+        ),
+    ),
+    "scripts": Group(
+        groups.scripts,
+        (
+            time("Hooks of 300 lines", "300 lines", "30 lines", LINEAR),
+            below("Hooks of 300 lines: other programs", "children", 1, Metric.CHILDREN),
         ),
     ),
     "lint": Group(groups.lint, (time("`bob lint`", "bob lint", "agnix", faster(5)),)),
     "heavy": Group(
         groups.heavy,
         (
-            time("Heavy front door", "300 rules", "git status", at_most(5)),
+            time("Heavy front door", "300 rules", "git status", at_most(3.5)),
             memory("Heavy front door", "300 rules", None, under(25)),
             time("Heavy, 3,000 rules", "3,000 rules", "300 rules", at_most(13)),
-            time("`bob why`, heavy", "why", "git status", at_most(4)),
+            time("`bob why`, heavy", "why", "git status", at_most(2.5)),
             output("Heavy snapshot", "snapshot", 200),
         ),
     ),
@@ -153,9 +164,9 @@ GROUPS = {
     "long-ledger": Group(
         groups.long_ledger,
         (
-            time("Front door, 100,000 events", "front door", "git status", at_most(3)),
+            time("Front door, 100,000 events", "front door", "git status", at_most(2)),
             memory("Front door, 100,000 events", "front door", None, under(15)),
-            time("Brief, 100,000 events", "brief", "git status", at_most(3)),
+            time("Brief, 100,000 events", "brief", "git status", at_most(2)),
             memory("Brief, 100,000 events", "brief", None, under(15)),
         ),
     ),

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import random
+import re
 import shutil
 import time
 from pathlib import Path
@@ -50,7 +51,31 @@ def deploy_files(world: World, files: dict[str, str]) -> None:
     deploy_by_copy(world, _one_commit(in_source))
 
 
-def _typical_files() -> dict[str, str]:
+# Fifteen lines in the style of a guard.
+GUARD_PART = r"""check_N() {
+  local command="$1" pattern='(^|[;&|] *)rm +-[a-z]*r'
+  if [[ "$command" =~ $pattern ]] && [ -z "${ALLOW_N:-}" ]; then
+    printf 'refused: %s\n' "${command:0:80}" >&2
+    return 2
+  fi
+  case "${command%% *}" in
+    git | gh) branch=$(git rev-parse --abbrev-ref HEAD 2>/dev/null || echo none) ;;
+    *) branch="" ;;
+  esac
+  for name in main master "release-$((N + 1))"; do
+    [ "$branch" != "$name" ] || echo "on $name" >>"${TMPDIR:-/tmp}/guard.log"
+  done
+}
+check_N "$input" || exit 2
+"""
+
+
+def _guard(lines: int) -> str:
+    parts = (re.sub(r"(?<![A-Z])N\b", str(n), GUARD_PART) for n in range(lines // 15))
+    return "#!/usr/bin/env bash\nset -euo pipefail\ninput=$(cat)\n" + "".join(parts)
+
+
+def _typical_files(script_lines: int = 0) -> dict[str, str]:
     dice = random.Random(SEED)
 
     def page(name: str) -> str:
@@ -63,16 +88,17 @@ def _typical_files() -> dict[str, str]:
     hooks: dict[str, list[object]] = {event: [] for event in HOOK_EVENTS}
     for n in range(12):
         script = f"hooks/hook-{n}.sh"
-        files[script] = f"#!/bin/sh\necho 'hook {n}' >&2\n"
+        short = f"#!/bin/sh\necho 'hook {n}' >&2\n"
+        files[script] = _guard(script_lines) if script_lines else short
         handler = {"type": "command", "command": f"~/.claude/{script}", "timeout": 10}
         hooks[HOOK_EVENTS[n % len(HOOK_EVENTS)]].append({"hooks": [handler]})
     files["settings.json"] = json.dumps({"hooks": hooks}, indent=2) + "\n"
     return {f"claude/{path}": text for path, text in files.items()}
 
 
-def typical_home(world: World) -> None:
+def typical_home(world: World, script_lines: int = 0) -> None:
     """40 skills, 20 agents, 20 commands and 12 hooks."""
-    deploy_by_copy(world, _one_commit(_typical_files()))
+    deploy_by_copy(world, _one_commit(_typical_files(script_lines)))
 
 
 def team_repository(world: World) -> Path:

@@ -1,11 +1,13 @@
 """Each group builds its fixtures, and names the jobs that the claims compare."""
 
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 import fixtures
 import process_fixtures
+from measure import Probe
 from peers import Peers
 from world import Job, World, require
 
@@ -13,7 +15,7 @@ DEADLINE_SECONDS = 1
 HANG = "exec sleep 60"
 NOTHING = r"\A\Z"
 
-Jobs = dict[str, Job]
+Jobs = dict[str, Job | Probe]
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,18 @@ def typical_machine(world: World, projects: int, machines: int) -> Path:
     return project
 
 
+def _system_calls(bench: Bench, job: Job) -> list[str]:
+    """The name of each, in the job and in all that it starts."""
+    trace = job.world.home.parent / "trace"
+    strace = (bench.peers["strace"], "-f", "-o", trace)
+    job.world.run(*strace, *job.argv, folder=job.folder)
+    return re.findall(r"^\d+ +(\w+)\(", trace.read_text(), re.MULTILINE)
+
+
+def _children(bench: Bench, job: Job) -> Probe:
+    return Probe(lambda: _system_calls(bench, job).count("execve") - 1)
+
+
 def front_door(bench: Bench) -> Jobs:
     world = bench.world("front-door")
     project = typical_machine(world, projects=1, machines=3)
@@ -45,13 +59,32 @@ def front_door(bench: Bench) -> Jobs:
     agnix = (bench.peers["agnix"], "--target", "claude-code", world.home / ".claude")
     checked = world.json(*agnix, "--format", "json", folder=project)["files_checked"]
     require(checked >= 80, f"agnix checks the whole home, not {checked} files")
+    job = _front_door_job(world, project, machines=3)
     return {
-        "front door": _front_door_job(world, project, machines=3),
+        "front door": job,
+        "calls": Probe(lambda: len(_system_calls(bench, job))),
+        "children": _children(bench, job),
         "line": world.job(
             bench.bob, "status", "--format=line", folder=project, says="bob: OK"
         ),
         "git status": world.job(*git, folder=project, says=NOTHING),
         "agnix": world.job(*agnix, folder=project, says="No issues found|0 errors"),
+    }
+
+
+def scripts(bench: Bench) -> Jobs:
+    def front_door_with(lines: int) -> Job:
+        world = bench.world(f"scripts-{lines}")
+        fixtures.typical_home(world, script_lines=lines)
+        project = fixtures.projects(world, 1)
+        fixtures.stored_machines(world, 3, 1)
+        return _front_door_job(world, project, machines=3)
+
+    long = front_door_with(300)
+    return {
+        "300 lines": long,
+        "30 lines": front_door_with(30),
+        "children": _children(bench, long),
     }
 
 

@@ -27,6 +27,7 @@ class Package:
 
 PACKAGES = {
     "hyperfine": Package(Registry.CONDA_FORGE, "hyperfine"),
+    "strace": Package(Registry.CONDA_FORGE, "strace"),
     "time": Package(Registry.CONDA_FORGE, "time"),
     "chezmoi": Package(Registry.CONDA_FORGE, "chezmoi"),
     "python3.13": Package(Registry.CONDA_FORGE, "python=3.13"),

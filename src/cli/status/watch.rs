@@ -1,7 +1,7 @@
 //! `bob status --watch`. Only the last round is kept, so memory stays flat.
 
 use std::sync::LazyLock;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 use serde_json::Value;
@@ -17,10 +17,15 @@ use crate::model::verdict::Verdict;
 use crate::render::page::Tone;
 use crate::syntax::json;
 use crate::system::context::Context;
+use crate::ui::watch_list::WatchList;
 
 /// How soon a closed pipe or a resized window is noticed.
 const TICK: Duration = Duration::from_millis(100);
 
+/// How often the files are looked at between two rounds.
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+
+/// A round starts after each `interval`, and as soon as a file that the last one read has changed.
 /// Ends with 0 on Ctrl-C or a closed pipe: there is no one verdict to report.
 pub fn watch(
     mut context: Context,
@@ -32,15 +37,20 @@ pub fn watch(
     context.supervisor.stop_gently();
     let mut screen =
         (output.is_terminal && format == Format::Table).then(|| Screen::new(output)).transpose()?;
-    let mut printed = None;
+    let (mut printed, mut watched) = (None, WatchList::default());
     loop {
+        let began = SystemTime::now();
+        watched.look();
         let envelope = grade(&context)?;
+        if interval > LOOK_EVERY {
+            watched.replace(&context.files, began);
+        }
         let is_over = || context.supervisor.is_interrupted() || output.is_closed();
         // A round whose children were just killed says nothing true.
         if screen.is_none() && !is_over() {
             print_if_changed(output, &envelope, format, &mut printed)?;
         }
-        let next_round = Instant::now() + interval;
+        let (next_round, mut looked) = (Instant::now() + interval, Instant::now());
         screen.iter_mut().for_each(Screen::invalidate);
         loop {
             if is_over() {
@@ -51,6 +61,12 @@ pub fn watch(
             }
             let Some(left) = next_round.checked_duration_since(Instant::now()) else { break };
             context.supervisor.sleep(left.min(TICK));
+            if looked.elapsed() >= LOOK_EVERY {
+                looked = Instant::now();
+                if watched.has_changed() {
+                    break;
+                }
+            }
         }
         context.start_round();
     }

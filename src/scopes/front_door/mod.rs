@@ -84,16 +84,15 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
     };
     let fleet = || fleet_line(machine, options);
     let request = host::HostRequest::whole(options.invocation);
-    let check = || host::probe_with(machine, &request, listed, local);
-    // Stored snapshots are read sooner than a thread starts; only waiting is worth one.
-    let (((fleet, runners), engines), (host, listed, (project, reminders))) =
+    let (host, (listed, ((fleet, runners), engines)), (project, reminders)) =
         if options.live || !engines.is_empty() {
-            parallel::both(
-                || parallel::both(fleet, || parallel::map_waiting(&engines, engine_line)),
-                check,
-            )
+            // Only what waits is worth threads of its own.
+            let waiting = || parallel::both(fleet, || parallel::map_waiting(&engines, engine_line));
+            let (answers, (host, listed, local)) =
+                parallel::both(waiting, || host::probe_with(machine, &request, listed, local));
+            (host, (listed, answers), local)
         } else {
-            ((fleet(), Vec::new()), check())
+            host::probe_with(machine, &request, || (listed(), (fleet(), Vec::new())), local)
         };
     let host = lines::host(adapters::host::of_probe(host));
     let (others, mut waiting, running) = listed;

@@ -1,5 +1,6 @@
 //! Runs the grammar, within limits of length and time.
 
+use std::cell::RefCell;
 use std::ops::ControlFlow;
 use std::time::Duration;
 
@@ -19,7 +20,7 @@ pub fn parse(text: &str) -> Script {
     if text.len() > MOST_BYTES {
         return past(Limit::Length);
     }
-    match syntax_tree(text) {
+    match PARSER.with_borrow_mut(|parser| syntax_tree(parser, text)) {
         Some(tree) => {
             convert::script(text, tree.root_node()).unwrap_or_else(|| past(Limit::Nesting))
         }
@@ -27,8 +28,13 @@ pub fn parse(text: &str) -> Script {
     }
 }
 
-fn syntax_tree(text: &str) -> Option<Tree> {
-    let mut parser = Parser::new();
+thread_local! {
+ /// Making a parser takes longer than reading a hook's command.
+ static PARSER: RefCell<Parser> = RefCell::new(Parser::new());
+}
+
+fn syntax_tree(parser: &mut Parser, text: &str) -> Option<Tree> {
+    // This also drops what is left of a text that ran out of time.
     parser.set_language(&tree_sitter_bash::LANGUAGE.into()).ok()?;
     let mut started = None;
     let mut is_in_time = |_: &ParseState| {

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+use git2::{ErrorClass, ErrorCode, Repository};
 use sha2::{Digest, Sha256};
 
 use super::{Repo, entry_in, fields, path_from};
@@ -105,6 +106,13 @@ impl Repo {
     /// The versions of the files under `within` that are reachable from HEAD, merged branches
     /// included. With `since`, only those that came after that commit.
     pub fn history(&self, context: &Context, within: &[PathBuf], since: Option<&str>) -> History {
+        let shallow =
+            context.files.is_present(&self.common_dir.join("shallow")).then_some(Gap::Shallow);
+        if since.is_none()
+            && let Some(Some(versions)) = self.with_library(|it| short_history(it, within))
+        {
+            return History { versions, gap: shallow };
+        }
         let walk = [
             "log",
             "--full-history",
@@ -150,9 +158,7 @@ impl Repo {
             }
         }
         let gap = match log.code {
-            Some(0) => {
-                context.files.is_present(&self.common_dir.join("shallow")).then_some(Gap::Shallow)
-            }
+            Some(0) => shallow,
             _ if self.is_partial() => Some(Gap::Partial),
             _ => Some(Gap::Unreadable(log.failure())),
         };
@@ -215,6 +221,49 @@ impl Repo {
             gap.map(|error| if self.is_partial() { Gap::Partial } else { Gap::Unreadable(error) }),
         )
     }
+}
+
+/// The versions of a few `files`, where history is one line that is read sooner than `git` starts.
+fn short_history(repository: &Repository, files: &[PathBuf]) -> Option<Vec<Version>> {
+    const MOST_COMMITS: usize = 24;
+    const MOST_FILES: usize = 4;
+    let head = repository
+        .head()
+        .ok()?
+        .peel_to_commit()
+        .ok()
+        .filter(|_| (1..=MOST_FILES).contains(&files.len()));
+    let line = std::iter::successors(head, |commit| commit.parent(0).ok());
+    let commits: Vec<_> = line.take(MOST_COMMITS).collect();
+    if commits.last()?.parent_count() > 0 || commits.iter().any(|commit| commit.parent_count() > 1)
+    {
+        return None;
+    }
+    let mut versions = Vec::new();
+    for commit in commits {
+        let tree = commit.tree().ok()?;
+        for file in files {
+            let entry = match tree.get_path(file) {
+                Err(error)
+                    if error.code() == ErrorCode::NotFound
+                        && error.class() == ErrorClass::Tree
+                        && !file.starts_with(".") =>
+                {
+                    continue;
+                }
+                entry => entry.ok()?,
+            };
+            // A folder is left to `git`.
+            let mode = format!("{:o}", entry.filemode());
+            versions.push(Version::new(
+                file.as_os_str().as_encoded_bytes(),
+                &mode,
+                &entry.id().to_string(),
+            )?);
+        }
+    }
+    versions.dedup();
+    Some(versions)
 }
 
 /// Collects the blobs in `cat-file --batch` output, and returns how many requests it answers.
