@@ -50,7 +50,7 @@ fn add_entries(
     }
     let path = writable_file(context, root)?;
     let before = context.files.state(&path)?;
-    let mut text = before.bytes().map_or(HEADER.to_owned(), |bytes| decode(bytes));
+    let mut text = before.bytes().map_or(HEADER.to_owned(), decode);
     let mut added = String::from(if text.ends_with('\n') { "" } else { "\n" });
     for Signature { id, path, message, fingerprint, .. } in &faults {
         let path = serde_json::Value::from(path.to_string_lossy());

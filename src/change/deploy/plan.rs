@@ -50,7 +50,7 @@ impl<'a> DeployPlanner<'a> {
                     .link_at(relative, &source.path)
                     .context("its neighbours are no longer symlinks")?;
                 let seen = self.comparison.merges.get(relative).map(|merge| merge.here.clone());
-                let before = seen.map_or_else(|| same_as_source(&self.files, &path, source), Ok)?;
+                let before = seen.map_or_else(|| same_as_source(self.files, &path, source), Ok)?;
                 FileChange { path, before, after: FileState::Link(link.target) }
             }
             _ => self.update(relative, source, overwrite)?,
@@ -100,7 +100,7 @@ impl<'a> DeployPlanner<'a> {
             .with_context(|| format!("{} has gone", source.path.display()))?;
         changes.push(FileChange::create(
             &path,
-            FileState::File { bytes, mode: source.mode(&self.files) },
+            FileState::File { bytes, mode: source.mode(self.files) },
         ));
         Ok(changes)
     }
@@ -123,7 +123,7 @@ impl<'a> DeployPlanner<'a> {
             Some(link) if is_in_step && link.target.is_relative() => {
                 FileState::Link(link.target.clone())
             }
-            _ if source.is_executable(&self.files) && !merge.here.is_executable() => {
+            _ if source.is_executable(self.files) && !merge.here.is_executable() => {
                 merge.here.with_bytes(bytes).made_executable()
             }
             _ => merge.here.with_bytes(bytes),

@@ -41,7 +41,7 @@ impl ScriptFinder {
                 _ => None,
             };
             let path: Option<String> = word.parts.iter().map(piece).collect();
-            path.is_some_and(|path| self.files.presence(&root.join(path)).is_surely_a_file())
+            path.is_some_and(|path| self.files.presence(root.join(path)).is_surely_a_file())
         };
         self.declared_in.ancestors().skip(1).any(is_there)
     }

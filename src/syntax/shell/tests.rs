@@ -61,6 +61,9 @@ fn ordinary_mistakes_are_suspect() {
         "echo (a)\n",
         "a;; b\n",
         "x=$(a\n",
+        "a >\nlog\n",
+        "for a inb; do c; done\n",
+        "case $a in b\n) c;; esac\n",
         "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> main\n",
     ] {
         assert!(!is_accepted_by("bash", text) && parse(text).is_suspect, "{text}");

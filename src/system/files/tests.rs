@@ -92,7 +92,7 @@ fn an_overlay_renames_and_replaces_a_link_by_a_folder() {
         files.change("/link".as_ref(), |_| FileState::FOLDER).unwrap(),
     ]);
     assert_eq!(planned.paths_in("/a".as_ref()).unwrap(), [Path::new("/a/new")]);
-    assert_eq!(planned.paths_in("/link".as_ref()).unwrap(), [Path::new(""); 0]);
+    assert!(planned.paths_in("/link".as_ref()).unwrap().is_empty());
     assert_eq!(files.paths_in("/a".as_ref()).unwrap(), [Path::new("/a/old")]);
 }
 

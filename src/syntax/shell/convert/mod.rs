@@ -3,6 +3,7 @@
 
 mod words;
 
+use std::ops::Range;
 use tree_sitter::Node;
 
 use super::tree::{Body, Command, Join, Redirect, Script, Statement, Word, WordPart, is_name};
@@ -120,7 +121,11 @@ impl Converter<'_> {
     }
 
     fn has_line_break(&self, from: usize, to: Node<'_>) -> bool {
-        let gap = self.text.get(from..to.start_byte()).unwrap_or_default();
+        self.is_broken(from..to.start_byte())
+    }
+
+    fn is_broken(&self, gap: Range<usize>) -> bool {
+        let gap = self.text.get(gap).unwrap_or_default();
         // A comment ends at its line break even after a backslash.
         gap.contains('#') || gap.replace("\\\n", "").contains('\n')
     }
@@ -143,6 +148,7 @@ impl Converter<'_> {
     fn statement(&mut self, node: Node<'_>) -> Statement {
         let mut statement = Statement::new(Command::Simple(Vec::new()), node.byte_range());
         let nodes = children(node);
+        self.check_edges(node, &nodes);
         statement.command = match node.kind() {
             "command"
             | "declaration_command"
@@ -172,6 +178,20 @@ impl Converter<'_> {
             }
         };
         statement
+    }
+
+    /// The grammar passes over an escaped blank, and finds a reserved word at the start of a longer one.
+    fn check_edges(&mut self, node: Node<'_>, nodes: &[Node<'_>]) {
+        let after = |node: &Node<'_>| self.text.get(node.end_byte()..).unwrap_or_default();
+        let before = self.text.get(..node.start_byte()).unwrap_or_default();
+        let is_by_blank = after(&node).trim_start_matches(' ').starts_with("\\ ")
+            || before.ends_with(' ') && before.trim_end_matches(' ').ends_with('\\');
+        let runs_on = |word: &Node<'_>| {
+            !word.is_named()
+                && after(word).starts_with(|c: char| c.is_alphanumeric() || "$\"'".contains(c))
+                && RESERVED_WORDS.contains(&word.kind())
+        };
+        self.suspect_if(is_by_blank || nodes.iter().any(runs_on));
     }
 
     /// A body that a reserved word closes, which takes a `;` or a line break before it.
@@ -239,7 +259,8 @@ impl Converter<'_> {
         let follows_digit = redirect.target.bare().is_some_and(|it| it.parse::<u32>().is_ok())
             && self.text[redirect.target.start + redirect.target.raw.len()..]
                 .starts_with(['<', '>']);
-        self.suspect_if(redirect.target.parts.is_empty() || follows_digit);
+        let is_on_next_line = self.is_broken(start..redirect.target.start);
+        self.suspect_if(redirect.target.parts.is_empty() || follows_digit || is_on_next_line);
         statement.redirects.push(redirect);
         self.add_words(statement, words.collect());
         Vec::new()
@@ -321,6 +342,11 @@ impl Converter<'_> {
         let mut arms = Vec::new();
         for item in nodes.iter().filter(|node| node.kind() == "case_item") {
             let nodes = children(*item);
+            let close = nodes.iter().find(|node| node.kind() == ")");
+            let head = close.and_then(|close| self.text.get(item.start_byte()..close.start_byte()));
+            self.suspect_if(
+                head.is_some_and(|head| head.trim_start().replace("\\\n", "").contains('\n')),
+            );
             let mut patterns = Vec::new();
             for pattern in item.children_by_field_name("value", &mut item.walk()) {
                 let mut words = self.words_of(&[pattern]);
