@@ -180,3 +180,65 @@ fn a_finding_in_front_matter_points_at_its_own_line() {
         assert_eq!((place["line"].as_u64(), place["column"].as_u64()), (Some(8), Some(20)));
     }
 }
+
+#[test]
+fn what_a_script_can_do_without_is_no_drift() {
+    let world = world();
+    world.script(".claude/hooks/b.sh", "#!/bin/sh\n");
+    for body in [
+        "source ~/.nvm/nvm.sh 2>/dev/null\nexit 0\n",
+        "source ~/.nvm/nvm.sh\nexit 0\n",
+        "V=$(bun -v 2>/dev/null); [ -n \"$V\" ] || exit 0\n",
+        "bun -v >/dev/null 2>&1\nif [ $? -ne 0 ]; then exit 0; fi\n",
+        "echo \"bun: $(bun -v)\"\n",
+        "trap 'exit 0' ERR\n~/.claude/hooks/optional.sh\n",
+        "~/.claude/hooks/optional.sh &\nexit 0\n",
+    ] {
+        is_sound(&world, script(&world, body));
+    }
+}
+
+#[test]
+fn a_variable_that_may_have_changed_names_no_file() {
+    let world = world();
+    ["b.sh", "2.sh"]
+        .iter()
+        .for_each(|name| world.script(format!(".claude/hooks/{name}"), "#!/bin/sh\n"));
+    for body in [
+        r#": "${M:=b}"; "$H/${M:-a}.sh""#,
+        r#"f() { "$H/${M:-a}.sh"; }; M=b f"#,
+        r#"x=1; ((x++)); "$H/$x.sh""#,
+        r#"x=1; : $((x += 1)); "$H/$x.sh""#,
+        r#"H=~/.claude; H+=/hooks; "$H/b.sh""#,
+    ] {
+        is_sound(&world, script(&world, &format!("H=~/.claude/hooks\n{body}\n")));
+        assert!(!world.bob("doctor").screen().contains("does not exist"), "{body}");
+    }
+}
+
+#[test]
+fn a_guard_that_stops_early_is_drift() {
+    let world = world();
+    for (body, id) in [
+        ("if [[ $C =~ rm -rf ]]; then true; fi\n", "hook-script-broken"),
+        ("[[ -n $a -a -n $b ]]\n", "hook-script-broken"),
+        ("deny() {\n  cat <<E\na\n  E\n}\n", "hook-script-broken"),
+        ("set -euo pipefail\nPATH=~/bin\nC=$(echo '{}' | jq -r .a)\n", "hook-program-missing"),
+    ] {
+        let command = script(&world, &format!("{body}echo reached\n"));
+        assert!(!world.sh(command).screen().contains("reached"), "{body}");
+        assert_eq!(ids(&doctor(&world, command), "drift"), [id], "{body}");
+    }
+}
+
+#[test]
+fn an_expansion_of_bash_blocks_where_sh_is_dash() {
+    let world = world();
+    for line in ["x=abc; echo ${x:0:1}", "echo ${HOME//a/b}", "echo \"${BASH_SOURCE[0]}\""] {
+        world.script(".claude/hooks/g.sh", &format!("#!/bin/sh\n{line}\necho done\n"));
+        match world.sh(SCRIPT).code {
+            0 => is_sound(&world, SCRIPT),
+            _ => blocks(&world, SCRIPT, "hook-script-broken"),
+        }
+    }
+}

@@ -167,6 +167,7 @@ fn git_that_hangs_is_an_error_and_not_a_wait() {
     let mut world = World::new();
     world.source("");
     world.config("timeout = '200ms'\n");
+    world.write("setup/untracked", "");
     world.program("git", "sleep 60");
     world.bob("doctor").exits(2).says("git timed out after 200ms").says("hooks ok");
 }

@@ -47,8 +47,8 @@ pub fn inspect(
     if !launch.is_powershell && launch.args.is_none() {
         match syntax::of_code(session, "sh", &launch.command, launch.script(), launch.span.path()) {
             Ok(None) => {}
-            Ok(Some(fault)) => {
-                found.obstacles.push(of_line(fault, ExitStatus::Two));
+            Ok(Some((fault, exit))) => {
+                found.obstacles.push(of_line(fault, exit));
                 return found;
             }
             Err(error) => found.errors.push(error),
@@ -108,18 +108,9 @@ impl Inspector<'_> {
                 let exit = plan.exit_after(need, status);
                 let is_tested =
                     need.tested != Tested::Nothing && !matches!(need.target, Wanted::Program(_));
-                // A script that looks at a failure means to go on without, unless it then denies.
-                let is_optional = need.needed_by.is_some()
-                    && need.is_handled
-                    && exit != ExitStatus::Two
-                    && !matches!(need.target, Wanted::Bash(_));
-                let runs = if is_tested { Runs::Always } else { need.runs };
-                if is_optional
-                    || found
-                        .obstacles
-                        .iter()
-                        .any(|known| known.fault == fault && known.runs <= runs)
-                {
+                let Some(runs) = weighed(need, exit) else { continue };
+                let runs = if is_tested { Runs::Always } else { runs };
+                if found.obstacles.iter().any(|known| known.fault == fault && known.runs <= runs) {
                     continue;
                 }
                 let needed_by = if matches!(need.target, Wanted::Bash(_)) {
@@ -180,14 +171,7 @@ impl Inspector<'_> {
             }
             Wanted::Code(code, by) if by.is_shell() => {
                 let script = shell::parse(code);
-                let fault = syntax::of_code(
-                    self.session,
-                    by.name(),
-                    code,
-                    &script,
-                    self.launch.span.path(),
-                )?;
-                fault.map(|fault| (fault, ExitStatus::Two))
+                syntax::of_code(self.session, by.name(), code, &script, self.launch.span.path())?
             }
             Wanted::Code(..) => None,
             Wanted::Bash(word) => self.bash_word(word, need)?,
@@ -226,7 +210,10 @@ impl Inspector<'_> {
             Some((path, line)) => self.about(&path, ScriptFault::BashWord { word, line, is_fatal }),
             None => Fault::BashWord { word, is_fatal },
         };
-        Ok(Some((fault, if is_option { ExitStatus::Two } else { ExitStatus::OtherFailure })))
+        Ok(Some((
+            fault,
+            if ends_the_shell(word) { ExitStatus::Two } else { ExitStatus::OtherFailure },
+        )))
     }
 
     fn file(&self, path: &Path, need: &Need) -> Result<Vec<Failure>, FileError> {
@@ -353,7 +340,26 @@ impl Inspector<'_> {
 
 /// Whether the shell ends at this word of bash's.
 fn is_fatal(need: &Need) -> bool {
-    need.is_fatal || matches!(need.target, Wanted::Bash("pipefail"))
+    need.is_fatal || matches!(need.target, Wanted::Bash(word) if ends_the_shell(word))
+}
+
+/// dash goes on after a command that it does not know, but not after these.
+fn ends_the_shell(word: &str) -> bool {
+    word == "pipefail" || word.starts_with('$')
+}
+
+/// How surely the hook depends on `need`, without which it ends with `exit`. `None` where a script
+/// means to do without.
+fn weighed(need: &Need, exit: ExitStatus) -> Option<Runs> {
+    if need.needed_by.is_none() || exit == ExitStatus::Two || matches!(need.target, Wanted::Bash(_))
+    {
+        return Some(need.runs);
+    }
+    let goes_on = exit != ExitStatus::OtherFailure;
+    if need.is_handled || goes_on && need.is_silenced {
+        return None;
+    }
+    Some(if goes_on && !need.is_of_the_setup { Runs::Conditionally } else { need.runs })
 }
 
 /// A path that does not exist may be a whole command line in quotes, whose arguments can be secret.

@@ -117,7 +117,7 @@ fn syntax_error(
     if !interpreters::named(shell).is_some_and(|it| it.is_shell()) {
         return Ok(None);
     }
-    Ok(syntax::of_file(session, path, shell, is_sourced)?.map(|fault| (fault, ExitStatus::Two)))
+    syntax::of_file(session, path, shell, is_sourced)
 }
 
 /// An installed program can be a script too, whose virtual environment was removed.

@@ -5,11 +5,13 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use super::exit::ExitStatus;
 use crate::claude::facts::SHELL;
 use crate::model::file_error::FileError;
 use crate::syntax::shell::interpreters::{self, Interpreter};
 use crate::syntax::shell::{self, MOST_BYTES, Script};
 use crate::system::context::Context;
+use crate::system::process::Finished;
 use crate::system::process::{Program, RunError};
 
 /// The start of a file that is run.
@@ -33,6 +35,8 @@ pub struct Shells {
 pub struct Refusal {
     /// The line that it names, if it names one.
     pub line: Option<usize>,
+    /// How the shell ends when it gets there.
+    pub status: ExitStatus,
 }
 
 impl ScriptFile {
@@ -121,8 +125,7 @@ impl Shells {
                 .env(&[("LC_ALL", "C")]);
             match program.args(["-n"]).args(flags).input(text.to_vec()).run() {
                 Ok(answer) if answer.code.is_none() => Err(answer.failure()),
-                Ok(answer) if answer.code == Some(0) => Ok(None),
-                Ok(answer) => Ok(Some(Refusal { line: line_in(&answer.stderr) })),
+                Ok(answer) => Ok(Refusal::of(&answer)),
                 // A missing shell is reported by itself.
                 Err(RunError::NotInstalled(_)) => Ok(None),
                 Err(error) => Err(error),
@@ -132,9 +135,17 @@ impl Shells {
     }
 }
 
-/// The number in `bash: line 3: …` or `sh: 3: …`.
-fn line_in(complaint: &[u8]) -> Option<usize> {
-    let complaint = String::from_utf8_lossy(complaint);
-    let line = complaint.lines().find(|line| !line.contains("warning:"))?;
-    line.split(": ").nth(1)?.trim_start_matches("line ").parse().ok()
+impl Refusal {
+    /// At an error inside `[[ ]]`, some versions of bash complain and stop, but exit with 0.
+    fn of(answer: &Finished) -> Option<Self> {
+        let stderr = String::from_utf8_lossy(&answer.stderr);
+        let complaint = stderr.lines().find(|line| !line.contains("warning:"));
+        // As in `bash: line 3: …` or `sh: 3: …`.
+        let line = complaint
+            .and_then(|it| it.split(": ").nth(1)?.trim_start_matches("line ").parse().ok());
+        match answer.code {
+            Some(0) => line.map(|_| Self { line, status: ExitStatus::OtherFailure }),
+            _ => Some(Self { line, status: ExitStatus::Two }),
+        }
+    }
 }

@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use super::exit::ExitStatus;
 use super::handover::{self, Ending};
 use super::obstacle::{Fault, ScriptFault};
 use super::shells::Refusal;
@@ -68,11 +69,10 @@ pub fn of_code(
     text: &str,
     script: &Script,
     path: &Path,
-) -> Result<Option<Fault>, FileError> {
-    if refusal_of(session, shell, text, script, path)?.is_none() {
-        return Ok(None);
-    }
-    Ok(Some(Fault::Syntax { shell, bash: cause_in_bash(session, shell, text, script, path)? }))
+) -> Result<Option<(Fault, ExitStatus)>, FileError> {
+    let Some(refused) = refusal_of(session, shell, text, script, path)? else { return Ok(None) };
+    let bash = cause_in_bash(session, shell, text, script, path)?;
+    Ok(Some((Fault::Syntax { shell, bash }, refused.status)))
 }
 
 pub fn of_file(
@@ -80,7 +80,7 @@ pub fn of_file(
     path: &Path,
     mut shell: &'static str,
     is_sourced: bool,
-) -> Result<Option<ScriptFault>, FileError> {
+) -> Result<Option<(ScriptFault, ExitStatus)>, FileError> {
     let file = session.home.shells.file(session.context(), path)?;
     if !file.is_text() {
         return Ok(None);
@@ -101,14 +101,17 @@ pub fn of_file(
         refused = by_heir;
     }
     if text.contains("\r\n") {
-        return Ok(Some(ScriptFault::CarriageReturns));
+        return Ok(Some((ScriptFault::CarriageReturns, refused.status)));
     }
     let bash = cause_in_bash(session, shell, text, script, path)?;
     // A library can return early under a shell that it was not written for.
     let may_be_skipped = is_sourced
         && bash.is_some()
         && script.statements().any(|it| it.program() == Some("return"));
-    Ok(Some(ScriptFault::Syntax { shell, line: refused.line, bash, may_be_skipped }))
+    Ok(Some((
+        ScriptFault::Syntax { shell, line: refused.line, bash, may_be_skipped },
+        refused.status,
+    )))
 }
 
 /// Only a script that is ready for another shell asks whether it is in bash.

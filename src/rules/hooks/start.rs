@@ -127,7 +127,8 @@ fn certain_effect(hook: &Hook, obstacle: &Obstacle, never_fires: bool) -> (Impac
     let is_prompt = hook.event.name == "UserPromptSubmit";
     // Claude Code lets a prompt through when a plugin's script is missing.
     if !hook.can_block() || !fails_closed || is_prompt && matches!(hook.owner, Owner::Plugin(_)) {
-        let goes_on = obstacle.needed_by.is_some() && obstacle.exit == ExitStatus::Unknown;
+        let goes_on = obstacle.needed_by.is_some()
+            && matches!(obstacle.exit, ExitStatus::Unknown | ExitStatus::Success);
         let part = if goes_on { "that part of " } else { "" };
         return (
             hook_impact(hook.can_block()),

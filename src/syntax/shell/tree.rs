@@ -66,8 +66,8 @@ pub enum Command {
         name: String,
         body: Body,
     },
-    /// `(( … ))`.
-    Arithmetic,
+    /// `(( … ))`, with the names in it.
+    Arithmetic(Vec<String>),
     /// Text that the grammar rejects, with the statements that it could make out inside.
     Unread(Body),
 }
@@ -97,6 +97,10 @@ pub struct Word {
     pub raw: String,
     /// Where `raw` starts in the text.
     pub start: usize,
+    /// The variables that expanding it may change, as `${A:=b}` and `$((A++))` do.
+    pub may_assign: Vec<String>,
+    /// The form of its first expansion that only bash has, such as `${a/b/c}`.
+    pub bash_expansion: Option<&'static str>,
 }
 
 #[derive(Clone, Debug)]
@@ -197,7 +201,7 @@ impl Command {
     /// The bodies directly inside it, in order.
     pub fn bodies(&self) -> Vec<&Body> {
         match self {
-            Self::Simple(_) | Self::Arithmetic => Vec::new(),
+            Self::Simple(_) | Self::Arithmetic(_) => Vec::new(),
             Self::Group(body)
             | Self::Subshell(body)
             | Self::Unread(body)
@@ -220,6 +224,11 @@ impl Redirect {
 
     pub fn writes(&self) -> bool {
         !self.arrows().starts_with('<')
+    }
+
+    /// Whether it sends standard error elsewhere.
+    pub fn takes_errors(&self) -> bool {
+        self.operator.starts_with(['2', '&']) && self.writes()
     }
 
     /// A here-document or a here-string.
@@ -258,6 +267,13 @@ impl Word {
     fn split_at_equals(&self) -> Option<(&str, &str)> {
         let WordPart::Text { text, quoted: false } = self.parts.first()? else { return None };
         text.split_once('=').filter(|(name, _)| is_name(name))
+    }
+
+    /// The name, if this is `NAME+=value` or `NAME[1]=value`.
+    pub fn appends_to(&self) -> Option<&str> {
+        let (target, _) = self.raw.split_once('=')?;
+        let (name, _) = target.split_once(['+', '['])?;
+        (is_name(name) && !name.is_empty() && target.ends_with(['+', ']'])).then_some(name)
     }
 
     pub fn is_assignment(&self) -> bool {

@@ -85,6 +85,9 @@ impl Planner<'_> {
                     return Planned::condition(self.unknown(Unknown::Opaque));
                 }
                 (Some(assignment), ..) => assignments.push(assignment),
+                (None, ..) if let Some(name) = word.appends_to() => {
+                    self.shell.variables.assign(name, None)
+                }
                 (None, Some(Builtin::Wrapper), Some("-v" | "-V")) => break Some(Builtin::Lookup),
                 (None, Some(Builtin::Wrapper), Some(flag)) if flag.starts_with('-') => {
                     return Planned::condition(self.unknown(Unknown::Opaque));
@@ -94,11 +97,12 @@ impl Planner<'_> {
             }
             words = rest;
         };
-        let mut planned = match (words[0].bare().and_then(|name| self.call(name)), builtin) {
-            (Some(call), _) => Planned::condition(call),
-            (None, Some(builtin)) => self.builtin(builtin, words, join),
-            (None, None) => self.program(words, &assignments),
-        };
+        let mut planned =
+            match (words[0].bare().and_then(|name| self.call(name, &assignments)), builtin) {
+                (Some(call), _) => Planned::condition(call),
+                (None, Some(builtin)) => self.builtin(builtin, words, join),
+                (None, None) => self.program(words, &assignments),
+            };
         if replaces_shell {
             self.may_have_exited = true;
             planned.step = Step::Sequence(vec![planned.step, Step::Exit(None)]);
@@ -111,7 +115,7 @@ impl Planner<'_> {
     }
 
     /// Follows the function called `name`, if there is one.
-    fn call(&mut self, name: &str) -> Option<Step> {
+    fn call(&mut self, name: &str, assignments: &[(&str, Word)]) -> Option<Step> {
         let function = self.shell.functions.get(name)?.clone();
         if self.open.iter().any(|open| open == name) {
             return Some(UNKNOWN);
@@ -120,6 +124,9 @@ impl Planner<'_> {
         let (caller, mark) =
             (replace(&mut self.file, function.file.clone()), self.shell.variables.mark());
         let had_returned = self.may_have_returned;
+        for (name, value) in assignments {
+            self.shell.variables.assign(name, Some(value));
+        }
         let step = self.body(&function.body);
         // Some of what it assigned was local.
         self.shell.variables.forget_since(mark);
@@ -173,6 +180,13 @@ impl Planner<'_> {
                 return Planned::condition(UNKNOWN);
             }
             Builtin::Test | Builtin::Lookup => {
+                if builtin == Builtin::Test
+                    && args.iter().any(|arg| arg.raw == "==")
+                    && self.is_in_dash()
+                {
+                    self.next_start();
+                    self.need(Wanted::Bash("=="), "", None);
+                }
                 self.test(builtin, args);
                 return Planned::condition(UNKNOWN);
             }
@@ -185,6 +199,7 @@ impl Planner<'_> {
                     }) =>
             {
                 self.shell.has_trap = true;
+                self.shell.traps_errors |= args.iter().any(|arg| arg.raw == "ERR");
                 SUCCESS
             }
             Builtin::Trap | Builtin::Wrapper => SUCCESS,
@@ -196,7 +211,7 @@ impl Planner<'_> {
         })
     }
 
-    fn is_in_dash(&self) -> bool {
+    pub(super) fn is_in_dash(&self) -> bool {
         is_dash(self.session.context(), self.shell.name)
     }
 

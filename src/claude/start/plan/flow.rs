@@ -7,6 +7,8 @@ use super::{Function, Planner, Runs, WorkingFolder};
 use crate::claude::start::exit::{ExitStatus, Step};
 use crate::claude::start::expand::Unknown;
 use crate::claude::start::handover::leaves;
+use crate::claude::start::plan::Wanted;
+use crate::syntax::shell::Redirect;
 use crate::syntax::shell::{Command, Join, Script, Statement};
 
 /// Scripts that start each other are followed this far, counted in bodies.
@@ -63,9 +65,11 @@ impl Planner<'_> {
                 break;
             }
             if list.last().is_some_and(|last| last.join == Join::Background) {
+                let was_silenced = replace(&mut self.is_silenced, true);
                 steps.push(Step::Background(Box::new(
                     self.in_subshell(|planner| planner.list(list)),
                 )));
+                self.is_silenced = was_silenced;
                 continue;
             }
             steps.push(self.list(list));
@@ -148,11 +152,14 @@ impl Planner<'_> {
         if self.is_abandoned {
             return Planned::condition(Step::Status(ExitStatus::Unknown));
         }
-        let mut steps = Vec::new();
+        self.offset = statement.span.start;
+        let mut steps = Vec::from_iter(self.expand_words(statement));
         for body in statement.substitutions().filter(|body| !body.is_empty()) {
             steps.push(self.substitution(body, statement.call().is_empty()));
         }
         self.offset = statement.span.start;
+        let was_silenced = self.is_silenced;
+        self.is_silenced |= statement.redirects.iter().any(Redirect::takes_errors);
         let planned = match &statement.command {
             // It ends as its last substitution does.
             Command::Simple(words) if !steps.is_empty() && statement.call().is_empty() => {
@@ -161,6 +168,7 @@ impl Planner<'_> {
             Command::Simple(words) => self.simple(words, statement.join),
             command => self.compound(command),
         };
+        self.is_silenced = was_silenced;
         let written =
             statement.redirects.iter().filter(|it| it.writes()).filter_map(|it| it.file());
         let written: Vec<_> =
@@ -171,6 +179,20 @@ impl Planner<'_> {
         }
         steps.push(planned.step);
         Planned { step: Step::Sequence(steps), ..planned }
+    }
+
+    /// Forgets what an expansion may assign. Gives a step where the shell does not know one.
+    fn expand_words(&mut self, statement: &Statement) -> Option<Step> {
+        for name in statement.all_words().flat_map(|word| &word.may_assign) {
+            self.shell.variables.assign(name, None);
+        }
+        let form = statement
+            .all_words()
+            .find_map(|word| word.bash_expansion)
+            .filter(|_| self.is_in_dash())?;
+        let start = self.next_start();
+        self.need(Wanted::Bash(form), "", None);
+        Some(Step::Fatal(Box::new(Step::Start(start, Box::new(Step::Status(ExitStatus::Success))))))
     }
 
     /// `decides_status` says that the command around it is only an assignment.
@@ -234,7 +256,10 @@ impl Planner<'_> {
                 self.shell.functions.insert(name.clone(), Rc::new(function));
                 return Planned::plain(success());
             }
-            Command::Arithmetic => Step::Status(ExitStatus::Unknown),
+            Command::Arithmetic(names) => {
+                names.iter().for_each(|name| self.shell.variables.assign(name, None));
+                Step::Status(ExitStatus::Unknown)
+            }
             Command::Simple(_) | Command::Unread(_) => {
                 self.shell.variables.forget_all();
                 self.may_have_exited = true;

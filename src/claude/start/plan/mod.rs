@@ -35,7 +35,7 @@ pub enum Wanted {
     OnWindows(String, Option<&'static Interpreter>),
     /// Suspect text after the `-c` of this shell.
     Code(String, &'static Interpreter),
-    /// `[[`, `source` or `pipefail`, where dash runs it.
+    /// Such as `[[`, `source` or `pipefail`, where dash runs it.
     Bash(&'static str),
 }
 
@@ -68,6 +68,10 @@ pub struct Need {
     pub tested: Tested,
     /// The command looks at whether it failed, with `||`, `&&`, `!` or `if`.
     pub is_handled: bool,
+    /// Its complaints are thrown away, it runs in the background, or a trap takes its failure.
+    pub is_silenced: bool,
+    /// It is a file that belongs to the set-up, and not a program or some other file of the user's.
+    pub is_of_the_setup: bool,
     /// `set -e` ends the shell if it fails.
     pub is_fatal: bool,
     /// It is a sourced file that was followed.
@@ -153,6 +157,7 @@ struct ShellState<'a> {
     has_pipefail: bool,
     /// A `trap` may choose its exit status.
     has_trap: bool,
+    traps_errors: bool,
     is_subshell: bool,
     functions: HashMap<String, Rc<Function>>,
 }
@@ -184,6 +189,7 @@ struct Planner<'a> {
     may_have_returned: bool,
     /// The status of the present command is looked at, so `set -e` lets it fail.
     is_handled: bool,
+    is_silenced: bool,
     /// A program has run that could have made any file.
     has_unknown_effects: bool,
     /// No program at all has come before.
@@ -214,6 +220,7 @@ pub fn plan(variables: ShellVariables<'_>, script: &Script, follow: Follow) -> L
         may_have_exited: false,
         may_have_returned: false,
         is_handled: false,
+        is_silenced: false,
         has_unknown_effects: false,
         is_leading: true,
         is_abandoned: false,
@@ -238,6 +245,7 @@ impl<'a> ShellState<'a> {
             has_errexit: false,
             has_pipefail: false,
             has_trap: false,
+            traps_errors: false,
             is_subshell: false,
             functions: HashMap::new(),
         }
@@ -286,6 +294,8 @@ impl Planner<'_> {
             runs: if may_be_made { Runs::Conditionally } else { self.runs() },
             tested: self.tests.get(spelling).copied().or_else(of_folder).unwrap_or(Tested::Nothing),
             is_handled: self.is_handled,
+            is_silenced: self.is_silenced || self.shell.traps_errors,
+            is_of_the_setup: false,
             is_fatal: self.shell.has_errexit && !self.is_handled,
             is_read: false,
             shell: self.shell.name,

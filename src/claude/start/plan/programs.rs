@@ -22,6 +22,8 @@ use crate::syntax::shell::{self, Script, Word};
 /// Beside those that only read, these make no script and install no program.
 const MAKES_NO_CODE: &str = "jq grep egrep fgrep rg date sort uniq mkdir logger";
 
+/// Beside interpreters, the programs that are looked for inside a script.
+const READS_HOOK_INPUT: [&str; 2] = ["jq", "yq"];
 const UNKNOWN: Step = Step::Status(ExitStatus::Unknown);
 
 impl<'a> Planner<'a> {
@@ -100,10 +102,12 @@ impl<'a> Planner<'a> {
             self.locate(program)?;
         }
         // A script has many ways to do without a program, such as a function from a file that was not read.
-        if self.file.is_some() && !is_interpreter {
+        let is_checked =
+            is_interpreter || self.file.is_some() && READS_HOOK_INPUT.contains(&&*program.text);
+        if self.file.is_some() && !is_checked {
             return Ok(());
         }
-        let is_essential = self.is_leading || is_interpreter;
+        let is_essential = self.is_leading || is_checked;
         let need = self.need(Wanted::Program(program.text.clone()), &program.text, search_path);
         if !is_essential {
             need.runs = Runs::Conditionally;
@@ -203,6 +207,8 @@ impl<'a> Planner<'a> {
         search_path: Option<String>,
     ) -> Result<Option<PathBuf>, Unknown> {
         let path = self.need(target, &word.text, search_path).script().map(Path::to_owned);
+        let is_of_the_setup = path.as_deref().is_some_and(|path| self.is_of_the_setup(path));
+        self.needs.last_mut().into_iter().for_each(|need| need.is_of_the_setup = is_of_the_setup);
         // What else a script uses, such as another system's tools, is its own affair.
         if self.file.is_some()
             && !path.as_deref().is_some_and(|path| self.is_needed_by_script(path))

@@ -88,7 +88,7 @@ impl Skeleton {
         };
         match command {
             Command::Simple(_) => {}
-            Command::Arithmetic => self.add("(("),
+            Command::Arithmetic(_) => self.add("(("),
             Command::Unread(body) => after(self, "?", body),
             Command::Function { name, body } => {
                 after(self, &format!("{} ( )", mask_command(name)), body);

@@ -46,6 +46,24 @@ fn between<'t>(nodes: &[Node<'t>], open: &str, closers: &[&str]) -> Vec<Node<'t>
     after.take_while(|node| !closers.contains(&node.kind())).copied().collect()
 }
 
+/// Whether each part of `[[ … ]]` is one word, an operator and a word, or two words around one.
+fn is_plain_test(words: &[Word]) -> bool {
+    const BINARY: &str = "= == != =~ < > -eq -ne -lt -le -gt -ge -nt -ot -ef";
+    let words: Vec<_> = words.iter().map(|word| word.raw.as_str()).collect();
+    let ["[[", inside @ .., "]]"] = &words[..] else { return false };
+    inside.split(|word| matches!(*word, "&&" | "||")).all(|part| {
+        let part: Vec<_> = part.iter().filter(|word| !matches!(**word, "!" | "(" | ")")).collect();
+        match part[..] {
+            [_] => true,
+            [operator, _] => operator.len() == 2 && operator.starts_with('-'),
+            [_, operator, _] => BINARY.split(' ').any(|it| it == *operator),
+            // A regular expression may have blanks inside brackets.
+            [_, &"=~", first, .., last] => first.contains('(') && last.contains(')'),
+            _ => false,
+        }
+    })
+}
+
 impl Converter<'_> {
     fn source(&self, node: Node<'_>) -> &str {
         self.text.get(node.byte_range()).unwrap_or_default()
@@ -158,7 +176,7 @@ impl Converter<'_> {
             | "variable_assignments" => return self.simple(node),
             "compound_statement" if self.source(node).starts_with("((") => {
                 self.uses_bash("((");
-                Command::Arithmetic
+                Command::Arithmetic(words::names_in(self.source(node)))
             }
             "compound_statement" => {
                 self.suspect_if(!self.source(node)[1..].starts_with([' ', '\t', '\n', '(']));
@@ -221,7 +239,10 @@ impl Converter<'_> {
         }
         let name = statement.words().first().and_then(Word::bare);
         self.suspect_if(name.is_some_and(|name| RESERVED_WORDS.contains(&name)));
-        self.suspect_if(name == Some("[[") && node.kind() != "test_command");
+        self.suspect_if(
+            name == Some("[[")
+                && !(node.kind() == "test_command" && is_plain_test(statement.words())),
+        );
         statement
     }
 
@@ -275,6 +296,15 @@ impl Converter<'_> {
         let mut target = Word::of(vec![WordPart::Opaque]);
         for body in nodes.iter().filter(|node| node.kind() == "heredoc_body") {
             target.parts.extend(self.expansions_in(*body));
+        }
+        // The grammar also takes an end mark that is indented, or has blanks after it.
+        for end in nodes.iter().filter(|node| node.kind() == "heredoc_end") {
+            let (before, after) = self.text.split_at_checked(end.end_byte()).unwrap_or_default();
+            let line = before.rsplit('\n').next().unwrap_or_default();
+            let line = if operator.ends_with('-') { line.trim_start_matches('\t') } else { line };
+            self.suspect_if(
+                line != self.source(*end).trim() || !(after.is_empty() || after.starts_with('\n')),
+            );
         }
         statement.redirects.push(Redirect { operator, target });
         let line = between(nodes, "heredoc_start", &["heredoc_body", "heredoc_end"]);
@@ -366,7 +396,7 @@ impl Converter<'_> {
         if nodes.first().is_some_and(|first| first.kind() == "function") {
             self.uses_bash("function");
         } else if !is_name(&name) {
-            self.uses_bash("a function whose name is not a variable's");
+            self.uses_bash("a-b()");
         }
         self.suspect_if(RESERVED_WORDS.contains(&name.as_str()) || name.contains('='));
         let body = node

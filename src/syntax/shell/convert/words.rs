@@ -195,7 +195,10 @@ impl Converter<'_> {
             }
             "string" => {
                 word.parts.push(WordPart::Text { text: String::new(), quoted: true });
-                word.parts.extend(self.one_word(inside, &children(node), Place::Quoted).parts);
+                let inner = self.one_word(inside, &children(node), Place::Quoted);
+                word.parts.extend(inner.parts);
+                word.may_assign.extend(inner.may_assign);
+                word.bash_expansion = word.bash_expansion.or(inner.bash_expansion);
             }
             "simple_expansion" => word.parts.push(named(
                 source.get(1..).unwrap_or_default(),
@@ -217,6 +220,9 @@ impl Converter<'_> {
                 ))));
             }
             "arithmetic_expansion" => {
+                if source.contains('=') || source.contains("++") || source.contains("--") {
+                    word.may_assign.extend(names_in(source));
+                }
                 word.parts.push(WordPart::Substitution(Vec::new()));
                 word.parts.extend(self.expansions_in(node).into_iter().filter(is_substitution));
             }
@@ -236,6 +242,10 @@ impl Converter<'_> {
         let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_[]".contains(c);
         let (name, operation) =
             inside.split_at(inside.find(|c| !is_in_name(c)).unwrap_or(inside.len()));
+        word.bash_expansion = word.bash_expansion.or(bash_form(name, operation));
+        if operation.trim_start_matches(':').starts_with('=') {
+            word.may_assign.push(name.to_owned());
+        }
         let default = operation.strip_prefix(":-").or(operation.strip_prefix('-'));
         match (operation, default) {
             ("", _) => word.parts.push(named(name, None, quoted, span)),
@@ -267,6 +277,24 @@ fn named(name: &str, default: Option<Word>, quoted: bool, span: Range<usize>) ->
     } else {
         WordPart::Opaque
     }
+}
+
+/// The form of `${` `name` `operation` `}`, if dash stops at it.
+fn bash_form(name: &str, operation: &str) -> Option<&'static str> {
+    match operation.as_bytes() {
+        _ if name.contains('[') => Some("${a[0]}"),
+        [b'!', _, ..] if name.is_empty() => Some("${!a}"),
+        _ if name.is_empty() => None,
+        [b'/', ..] => Some("${a/b/c}"),
+        [b'^' | b',', ..] => Some("${a,,}"),
+        [b':', b'0'..=b'9' | b' ' | b'$', ..] => Some("${a:1:2}"),
+        _ => None,
+    }
+}
+
+pub(super) fn names_in(arithmetic: &str) -> Vec<String> {
+    let words = arithmetic.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    words.filter(|word| !word.is_empty() && is_name(word)).map(String::from).collect()
 }
 
 fn is_substitution(part: &WordPart) -> bool {
