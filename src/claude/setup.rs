@@ -53,11 +53,11 @@ impl<'a> Setup<'a> {
         self.home.any_clone
     }
 
-    /// Parses the hooks' own shell scripts on every core, where there is much to parse.
+    /// Parses the hooks' own shell scripts, on every core where there is much to parse.
     pub fn parse_scripts(&self) {
         const MUCH: usize = 8 * 1024;
         let mut scripts = Vec::new();
-        for hook in self.hooks() {
+        for hook in self.standing_hooks() {
             let Some(launch) = &hook.launch else { continue };
             let plan = plan::plan(
                 ShellVariables::new(self, hook.plugin_root()),
@@ -69,9 +69,10 @@ impl<'a> Setup<'a> {
                 .extend(paths.filter_map(|path| self.home.shells.file(self.context(), &path).ok()));
         }
         scripts.retain(|script| script.is_unparsed_shell(self.context()));
-        if scripts.iter().map(|script| script.bytes.len()).sum::<usize>() > MUCH {
-            parallel::map_busy(&scripts, 1, |script| script.parsed().1.is_whole());
-        }
+        let is_much = scripts.iter().map(|script| script.bytes.len()).sum::<usize>() > MUCH;
+        parallel::map_busy(&scripts, if is_much { 1 } else { usize::MAX }, |script| {
+            script.parsed().1.is_whole()
+        });
     }
 
     pub fn servers(&self) -> &Servers {

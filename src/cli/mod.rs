@@ -33,6 +33,7 @@ mod warp;
 mod why;
 
 use std::ffi::OsString;
+use std::mem::ManuallyDrop;
 use std::path::Path;
 
 use anyhow::Result;
@@ -214,7 +215,9 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
 }
 
 fn on_machine(command: impl FnOnce(&Machine<'_>) -> Result<Verdict>) -> Result<Verdict> {
-    command(&Machine::new(&Context::capture(&rules::ids())?))
+    // The process ends next, which frees all that was read much sooner than dropping it would.
+    let context = ManuallyDrop::new(Context::capture(&rules::ids())?);
+    command(&ManuallyDrop::new(Machine::new(&context)))
 }
 
 /// Makes `bob`, `bob --json` and a link named `status` all mean `bob status`.

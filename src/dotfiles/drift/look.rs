@@ -176,8 +176,11 @@ fn is_copy_by_index(sides: &Sides<'_>, deployed: &Path, source: &Path, theirs: &
         return false;
     };
     // The listing is needed later anyway, and saves a look at each file.
-    let is_plain = files.list(split_last(deployed).0).is_ok()
-        && matches!(files.own_kind(deployed), Ok(Some(FileKind::File)));
+    let (folder, name) = split_last(deployed);
+    let is_plain = files.list(folder).is_ok_and(|entries| {
+        let found = entries.binary_search_by(|entry| entry.name.as_os_str().cmp(name));
+        found.is_ok_and(|found| entries[found].kind == FileKind::File)
+    });
     is_plain
         && matches!(files.bytes_once(deployed), Ok(Some(bytes)) if repo.is_known_to_hold(source, theirs, &bytes))
 }

@@ -70,8 +70,10 @@ pub fn probe_with<A: Send, B>(
     here: impl FnOnce() -> B,
 ) -> (Result<HostReport>, A, B) {
     let check_source = || {
-        // The other thread needs this soon, and it can be megabytes long.
-        let _read_ahead = request.wants(HostSection::Settings).then(|| machine.home.state());
+        if request.wants(HostSection::Settings) {
+            // The other thread needs these soon, and has more to do.
+            let _ = (machine.home.state(), machine.home.folder.inventory());
+        }
         let source = request.wants(HostSection::Source).then(|| machine.source()).flatten();
         let comparison =
             || request.wants(HostSection::Deploy).then(|| compare(machine, request)).flatten();

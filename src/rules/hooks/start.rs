@@ -21,7 +21,8 @@ rules! { Hooks;
         summary: "A hook's script does not exist",
         explanation: "The hook does not run. Behind Python, `uv` or dash the exit code is 2, which blocks every prompt \
             or tool call that the hook selects. A `~` in quotes is not expanded, so that counts too. The same goes \
-            for the status line and helpers such as `apiKeyHelper`. A note behind a condition or with a fallback. \
+            for the status line and helpers such as `apiKeyHelper`. A note behind a condition or with a fallback, \
+            or where a script goes on without it. \
             In `bob lint`, a script that has not been added to git is a note, and drift during a commit.",
         fix: "Correct the path, restore the script, or remove the hook.",
         fires: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "~/done.sh"}]}]}}"#)],

@@ -4,13 +4,14 @@
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, File};
 use std::io;
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 
 use foldhash::HashMap;
-use rustix::fs::{Access, OFlags};
+use rustix::fs::{Access, Dir, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
 use super::store::{Entry, FileKind, Metadata, Reading, Recorded, Store};
@@ -105,7 +106,7 @@ impl Store for Disk {
     }
 
     fn list(&self, folder: &Path) -> Result<Arc<[Entry]>, Errno> {
-        self.known(folder).listing.get_or_init(|| list(folder).map_err(errno)).clone()
+        self.known(folder).listing.get_or_init(|| list(folder)).clone()
     }
 
     fn read(&self, file: &Path, reading: Reading) -> Result<Arc<Vec<u8>>, Errno> {
@@ -177,15 +178,25 @@ fn open(file: &Path) -> Result<File, Errno> {
     File::options().read(true).custom_flags(flags).open(file).map_err(errno)
 }
 
-fn list(folder: &Path) -> io::Result<Arc<[Entry]>> {
+fn list(folder: &Path) -> Result<Arc<[Entry]>, Errno> {
+    let flags = OFlags::RDONLY | OFlags::DIRECTORY | OFlags::CLOEXEC;
     let mut entries = Vec::new();
-    for entry in fs::read_dir(folder)? {
+    for entry in Dir::new(rustix::fs::open(folder, flags, Mode::empty())?)? {
         let entry = entry?;
-        match entry.file_type() {
-            Ok(kind) => entries.push(Entry { name: entry.file_name(), kind: kind.into() }),
-            Err(error) if error.kind() == io::ErrorKind::NotFound => {}
-            Err(error) => return Err(error),
-        }
+        let name = OsStr::from_bytes(entry.file_name().to_bytes());
+        let kind = match entry.file_type() {
+            _ if name == "." || name == ".." => continue,
+            FileType::RegularFile => FileKind::File,
+            FileType::Directory => FileKind::Folder,
+            FileType::Symlink => FileKind::Link,
+            // Some file systems do not say.
+            FileType::Unknown => match fs::symlink_metadata(folder.join(name)).map_err(errno) {
+                Err(Errno::NOENT) => continue,
+                found => Metadata::from(found?).kind,
+            },
+            _ => FileKind::Other,
+        };
+        entries.push(Entry { name: name.to_owned(), kind });
     }
     entries.sort_unstable_by(|a, b| a.name.cmp(&b.name));
     Ok(entries.into())
