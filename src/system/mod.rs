@@ -4,6 +4,7 @@ pub mod access;
 
 pub mod config;
 pub mod context;
+mod cores;
 pub mod files;
 pub mod git;
 

@@ -1,5 +1,6 @@
 //! Running independent work at the same time, with results in a fixed order.
 
+use super::cores;
 use std::num::NonZero;
 use std::{panic, thread};
 
@@ -11,9 +12,9 @@ const MOST_WAITING: usize = 32;
 /// Runs `aside` on a second thread while this one runs `here`.
 pub fn both<A: Send, B>(aside: impl FnOnce() -> A + Send, here: impl FnOnce() -> B) -> (A, B) {
     thread::scope(|scope| {
-        let core = current_core();
+        let core = cores::current();
         let aside = scope.spawn(move || {
-            leave(core);
+            cores::leave(core);
             aside()
         });
         thread::yield_now();
@@ -48,13 +49,9 @@ fn map<T: Sync, R: Send>(
     work: impl Fn(&T) -> R + Sync,
 ) -> Vec<R> {
     let pool = (threads > 1).then(|| {
-        let core = current_core();
+        let core = cores::current();
         // The first takes over the core of this thread, which only waits.
-        let spread = move |number| {
-            if number > 0 {
-                leave(core)
-            }
-        };
+        let spread = move |number| if number == 0 { cores::join(core) } else { cores::leave(core) };
         rayon::ThreadPoolBuilder::new().num_threads(threads).start_handler(spread).build()
     });
     match pool {
@@ -64,32 +61,3 @@ fn map<T: Sync, R: Send>(
         _ => items.iter().map(work).collect(),
     }
 }
-
-#[cfg(target_os = "linux")]
-fn current_core() -> usize {
-    rustix::thread::sched_getcpu()
-}
-
-/// In a virtual machine Linux starts a thread on its parent's `core`, and moves it to an idle one
-/// only after some milliseconds, which is as long as a whole check takes.
-#[cfg(target_os = "linux")]
-fn leave(core: usize) {
-    use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
-    if current_core() != core || core >= CpuSet::MAX_CPU {
-        return;
-    }
-    let Ok(allowed) = sched_getaffinity(None) else { return };
-    let mut others = allowed;
-    others.unset(core);
-    if sched_setaffinity(None, &others).is_ok() {
-        let _ = sched_setaffinity(None, &allowed);
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-fn current_core() -> usize {
-    0
-}
-
-#[cfg(not(target_os = "linux"))]
-fn leave(_core: usize) {}
