@@ -128,9 +128,12 @@ mod tests {
 
     #[test]
     fn names_and_the_words_after_them_stay() {
-        for name in
-            ["apiKeyHelper", "sk-learn-notes-2026", "mcp__github__create_pull_request_review"]
-        {
+        for name in [
+            "apiKeyHelper",
+            "sk-learn-notes-2026",
+            "~/Visual Basic Projects/.claude",
+            "mcp__github__create_pull_request_review",
+        ] {
             assert_eq!(redacted!("{name}: is wrong").as_str(), format!("{name}: is wrong"));
         }
     }

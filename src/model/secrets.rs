@@ -165,7 +165,14 @@ pub fn mask_secrets(text: &str) -> String {
 /// For showing: a long name that is made of words stays.
 pub(super) fn mask_for_showing(text: &str) -> String {
     let mut found = matches(text);
-    found.retain(|(range, shape)| !shape.is_token || !is_made_of_words(&text[range.clone()]));
+    found.retain(|(range, shape)| {
+        let (before, value) = (&text[..range.start], &text[range.clone()]);
+        // As in `~/Visual Basic Projects/a`.
+        let is_in_a_name = shape.signs.contains(&"basic")
+            && !before.to_lowercase().contains("authorization")
+            && value.split(['/', '.', '-', '_']).next().is_some_and(is_word);
+        !(is_in_a_name || shape.is_token && is_made_of_words(value))
+    });
     masked(text, found)
 }
 
@@ -182,15 +189,16 @@ pub fn mask_tokens(text: &str) -> String {
 
 /// As `sk-learn-notes-2026` and `mcp__github__create_pull_request_review` are.
 fn is_made_of_words(name: &str) -> bool {
-    let is_word = |piece: &str| {
-        let rest = piece.get(1..).unwrap_or_default();
-        let has_one_case = rest.bytes().all(|it| it.is_ascii_lowercase())
-            || piece.bytes().all(|it| it.is_ascii_uppercase());
-        piece.len() <= 3
-            || piece.len() == 4 && piece.parse::<u16>().is_ok()
-            || piece.len() <= 15 && has_one_case
-    };
     name.split(['_', '-', '+']).count() > 2 && name.split(['_', '-', '+']).all(is_word)
+}
+
+fn is_word(piece: &str) -> bool {
+    let rest = piece.get(1..).unwrap_or_default();
+    let has_one_case = rest.bytes().all(|it| it.is_ascii_lowercase())
+        || piece.bytes().all(|it| it.is_ascii_uppercase());
+    piece.len() <= 3
+        || piece.len() == 4 && piece.parse::<u16>().is_ok()
+        || piece.len() <= 15 && has_one_case
 }
 
 /// For comparing: a pattern, a list or a variable stays, whatever it is called.

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from claims import Claim
+from claims import Claim, Metric
 
 COLUMNS = ("Work", "bob", "Compared with", "Ratio", "Must hold", "Holds?")
 
@@ -37,7 +37,8 @@ def _cells(result: Result) -> tuple[str, ...]:
         times = result.ours / result.theirs
         ratio = f"{times:.2f}x" if times >= 0.5 else f"1/{1 / times:.1f}"
     verdict = "yes" if result.holds else "**no**"
-    ours = f"{result.ours:,.1f} {unit}"
+    digits = 0 if claim.metric in (Metric.CALLS, Metric.CHILDREN) else 1
+    ours = f"{result.ours:,.{digits}f} {unit}"
     return claim.work, ours, other, ratio, claim.bound.text, verdict
 
 

@@ -191,6 +191,9 @@ fn what_a_script_can_do_without_is_no_drift() {
         "V=$(bun -v 2>/dev/null); [ -n \"$V\" ] || exit 0\n",
         "bun -v >/dev/null 2>&1\nif [ $? -ne 0 ]; then exit 0; fi\n",
         "echo \"bun: $(bun -v)\"\n",
+        "set -e; x=a; y=${x:-$(bun -v)}\n",
+        "set -e; D=~/.cl; export D+=aude; \"$D/hooks/b.sh\"\n",
+        "set -e; need() { command -v \"$1\" >/dev/null || exit 0; }; need bun; bun -v\n",
         "trap 'exit 0' ERR\n~/.claude/hooks/optional.sh\n",
         "~/.claude/hooks/optional.sh &\nexit 0\n",
     ] {
@@ -234,7 +237,12 @@ fn a_guard_that_stops_early_is_drift() {
 #[test]
 fn an_expansion_of_bash_blocks_where_sh_is_dash() {
     let world = world();
-    for line in ["x=abc; echo ${x:0:1}", "echo ${HOME//a/b}", "echo \"${BASH_SOURCE[0]}\""] {
+    for line in [
+        "(: \"${x:0:1}\") 2>/dev/null && echo bash",
+        "x=abc; echo ${x:0:1}",
+        "echo ${HOME//a/b}",
+        "echo \"${BASH_SOURCE[0]}\"",
+    ] {
         world.script(".claude/hooks/g.sh", &format!("#!/bin/sh\n{line}\necho done\n"));
         match world.sh(SCRIPT).code {
             0 => is_sound(&world, SCRIPT),

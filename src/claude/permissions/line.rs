@@ -52,10 +52,11 @@ impl CommandLine {
         let mut line = Self {
             text: text.trim().to_owned(),
             has_comment: script.has_comment,
+            is_whole: true,
             ..Self::default()
         };
         let is_followed = line.add(&script.body, None, false).is_some();
-        line.is_whole = is_followed
+        line.is_whole &= is_followed
             && script.is_whole()
             && !(script.bash_syntax.is_some() && text.contains("|&"));
         line
@@ -67,6 +68,10 @@ impl CommandLine {
             let compound = match statement.command {
                 _ if statement.is_negated || statement.program() == Some("[[") => return None,
                 Command::Simple(_) => None,
+                Command::Arithmetic(_) => {
+                    self.is_whole = false;
+                    continue;
+                }
                 Command::Group(_) => Some(Compound::Braces),
                 Command::Subshell(_) => Some(Compound::Subshell),
                 Command::If { .. } => Some(Compound::If),

@@ -351,6 +351,11 @@ fn ends_the_shell(word: &str) -> bool {
 /// How surely the hook depends on `need`, without which it ends with `exit`. `None` where a script
 /// means to do without.
 fn weighed(need: &Need, exit: ExitStatus) -> Option<Runs> {
+    // `(: "${a:0:1}") 2>/dev/null && …` asks which shell this is.
+    let is_probe = need.is_handled && need.is_silenced && exit != ExitStatus::Two;
+    if is_probe && matches!(need.target, Wanted::Bash(word) if word.starts_with('$')) {
+        return None;
+    }
     if need.needed_by.is_none() || exit == ExitStatus::Two || matches!(need.target, Wanted::Bash(_))
     {
         return Some(need.runs);

@@ -190,10 +190,7 @@ impl Statement {
     }
 
     pub fn substitutions(&self) -> impl Iterator<Item = &Body> {
-        self.all_words().flat_map(Word::all_parts).filter_map(|part| match part {
-            WordPart::Substitution(body) => Some(body),
-            _ => None,
-        })
+        self.all_words().flat_map(Word::substitutions)
     }
 }
 
@@ -285,6 +282,13 @@ impl Word {
         let (name, start) = self.split_at_equals()?;
         let start = WordPart::Text { text: start.to_owned(), quoted: false };
         Some((name, Word::of([start].into_iter().chain(self.parts[1..].iter().cloned()).collect())))
+    }
+
+    pub fn substitutions(&self) -> impl Iterator<Item = &Body> {
+        self.all_parts().into_iter().filter_map(|part| match part {
+            WordPart::Substitution(body) => Some(body),
+            _ => None,
+        })
     }
 
     /// Its parts, and those of each default among them.

@@ -227,6 +227,9 @@ impl Repo {
 fn short_history(repository: &Repository, files: &[PathBuf]) -> Option<Vec<Version>> {
     const MOST_COMMITS: usize = 24;
     const MOST_FILES: usize = 4;
+    if repository.references_glob("refs/replace/*").ok()?.next().is_some() {
+        return None;
+    }
     let head = repository
         .head()
         .ok()?

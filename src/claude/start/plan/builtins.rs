@@ -151,6 +151,7 @@ impl Planner<'_> {
         }
         Planned::plain(match builtin {
             Builtin::Harmless(status) => {
+                self.may_have_any_program |= name == "alias";
                 if name == "printf" && args.first().is_some_and(|flag| flag.raw == "-v") {
                     self.forget_names(&args[1..args.len().min(2)]);
                 }
@@ -169,7 +170,9 @@ impl Planner<'_> {
                         Some((name, value)) => {
                             self.shell.variables.assign(name, (!has_flag).then_some(&value))
                         }
-                        None if name != "export" => self.forget_names(std::slice::from_ref(arg)),
+                        None if name != "export" || arg.appends_to().is_some() => {
+                            self.forget_names(std::slice::from_ref(arg))
+                        }
                         None => {}
                     }
                 }
@@ -181,7 +184,9 @@ impl Planner<'_> {
             }
             Builtin::Test | Builtin::Lookup => {
                 if builtin == Builtin::Test
-                    && args.iter().any(|arg| arg.raw == "==")
+                    && args
+                        .windows(2)
+                        .any(|pair| pair[1].raw == "==" && !pair[0].raw.ends_with('='))
                     && self.is_in_dash()
                 {
                     self.next_start();
@@ -276,6 +281,8 @@ impl Planner<'_> {
         for arg in args {
             if let Ok(subject) = self.shell.variables.expand(arg) {
                 self.tests.insert(subject.text, tested);
+            } else if kind == Builtin::Lookup {
+                self.may_have_any_program = true;
             }
         }
     }

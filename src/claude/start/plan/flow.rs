@@ -9,6 +9,7 @@ use crate::claude::start::expand::Unknown;
 use crate::claude::start::handover::leaves;
 use crate::claude::start::plan::Wanted;
 use crate::syntax::shell::Redirect;
+use crate::syntax::shell::WordPart;
 use crate::syntax::shell::{Command, Join, Script, Statement};
 
 /// Scripts that start each other are followed this far, counted in bodies.
@@ -154,8 +155,21 @@ impl Planner<'_> {
         }
         self.offset = statement.span.start;
         let mut steps = Vec::from_iter(self.expand_words(statement));
-        for body in statement.substitutions().filter(|body| !body.is_empty()) {
-            steps.push(self.substitution(body, statement.call().is_empty()));
+        for word in statement.all_words() {
+            // As in `${a:-$(b)}`.
+            let is_choice = |part: &WordPart| {
+                matches!(part, WordPart::Opaque | WordPart::Variable { default: Some(_), .. })
+            };
+            let may_be_skipped = word.parts.iter().any(is_choice);
+            for body in word.substitutions().filter(|body| !body.is_empty()) {
+                let plan =
+                    |planner: &mut Self| planner.substitution(body, statement.call().is_empty());
+                steps.push(if may_be_skipped {
+                    Step::Choice(vec![self.in_branch(plan), Step::Status(ExitStatus::Success)])
+                } else {
+                    plan(self)
+                });
+            }
         }
         self.offset = statement.span.start;
         let was_silenced = self.is_silenced;

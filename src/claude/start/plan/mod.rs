@@ -190,6 +190,8 @@ struct Planner<'a> {
     /// The status of the present command is looked at, so `set -e` lets it fail.
     is_handled: bool,
     is_silenced: bool,
+    /// An alias, or a test of a name that is not known, may stand before any program.
+    may_have_any_program: bool,
     /// A program has run that could have made any file.
     has_unknown_effects: bool,
     /// No program at all has come before.
@@ -221,6 +223,7 @@ pub fn plan(variables: ShellVariables<'_>, script: &Script, follow: Follow) -> L
         may_have_returned: false,
         is_handled: false,
         is_silenced: false,
+        may_have_any_program: false,
         has_unknown_effects: false,
         is_leading: true,
         is_abandoned: false,

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+use super::Tested;
 use super::flow::Planned;
 use super::{Follow, OpenFile, Planner, Remark, Runs, ShellState, Wanted, WorkingFolder};
 use crate::claude::facts::PLUGIN_VARIABLE;
@@ -104,13 +105,19 @@ impl<'a> Planner<'a> {
         // A script has many ways to do without a program, such as a function from a file that was not read.
         let is_checked =
             is_interpreter || self.file.is_some() && READS_HOOK_INPUT.contains(&&*program.text);
-        if self.file.is_some() && !is_checked {
+        let may_be_handled = self.may_have_any_program
+            || self.shell.functions.contains_key("command_not_found_handle");
+        if self.file.is_some() && (!is_checked || may_be_handled) {
             return Ok(());
         }
         let is_essential = self.is_leading || is_checked;
         let need = self.need(Wanted::Program(program.text.clone()), &program.text, search_path);
         if !is_essential {
             need.runs = Runs::Conditionally;
+        }
+        // `jq --version >/dev/null 2>&1 || exit 0` is a test too.
+        if self.is_handled && self.is_silenced {
+            self.tests.insert(program.text.clone(), Tested::Runnability);
         }
         Ok(())
     }
@@ -276,11 +283,11 @@ impl<'a> Planner<'a> {
             shell = heir;
         }
         own.own_path = Some(path.clone());
-        let before = (self.has_unknown_effects, self.tests.clone());
+        let before = (self.has_unknown_effects, self.may_have_any_program, self.tests.clone());
         let step = self.in_file(&path, &file, |planner, script| {
             planner.in_new_shell(shell, flags, own, script)
         });
-        (self.has_unknown_effects, self.tests) = before;
+        (self.has_unknown_effects, self.may_have_any_program, self.tests) = before;
         step
     }
 
