@@ -63,6 +63,10 @@ impl<'a> PathSet<'a> {
         self.files.contains(path.as_os_str())
     }
 
+    pub fn folders(&self) -> impl Iterator<Item = &'a Path> {
+        self.folders.iter().map(|folder| Path::new(*folder))
+    }
+
     pub fn has_folder(&self, path: &Path) -> bool {
         self.folders.contains(path.as_os_str())
     }

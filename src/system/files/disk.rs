@@ -75,7 +75,7 @@ impl Disk {
     }
 
     fn has_room_for(&self, size: usize, reading: Reading) -> bool {
-        let room = if reading == Reading::Once { MOST_KEPT / 16 } else { MOST_KEPT };
+        let room = if reading == Reading::Once { MOST_KEPT / 32 } else { MOST_KEPT };
         let add =
             |kept: usize| Some(kept + size).filter(|&all| size <= LARGEST_KEPT && all <= room);
         self.kept_bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, add).is_ok()

@@ -15,6 +15,7 @@ use crate::model::path::below;
 use crate::system::context::Context;
 use crate::system::files::FileKind;
 use crate::system::files::Visited;
+use crate::system::parallel;
 use crate::system::process::{Finished, RunError};
 
 /// `git status`, as far as it is needed.
@@ -213,6 +214,15 @@ impl Repo {
     /// Whether nothing but the `known` files is under `within`. Then no ignore rule matters, and `git`,
     /// which alone reads those rules faithfully, need not be started.
     pub(super) fn holds_only(&self, known: &PathSet<'_>, within: &[PathBuf]) -> bool {
+        const FOLDERS_PER_THREAD: usize = 48;
+        // The walk then finds them listed.
+        let folders: Vec<_> =
+            known.folders().filter(|folder| !folder.as_os_str().is_empty()).collect();
+        if folders.len() >= 2 * FOLDERS_PER_THREAD {
+            parallel::map_busy(&folders, FOLDERS_PER_THREAD, |it| {
+                self.files.list(&self.root.join(it)).is_ok()
+            });
+        }
         let mut has_others = false;
         for start in within {
             let start = self.root.join(start.strip_prefix(".").unwrap_or(start));
