@@ -10,6 +10,8 @@ use serde::Serialize;
 use super::apply::Transaction;
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
 use super::report::Changes;
+use crate::claude::Home;
+use crate::claude::scripts;
 use crate::dotfiles::base::{Bases, journal_folder};
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
@@ -38,6 +40,8 @@ pub struct UndoList {
     pub generated_at: Stamp,
     /// Newest first.
     pub entries: Vec<PastRun>,
+    /// The runs whose record cannot be read.
+    pub errors: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -50,6 +54,8 @@ pub struct Undoing {
     pub entry: Option<PastRun>,
     /// Files that were edited since, and were left alone.
     pub edited: Vec<DocPath>,
+    /// Scripts that stay, because a hook in one of those files runs them.
+    pub needed: Vec<DocPath>,
     #[serde(flatten)]
     pub changes: Changes,
 }
@@ -87,12 +93,19 @@ fn open_entries(
 }
 
 pub fn list(context: &Context) -> Result<UndoList> {
-    let entries = open_entries(context)?.map(|entry| Ok(PastRun::of(context, &entry?)));
-    Ok(UndoList {
+    let mut list = UndoList {
         schema: LIST_SCHEMA,
         generated_at: context.now,
-        entries: entries.collect::<Result<_>>()?,
-    })
+        entries: Vec::new(),
+        errors: Vec::new(),
+    };
+    for entry in open_entries(context)? {
+        match entry {
+            Ok(entry) => list.entries.push(PastRun::of(context, &entry)),
+            Err(error) => list.errors.push(error.to_string()),
+        }
+    }
+    Ok(list)
 }
 
 pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
@@ -100,9 +113,12 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     let mut transaction =
         will_write.then(|| Transaction::begin(context, WritingCommand::Undo)).transpose()?;
     let entry = open_entries(context)?.next().transpose()?;
-    let (mut changes, mut edited) = (Changes::new(dry_run), Vec::new());
+    let (mut changes, mut edited, mut needed) = (Changes::new(dry_run), Vec::new(), Vec::new());
     if let Some(entry) = &entry {
-        let plan = plan(context, entry, &mut edited)?;
+        let mut plan = plan(context, entry, &mut edited)?;
+        if !edited.is_empty() {
+            needed = spare_scripts(context, &mut plan);
+        }
         let is_whole = changes.make(transaction.as_mut(), &plan).into_iter().all(|is_made| is_made);
         if is_whole && transaction.is_some() {
             close(context, entry.clone()).unwrap_or_else(|error| changes.fail(error));
@@ -115,6 +131,7 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
         verdict: changes.verdict(!edited.is_empty()),
         entry: entry.map(|entry| PastRun::of(context, &entry)),
         edited,
+        needed,
         changes,
     })
 }
@@ -151,6 +168,30 @@ fn plan(
     edited.sort();
     edited.dedup();
     Ok(plan)
+}
+
+/// Takes out of `plan` the removal of each script that a hook would still run, and returns those.
+fn spare_scripts(context: &Context, plan: &mut Vec<FileChange>) -> Vec<DocPath> {
+    let mut spared = Vec::new();
+    // A script that stays can source another.
+    loop {
+        let undone = context.after(plan.iter());
+        let used: Vec<_> = scripts::in_home(&Home::new(&undone))
+            .into_iter()
+            .map(|it| context.files.real_name(&it.script))
+            .collect();
+        let is_needed = |change: &mut FileChange| {
+            let path = context.files.real_name(&change.path);
+            change.after == FileState::Absent && used.iter().any(|script| script.starts_with(&path))
+        };
+        let needed: Vec<_> = plan.extract_if(.., is_needed).collect();
+        if needed.is_empty() {
+            return spared;
+        }
+        let files =
+            needed.into_iter().filter(|change| !matches!(change.before, FileState::Folder { .. }));
+        spared.extend(files.map(|change| change.path.into()));
+    }
 }
 
 fn restored(

@@ -30,8 +30,9 @@ pub struct Args {
 
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     if args.list {
-        output.report(args.json, &undo::list(machine.context)?, render::changes::undo_list)?;
-        return Ok(Verdict::Ok);
+        let list = undo::list(machine.context)?;
+        output.report(args.json, &list, render::changes::undo_list)?;
+        return Ok(if list.errors.is_empty() { Verdict::Ok } else { Verdict::Error });
     }
     let undoing = undo::undo(machine.context, args.dry_run)?;
     output.report(args.json, &undoing, render::changes::undoing)?;

@@ -48,8 +48,9 @@ pub(super) fn vet(
         .filter(|root| machine.root_here() != Some(root));
     let bob_fix = |rule| Remedy::BobFix { rule, project: elsewhere.map(Path::to_owned) };
     let remedy = match &fix.ops[..] {
+        _ if refusals(machine).contains(&refusal_key(diagnostic)) => None,
         [Op::MakeExecutable(script)] => Some(Remedy::Run(ShellLine::new("chmod +x").path(script))),
-        _ if !is_offered || refusals(machine).contains(&refusal_key(diagnostic)) => None,
+        _ if !is_offered => None,
         _ if fix.safety == Safety::Safe && diagnostic.is_drift() => Some(bob_fix(None)),
         // What grants something is not for pasting without a look.
         _ if fix.edits_text() => None,

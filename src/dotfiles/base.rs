@@ -10,6 +10,7 @@ use crate::model::text::digest;
 use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::files::Files;
+use crate::system::git::Repo;
 
 const SCHEMA: &str = "bob-base/1";
 
@@ -65,12 +66,23 @@ impl Bases {
 
     /// Those of another source say nothing about this `tree`.
     pub fn of(context: &Context, tree: &Path) -> Result<Self, FileError> {
-        let (stored, tree) =
-            (Self::read(&context.files, &Self::path(context))?, tree.to_string_lossy());
-        Ok(match stored.tree == tree {
-            true => stored,
-            false => Self { schema: SCHEMA.to_owned(), tree: tree.into_owned(), ..Self::default() },
-        })
+        let stored = Self::read(&context.files, &Self::path(context))?;
+        let is_ours = Path::new(&stored.tree) == tree || stored.has_moved_to(context, tree);
+        let bases =
+            if is_ours { stored } else { Self { schema: SCHEMA.to_owned(), ..Self::default() } };
+        Ok(Self { tree: tree.to_string_lossy().into_owned(), ..bases })
+    }
+
+    /// Whether `tree` is the same folder of the same repository, which now lies elsewhere.
+    fn has_moved_to(&self, context: &Context, tree: &Path) -> bool {
+        let Some(commit) = self.files.values().find_map(|base| base.commit.as_ref()) else {
+            return false;
+        };
+        let Ok(Some(repo)) = Repo::around(context, tree) else { return false };
+        let old = Path::new(&self.tree);
+        context.files.presence(old).is_surely_absent()
+            && tree.strip_prefix(&repo.root).is_ok_and(|inside| old.ends_with(inside))
+            && repo.commit_of(context, commit).is_some()
     }
 
     pub fn get(&self, relative: &Path) -> Option<&Base> {

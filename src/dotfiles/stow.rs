@@ -72,8 +72,7 @@ impl Stow {
     /// The path in the `home` of the tree's `inside`. With `--dotfiles`, stow writes `.` for `dot-`,
     /// except inside a folder that it links whole.
     pub fn name_in(&self, files: &Files, home: &Path, inside: &Path) -> PathBuf {
-        let renames = self.prefix.ends_with("dot-claude")
-            || self.options.iter().any(|option| option == "--dotfiles");
+        let renames = self.renames_dots();
         let mut relative = PathBuf::new();
         for name in inside {
             let is_here = |name: &Path| files.is_present(&home.join(&relative).join(name));
@@ -85,6 +84,17 @@ impl Stow {
             relative.push(dotted.unwrap_or_else(|| name.into()));
         }
         relative
+    }
+
+    fn renames_dots(&self) -> bool {
+        self.prefix.ends_with("dot-claude")
+            || self.options.iter().any(|option| option == "--dotfiles")
+    }
+
+    /// Whether a new file at `relative` would arrive in another home under another name.
+    pub fn would_rename(&self, relative: &Path) -> bool {
+        self.renames_dots()
+            && relative.iter().any(|name| name.as_encoded_bytes().starts_with(b"dot-"))
     }
 
     fn compiled(&self) -> Vec<Exclusion> {

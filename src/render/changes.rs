@@ -165,7 +165,7 @@ fn made(page: &mut Page, number: usize, dry_run: bool, if_none: Option<&str>) {
 }
 
 pub fn undoing(page: &mut Page, undoing: &Undoing) {
-    let Undoing { entry, edited, changes, generated_at, .. } = undoing;
+    let Undoing { entry, edited, needed, changes, generated_at, .. } = undoing;
     let Some(entry) = entry else { return page.line(0, "Nothing to undo.") };
     heading(
         page,
@@ -177,6 +177,9 @@ pub fn undoing(page: &mut Page, undoing: &Undoing) {
     edited.iter().for_each(|path| {
         row(page, Tone::Warn, "left", format!("{}: it was edited since", path.display()))
     });
+    for path in needed {
+        row(page, Tone::Warn, "left", format!("{}: a hook still runs it", path.display()));
+    }
     page.gap();
     made(page, changes.changes.len(), changes.dry_run, None);
     if !edited.is_empty() {
@@ -185,7 +188,8 @@ pub fn undoing(page: &mut Page, undoing: &Undoing) {
 }
 
 pub fn undo_list(page: &mut Page, list: &UndoList) {
-    if list.entries.is_empty() {
+    list.errors.iter().for_each(|error| page.unread(error));
+    if list.entries.is_empty() && list.errors.is_empty() {
         return page.line(0, "Nothing to undo.");
     }
     let rows = list.entries.iter().map(|entry| {

@@ -10,6 +10,7 @@ use crate::claude::facts::files::SKILL_FILE;
 use crate::claude::facts::keys;
 use crate::claude::facts::mistakes::MISSPELT_IN_AGENTS;
 use crate::claude::facts::mistakes::MISSPELT_IN_SKILLS;
+use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::{BUNDLED_DESCRIPTIONS, DESCRIPTION_BUDGET, LONGEST_DESCRIPTION};
 use crate::claude::folder::ConfigFolder;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Safety};
@@ -177,8 +178,14 @@ fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
         let line = extension.source.line_span(field.line).range;
         let start = line.start + extension.source.text[line].find(key)?;
         let rename = Op::Edit(extension.source.span(start..start + key.len()), meant.to_owned());
-        let diagnostic =
-            diagnostic.with_fix(Fix::new(Safety::unless(keys::grants(meant, None)), rename));
+        // An agent loses each tool that its `tools` does not name exactly, and without any it does not start.
+        let is_exact = |entry: &&str| {
+            let name = entry.split('(').next().unwrap_or_default();
+            tools::is_known(name) || name.starts_with(MCP_PREFIX) && !name.contains('*')
+        };
+        let may_lose_tools = meant == "tools" && !field.items(|c| c == ',').iter().all(is_exact);
+        let safety = Safety::unless(may_lose_tools || keys::grants(meant, None));
+        let diagnostic = diagnostic.with_fix(Fix::new(safety, rename));
         let is_default = FRONT_MATTER_DEFAULTS.contains(&(meant, &field.text()));
         Some(diagnostic.note_if(is_default).quiet_if(is_default).one_of(
             format!("{kind} {key}"),

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use super::signature::{Signature, Signer};
+use crate::diagnostic::Impact;
 use crate::diagnostic::Reporter;
 use crate::diagnostic::{Diagnostic, Ignored, Reach};
 use crate::model::ci_log::defused_words;
@@ -107,7 +108,22 @@ impl TeamIgnores {
             let message = redacted!("this entry for {} matches nothing", entry.get_ref().id);
             UNUSED.at(&file.span(entry.span()), message).help("remove it")
         };
-        self.entries.iter().zip(is_used).filter(|(_, used)| !used).map(note).collect()
+        // What a dropped file declares is only out of sight.
+        let dropped = diagnostics
+            .iter()
+            .filter(|it| it.impact == Impact::FileDropped)
+            .filter_map(Diagnostic::declared_in);
+        let dropped: Vec<_> =
+            dropped.filter_map(|path| path.strip_prefix(&self.root).ok()).collect();
+        let is_hidden = |entry: &TeamIgnore| {
+            dropped.iter().any(|file| entry.path.as_ref().is_none_or(|path| file.starts_with(path)))
+        };
+        self.entries
+            .iter()
+            .zip(is_used)
+            .filter(|(entry, used)| !used && !is_hidden(entry.get_ref()))
+            .map(note)
+            .collect()
     }
 }
 

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,7 +16,7 @@ DEADLINE_SECONDS = 1
 HANG = "exec sleep 60"
 NOTHING = r"\A\Z"
 
-Jobs = dict[str, Job | Probe]
+Jobs = Mapping[str, Job | Probe]
 
 
 @dataclass(frozen=True)

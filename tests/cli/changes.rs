@@ -3,6 +3,7 @@
 mod dry_run;
 mod faults;
 mod fix;
+mod harm;
 mod losses;
 mod sync;
 mod two_machines;

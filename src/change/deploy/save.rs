@@ -8,10 +8,12 @@ use super::Deployment;
 use crate::change::apply::Transaction;
 use crate::change::journal::{self, WritingCommand};
 use crate::change::report::Changes;
+use crate::claude::inventory;
 use crate::dotfiles::base::Bases;
 use crate::model::change::FileState;
 use crate::project::Machine;
 use crate::system::files::FileKind;
+use crate::system::files::Visited;
 
 /// Saves every file that another deploy command could replace or remove.
 pub fn save_only(machine: &Machine<'_>, dry_run: bool) -> Result<Deployment> {
@@ -35,10 +37,19 @@ pub fn save_only(machine: &Machine<'_>, dry_run: bool) -> Result<Deployment> {
             context.files.state(&context.files.real_path(&file.path))
         })?;
         let top = if file.is_some() { context.files.real_path(&path) } else { path };
-        for (path, kind) in context.files.tree(&top)? {
+        let mut found = Vec::new();
+        // What a package manager installed can be installed again.
+        let errors = context.files.walk(&top, |Visited { path, kind, .. }| {
             if matches!(kind, FileKind::File | FileKind::Link) {
-                plan.push(context.files.change(&path, |_| expected.clone())?);
+                found.push(path.to_owned());
             }
+            kind == FileKind::Folder && !path.file_name().is_some_and(inventory::is_installed)
+        });
+        if let Some(error) = errors.into_iter().next() {
+            return Err(error.into());
+        }
+        for path in found {
+            plan.push(context.files.change(&path, |_| expected.clone())?);
         }
     }
     if let Some(mut transaction) = transaction {

@@ -60,7 +60,9 @@ impl Prover<'_> {
             let mut edits: Vec<_> = proof
                 .fixed
                 .iter()
-                .filter(|found| found.fix.as_ref().is_some_and(|fix| fix.edits_text()))
+                .filter(|found| {
+                    found.fix.as_ref().is_some_and(|fix| fix.ops.iter().all(Op::follows_links))
+                })
                 .collect();
             let culprits = match harm {
                 _ if !vain.is_empty() => {
@@ -155,10 +157,12 @@ impl Prover<'_> {
                 break;
             }
             found = (self.check)(&proof.drafts.laid_over(self.context));
-            // What a file was hiding is not the doing of the fix that made it readable.
+            // What a file was hiding is not the doing of the fix that made it readable. But a hook
+            // that blocks calls from then on is.
             let was_hidden = |found: &&Diagnostic| {
                 let places = [found.path(), found.span.as_ref().map(Span::path)];
-                is_grave(found)
+                found.impact != Impact::Blocked
+                    && is_grave(found)
                     && places
                         .into_iter()
                         .flatten()

@@ -235,18 +235,16 @@ fn chosen(
 }
 
 fn commit_line(source: &Source, tree: &Tree, changes: &Changes) -> Option<ShellLine> {
-    const MOST_PATHS: usize = 3;
     let root = &source.repo()?.root;
     let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
-    let mut paths: Vec<_> = changes
+    // A folder would take along whatever else is in it, such as a `.env` that was never kept.
+    let paths: Vec<_> = changes
         .changes
         .iter()
         .filter(|change| change.path.starts_with(&tree.folder))
         .filter_map(|change| inside(&change.path))
         .collect();
-    if paths.len() > MOST_PATHS {
-        paths = vec![inside(&tree.folder)?];
-    }
+
     let git = || ShellLine::new("git -C").path(root);
     let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);
     // Whatever else is staged stays out of it.

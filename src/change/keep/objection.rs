@@ -1,5 +1,7 @@
 //! Why something of the home's must not reach the source.
 
+use crate::system::files::Files;
+use ignore::gitignore::GitignoreBuilder;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -38,6 +40,34 @@ pub enum LeftOutReason {
     NeedsScript,
     #[strum(to_string = "it, or the source's file, is not saved as UTF-8")]
     NotUtf8,
+    #[strum(to_string = "it is not a regular file, or is larger than the limit of 64 MiB")]
+    NotAFile,
+    #[strum(to_string = "stow would deploy it with a dot in place of `dot-`")]
+    Renamed,
+    #[strum(to_string = ".chezmoiignore excludes it")]
+    IgnoredByChezmoi,
+    #[strum(to_string = "a .gitignore beside or above it lists it")]
+    IgnoredHere,
+}
+
+/// Whether a `.gitignore` inside one of the home's folders, such as a skill's, lists `relative`.
+pub fn is_ignored_in_home(files: &Files, home: &Path, relative: &Path) -> bool {
+    let path = home.join(relative);
+    let verdict_in = |folder: &Path| {
+        let text = files.text(&folder.join(".gitignore")).ok()??;
+        let mut rules = GitignoreBuilder::new(folder);
+        // As in git, a line that is no pattern matches nothing.
+        text.lines().for_each(|line| drop(rules.add_line(None, line)));
+        let is_folder = files.presence(&path).is_surely_a_folder();
+        let rules = rules.build().ok()?;
+        let found = rules.matched_path_or_any_parents(&path, is_folder);
+        (!found.is_none()).then(|| found.is_ignore())
+    };
+    path.ancestors()
+        .skip(1)
+        .take_while(|folder| *folder != home)
+        .find_map(verdict_in)
+        .unwrap_or(false)
 }
 
 /// Why the home's `bytes` must not replace the source's `old` ones.

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
+use super::objection::is_ignored_in_home;
 use super::objection::{LeftOutReason, objection};
 use super::{KeepRequest, LeftOut};
 use crate::change::apply::NewBase;
@@ -17,6 +18,7 @@ use crate::dotfiles::merge::{Ancestry, Delta, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::change::{FileChange, FileState};
+use crate::model::file_error::{FileError, Problem};
 use crate::model::path::UNFINISHED_PREFIX;
 use crate::model::text::digest;
 use crate::syntax::json::JsonFile;
@@ -127,18 +129,17 @@ impl<'a> KeepPlanner<'a> {
     ) -> impl Fn(&Delta) -> bool + use<> {
         let (with_env, home) = (self.request.with_env, &self.context.home);
         // A hook that reaches another machine without its script can block every call there.
-        let is_lacking = |left: &&LeftOut| {
-            left.reason != LeftOutReason::Elsewhere && left.reason != LeftOutReason::Generated
+        let lacking = self.left_out.iter().filter(|left| left.reason != LeftOutReason::Generated);
+        let lacking: Vec<_> =
+            lacking.filter_map(|left| left.path.strip_prefix(home).ok()).collect();
+        let is_lacking = |script: &&PathBuf| {
+            self.comparison.source_of(script).is_none()
+                && lacking.iter().any(|path| script.starts_with(path))
         };
-        let lacking = self
-            .left_out
+        let scripts: Vec<_> = self
+            .scripts
             .iter()
             .filter(is_lacking)
-            .filter_map(|left| left.path.strip_prefix(home).ok());
-        let scripts: Vec<_> = lacking
-            .filter(|script| {
-                self.comparison.source_of(script).is_none() && self.scripts.contains(*script)
-            })
             .map(|script| format!("/{}", script.display()))
             .collect();
         let reason_for = move |delta: &Delta| match delta.is_secret() && !with_env {
@@ -277,7 +278,19 @@ impl<'a> KeepPlanner<'a> {
             let link = model.as_ref().map(|model| {
                 model.like(&self.context.files, &path, &self.tree.folder.join(&relative))
             });
-            match self.context.files.state(&path)? {
+            if let Some(reason) = self.obstacle(&relative) {
+                self.leave(&relative, reason, false);
+                continue;
+            }
+            let state = match self.context.files.state(&path) {
+                Ok(state) => state,
+                Err(FileError { problem: Problem::NotRegular | Problem::TooLarge, .. }) => {
+                    self.leave(&relative, LeftOutReason::NotAFile, false);
+                    continue;
+                }
+                Err(error) => return Err(error.into()),
+            };
+            match state {
                 FileState::Absent => {}
                 FileState::Folder { .. } if !git::is_root(&self.context.files, &path) => {
                     pending.extend(
@@ -305,6 +318,20 @@ impl<'a> KeepPlanner<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Why a new path would not reach the next machine as it is here, or is not meant to.
+    fn obstacle(&self, relative: &Path) -> Option<LeftOutReason> {
+        let (files, home) = (&self.context.files, &self.context.home);
+        if self.tree.stow.as_ref().is_some_and(|stow| stow.would_rename(relative)) {
+            return Some(LeftOutReason::Renamed);
+        }
+        // A rule may exempt a file inside a folder that it covers.
+        let is_file = files.presence(home.join(relative)).is_surely_a_file();
+        if is_file && self.tree.chezmoi.as_ref().is_some_and(|chezmoi| chezmoi.ignores(relative)) {
+            return Some(LeftOutReason::IgnoredByChezmoi);
+        }
+        is_ignored_in_home(files, home, relative).then_some(LeftOutReason::IgnoredHere)
     }
 
     fn relation_to_nothing(&self, relative: &Path, here: &FileState) -> Result<Relation> {

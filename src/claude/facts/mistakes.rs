@@ -35,3 +35,11 @@ pub const MISSPELT_IN_AGENTS: [(&str, &str); 6] = [
 ];
 
 pub const MISSPELT_MEMORY: [&str; 3] = ["claude.md", "Claude.md", "CLAUDE.MD"];
+
+/// A bare `bob fix` takes a key that is a letter or two from one of these for that key. No other
+/// word is so close to one of them, and none of them loosens anything by itself.
+#[rustfmt::skip]
+pub const SAFE_TO_CORRECT: [&str; 9] = [
+    "permissions", "permissions.deny", "permissions.ask", "hooks", "statusLine", "cleanupPeriodDays",
+    "includeCoAuthoredBy", "outputStyle", "disabledMcpjsonServers",
+];

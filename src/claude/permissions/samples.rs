@@ -81,3 +81,18 @@ pub fn at_edges(
         _ => vec![sample(specifier, Input::Name(filled(specifier)))],
     }
 }
+
+/// Calls that nobody means to stop by the way: any command, and any file of the project's.
+pub fn of_ordinary_work(anchors: &Anchors) -> [SampleCall; 3] {
+    let sample = |tool: &str, input| {
+        let call = Call { tool: tool.to_owned(), input };
+        SampleCall { spellings: call.spellings(), call, text: String::new() }
+    };
+    let path = anchors.working.join(ANYTHING).join(ANYTHING);
+    let file = || Input::File(FilePath { real: path.clone(), written: path.clone() });
+    [
+        sample("Bash", Input::Command(CommandLine::parse(ANYTHING))),
+        sample("Read", file()),
+        sample("Edit", file()),
+    ]
+}

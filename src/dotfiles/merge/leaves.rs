@@ -5,6 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
+use crate::claude::facts::defaults::EXHAUSTIVE;
 use crate::syntax::json::canonical;
 use crate::syntax::json::same_value;
 
@@ -43,7 +44,14 @@ impl<'a> Leaves<'a> {
     pub fn of(settings: &'a Value, key: &str) -> Self {
         let mut leaves = Self::default();
         if let Some(value) = settings.get(key) {
-            leaves.add(vec![Segment::Key(key.to_owned())], value, UNORDERED.contains(&key));
+            // A list that forbids all that it lacks is one value, also when it is empty.
+            let is_whole =
+                key != "allowedTools" && EXHAUSTIVE.iter().any(|start| key.starts_with(start));
+            leaves.add(
+                vec![Segment::Key(key.to_owned())],
+                value,
+                UNORDERED.contains(&key) && !is_whole,
+            );
         }
         leaves
     }

@@ -10,6 +10,7 @@ use crate::claude::facts::HELPERS;
 use crate::claude::settings::fatal_flaw;
 use crate::model::secrets::{Writing, credentials, is_random};
 use crate::syntax::json::{self, JsonFile};
+use crate::syntax::shell::{self, Statement};
 
 /// Why one value differs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,7 +101,12 @@ impl Delta {
 fn has_text(value: &Value, is_wanted: &dyn Fn(&str) -> bool) -> bool {
     match value {
         Value::String(text) => is_wanted(text),
-        Value::Array(items) => items.iter().any(|item| has_text(item, is_wanted)),
+        Value::Array(items) => {
+            // In `args`, a flag and its value are two items.
+            let line: String =
+                items.iter().filter_map(Value::as_str).flat_map(|word| [" ", word]).collect();
+            items.iter().any(|item| has_text(item, is_wanted)) || is_wanted(&line)
+        }
         Value::Object(members) => members.values().any(|member| has_text(member, is_wanted)),
         _ => false,
     }
@@ -117,6 +123,7 @@ fn has_literal_header(hook: &Value) -> bool {
 pub struct SettingsMerge {
     here: JsonFile,
     source: JsonFile,
+    local_keys: Vec<String>,
     pub deltas: Vec<Delta>,
 }
 
@@ -139,12 +146,12 @@ impl SettingsMerge {
                 deltas.push(Delta { address: address.clone(), here, source, origin });
             }
         }
-        Self { here, source, deltas }
+        Self { here, source, local_keys: local_keys.to_vec(), deltas }
     }
 
     /// Says of each difference which side made it.
     pub fn trace(&mut self, ancestry: &Ancestry<Value>) {
-        let nothing = Value::Null;
+        let (nothing, is_reinstalled) = (Value::Null, self.is_new_beside(ancestry.known.as_ref()));
         for deltas in self.deltas.chunk_by_mut(|a, b| a.key() == b.key()) {
             let key = deltas[0].key().to_owned();
             if deltas[0].origin == ChangedIn::Local {
@@ -161,7 +168,11 @@ impl SettingsMerge {
                 deltas.iter_mut().for_each(|delta| delta.origin = ChangedIn::OnlyHere);
                 continue;
             }
-            let exact = guess::exact(self.here.value(), &key, ancestry);
+            let exact = if is_reinstalled {
+                Some(&nothing)
+            } else {
+                guess::exact(self.here.value(), &key, ancestry)
+            };
             let base = exact.or(ancestry.known.as_ref());
             let is_guess = base.is_none();
             let base = base.or_else(|| guess::nearest(self.here.value(), &key, ancestry));
@@ -185,6 +196,14 @@ impl SettingsMerge {
             }
         }
         self.mark_what_cannot_combine();
+    }
+
+    /// A file that has none of its `base`'s keys, as after a reinstall, is new and not edited.
+    fn is_new_beside(&self, base: Option<&Value>) -> bool {
+        let keys = base.and_then(Value::as_object).into_iter().flat_map(|base| base.keys());
+        let mut shared =
+            keys.filter(|key| !self.local_keys.contains(key) && !key.starts_with('$')).peekable();
+        shared.peek().is_some() && shared.all(|key| self.here.value().get(key).is_none())
     }
 
     /// Each side's changes can be sound, and the two together still not load.
@@ -217,8 +236,10 @@ impl SettingsMerge {
     /// one replaces.
     pub fn withheld(&self, must_stay: impl Fn(&Delta) -> bool) -> impl Fn(&Delta) -> bool {
         let is_outgoing = |delta: &&Delta| delta.origin != ChangedIn::Source && must_stay(delta);
-        let lists: HashSet<_> =
+        let mut lists: HashSet<_> =
             self.deltas.iter().filter(is_outgoing).filter_map(Delta::list).collect();
+        // A grant that was taken back must not live on elsewhere.
+        lists.retain(|list| list.last() != Some(&Segment::Key("allow".into())));
         move |delta| {
             must_stay(delta)
                 || delta.here.is_none() && delta.list().is_some_and(|list| lists.contains(list))
@@ -274,6 +295,14 @@ fn is_protection(address: &Address) -> bool {
     matches!(&address[..], [Segment::Key(top), Segment::Key(list), _] if top == "permissions" && (list == "deny" || list == "ask"))
 }
 
+/// The name of the first file that the command of `hook` names.
+fn script_of(hook: &Value) -> Option<String> {
+    let script = shell::parse(hook.get("command")?.as_str()?);
+    let path =
+        script.statements().flat_map(Statement::words).find(|word| word.raw.contains('/'))?;
+    Some(path.raw.rsplit('/').next()?.replace(['"', '\''], ""))
+}
+
 /// Where both sides replaced the same hook, taking both replacements would run it twice.
 fn mark_rival_rewrites(deltas: &mut [Delta], base: &Leaves<'_>, sides: [&Value; 2]) {
     let sides = sides.map(|side| Leaves::of(side, "hooks"));
@@ -281,9 +310,20 @@ fn mark_rival_rewrites(deltas: &mut [Delta], base: &Leaves<'_>, sides: [&Value; 
         .order
         .iter()
         .filter(|address| sides.iter().all(|side| !side.values.contains_key(*address)));
-    for (_, list) in gone.filter_map(|address| address.split_last()) {
-        let is_added =
-            |delta: &Delta| delta.list() == Some(list) && !base.values.contains_key(&delta.address);
+    for address in gone {
+        let (list, script) = (
+            &address[..address.len() - 1],
+            base.values.get(address).and_then(|hook| script_of(hook)),
+        );
+        // A hook is known by its event and its script, whatever becomes of its matcher.
+        let is_heir = |delta: &Delta| {
+            let hook = delta.here.as_ref().or(delta.source.as_ref());
+            delta.list() == Some(list)
+                || delta.address.get(1) == address.get(1)
+                    && script.is_some()
+                    && hook.and_then(script_of) == script
+        };
+        let is_added = |delta: &Delta| is_heir(delta) && !base.values.contains_key(&delta.address);
         let adds = |origin| deltas.iter().any(|delta| is_added(delta) && delta.origin == origin);
         if adds(ChangedIn::Here) && adds(ChangedIn::Source) {
             deltas

@@ -163,7 +163,8 @@ fn of_matcher(setup: &Setup<'_>, hook: &Hook, matcher: &Sourced<String>) -> Opti
 fn meant_tool(word: &str, words: &[&str]) -> Option<Option<String>> {
     if let Some(rest) = word.strip_prefix(MCP_PREFIX) {
         let server = rest.trim_end_matches('_');
-        return (!server.contains("__")).then(|| Some(format!("{MCP_PREFIX}{server}__.*")));
+        let tools = if server.is_empty() { ".*".to_owned() } else { format!("{server}__.*") };
+        return (!server.contains("__")).then(|| Some(format!("{MCP_PREFIX}{tools}")));
     }
     let meant = match tools::successor(word) {
         _ if tools::is_known(word) => return None,

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::claude::facts::tools;
 use crate::claude::permissions::call::Input;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::samples::{self, SampleCall};
@@ -53,6 +54,16 @@ impl<'a> Coverage<'a> {
                     .filter(is_as_strong)
                     .any(|rule| sample.is_touched_by(self.anchors, rule))
         })
+    }
+
+    /// Whether `rule` is about a whole tool, or about work that a project cannot do without.
+    pub fn stops_ordinary_work(&self, rule: &PermissionRule) -> bool {
+        rule.pattern
+            .as_ref()
+            .is_ok_and(|pattern| pattern.specifier.is_none() && tools::is_known(&pattern.tool))
+            || samples::of_ordinary_work(self.anchors)
+                .iter()
+                .any(|sample| sample.is_touched_by(self.anchors, rule))
     }
 
     fn samples(&self, rule: &PermissionRule) -> Vec<SampleCall> {

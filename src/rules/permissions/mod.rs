@@ -92,6 +92,11 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
         .map(|meant| serde_json::Value::from(&**meant).to_string())
         .collect::<Vec<_>>()
         .join(", ");
+    // A URL with a path can only become a rule for its whole host.
+    let is_one_page = rule.text.starts_with("WebFetch(")
+        && rule.text.replace("://", "").trim_end_matches([')', '/', '*']).contains('/');
+    let reaches_further = is_one_page
+        || defect.meant.iter().any(|meant| coverage.stops_ordinary_work(&rule.respelt(meant)));
     let key = format!("{} {plural}", rule.span.path().display());
     (defect.rule.at(&rule.span, redacted!("{behavior} rule {name}: {}", defect.cause)))
         .so(impact, effect)
@@ -99,7 +104,7 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
         .quiet_if(is_redundant && behavior == Behavior::Allow)
         .instead(
             Some(replacement).filter(|text| !text.is_empty() && !is_redundant),
-            Safety::unless(behavior == Behavior::Allow),
+            Safety::unless(behavior == Behavior::Allow || reaches_further),
         )
         .one_of(key, name, plural)
 }

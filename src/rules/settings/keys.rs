@@ -4,6 +4,7 @@ use serde_json::Value;
 
 use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY};
 use crate::claude::facts::mistakes::MISTAKEN_SETTINGS;
+use crate::claude::facts::mistakes::SAFE_TO_CORRECT;
 use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
 use crate::model::redacted::Redacted;
@@ -100,13 +101,22 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
                     .is_some_and(|right| !is_guard || right.to_value() == member.to_value()),
         )
         .quiet_if(is_empty);
-    let safety = Safety::unless(keys::grants(&meant, Some(member)));
+    let letters = |key: &str| key.replace(['_', '-'], "").to_lowercase();
+    let is_guess = is_slip && !SAFE_TO_CORRECT.contains(&&*meant) && letters(key) != letters(name);
+    let may_loosen = meant.starts_with("sandbox") && meant != "sandbox.enabled"
+        || keys::grants(&meant, Some(member));
+    let safety = Safety::unless(is_guess || may_loosen);
+    let fits = keys::demands(&meant)
+        .is_none_or(|(shape, _)| shape.admits(member) || shape.meant_by(member).is_some());
     let diagnostic =
         diagnostic.with_fix(moved(file, section, key, &meant).map(|op| Fix::new(safety, op)));
     Some(match is_slip {
         true if root.at(&meant).is_some() => {
             diagnostic.help(redacted!("move its content into `{name}`"))
         }
+        true if !fits => diagnostic
+            .with_fix(None)
+            .help(redacted!("`{name}` is spelt much like it, but takes another kind of value")),
         true => diagnostic.instead(Some(format!("\"{name}\"")), safety),
         false if meant.contains('.') => {
             diagnostic.help(redacted!("write it as `{name}` inside `{holder}`"))

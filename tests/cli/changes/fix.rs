@@ -116,8 +116,7 @@ fn a_fix_that_would_block_every_call_is_refused_and_no_longer_offered() {
 #[test]
 fn what_a_dropped_file_was_hiding_does_not_stop_its_fix() {
     let world = World::new();
-    world.program("python3", "exit 2");
-    world.write(SETTINGS, hooks(&["python3 ~/gone.py"]).to_string().replace("}]}]", "},]}]"));
+    world.write(SETTINGS, hooks(&["~/gone.sh"]).to_string().replace("}]}]", "},]}]"));
     assert_eq!(each(&world.bob("fix --json").exits(1).json()["left"], "id"), ["hook-missing"]);
 }
 

@@ -124,10 +124,11 @@ fn secrets_stay_out_unless_they_are_asked_for() {
 
 #[test]
 fn what_is_broken_here_does_not_reach_the_source() {
-    for text in ["", "{,}", r#"{"env": []}"#] {
+    // An emptied file is taken for a new one, which has nothing to keep.
+    for (text, code) in [("", 0), ("{,}", 1), (r#"{"env": []}"#, 1)] {
         let world = deployed(json!({}));
         world.write(SETTINGS, text);
-        world.bob("keep --all").exits(1);
+        world.bob("keep --all").exits(code);
         assert_eq!(world.git("setup", "status --porcelain"), "", "{text}");
     }
 }
