@@ -7,9 +7,9 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{Document, Section};
-use crate::model::secrets::{MASK, mask_command, mask_secrets};
+use crate::model::redacted::Redacted;
+use crate::model::secrets::{MASK, mask_command};
 use crate::model::section::BuiltIn;
-use crate::model::text::shortened;
 use crate::model::verdict::Verdict;
 use crate::syntax::json;
 use crate::system::config::{Argv, Engine, EngineScope, VerdictRule};
@@ -147,7 +147,7 @@ fn by_rule(rule: &VerdictRule, finished: &Finished, value: Result<Value>) -> Res
     }
     let shown = match found {
         Value::Array(_) | Value::Object(_) => "not a single value".to_owned(),
-        scalar => shortened(&mask_secrets(&scalar.to_string()), 40),
+        scalar => Redacted::shortened(&scalar.to_string(), 40).into(),
     };
     bail!("{pointer} is {shown}, which `verdict` lists as neither ok nor drift")
 }

@@ -42,6 +42,8 @@ struct SecretShape {
     certainty: Certainty,
     /// It is known by its own looks, and not by what stands before it.
     is_token: bool,
+    /// It is masked before a text is hashed. Stored digests depend on which shapes are.
+    is_in_digests: bool,
 }
 
 const LONG_WORD: usize = 32;
@@ -60,19 +62,27 @@ macro_rules! after_a_secret_name {
 }
 
 #[rustfmt::skip]
-static SHAPES: [SecretShape; 22] = {
+static SHAPES: [SecretShape; 27] = {
     use Certainty::{Always, IfRandom, InSettings, Never, Password};
     const fn shape(
         signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
     ) -> SecretShape {
-        SecretShape { signs, pattern, certainty, is_token: false }
+        SecretShape { signs, pattern, certainty, is_token: false, is_in_digests: true }
     }
     const fn token(
         signs: &'static [&'static str], certainty: Certainty, pattern: &'static str,
     ) -> SecretShape {
-        SecretShape { signs, pattern, certainty, is_token: true }
+        SecretShape { signs, pattern, certainty, is_token: true, is_in_digests: true }
+    }
+    const fn unhashed(shape: SecretShape) -> SecretShape {
+        SecretShape { is_in_digests: false, ..shape }
     }
     [
+        unhashed(shape(&["sudo"], Password, r#"\b(?:echo|printf)\s+("[^"\n]+"|'[^'\n]+'|[^\s|]+)\s*\|\s*sudo\s(?:[^|;&\n]*?\s)?-\w*S"#)),
+        unhashed(shape(&["mongo"], Password, r#"\bmongo\w*\s(?:[^|;&\n]*?\s)?-p +("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#)),
+        unhashed(shape(&["pwd="], Password, r#"(?i);\s*pwd=([^\s;"')$]+)"#)),
+        unhashed(shape(&["password", "passwd"], Password, r#"(?i)passw(?:or)?d["']?\s*[=:]\s*("[^"\s]+"|'[^'\s]+')"#)),
+        unhashed(shape(&["getenv", "environ", "env.", "env["], IfRandom, r#"(?i)(?:key|token|secret|passw(?:or)?d)["'\])]*\s*(?:,|\|\||\?\?|or\s)\s*["']([^"'\s]{16,})["']"#)),
         shape(&["@"], Password, r"://[^/\s:]*:([^/\s]+)@"),
         shape(&["@"], IfRandom, r"://([^/\s]+)@"),
         shape(&["bearer", "basic", "authorization"], IfRandom, r"(?i)\b(?:bearer|basic|authorization:\s*\w+)\s+([\w.~+/=-]{8,})"),
@@ -159,7 +169,7 @@ fn matches_among(
 
 /// `text` with everything that looks like a credential replaced by `***`.
 pub fn mask_secrets(text: &str) -> String {
-    masked(text, matches(text))
+    masked(text, matches_among(text, |shape| shape.is_in_digests))
 }
 
 /// For showing: a long name that is made of words stays.
@@ -203,7 +213,7 @@ fn is_word(piece: &str) -> bool {
 
 /// For comparing: a pattern, a list or a variable stays, whatever it is called.
 pub fn mask_literal_secrets(text: &str) -> String {
-    let mut found = matches(text);
+    let mut found = matches_among(text, |shape| shape.is_in_digests);
     found.retain(|(range, _)| is_literal(&text[range.clone()]));
     masked(text, found)
 }
@@ -227,6 +237,8 @@ pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
         let is_one = match shape.certainty {
             Certainty::Always => true,
             Certainty::Never => false,
+            _ if value.ends_with("...") || value.ends_with('…') => false,
+            _ if writing == Writing::Code && is_placeholder(value) && !is_random(value) => false,
             Certainty::Password if writing != Writing::Prose && is_password(written) => true,
             Certainty::Password | Certainty::InSettings if writing == Writing::Setting => {
                 is_literal(written)
@@ -253,6 +265,13 @@ fn is_literal(written: &str) -> bool {
         && !value.starts_with(['$', '`', '/', '~', '.', '<', '{', '[', '('])
         && !value.contains(['*', '|', '\\'])
         && !expands
+}
+
+/// As in examples and tests.
+fn is_placeholder(value: &str) -> bool {
+    const SIGNS: [&str; 7] = ["password", "passw0rd", "test", "example", "dummy", "your", "xxx"];
+    let value = value.to_lowercase();
+    SIGNS.iter().any(|sign| value.contains(sign))
 }
 
 /// Placeholders such as `PASSWORD` have no digit. A password may have what marks a pattern or a path.

@@ -16,7 +16,8 @@ use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use super::context::Context;
 use crate::model::file_error::MAX_BYTES;
 use crate::model::path::name_of;
-use crate::model::secrets::{mask_command, mask_secrets};
+use crate::model::redacted::Redacted;
+use crate::model::secrets::mask_command;
 use crate::model::text::both_ends;
 
 /// Why a program gave no answer.
@@ -54,7 +55,7 @@ impl Finished {
     pub fn failure(&self) -> RunError {
         let start = &self.stderr[..self.stderr.len().min(4096)];
         let plain = anstream::adapter::strip_str(&String::from_utf8_lossy(start)).to_string();
-        let complaint = mask_secrets(&plain.split_whitespace().collect::<Vec<_>>().join(" "));
+        let complaint = Redacted::from(plain.split_whitespace().collect::<Vec<_>>().join(" "));
         let cause = match self.code {
             _ if !complaint.is_empty() => both_ends(&complaint, 150),
             Some(code) => format!("exit code {code}"),

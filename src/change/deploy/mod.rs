@@ -22,7 +22,7 @@ use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
 use crate::dotfiles::merge::{Delta, Merge};
 use crate::dotfiles::source::Tree;
 use crate::model::path::{DocPath, PathSet, folder_of};
-use crate::model::secrets::mask_secrets;
+use crate::model::redacted::Redacted;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
@@ -79,7 +79,10 @@ impl Applied {
             was: same_file[same_file.len() - 1].change,
             action,
             keys: keys.into_iter().collect(),
-            lifted_rules: deltas.filter_map(Delta::lifted_protection).map(mask_secrets).collect(),
+            lifted_rules: deltas
+                .filter_map(Delta::lifted_protection)
+                .map(|rule| Redacted::from(rule).into())
+                .collect(),
             diff,
         }
     }

@@ -162,7 +162,8 @@ impl Mirror<'_> {
             let Some(file) = self
                 .comparison
                 .source_of(relative)
-                .filter(|file| !self.context.files.is_same_file(&file.path, &change.path))
+                // Not by inode: a write splits a hard link.
+                .filter(|file| self.context.files.real_path(&file.path) != change.path)
             else {
                 continue;
             };

@@ -11,6 +11,12 @@ use crate::model::secrets::{Writing, credentials};
 use crate::model::text::pattern;
 use crate::syntax::front_matter::{Field, FrontMatter};
 
+/// In files with these endings a password is seldom an example.
+#[rustfmt::skip]
+const CODE: [&str; 16] = [
+    "sh", "bash", "zsh", "py", "js", "mjs", "cjs", "ts", "rb", "pl", "ps1", "json", "yaml", "yml", "toml", "ini",
+];
+
 /// The credentials in the `text` of the file at `path`.
 pub fn credentials_in(path: &Path, text: &str) -> BTreeSet<String> {
     let is_markdown = path.extension().is_some_and(|ending| ending == "md");
@@ -21,9 +27,9 @@ pub fn credentials_in(path: &Path, text: &str) -> BTreeSet<String> {
     let pairs = head.lines().filter(is_nested).filter_map(|line| line.split_once(": "));
     let nested: String =
         pairs.filter(is_one_word).map(|(key, value)| format!("{key}={}\n", value.trim())).collect();
-    let is_shell = path.extension().is_some_and(|ending| ending == "sh")
-        || text.lines().next().is_some_and(|line| line.starts_with("#!") && line.ends_with("sh"));
-    let writing = if is_shell { Writing::Code } else { Writing::Prose };
+    let is_code = path.extension().is_some_and(|ending| CODE.iter().any(|it| ending == *it))
+        || text.starts_with("#!");
+    let writing = if is_code { Writing::Code } else { Writing::Prose };
     let found = [credentials(text, writing), credentials(&nested, Writing::Setting)];
     found.into_iter().flatten().map(str::to_owned).collect()
 }
@@ -32,7 +38,7 @@ pub fn credentials_in(path: &Path, text: &str) -> BTreeSet<String> {
 pub fn is_credential_file(path: &Path) -> bool {
     static NAMES: LazyLock<Regex> = LazyLock::new(|| {
         pattern(
-            r"(?i)^(\.env(\..+)?|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)|\.?(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml|txt))?|.*\.(env|pem|key|p12|pfx))$",
+            r"(?i)^(\.env([._-].+)?|cookies?\.(txt|json)|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials)|id_(rsa|dsa|ecdsa|ed25519)|\.?(credentials?|secrets?|tokens?|auth)(\.(json|ya?ml|toml|txt))?|.*\.(env|pem|key|p12|pfx))$",
         )
     });
     let name = name_of(path);

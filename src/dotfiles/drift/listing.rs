@@ -52,11 +52,13 @@ pub struct SourceListing {
 impl SourceListing {
     pub fn of(sides: &Sides<'_>, mut entries: Vec<PathBuf>) -> Result<Self, String> {
         // An entry that is a link to the source's own cannot differ from it, and is not even listed.
+        // A hard link is listed, since any write splits it.
+        let files = &sides.context.files;
         entries.retain(|entry| {
-            !sides
-                .context
-                .files
-                .is_same_file(&sides.context.home.join(entry), &sides.tree.folder.join(entry))
+            let (ours, theirs) = (sides.context.home.join(entry), sides.tree.folder.join(entry));
+            !files.is_same_file(&ours, &theirs)
+                || files.presence(&ours).is_surely_a_file()
+                    && files.real_path(&ours) != files.real_path(&theirs)
         });
         let mut listing = Self { entries, ..Self::default() };
         if listing.entries.is_empty() {

@@ -259,3 +259,50 @@ fn an_undo_leaves_no_hook_without_its_script() {
     world.bob("undo").exits(1).says("guard.sh");
     world.sh(GUARD).exits(0);
 }
+
+#[test]
+fn a_secret_in_code_stays_here_and_an_example_travels() {
+    const KEY: &str = "Zq7made0up4Key8for2these6Cases1x";
+    for (name, text, is_kept) in [
+        ("a.py", format!("key = os.getenv(\"WEATHER_API_KEY\", \"{KEY}\")"), false),
+        ("a.js", format!("const key = process.env.API_TOKEN || '{KEY}'"), false),
+        ("a.py", "URL = 'postgresql://app:Tulip4711x@db.internal/app'".into(), false),
+        ("a.yaml", "password: 'Tulip4711x'".into(), false),
+        (".env-prod", "A=b".into(), false),
+        ("a.py", "login(password='password123')".into(), true),
+        ("a.py", "key = os.getenv('API_KEY', 'not-set-in-this-environment')".into(), true),
+        ("a.md", "\"signature\": \"9f31c07b55aa02de...\"".into(), true),
+    ] {
+        let mut world = World::new();
+        let tree = empty_source(&mut world);
+        world.write(format!(".claude/skills/a/{name}"), &text);
+        world.bob("keep --all");
+        assert_eq!(world.path(format!("{tree}/skills/a/{name}")).exists(), is_kept, "{text}");
+    }
+}
+
+#[test]
+fn a_password_in_an_approved_command_is_neither_shown_nor_recorded() {
+    let world = World::new();
+    world.write(SETTINGS, "{}");
+    world.bob("monitor --once");
+    let allow = [
+        "Bash(echo 'Tulip4711x' | sudo -S apt update)",
+        "Bash(mongosh -u me -p Tulip4711x)",
+        "Bash(isql 'Uid=me;Pwd=Tulip4711x')",
+    ];
+    world.write_json(SETTINGS, &json!({"permissions": {"allow": allow}}));
+    world.bob("monitor --once");
+    let shown =
+        world.bob("show permissions").says("sudo -S").screen() + &world.bob("events").screen();
+    assert!(!format!("{shown}{:?}", world.contents(".local/state")).contains("Tulip"));
+}
+
+#[test]
+fn a_fix_reaches_a_source_that_is_hard_linked() {
+    let (world, tree) = shared(&json!({"deny": ["Write(.env)"]}));
+    world.sh(&format!("ln -f ~/{tree}/settings.json ~/{SETTINGS}")).exits(0);
+    world.bob("fix").exits(0);
+    let source = world.read_json(format!("{tree}/settings.json"));
+    assert_eq!(source["permissions"]["deny"], json!(["Edit(.env)"]));
+}

@@ -4,14 +4,15 @@ use super::digest;
 use super::model::{Item, Kind};
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::permissions::{Behavior, PermissionRule};
-use crate::model::secrets::{mask_literal_secrets, mask_secrets};
+use crate::model::redacted::Redacted;
+use crate::model::secrets::mask_literal_secrets;
 use crate::system::context::Context;
 
 pub fn item(context: &Context, rule: &PermissionRule) -> Item {
     let text = if rule.pattern.is_ok() { spelling(&rule.text) } else { rule.text.clone() };
     let digest = digest::of(&mask_literal_secrets(&digest::portable(context, &text)));
     Item {
-        text: Some(mask_secrets(&rule.text)),
+        text: Some(Redacted::from(&rule.text).into()),
         protects: rule.behavior == Behavior::Deny,
         ..Item::new(Kind::Rule, format!("{} {digest}", rule.behavior), digest)
     }
