@@ -47,8 +47,9 @@ pub(super) fn vet(
         .map(|project| project.root.as_path())
         .filter(|root| machine.root_here() != Some(root));
     let bob_fix = |rule| Remedy::BobFix { rule, project: elsewhere.map(Path::to_owned) };
+    diagnostic.was_refused = refusals(machine).contains(&refusal_key(diagnostic));
     let remedy = match &fix.ops[..] {
-        _ if refusals(machine).contains(&refusal_key(diagnostic)) => None,
+        _ if diagnostic.was_refused => None,
         [Op::MakeExecutable(script)] => Some(Remedy::Run(ShellLine::new("chmod +x").path(script))),
         _ if !is_offered => None,
         _ if fix.safety == Safety::Safe && diagnostic.is_drift() => Some(bob_fix(None)),

@@ -202,7 +202,7 @@ impl Finding {
             ignored,
             fix: diagnostic.remedy.as_ref().map(|remedy| remedy.command(&preferences.editor)),
             mutates: diagnostic.remedy.as_ref().is_some_and(Remedy::mutates),
-            fixable: group.iter().all(Diagnostic::is_fixable),
+            fixable: group.iter().all(|member| member.is_fixable() && !member.was_refused),
             paths,
             diagnostic,
         })

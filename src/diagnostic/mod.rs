@@ -79,6 +79,8 @@ pub struct Diagnostic {
     pub fix: Option<Fix>,
     /// Why the usual fix is not offered.
     pub unfixable: Option<Redacted>,
+    /// The last `bob fix` tried its fix, and could not prove it.
+    pub was_refused: bool,
     pub reach: Reach,
     /// Its owner can rarely act on it, so a screen has it only with `--verbose`.
     pub quiet: bool,
@@ -126,6 +128,7 @@ impl Rule {
             remedy: None,
             fix: None,
             unfixable: None,
+            was_refused: false,
             reach: Reach::default(),
             quiet: false,
             ignored: None,

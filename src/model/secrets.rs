@@ -81,7 +81,7 @@ static SHAPES: [SecretShape; 27] = {
         unhashed(shape(&["sudo"], Password, r#"\b(?:echo|printf)\s+("[^"\n]+"|'[^'\n]+'|[^\s|]+)\s*\|\s*sudo\s(?:[^|;&\n]*?\s)?-\w*S"#)),
         unhashed(shape(&["mongo"], Password, r#"\bmongo\w*\s(?:[^|;&\n]*?\s)?-p +("[^"\n]+"|'[^'\n]+'|[^\s)]+)"#)),
         unhashed(shape(&["pwd="], Password, r#"(?i);\s*pwd=([^\s;"')$]+)"#)),
-        unhashed(shape(&["password", "passwd"], Password, r#"(?i)passw(?:or)?d["']?\s*[=:]\s*("[^"\s]+"|'[^'\s]+')"#)),
+        unhashed(shape(&["password", "passwd"], Password, r#"(?i)passw(?:or)?d["']?\s*[=:]\s*("[^"\s]{8,}"|'[^'\s]{8,}')"#)),
         unhashed(shape(&["getenv", "environ", "env.", "env["], IfRandom, r#"(?i)(?:key|token|secret|passw(?:or)?d)["'\])]*\s*(?:,|\|\||\?\?|or\s)\s*["']([^"'\s]{16,})["']"#)),
         shape(&["@"], Password, r"://[^/\s:]*:([^/\s]+)@"),
         shape(&["@"], IfRandom, r"://([^/\s]+)@"),
@@ -207,7 +207,7 @@ fn is_word(piece: &str) -> bool {
     let has_one_case = rest.bytes().all(|it| it.is_ascii_lowercase())
         || piece.bytes().all(|it| it.is_ascii_uppercase());
     piece.len() <= 3
-        || piece.len() == 4 && piece.parse::<u16>().is_ok()
+        || matches!(piece.len(), 4 | 8) && piece.starts_with("20") && piece.parse::<u32>().is_ok()
         || piece.len() <= 15 && has_one_case
 }
 
@@ -238,6 +238,7 @@ pub fn credentials(text: &str, writing: Writing) -> BTreeSet<&str> {
             Certainty::Always => true,
             Certainty::Never => false,
             _ if value.ends_with("...") || value.ends_with('…') => false,
+            _ if shape.signs.contains(&"getenv") && is_made_of_words(value) => false,
             _ if writing == Writing::Code && is_placeholder(value) && !is_random(value) => false,
             Certainty::Password if writing != Writing::Prose && is_password(written) => true,
             Certainty::Password | Certainty::InSettings if writing == Writing::Setting => {

@@ -23,12 +23,14 @@ use crate::dotfiles::drift::{Change, Comparison};
 use crate::dotfiles::source::{Source, Tree};
 use crate::engines::diff::DiffReport;
 use crate::model::path::DocPath;
+use crate::model::path::PathSet;
 use crate::model::shell::ShellLine;
 use crate::model::text::joined;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::system::context::Context;
+use crate::system::files::{FileKind, Files, Visited};
 
 pub const SCHEMA: &str = "bob-keep/1";
 
@@ -141,7 +143,7 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
         home: context.home.as_path().into(),
         source: source.root.as_path().into(),
         verdict: changes.verdict(left_out.iter().any(|left| left.is_drift)),
-        commit: commit_line(source, tree, &changes),
+        commit: commit_line(&context.files, source, tree, &changes),
         changes,
         left_out,
         needs_deploy,
@@ -234,16 +236,47 @@ fn chosen(
     Ok(chosen)
 }
 
-fn commit_line(source: &Source, tree: &Tree, changes: &Changes) -> Option<ShellLine> {
+/// The `written` paths. Where they are many, a folder stands for its files, unless it would take
+/// along anything else, such as a `.env` that was never kept.
+fn shortest_cover<'a>(files: &Files, top: &'a Path, written: &[&'a Path]) -> BTreeSet<&'a Path> {
+    const MOST_NAMED: usize = 8;
+    let named = BTreeSet::from_iter(written.iter().copied());
+    if named.len() <= MOST_NAMED {
+        return named;
+    }
+    let mut others = Vec::new();
+    let errors = files.walk(top, |Visited { path, kind, .. }| {
+        let is_folder = kind == FileKind::Folder && !path.ends_with(".git");
+        if !is_folder && !named.contains(path) {
+            others.push(path.to_owned());
+        }
+        is_folder
+    });
+    others.extend(errors.into_iter().map(|error| error.path.join("unread")));
+    let others = PathSet::of(others.iter().map(PathBuf::as_path));
+    let is_whole = |folder: &&Path| folder.starts_with(top) && !others.has_folder(folder);
+    written
+        .iter()
+        .map(|path| path.ancestors().take_while(is_whole).last().unwrap_or(path))
+        .collect()
+}
+
+fn commit_line(
+    files: &Files,
+    source: &Source,
+    tree: &Tree,
+    changes: &Changes,
+) -> Option<ShellLine> {
     let root = &source.repo()?.root;
     let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
-    // A folder would take along whatever else is in it, such as a `.env` that was never kept.
-    let paths: Vec<_> = changes
+    let written: Vec<_> = changes
         .changes
         .iter()
-        .filter(|change| change.path.starts_with(&tree.folder))
-        .filter_map(|change| inside(&change.path))
+        .map(|change| &*change.path)
+        .filter(|path| path.starts_with(&tree.folder))
         .collect();
+    let paths: Vec<_> =
+        shortest_cover(files, &tree.folder, &written).into_iter().filter_map(inside).collect();
 
     let git = || ShellLine::new("git -C").path(root);
     let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);

@@ -52,6 +52,9 @@ pub enum LeftOutReason {
 
 /// Whether a `.gitignore` inside one of the home's folders, such as a skill's, lists `relative`.
 pub fn is_ignored_in_home(files: &Files, home: &Path, relative: &Path) -> bool {
+    if relative.ends_with(".gitignore") {
+        return false;
+    }
     let path = home.join(relative);
     let verdict_in = |folder: &Path| {
         let text = files.text(&folder.join(".gitignore")).ok()??;

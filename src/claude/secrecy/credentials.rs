@@ -42,8 +42,10 @@ pub fn is_credential_file(path: &Path) -> bool {
         )
     });
     let name = name_of(path);
-    let is_example =
-        [".example", ".sample", ".template", ".dist"].iter().any(|end| name.ends_with(end));
+    let is_example = name
+        .rsplit(['.', '-', '_'])
+        .next()
+        .is_some_and(|end| ["example", "sample", "template", "dist"].contains(&end));
     !is_example && NAMES.is_match(&name)
 }
 

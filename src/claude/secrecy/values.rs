@@ -84,11 +84,12 @@ pub fn shown_text(keys: &[&str], text: &str, scripts: Option<&ScriptFinder>) -> 
     }
 }
 
-/// The same for a value of any type. Nothing is shown of a list or an object.
+/// The same for a value of any type. Nothing is shown of what a list or an object holds.
 pub fn shown_value(keys: &[&str], value: &Value, scripts: Option<&ScriptFinder>) -> Value {
     let is_shown = match value {
         Value::String(text) => return shown_text(keys, text, scripts).as_str().into(),
-        Value::Array(_) | Value::Object(_) => false,
+        Value::Array(items) => items.is_empty(),
+        Value::Object(_) => false,
         _ if keys.iter().any(|key| hides_all_below(key)) => false,
         Value::Number(_) => {
             keys.last() == Some(&"timeout") || keys::demands(&keys.join(".")).is_some()

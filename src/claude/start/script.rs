@@ -86,7 +86,9 @@ fn direct(
         }
     }
     found.extend(missing_interpreter(session, path, need).map(failed));
-    // Only the first decides how it ends: a file that cannot be started is never parsed.
+    // What would block calls once the script starts has to be fixed first.
+    found.sort_by_key(|(_, status)| *status != ExitStatus::Two);
+    // A file that cannot be started is never parsed.
     if found.iter().any(|(_, status)| *status == ExitStatus::OtherFailure) {
         found.iter_mut().for_each(|(_, status)| *status = ExitStatus::OtherFailure);
     }

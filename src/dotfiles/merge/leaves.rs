@@ -26,6 +26,8 @@ pub enum Segment {
     Key(String),
     /// The hooks that share a matcher: their entry's JSON without its `hooks`.
     Group(String),
+    /// A list with no items, where that means something else than no list.
+    EmptyList,
     /// An element of an unordered list: its JSON.
     Item(String),
 }
@@ -44,14 +46,15 @@ impl<'a> Leaves<'a> {
     pub fn of(settings: &'a Value, key: &str) -> Self {
         let mut leaves = Self::default();
         if let Some(value) = settings.get(key) {
-            // A list that forbids all that it lacks is one value, also when it is empty.
-            let is_whole =
-                key != "allowedTools" && EXHAUSTIVE.iter().any(|start| key.starts_with(start));
-            leaves.add(
-                vec![Segment::Key(key.to_owned())],
-                value,
-                UNORDERED.contains(&key) && !is_whole,
-            );
+            let address = vec![Segment::Key(key.to_owned())];
+            let forbids_all = value.as_array().is_some_and(Vec::is_empty)
+                && key != "allowedTools"
+                && EXHAUSTIVE.iter().any(|start| key.starts_with(start));
+            if forbids_all && UNORDERED.contains(&key) {
+                leaves.insert([address, vec![Segment::EmptyList]].concat(), value);
+            } else {
+                leaves.add(address, value, UNORDERED.contains(&key));
+            }
         }
         leaves
     }
@@ -106,6 +109,7 @@ pub fn put(place: &mut Value, address: &[Segment], leaf: &Value) -> Option<()> {
         Segment::Key(key) => {
             put(place.as_object_mut()?.entry(key).or_insert(Value::Null), rest, leaf)
         }
+        Segment::EmptyList => place.as_array().map(drop),
         Segment::Item(_) => place.as_array_mut().map(|items| items.push(leaf.clone())),
         Segment::Group(group) => {
             let entries = place.as_array_mut()?;
@@ -135,6 +139,7 @@ pub fn take(place: &mut Value, address: &[Segment], other: &Value) -> bool {
             }
             members.is_empty()
         }
+        (Some((Segment::EmptyList, _)), Value::Array(items)) => items.is_empty(),
         (Some((Segment::Item(item), _)), Value::Array(items)) => {
             items.retain(|other| canonical(other.clone()) != *item);
             items.is_empty()

@@ -200,10 +200,21 @@ impl SettingsMerge {
 
     /// A file that has none of its `base`'s keys, as after a reinstall, is new and not edited.
     fn is_new_beside(&self, base: Option<&Value>) -> bool {
-        let keys = base.and_then(Value::as_object).into_iter().flat_map(|base| base.keys());
-        let mut shared =
-            keys.filter(|key| !self.local_keys.contains(key) && !key.starts_with('$')).peekable();
-        shared.peek().is_some() && shared.all(|key| self.here.value().get(key).is_none())
+        let here = self.here.value();
+        let members = base
+            .and_then(Value::as_object)
+            .into_iter()
+            .flatten()
+            .filter(|(key, _)| !key.starts_with('$'));
+        let (local, shared): (Vec<_>, Vec<_>) =
+            members.partition(|(key, _)| self.local_keys.contains(key));
+        // One key that went, while the rest stayed as it was, is an edit.
+        let is_one_removal = shared.len() == 1
+            && !local.is_empty()
+            && local.iter().all(|(key, value)| here.get(key) == Some(value));
+        !shared.is_empty()
+            && !is_one_removal
+            && shared.iter().all(|(key, _)| here.get(key).is_none())
     }
 
     /// Each side's changes can be sound, and the two together still not load.

@@ -73,9 +73,12 @@ fn a_fix_starts_no_hook_that_blocks_every_call() {
     let world = World::new();
     world.write(".claude/hooks/guard.sh", "#!/bin/sh\nif true; then\n");
     world.write_json(SETTINGS, &hooks(&[GUARD]));
+    assert!(world.bob("status").last_line().ends_with("guard.sh"));
+    assert!(!world.bob("status").last_line().contains("chmod"));
     world.bob("fix").exits(1).says("every Bash call will be blocked");
     world.sh(GUARD).exits(126);
     assert!(!world.bob("doctor").screen().contains("chmod"));
+    assert!(!world.bob("status").screen().contains("bob fix mends"));
 
     world.program("python3", "exit 2");
     let with_comma = hooks(&["python3 ~/gone.py"]).to_string().replace("]}]}}", "]}]},}");
@@ -106,11 +109,14 @@ fn the_commit_line_names_only_what_was_written() {
     let mut world = World::new();
     let tree = empty_source(&mut world);
     world.write(format!("{tree}/.env"), "A=b\n");
-    "abcde".chars().for_each(|name| world.write(format!(".claude/commands/{name}.md"), "Do it.\n"));
+    "abcdefghijkl"
+        .chars()
+        .for_each(|name| world.write(format!(".claude/commands/{name}.md"), "Do it.\n"));
     let report = world.bob("keep --all --json").json();
+    assert!(report["commit"].as_str().unwrap().ends_with("/commands"), "{report}");
     world.sh(report["commit"].as_str().unwrap()).exits(0);
     let committed = world.git("dotfiles", "ls-files");
-    assert!(committed.lines().count() == 5 && !committed.contains(".env"), "{committed}");
+    assert!(committed.lines().count() == 12 && !committed.contains(".env"), "{committed}");
 }
 
 #[test]
@@ -269,6 +275,9 @@ fn a_secret_in_code_stays_here_and_an_example_travels() {
         ("a.py", "URL = 'postgresql://app:Tulip4711x@db.internal/app'".into(), false),
         ("a.yaml", "password: 'Tulip4711x'".into(), false),
         (".env-prod", "A=b".into(), false),
+        (".env-example", "A=".into(), true),
+        ("a.py", "HASH_PASSWORD = 'sha256'".into(), true),
+        ("a.py", "os.environ.get('CACHE_KEY', 'claude-sonnet-4-5-20250929')".into(), true),
         ("a.py", "login(password='password123')".into(), true),
         ("a.py", "key = os.getenv('API_KEY', 'not-set-in-this-environment')".into(), true),
         ("a.md", "\"signature\": \"9f31c07b55aa02de...\"".into(), true),
@@ -305,4 +314,19 @@ fn a_fix_reaches_a_source_that_is_hard_linked() {
     world.bob("fix").exits(0);
     let source = world.read_json(format!("{tree}/settings.json"));
     assert_eq!(source["permissions"]["deny"], json!(["Edit(.env)"]));
+}
+
+#[test]
+fn removing_the_only_shared_key_is_an_edit() {
+    let mut world = World::new();
+    let tree = empty_source(&mut world);
+    world.write_json(
+        format!("{tree}/settings.json"),
+        &json!({"model": "opus", "permissions": {"allow": ["Bash(rm *)"]}}),
+    );
+    world.commit("dotfiles");
+    world.bob("deploy").exits(0);
+    world.write_json(SETTINGS, &json!({"model": "opus"}));
+    world.bob("deploy");
+    assert_eq!(world.read_json(SETTINGS), json!({"model": "opus"}));
 }
