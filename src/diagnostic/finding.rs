@@ -139,11 +139,7 @@ fn sentence(diagnostic: &Diagnostic) -> Redacted {
         (None, Some(location)) => redacted!("{location}: "),
         _ => Redacted::default(),
     };
-    let cause = place.and(&diagnostic.message);
-    match &diagnostic.effect {
-        Some(effect) => cause.and("; ").and(effect),
-        None => cause,
-    }
+    place.and(diagnostic.statement())
 }
 
 impl Finding {

@@ -226,6 +226,14 @@ impl Diagnostic {
         Self { group: Some(group), ..self }
     }
 
+    /// `cause; effect`, without the place.
+    pub fn statement(&self) -> Redacted {
+        match &self.effect {
+            Some(effect) => self.message.clone().and("; ").and(effect),
+            None => self.message.clone(),
+        }
+    }
+
     /// The key that it was given in `one_of`.
     pub fn cause(&self) -> Option<&str> {
         self.group.as_ref().map(|group| group.key.as_str())

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::page::{Line, Page, Tone};
 use super::{findings, fleet, front_door, project};
 use crate::adapters::Section;
-use crate::diagnostic::{Finding, Impact};
+use crate::diagnostic::Impact;
 use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, Level, OtherMachine};
 use crate::model::shell::ShellLine;
@@ -46,9 +46,7 @@ pub fn tone_of(level: Level) -> Tone {
 impl Concern {
     /// The cause and its effect, for a screen that shows the place by itself.
     pub fn statement(&self) -> String {
-        let Some(Finding { diagnostic, .. }) = self.finding() else { return self.message.clone() };
-        let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
-        format!("{}{}", diagnostic.message, effect.unwrap_or_default())
+        self.finding().map_or_else(|| self.message.clone(), |it| it.diagnostic.statement().into())
     }
 
     /// What it is listed under. Two projects can have one name.

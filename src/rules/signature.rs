@@ -62,12 +62,11 @@ impl<'a> Signer<'a> {
                 [before, rest].map(|half| half.split_ascii_whitespace().collect()).into()
             }
         };
-        let effect = diagnostic.effect.as_ref().map(|effect| format!("; {effect}"));
-        let message = diagnostic.message.to_string() + &effect.unwrap_or_default();
+
         Some(Signature {
             id: diagnostic.rule.id,
             path: path.to_owned(),
-            message: message.replace(&format!("{}/", root.display()), ""),
+            message: diagnostic.statement().replace(&format!("{}/", root.display()), ""),
             fingerprint: fingerprint(&parts.join("\0")),
         })
     }

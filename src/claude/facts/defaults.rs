@@ -25,5 +25,9 @@ pub const SETTING_DEFAULTS: [(&str, &str); 6] = [
 ];
 
 /// Lists that name all that is allowed, or that replace a built-in one. Empty is not absent there.
-pub const EXHAUSTIVE: [&str; 5] =
+const EXHAUSTIVE: [&str; 5] =
     ["allowed", "availableModels", "httpHookAllowedEnvVars", "strictKnown", "autoMode."];
+
+pub fn is_exhaustive(path: &str) -> bool {
+    EXHAUSTIVE.iter().any(|start| path.starts_with(start))
+}

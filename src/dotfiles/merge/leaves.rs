@@ -5,7 +5,7 @@ use std::collections::HashMap;
 
 use serde_json::{Map, Value};
 
-use crate::claude::facts::defaults::EXHAUSTIVE;
+use crate::claude::facts::defaults::is_exhaustive;
 use crate::syntax::json::canonical;
 use crate::syntax::json::same_value;
 
@@ -49,7 +49,7 @@ impl<'a> Leaves<'a> {
             let address = vec![Segment::Key(key.to_owned())];
             let forbids_all = value.as_array().is_some_and(Vec::is_empty)
                 && key != "allowedTools"
-                && EXHAUSTIVE.iter().any(|start| key.starts_with(start));
+                && is_exhaustive(key);
             if forbids_all && UNORDERED.contains(&key) {
                 leaves.insert([address, vec![Segment::EmptyList]].concat(), value);
             } else {

@@ -112,8 +112,7 @@ impl Annotation {
         let location = diagnostic.location.as_ref();
         let column = location.and_then(|location| location.column).unwrap_or(1);
         let marked = diagnostic.span.as_ref().map(|span| &span.file.text[span.range.clone()]);
-        let mut message = diagnostic.message.to_string();
-        message.extend(diagnostic.effect.iter().map(|effect| format!("; {effect}")));
+        let mut message = String::from(diagnostic.statement());
         message.extend(finding.help.iter().map(|help| format!(" (help: {help})")));
         Self {
             file: relative(root, real.as_deref().unwrap_or(spelt)),

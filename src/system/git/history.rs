@@ -6,6 +6,8 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 use git2::{ErrorClass, ErrorCode, Repository};
+use sha1::Sha1;
+use sha2::digest::Output;
 use sha2::{Digest, Sha256};
 
 use super::{Repo, entry_in, fields, path_from};
@@ -26,21 +28,22 @@ impl BlobId {
         const SHA1_DIGITS: usize = 40;
         let Hashed { bytes, id } = content;
         let hash = || match self.0.len() {
-            SHA1_DIGITS => {
-                git2::Oid::hash_object(git2::ObjectType::Blob, bytes).map(|id| id.to_string()).ok()
-            }
-            _ => Some(hex(&Sha256::new_with_prefix(format!("blob {}\0", bytes.len()))
-                .chain_update(bytes)
-                .finalize())),
+            SHA1_DIGITS => hex(&hash_of::<Sha1>("blob", bytes)),
+            _ => hex(&hash_of::<Sha256>("blob", bytes)),
         };
-        id.get_or_init(hash).as_ref() == Some(&self.0)
+        *id.get_or_init(hash) == self.0
     }
+}
+
+/// The name that git gives an object of this `kind`.
+pub(super) fn hash_of<D: Digest>(kind: &str, content: &[u8]) -> Output<D> {
+    D::new().chain_update(format!("{kind} {}\0", content.len())).chain_update(content).finalize()
 }
 
 /// Contents that are hashed once, however many ids of one repository they are compared with.
 pub struct Hashed<'a> {
     bytes: &'a [u8],
-    id: std::cell::OnceCell<Option<String>>,
+    id: std::cell::OnceCell<String>,
 }
 
 impl<'a> Hashed<'a> {

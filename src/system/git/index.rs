@@ -5,8 +5,9 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use git2::{ErrorCode, IndexEntry, IndexTime, Oid, Repository};
-use sha1::{Digest, Sha1};
+use sha1::Sha1;
 
+use super::history::hash_of;
 use super::{GitStatus, Repo};
 use crate::model::path::{PathSet, below, is_within};
 use crate::system::files::{FileKind, Metadata};
@@ -54,10 +55,7 @@ impl Index {
 }
 
 fn object_id(kind: &str, content: &[u8]) -> [u8; 20] {
-    Sha1::new_with_prefix(format!("{kind} {}\0", content.len()))
-        .chain_update(content)
-        .finalize()
-        .into()
+    hash_of::<Sha1>(kind, content).into()
 }
 
 fn names(blob: Oid, content: &[u8]) -> bool {

@@ -1,7 +1,7 @@
 //! Settings that say what leaving them out would.
 
-use crate::claude::facts::defaults::EXHAUSTIVE;
 use crate::claude::facts::defaults::SETTING_DEFAULTS;
+use crate::claude::facts::defaults::is_exhaustive;
 use crate::claude::facts::keys::{self, Shape};
 use crate::syntax::json::{JsonType, Node};
 
@@ -10,7 +10,7 @@ pub fn is_default(path: &str, value: Node<'_>) -> bool {
         SETTING_DEFAULTS.iter().filter(|(_, keys)| keys.split(' ').any(|key| key == path));
     let adds_up =
         matches!(keys::demands(path), Some((Shape::List | Shape::Texts | Shape::Object, _)))
-            && !EXHAUSTIVE.iter().any(|start| path.starts_with(start));
+            && !is_exhaustive(path);
     let is_empty = || value.children().all(|child| adds_nothing(path, child));
     defaults.any(|(json, _)| value.raw() == *json) || adds_up && is_empty()
 }
