@@ -52,12 +52,12 @@ fn add_entries(
     let before = context.files.state(&path)?;
     let mut text = before.bytes().map_or(HEADER.to_owned(), decode);
     let mut added = String::from(if text.ends_with('\n') { "" } else { "\n" });
-    for Signature { id, path, message, fingerprint, .. } in &faults {
+    for Signature { id, path, comment, fingerprint, .. } in &faults {
         let path = serde_json::Value::from(path.to_string_lossy());
-        let message = printable(message);
+        let comment = printable(comment);
         write!(
             added,
-            "\n# {message}\n[[ignore]]\nid = \"{id}\"\npath = {path}\nfingerprint = \"{fingerprint}\"\n"
+            "\n# {comment}\n[[ignore]]\nid = \"{id}\"\npath = {path}\nfingerprint = \"{fingerprint}\"\n"
         )?;
     }
     text += &if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added };

@@ -147,12 +147,27 @@ impl<'a> Transaction<'a> {
             while has_copy && !self.copies.insert(copy.clone()) {
                 copy.add_extension("again");
             }
+            let leads_to = match after {
+                FileState::Link(target) if has_copy => self
+                    .context
+                    .files
+                    .bytes(&folder_of(path).join(target))
+                    .ok()
+                    .flatten()
+                    .map(|it| digest(&it)),
+                FileState::File { bytes, .. } if journal::is_settings(path) => {
+                    self.store_content(bytes)?;
+                    None
+                }
+                _ => None,
+            };
             let (before, after) = (Fingerprint::of(before), Fingerprint::of(after));
             self.entry.records.push(ChangeRecord {
                 path: StoredPath::of(path),
                 before,
                 after,
                 copy: has_copy.then(|| StoredPath::of(&copy)),
+                leads_to,
             });
         }
         if self.entry.records.len() == first {
@@ -205,6 +220,16 @@ impl<'a> Transaction<'a> {
         }
     }
 
+    /// Returns the name under which it is stored.
+    fn store_content(&self, content: &[u8]) -> Result<String, FileError> {
+        let (folder, name) = (contents_folder(self.context), digest(content));
+        if stored_content(self.context, &name).is_none() {
+            write::create_private_folders(&self.context.files, &folder)?;
+            write::cache(&self.context.files, &folder.join(&name), content)?;
+        }
+        Ok(name)
+    }
+
     /// Sets the bases of `new`, and forgets those of the `gone` files.
     pub fn set_bases(
         &mut self,
@@ -214,18 +239,16 @@ impl<'a> Transaction<'a> {
         gone: &[PathBuf],
     ) -> Result<(), FileError> {
         let mut bases = Bases::of(self.context, tree)?;
-        let (folder, mut previous) = (contents_folder(self.context), BTreeMap::new());
-        write::create_private_folders(&self.context.files, &folder)?;
-        let store = |content: Vec<u8>| {
-            let name = digest(&content);
-            if stored_content(self.context, &name).is_none() {
-                write::cache(&self.context.files, &folder.join(&name), &content)?;
-            }
-            Ok::<_, FileError>(name)
-        };
+        let mut previous = BTreeMap::new();
+        let store = |content: Vec<u8>| self.store_content(&content);
         for NewBase { relative, content, uncommitted, earlier } in new {
             let Some(name) = relative.to_str() else { continue };
+            let kept_in = match bases.files.get(name) {
+                Some(old) if old.uncommitted.is_some() && uncommitted.is_none() => commit.clone(),
+                old => old.and_then(|old| old.kept_in.clone()),
+            };
             let base = Base {
+                kept_in,
                 digest: store(content)?,
                 commit: commit.clone(),
                 uncommitted: uncommitted.map(store).transpose()?,
@@ -254,7 +277,8 @@ impl<'a> Transaction<'a> {
     }
 
     /// Returns the folder that holds what was replaced, if anything was.
-    pub fn finish(self) -> Option<DocPath> {
+    pub fn finish(mut self) -> Option<DocPath> {
+        self.entry.settings = Some(journal::settings_digest(self.context));
         let folder = self.entry.saved_in(self.context);
         for (path, _) in self.context.files.tree(&folder).unwrap_or_default().iter().rev() {
             let _ = write::remove_empty_folder(&self.context.files, path);

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::claude::facts::files::{LOCAL_SETTINGS, SETTINGS};
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
 use crate::model::change::FileState;
 use crate::model::file_error::FileError;
@@ -100,6 +101,9 @@ pub struct ChangeRecord {
     pub after: Fingerprint,
     /// The copy of `before`, inside the entry's folder under `replaced/`.
     pub copy: Option<StoredPath>,
+    /// For a link that takes a file's place, the digest of what it led to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub leads_to: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -115,6 +119,19 @@ pub struct JournalEntry {
     /// The name of the file of bases that it changed, and what they were before.
     pub bases: Option<(String, BTreeMap<String, Option<Base>>)>,
     pub undone: bool,
+    /// The digest of the home's settings after the run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub settings: Option<String>,
+}
+
+/// The journal also holds what was written to such a file, so that an undo can merge.
+pub fn is_settings(path: &Path) -> bool {
+    let name = name_of(path);
+    name.ends_with(SETTINGS) || name.ends_with(LOCAL_SETTINGS)
+}
+
+pub fn settings_digest(context: &Context) -> String {
+    digest(&context.files.bytes(&context.home.join(SETTINGS)).ok().flatten().unwrap_or_default())
 }
 
 fn entries_folder(context: &Context) -> PathBuf {
@@ -139,7 +156,7 @@ impl JournalEntry {
             !context.files.is_present(&context.state_dir.join("replaced").join(name))
         };
         let folder = (number..).map(name).find(is_free).unwrap_or_default();
-        let (records, bases, undone) = Default::default();
+        let (records, bases, undone, settings) = Default::default();
         Ok(Self {
             schema: SCHEMA.to_owned(),
             number,
@@ -149,6 +166,7 @@ impl JournalEntry {
             records,
             bases,
             undone,
+            settings,
         })
     }
 
@@ -209,10 +227,12 @@ pub fn prune(context: &Context) -> Result<(), FileError> {
     old.iter().for_each(|entry| entry.delete(context));
     let mut needed = HashSet::new();
     for &number in &numbers[..numbers.len() - old.len()] {
-        let bases = JournalEntry::read(context, number)?
-            .bases
-            .into_iter()
-            .flat_map(|(_, bases)| bases.into_values());
+        let entry = JournalEntry::read(context, number)?;
+        needed.extend(entry.records.into_iter().filter_map(|record| match record.after {
+            Fingerprint::File { digest, .. } => Some(digest),
+            _ => None,
+        }));
+        let bases = entry.bases.into_iter().flat_map(|(_, bases)| bases.into_values());
         needed.extend(bases.flatten().flat_map(Base::into_digests));
     }
     for path in context.files.paths_in(&journal_folder(context))? {

@@ -12,3 +12,12 @@ pub mod ready;
 pub mod report;
 pub mod ritual;
 pub mod undo;
+
+use crate::dotfiles::base::journal_folder;
+use crate::system::context::Context;
+use crate::system::write;
+
+/// Whether a command that writes would have to wait for another.
+pub fn is_busy(context: &Context) -> bool {
+    write::is_locked(&journal_folder(context))
+}

@@ -7,8 +7,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::apply::Transaction;
-use super::fix::changes_for;
 use super::journal::WritingCommand;
+use crate::diagnose::offer::changes_for;
 use crate::diagnostic::Op;
 use crate::dotfiles::base::journal_folder;
 use crate::engines::ready::record::{self, RECORD};

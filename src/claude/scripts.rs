@@ -20,6 +20,8 @@ pub struct ScriptUse {
     /// The top-level settings key that declares it; `None` in front matter.
     pub settings_key: Option<&'static str>,
     pub span: Span,
+    /// The text of the command that leads to it.
+    pub command: String,
 }
 
 pub fn in_home(home: &Home<'_>) -> Vec<ScriptUse> {
@@ -46,7 +48,13 @@ fn used<'a>(
         let script = |need: Need| {
             if need.tested == Tested::Nothing { need.script().map(Path::to_owned) } else { None }
         };
-        let used = |script| ScriptUse { script, trigger, settings_key, span: launch.span.clone() };
+        let used = |script| ScriptUse {
+            script,
+            trigger,
+            settings_key,
+            span: launch.span.clone(),
+            command: launch.command.clone(),
+        };
         found.extend(needs.into_iter().filter_map(script).map(used));
     };
     // A file that is dropped today loads again once it is mended, so its hooks count too.

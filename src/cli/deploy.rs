@@ -23,7 +23,7 @@ pub struct Args {
     /// Show what would change, and write nothing
     #[arg(long)]
     dry_run: bool,
-    /// Replace this live edit too; may be repeated
+    /// Replace this live edit too, or in settings each conflict; may be repeated
     #[arg(long, value_name = "PATH", value_hint = clap::ValueHint::FilePath)]
     overwrite: Vec<PathBuf>,
     /// Only save what another deploy command could replace, for bob undo
@@ -34,6 +34,7 @@ pub struct Args {
 }
 
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
+    output.say_if_waiting(machine.context, args.dry_run);
     let deployment = match args.save_only {
         true => save_only(machine, args.dry_run)?,
         false => deploy(machine, args.dry_run, &args.overwrite)?,

@@ -57,6 +57,7 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
     }
     let selection =
         if args.ids.is_empty() { Selection::Safe } else { Selection::Named(args.ids.clone()) };
+    output.say_if_waiting(machine.context, args.dry_run);
     let mut report =
         fix(machine.context, &FixRequest { selection, projects, dry_run: args.dry_run })?;
     for problem in unread {

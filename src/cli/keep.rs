@@ -26,7 +26,7 @@ pub struct Args {
     /// Every edit, and everything that is only here
     #[arg(long, conflicts_with = "paths")]
     all: bool,
-    /// Also values of `env`, and text that looks like a credential
+    /// Also values of `env` and `headers`, unless they look like secrets
     #[arg(long)]
     with_env: bool,
     /// Where both sides changed the same thing, keep what is here
@@ -41,6 +41,7 @@ pub struct Args {
 
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Args { dry_run, with_env, overwrite, .. } = *args;
+    output.say_if_waiting(machine.context, args.dry_run);
     let keeping =
         keep(machine, &KeepRequest { paths: args.paths.clone(), dry_run, with_env, overwrite })?;
     output.report(args.json, &keeping, render::changes::keeping)?;

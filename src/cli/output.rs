@@ -10,12 +10,14 @@ use indicatif::ProgressBar;
 use serde::Serialize;
 
 use crate::adapters::Section;
+use crate::change;
 use crate::model::ci_log;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::render::page::{Page, Tone};
 use crate::render::scoped;
 use crate::syntax::json;
+use crate::system::context::Context;
 use crate::system::context::Variables;
 use crate::system::files::Files;
 
@@ -166,6 +168,17 @@ impl Output {
     /// Says on standard error why a command failed. Later lines of `message` are hints or details.
     pub fn error(&self, message: impl Display) {
         self.complain(Tone::Bad, "error:", &message.to_string());
+    }
+
+    /// For a command that is about to write, unless it is a `dry_run`.
+    pub fn say_if_waiting(&self, context: &Context, dry_run: bool) {
+        if !dry_run && change::is_busy(context) {
+            self.complain(
+                Tone::Dim,
+                "waiting:",
+                "another bob is changing files; this one starts when that ends",
+            );
+        }
     }
 
     pub fn warning(&self, message: impl Display) {

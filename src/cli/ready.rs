@@ -64,6 +64,7 @@ pub fn project_name(name: &str) -> Result<String, &'static str> {
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let (context, name) = (machine.context, args.name.as_deref());
     let project = args.project.project(machine, name)?;
+    output.say_if_waiting(machine.context, args.dry_run);
     let report = match args.dry_run {
         true => ready::grade(machine, &project, Invocation::Interactive),
         false => change::ready::converge(context, &project.root, name, args.vision)?,

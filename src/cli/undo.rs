@@ -34,6 +34,7 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
         output.report(args.json, &list, render::changes::undo_list)?;
         return Ok(if list.errors.is_empty() { Verdict::Ok } else { Verdict::Error });
     }
+    output.say_if_waiting(machine.context, args.dry_run);
     let undoing = undo::undo(machine.context, args.dry_run)?;
     output.report(args.json, &undoing, render::changes::undoing)?;
     Ok(undoing.verdict)

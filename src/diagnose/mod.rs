@@ -1,6 +1,8 @@
 //! Loads a set-up, runs the rules on it, and says whose problem each result is and which fix can work.
 
+pub mod deploying;
 pub mod offer;
+pub mod proof;
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -8,6 +10,7 @@ use std::path::Path;
 use crate::claude::any_clone::AnyClone;
 use crate::claude::state::StateFile;
 use crate::claude::{Place, Setup};
+use crate::diagnostic::Op;
 use crate::diagnostic::{Diagnostic, Reach, Remedy};
 use crate::model::file_error::FileError;
 use crate::project::facts::ProjectFacts;
@@ -35,6 +38,7 @@ pub fn host<'a>(machine: &'a Machine<'_>, invocation: Invocation) -> &'a Checked
         let mut found = setup(machine, &Setup::new(&machine.home, None), invocation);
         fold_shared_causes(&mut found.diagnostics);
         found.diagnostics.iter_mut().for_each(|diagnostic| offer::vet(machine, None, diagnostic));
+        offer::withdraw_harmful(machine, None, &mut found.diagnostics);
         found
     })
 }
@@ -70,18 +74,37 @@ pub fn project(
         };
         offer::vet(machine, Some(project), diagnostic);
     }
+    offer::withdraw_harmful(machine, Some(project), &mut found.diagnostics);
     team::honour(team_ignores(&machine.context.files, &project.root), &mut found.diagnostics);
     found
 }
 
-/// What is wrong with `setup` in any clone of the repository that holds its files.
-pub fn any_clone(machine: &Machine<'_>, clone: &AnyClone<'_>, setup: &Setup<'_>) -> Checked {
+/// What is wrong with `setup` in any clone of the repository that holds its files, which may be
+/// those of a `project`.
+pub fn any_clone(
+    machine: &Machine<'_>,
+    clone: &AnyClone<'_>,
+    setup: &Setup<'_>,
+    project: Option<&Path>,
+) -> Checked {
     let Checked { mut diagnostics, errors } = self::setup(machine, setup, Invocation::Interactive);
     diagnostics.retain(|found| portable::holds_in(clone, found));
     fold_shared_causes(&mut diagnostics);
     for diagnostic in &mut diagnostics {
-        // `bob fix` mends what one machine loads, which these files need not be.
-        diagnostic.fix = None;
+        // `bob fix` mends a project, but a home or a plugin only as this machine has it.
+        let is_inside = |op: &Op| {
+            op.follows_links()
+                && machine.context.disk.real_path(op.path()).starts_with(clone.root())
+        };
+        let is_fixable = diagnostic.is_fixable()
+            && diagnostic.fix.iter().flat_map(|fix| &fix.ops).all(is_inside);
+        match project.filter(|_| is_fixable) {
+            Some(root) => {
+                let elsewhere = (root != machine.context.cwd).then(|| root.to_owned());
+                diagnostic.remedy = Some(Remedy::BobFix { rule: None, project: elsewhere });
+            }
+            None => diagnostic.fix = None,
+        }
         diagnostic.reach = Reach::Project;
         diagnostic.remedy = diagnostic.remedy.take().or(diagnostic.path().map(Remedy::inspect));
     }

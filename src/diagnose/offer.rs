@@ -4,9 +4,13 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use super::proof::{Proof, chosen, sift};
 use crate::claude::state::StateFile;
+use crate::diagnostic::Impact;
 use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Safety};
 use crate::dotfiles::base::journal_folder;
+use crate::model::change::{FileChange, FileState};
+use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
 use crate::model::text::digest;
@@ -104,4 +108,64 @@ fn is_the_users(machine: &Machine<'_>, path: &Path) -> bool {
     !others
         .iter()
         .any(|other| path.starts_with(other) || path.starts_with(context.files.real_path(other)))
+}
+
+/// What carries out an `op` that edits no text.
+pub fn changes_for(files: &Files, op: &Op) -> Result<Vec<FileChange>, FileError> {
+    let relink = |link: &Path, after: FileState| {
+        // Only a link is ever replaced, whatever has come in its place since the check.
+        let before = files.link_target(link).map_or(FileState::Absent, FileState::Link);
+        vec![FileChange { path: link.to_owned(), before, after }]
+    };
+    Ok(match op {
+        Op::Rename { from, to } => {
+            // By their real names, as edits are, so that one file has one change.
+            let removal = files.removal(&files.real_name(from))?;
+            vec![FileChange::create(&files.real_name(to), removal.before.clone()), removal]
+        }
+        Op::Link { link, target } => relink(link, FileState::Link(target.clone())),
+        Op::RemoveLink(link) => relink(link, FileState::Absent),
+        Op::CreateFolder(folder) => vec![FileChange::create(folder, FileState::FOLDER)],
+        Op::CreateFile(path, text) => vec![FileChange::create(path, FileState::text(text))],
+        Op::MakeExecutable(script) => {
+            vec![files.change(script, |file| file.clone().made_executable())?]
+        }
+        Op::Edit(..) | Op::StripCarriageReturns(_) | Op::StripByteOrderMark(_) => Vec::new(),
+    })
+}
+
+/// Withdraws each execute bit and each link after which a hook would block calls. Both can be pasted
+/// or made by `bob ready`, with no later check.
+pub(super) fn withdraw_harmful(
+    machine: &Machine<'_>,
+    project: Option<&Project<'_>>,
+    diagnostics: &mut [Diagnostic],
+) {
+    let context = machine.context;
+    let mut offered = Vec::new();
+    for diagnostic in diagnostics {
+        if let Some(op @ (Op::MakeExecutable(_) | Op::Link { .. })) =
+            diagnostic.fix.iter().flat_map(|fix| &fix.ops).next()
+        {
+            offered.push((changes_for(&context.files, op).unwrap_or_default(), diagnostic));
+        }
+    }
+    if offered.is_empty() {
+        return;
+    }
+    let roots = Vec::from_iter(project.map(|project| project.root.clone()));
+    let proof =
+        Proof::new(context, roots, |found| found.is_drift() && found.impact == Impact::Blocked);
+    let harms = sift(offered.len(), |made| {
+        proof.harms_of(chosen(&offered, made).flat_map(|(plan, _)| plan))
+    });
+    for ((_, diagnostic), harm) in offered.into_iter().zip(harms) {
+        let Some(harm) = harm else { continue };
+        let op = diagnostic.fix.take().and_then(|fix| fix.ops.into_iter().next());
+        diagnostic.remedy = op.map(|op| match op {
+            Op::MakeExecutable(script) => Remedy::edit(&script, 1),
+            link => Remedy::inspect(link.path()),
+        });
+        diagnostic.unfixable = Some(harm.statement);
+    }
 }

@@ -86,6 +86,8 @@ pub struct Diagnostic {
     pub quiet: bool,
     /// Set where the project's `.claude/bob.toml` lets it pass.
     pub ignored: Option<Ignored>,
+    /// What the ledger and `.claude/bob.toml` hold in the place of a message that quotes an allow rule.
+    pub for_the_record: Option<Redacted>,
     group: Option<Group>,
 }
 
@@ -132,6 +134,7 @@ impl Rule {
             reach: Reach::default(),
             quiet: false,
             ignored: None,
+            for_the_record: None,
             group: None,
         }
     }

@@ -1,6 +1,7 @@
 //! What `bob` last deployed or kept of each file: the base from which both sides' changes count.
 
 use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -27,6 +28,9 @@ pub struct Base {
     /// The digest of what is the base again if that happens.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub earlier: Option<String>,
+    /// A commit that has all that was ever kept of the file.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub kept_in: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -38,10 +42,18 @@ pub struct Bases {
     pub files: BTreeMap<String, Base>,
     /// The digest of what lagged when `bob deploy --save-only` last ran.
     pub saved_for: Option<String>,
+    /// The files that `bob keep` left in the home because of a secret.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub withheld: BTreeSet<String>,
 }
 
 pub fn journal_folder(context: &Context) -> PathBuf {
     context.state_dir.join("journal")
+}
+
+/// It is there while `bob keep` turns files into symlinks, and after a kill in the middle of that.
+pub fn linking_marker(context: &Context) -> PathBuf {
+    journal_folder(context).join("linking")
 }
 
 pub fn contents_folder(context: &Context) -> PathBuf {
@@ -56,7 +68,9 @@ impl Bases {
     }
 
     pub fn read(files: &Files, path: &Path) -> Result<Self, FileError> {
-        let Some(text) = files.text(path)? else { return Ok(Self::default()) };
+        // A crash of the system can leave a new file empty. Changes then count from the source's history.
+        let text = files.text(path)?.filter(|text| !text.trim_matches(['\0', '\n']).is_empty());
+        let Some(text) = text else { return Ok(Self::default()) };
         let bases: Self = json::parse(path, &text)?;
         match bases.schema == SCHEMA {
             true => Ok(bases),

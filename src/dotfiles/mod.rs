@@ -3,7 +3,9 @@
 pub mod base;
 pub mod chezmoi;
 pub mod drift;
+pub mod ignored;
 pub mod merge;
 pub mod placement;
+pub mod plan;
 pub mod source;
 pub mod stow;

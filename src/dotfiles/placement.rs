@@ -59,6 +59,16 @@ impl<'a> Placement<'a> {
         self.link_at(topmost, target)
     }
 
+    /// As `link_at`. Stow refuses a plain file where it has one, so its links further up count too.
+    pub fn link_like_above(&mut self, relative: &Path, target: &Path) -> Option<Link> {
+        let mut above = relative.ancestors().filter(|part| !part.as_os_str().is_empty());
+        let model = above.find_map(|part| {
+            let link = self.link_at(part, &self.tree.folder.join(part))?;
+            (part == relative || link.target.is_relative()).then_some(link)
+        })?;
+        Some(model.like(self.files, &self.home.join(relative), target))
+    }
+
     /// The link to `target` that belongs at `relative`, whatever stands there now.
     pub fn link_at(&mut self, relative: &Path, target: &Path) -> Option<Link> {
         let Self { files, home, tree, styles } = self;

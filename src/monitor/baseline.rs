@@ -11,7 +11,9 @@ use strum::VariantArray;
 use super::clipped::{Clipped, Identifier, Name};
 use super::event::HookState;
 use super::event::{Entry, Event, ItemState, PlacedEvent};
+use crate::claude::secrecy::program_of_rule;
 use crate::engines::fleet::inventory::{self, Inventory, Item, Kind};
+use crate::model::secrets::MASK;
 use crate::system::context::Context;
 use crate::system::write::{self, Mode};
 
@@ -30,12 +32,12 @@ fn path(context: &Context) -> PathBuf {
 }
 
 impl Baseline {
-    /// One that is damaged, of another home or of another version is started afresh.
+    /// One that is damaged, of another home or of a later version is started afresh.
     pub fn load(context: &Context) -> Result<Self> {
         let (version, home) = (inventory::VERSION, Name::of_path(&context.home));
         let stored =
             context.files.text(&path(context))?.and_then(|text| serde_json::from_str(&text).ok());
-        let stored = stored.filter(|it: &Self| it.version == version && it.home == home);
+        let stored = stored.filter(|it: &Self| it.version <= version && it.home == home);
         Ok(stored.unwrap_or(Self { version, home, seq: 0, items: BTreeMap::new() }))
     }
 
@@ -58,7 +60,12 @@ impl Baseline {
     /// The events that lead to `inventory`, and the baseline once they follow the event `seq`. What
     /// is out of sight keeps its last state.
     pub fn advanced_to(&self, inventory: &Inventory, seq: u64) -> (Vec<PlacedEvent>, Self) {
+        let is_older = self.version != inventory.version;
         let (mut events, mut next) = (Vec::new(), self.clone());
+        if is_older {
+            // What is out of sight now would bring its old digests back later.
+            next = Self { version: inventory.version, items: BTreeMap::new(), ..next };
+        }
         let is_read = |kind: &&Kind| {
             !inventory.has_dropped_file
                 && !inventory.unread.contains_key(kind)
@@ -80,7 +87,11 @@ impl Baseline {
                         if kind == Kind::Setting && !item.active)
                 };
                 let is_news = |event: &Event| !is_local(event) && !states_a_default(event);
-                events.extend(between(before, &now).filter(is_news));
+                let mut found: Vec<_> = between(before, &now).filter(is_news).collect();
+                if is_older {
+                    keep_what_needs_no_digest(&mut found);
+                }
+                events.append(&mut found);
             }
             next.items.insert(Identifier::new(kind), now);
         }
@@ -88,6 +99,18 @@ impl Baseline {
             next.seq = seq + events.len() as u64;
         }
         (events.into_iter().map(|event| PlacedEvent { event, project: None }).collect(), next)
+    }
+}
+
+/// Leaves of `events`, which are of one kind, those that another way to mask and hash cannot explain.
+fn keep_what_needs_no_digest(events: &mut Vec<Event>) {
+    events.retain(|event| !matches!(event, Event::ItemChanged { .. }));
+    let is_obscured = |item: &ItemState| {
+        let title = item.title();
+        title.contains(MASK) || title.contains('…')
+    };
+    if events.iter().filter_map(Event::item).any(is_obscured) {
+        events.clear();
     }
 }
 
@@ -113,7 +136,7 @@ fn state_of(item: &Item) -> ItemState {
     ItemState {
         kind: Identifier::new(item.kind),
         name: Name::new(&item.name),
-        text: item.text.as_ref().map(Name::new),
+        text: recorded_text(item).map(Name::new),
         digest: Identifier::new(&item.digest),
         active: item.active,
         protects: item.protects && item.active,
@@ -124,4 +147,14 @@ fn state_of(item: &Item) -> ItemState {
             matcher: Clipped::new(&id.matcher),
         }),
     }
+}
+
+/// An allow rule is a command that was once approved, with whatever was in it.
+fn recorded_text(item: &Item) -> Option<String> {
+    let text = item.text.as_ref()?;
+    Some(if item.rule_list() == Some("allow") {
+        program_of_rule(text).into()
+    } else {
+        text.clone()
+    })
 }

@@ -249,7 +249,9 @@ impl Sighting {
             section: Identifier::new(section),
             id: Identifier::new(finding.id),
             path: finding.path.as_ref().map(|path| Name::new(mask_tokens(&path.to_string_lossy()))),
-            message: Message::new(&finding.message),
+            message: Message::new(
+                finding.diagnostic.for_the_record.as_ref().unwrap_or(&finding.message),
+            ),
             blocking: finding.impact == Impact::Blocked,
             count: finding.paths.len().max(1),
         }));

@@ -19,8 +19,7 @@ use self::manifests::Manifests;
 use crate::claude::any_clone::AnyClone;
 use anyhow::Context as _;
 
-use crate::claude::{Home, scripts};
-use crate::dotfiles::drift::{self, Comparison};
+use crate::claude::Home;
 use crate::dotfiles::source::{self, BadSource, Source, Tree};
 use crate::system::context::Context;
 
@@ -59,21 +58,6 @@ impl<'a> Machine<'a> {
     /// The source. Only the host engine reports a bad one; the others go on without.
     pub fn source(&self) -> Option<&Source> {
         self.checked_source().ok().flatten()
-    }
-
-    /// The home against `tree`, which is in `source`.
-    pub fn compare(
-        &self,
-        source: &Source,
-        tree: &Tree,
-        in_flight_base: Option<&str>,
-    ) -> Comparison {
-        let in_projects = || {
-            let mut roots = self.project_roots().found;
-            roots.push(self.root_here().unwrap_or(&self.context.user_home).to_owned());
-            roots.iter().flat_map(|root| scripts::in_project(&self.home, root)).collect()
-        };
-        drift::compare(&self.home, source, tree, &in_projects, in_flight_base)
     }
 
     /// The source and its tree, for a command that cannot do without.

@@ -9,6 +9,7 @@ use crate::change::fix::FixReport;
 use crate::change::keep::{Keeping, LeftOutReason};
 use crate::change::publish::Publication;
 use crate::change::report::{Changed, Changes};
+use crate::change::undo::Needed;
 use crate::change::undo::{UndoList, Undoing};
 use crate::diagnostic::{Finding, Safety};
 use crate::dotfiles::drift::Change;
@@ -54,7 +55,31 @@ fn way_back(page: &mut Page, has_changed: bool) {
 }
 
 pub fn report(page: &mut Page, report: &FixReport) {
-    let FixReport { fixed, left, refused, changes, .. } = report;
+    let FixReport { fixed, left, refused, without_fix, changes, .. } = report;
+    for id in without_fix {
+        let cause = match left.iter().any(|finding| finding.id.id == id) {
+            true => format!("bob has no fix for this {id}; it needs a person."),
+            false => format!("Nothing here has the id {id} and a fix."),
+        };
+        page.wrap(0, 2, cause);
+    }
+    if !without_fix.is_empty()
+        && fixed.is_empty()
+        && changes.errors.is_empty()
+        && refused.is_empty()
+    {
+        let (asked, others): (Vec<_>, Vec<_>) =
+            left.iter().partition(|it| without_fix.iter().any(|id| id == it.id.id));
+        for finding in asked {
+            page.gap();
+            findings::finding(page, 2, finding);
+        }
+        if !others.is_empty() {
+            page.gap();
+            page.line(0, format!("bob doctor lists {}.", count(others.len(), "other problem")));
+        }
+        return;
+    }
     if !fixed.is_empty() || !changes.errors.is_empty() {
         heading(page, "bob fix", String::new(), changes.dry_run);
     }
@@ -118,12 +143,27 @@ pub fn keeping(page: &mut Page, keeping: &Keeping) {
         page.wrap(2, 0, Tone::Warn.text(caution));
     }
     for left in left_out {
-        let tone = if left.is_drift { Tone::Warn } else { Tone::Dim };
+        let tone = if left.is_drift || left.secret.is_some() { Tone::Warn } else { Tone::Dim };
         row(
             page,
             tone,
             "left",
-            named(&left.path, home, &left.keys).plain(format!(": {}", left.reason)),
+            named(&left.path, home, &Vec::from_iter((!left.keys.is_empty()).then(|| left.part())))
+                .plain(format!(": {}", left.cause())),
+        );
+    }
+    for rule in &keeping.lifted_rules {
+        row(page, Tone::Warn, "lifted", format!("{rule}, which was removed here"));
+    }
+    if !keeping.servers_left.is_empty() {
+        row(
+            page,
+            Tone::Dim,
+            "left",
+            format!(
+                "the MCP servers in ~/.claude.json, which also holds your login: {}",
+                some_of(&keeping.servers_left)
+            ),
         );
     }
     page.gap();
@@ -165,7 +205,7 @@ fn made(page: &mut Page, number: usize, dry_run: bool, if_none: Option<&str>) {
 }
 
 pub fn undoing(page: &mut Page, undoing: &Undoing) {
-    let Undoing { entry, edited, needed, changes, generated_at, .. } = undoing;
+    let Undoing { entry, edited, needed, breaks, changes, generated_at, .. } = undoing;
     let Some(entry) = entry else { return page.line(0, "Nothing to undo.") };
     heading(
         page,
@@ -177,9 +217,12 @@ pub fn undoing(page: &mut Page, undoing: &Undoing) {
     edited.iter().for_each(|path| {
         row(page, Tone::Warn, "left", format!("{}: it was edited since", path.display()))
     });
-    for path in needed {
-        row(page, Tone::Warn, "left", format!("{}: a hook still runs it", path.display()));
+    for Needed { path, reason } in needed {
+        row(page, Tone::Warn, "left", format!("{}: {reason}", path.display()));
     }
+    breaks
+        .iter()
+        .for_each(|harm| row(page, Tone::Warn, "breaks", harm.trim_start_matches("then ")));
     page.gap();
     made(page, changes.changes.len(), changes.dry_run, None);
     if !edited.is_empty() {

@@ -1,7 +1,8 @@
 //! The one check: every family's rules on a set-up.
 
 use super::{
-    agents, checkout, extensions, hooks, layers, links, mcp, memory, permissions, plugins, settings,
+    agents, checkout, credentials, extensions, hooks, layers, links, mcp, memory, permissions,
+    plugins, settings,
 };
 use crate::claude::Setup;
 use crate::claude::document::ConfigFile;
@@ -16,10 +17,11 @@ const OF_FOLDER: [fn(&mut Check<'_>, &ConfigFolder); 3] =
 const OF_STRAYS: [fn(&mut Check<'_>, &Strays); 3] =
     [layers::check_strays, mcp::check_strays, memory::check_strays];
 
-const OF_SESSION: [fn(&mut Check<'_>); 10] = [
+const OF_SESSION: [fn(&mut Check<'_>); 11] = [
     layers::check,
     checkout::check,
     settings::check,
+    credentials::check,
     permissions::check,
     hooks::check,
     mcp::check,
@@ -79,4 +81,11 @@ pub fn check_folder(setup: &Setup<'_>, folder: &ConfigFolder) -> Checked {
 pub fn fold_shared_causes(diagnostics: &mut Vec<Diagnostic>) {
     links::absorb_missing_scripts(diagnostics);
     hooks::start::group_absent_folders(diagnostics);
+}
+
+/// Only what is wrong with the session's hooks and helpers.
+pub fn check_hooks(setup: &Setup<'_>) -> Checked {
+    let mut check = Check { setup, invocation: Invocation::Interactive, found: Checked::default() };
+    hooks::check(&mut check);
+    check.found
 }

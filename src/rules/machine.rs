@@ -27,6 +27,14 @@ pub mod source {
                     Remote("~/dotfiles", Upstream::Unset)],
             sound: [Remote("~/dotfiles", Upstream::Same)],
         }
+        LEDGER_CUT = "ledger-cut-short" {
+            summary: "The monitor's ledger ends in the middle of a line",
+            explanation: "A crash of the system can leave it so. The monitor adds nothing to such a ledger, so it \
+                records and notifies nothing.",
+            fix: "The finding's fix sets the file aside. Then start the monitor again.",
+            fires: [File("~/.local/state/bob/events.jsonl", r#"{"v":1,"#)],
+            sound: [File("~/.local/state/bob/events.jsonl", "")],
+        }
         COLLECTION = "source-collection" {
             summary: "~/.claude links into a repository that may not be yours",
             explanation: "Neither `settings.json` nor the whole folder links into it, and it has no dotfiles package, so \
@@ -124,12 +132,24 @@ pub mod deploy {
         EDITED = "deploy-edited" {
             summary: "A file in ~/.claude was edited, and your dotfiles lack the edit",
             explanation: "It has changed since it was deployed, so `bob deploy` leaves the edit alone.",
-            fix: "`bob diff` shows it. `bob keep` brings it into the repository; `bob deploy --overwrite` drops it.",
+            fix: "`bob diff` shows it. `bob keep` brings it into the repository; `bob deploy --overwrite` drops it, but in settings only a conflict.",
             fires: [NAMED_SOURCE,
                     File("~/dotfiles/claude/.claude/CLAUDE.md", "Be brief."),
                     Commit("~/dotfiles"),
                     File("~/.claude/CLAUDE.md", "Be kind.")],
             sound: [File("~/dotfiles/claude/.claude/CLAUDE.md", "Be kind."), Commit("~/dotfiles")],
+        }
+        WITHHELD = "deploy-secret" {
+            summary: "A change stays on this machine, because it seems to hold a secret",
+            explanation: "`bob keep` copies no secret into your dotfiles. The rule, hook, file or skill that has one \
+                stays here. A note.",
+            fix: "Remove the secret, or read it from a variable that your shell sets. If it is none, copy that line to \
+                your dotfiles by hand.",
+            fires: [NAMED_SOURCE,
+                    File("~/dotfiles/claude/.claude/settings.json", "{}"),
+                    Commit("~/dotfiles"),
+                    File("~/.claude/settings.json", r#"{"permissions": {"allow": ["Bash(PGPASSWORD=Tulip4711x psql *)"]}}"#)],
+            sound: [File("~/.claude/settings.json", r#"{"permissions": {"allow": ["Bash(psql *)"]}}"#)],
         }
         LOCAL = "deploy-local" {
             summary: "A file is only on this machine",

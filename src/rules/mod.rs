@@ -26,6 +26,7 @@ mod absent;
 mod agents;
 mod check;
 mod checkout;
+mod credentials;
 mod flaws;
 
 pub mod extensions;
@@ -47,7 +48,7 @@ pub mod signature;
 pub mod team;
 
 use self::check::Check;
-pub use self::check::{check, check_folder, fold_shared_causes};
+pub use self::check::{check, check_folder, check_hooks, fold_shared_causes};
 use crate::diagnostic::{Fixture, Rule};
 
 /// For the examples of rules that need dotfiles.
@@ -59,6 +60,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
     let families = [
         layers::RULES,
         checkout::RULES,
+        credentials::RULES,
         settings::RULES,
         team::RULES,
         permissions::RULES,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use crate::claude::facts::events;
 use crate::diagnostic::{Diagnostic, Family, Impact, Reach, Rule, Span};
+use crate::model::redacted::Redacted;
 use crate::model::text::digest;
 use crate::syntax::front_matter::FrontMatter;
 use crate::syntax::json::JsonFile;
@@ -15,9 +16,13 @@ pub struct Signature {
     pub id: &'static str,
     pub path: PathBuf,
     pub message: String,
+    /// What stands above a new entry.
+    pub comment: String,
     /// Of the declaration's text, its surroundings and the file that it names, so it outlasts moved
     /// lines, another layout and a reworded message.
     pub fingerprint: String,
+    /// The same with its secrets, as entries that are stored already may have it.
+    pub unmasked_fingerprint: String,
 }
 
 /// What makes two declarations with the same text different faults.
@@ -51,23 +56,35 @@ impl<'a> Signer<'a> {
         let path = diagnostic.declared_in().filter(|_| is_own)?.strip_prefix(root).ok()?;
         let span = diagnostic.span.as_ref();
         let declaration = span.map(|span| &span.file.text[span.range.clone()]);
-        let mut text: String = declaration.unwrap_or_default().split_whitespace().collect();
         let subject = diagnostic.subject.as_ref().and_then(|path| path.strip_prefix(root).ok());
-        text.extend(subject.map(Path::to_string_lossy));
-        let parts = match span.map(|span| (span, self.around(diagnostic, span))) {
-            None => vec![text],
-            Some((_, Surroundings::Keys(keys))) => vec![keys, text],
-            Some((span, Surroundings::WholeFile)) => {
-                let (before, rest) = span.file.text.split_at(span.range.start);
-                [before, rest].map(|half| half.split_ascii_whitespace().collect()).into()
-            }
+        let around = span.map(|span| (span, self.around(diagnostic, span)));
+        let of = |written: fn(&str) -> String| {
+            let mut text: String =
+                written(declaration.unwrap_or_default()).split_whitespace().collect();
+            text.extend(subject.map(Path::to_string_lossy));
+            let parts = match &around {
+                None => vec![text],
+                Some((_, Surroundings::Keys(keys))) => vec![keys.clone(), text],
+                Some((span, Surroundings::WholeFile)) => {
+                    let (before, rest) = span.file.text.split_at(span.range.start);
+                    [before, rest]
+                        .map(|half| written(half).split_ascii_whitespace().collect())
+                        .into()
+                }
+            };
+            fingerprint(&parts.join("\0"))
         };
-
+        let message = diagnostic.statement().replace(&format!("{}/", root.display()), "");
         Some(Signature {
             id: diagnostic.rule.id,
             path: path.to_owned(),
-            message: diagnostic.statement().replace(&format!("{}/", root.display()), ""),
-            fingerprint: fingerprint(&parts.join("\0")),
+            comment: diagnostic
+                .for_the_record
+                .clone()
+                .map_or_else(|| message.clone(), String::from),
+            message,
+            fingerprint: of(|text| Redacted::from(text).into()),
+            unmasked_fingerprint: of(str::to_owned),
         })
     }
 

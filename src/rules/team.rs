@@ -139,7 +139,9 @@ impl TeamIgnore {
             found.message.contains(text) || found.path.to_string_lossy().contains(text)
         };
         self.id == found.id
-            && self.fingerprint.as_deref().is_none_or(|wanted| found.fingerprint == wanted)
+            && self.fingerprint.as_deref().is_none_or(|wanted| {
+                found.fingerprint == wanted || found.unmasked_fingerprint == wanted
+            })
             && self.path.as_deref().is_none_or(is_in)
             && self.contains.as_deref().is_none_or(is_mentioned)
     }

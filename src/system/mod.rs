@@ -8,6 +8,7 @@ mod cores;
 pub mod files;
 pub mod git;
 
+pub mod ledger_file;
 pub mod parallel;
 
 pub mod process;

@@ -162,8 +162,8 @@ fn settings_are_judged_and_deployed_key_by_key() {
     let wanted = |language| json!({"model": "opus", "env": {"A": "2"}, "language": language, "added": 1, "hooks": hooks(&[GUARD])["hooks"]});
     world.bob("deploy").exits(1);
     assert_eq!(live(), wanted("fr"));
-    world.bob("deploy --overwrite settings.json").exits(0);
-    assert_eq!(live(), wanted("en"));
+    world.bob("deploy --overwrite settings.json").exits(1).says("settles only conflicts");
+    assert_eq!(live(), wanted("fr"));
     assert_eq!(
         world.path(".claude/settings.json").metadata().unwrap().permissions().mode() & 0o777,
         0o600

@@ -29,7 +29,7 @@ pub fn record(
     let base = |(relative, file): (&Path, &Deployable)| {
         let here = comparison.home.join(relative);
         let content = match comparison.merges.get(relative) {
-            Some(merge) => merge.source.clone(),
+            Some(merge) => merge.deployed_base()?,
             None if context.files.is_same_file(&file.path, &here) => return None,
             None => (context.files.bytes(&here).ok()?).filter(|here| {
                 context.files.bytes(&file.path).ok().flatten().as_ref() == Some(here)
@@ -39,7 +39,9 @@ pub fn record(
             old.uncommitted.is_some()
                 && is_uncommitted.as_ref().is_some_and(|is_uncommitted| is_uncommitted(&file.path))
         });
-        let uncommitted = only_kept.map(|_| content.clone());
+        let uncommitted = only_kept.map(|_| {
+            comparison.merges.get(relative).map_or(&content, |merge| &merge.source).clone()
+        });
         let earlier = only_kept.and_then(|old| old.earlier_content(context));
         Some(NewBase { relative: relative.to_owned(), content, uncommitted, earlier })
     };

@@ -1,7 +1,6 @@
 //! `bob deploy`: brings the source's changes into the home, and leaves every live edit alone.
 
 mod bases;
-mod plan;
 mod save;
 
 use std::collections::{BTreeSet, HashSet};
@@ -11,15 +10,19 @@ use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use self::plan::DeployPlanner;
 pub use self::save::save_only;
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::{Action, Changed, Changes};
 use crate::claude::diff::TextDiff;
 use crate::claude::facts::files::SETTINGS;
+use crate::diagnose::deploying::hold_harmful;
+use crate::dotfiles::base::linking_marker;
+use crate::dotfiles::drift;
 use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
-use crate::dotfiles::merge::{Delta, Merge};
+use crate::dotfiles::merge::Merge;
+use crate::dotfiles::merge::Version;
+use crate::dotfiles::plan::DeployPlanner;
 use crate::dotfiles::source::Tree;
 use crate::model::path::{DocPath, PathSet, folder_of};
 use crate::model::redacted::Redacted;
@@ -60,8 +63,8 @@ pub struct Applied {
     pub action: Action,
     /// The settings keys that changed; empty where the whole file did.
     pub keys: Vec<String>,
-    /// The deny and ask rules that went, because the source has removed them.
-    pub lifted_rules: Vec<String>,
+    /// The deny rules, ask rules and blocking hooks that went, because the source has removed them.
+    pub lifted_rules: Vec<Redacted>,
     #[serde(skip)]
     pub diff: TextDiff,
 }
@@ -73,16 +76,15 @@ impl Applied {
         let relative = &same_file[0].relative;
         let keys: BTreeSet<_> = same_file.iter().flat_map(|found| found.keys.clone()).collect();
         let settings = comparison.merges.get(relative).and_then(Merge::settings);
-        let deltas = settings.into_iter().flat_map(|settings| &settings.deltas);
+        let lifted = settings.map(|it| {
+            it.lifted(Version::Source, |delta| delta.is_incoming() && delta.harm.is_none())
+        });
         Self {
             path: if action == Action::Link { path } else { comparison.home.join(relative).into() },
             was: same_file[same_file.len() - 1].change,
             action,
             keys: keys.into_iter().collect(),
-            lifted_rules: deltas
-                .filter_map(Delta::lifted_protection)
-                .map(|rule| Redacted::from(rule).into())
-                .collect(),
+            lifted_rules: lifted.unwrap_or_default(),
             diff,
         }
     }
@@ -132,7 +134,7 @@ pub fn deploy(machine: &Machine<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Re
     let (source, tree) = machine.required_tree()?;
     let mut transaction =
         (!dry_run).then(|| Transaction::begin(context, WritingCommand::Deploy)).transpose()?;
-    let comparison = machine.compare(source, tree, None);
+    let mut comparison = drift::compare(&machine.home, source, tree, None);
     let resolve = |named: &PathBuf| {
         let is_compared = |relative: &PathBuf| {
             comparison.source_of(relative).is_some()
@@ -143,50 +145,48 @@ pub fn deploy(machine: &Machine<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Re
         })
     };
     let overwrite = overwrite.iter().map(resolve).collect::<Result<HashSet<_>>>()?;
-    let is_wanted = |found: &&Difference| {
-        let is_forced = overwrite.contains(&found.relative)
-            && found.hold.as_ref().is_none_or(Hold::can_be_overruled);
-        found.is_deployable() || is_forced
-    };
+    overwrite.iter().for_each(|relative| comparison.overwrite(relative));
+    hold_harmful(machine, tree, &mut comparison);
     let graded = comparison.differences.iter().filter(|found| found.change != Change::Local);
-    let (wanted, left): (Vec<_>, Vec<_>) = graded.partition(is_wanted);
+    let (wanted, mut left): (Vec<_>, Vec<_>) = graded.partition(|found| found.is_deployable());
 
     let mut changes = Changes::new(dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
-    let mut outcome = carry_out(
-        &context.files,
-        &comparison,
-        tree,
-        &wanted,
-        &overwrite,
-        &mut changes,
-        transaction.as_mut(),
-    );
+    let mut outcome =
+        carry_out(&context.files, &comparison, tree, &wanted, &mut changes, transaction.as_mut());
     if let Some(mut transaction) = transaction {
         for leftover in &comparison.leftovers {
             write::sweep(&context.files, folder_of(leftover));
             outcome.removed.extend([leftover.clone(), leftover.join("any")]);
         }
         transaction.remove_emptied(outcome.removed, &context.home);
-        let is_open = |found: &&&Difference| {
-            found.hold.is_some()
-                || comparison.merges.get(&found.relative).is_none_or(Merge::is_conflict)
+        // Settings that are held or in conflict have a base of their own.
+        let is_open = |found: &&&Difference| match comparison.merges.get(&found.relative) {
+            Some(merge) if merge.settings().is_some() => {
+                found.hold.as_ref().is_some_and(|hold| !matches!(hold, Hold::Harmful(_)))
+            }
+            Some(_) => found.hold.is_some(),
+            None => true,
         };
         outcome.unsettled.extend(left.iter().filter(is_open).map(|found| found.relative.as_path()));
         bases::record(machine, &comparison, &wanted, &outcome.unsettled, &mut transaction)
             .unwrap_or_else(|error| changes.fail(format!("{error:#}")));
+        if changes.errors.is_empty() {
+            let _ = write::remove(&context.files, &linking_marker(context));
+        }
         changes.saved_in = transaction.finish();
     }
+    left.retain(|found| !found.may_last());
     let left_alone = |found: &Difference| LeftAlone {
         path: context.home.join(&found.relative).into(),
         was: found.change,
         keys: found.keys.clone(),
-        reason: (found.hold.as_ref().map(Hold::to_string)).or_else(|| {
-            comparison
-                .merges
-                .get(&found.relative)?
-                .is_conflict()
-                .then(|| "both sides changed it".to_owned())
+        reason: (found.hold.as_ref().map(Hold::to_string)).or_else(|| match &found.renamed_to {
+            Some(new) => Some(format!("it was renamed here to {}", new.display())),
+            None if found.is_conflict => Some("both sides changed it".to_owned()),
+            None => overwrite
+                .contains(&found.relative)
+                .then(|| "in settings, --overwrite settles only conflicts".to_owned()),
         }),
     };
     Ok(Deployment {
@@ -214,7 +214,7 @@ fn carry_out<'a>(
     comparison: &Comparison,
     tree: &Tree,
     wanted: &'a [&'a Difference],
-    overwrite: &HashSet<PathBuf>,
+
     changes: &mut Changes,
     mut transaction: Option<&mut Transaction<'_>>,
 ) -> DeployOutcome<'a> {
@@ -229,7 +229,7 @@ fn carry_out<'a>(
         let (mut plan, mut owners) = (Vec::new(), Vec::<&[&Difference]>::new());
         for &(_, same_file) in stage {
             let relative = same_file[0].relative.as_path();
-            match planner.plan(same_file[0], overwrite.contains(relative)) {
+            match planner.plan(same_file[0]) {
                 Ok(planned) if planned.is_empty() => drop(outcome.unsettled.remove(relative)),
                 Ok(planned) => {
                     owners.extend(planned.iter().map(|_| same_file));

@@ -10,6 +10,7 @@ use crate::change::journal::{self, WritingCommand};
 use crate::change::report::Changes;
 use crate::claude::inventory;
 use crate::dotfiles::base::Bases;
+use crate::dotfiles::drift;
 use crate::model::change::FileState;
 use crate::project::Machine;
 use crate::system::files::FileKind;
@@ -21,7 +22,7 @@ pub fn save_only(machine: &Machine<'_>, dry_run: bool) -> Result<Deployment> {
     let (source, tree) = machine.required_tree()?;
     let transaction =
         (!dry_run).then(|| Transaction::begin(context, WritingCommand::SaveOnly)).transpose()?;
-    let comparison = machine.compare(source, tree, None);
+    let comparison = drift::compare(&machine.home, source, tree, None);
     let mut changes = Changes::new(dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
     let differing =

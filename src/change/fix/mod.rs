@@ -1,7 +1,7 @@
 //! `bob fix`: applies the fixes that rules bring, in the home, its source and projects.
 
 mod plan;
-mod proof;
+mod prover;
 mod round;
 
 use std::path::PathBuf;
@@ -11,7 +11,6 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::plan::FixPlan;
-pub(super) use self::plan::changes_for;
 use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
@@ -74,6 +73,8 @@ pub struct FixReport {
     pub left: Vec<Finding>,
     /// Why a fix was not applied.
     pub refused: Vec<String>,
+    /// The ids that were given, and for which there was no fix to apply.
+    pub without_fix: Vec<String>,
     #[serde(flatten)]
     pub changes: Changes,
 }
@@ -99,6 +100,11 @@ pub fn fix(context: &Context, request: &FixRequest) -> Result<FixReport> {
 
     let outcome = if request.dry_run { context.after(&planned) } else { context.clone() };
     let left = remaining(&outcome, &request.projects, &mut changes)?;
+    let mut without_fix =
+        if let Selection::Named(ids) = &request.selection { ids.clone() } else { Vec::new() };
+    without_fix.retain(|id| {
+        !fixed.iter().chain(refused.iter().map(|(found, _)| found)).any(|it| it.rule.id == id)
+    });
     let preferences = context.preferences();
     let reason = |(found, reason): (Diagnostic, String)| {
         group_findings(vec![found], &preferences)
@@ -114,6 +120,7 @@ pub fn fix(context: &Context, request: &FixRequest) -> Result<FixReport> {
         fixed,
         left,
         refused: refused.into_iter().filter_map(reason).collect(),
+        without_fix,
         changes,
     })
 }

@@ -5,20 +5,20 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::FixRequest;
-use super::proof::Prover;
-use super::round::{Draft, Drafts, Proof};
+use super::prover::Prover;
+use super::round::{Draft, Drafts, Proved};
 use crate::claude::holds_the_home;
 use crate::diagnose;
+use crate::diagnose::offer::changes_for;
 use crate::diagnostic::{Diagnostic, Op, Reach};
+use crate::dotfiles::drift;
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::Tree;
 use crate::engines::host::Redirector;
 use crate::model::change::{FileChange, FileState};
-use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
 use crate::system::context::Context;
-use crate::system::files::Files;
 use crate::system::git;
 
 #[derive(Default)]
@@ -47,10 +47,11 @@ pub fn plan(context: &Context, request: &FixRequest) -> Result<FixPlan> {
     Ok(plan)
 }
 
-fn pass(context: &Context, request: &FixRequest) -> Result<(Proof, Vec<FileChange>)> {
+fn pass(context: &Context, request: &FixRequest) -> Result<(Proved, Vec<FileChange>)> {
     let (machine, preferences) = (Machine::new(context), context.preferences());
     let source = machine.checked_source()?.and_then(|source| Some((source, source.tree.as_ref()?)));
-    let compared = source.map(|(source, tree)| (source, tree, machine.compare(source, tree, None)));
+    let compared = source
+        .map(|(source, tree)| (source, tree, drift::compare(&machine.home, source, tree, None)));
     let check = |drafted: &Context| {
         let mut found = diagnostics(drafted, &request.projects);
         if let Some((source, _, comparison)) = &compared {
@@ -105,30 +106,6 @@ fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
         );
     }
     found
-}
-
-/// What carries out an `op` that edits no text.
-pub fn changes_for(files: &Files, op: &Op) -> Result<Vec<FileChange>, FileError> {
-    let relink = |link: &Path, after: FileState| {
-        // Only a link is ever replaced, whatever has come in its place since the check.
-        let before = files.link_target(link).map_or(FileState::Absent, FileState::Link);
-        vec![FileChange { path: link.to_owned(), before, after }]
-    };
-    Ok(match op {
-        Op::Rename { from, to } => {
-            // By their real names, as edits are, so that one file has one change.
-            let removal = files.removal(&files.real_name(from))?;
-            vec![FileChange::create(&files.real_name(to), removal.before.clone()), removal]
-        }
-        Op::Link { link, target } => relink(link, FileState::Link(target.clone())),
-        Op::RemoveLink(link) => relink(link, FileState::Absent),
-        Op::CreateFolder(folder) => vec![FileChange::create(folder, FileState::FOLDER)],
-        Op::CreateFile(path, text) => vec![FileChange::create(path, FileState::text(text))],
-        Op::MakeExecutable(script) => {
-            vec![files.change(script, |file| file.clone().made_executable())?]
-        }
-        Op::Edit(..) | Op::StripCarriageReturns(_) | Op::StripByteOrderMark(_) => Vec::new(),
-    })
 }
 
 /// Finds the same faults in the source's own copies.

@@ -34,7 +34,7 @@ impl Drafts {
 }
 
 #[derive(Default)]
-pub struct Proof {
+pub struct Proved {
     pub drafts: Drafts,
     /// Each drafted file as it was read, by real path.
     pub originals: BTreeMap<PathBuf, FileState>,
@@ -62,7 +62,7 @@ impl FixRound {
         &mut self,
         files: &Files,
         diagnostic: &Diagnostic,
-        proof: &mut Proof,
+        proof: &mut Proved,
     ) -> Result<bool, String> {
         let ops = diagnostic.fix.as_ref().map_or(&[][..], |fix| &fix.ops);
         let mut edits = Vec::new();
@@ -98,7 +98,7 @@ impl FixRound {
         &mut self,
         files: &Files,
         span: &Span,
-        proof: &mut Proof,
+        proof: &mut Proved,
     ) -> Result<PathBuf, String> {
         if let Some(real) = self.checked.get(span.path()) {
             return Ok(real.clone());
@@ -116,7 +116,7 @@ impl FixRound {
         Ok(real)
     }
 
-    fn rewrite(&mut self, files: &Files, op: &Op, proof: &mut Proof) -> Result<bool, String> {
+    fn rewrite(&mut self, files: &Files, op: &Op, proof: &mut Proved) -> Result<bool, String> {
         let real = files.real_path(op.path());
         if self.edits.contains_key(&real) {
             return Ok(false);
@@ -163,7 +163,11 @@ impl FixRound {
     }
 }
 
-fn draft_of<'p>(files: &Files, real: &Path, proof: &'p mut Proof) -> Result<&'p mut Draft, String> {
+fn draft_of<'p>(
+    files: &Files,
+    real: &Path,
+    proof: &'p mut Proved,
+) -> Result<&'p mut Draft, String> {
     match proof.drafts.0.entry(real.to_owned()) {
         Entry::Occupied(draft) => Ok(draft.into_mut()),
         Entry::Vacant(place) => {

@@ -1,7 +1,10 @@
 //! `bob keep`: brings live edits, and files that are only in the home, into the source's work tree.
 
+mod commit;
+mod next_machine;
 mod objection;
 mod plan;
+mod settings;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -10,27 +13,37 @@ use anyhow::{Context as _, Result, bail};
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use self::commit::commit_line;
 pub use self::objection::LeftOutReason;
 use self::plan::KeepPlanner;
+use super::apply::NewBase;
 use super::apply::Transaction;
+use super::journal;
 use super::journal::WritingCommand;
 use super::report::Changes;
 use crate::claude::facts::files::RUNTIME;
 use crate::claude::facts::files::SETTINGS;
+use crate::claude::facts::servers::SERVERS_KEY;
 use crate::claude::scripts;
+use crate::dotfiles::base::{Bases, linking_marker};
 use crate::dotfiles::chezmoi;
+use crate::dotfiles::drift;
 use crate::dotfiles::drift::{Change, Comparison};
-use crate::dotfiles::source::{Source, Tree};
+use crate::dotfiles::source::Tree;
 use crate::engines::diff::DiffReport;
+use crate::model::change::{FileChange, FileState};
+use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
-use crate::model::path::PathSet;
+use crate::model::redacted::Redacted;
 use crate::model::shell::ShellLine;
+use crate::model::text::count;
 use crate::model::text::joined;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
+use crate::syntax::source::Location;
 use crate::system::context::Context;
-use crate::system::files::{FileKind, Files, Visited};
+use crate::system::write;
 
 pub const SCHEMA: &str = "bob-keep/1";
 
@@ -58,6 +71,10 @@ pub struct Keeping {
     #[serde(flatten)]
     pub changes: Changes,
     pub left_out: Vec<LeftOut>,
+    /// The deny rules, ask rules and blocking hooks that the source loses, because they were removed here.
+    pub lifted_rules: Vec<Redacted>,
+    /// The MCP servers in `~/.claude.json`, which is never kept.
+    pub servers_left: Vec<Redacted>,
     /// The line that commits the changes.
     pub commit: Option<ShellLine>,
     /// The source has changes that the home still lacks.
@@ -72,6 +89,48 @@ pub struct LeftOut {
     pub reason: LeftOutReason,
     /// `bob doctor` goes on reporting it.
     pub is_drift: bool,
+    /// It is an edit of something that the source has.
+    pub is_edit: bool,
+    /// How many single values of those `keys` are left out, such as rules or variables.
+    pub values: usize,
+    /// Where the secret is.
+    pub secret: Option<Location>,
+    /// What would follow on a new machine.
+    pub harm: Option<Redacted>,
+}
+
+impl LeftOut {
+    fn new(path: &Path, reason: LeftOutReason, is_drift: bool) -> Self {
+        let (keys, values, secret, harm) = Default::default();
+        Self { path: path.into(), keys, reason, is_drift, is_edit: is_drift, values, secret, harm }
+    }
+
+    fn harmful(path: &Path, harm: Redacted) -> Self {
+        Self { harm: Some(harm), ..Self::new(path, LeftOutReason::Harmful, true) }
+    }
+
+    /// `1 value in permissions`; empty where the whole file is left out.
+    pub fn part(&self) -> String {
+        if self.keys.is_empty() {
+            String::new()
+        } else {
+            format!("{} in {}", count(self.values, "value"), joined(&self.keys))
+        }
+    }
+
+    pub fn cause(&self) -> String {
+        match (&self.secret, &self.harm) {
+            (Some(secret), _) => {
+                let place = match secret.line.filter(|_| secret.path == self.path) {
+                    Some(line) => format!("line {line}"),
+                    None => secret.to_string(),
+                };
+                format!("{place} seems to hold a secret; remove it, or read it from a variable")
+            }
+            (_, Some(harm)) => format!("{}: {}", self.reason, harm.trim_start_matches("then ")),
+            _ => self.reason.to_string(),
+        }
+    }
 }
 
 pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
@@ -97,16 +156,21 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
     let mut transaction = (!request.dry_run)
         .then(|| Transaction::begin(context, WritingCommand::Keep))
         .transpose()?;
-    let comparison = machine.compare(source, tree, None);
+    let comparison = drift::compare(&machine.home, source, tree, None);
     let mut changes = Changes::new(request.dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
     let scripts = scripts_of_settings(machine);
-    let mut planner = KeepPlanner::new(context, source, tree, &comparison, request, &scripts)?;
+    let mut planner = KeepPlanner::new(&machine.home, source, tree, &comparison, request)?;
     let mut chosen = chosen(context, &comparison, &request.paths)?;
     let settings = chosen.take(Path::new(SETTINGS));
     // Settings bring along the scripts that they run.
     let is_only_here = |script: &&PathBuf| {
-        let is_local = |part| comparison.at(part).iter().any(|found| found.change == Change::Local);
+        let is_local = |part| {
+            comparison
+                .at(part)
+                .iter()
+                .any(|found| matches!(found.change, Change::Local | Change::Orphan))
+        };
         script.ancestors().any(is_local) && !script.ancestors().any(|part| chosen.contains(part))
     };
     let needed = scripts.iter().filter(|_| settings.is_some()).filter(is_only_here);
@@ -115,6 +179,11 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
     }
     let (files, left_out) = planner.finish()?;
 
+    let (marker, will_link) =
+        (linking_marker(context), files.iter().any(|file| file.in_home.is_some()));
+    if will_link && transaction.is_some() {
+        write::cache(&context.files, &marker, b"")?;
+    }
     let to_source: Vec<_> = files.iter().flat_map(|file| file.in_source.clone()).collect();
     let mut made = changes.make(transaction.as_mut(), &to_source).into_iter();
     let is_kept = |count: usize, made: &mut dyn Iterator<Item = bool>| {
@@ -126,6 +195,7 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
         transaction.as_mut(),
         &kept.iter().filter_map(|file| file.in_home.clone()).collect::<Vec<_>>(),
     );
+    let lifted_rules = kept.iter().flat_map(|file| file.lifted.clone()).collect();
     let needs_deploy = kept.iter().any(|file| file.lags);
     if let Some(mut transaction) = transaction {
         let commit = source.repo().and_then(|repo| repo.head(context).commit);
@@ -135,6 +205,10 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
                 .set_bases(&tree.folder, commit, bases, &[])
                 .unwrap_or_else(|error| changes.fail(error));
         }
+        if changes.errors.is_empty() {
+            let _ = write::remove(&context.files, &marker);
+        }
+        remember_withheld(context, tree, &left_out).unwrap_or_else(|error| changes.fail(error));
         changes.saved_in = transaction.finish();
     }
     Ok(Keeping {
@@ -142,12 +216,45 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
         generated_at: context.now,
         home: context.home.as_path().into(),
         source: source.root.as_path().into(),
-        verdict: changes.verdict(left_out.iter().any(|left| left.is_drift)),
+        verdict: changes.verdict(left_out.iter().any(|left| left.is_drift || left.is_edit)),
         commit: commit_line(&context.files, source, tree, &changes),
         changes,
         left_out,
+        lifted_rules,
+        servers_left: if request.paths.is_empty() { own_servers(machine) } else { Vec::new() },
         needs_deploy,
     })
+}
+
+/// So that `bob doctor` knows which of the files that are only here to search.
+fn remember_withheld(
+    context: &Context,
+    tree: &Tree,
+    left_out: &[LeftOut],
+) -> Result<(), FileError> {
+    let secrets =
+        left_out.iter().filter(|left| left.keys.is_empty()).filter_map(|left| left.secret.as_ref());
+    let files = secrets.filter_map(|secret| secret.path.strip_prefix(&context.home).ok()?.to_str());
+    let mut bases = Bases::of(context, &tree.folder)?;
+    let known = bases.withheld.clone();
+    bases.withheld.retain(|file| {
+        !bases.files.contains_key(file) && context.files.is_present(&context.home.join(file))
+    });
+    bases.withheld.extend(files.map(String::from));
+    if bases.withheld == known {
+        Ok(())
+    } else {
+        journal::store_json(&context.files, &Bases::path(context), &bases)
+    }
+}
+
+fn own_servers(machine: &Machine<'_>) -> Vec<Redacted> {
+    let servers = machine.home.state().ok().and_then(|state| state.value(SERVERS_KEY));
+    servers
+        .iter()
+        .flat_map(|file| file.root().members())
+        .map(|server| server.key().into())
+        .collect()
 }
 
 /// Says in `report` what `keep` would leave out, and suggests it only where it would do something.
@@ -163,7 +270,8 @@ pub fn foresee(machine: &Machine<'_>, paths: &[PathBuf], report: &mut DiffReport
     };
     // The diff itself shows conflicts, and the variables that stay here.
     let is_told = |left: &&LeftOut| {
-        left.reason != LeftOutReason::Conflict && (left.is_drift || left.keys != ["env"])
+        left.reason != LeftOutReason::Conflict
+            && (left.is_drift || left.reason != LeftOutReason::Private)
     };
     for left in keeping.left_out.iter().filter(is_told) {
         let Some(file) = report.files.iter_mut().find(|file| left.path.starts_with(&*file.path))
@@ -171,9 +279,9 @@ pub fn foresee(machine: &Machine<'_>, paths: &[PathBuf], report: &mut DiffReport
             continue;
         };
         let below = left.path.strip_prefix(&*file.path)?.display().to_string();
-        let part = if below.is_empty() { joined(&left.keys) } else { below };
+        let part = if below.is_empty() { left.part() } else { below };
         let separator = if part.is_empty() { "" } else { ": " };
-        file.not_kept.push(format!("{part}{separator}{}", left.reason));
+        file.not_kept.push(format!("{part}{separator}{}", left.cause()));
     }
     if keeping.changes.changes.is_empty() {
         report.next = report.next_without_keep();
@@ -199,13 +307,20 @@ fn chosen(
         .differences
         .iter()
         .filter(|found| matches!(found.change, Change::Edited | Change::Local));
+    // A run that was killed has left copies where links belong.
+    let unlinked = comparison
+        .differences
+        .iter()
+        .filter(|found| found.change == Change::Unlinked && found.is_deployable());
+    let unfinished = unlinked.filter(|_| context.files.is_present(&linking_marker(context)));
+    let mut chosen: BTreeSet<_> = unfinished.map(|found| found.relative.clone()).collect();
     // Settings that differ only in what stays here are no difference, but --with-env can take from them.
     let outgoing: BTreeSet<_> =
         outgoing.map(|found| &found.relative).chain(comparison.merges.keys()).collect();
     if named.is_empty() {
-        return Ok(outgoing.into_iter().cloned().collect());
+        chosen.extend(outgoing.into_iter().cloned());
+        return Ok(chosen);
     }
-    let mut chosen = BTreeSet::new();
     for path in named {
         let relative = comparison
             .resolve(context, path)
@@ -233,55 +348,35 @@ fn chosen(
         );
         chosen.extend(is_new.then_some(relative));
     }
+    // Either name of a renamed file stands for both.
+    for found in &comparison.differences {
+        let Some(new) = &found.renamed_to else { continue };
+        if new.ancestors().any(|part| chosen.contains(part)) {
+            chosen.insert(found.relative.clone());
+        } else if chosen.contains(&found.relative) {
+            chosen.insert(new.clone());
+        }
+    }
     Ok(chosen)
 }
 
-/// The `written` paths. Where they are many, a folder stands for its files, unless it would take
-/// along anything else, such as a `.env` that was never kept.
-fn shortest_cover<'a>(files: &Files, top: &'a Path, written: &[&'a Path]) -> BTreeSet<&'a Path> {
-    const MOST_NAMED: usize = 8;
-    let named = BTreeSet::from_iter(written.iter().copied());
-    if named.len() <= MOST_NAMED {
-        return named;
-    }
-    let mut others = Vec::new();
-    let errors = files.walk(top, |Visited { path, kind, .. }| {
-        let is_folder = kind == FileKind::Folder && !path.ends_with(".git");
-        if !is_folder && !named.contains(path) {
-            others.push(path.to_owned());
-        }
-        is_folder
-    });
-    others.extend(errors.into_iter().map(|error| error.path.join("unread")));
-    let others = PathSet::of(others.iter().map(PathBuf::as_path));
-    let is_whole = |folder: &&Path| folder.starts_with(top) && !others.has_folder(folder);
-    written
-        .iter()
-        .map(|path| path.ancestors().take_while(is_whole).last().unwrap_or(path))
-        .collect()
+struct KeptFile {
+    relative: PathBuf,
+    /// What the next machine gets.
+    content: FileState,
+    in_source: Vec<FileChange>,
+    /// The link that takes the file's place.
+    in_home: Option<FileChange>,
+    base: Option<NewBase>,
+    /// The source has changes to it that the home lacks.
+    lags: bool,
+    /// The deny rules, ask rules and blocking hooks that it takes out of the source.
+    lifted: Vec<Redacted>,
 }
 
-fn commit_line(
-    files: &Files,
-    source: &Source,
-    tree: &Tree,
-    changes: &Changes,
-) -> Option<ShellLine> {
-    let root = &source.repo()?.root;
-    let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
-    let written: Vec<_> = changes
-        .changes
-        .iter()
-        .map(|change| &*change.path)
-        .filter(|path| path.starts_with(&tree.folder))
-        .collect();
-    let paths: Vec<_> =
-        shortest_cover(files, &tree.folder, &written).into_iter().filter_map(inside).collect();
-
-    let git = || ShellLine::new("git -C").path(root);
-    let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);
-    // Whatever else is staged stays out of it.
-    let commit = git().syntax("commit -m 'Update the Claude Code set-up' --");
-    let commit = paths.iter().fold(commit, ShellLine::arg);
-    (!paths.is_empty()).then(|| ShellLine::all([add, commit]))
+impl KeptFile {
+    fn new(relative: &Path, content: FileState) -> Self {
+        let (in_source, in_home, base, lags, lifted) = Default::default();
+        Self { relative: relative.to_owned(), content, in_source, in_home, base, lags, lifted }
+    }
 }

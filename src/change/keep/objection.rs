@@ -1,7 +1,5 @@
 //! Why something of the home's must not reach the source.
 
-use crate::system::files::Files;
-use ignore::gitignore::GitignoreBuilder;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -9,19 +7,20 @@ use serde::Serialize;
 
 use super::KeepRequest;
 use crate::claude::facts::files::SETTINGS;
-use crate::claude::secrecy::{credentials_in, is_credential_file};
+use crate::claude::secrecy::is_credential_file;
 use crate::claude::settings::fatal_flaw;
 use crate::dotfiles::drift::has_conflict_markers;
-use crate::model::text::decode;
 use crate::syntax::json::JsonFile;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
 pub enum LeftOutReason {
     #[strum(to_string = "both sides changed it")]
     Conflict,
-    #[strum(to_string = "it may hold a secret; --with-env takes it all the same")]
+    #[strum(to_string = "it seems to hold a secret")]
     Secret,
+    #[strum(to_string = "variables and headers stay here, unless you give --with-env")]
+    Private,
     #[strum(to_string = "files of this name hold credentials")]
     Credentials,
     #[strum(to_string = "it is empty, and the source's file is not")]
@@ -36,8 +35,9 @@ pub enum LeftOutReason {
     Generated,
     #[strum(to_string = "git ignores it in the source")]
     Ignored,
-    #[strum(to_string = "it runs a script that was left out")]
-    NeedsScript,
+    #[strum(to_string = "it would break a hook on a new machine")]
+    #[serde(rename = "needs-script")]
+    Harmful,
     #[strum(to_string = "it, or the source's file, is not saved as UTF-8")]
     NotUtf8,
     #[strum(to_string = "it is not a regular file, or is larger than the limit of 64 MiB")]
@@ -48,29 +48,6 @@ pub enum LeftOutReason {
     IgnoredByChezmoi,
     #[strum(to_string = "a .gitignore beside or above it lists it")]
     IgnoredHere,
-}
-
-/// Whether a `.gitignore` inside one of the home's folders, such as a skill's, lists `relative`.
-pub fn is_ignored_in_home(files: &Files, home: &Path, relative: &Path) -> bool {
-    if relative.ends_with(".gitignore") {
-        return false;
-    }
-    let path = home.join(relative);
-    let verdict_in = |folder: &Path| {
-        let text = files.text(&folder.join(".gitignore")).ok()??;
-        let mut rules = GitignoreBuilder::new(folder);
-        // As in git, a line that is no pattern matches nothing.
-        text.lines().for_each(|line| drop(rules.add_line(None, line)));
-        let is_folder = files.presence(&path).is_surely_a_folder();
-        let rules = rules.build().ok()?;
-        let found = rules.matched_path_or_any_parents(&path, is_folder);
-        (!found.is_none()).then(|| found.is_ignore())
-    };
-    path.ancestors()
-        .skip(1)
-        .take_while(|folder| *folder != home)
-        .find_map(verdict_in)
-        .unwrap_or(false)
 }
 
 /// Why the home's `bytes` must not replace the source's `old` ones.
@@ -85,7 +62,7 @@ pub fn objection(
         !JsonFile::from_bytes(relative, bytes.into())
             .is_ok_and(|file| fatal_flaw(file.root()).is_none())
     };
-    let credentials = |bytes: &[u8]| credentials_in(relative, &decode(bytes));
+
     let is_settings = relative == Path::new(SETTINGS);
     let objections = [
         (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),
@@ -98,10 +75,6 @@ pub fn objection(
         (
             LeftOutReason::NotUtf8,
             is_settings && [old, bytes].iter().any(|it| str::from_utf8(it).is_err()),
-        ),
-        (
-            LeftOutReason::Secret,
-            !is_settings && !request.with_env && !credentials(bytes).is_subset(&credentials(old)),
         ),
     ];
     objections.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)

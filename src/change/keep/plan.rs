@@ -1,39 +1,36 @@
 //! The changes that keep one path of the home.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::objection::is_ignored_in_home;
+use super::KeptFile;
+use super::next_machine::NextMachine;
 use super::objection::{LeftOutReason, objection};
+use super::settings::SettingsChoice;
 use super::{KeepRequest, LeftOut};
 use crate::change::apply::NewBase;
+use crate::claude::Home;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::facts::files::SYNCED_SKILLS;
 use crate::claude::inventory;
 use crate::dotfiles::base::Bases;
+use crate::dotfiles::drift::Change;
+use crate::dotfiles::drift::SecretFinder;
 use crate::dotfiles::drift::{Comparison, Deployable};
-use crate::dotfiles::merge::{Ancestry, Delta, Merge, Relation, SettingsMerge};
+use crate::dotfiles::ignored::is_ignored_in_home;
+use crate::dotfiles::merge::Version;
+use crate::dotfiles::merge::{Delta, Merge, Relation};
 use crate::dotfiles::placement::Placement;
+use crate::dotfiles::plan::DeployPlanner;
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::{FileError, Problem};
 use crate::model::path::UNFINISHED_PREFIX;
 use crate::model::text::digest;
-use crate::syntax::json::JsonFile;
 use crate::system::context::Context;
 use crate::system::git;
-
-#[derive(Default)]
-pub struct KeptFile {
-    pub in_source: Vec<FileChange>,
-    /// The link that takes the file's place.
-    pub in_home: Option<FileChange>,
-    pub base: Option<NewBase>,
-    /// The source has changes to it that the home lacks.
-    pub lags: bool,
-}
 
 pub struct KeepPlanner<'a> {
     context: &'a Context,
@@ -41,8 +38,11 @@ pub struct KeepPlanner<'a> {
     tree: &'a Tree,
     comparison: &'a Comparison,
     request: &'a KeepRequest,
-    /// Those that the home's settings run, by their path in it.
-    scripts: &'a BTreeSet<PathBuf>,
+    home: &'a Home<'a>,
+    secrets: SecretFinder<'a>,
+    /// Settings that the source does not have yet.
+    new_settings: Option<Merge>,
+    wants_settings: bool,
     placement: Placement<'a>,
     bases: Bases,
     is_uncommitted: Box<dyn Fn(&Path) -> bool + 'a>,
@@ -52,13 +52,13 @@ pub struct KeepPlanner<'a> {
 
 impl<'a> KeepPlanner<'a> {
     pub fn new(
-        context: &'a Context,
+        home: &'a Home<'a>,
         source: &'a Source,
         tree: &'a Tree,
         comparison: &'a Comparison,
         request: &'a KeepRequest,
-        scripts: &'a BTreeSet<PathBuf>,
     ) -> Result<Self> {
+        let context = home.context;
         let placement = Placement::new(&context.files, &context.home, tree);
         let in_repo = source.repo().map(|repo| repo.uncommitted(context, &tree.folder));
         Ok(Self {
@@ -67,7 +67,10 @@ impl<'a> KeepPlanner<'a> {
             tree,
             comparison,
             request,
-            scripts,
+            home,
+            secrets: SecretFinder::new(&context.files, comparison),
+            new_settings: None,
+            wants_settings: false,
             placement,
             bases: Bases::of(context, &tree.folder)?,
             is_uncommitted: Box::new(move |path| in_repo.as_ref().is_some_and(|test| test(path))),
@@ -76,18 +79,28 @@ impl<'a> KeepPlanner<'a> {
         })
     }
 
-    /// The settings come last, since they depend on which scripts are kept.
     pub fn add(&mut self, relative: &Path) -> Result<()> {
-        if relative == Path::new(SETTINGS) {
-            self.leave_ignored()?;
-        }
         let path = self.context.home.join(relative);
+        let differences = self.comparison.at(relative);
         match (self.comparison.source_of(relative), self.comparison.merges.get(relative)) {
             (Some(file), Some(merge)) => self.add_edit(relative, Some(file), merge)?,
             (Some(file), None) if self.context.files.own_metadata(&path)?.is_none() => {
                 self.add_deletion(relative, file)?
             }
+            (Some(_), None) if differences.iter().any(|found| found.change == Change::Unlinked) => {
+                let in_home = DeployPlanner::new(&self.context.files, self.comparison, self.tree)
+                    .plan(&differences[0])?
+                    .pop();
+                self.files.push(KeptFile {
+                    in_home,
+                    ..KeptFile::new(relative, self.context.files.state(&path)?)
+                });
+            }
             (Some(_), None) => self.leave(relative, LeftOutReason::Conflict, true),
+            // The source has deleted or renamed it.
+            _ if differences.iter().any(|found| found.is_conflict) && !self.request.overwrite => {
+                self.leave(relative, LeftOutReason::Conflict, true)
+            }
             _ if self.comparison.generated.contains_key(relative) => {
                 self.leave(relative, LeftOutReason::Generated, true)
             }
@@ -99,12 +112,7 @@ impl<'a> KeepPlanner<'a> {
     }
 
     fn leave(&mut self, relative: &Path, reason: LeftOutReason, is_drift: bool) {
-        self.left_out.push(LeftOut {
-            path: self.context.home.join(relative).into(),
-            keys: Vec::new(),
-            reason,
-            is_drift,
-        });
+        self.left_out.push(LeftOut::new(&self.context.home.join(relative), reason, is_drift));
     }
 
     /// Removing the file would throw away a change of the source's that this machine never had.
@@ -116,64 +124,21 @@ impl<'a> KeepPlanner<'a> {
         };
         match has_changed && !self.request.overwrite {
             true => self.leave(relative, LeftOutReason::Conflict, true),
-            false => self.files.push(KeptFile { in_source: vec![removal], ..KeptFile::default() }),
+            false => self.files.push(KeptFile {
+                in_source: vec![removal],
+                ..KeptFile::new(relative, FileState::Absent)
+            }),
         }
         Ok(())
     }
 
-    /// Lists the settings that stay out of the source, and returns the test for them.
-    fn withhold(
-        &mut self,
-        relative: &Path,
-        settings: &SettingsMerge,
-    ) -> impl Fn(&Delta) -> bool + use<> {
-        let (with_env, home) = (self.request.with_env, &self.context.home);
-        // A hook that reaches another machine without its script can block every call there.
-        let lacking = self.left_out.iter().filter(|left| left.reason != LeftOutReason::Generated);
-        let lacking: Vec<_> =
-            lacking.filter_map(|left| left.path.strip_prefix(home).ok()).collect();
-        let is_lacking = |script: &&PathBuf| {
-            self.comparison.source_of(script).is_none()
-                && lacking.iter().any(|path| script.starts_with(path))
-        };
-        let scripts: Vec<_> = self
-            .scripts
-            .iter()
-            .filter(is_lacking)
-            .map(|script| format!("/{}", script.display()))
-            .collect();
-        let reason_for = move |delta: &Delta| match delta.is_secret() && !with_env {
-            true => Some(LeftOutReason::Secret),
-            false => scripts
-                .iter()
-                .any(|script| delta.names(script))
-                .then_some(LeftOutReason::NeedsScript),
-        };
-        for reason in [LeftOutReason::Secret, LeftOutReason::NeedsScript] {
-            let is_withheld = settings.withheld(|delta| reason_for(delta) == Some(reason));
-            let keys = settings.keys(|delta| delta.is_outgoing() && is_withheld(delta));
-            let is_drift = settings.has(|delta| {
-                (delta.is_edit() || reason == LeftOutReason::NeedsScript) && is_withheld(delta)
-            });
-            let path = home.join(relative).into();
-            self.left_out.extend((!keys.is_empty()).then_some(LeftOut {
-                path,
-                keys,
-                reason,
-                is_drift,
-            }));
-        }
-        move |delta| reason_for(delta).is_some()
-    }
-
-    /// Without a `file`, the source does not have it yet.
+    /// Without a `file`, the source does not have it yet. Settings wait for the proof.
     fn add_edit(
         &mut self,
         relative: &Path,
         file: Option<&Deployable>,
         merge: &Merge,
     ) -> Result<()> {
-        let overwrite = self.request.overwrite;
         let (here, settings) = (merge.here.bytes().unwrap_or_default(), merge.settings());
         let has_nothing = settings.map_or(matches!(merge.relation, Relation::Behind), |settings| {
             !settings.has(Delta::is_outgoing)
@@ -183,18 +148,33 @@ impl<'a> KeepPlanner<'a> {
         }
         // Settings that cannot be taken apart would bring their secrets along.
         let is_opaque = settings.is_none() && relative == Path::new(SETTINGS);
-        let objection = objection(self.request, relative, &merge.source, here)
-            .or(is_opaque.then_some(LeftOutReason::Broken));
-        if let Some(reason) =
-            objection.or((merge.is_conflict() && !overwrite).then_some(LeftOutReason::Conflict))
-        {
+        let is_conflict = settings.is_none() && merge.is_conflict() && !self.request.overwrite;
+        let objection = (objection(self.request, relative, &merge.source, here))
+            .or(is_opaque.then_some(LeftOutReason::Broken))
+            .or(is_conflict.then_some(LeftOutReason::Conflict));
+        if let Some(reason) = objection {
             self.leave(relative, reason, file.is_some());
-            return Ok(());
+        } else if settings.is_some() {
+            self.wants_settings = true;
+        } else if let Some((whole, secret)) = self.secrets.holding_back(relative) {
+            let left = LeftOut::new(&self.context.home.join(whole), LeftOutReason::Secret, false);
+            self.left_out.push(LeftOut { secret: Some(secret), is_edit: file.is_some(), ..left });
+        } else {
+            self.add_merged(relative, merge, &|_| true)?;
         }
-        let must_stay = settings.map(|settings| self.withhold(relative, settings));
-        let must_stay =
-            |delta: &Delta| must_stay.as_ref().is_some_and(|must_stay| must_stay(delta));
-        let Some(kept) = merge.kept(overwrite, &must_stay) else {
+        Ok(())
+    }
+
+    /// Of settings, only the deltas that are `taken`.
+    fn add_merged(
+        &mut self,
+        relative: &Path,
+        merge: &Merge,
+        is_taken: &dyn Fn(&Delta) -> bool,
+    ) -> Result<()> {
+        let (file, settings) = (self.comparison.source_of(relative), merge.settings());
+        let here = merge.here.bytes().unwrap_or_default();
+        let Some(kept) = merge.kept(is_taken) else {
             self.leave(relative, LeftOutReason::Broken, true);
             return Ok(());
         };
@@ -202,10 +182,11 @@ impl<'a> KeepPlanner<'a> {
         // chezmoi compares bytes, so it gets the home's own.
         let is_verbatim = kept.is_whole && !lags && (self.tree.chezmoi.is_some() || file.is_none());
         let bytes = if is_verbatim { here.to_vec() } else { kept.source };
+        let content = merge.here.with_bytes(bytes.clone());
         let uncommitted = self.source.repo().map(|_| bytes.clone());
         let in_source = match file {
             Some(file) => self.updated(file, merge, bytes)?,
-            None => vec![self.created(relative, &merge.here.with_bytes(bytes))],
+            None => vec![self.created(relative, &content)],
         };
         let link = merge.link.clone().filter(|_| kept.is_whole);
         let in_home = link.map(|link| FileChange {
@@ -221,6 +202,8 @@ impl<'a> KeepPlanner<'a> {
             in_source,
             lags: lags && in_home.is_none(),
             in_home,
+            lifted: settings.map(|it| it.lifted(Version::Here, is_taken)).unwrap_or_default(),
+            ..KeptFile::new(relative, content)
         });
         Ok(())
     }
@@ -257,12 +240,7 @@ impl<'a> KeepPlanner<'a> {
 
     fn add_new(&mut self, top: &Path) -> Result<()> {
         let home = &self.context.home;
-        // Stow refuses a plain file where it has one, so what is kept becomes a link like its neighbours.
-        let mut above = top.ancestors().filter(|part| !part.as_os_str().is_empty());
-        let model = above.find_map(|part| {
-            let link = self.placement.link_at(part, &self.tree.folder.join(part))?;
-            (part == top || link.target.is_relative()).then_some(link)
-        });
+        let model = self.placement.link_like_above(top, &self.tree.folder.join(top));
         let mut pending = vec![top.to_owned()];
         while let Some(relative) = pending.pop() {
             let (path, name) = (home.join(&relative), relative.file_name().unwrap_or_default());
@@ -305,15 +283,22 @@ impl<'a> KeepPlanner<'a> {
                 FileState::Folder { .. } | FileState::Link(_) => {
                     self.leave(&relative, LeftOutReason::Elsewhere, false)
                 }
-                here => {
-                    let relation = self
-                        .relation_to_nothing(&relative, &here)
+                here if relative == Path::new(SETTINGS) => {
+                    let (bytes, local_keys) =
+                        (here.bytes().unwrap_or_default(), &self.context.config.host.local_keys);
+                    let mut relation = Relation::of_new_settings(bytes, b"{}\n", local_keys)
                         .with_context(|| format!("{} was not kept", path.display()))?;
-                    self.add_edit(
-                        &relative,
-                        None,
-                        &Merge { here, source: Vec::new(), relation, link },
-                    )?;
+                    if let Relation::Settings(settings) = &mut relation {
+                        self.secrets.mark(self.home, settings);
+                    }
+                    let merge = Merge { here, source: Vec::new(), relation, link };
+                    self.add_edit(&relative, None, &merge)?;
+                    self.new_settings = Some(merge);
+                }
+                here => {
+                    let merge =
+                        Merge { here, source: Vec::new(), relation: Relation::Edited, link };
+                    self.add_edit(&relative, None, &merge)?;
                 }
             }
         }
@@ -334,22 +319,48 @@ impl<'a> KeepPlanner<'a> {
         is_ignored_in_home(files, home, relative).then_some(LeftOutReason::IgnoredHere)
     }
 
-    fn relation_to_nothing(&self, relative: &Path, here: &FileState) -> Result<Relation> {
-        if relative != Path::new(SETTINGS) {
-            return Ok(Relation::Edited);
-        }
-        let [ours, nothing] = [here.bytes().unwrap_or_default(), b"{}\n"]
-            .map(|bytes| JsonFile::from_bytes(relative, bytes.into()));
-        let mut settings =
-            SettingsMerge::new(ours?, nothing?, &self.context.config.host.local_keys);
-        settings.trace(&Ancestry::without_history(None));
-        Ok(Relation::Settings(Box::new(settings)))
-    }
-
+    /// Leaves out what would harm a new machine, and then adds the settings.
     pub fn finish(mut self) -> Result<(Vec<KeptFile>, Vec<LeftOut>)> {
         self.leave_ignored()?;
-        self.left_out.sort_by(|a, b| a.path.cmp(&b.path));
+        self.finish_renames();
+        let (relative, new_settings) = (Path::new(SETTINGS), self.new_settings.take());
+        let merge = new_settings.as_ref().or(self.comparison.merges.get(relative));
+        let merge = merge.filter(|_| self.wants_settings);
+        let mut choice =
+            merge.and_then(Merge::settings).map(|it| SettingsChoice::new(it, self.request));
+        let next_machine = NextMachine::new(self.home, self.source, self.tree, self.comparison);
+        let harms = next_machine.sift(&self.files, choice.as_mut());
+        for (file, harm) in std::mem::take(&mut self.files).into_iter().zip(harms) {
+            match harm {
+                None => self.files.push(file),
+                Some(harm) => self
+                    .left_out
+                    .push(LeftOut::harmful(&self.context.home.join(file.relative), harm)),
+            }
+        }
+        self.finish_renames();
+        if let Some((merge, choice)) = merge.zip(choice) {
+            self.left_out.extend(choice.left_out(&self.context.home.join(relative)));
+            self.add_merged(relative, merge, &choice.taken())?;
+            self.leave_ignored()?;
+        }
+        self.left_out.sort_by(|a, b| (&a.path, !a.is_edit).cmp(&(&b.path, !b.is_edit)));
+        self.left_out
+            .dedup_by(|a, b| a.keys.is_empty() && (&a.path, a.reason) == (&b.path, b.reason));
         Ok((self.files, self.left_out))
+    }
+
+    /// An old name goes only where the new one comes.
+    fn finish_renames(&mut self) {
+        let kept: HashSet<_> = self.files.iter().map(|file| file.relative.clone()).collect();
+        self.files.retain(|file| {
+            let new = self
+                .comparison
+                .at(&file.relative)
+                .first()
+                .and_then(|found| found.renamed_to.as_ref());
+            new.is_none_or(|new| kept.contains(new))
+        });
     }
 
     /// A new file that git ignores would never reach another machine.

@@ -47,22 +47,56 @@ pub fn source_file(
 
 /// The keys of front matter whose values are shown.
 #[rustfmt::skip]
-const PLAIN_IN_MARKDOWN: [&str; 11] = [
-    "description", "tools", "allowed-tools", "allowed_tools", "permissionMode", "paths", "globs",
-    "disable-model-invocation", "disable_model_invocation", "user-invocable", "user_invocable",
+const PLAIN_IN_MARKDOWN: [&str; 24] = [
+    "description", "tools", "allowed-tools", "allowed_tools", "permissionMode", "paths", "globs", "skills",
+    "disable-model-invocation", "disable_model_invocation", "user-invocable", "user_invocable", "color",
+    "argument-hint", "when_to_use", "context", "effort", "maxTurns", "memory", "isolation", "license", "version",
+    "tags", "metadata",
 ];
 
 fn in_json(text: &str, scripts: Option<&ScriptFinder>) -> Vec<Redaction> {
-    // A trailing comma leaves no doubt about what each string is.
-    let mut fixed = text.to_owned();
-    json::trailing_commas(text).into_iter().for_each(|at| fixed.replace_range(at..=at, " "));
-    let source = SourceFile::new("".as_ref(), fixed, None);
     let mut redactions = Vec::new();
-    match JsonFile::parse(source) {
-        Ok(Ok(file)) => redact(file.root(), &mut Vec::new(), scripts, &mut redactions),
-        _ => redact_all_but_keys(text, &mut redactions),
+    let fixed = without_slips(text, &mut redactions);
+    // With a brace too few at the end, a value is at worst taken to lie below `env`.
+    let parse = |end: &str| {
+        JsonFile::parse(SourceFile::new("".as_ref(), fixed.clone() + end, None)).ok()?.ok()
+    };
+    match parse("").or_else(|| parse("}")) {
+        Some(file) => redact(file.root(), &mut Vec::new(), scripts, &mut redactions),
+        None => {
+            redactions.clear();
+            redact_all_but_keys(text, &mut redactions);
+        }
     }
+    redactions.sort_by_key(|redaction| redaction.range.start);
     redactions
+}
+
+/// `text` at the same length, without the slips that leave no doubt about what each string is: a
+/// comma too many or too few at the end of a line, and a line of comment, which is masked.
+fn without_slips(text: &str, redactions: &mut Vec<Redaction>) -> String {
+    let (mut fixed, mut open_end) = (String::new(), None);
+    for line in text.split_inclusive('\n') {
+        let (start, content) = (fixed.len() + line.len() - line.trim_start().len(), line.trim());
+        if content.starts_with("//") {
+            redactions.push(Redaction {
+                range: start..start + content.len(),
+                shown: format!("// {MASK}"),
+            });
+            fixed += &" ".repeat(line.len());
+            continue;
+        }
+        if let Some(newline) = open_end.filter(|_| content.starts_with(['"', '{'])) {
+            fixed.replace_range(newline..=newline, ",");
+        }
+        fixed += line;
+        if !content.is_empty() {
+            open_end = (line.ends_with('\n') && !content.ends_with([',', ':', '[', '{']))
+                .then(|| fixed.len() - 1);
+        }
+    }
+    json::trailing_commas(&fixed).into_iter().for_each(|at| fixed.replace_range(at..=at, " "));
+    fixed
 }
 
 fn redact<'a>(
@@ -153,9 +187,7 @@ fn in_front_matter(text: &str, scripts: Option<&ScriptFinder>) -> Vec<Redaction>
         let name = key.trim_start_matches([' ', '\t', '-']);
         let is_name = name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c));
         match value.trim().trim_matches(['"', '\'']) {
-            _ if PLAIN_IN_MARKDOWN.contains(&top_key.as_str()) || top_key == "skills" => {
-                Redacted::from(line).into()
-            }
+            _ if PLAIN_IN_MARKDOWN.contains(&top_key.as_str()) => Redacted::from(line).into(),
             "" if name.is_empty() || is_name && line.ends_with(':') => line.to_owned(),
             value if is_name && !value.is_empty() => {
                 format!("{key}: {}", shown_text(&[name], value, scripts))

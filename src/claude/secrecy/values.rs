@@ -7,7 +7,7 @@ use super::command::{ScriptFinder, shown_command};
 use crate::claude::facts::HELPERS;
 use crate::claude::facts::keys::{self, Shape};
 use crate::model::redacted::Redacted;
-use crate::model::secrets::{MASK, mask_secrets, mask_url};
+use crate::model::secrets::{MASK, mask_url};
 
 /// Nothing below these is shown but the names of keys.
 const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
@@ -28,7 +28,7 @@ pub fn hides_all_below(key: &str) -> bool {
 pub fn is_a_name(key: &str) -> bool {
     let is_wordy = key.chars().all(|c| c.is_ascii_alphabetic())
         || key.contains('_') && !key.contains(char::is_lowercase);
-    is_wordy || mask_secrets(key) == key
+    is_wordy || Redacted::from(key).as_str() == key
 }
 
 /// How much of a string may be seen.

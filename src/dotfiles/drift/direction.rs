@@ -1,21 +1,25 @@
 //! Which side changed. The base is what `bob` last deployed or kept, else the nearest version in
 //! the source's history.
 
+use std::collections::HashMap;
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use super::Hold;
 use super::look::Unsettled;
 use super::past::{Past, is_json, value_of};
 use super::{Change, Comparison, Difference, Sides, orphans};
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::settings::fatal_flaw;
+use crate::dotfiles::base::linking_marker;
 use crate::dotfiles::base::{Bases, stored_content};
-use crate::dotfiles::merge::{Ancestry, ChangedIn, Delta, Merge, Relation, SettingsMerge};
+use crate::dotfiles::merge::{Ancestry, ChangedIn, Merge, Relation, SettingsMerge};
 use crate::dotfiles::placement::Placement;
 use crate::model::file_error::FileError;
 use crate::model::text::digest;
 use crate::syntax::json::{JsonFile, JsonType, same_value};
 use crate::system::git::Gap;
+use crate::system::git::Lineage;
 
 pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparison) {
     let mut merges = Vec::new();
@@ -41,7 +45,11 @@ pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
     let mut placement = Placement::new(&sides.context.files, &sides.context.home, sides.tree);
     let mut link_for = |relative: &Path, comparison: &Comparison| {
         let is_plain = !sides.context.files.is_link(&sides.context.home.join(relative));
-        placement.link_at(relative, &comparison.source_of(relative).filter(|_| is_plain)?.path)
+        let file = &comparison.source_of(relative).filter(|_| is_plain)?.path;
+        match sides.context.files.is_present(&linking_marker(sides.context)) {
+            true => placement.link_like_above(relative, file),
+            false => placement.link_at(relative, file),
+        }
     };
     let mut copies = unsettled.copies;
     for (relative, mut merge) in open.into_iter().chain(settled) {
@@ -49,6 +57,7 @@ pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
         if merge.settings().is_some_and(|settings| settings.deltas.is_empty()) {
             copies.push(relative.to_owned());
         }
+
         comparison.differences.extend(differences_of(relative, &merge));
         comparison.merges.insert(relative.to_owned(), merge);
     }
@@ -75,6 +84,10 @@ pub fn decide(sides: &Sides<'_>, unsettled: Unsettled, comparison: &mut Comparis
     if let Some(gap @ Gap::Unreadable(_)) = &past.gap {
         comparison.errors.push(format!("{}: {gap}", sides.tree.folder.display()));
     }
+    comparison.has_file_in_common |= unsettled.has_file_in_common;
+    if !past.bases.tree.is_empty() {
+        comparison.bases = past.bases;
+    }
     comparison.history_gap = past.gap.or(comparison.history_gap.take());
 }
 
@@ -87,28 +100,63 @@ fn known_bases<'a>(
 ) -> BTreeMap<&'a Path, Vec<u8>> {
     let (mut known, mut in_doubt) = (BTreeMap::new(), Vec::new());
     let mut questions: BTreeMap<Option<String>, Vec<&Path>> = BTreeMap::new();
+    let mut forks: BTreeMap<String, Vec<&Path>> = BTreeMap::new();
     for (relative, merge) in merges {
         let Some(base) = past.bases.get(relative) else { continue };
         let Some(content) = stored_content(sides.context, &base.digest) else { continue };
-        let kept = base.uncommitted.as_ref().filter(|kept| **kept != digest(&merge.source));
-        // Another tool may have deployed a later version.
-        let have_both_changed = content != merge.source && merge.here.bytes() != Some(&content);
-        if kept.is_some() || base.commit.is_some() && have_both_changed {
-            questions.entry(base.commit.clone()).or_default().push(relative);
+        let kept = base.uncommitted.as_ref().unwrap_or(&base.digest);
+        let is_as_left = *kept == digest(&merge.source);
+        match if is_as_left {
+            Lineage::InHistory
+        } else {
+            past.lineage(sides, base.commit.as_ref())
+        } {
+            // Only a commit in HEAD's history takes anything back, so changes count from the fork.
+            Lineage::Left(None) => continue,
+            Lineage::Left(Some(fork)) => {
+                questions.entry(Some(fork.clone())).or_default().push(relative);
+                forks.entry(fork).or_default().push(relative);
+                in_doubt.push((*relative, merge, stored_content(sides.context, kept), None));
+            }
+            Lineage::InHistory if base.uncommitted.is_some() && !is_as_left => {
+                questions.entry(base.commit.clone()).or_default().push(relative);
+                let earlier = base.earlier_content(sides.context);
+                in_doubt.push((*relative, merge, stored_content(sides.context, kept), earlier));
+            }
+            // Another tool may have deployed a later version.
+            Lineage::InHistory
+                if content != merge.source
+                    && merge.here.bytes() != Some(&content)
+                    && base.commit.is_some() =>
+            {
+                questions.entry(base.commit.clone()).or_default().push(relative);
+            }
+            Lineage::InHistory => {}
         }
-        in_doubt.extend(kept.map(|kept| (*relative, merge, stored_content(sides.context, kept))));
         known.insert(*relative, content);
     }
     for (since, paths) in &questions {
         past.list(sides, paths, since.as_deref());
     }
-    for (relative, merge, kept) in in_doubt {
+    let mut at_fork: HashMap<_, _> =
+        forks.iter().flat_map(|(fork, paths)| past.at(sides, fork, paths)).collect();
+    for (relative, merge, kept, earlier) in in_doubt {
         if kept.is_some_and(|kept| past.has_bytes(relative, &kept)) {
             continue;
         }
-        let earlier = past.bases.get(relative).and_then(|base| base.earlier_content(sides.context));
-        if let Some((earlier, base)) = earlier.zip(known.get_mut(relative)) {
-            *base = merge.surviving_base(base, earlier);
+        if let Some((earlier, base)) =
+            at_fork.remove(relative).or(earlier).zip(known.get_mut(relative))
+        {
+            // A commit of the source's own that was amended is no edit of the home's.
+            let is_the_sources = past.bases.get(relative).is_some_and(|base| {
+                base.uncommitted.is_none()
+                    && past.lineage(sides, base.kept_in.as_ref()) == Lineage::InHistory
+            });
+            match merge.surviving_base(base, &earlier) {
+                Some(surviving) => *base = surviving,
+                None if is_the_sources => {}
+                None => *base = earlier,
+            }
         } else {
             known.remove(relative);
             past.forget(relative);
@@ -134,6 +182,7 @@ fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], unsettled: &Unsettled
     });
     let to_guess: BTreeSet<_> = to_guess.map(|(relative, _)| *relative).collect();
     for (relative, merge) in merges.iter().filter(|(relative, _)| is_json(relative)) {
+        past.learn(relative, merge.here.bytes().unwrap_or_default());
         past.learn(relative, &merge.source);
     }
     past.load(sides, &to_guess);
@@ -173,29 +222,49 @@ fn trace(sides: &Sides<'_>, merges: &mut [(&Path, Merge)], unsettled: &Unsettled
     }
 }
 
-fn differences_of(relative: &Path, merge: &Merge) -> Vec<Difference> {
-    let is_deployable = merge.has_incoming() && !merge.is_conflict();
+pub(super) fn differences_of(relative: &Path, merge: &Merge) -> Vec<Difference> {
     let Some(settings) = merge.settings() else {
         let changes = [
-            (Change::Behind, is_deployable),
+            (Change::Behind, merge.has_incoming()),
             (Change::Edited, !matches!(merge.relation, Relation::Behind)),
         ];
-        return changes
-            .into_iter()
-            .filter(|(_, applies)| *applies)
-            .map(|(change, _)| Difference::new(relative, change))
+        let present = changes.into_iter().filter(|(_, applies)| *applies);
+        return present
+            .map(|(change, _)| Difference {
+                is_conflict: merge.is_conflict(),
+                ..Difference::new(relative, change)
+            })
             .collect();
     };
-    let is_own = |delta: &Delta| delta.origin == ChangedIn::OnlyHere && !delta.stays();
-    // Through the link that belongs here, a new key would have reached the source.
-    let was_linked = merge.link.is_some();
-    let changes = [
-        (Change::Behind, settings.keys(|delta| is_deployable && delta.origin == ChangedIn::Source)),
-        (Change::Edited, settings.keys(|delta| delta.is_edit() || was_linked && is_own(delta))),
-        (Change::Local, settings.keys(|delta| !was_linked && is_own(delta))),
-    ];
-    let present = changes.into_iter().filter(|(_, keys)| !keys.is_empty());
-    present.map(|(change, keys)| Difference { keys, ..Difference::new(relative, change) }).collect()
+    let mut found: Vec<Difference> = Vec::new();
+    for delta in &settings.deltas {
+        let change = match delta.origin {
+            ChangedIn::Source => Change::Behind,
+            _ if delta.stays() => continue,
+            // Through the link that belongs here, a new key would have reached the source.
+            ChangedIn::OnlyHere if merge.link.is_none() => Change::Local,
+            _ => Change::Edited,
+        };
+        let secret = delta.secret.as_ref().filter(|_| !delta.is_conflict());
+        let is_alike = |other: &Difference| {
+            (other.change, other.is_conflict, other.secret.is_some(), other.hold.is_some())
+                == (change, delta.is_conflict(), secret.is_some(), delta.harm.is_some())
+        };
+        let place = found.iter().position(is_alike).unwrap_or_else(|| {
+            found.push(Difference {
+                is_conflict: delta.is_conflict(),
+                secret: secret.cloned(),
+                hold: delta.harm.clone().map(Hold::Harmful),
+                ..Difference::new(relative, change)
+            });
+            found.len() - 1
+        });
+        if found[place].keys.last().is_none_or(|last| last != delta.key()) {
+            found[place].keys.push(delta.key().to_owned());
+        }
+    }
+    found.sort_by_key(|found| (found.change, found.hold.is_some(), !found.is_conflict));
+    found
 }
 
 /// Git stores LF where it checks a file out with CRLF, so an old copy of that matches no version.

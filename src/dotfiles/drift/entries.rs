@@ -82,10 +82,9 @@ impl<'a> Entries<'a> {
         }
         let mut named =
             if self.has_searched_home { BTreeSet::new() } else { named_in_home(self.home) };
-        let arriving = comparison
-            .differences
-            .iter()
-            .filter(|found| matches!(found.change, Change::Missing | Change::Behind));
+        let arriving = comparison.differences.iter().filter(|found| {
+            matches!(found.change, Change::Missing | Change::Behind | Change::Edited)
+        });
         for file in arriving.filter_map(|found| comparison.source_of(&found.relative)) {
             if self.searched.insert(file.path.clone()) {
                 named.extend(named_in(files, &file.path, &self.sides.tree.folder));

@@ -4,17 +4,17 @@ use std::path::Path;
 
 use super::listing::is_blank;
 use super::{Change, Comparison, Difference, Sides};
-use crate::claude::Home;
-use crate::claude::facts::files::SETTINGS;
-use crate::claude::scripts::{self, ScriptUse};
 use crate::model::text::outside_code_fences;
 use crate::system::access::{self, Unwritable};
 use crate::system::files::Files;
 
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum Hold {
-    #[error("a {} hook still runs it", .0.trigger)]
-    NeededBy(ScriptUse),
+    /// With what would follow, in words.
+    #[error("{0}")]
+    Harmful(String),
+    #[error("chezmoi leaves in place what it has forgotten")]
+    Forgotten,
     #[error("the source's file is empty")]
     Emptied,
     #[error("the source's file has conflict markers")]
@@ -23,8 +23,7 @@ pub enum Hold {
     NotUtf8,
     #[error("the source is in the middle of a {0}")]
     Unfinished(&'static str),
-    #[error("it may name a file that cannot be deployed")]
-    Waiting,
+
     #[error(transparent)]
     Unwritable(Unwritable),
 }
@@ -32,7 +31,7 @@ pub enum Hold {
 impl Hold {
     /// Whether `--overwrite` sets it aside.
     pub fn can_be_overruled(&self) -> bool {
-        !matches!(self, Self::Unfinished(_) | Self::Unwritable(_))
+        !matches!(self, Self::Harmful(_) | Self::Unfinished(_) | Self::Unwritable(_))
     }
 }
 
@@ -49,37 +48,17 @@ pub fn has_conflict_markers(path: &Path, bytes: &[u8]) -> bool {
     ["<<<<<<< ", ">>>>>>> "].iter().all(|marker| lines.iter().any(|line| line.starts_with(marker)))
 }
 
-/// `elsewhere` gives the scripts that projects run.
-pub(super) fn place(
-    sides: &Sides<'_>,
-    home: &Home<'_>,
-    elsewhere: &dyn Fn() -> Vec<ScriptUse>,
-    comparison: &mut Comparison,
-) {
+pub(super) fn place(sides: &Sides<'_>, comparison: &mut Comparison) {
     if !comparison.differences.iter().any(Difference::is_deployable) {
         return;
     }
     let unfinished = sides.repo.and_then(|repo| repo.unfinished()).map(Hold::Unfinished);
-    let hold = |found: &Difference| {
-        unfinished
-            .clone()
-            .or_else(|| of_file(&sides.context.files, comparison, found))
-            .filter(|_| found.is_deployable())
+    let hold = |found: &Difference| match found.is_deployable() {
+        true => unfinished.clone().or_else(|| of_file(&sides.context.files, comparison, found)),
+        false => found.hold.clone(),
     };
     let holds: Vec<_> = comparison.differences.iter().map(hold).collect();
     comparison.differences.iter_mut().zip(holds).for_each(|(found, hold)| found.hold = hold);
-    if comparison
-        .differences
-        .iter()
-        .any(|found| found.change == Change::Missing && found.hold.is_some())
-    {
-        let settings =
-            comparison.differences.iter_mut().filter(|found| found.relative == Path::new(SETTINGS));
-        settings
-            .filter(|found| found.is_deployable())
-            .for_each(|found| found.hold = Some(Hold::Waiting));
-    }
-    hold_needed_orphans(home, elsewhere, comparison);
 }
 
 fn of_file(files: &Files, comparison: &Comparison, difference: &Difference) -> Option<Hold> {
@@ -107,45 +86,4 @@ fn of_file(files: &Files, comparison: &Comparison, difference: &Difference) -> O
         _ => access::to_replace(files, &path),
     };
     access.err().map(Hold::Unwritable)
-}
-
-/// Removing a script that a hook still runs would switch off a guard, or lock the user out.
-fn hold_needed_orphans(
-    home: &Home<'_>,
-    elsewhere: &dyn Fn() -> Vec<ScriptUse>,
-    comparison: &mut Comparison,
-) {
-    let is_orphan = |found: &Difference| found.change == Change::Orphan && found.hold.is_none();
-    if !comparison.differences.iter().any(is_orphan) {
-        return;
-    }
-    let stays = |hook: &ScriptUse| {
-        let declared_in =
-            hook.span.path().strip_prefix(&comparison.home).unwrap_or(hook.span.path());
-        match comparison.pending(declared_in, hook.settings_key) {
-            None | Some(Change::Mode | Change::Unlinked) => true,
-            // A hook that the source has too, or that was added here, outlasts the deploy.
-            Some(_) => comparison
-                .merges
-                .get(declared_in)
-                .and_then(|merge| merge.deployed(false))
-                .is_some_and(|(bytes, _)| {
-                    memchr::memmem::find(
-                        &bytes,
-                        hook.span.file.text[hook.span.range.clone()].as_bytes(),
-                    )
-                    .is_some()
-                }),
-        }
-    };
-    let needs: Vec<_> =
-        scripts::in_home(home).into_iter().filter(stays).chain(elsewhere()).collect();
-    for orphan in comparison.differences.iter_mut().filter(|found| is_orphan(found)) {
-        let path = comparison.home.join(&orphan.relative);
-        orphan.hold = needs
-            .iter()
-            .find(|need| home.context.files.is_same_file(&need.script, &path))
-            .cloned()
-            .map(Hold::NeededBy);
-    }
 }

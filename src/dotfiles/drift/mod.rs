@@ -9,6 +9,8 @@ mod listing;
 mod look;
 mod orphans;
 mod past;
+mod renames;
+mod secrets;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::OsString;
@@ -21,14 +23,17 @@ use self::entries::Entries;
 pub use self::holds::{Hold, has_conflict_markers};
 pub use self::listing::Deployable;
 use self::listing::SourceListing;
+pub use self::secrets::SecretFinder;
 use crate::claude::Home;
 use crate::claude::facts::files::SETTINGS;
-use crate::claude::scripts::ScriptUse;
+use crate::dotfiles::base::Bases;
 use crate::dotfiles::merge::{ChangedIn, Delta, Merge};
+use crate::dotfiles::merge::{Relation, SettingsMerge};
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::change::FileState;
 use crate::model::path::normalize_lexically;
 use crate::model::text::digest;
+use crate::syntax::source::Location;
 use crate::system::context::Context;
 use crate::system::files::Files;
 use crate::system::git::{Gap, Repo};
@@ -68,12 +73,28 @@ pub struct Difference {
     pub hold: Option<Hold>,
     /// For an orphan, what was judged to be one.
     pub seen: Option<FileState>,
+    /// Both sides changed the same thing.
+    pub is_conflict: bool,
+    /// The user has chosen the source's version over the edit.
+    pub is_overwritten: bool,
+    /// The secret for which `keep` leaves it here.
+    pub secret: Option<Location>,
+    /// For a file that the home lacks, the name that it has there now.
+    pub renamed_to: Option<PathBuf>,
 }
 
 impl Difference {
     /// Whether deploying mends it, and neither loses nor breaks anything.
     pub fn is_deployable(&self) -> bool {
-        !matches!(self.change, Change::Edited | Change::Local) && self.hold.is_none()
+        (self.is_overwritten || !matches!(self.change, Change::Edited | Change::Local))
+            && self.hold.is_none()
+    }
+
+    /// Whether the two sides are meant to differ in this.
+    pub fn may_last(&self) -> bool {
+        self.change == Change::Local
+            || self.secret.is_some()
+            || matches!(self.hold, Some(Hold::Forgotten))
     }
 
     fn new(relative: &Path, change: Change) -> Self {
@@ -84,6 +105,10 @@ impl Difference {
             in_flight: false,
             hold: None,
             seen: None,
+            is_conflict: false,
+            is_overwritten: false,
+            secret: None,
+            renamed_to: None,
         }
     }
 }
@@ -107,6 +132,10 @@ pub struct Comparison {
     /// The source's entries that nothing loads from the home.
     pub unused: Vec<PathBuf>,
     pub history_gap: Option<Gap>,
+    /// Empty where no difference has called for them.
+    bases: Bases,
+    /// The home has a file just as the source has it.
+    has_file_in_common: bool,
 }
 
 impl Comparison {
@@ -122,6 +151,57 @@ impl Comparison {
         let start = self.differences.partition_point(|found| found.relative.as_path() < relative);
         let rest = &self.differences[start..];
         &rest[..rest.iter().take_while(|found| found.relative == relative).count()]
+    }
+
+    /// Lets the source win at `relative`: in settings each conflict, and in any other file all of it.
+    pub fn overwrite(&mut self, relative: &Path) {
+        match self.merges.get_mut(relative).map(|merge| &mut merge.relation) {
+            Some(Relation::Settings(_)) => {
+                return self.change_settings(SettingsMerge::settle_for_source);
+            }
+            Some(relation) => *relation = Relation::Behind,
+            None => {}
+        }
+        for found in self.differences.iter_mut().filter(|found| found.relative == relative) {
+            found.is_overwritten = true;
+            found.secret = None;
+            found.hold.take_if(|hold| hold.can_be_overruled());
+        }
+    }
+
+    pub fn settings(&self) -> Option<&SettingsMerge> {
+        self.merges.get(Path::new(SETTINGS))?.settings()
+    }
+
+    /// So that some of the source's settings can reach a home that has none.
+    pub fn take_missing_settings_apart(&mut self, files: &Files) {
+        let relative = Path::new(SETTINGS);
+        let is_missing = self.pending(relative, None) == Some(Change::Missing);
+        let Some(file) = self.source_of(relative).filter(|_| is_missing) else { return };
+        let source = files.bytes(&file.path).ok().flatten().unwrap_or_default();
+        if let Ok(relation) = Relation::of_new_settings(b"{}\n", &source, &[]) {
+            let merge = Merge { here: FileState::Absent, source, relation, link: None };
+            self.merges.insert(relative.to_owned(), merge);
+        }
+    }
+
+    /// Changes how the settings merge, and lists their differences anew.
+    pub fn change_settings(&mut self, change: impl FnOnce(&mut SettingsMerge)) {
+        let relative = Path::new(SETTINGS);
+        let Some(merge) = self.merges.get_mut(relative) else { return };
+        let Relation::Settings(settings) = &mut merge.relation else { return };
+        change(settings);
+        let mut new = direction::differences_of(relative, merge);
+        let start = self.differences.partition_point(|found| found.relative.as_path() < relative);
+        let old = self.at(relative);
+        if let Some(whole) = old.iter().find(|found| found.change <= Change::Behind) {
+            for found in new.iter_mut().filter(|found| found.change == Change::Behind) {
+                (found.change, found.in_flight) = (whole.change, whole.in_flight);
+                found.hold = found.hold.take().or(whole.hold.clone());
+            }
+        }
+        new.extend(old.iter().filter(|found| found.change == Change::Unlinked).cloned());
+        self.differences.splice(start..start + old.len(), new);
     }
 
     /// The path in the home that the user means by `named`: absolute, from the working directory,
@@ -156,10 +236,7 @@ impl Comparison {
 
     /// Whether the home's settings differ from the source's in this way.
     pub fn has_setting(&self, is_wanted: impl Fn(&Delta) -> bool) -> bool {
-        self.merges
-            .get(Path::new(SETTINGS))
-            .and_then(Merge::settings)
-            .is_some_and(|settings| settings.has(is_wanted))
+        self.settings().is_some_and(|settings| settings.has(is_wanted))
     }
 
     /// Copying the source over the home would lose and break nothing that is known of.
@@ -229,12 +306,11 @@ struct Sides<'a> {
     repo: Option<&'a Repo>,
 }
 
-/// `elsewhere` gives the scripts that projects run, and is asked only if one might be removed.
 pub fn compare<'a>(
     home: &'a Home<'a>,
     source: &'a Source,
     tree: &'a Tree,
-    elsewhere: &dyn Fn() -> Vec<ScriptUse>,
+
     in_flight_base: Option<&str>,
 ) -> Comparison {
     let context = home.context;
@@ -265,7 +341,9 @@ pub fn compare<'a>(
     comparison.unused = entries.unused(&context.files);
     comparison.take_modes_from_git(&sides);
     comparison.differences.sort_by(|a, b| (&a.relative, a.change).cmp(&(&b.relative, b.change)));
-    holds::place(&sides, home, elsewhere, &mut comparison);
+    renames::mark(&sides, &mut comparison);
+    secrets::mark(home, &mut comparison);
+    holds::place(&sides, &mut comparison);
     if let Some(base) = in_flight_base {
         in_flight::mark(&sides, base, &mut comparison);
     }

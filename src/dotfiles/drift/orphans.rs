@@ -2,15 +2,18 @@
 
 use std::path::{Path, PathBuf};
 
+use super::Hold;
 use super::past::Past;
 use super::{Change, Comparison, Difference, Sides};
 use crate::claude::facts::files::SETTINGS;
+use crate::dotfiles::base::Base;
 use crate::model::change::FileState;
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::model::text::digest;
 use crate::system::files::FileKind;
 use crate::system::files::Visited;
+use crate::system::git::Lineage;
 
 /// Sorts a path that only the home has into orphan, edited or local. A link is never entered: what
 /// lies behind it is not the home's to delete.
@@ -44,8 +47,13 @@ pub fn sort(
     if theirs.is_some_and(|theirs| theirs.is_dir() == own.is_dir()) {
         return Ok(());
     }
+    // A stash, a reset or another branch deletes nothing.
+    let is_in_history = |base: &&Base| {
+        base.uncommitted.is_none()
+            && past.lineage(sides, base.commit.as_ref()) == Lineage::InHistory
+    };
+    let base = past.bases.get(relative).filter(is_in_history);
     // Claude Code writes to its settings, so they stay even when the source stops providing them.
-    let base = past.bases.get(relative).filter(|base| base.uncommitted.is_none());
     let was_deployed = (base.is_some() || past.had(relative))
         && relative != Path::new(SETTINGS)
         && !own.is_dir()
@@ -69,7 +77,15 @@ pub fn sort(
         Some(_) if own.is_file() => Change::Edited,
         _ => Change::Local,
     };
-    comparison.differences.push(Difference { seen, ..Difference::new(relative, change) });
+    let hold =
+        (change == Change::Orphan && sides.tree.chezmoi.is_some()).then_some(Hold::Forgotten);
+    let is_conflict = change == Change::Edited;
+    comparison.differences.push(Difference {
+        seen,
+        hold,
+        is_conflict,
+        ..Difference::new(relative, change)
+    });
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! The versions that files have had: in the journal, and in the source's history.
 
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -8,10 +9,13 @@ use serde_json::Value;
 use super::Sides;
 use crate::dotfiles::base::Bases;
 use crate::syntax::json::{JsonFile, same_value};
+use crate::system::git::Lineage;
 use crate::system::git::{BlobId, Gap, Hashed, History, Version};
 
 /// An edit is taken to descend from one of this many newest versions of a text.
 const MOST_TEXTS: usize = 8;
+/// And of a JSON file. An older one still counts where it has the very bytes of the home's.
+const MOST_VALUES: usize = 64;
 
 #[derive(Default)]
 pub struct Past {
@@ -20,6 +24,7 @@ pub struct Past {
     versions: BTreeMap<PathBuf, Vec<BlobId>>,
     contents: HashMap<BlobId, Vec<u8>>,
     pub gap: Option<Gap>,
+    lineages: RefCell<HashMap<String, Lineage>>,
 }
 
 pub fn is_json(relative: &Path) -> bool {
@@ -56,6 +61,42 @@ impl Past {
         }
     }
 
+    /// Whether `commit`, at which a base was recorded, is still in the source's history.
+    pub fn lineage(&self, sides: &Sides<'_>, commit: Option<&String>) -> Lineage {
+        // In the middle of a rebase, HEAD says nothing yet.
+        let repo = sides.repo.filter(|repo| repo.unfinished().is_none());
+        let Some((repo, commit)) = repo.zip(commit) else {
+            return Lineage::InHistory;
+        };
+        let mut known = self.lineages.borrow_mut();
+        known.entry(commit.clone()).or_insert_with(|| repo.lineage(sides.context, commit)).clone()
+    }
+
+    /// What the `paths` held at `commit`.
+    pub fn at(
+        &mut self,
+        sides: &Sides<'_>,
+        commit: &str,
+        paths: &[&Path],
+    ) -> HashMap<PathBuf, Vec<u8>> {
+        let Some(repo) = sides.repo else { return HashMap::new() };
+        let versions =
+            repo.files_at(sides.context, commit, &sides.pathspecs(paths)).unwrap_or_else(|error| {
+                self.gap = Some(Gap::Unreadable(error));
+                Vec::new()
+            });
+        let asked: BTreeSet<_> = paths.iter().copied().collect();
+        let versions = versions.into_iter().filter_map(|version| sides.in_home(version));
+        let versions: Vec<_> =
+            versions.filter(|(relative, _)| asked.contains(&**relative)).collect();
+        let (contents, _) =
+            repo.contents(sides.context, &Vec::from_iter(versions.iter().map(|(_, it)| &it.blob)));
+        versions
+            .into_iter()
+            .filter_map(|(relative, it)| Some((relative, contents.get(&it.blob)?.clone())))
+            .collect()
+    }
+
     pub fn forget(&mut self, relative: &Path) {
         self.versions.remove(relative);
     }
@@ -69,11 +110,11 @@ impl Past {
         );
     }
 
-    /// Reads every version of JSON files, and the newest of the `texts`, with one run of git.
+    /// Reads the newest versions of JSON files and of the `texts`, with one run of git.
     pub fn load(&mut self, sides: &Sides<'_>, texts: &BTreeSet<&Path>) {
         let wanted = self.versions.iter().flat_map(|(relative, blobs)| {
             let most = if texts.contains(relative.as_path()) { MOST_TEXTS } else { 0 };
-            blobs.iter().take(if is_json(relative) { usize::MAX } else { most })
+            blobs.iter().take(if is_json(relative) { MOST_VALUES } else { most })
         });
         let Some(repo) = sides.repo else { return };
         let unread: Vec<_> = wanted.filter(|blob| !self.contents.contains_key(blob)).collect();

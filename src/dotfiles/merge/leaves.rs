@@ -123,33 +123,32 @@ pub fn put(place: &mut Value, address: &[Segment], leaf: &Value) -> Option<()> {
     }
 }
 
-/// Removes what is at `address`, and says whether that has emptied `place`. An emptied container
-/// goes too, unless `other` has one there.
-pub fn take(place: &mut Value, address: &[Segment], other: &Value) -> bool {
-    match (address.split_first(), place) {
-        (None, _) => true,
-        (Some((Segment::Key(key), rest)), Value::Object(members)) => {
-            let is_emptied =
-                members.get_mut(key).is_some_and(|member| take(member, rest, &other[key]));
-            if is_emptied
-                && (rest.is_empty()
-                    || other.get(key).is_none_or(|kept| !kept.is_object() && !kept.is_array()))
-            {
-                members.shift_remove(key);
-            }
+/// Removes what is at the `addresses`, and says whether that has emptied `place`. An emptied
+/// container goes too, unless `other` has one there.
+pub fn take(place: &mut Value, addresses: &[&[Segment]], other: &Value) -> bool {
+    let mut below: HashMap<&Segment, Vec<&[Segment]>> = HashMap::new();
+    for address in addresses {
+        let Some((first, rest)) = address.split_first() else { return true };
+        below.entry(first).or_default().push(rest);
+    }
+    match place {
+        Value::Object(members) => {
+            members.retain(|key, member| {
+                let Some(rests) = below.get(&Segment::Key(key.clone())) else { return true };
+                let is_container = other.get(key).is_some_and(|it| it.is_object() || it.is_array());
+                !take(member, rests, &other[key]) || is_container && !rests.contains(&&[][..])
+            });
             members.is_empty()
         }
-        (Some((Segment::EmptyList, _)), Value::Array(items)) => items.is_empty(),
-        (Some((Segment::Item(item), _)), Value::Array(items)) => {
-            items.retain(|other| canonical(other.clone()) != *item);
-            items.is_empty()
-        }
-        (Some((Segment::Group(group), rest)), Value::Array(entries)) => {
-            entries.retain_mut(|entry| {
-                group_of(entry).is_none_or(|(other, _)| other != *group)
-                    || !take(&mut entry["hooks"], rest, &Value::Null)
+        Value::Array(items) => {
+            items.retain_mut(|item| match group_of(item) {
+                Some((group, _)) => {
+                    let rests = below.get(&Segment::Group(group));
+                    rests.is_none_or(|rests| !take(&mut item["hooks"], rests, &Value::Null))
+                }
+                None => !below.contains_key(&Segment::Item(canonical(item.clone()))),
             });
-            entries.is_empty()
+            items.is_empty()
         }
         _ => false,
     }

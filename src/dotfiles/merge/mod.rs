@@ -1,15 +1,20 @@
 //! A file that differs between the home and the source: which side changed what, and how both
 //! changes combine. `bob diff`, `deploy` and `keep` all work from this.
 
+mod delta;
 mod guess;
+mod hooks;
 pub mod leaves;
 mod settings;
 
 use std::collections::{HashMap, HashSet};
 
-pub use self::settings::{ChangedIn, Delta, SettingsMerge};
+pub use self::delta::{ChangedIn, Delta, Version};
+pub use self::settings::SettingsMerge;
 use super::placement::Link;
+use crate::claude::facts::files::SETTINGS;
 use crate::model::change::FileState;
+use crate::model::file_error::FileError;
 use crate::syntax::json::JsonFile;
 use crate::system::git::lines::{self, OnConflict};
 
@@ -78,6 +83,19 @@ pub struct Kept {
 }
 
 impl Relation {
+    /// For settings that one side has only just got.
+    pub fn of_new_settings(
+        here: &[u8],
+        source: &[u8],
+        local_keys: &[String],
+    ) -> Result<Self, FileError> {
+        let [here, source] =
+            [here, source].map(|bytes| JsonFile::from_bytes(SETTINGS.as_ref(), bytes.into()));
+        let mut settings = SettingsMerge::new(here?, source?, local_keys);
+        settings.trace(&Ancestry::without_history(None));
+        Ok(Self::Settings(Box::new(settings)))
+    }
+
     pub fn of_text(here: &[u8], source: &[u8], ancestry: Ancestry<Vec<u8>>) -> Self {
         const REWRITABLE_LINES: usize = 8;
         let own_lines: HashSet<_> = filled_lines(here).collect();
@@ -117,7 +135,7 @@ fn settings_still_kept(kept: &[u8], source: &[u8], earlier: &[u8]) -> Option<Vec
     let [kept, source, earlier] =
         [kept, source, earlier].map(|bytes| JsonFile::from_bytes("".as_ref(), bytes.into()).ok());
     let mut merge = SettingsMerge::new(kept?, source?, &[]);
-    merge.trace(&Ancestry::without_history(Some(earlier?.root().to_value())));
+    merge.trace_from(earlier?.value());
     let undone = merge.in_home(Delta::is_outgoing);
     undone.filter(|_| !merge.has(|delta| delta.origin == ChangedIn::Both)).map(String::into_bytes)
 }
@@ -163,27 +181,35 @@ impl Merge {
         }
     }
 
-    /// The home's bytes after a deploy, and whether they then mean just what the source's do.
-    /// `overwrite` drops the live edits. `None` where they would not load.
-    pub fn deployed(&self, overwrite: bool) -> Option<(Vec<u8>, bool)> {
+    /// The home's bytes after a deploy, and whether they then mean just what the source's do. The
+    /// settings that are `left` stay as they are. `None` where the bytes would not load.
+    pub fn deployed(&self, left: &dyn Fn(&Delta) -> bool) -> Option<(Vec<u8>, bool)> {
         match &self.relation {
             Relation::Settings(settings) => {
-                let is_taken = |delta: &Delta| {
-                    delta.origin == ChangedIn::Source
-                        || overwrite
-                            && (delta.is_edit()
-                                || self.link.is_some()
-                                    && delta.origin == ChangedIn::OnlyHere
-                                    && !delta.stays())
-                };
+                let is_taken = |delta: &Delta| delta.is_incoming() && !left(delta);
                 let text = settings.in_home(is_taken)?;
                 Some((
                     with_mark_of(self.here_bytes(), text),
                     !settings.has(|delta| !is_taken(delta)),
                 ))
             }
-            Relation::Merged { merged, .. } if !overwrite => Some((merged.clone(), false)),
+            Relation::Merged { merged, .. } => Some((merged.clone(), false)),
             _ => Some((self.source.clone(), true)),
+        }
+    }
+
+    /// What both sides have in common after a deploy. What conflicts or is held counts as it did.
+    pub fn deployed_base(&self) -> Option<Vec<u8>> {
+        let version = |delta: &Delta| match delta.origin {
+            ChangedIn::Both => Version::Base,
+            _ if delta.harm.is_some() => Version::Here,
+            _ => Version::Source,
+        };
+        match self.settings() {
+            Some(settings) if settings.has(|delta| version(delta) != Version::Source) => {
+                settings.base(version).map(String::into_bytes)
+            }
+            _ => (!self.is_conflict()).then(|| self.source.clone()),
         }
     }
 
@@ -201,36 +227,40 @@ impl Merge {
         }
     }
 
-    /// The base after `keep` moved it from `earlier` to `kept`, where no commit has the very bytes
-    /// that were kept. A stash may have taken the edit away, or it was committed along with others.
-    pub fn surviving_base(&self, kept: &[u8], earlier: Vec<u8>) -> Vec<u8> {
+    /// The base after it moved from `earlier` to `kept`, where no commit in HEAD's history has those
+    /// very bytes. A stash or a reset may have taken the change away, or it was committed along with
+    /// others. `None` where the source has changed the same thing in another way.
+    pub fn surviving_base(&self, kept: &[u8], earlier: &[u8]) -> Option<Vec<u8>> {
         if self.settings().is_some() {
-            return settings_still_kept(kept, &self.source, &earlier).unwrap_or(earlier);
+            return settings_still_kept(kept, &self.source, earlier);
         }
-        let merged = lines::merged(&earlier, kept, &self.source, OnConflict::Fail);
-        let is_nearer = distance(&self.source, kept) < distance(&self.source, &earlier);
-        let is_taken_back = is_nearer && self.here_bytes() == earlier;
-        let stands = merged.as_ref() == Some(&self.source) || is_taken_back;
-        if stands { kept.to_vec() } else { earlier }
+        let is_nearer = distance(&self.source, kept) < distance(&self.source, earlier);
+        if is_nearer && self.here_bytes() == earlier {
+            return Some(kept.to_vec());
+        }
+        let merged = lines::merged(earlier, kept, &self.source, OnConflict::Fail)?;
+        Some(if merged == self.source { kept } else { earlier }.to_vec())
     }
 
-    /// `overwrite` lets the home win a conflict. Settings that `must_stay` are withheld. `None`
-    /// where the result would not load.
-    pub fn kept(&self, overwrite: bool, must_stay: &dyn Fn(&Delta) -> bool) -> Option<Kept> {
+    /// Of settings, only the deltas that are `taken` reach the source. In any other file the home wins
+    /// a conflict. `None` where the result would not load.
+    pub fn kept(&self, is_taken: &dyn Fn(&Delta) -> bool) -> Option<Kept> {
         let here = self.here_bytes().to_vec();
         let source = match &self.relation {
             Relation::Settings(settings) => {
-                let is_withheld = settings.withheld(must_stay);
-                let is_taken = |delta: &Delta| match delta.origin {
-                    ChangedIn::Source | ChangedIn::Local => false,
-                    ChangedIn::Both if !overwrite => false,
-                    _ => !is_withheld(delta),
+                let agreed = |delta: &Delta| match delta.origin {
+                    _ if is_taken(delta) => Version::Here,
+                    ChangedIn::Source => Version::Here,
+                    ChangedIn::Both => Version::Base,
+                    _ => Version::Source,
                 };
-                let is_left = |delta: &Delta| delta.origin != ChangedIn::Source && !is_taken(delta);
+                let is_left = |delta: &Delta| !delta.is_incoming() && !is_taken(delta);
                 return Some(Kept {
                     source: with_mark_of(&self.source, settings.in_source(is_taken)?),
-                    base: settings.in_home(is_left)?.into_bytes(),
-                    is_whole: !settings.has(|delta| is_left(delta) && delta.here.is_some()),
+                    base: settings.base(agreed)?.into_bytes(),
+                    is_whole: !settings.has(|delta| {
+                        is_left(delta) && (delta.here.is_some() || delta.is_conflict())
+                    }),
                 });
             }
             Relation::Behind => self.source.clone(),
@@ -252,3 +282,16 @@ fn with_mark_of(original: &[u8], text: String) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests;
+
+/// The settings `now`, without the changes that made `after` of `before`, and whether all of those
+/// could be taken back. `None` where a side does not parse, or the result would not load.
+pub fn reverted(now: &[u8], after: &[u8], before: &[u8]) -> Option<(Vec<u8>, bool)> {
+    let parsed = |bytes: &[u8]| {
+        let file = JsonFile::from_bytes("".as_ref(), bytes.into()).ok()?;
+        (file.value().is_object() && str::from_utf8(bytes).is_ok()).then_some(file)
+    };
+    let mut merge = SettingsMerge::new(parsed(now)?, parsed(before)?, &[]);
+    merge.trace_from(parsed(after)?.value());
+    let text = merge.in_home(Delta::is_incoming)?;
+    Some((with_mark_of(now, text), !merge.has(Delta::is_conflict)))
+}

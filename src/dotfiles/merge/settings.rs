@@ -4,126 +4,21 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
+use super::delta::{ChangedIn, Delta, Version};
 use super::leaves::{self, Address, Leaves, Segment, differing, is_same};
-use super::{Ancestry, guess};
-use crate::claude::facts::HELPERS;
+use super::{Ancestry, guess, hooks};
+use crate::claude::secrecy::is_switch_or_number;
 use crate::claude::settings::fatal_flaw;
-use crate::model::secrets::{Writing, credentials, is_random};
+use crate::model::redacted::{Redacted, redacted};
 use crate::syntax::json::{self, JsonFile};
-use crate::syntax::shell::{self, Statement};
-
-/// Why one value differs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ChangedIn {
-    Source,
-    Here,
-    /// Both changed it, in different ways.
-    Both,
-    /// It is under a top-level key that the source has never had.
-    OnlyHere,
-    /// `local_keys` lists its key.
-    Local,
-}
-
-#[derive(Debug)]
-pub struct Delta {
-    pub address: Address,
-    pub here: Option<Value>,
-    pub source: Option<Value>,
-    pub origin: ChangedIn,
-}
-
-impl Delta {
-    pub fn key(&self) -> &str {
-        match self.address.first() {
-            Some(Segment::Key(key)) => key,
-            _ => "",
-        }
-    }
-
-    fn list(&self) -> Option<&[Segment]> {
-        self.address
-            .split_last()
-            .filter(|(last, _)| matches!(last, Segment::Item(_)))
-            .map(|(_, list)| list)
-    }
-
-    /// This machine's value may be a credential.
-    pub fn is_secret(&self) -> bool {
-        let is_header = self.address.contains(&Segment::Key("headers".into()));
-        let is_helper = HELPERS.iter().any(|(helper, _)| *helper == self.key());
-        let writing = if is_protection(&self.address) { Writing::Code } else { Writing::Setting };
-        let holds_one = |text: &str| {
-            let named = match self.address.last() {
-                Some(Segment::Key(name)) if !is_helper => format!("{name}={text}"),
-                _ => text.to_owned(),
-            };
-            let is_key = |word: &str| is_random(word) && !word.contains(['/', '.']);
-            !credentials(&named, writing).is_empty()
-                || is_helper && text.split([' ', '"', '\'']).any(is_key)
-        };
-        self.here.as_ref().is_some_and(|value| {
-            self.key() == "env"
-                || is_header
-                || has_literal_header(value)
-                || has_text(value, &holds_one)
-        })
-    }
-
-    /// Whether this machine's value has `text` in it.
-    pub fn names(&self, text: &str) -> bool {
-        self.here.as_ref().is_some_and(|value| has_text(value, &|own| own.contains(text)))
-    }
-
-    /// The deny or ask rule that the source has removed, and the home still has.
-    pub fn lifted_protection(&self) -> Option<&str> {
-        let is_lifted = self.origin == ChangedIn::Source && is_protection(&self.address);
-        self.here.as_ref().filter(|_| is_lifted)?.as_str()
-    }
-
-    /// It belongs to this machine: a local key, or a variable that the source does not set.
-    pub fn stays(&self) -> bool {
-        let is_own_variable =
-            self.key() == "env" && self.source.is_none() && self.origin != ChangedIn::Source;
-        self.origin == ChangedIn::Local || is_own_variable && self.origin != ChangedIn::Both
-    }
-
-    /// `keep` may take it.
-    pub fn is_outgoing(&self) -> bool {
-        !matches!(self.origin, ChangedIn::Source | ChangedIn::Local)
-    }
-
-    pub fn is_edit(&self) -> bool {
-        matches!(self.origin, ChangedIn::Here | ChangedIn::Both) && !self.stays()
-    }
-}
-
-fn has_text(value: &Value, is_wanted: &dyn Fn(&str) -> bool) -> bool {
-    match value {
-        Value::String(text) => is_wanted(text),
-        Value::Array(items) => {
-            // In `args`, a flag and its value are two items.
-            let line: String =
-                items.iter().filter_map(Value::as_str).flat_map(|word| [" ", word]).collect();
-            items.iter().any(|item| has_text(item, is_wanted)) || is_wanted(&line)
-        }
-        Value::Object(members) => members.values().any(|member| has_text(member, is_wanted)),
-        _ => false,
-    }
-}
-
-fn has_literal_header(hook: &Value) -> bool {
-    let headers = hook["headers"].as_object().into_iter().flatten();
-    headers
-        .filter(|(name, _)| !name.eq_ignore_ascii_case("content-type"))
-        .any(|(_, value)| !value.to_string().contains('$'))
-}
 
 #[derive(Debug)]
 pub struct SettingsMerge {
-    here: JsonFile,
+    pub here: JsonFile,
     source: JsonFile,
     local_keys: Vec<String>,
+    /// The hooks that both sides have replaced or removed.
+    gone_hooks: Vec<(Address, Value)>,
     pub deltas: Vec<Delta>,
 }
 
@@ -143,15 +38,32 @@ impl SettingsMerge {
             for address in differing(&theirs, &ours) {
                 let [here, source] =
                     [&ours, &theirs].map(|side| side.values.get(address).copied().cloned());
-                deltas.push(Delta { address: address.clone(), here, source, origin });
+                deltas.push(Delta {
+                    address: address.clone(),
+                    here,
+                    source,
+                    base: None,
+                    origin,
+                    secret: None,
+                    harm: None,
+                });
             }
         }
-        Self { here, source, local_keys: local_keys.to_vec(), deltas }
+        Self { here, source, local_keys: local_keys.to_vec(), gone_hooks: Vec::new(), deltas }
     }
 
     /// Says of each difference which side made it.
     pub fn trace(&mut self, ancestry: &Ancestry<Value>) {
-        let (nothing, is_reinstalled) = (Value::Null, self.is_new_beside(ancestry.known.as_ref()));
+        self.trace_each_key(ancestry, self.is_new_beside(ancestry.known.as_ref()));
+    }
+
+    /// The same, where both sides surely descend from `base`.
+    pub fn trace_from(&mut self, base: &Value) {
+        self.trace_each_key(&Ancestry::without_history(Some(base.clone())), false);
+    }
+
+    fn trace_each_key(&mut self, ancestry: &Ancestry<Value>, is_reinstalled: bool) {
+        let nothing = Value::Null;
         for deltas in self.deltas.chunk_by_mut(|a, b| a.key() == b.key()) {
             let key = deltas[0].key().to_owned();
             if deltas[0].origin == ChangedIn::Local {
@@ -179,20 +91,32 @@ impl SettingsMerge {
             let is_new = self.source.value().get(&key).is_none()
                 && base.is_none_or(|base| base.get(&key).is_none());
             let base = Leaves::of(base.unwrap_or(&nothing), &key);
+            let [ours, theirs] = [Version::Here, Version::Source].map(|side| {
+                deltas
+                    .iter()
+                    .filter(|it| is_guess && it.value(side).is_some())
+                    .filter_map(Delta::hook)
+                    .collect::<HashSet<_>>()
+            });
+            let rewritten = &ours & &theirs;
             for delta in deltas.iter_mut() {
                 let was = base.values.get(&delta.address).copied();
                 // A guess is not enough to take a protection off any machine.
-                let was = was.filter(|_| !is_guess || !is_protection(&delta.address));
+                let is_rewritten = || delta.hook().is_some_and(|hook| rewritten.contains(&hook));
+                let was = was.filter(|_| !is_guess || !delta.is_protection() || is_rewritten());
+                delta.base = was.cloned();
                 delta.origin =
                     match [&delta.here, &delta.source].map(|now| is_same(was, now.as_ref())) {
                         _ if is_new => ChangedIn::OnlyHere,
+                        [false, true] if is_new_switch(delta) => ChangedIn::OnlyHere,
                         [true, _] => ChangedIn::Source,
                         [_, true] => ChangedIn::Here,
                         [_, false] => ChangedIn::Both,
                     };
             }
             if key == "hooks" {
-                mark_rival_rewrites(deltas, &base, [self.here.value(), self.source.value()]);
+                self.gone_hooks =
+                    hooks::mark_rivals(deltas, &base, [self.here.value(), self.source.value()]);
             }
         }
         self.mark_what_cannot_combine();
@@ -219,12 +143,24 @@ impl SettingsMerge {
 
     /// Each side's changes can be sound, and the two together still not load.
     fn mark_what_cannot_combine(&mut self) {
-        let is_mixed =
-            self.has(|delta| delta.origin == ChangedIn::Source) && self.has(Delta::is_edit);
-        if is_mixed && self.in_home(|delta| delta.origin == ChangedIn::Source).is_none() {
-            for delta in self.deltas.iter_mut().filter(|delta| delta.is_edit()) {
-                delta.origin = ChangedIn::Both;
+        if !self.has(Delta::is_incoming)
+            || !self.has(Delta::is_edit)
+            || self.in_home(Delta::is_incoming).is_some()
+        {
+            return;
+        }
+        for deltas in self.deltas.chunk_by_mut(|a, b| a.key() == b.key()) {
+            if deltas.iter().any(Delta::is_edit) && deltas.iter().any(Delta::is_incoming) {
+                let changes = deltas.iter_mut().filter(|it| it.is_edit() || it.is_incoming());
+                changes.for_each(|delta| delta.origin = ChangedIn::Both);
             }
+        }
+    }
+
+    /// Lets the source win each conflict.
+    pub fn settle_for_source(&mut self) {
+        for delta in self.deltas.iter_mut().filter(|delta| delta.is_conflict()) {
+            delta.origin = ChangedIn::Source;
         }
     }
 
@@ -232,29 +168,69 @@ impl SettingsMerge {
         self.deltas.iter().any(is_wanted)
     }
 
-    pub fn keys(&self, is_wanted: impl Fn(&Delta) -> bool) -> Vec<String> {
-        let mut keys: Vec<_> = self
-            .deltas
-            .iter()
-            .filter(|delta| is_wanted(delta))
-            .map(|delta| delta.key().to_owned())
-            .collect();
-        keys.dedup();
-        keys
+    /// Of the changes that lead to the version `to`, those that are `left` out and those that cannot
+    /// go without them: the removal of what such a one replaces, and the rest of its object.
+    pub fn with_dependents<'a>(
+        &'a self,
+        to: Version,
+        left: impl Iterator<Item = &'a Delta>,
+    ) -> impl Fn(&Delta) -> bool + 'a {
+        let (mut addresses, mut lists, mut hooks, mut objects) =
+            (HashSet::new(), HashSet::new(), HashSet::new(), HashSet::new());
+        for delta in left {
+            addresses.insert(&delta.address);
+            if delta.value(to).is_none() {
+                continue;
+            }
+            hooks.extend(delta.hook());
+            // A grant that was taken back must not live on elsewhere.
+            lists.extend(delta.list().filter(|_| delta.keys() != ["permissions", "allow"]));
+            if let [object @ .., Segment::Key(key)] = &delta.address[..]
+                && !object.is_empty()
+                && ["command", "args", "url"].contains(&key.as_str())
+            {
+                objects.insert(object);
+            }
+        }
+        move |delta| {
+            let is_replaced = || {
+                delta.list().is_some_and(|list| lists.contains(list))
+                    || !hooks.is_empty() && delta.hook().is_some_and(|hook| hooks.contains(&hook))
+            };
+            addresses.contains(&delta.address)
+                || delta.value(to).is_none() && is_replaced()
+                || (1..delta.address.len()).any(|end| objects.contains(&delta.address[..end]))
+        }
     }
 
-    /// The edits that `keep` leaves out: those that `must_stay`, and the removal of what such a
-    /// one replaces.
-    pub fn withheld(&self, must_stay: impl Fn(&Delta) -> bool) -> impl Fn(&Delta) -> bool {
-        let is_outgoing = |delta: &&Delta| delta.origin != ChangedIn::Source && must_stay(delta);
-        let mut lists: HashSet<_> =
-            self.deltas.iter().filter(is_outgoing).filter_map(Delta::list).collect();
-        // A grant that was taken back must not live on elsewhere.
-        lists.retain(|list| list.last() != Some(&Segment::Key("allow".into())));
-        move |delta| {
-            must_stay(delta)
-                || delta.here.is_none() && delta.list().is_some_and(|list| lists.contains(list))
+    /// The deny rules, ask rules and blocking hooks that go, where the deltas that are `taken` get
+    /// their version `to`.
+    pub fn lifted(&self, to: Version, taken: impl Fn(&Delta) -> bool) -> Vec<Redacted> {
+        let protections = self.deltas.iter().filter(|delta| delta.is_protection() && taken(delta));
+        let (coming, going): (Vec<_>, Vec<_>) =
+            protections.partition(|delta| delta.value(to).is_some());
+        let rewritten: HashSet<_> = coming.into_iter().filter_map(Delta::hook).collect();
+        let name = |delta: &Delta| match delta.hook() {
+            Some(hook) if rewritten.contains(&hook) => None,
+            Some(hook) => {
+                Some(redacted!("the {} hook ", hook.event).and(Redacted::program(&hook.script)))
+            }
+            None if delta.key() == "hooks" => Some(redacted!("a {} hook", delta.keys().last()?)),
+            None => Some(delta.here.as_ref().or(delta.source.as_ref())?.as_str()?.into()),
+        };
+        going.into_iter().filter_map(name).collect()
+    }
+
+    /// What both sides have in common, given the `version` in which they agree on each delta.
+    pub fn base(&self, version: impl Fn(&Delta) -> Version) -> Option<String> {
+        let changed = self.deltas.iter().filter(|delta| version(delta) != Version::Source);
+        let mut changes: Vec<_> =
+            changed.map(|delta| (&delta.address, delta.value(version(delta)))).collect();
+        if self.has(|delta| delta.key() == "hooks" && version(delta) == Version::Base) {
+            changes.extend(self.gone_hooks.iter().map(|(address, hook)| (address, Some(hook))));
         }
+        let value = changed_value(&self.source, &self.here, &changes)?;
+        Some(json::rewritten(&self.source, &value, Some(&self.here)))
     }
 
     /// The home's text, with the source's value for each delta that is `taken`.
@@ -278,69 +254,44 @@ impl SettingsMerge {
     }
 }
 
+fn is_new_switch(delta: &Delta) -> bool {
+    delta.key() == "env"
+        && delta.source.is_none()
+        && delta.here.as_ref().is_some_and(is_switch_or_number)
+}
+
+/// The value of `file` with the `changes`. `None` where one of them has no place in it.
+fn changed_value(
+    file: &JsonFile,
+    other: &JsonFile,
+    changes: &[(&Address, Option<&Value>)],
+) -> Option<Value> {
+    let mut value = file.value().clone();
+    // A removal comes last, so that a list which also gains something keeps its place, unless it is in the way.
+    let mut waiting = Vec::new();
+    for (address, leaf) in changes {
+        waiting.extend(
+            leaf.filter(|leaf| leaves::put(&mut value, address, leaf).is_none())
+                .map(|leaf| (address, leaf)),
+        );
+    }
+    let removed: Vec<_> = changes
+        .iter()
+        .filter(|(_, leaf)| leaf.is_none())
+        .map(|(address, _)| &address[..])
+        .collect();
+    leaves::take(&mut value, &removed, other.value());
+    waiting.into_iter().try_for_each(|(address, leaf)| leaves::put(&mut value, address, leaf))?;
+    Some(value)
+}
+
 /// `None` where the result would not load, though `file` does.
 fn patched(
     file: &JsonFile,
     other: &JsonFile,
     changes: Vec<(&Address, Option<&Value>)>,
 ) -> Option<String> {
-    let mut value = file.value().clone();
-    // A removal comes last, so that a list which also gains something keeps its place, unless it is in the way.
-    let mut waiting = Vec::new();
-    for (address, leaf) in &changes {
-        waiting.extend(
-            leaf.filter(|leaf| leaves::put(&mut value, address, leaf).is_none())
-                .map(|leaf| (address, leaf)),
-        );
-    }
-    for (address, _) in changes.iter().filter(|(_, leaf)| leaf.is_none()) {
-        leaves::take(&mut value, address, other.value());
-    }
-    waiting.into_iter().try_for_each(|(address, leaf)| leaves::put(&mut value, address, leaf))?;
-    let text = json::rewritten(file, &value, Some(other));
+    let text = json::rewritten(file, &changed_value(file, other, &changes)?, Some(other));
     let result = JsonFile::from_bytes(file.path(), text.clone().into_bytes()).ok()?;
     (fatal_flaw(result.root()).is_none() || fatal_flaw(file.root()).is_some()).then_some(text)
-}
-
-fn is_protection(address: &Address) -> bool {
-    matches!(&address[..], [Segment::Key(top), Segment::Key(list), _] if top == "permissions" && (list == "deny" || list == "ask"))
-}
-
-/// The name of the first file that the command of `hook` names.
-fn script_of(hook: &Value) -> Option<String> {
-    let script = shell::parse(hook.get("command")?.as_str()?);
-    let path =
-        script.statements().flat_map(Statement::words).find(|word| word.raw.contains('/'))?;
-    Some(path.raw.rsplit('/').next()?.replace(['"', '\''], ""))
-}
-
-/// Where both sides replaced the same hook, taking both replacements would run it twice.
-fn mark_rival_rewrites(deltas: &mut [Delta], base: &Leaves<'_>, sides: [&Value; 2]) {
-    let sides = sides.map(|side| Leaves::of(side, "hooks"));
-    let gone = base
-        .order
-        .iter()
-        .filter(|address| sides.iter().all(|side| !side.values.contains_key(*address)));
-    for address in gone {
-        let (list, script) = (
-            &address[..address.len() - 1],
-            base.values.get(address).and_then(|hook| script_of(hook)),
-        );
-        // A hook is known by its event and its script, whatever becomes of its matcher.
-        let is_heir = |delta: &Delta| {
-            let hook = delta.here.as_ref().or(delta.source.as_ref());
-            delta.list() == Some(list)
-                || delta.address.get(1) == address.get(1)
-                    && script.is_some()
-                    && hook.and_then(script_of) == script
-        };
-        let is_added = |delta: &Delta| is_heir(delta) && !base.values.contains_key(&delta.address);
-        let adds = |origin| deltas.iter().any(|delta| is_added(delta) && delta.origin == origin);
-        if adds(ChangedIn::Here) && adds(ChangedIn::Source) {
-            deltas
-                .iter_mut()
-                .filter(|delta| is_added(delta))
-                .for_each(|delta| delta.origin = ChangedIn::Both);
-        }
-    }
 }

@@ -44,7 +44,7 @@ fn hooks_under_one_matcher_merge_one_by_one() {
 #[test]
 fn a_hook_that_both_sides_rewrote_is_a_conflict() {
     let merge = traced(&on_bash(&["a -x"]), &on_bash(&["a -y"]), Some(&on_bash(&["a"])), &[]);
-    assert_eq!(merge.keys(|delta| delta.origin == ChangedIn::Both), ["hooks"]);
+    assert!(merge.deltas.iter().all(Delta::is_conflict) && merge.deltas.len() == 2);
 }
 
 #[test]

@@ -10,6 +10,7 @@ use serde::Serialize;
 
 pub use self::settings::{SettingDiff, Side};
 use crate::claude::diff::TextDiff;
+use crate::diagnose::deploying;
 use crate::dotfiles::drift::{Change, Comparison, Difference};
 use crate::dotfiles::merge::{Merge, Relation};
 use crate::dotfiles::source::Source;
@@ -58,6 +59,8 @@ pub enum FileStatus {
     NotExecutable,
     #[strum(to_string = "a copy, where its neighbours are symlinks")]
     Unlinked,
+    #[strum(to_string = "renamed here")]
+    Renamed,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -87,7 +90,7 @@ pub struct LastCommit {
 pub fn diff(machine: &Machine<'_>, paths: &[PathBuf]) -> Result<DiffReport> {
     let context = machine.context;
     let (source, tree) = machine.required_tree()?;
-    let comparison = machine.compare(source, tree, None);
+    let comparison = deploying::compare(machine, source, tree, None);
     let resolve = |named: &PathBuf| {
         comparison.resolve(context, named).with_context(|| {
             format!("{} is neither in the home nor in the source", named.display())
@@ -140,9 +143,14 @@ impl DiffReport {
         let is_deployable = |file: &FileDiff| {
             let is_the_homes = matches!(
                 file.status,
-                FileStatus::OnlyHere | FileStatus::ChangedHere | FileStatus::Conflict
+                FileStatus::OnlyHere
+                    | FileStatus::ChangedHere
+                    | FileStatus::Conflict
+                    | FileStatus::Renamed
             );
-            !is_the_homes && file.held.is_none()
+            let has_incoming =
+                file.settings.iter().any(|it| it.side == Side::Source && !it.conflicts);
+            (!is_the_homes || has_incoming) && file.held.is_none()
         };
         self.files.iter().any(is_deployable).then(|| ShellLine::new("bob deploy"))
     }
@@ -165,17 +173,20 @@ fn of_file(
     comparison: &Comparison,
     differences: &[Difference],
 ) -> FileDiff {
-    let Difference { relative, change, .. } = &differences[0];
+    let Difference { relative, change, renamed_to, .. } = &differences[0];
     let (path, merge) = (comparison.home.join(relative), comparison.merges.get(relative));
     let status = match change {
         _ if merge.is_some_and(Merge::is_conflict) => FileStatus::Conflict,
         Change::Missing => FileStatus::OnlyInSource,
         Change::Mode => FileStatus::NotExecutable,
-        Change::Behind if differences.len() > 1 => FileStatus::Merges,
+        Change::Behind if differences.iter().any(|found| found.change != Change::Behind) => {
+            FileStatus::Merges
+        }
         Change::Behind => FileStatus::ChangedInSource,
         Change::Unlinked => FileStatus::Unlinked,
         Change::Orphan => FileStatus::DeletedInSource,
         Change::Edited | Change::Local if merge.is_some() => FileStatus::ChangedHere,
+        Change::Edited if renamed_to.is_some() => FileStatus::Renamed,
         Change::Edited => FileStatus::Conflict,
         Change::Local => FileStatus::OnlyHere,
     };
@@ -191,7 +202,7 @@ fn of_file(
             source,
         )) => (between(base, here), between(base, source)),
         Some((_, here, source)) => (between(source, here), TextDiff::default()),
-        None if *change == Change::Edited => (
+        None if status == FileStatus::Conflict => (
             between(b"", &context.files.bytes(&path).ok().flatten().unwrap_or_default()),
             TextDiff::default(),
         ),

@@ -36,14 +36,8 @@ pub struct SettingDiff {
 }
 
 pub fn described(delta: &Delta) -> Vec<SettingDiff> {
-    let keys: Vec<_> = delta
-        .address
-        .iter()
-        .filter_map(|segment| match segment {
-            Segment::Key(key) => Some(if secrecy::is_a_name(key) { key.as_str() } else { MASK }),
-            _ => None,
-        })
-        .collect();
+    let named = |key| if secrecy::is_a_name(key) { key } else { MASK };
+    let keys: Vec<_> = delta.keys().into_iter().map(named).collect();
     let matcher = delta.address.iter().find_map(|segment| match segment {
         Segment::Group(group) => {
             Some(shown(&["matcher"], serde_json::from_str::<Value>(group).ok()?.get("matcher")?))

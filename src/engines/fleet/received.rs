@@ -204,7 +204,7 @@ pub fn inventory_in(snapshot: &RawValue, machine: &MachineName) -> Result<Invent
         ));
     };
     match json::skim::<Versioned>(origin, text.get()).map_err(damaged)?.version {
-        inventory::VERSION => json::skim(origin, text.get()).map_err(damaged),
+        1..=inventory::VERSION => json::skim(origin, text.get()).map_err(damaged),
         other => Err(format!(
             "the inventory of {machine} has version {other}, and this one {}; give both one bob",
             inventory::VERSION

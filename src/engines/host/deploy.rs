@@ -1,6 +1,7 @@
 //! The `deploy` section: a comparison, in words.
 
 use crate::claude::facts::files::SETTINGS;
+use crate::diagnostic::Location;
 use crate::diagnostic::{Diagnostic, Impact, Remedy, Rule};
 use crate::dotfiles::drift::{Change, Comparison, Difference, Hold};
 use crate::dotfiles::merge::{Merge, Relation};
@@ -19,6 +20,11 @@ const IN_FLIGHT: Wording = Wording(
     &rules::IN_FLIGHT,
     "is being changed in the source, and is not deployed yet",
     "files are being changed in the source, and are not deployed yet",
+);
+const FORGOTTEN: Wording = Wording(
+    &rules::LOCAL,
+    "is no longer managed by chezmoi, and stays on this machine",
+    "files are no longer managed by chezmoi, and stay on this machine",
 );
 const UNCOMPARED: Wording = Wording(
     &rules::UNCHECKED,
@@ -78,8 +84,15 @@ pub fn check(
         };
     let finding = |difference: &Difference| {
         let Difference { relative, change, keys, hold, .. } = difference;
+        if let Some(secret) = &difference.secret {
+            return withheld(comparison, difference, secret);
+        }
         let Some(wording) = wording(*change) else { return edited(files, comparison, difference) };
         match hold {
+            Some(Hold::Forgotten) => {
+                note(&FORGOTTEN, relative, keys, "").help("remove it by hand if it should go")
+            }
+            Some(Hold::Harmful(_)) if difference.in_flight => note(&IN_FLIGHT, relative, keys, ""),
             Some(hold) => {
                 let held =
                     note(&wording, relative, keys, &format!(", and is left alone because {hold}"));
@@ -126,9 +139,6 @@ fn shown(
     path: &Path,
 ) -> Diagnostic {
     let remedy = match hold {
-        Hold::NeededBy(hook) => {
-            return finding.declared_at(&hook.span).help("remove that hook first");
-        }
         Hold::Unfinished(_) => {
             Remedy::Show(ShellLine::new("git -C").path(&source.root).syntax("status"))
         }
@@ -136,7 +146,7 @@ fn shown(
         Hold::Unwritable(_) => Remedy::inspect(
             path.ancestors().skip(1).find(|folder| files.is_present(folder)).unwrap_or(path),
         ),
-        Hold::Emptied | Hold::ConflictMarkers | Hold::Waiting => {
+        Hold::Emptied | Hold::ConflictMarkers | Hold::Harmful(_) | Hold::Forgotten => {
             Remedy::Show(ShellLine::new("bob diff").path(path))
         }
     };
@@ -173,9 +183,39 @@ fn in_brackets(keys: &[String]) -> String {
     if keys.is_empty() { String::new() } else { format!(" ({})", some_of(keys)) }
 }
 
+fn withheld(comparison: &Comparison, difference: &Difference, secret: &Location) -> Diagnostic {
+    let path = comparison.home.join(&difference.relative);
+    let message = redacted!(
+        "{secret} seems to hold a secret, so bob keep leaves that change on this machine"
+    );
+    let diagnostic = rules::WITHHELD.about(&path, message).one_of(
+        "",
+        secret,
+        "places seem to hold secrets, so bob keep leaves those changes on this machine",
+    );
+    diagnostic
+        .help("remove the secret, or read it from a variable that your shell sets")
+        .with_remedy(Remedy::edit(&secret.path, secret.line.unwrap_or(1)))
+}
+
 fn edited(files: &Files, comparison: &Comparison, difference: &Difference) -> Diagnostic {
     let path = comparison.home.join(&difference.relative);
     let mut remedy = Remedy::Show(ShellLine::new("bob diff").path(&path));
+    if let Some(new) = &difference.renamed_to {
+        let message = redacted!(
+            "{} was renamed here to {}, and the source has the old name",
+            path.display(),
+            new.display()
+        );
+        let finding = rules::EDITED.about(&path, message).with_impact(Impact::Outdated);
+        return (finding.with_remedy(Remedy::Show(ShellLine::new("bob diff"))))
+            .help("bob keep --all renames it there too")
+            .one_of(
+                "renamed",
+                difference.relative.display(),
+                "files were renamed here, and the source has their old names",
+            );
+    }
     let merge = comparison.merges.get(&difference.relative);
     let fault = match (merge, &comparison.history_gap) {
         (None, _) if comparison.source_of(&difference.relative).is_none() => {
@@ -186,13 +226,13 @@ fn edited(files: &Files, comparison: &Comparison, difference: &Difference) -> Di
             remedy = Remedy::inspect(obstacle);
             format!("cannot be deployed while {} is in its way", obstacle.display())
         }
-        (Some(merge), Some(gap)) if merge.is_conflict() => {
+        (Some(_), Some(gap)) if difference.is_conflict => {
             format!("differs from the source, and may be an edit ({gap})")
         }
         (Some(Merge { relation: Relation::Conflict { base: None }, .. }), _) => {
             "has little in common with any version in the source".to_owned()
         }
-        (Some(merge), _) if merge.is_conflict() => {
+        _ if difference.is_conflict => {
             "was changed both here and in the source, and the changes conflict".to_owned()
         }
         (Some(merge), _) if merge.link.is_some() => {
@@ -201,8 +241,11 @@ fn edited(files: &Files, comparison: &Comparison, difference: &Difference) -> Di
         _ => "was edited here, and the source lacks the edit".to_owned(),
     };
     let message = redacted!("{}{} {fault}", path.display(), in_brackets(&difference.keys));
-    let finding = rules::EDITED
-        .about(&path, message)
-        .help("bob keep brings it into the source; bob deploy --overwrite drops it");
+    let finding = rules::EDITED.about(&path, message).help(
+        match difference.keys.is_empty() || difference.is_conflict {
+            true => "bob keep brings it into the source; bob deploy --overwrite drops it",
+            false => "bob keep brings it into the source",
+        },
+    );
     finding.with_impact(Impact::Outdated).with_remedy(remedy)
 }

@@ -86,7 +86,12 @@ pub fn probe_with<A: Send, B>(
 
 fn compare(machine: &Machine<'_>, request: &HostRequest) -> Option<Comparison> {
     let source = machine.source()?;
-    Some(machine.compare(source, source.tree.as_ref()?, request.in_flight_base.as_deref()))
+    Some(diagnose::deploying::compare(
+        machine,
+        source,
+        source.tree.as_ref()?,
+        request.in_flight_base.as_deref(),
+    ))
 }
 
 fn report(
@@ -102,6 +107,9 @@ fn report(
     findings.extend(source.filter(|_| request.wants(HostSection::Deploy)).and_then(without_tree));
     if source.is_none() && request.wants(HostSection::Source) {
         findings.extend(collection(machine));
+    }
+    if request.wants(HostSection::Source) {
+        findings.extend(processes::stopped_monitor(context));
     }
     outcomes.record(HostSection::Source, source_outcome);
 

@@ -1,9 +1,13 @@
 //! The `processes` section: notes on things that should be running, and are not quite.
 
+use crate::diagnostic::Remedy;
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::redacted::redacted;
 use crate::project::Machine;
 use crate::rules::machine::processes::{DASHBOARD, WARP_ORPHANED, WARP_UNREADABLE};
+use crate::rules::machine::source::LEDGER_CUT;
+use crate::system::context::Context;
+use crate::system::ledger_file;
 
 pub fn check(machine: &Machine<'_>) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
@@ -29,4 +33,14 @@ pub fn check(machine: &Machine<'_>) -> Vec<Diagnostic> {
             .map(|error| error.diagnostic(&WARP_UNREADABLE).so(Impact::Advice, effect)),
     );
     notes
+}
+
+/// It costs next to nothing, so the front door asks too.
+pub fn stopped_monitor(context: &Context) -> Option<Diagnostic> {
+    let ledger = ledger_file::path(context);
+    ledger_file::is_cut_short(&context.files, &ledger).then(|| {
+        (LEDGER_CUT.about(&ledger, redacted!("the last line of {} is cut short", ledger.display())))
+            .so(Impact::NotLoaded, "the monitor records and notifies nothing")
+            .with_remedy(Remedy::Run(ledger_file::setting_aside(&ledger)))
+    })
 }

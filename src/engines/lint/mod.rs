@@ -131,7 +131,12 @@ fn check(
             Setup::new(&machine.home, Some(Place { start, root, main }))
         }
     };
-    let mut found = diagnose::any_clone(&machine, &clone, &setup);
+    let mut found = diagnose::any_clone(
+        &machine,
+        &clone,
+        &setup,
+        (target.kind == TargetKind::Project).then_some(folder),
+    );
     // A skill's files have their right names only once chezmoi has deployed them.
     found
         .diagnostics

@@ -10,13 +10,13 @@ use anyhow::{Context as _, Result, bail, ensure};
 use signal_hook::consts::SIGXFSZ;
 
 use super::line::ChainHead;
-use super::place::{self, setting_aside};
 use super::reader::scan;
 use crate::model::file_error::{AtPath, FileError};
 use crate::monitor::event::{Entry, PlacedEvent};
 use crate::system::context::Context;
 use crate::system::files::Files;
 use crate::system::files::Metadata;
+use crate::system::ledger_file::{self, setting_aside};
 use crate::system::write;
 
 /// A child that a killed monitor was just starting holds the lock for a moment longer.
@@ -32,7 +32,7 @@ pub struct Writer {
 impl Writer {
     /// Locks the ledger, creating it if need be, and verifies it. `replay` gets every entry.
     pub fn open(context: &Context, replay: impl FnMut(Entry)) -> Result<Self> {
-        let path = &place::path(context);
+        let path = &ledger_file::path(context);
         // With a handler, a write past `ulimit -f` fails instead of ending the process.
         signal_hook::flag::register(SIGXFSZ, Arc::default())?;
         let file = write::open_log(&context.files, path)?;
@@ -49,7 +49,7 @@ impl Writer {
 
     /// Records `changes` durably, or on an error none of them.
     pub fn append(&mut self, context: &Context, changes: Vec<PlacedEvent>) -> Result<Vec<Entry>> {
-        let path = &place::path(context);
+        let path = &ledger_file::path(context);
         self.ensure_undisturbed(context)?;
         let (mut head, mut lines) = (self.head.clone(), Vec::new());
         let sealed = changes.into_iter().map(|change| head.seal(context.now, change, &mut lines));
@@ -78,7 +78,7 @@ impl Writer {
 
     /// Reads the ledger again only when something else has touched it.
     fn ensure_undisturbed(&mut self, context: &Context) -> Result<()> {
-        let path = &place::path(context);
+        let path = &ledger_file::path(context);
         let disturbed = |how: &str| {
             format!(
                 "{} was {how} while the monitor was running\nCheck it with bob ledger verify, then start the monitor again.",
@@ -118,7 +118,7 @@ fn verified(
     mut file: &File,
     mut replay: impl FnMut(Entry),
 ) -> Result<ChainHead> {
-    let path = &place::path(context);
+    let path = &ledger_file::path(context);
     file.rewind().at(path)?;
     let reading = scan(file, |entry, _| replay(entry)).at(path)?;
     if let Some(complaint) = reading.complaint(path) {

@@ -10,6 +10,7 @@ pub(super) use self::defects::several_rules;
 use super::Check;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::secrecy::program_of_rule;
 use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
@@ -98,7 +99,10 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
     let reaches_further = is_one_page
         || defect.meant.iter().any(|meant| coverage.stops_ordinary_work(&rule.respelt(meant)));
     let key = format!("{} {plural}", rule.span.path().display());
-    (defect.rule.at(&rule.span, redacted!("{behavior} rule {name}: {}", defect.cause)))
+    let mut diagnostic =
+        defect.rule.at(&rule.span, redacted!("{behavior} rule {name}: {}", defect.cause));
+    diagnostic.for_the_record = for_the_record(rule, "does not work");
+    diagnostic
         .so(impact, effect)
         .note_if(!defect.certain)
         .quiet_if(is_redundant && behavior == Behavior::Allow)
@@ -107,6 +111,11 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
             Safety::unless(behavior == Behavior::Allow || reaches_further),
         )
         .one_of(key, name, plural)
+}
+
+fn for_the_record(rule: &PermissionRule, fault: &str) -> Option<Redacted> {
+    (rule.behavior == Behavior::Allow)
+        .then(|| redacted!("allow rule ").and(program_of_rule(&rule.text)).and(" ").and(fault))
 }
 
 fn shadowed(rule: &PermissionRule, stronger: &PermissionRule) -> Diagnostic {

@@ -109,8 +109,7 @@ impl Repo {
     /// The versions of the files under `within` that are reachable from HEAD, merged branches
     /// included. With `since`, only those that came after that commit.
     pub fn history(&self, context: &Context, within: &[PathBuf], since: Option<&str>) -> History {
-        let shallow =
-            context.files.is_present(&self.common_dir.join("shallow")).then_some(Gap::Shallow);
+        let shallow = self.is_shallow().then_some(Gap::Shallow);
         if since.is_none()
             && let Some(Some(versions)) = self.with_library(|it| short_history(it, within))
         {
@@ -290,4 +289,37 @@ fn read_batch(mut output: &[u8], found: &mut HashMap<BlobId, Vec<u8>>) -> usize 
         answered += 1;
     }
     answered
+}
+
+/// How a commit stands to HEAD.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Lineage {
+    InHistory,
+    /// A reset, a rebase or another branch has left it behind. They last agreed at this commit.
+    Left(Option<String>),
+}
+
+impl Repo {
+    pub fn lineage(&self, context: &Context, commit: &str) -> Lineage {
+        let in_process = |repository: &Repository| {
+            let (head, commit) = (repository.refname_to_id("HEAD").ok()?, commit.parse().ok()?);
+            Some(
+                if head == commit { head } else { repository.merge_base(head, commit).ok()? }
+                    .to_string(),
+            )
+        };
+        let shared = (self.with_library(in_process).flatten()).or_else(|| {
+            self.one_line(context, &["merge-base", "--end-of-options", commit, "HEAD"])
+        });
+        match shared {
+            Some(shared) if shared == commit => Lineage::InHistory,
+            // A shallow clone forgets where each update came from, and a HEAD that cannot be read says nothing.
+            None if self.is_shallow() || self.head(context).commit.is_none() => Lineage::InHistory,
+            shared => Lineage::Left(shared),
+        }
+    }
+
+    fn is_shallow(&self) -> bool {
+        self.files.is_present(&self.common_dir.join("shallow"))
+    }
 }

@@ -21,7 +21,7 @@ use git2::{Repository, RepositoryOpenFlags};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::history::{BlobId, Gap, Hashed, History, Version};
+pub use self::history::{BlobId, Gap, Hashed, History, Lineage, Version};
 pub use self::work_tree::GitStatus;
 use super::context::Context;
 use super::process::{Finished, Program, RunError};

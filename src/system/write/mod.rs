@@ -114,3 +114,9 @@ pub fn open_log(files: &Files, path: &Path) -> Result<File, FileError> {
     create_folders(files, folder_of(path))?;
     File::options().read(true).append(true).create(true).mode(0o600).open(path).at(path)
 }
+
+/// Whether another writer holds the lock on `folder`.
+pub fn is_locked(folder: &Path) -> bool {
+    File::open(folder)
+        .is_ok_and(|handle| matches!(handle.try_lock(), Err(fs::TryLockError::WouldBlock)))
+}

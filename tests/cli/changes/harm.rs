@@ -249,12 +249,12 @@ fn a_hook_whose_script_lies_elsewhere_stays_here() {
     world.script("code/guard.sh", SCRIPT);
     world.link(".claude/hooks/guard.sh", world.path("code/guard.sh"));
     world.write_json(SETTINGS, &guarded(GUARD, &json!({"deny": ["Read(.env)"]})));
-    world.bob("keep --all").says("it runs a script that was left out");
+    world.bob("keep --all").exits(1).says("guard.sh does not exist");
     assert!(!world.read(format!("{tree}/settings.json")).contains("guard.sh"));
 }
 
 #[test]
-fn an_undo_leaves_no_hook_without_its_script() {
+fn an_undo_takes_a_hook_out_of_edited_settings_along_with_its_script() {
     let mut world = World::new();
     let tree = empty_source(&mut world);
     world.script(format!("{tree}/hooks/guard.sh"), SCRIPT);
@@ -262,8 +262,9 @@ fn an_undo_leaves_no_hook_without_its_script() {
     world.commit("dotfiles");
     world.bob("deploy").exits(0);
     world.write_json(SETTINGS, &guarded(GUARD, &json!({"allow": ["Bash(make *)"]})));
-    world.bob("undo").exits(1).says("guard.sh");
-    world.sh(GUARD).exits(0);
+    world.bob("undo").exits(0);
+    assert_eq!(world.read_json(SETTINGS), json!({"permissions": {"allow": ["Bash(make *)"]}}));
+    assert!(!world.path(".claude/hooks/guard.sh").exists());
 }
 
 #[test]

@@ -108,7 +108,7 @@ fn dead_settings_and_tracked_links_are_only_shown() {
         .exits(1)
         .says("not mounted")
         .says("git tracks it")
-        .says("Nothing was fixed");
+        .says("bob has no fix for this link-dead");
 }
 
 #[test]

@@ -54,15 +54,19 @@ fn keep_and_deploy_end_alike_in_either_order() {
 }
 
 #[test]
-fn a_conflict_changes_neither_side_until_one_is_chosen() {
+fn a_conflict_holds_back_only_its_own_key_until_one_side_is_chosen() {
     for (choice, winner) in [("keep", 30), ("deploy", 20)] {
         let world = deployed(json!({"cleanupPeriodDays": 10}));
         commit_settings(&world, json!({"cleanupPeriodDays": 20, "language": "en"}));
         world.write_json(SETTINGS, &guarded(json!({"cleanupPeriodDays": 30})));
-        let before = [".claude", "setup"].map(|side| world.contents(side));
+        let before = world.contents("setup");
         world.bob("keep --all").exits(1);
         world.bob("deploy").exits(1);
-        assert_eq!([".claude", "setup"].map(|side| world.contents(side)), before);
+        assert_eq!(world.contents("setup"), before);
+        assert_eq!(
+            world.read_json(SETTINGS),
+            guarded(json!({"cleanupPeriodDays": 30, "language": "en"}))
+        );
         world
             .bob("diff")
             .exits(1)
@@ -103,20 +107,27 @@ fn a_kept_edit_that_git_discards_is_an_edit_again() {
 }
 
 #[test]
-fn secrets_stay_out_unless_they_are_asked_for() {
+fn variables_stay_out_unless_they_are_asked_for_and_secrets_always() {
     const TOKEN: &str = "ghp_s3cret0123456789abcdefgh";
     let world = deployed(json!({"env": {"A": "1"}}));
     let mut live = guarded(rules(&[&format!("Bash(curl -u {TOKEN} *)"), "Bash(ls *)"], &[]));
-    live["env"] = json!({"A": "s3cret", "B": "s3cret"});
+    live["env"] = json!({"A": "s3cret", "B": "s3cret", "C": TOKEN});
     world.write_json(SETTINGS, &live);
     world.write(".claude/skills/pdf/.env", "KEY=s3cret\n");
     world.write(".claude/skills/pdf/call.sh", format!("curl -u {TOKEN}\n"));
     world.write(".claude/skills/pdf/node_modules/a/index.js", "s3cret");
     let kept = world.bob("keep --all --json").exits(1);
-    assert_eq!(each(&kept.json()["left_out"], "reason"), ["secret", "credentials", "secret"]);
+    assert_eq!(
+        each(&kept.json()["left_out"], "reason"),
+        ["private", "secret", "secret", "credentials", "secret"]
+    );
     assert!(!format!("{:?}{}", world.contents("setup"), kept.out).contains("s3cret"));
     world.bob("keep --all --with-env").exits(0);
-    assert_eq!(world.read_json("setup/settings.json")["env"], live["env"]);
+    assert_eq!(
+        world.read_json("setup/settings.json")["env"],
+        json!({"A": "s3cret", "B": "s3cret"})
+    );
+    assert!(!format!("{:?}", world.contents("setup")).contains(TOKEN));
     assert!(!world.path("setup/skills/pdf/.env").exists());
     world.write(".claude/.credentials.json", "{}");
     world.bob("keep .credentials.json").exits(2).says("belongs to this machine");
@@ -329,14 +340,17 @@ fn credentials_of_every_usual_kind_stay_out() {
     world.bob("deploy").exits(0);
     let key = format!("-----BEGIN PRIVATE KEY-----\ns3cret{}\n", "A".repeat(58));
     for (name, text) in [
-        (PDF, &*format!("{SKILL}{example}ghp_s3cret0123456789abcdefgh\n")),
+        ("CLAUDE.md", &*format!("{example}ghp_s3cret0123456789abcdefgh\n")),
         ("skills/pdf/deploy_key", &key),
         ("skills/pdf/.env.staging", "A=s3cret\n"),
         (
             "agents/db.md",
             "---\nname: db\nmcpServers:\n  - db:\n      env:\n        DB_PASS: s3cret\n---\n",
         ),
-        ("skills/pdf/tell.sh", "curl https://hooks.slack.com/services/T01/B01/s3cretABCDEF\n"),
+        (
+            "skills/pdf/tell.sh",
+            "curl https://hooks.slack.com/services/T01/B01/s3cretQ7xZ2mKv9RtB4w\n",
+        ),
         ("skills/pdf/query.sh", "PGPASSWORD=s3cret-pw psql\n"),
         ("skills/pdf/.env.example", "A=\n"),
     ] {
@@ -346,11 +360,11 @@ fn credentials_of_every_usual_kind_stay_out() {
     live["apiKeyHelper"] = json!("echo s3cret0123456789abcdef");
     live["pluginConfigs"] = json!({"a@b": {"options": {"api_token": "s3cret", "region": "eu"}}});
     world.write_json(SETTINGS, &live);
-    world.bob("keep --all").exits(1);
+    world.bob("keep --all").exits(0);
     let kept = format!("{:?}", world.contents("setup"));
     assert!(!kept.contains("s3cret"), "{kept}");
     assert!(["Bash(ls *)", "region", ".env.example"].iter().all(|part| kept.contains(part)));
-    let diff = world.bob("diff").exits(1).says("not kept: db.md: it may hold a secret");
+    let diff = world.bob("diff").exits(1).says("not kept: db.md: line 6 seems to hold a secret");
     assert!(!diff.out.contains("next:") && !diff.out.contains("s3cret"), "{}", diff.out);
 }
 

@@ -77,16 +77,16 @@ fn the_screen() {
 fn spelling_order_secrets_and_local_keys_are_no_difference() {
     let pair = Pair::new();
     for (world, guard, secret, newline) in [
-        (&pair.here, GUARD.to_owned(), "one", "\n"),
-        (&pair.there, pair.there.abs(".claude/hooks/guard.sh"), "two", "\r\n"),
+        (&pair.here, GUARD.to_owned(), "Q7xZ2mKv9RtB4wLp8Hq2Xc", "\n"),
+        (&pair.there, pair.there.abs(".claude/hooks/guard.sh"), "Vb3Kd8NsW1yT6fGz0JmR5u", "\r\n"),
     ] {
         let mut deny = ["Bash(shred *)".to_owned(), format!("Read(/{}/**)", world.abs(".ssh"))];
-        deny.rotate_left(usize::from(secret == "two"));
+        deny.rotate_left(usize::from(newline == "\r\n"));
         let mut settings = hooks(&[&format!("{guard} --key {secret}")]);
         settings["permissions"] = json!({"deny": deny, "additionalDirectories": [world.abs("x")]});
         settings["env"] = json!({"KEY": secret});
         settings["model"] = json!(secret);
-        settings["language"] = json!(secret);
+        settings["language"] = json!(if newline == "\n" { "en" } else { "fr" });
         world.write_json(".claude/settings.json", &settings);
         world.write(".claude/CLAUDE.md", format!("See {}.{newline}token={secret}", world.abs("x")));
         let server = json!({"command": "true", "args": [secret], "env": {"KEY": secret}});
@@ -175,7 +175,7 @@ fn a_bad_inventory_spoils_only_that_comparison_and_says_why() {
         (json!("s3cret"), "damaged: found a string"),
         (json!({"version": 1}), "damaged: missing field `items`"),
         (holding(json!(7)), "is damaged"),
-        (json!({"version": 2, "items": 7}), "has version 2"),
+        (json!({"version": 3, "items": 7}), "has version 3"),
         (holding(later), "upgrade bob here"),
     ] {
         pair.tamper(|snapshot| snapshot["inventory"] = inventory);

@@ -88,7 +88,7 @@ impl FleetDiff {
         self.notes.extend(row.error.iter().map(|error| format!("{machine}: {error}")));
         self.note_the_rest(own, row);
         let theirs = inventory_in(snapshot, machine)?;
-        self.compare_items(&own.inventory, &theirs);
+        let undecided = self.compare_items(&own.inventory, &theirs);
         self.compare_versions(own, row);
         self.note_faults(&own.inventory, &theirs, row);
         for (machine, side) in [(&own.machine, &own.inventory), (machine, &theirs)] {
@@ -99,6 +99,18 @@ impl FleetDiff {
         if theirs.items.iter().any(|item| item.kind == Kind::Unknown) {
             return Err(format!("{machine} lists items of a kind that is new; upgrade bob here"));
         }
+        if theirs.version != own.inventory.version {
+            let older = format!(
+                "{machine} has an older bob, which leaves out arguments and the values of env"
+            );
+            if undecided > 0 {
+                return Err(format!(
+                    "{older}, so {} cannot be compared; upgrade bob there",
+                    count(undecided, "item")
+                ));
+            }
+            self.notes.push(older);
+        }
         if self.differences.is_empty() && !row.is_fresh() {
             return Err(format!("the snapshot of {machine} is stale, so it may differ by now"));
         }
@@ -106,9 +118,14 @@ impl FleetDiff {
     }
 
     /// The other machine's config is out of the user's sight, so what it leaves out is noted.
-    fn compare_items(&mut self, ours: &Inventory, theirs: &Inventory) {
-        let mut hidden = Vec::new();
+    /// Returns how many items differ only by digests that were made in different ways.
+    fn compare_items(&mut self, ours: &Inventory, theirs: &Inventory) -> usize {
+        let (mut hidden, mut undecided) = (Vec::new(), 0);
         for (contrast, exemption) in contrasts(ours, theirs) {
+            if ours.version != theirs.version && contrast.rests_on_digests() {
+                undecided += usize::from(exemption.is_none());
+                continue;
+            }
             if exemption == Some(Exemption::LocalThere) {
                 hidden.push(shortened(&contrast.name, 60));
             }
@@ -120,6 +137,7 @@ impl FleetDiff {
             self.notes.push(format!("local_keys on {} leaves out {number}: {names}", self.there));
         }
         self.local_keys.clone_from(&theirs.local_keys);
+        undecided
     }
 
     fn compare_versions(&mut self, own: &OwnSetUp, row: &Row) {

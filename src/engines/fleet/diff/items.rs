@@ -150,3 +150,17 @@ fn of_faults(here: &[Fault], there: &[Fault]) -> Vec<Contrast> {
     };
     here.symmetric_difference(&there).map(contrast).collect()
 }
+
+impl Contrast {
+    /// Whether the two may be alike after all, if their digests and masks were made in different ways.
+    pub fn rests_on_digests(&self) -> bool {
+        let [here, there] = &self.conducts;
+        let is_in_both = here.value.is_some() && there.value.is_some();
+        match self.kind {
+            Aspect::Fault | Aspect::Version => false,
+            // A rule is known by its digest, and a hook's name has its masked matcher.
+            Aspect::Item(Kind::Rule | Kind::Hook) if !is_in_both => true,
+            Aspect::Item(_) => is_in_both && here.fault == there.fault,
+        }
+    }
+}

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 
 use sha2::{Digest, Sha256};
 
-use crate::model::secrets::mask_literal_secrets;
+use crate::claude::secrecy::writing_of;
 use crate::model::secrets::mask_tokens;
+use crate::model::secrets::{Writing, without_secrets};
 use crate::model::text::decode;
 use crate::model::text::{Rewrites, hex};
 use crate::system::context::Context;
@@ -38,19 +39,25 @@ pub fn text_of(files: &Files, path: &Path) -> Option<String> {
     files.head(path, MOST_BYTES_READ).ok()?.map(|bytes| decode(&bytes))
 }
 
+/// `text` without its secrets, and with every person's home as `~`: a copy of a file may name the
+/// home of the machine that it was written on.
+pub fn comparable(context: &Context, text: &str, writing: Writing) -> String {
+    static OTHER_HOMES: LazyLock<Rewrites> =
+        LazyLock::new(|| Rewrites::new(&[(r"/(home|Users)/[^/\s]+/", "~/")]));
+    let line = |line: &str| match line.contains("/home/") || line.contains("/Users/") {
+        true => OTHER_HOMES.apply(line),
+        false => line.to_owned(),
+    };
+    let lines: Vec<_> = portable(context, text).trim_end().lines().map(line).collect();
+    without_secrets(&lines.join("\n"), writing)
+}
+
 /// Of a text file, whatever its line endings. A program that was compiled differs by system, so all
 /// such have one digest.
 pub fn of_file(context: &Context, path: &Path) -> String {
-    /// A copy of a file may name the home of the machine that it was written on.
-    static OTHER_HOMES: LazyLock<Rewrites> =
-        LazyLock::new(|| Rewrites::new(&[(r"/(home|Users)/[^/\s]+/", "~/")]));
-    let Some(text) = text_of(&context.files, path) else { return of("no file") };
-    if text.contains('\0') {
-        return of("no text");
+    match text_of(&context.files, path) {
+        None => of("no file"),
+        Some(text) if text.contains('\0') => of("no text"),
+        Some(text) => of(&comparable(context, &text, writing_of(path))),
     }
-    let line = |line: &str| match line.contains("/home/") || line.contains("/Users/") {
-        true => mask_literal_secrets(&OTHER_HOMES.apply(line)),
-        false => mask_literal_secrets(line),
-    };
-    of(&portable(context, &text).trim_end().lines().map(line).collect::<Vec<_>>().join("\n"))
 }

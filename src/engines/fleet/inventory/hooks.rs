@@ -14,8 +14,8 @@ use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::launch::Launch;
 use crate::model::path::name_of;
-use crate::model::secrets::{MASK, mask_secrets};
-use crate::model::secrets::{mask_command, mask_tokens};
+use crate::model::redacted::Redacted;
+use crate::model::secrets::{MASK, Writing, mask_command, mask_tokens, without_secrets};
 use crate::model::text::shortened;
 use crate::syntax::shell::{Statement, Word, interpreters};
 
@@ -37,8 +37,8 @@ pub fn item_under(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
         hook.handler.to_owned(),
         own_code(setup, hook)
             .map_or_else(|| prompt(hook), |code| code.essence(&setup.context().files)),
-        mask_secrets(matcher),
-        mask_secrets(&digest::portable(setup.context(), &condition)),
+        without_secrets(matcher, Writing::Code),
+        digest::comparable(setup.context(), &condition, Writing::Setting),
         format!("{timeout} {} {}", hook.is_async, hook.blocks_on_failure),
     ];
     Item { digest: digest::of(&essence.join("\n")), ..without_digest(setup, hook, matcher) }
@@ -54,8 +54,11 @@ pub fn without_digest(setup: &Setup<'_>, hook: &Hook, matcher: &str) -> Item {
         _ => hook.program(setup.context()).trim_matches(['(', ')']).to_owned(),
     };
     // A matcher with brackets may be a permission rule in the wrong place.
-    let matcher =
-        if matcher.contains('(') { String::new() } else { shortened(&mask_secrets(matcher), 40) };
+    let matcher = if matcher.contains('(') {
+        String::new()
+    } else {
+        shortened(&without_secrets(matcher, Writing::Code), 40)
+    };
     let id = HookId { runs: shortened(&runs, 80), event: hook.event.name.to_owned(), matcher };
     let item = Item::new(Kind::Hook, id.to_string(), String::new());
     Item { protects: hook.can_block() && hook.owner != Owner::Extension, hook: Some(id), ..item }
@@ -70,7 +73,7 @@ fn program_name(setup: &Setup<'_>, launch: &Launch) -> String {
         |raw: &str| raw.contains('/') && !raw.contains([' ', '=', ':']) && !raw.starts_with('-');
     let program = match words {
         [program, file, ..] if is_interpreter(program) && is_path(&file.raw) => {
-            mask_secrets(&file.raw)
+            Redacted::from(&file.raw).into()
         }
         _ => mask_command(&launch.command),
     };
@@ -104,5 +107,8 @@ pub fn matcher(hook: &Hook) -> String {
 }
 
 fn prompt(hook: &Hook) -> String {
-    if hook.handler == "http" { String::new() } else { mask_secrets(&hook.target) }
+    without_secrets(
+        &hook.target,
+        if hook.handler == "http" { Writing::Setting } else { Writing::Code },
+    )
 }

@@ -8,12 +8,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 /// Rises whenever names or digests are made in another way.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 /// What Claude Code loads in every folder of one machine.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Inventory {
-    /// Only inventories of one version can be compared.
+    /// Digests of two versions can differ for the same item.
     pub version: u32,
     pub items: Vec<Item>,
     /// The problems that are not about one item.

@@ -4,13 +4,15 @@ use super::digest;
 use super::model::{Item, Kind};
 use crate::claude::permissions::pattern::Pattern;
 use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::secrecy::writing_in;
 use crate::model::redacted::Redacted;
-use crate::model::secrets::mask_literal_secrets;
+use crate::model::secrets::without_secrets;
 use crate::system::context::Context;
 
 pub fn item(context: &Context, rule: &PermissionRule) -> Item {
     let text = if rule.pattern.is_ok() { spelling(&rule.text) } else { rule.text.clone() };
-    let digest = digest::of(&mask_literal_secrets(&digest::portable(context, &text)));
+    let digest =
+        digest::of(&without_secrets(&digest::portable(context, &text), writing_in(rule.behavior)));
     Item {
         text: Some(Redacted::from(&rule.text).into()),
         protects: rule.behavior == Behavior::Deny,

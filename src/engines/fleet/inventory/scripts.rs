@@ -14,6 +14,7 @@ use crate::claude::start::expand::ShellVariables;
 use crate::claude::start::plan::{self, Follow, Need};
 use crate::claude::{Setup, inventory, secrecy};
 use crate::model::path::{folder_of, name_of, normalize_lexically};
+use crate::model::secrets::Writing;
 use crate::model::text::pattern;
 use crate::syntax::shell::{Script, Word, interpreters};
 use crate::system::files::Files;
@@ -53,7 +54,7 @@ impl<'a> OwnCode<'a> {
         Self { finder, skeleton, scripts }
     }
 
-    /// The digest of each script and library, and the command's logic. A plugin's version speaks
+    /// The digest of each script and library, the command's logic and its arguments. A plugin's version speaks
     /// for its libraries.
     pub fn essence(&self, files: &Files) -> String {
         let mut code = self.scripts.clone();
@@ -69,7 +70,10 @@ impl<'a> OwnCode<'a> {
             is_script(files, it) && !files.is_executable(it) && may_be_started(files, it, &code)
         });
         let modes = stuck.map(|file| format!("{} is not executable", name_of(file)));
-        digests.chain(modes).chain(self.skeleton.logic()).collect()
+        let arguments = self.skeleton.arguments.join(" | ");
+        let arguments =
+            digest::comparable(self.finder.setup.context(), &arguments, Writing::Setting);
+        digests.chain(modes).chain(self.skeleton.logic()).chain([arguments]).collect()
     }
 }
 

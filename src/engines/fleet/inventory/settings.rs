@@ -12,7 +12,8 @@ use crate::claude::launch::Launch;
 use crate::claude::secrecy::Disclosure;
 use crate::claude::{Setup, secrecy};
 use crate::diagnostic::Location;
-use crate::model::secrets::{MASK, mask_secrets};
+use crate::model::redacted::Redacted;
+use crate::model::secrets::{MASK, Writing, may_be_secret};
 use crate::model::secrets::{mask_command, mask_url};
 use crate::syntax::json::{JsonType, Node};
 use crate::system::context::Context;
@@ -53,15 +54,20 @@ fn setting(setup: &Setup<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
     values.truncate(if is_scalar { 1 } else { values.len() });
     let active = !values.iter().all(|value| defaults::is_default(path, *value));
     values.retain(|value| is_scalar || !active || !defaults::is_default(path, *value));
-    let masker = Masker { context: setup.context(), path, is_known: keys::demands(path).is_some() };
+    let command = RUN_SCRIPTS.iter().find(|(key, _)| *key == path);
+    let masker = Masker {
+        context: setup.context(),
+        path,
+        is_known: keys::demands(path).is_some(),
+        has_own_code: command.is_some(),
+    };
     let masked = |value: &Node<'_>| match path.starts_with("env.") {
-        true => MASK.to_owned(),
+        true => masker.named(value.key(), *value),
         false if path == "permissions.defaultMode" && value.as_str() == Some("manual") => {
             Value::from("default").to_string()
         }
         false => masker.value(*value, value.key()).to_string(),
     };
-    let command = RUN_SCRIPTS.iter().find(|(key, _)| *key == path);
     let launch = command.and_then(|(_, command)| Launch::of_line(setup.setting(command)?));
     let code =
         launch.map(|launch| OwnCode::of(setup, &launch, None).essence(&setup.context().files));
@@ -70,7 +76,7 @@ fn setting(setup: &Setup<'_>, path: &str) -> Option<(Item, Vec<Location>)> {
         _ if path.starts_with("env.") || !is_scalar => None,
         Some(text) => value_with_digest(path, &digest)
             .map(String::from)
-            .or_else(|| Some(comparable(strongest.key(), text)).filter(|shown| shown != MASK)),
+            .or_else(|| shown(strongest.key(), text)),
         None => Some(strongest.raw().to_owned()).filter(|_| masker.is_known),
     };
     let places = vec![strongest.span().location(), strongest.key_span().location()];
@@ -87,13 +93,12 @@ pub fn value_with_digest(path: &str, wanted: &str) -> Option<&'static str> {
     }
 }
 
-/// Digests are stored, so each kind of text keeps one spelling, whatever screens come to show.
-fn comparable(key: &str, text: &str) -> String {
+fn shown(key: &str, text: &str) -> Option<String> {
     match Disclosure::of(key, text) {
-        Disclosure::Plain => mask_secrets(text),
-        Disclosure::Command => mask_command(text),
-        Disclosure::Url => mask_url(text),
-        Disclosure::Hidden => MASK.to_owned(),
+        Disclosure::Plain => Some(Redacted::from(text).into()),
+        Disclosure::Command => Some(mask_command(text)),
+        Disclosure::Url => Some(mask_url(text)),
+        Disclosure::Hidden => None,
     }
 }
 
@@ -102,6 +107,7 @@ struct Masker<'a> {
     path: &'a str,
     /// The setting is one of Claude Code's. Any other may be a misspelt `env`.
     is_known: bool,
+    has_own_code: bool,
 }
 
 impl Masker<'_> {
@@ -109,8 +115,9 @@ impl Masker<'_> {
     fn value(&self, node: Node<'_>, key: &str) -> Value {
         let is_hidden = secrecy::hides_all_below(key);
         let child = |child: Node<'_>, key: &str| match is_hidden {
-            true => Value::Null,
-            false => self.value(child, key),
+            true if !self.is_known || key == "headers" => Value::Null,
+            true if child.children().next().is_none() => self.named(key, child).into(),
+            _ => self.value(child, key),
         };
         match node.json_type() {
             JsonType::Object => {
@@ -127,9 +134,13 @@ impl Masker<'_> {
             }
             JsonType::Text => {
                 let text = digest::portable(self.context, node.as_str().unwrap_or_default());
-                match comparable(key, &text) {
-                    shown if shown == MASK && self.is_known => mask_secrets(&text).into(),
-                    shown => shown.replace('"', "").into(),
+                match Disclosure::of(key, &text) {
+                    Disclosure::Hidden if !self.is_known => MASK.into(),
+                    // Its script and its arguments are compared as a hook's are.
+                    Disclosure::Command if self.has_own_code => {
+                        mask_command(&text).replace(MASK, "").trim().replace('"', "").into()
+                    }
+                    _ => self.text(&text).replace('"', "").into(),
                 }
             }
             JsonType::Number if self.is_known => node.as_f64().into(),
@@ -139,6 +150,12 @@ impl Masker<'_> {
     }
 
     fn text(&self, text: &str) -> String {
-        mask_secrets(&digest::portable(self.context, text))
+        digest::comparable(self.context, text, Writing::Setting)
+    }
+
+    /// A variable or an option, whose name may say that it is a secret. Any name can hold one.
+    fn named(&self, name: &str, value: Node<'_>) -> String {
+        let text = value.as_str().unwrap_or(value.raw());
+        if may_be_secret(name, text) { MASK.to_owned() } else { self.text(text) }
     }
 }

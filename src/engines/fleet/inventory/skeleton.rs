@@ -1,5 +1,5 @@
-//! A command without its arguments, which can be secret: its programs, and the shell's logic around
-//! them. `|| true`, a final `&` and the code after `exit` decide whether a guard can block at all.
+//! A command however it is spelt: its programs, the shell's logic around them, and their arguments.
+//! `|| true`, a final `&` and the code after `exit` decide whether a guard can block at all.
 
 use std::path::Path;
 
@@ -21,6 +21,8 @@ const SWITCHES: [&str; 4] = ["0", "1", "true", "false"];
 #[derive(Default)]
 pub struct Skeleton {
     parts: Vec<String>,
+    /// Each command that is given something, with that. They can hold secrets.
+    pub arguments: Vec<String>,
     /// The words of each command, from its program on.
     pub commands: Vec<Vec<Word>>,
 }
@@ -117,10 +119,9 @@ impl Skeleton {
                 self.add("done");
             }
             Command::Case { arms, .. } => {
-                for (at, (patterns, body)) in arms.iter().enumerate() {
-                    let mut names: Vec<_> = patterns.iter().map(base_name).collect();
-                    // Stored digests have the keyword in the first pattern's place.
-                    names.iter_mut().take(usize::from(at == 0)).for_each(|it| *it = "case".into());
+                self.add("case");
+                for (patterns, body) in arms {
+                    let names: Vec<_> = patterns.iter().map(base_name).collect();
                     after(self, &format!("{} )", names.join(" | ")), body);
                     if body.is_empty() {
                         self.add(";");
@@ -136,6 +137,9 @@ impl Skeleton {
             |word: &&Word| word.assignment().is_some() || WRAPPERS.contains(&&*word.raw);
         let prefix = words.iter().take_while(is_prefix).count();
         for word in words.drain(..prefix) {
+            self.arguments.extend(
+                word.assignment().map(|(name, value)| format!("{name}={}", requoted(&value))),
+            );
             self.parts.extend(word.assignment().map(|(name, value)| {
                 let switch = value.literal().filter(|value| SWITCHES.contains(&&**value));
                 format!("{name}={}", switch.unwrap_or_default())
@@ -156,6 +160,14 @@ impl Skeleton {
         let script = args.iter().find(|arg| !arg.raw.starts_with('-') && arg.raw != "run");
         let script = script.filter(|arg| interpreter.is_some() && is_path(arg));
         self.parts.push(script.map_or(name.clone(), base_name));
+        let is_own = |arg: &&Word| {
+            script.is_none_or(|script| !std::ptr::eq(*arg, script) && arg.raw != "run")
+        };
+        let given: Vec<_> = args.iter().filter(is_own).map(requoted).collect();
+        if !given.is_empty() {
+            let program = script.map_or(name.clone(), base_name);
+            self.arguments.push(format!("{program} {}", given.join(" ")));
+        }
         if STEERING.contains(&&*name) {
             self.parts.extend(args.iter().map(unquoted).filter(|arg| steers(arg)));
         }
@@ -172,6 +184,12 @@ fn unquoted(word: &Word) -> String {
         WordPart::Opaque | WordPart::OwnPath { .. } | WordPart::Substitution(_) => "$?".to_owned(),
     };
     word.parts.iter().map(part).collect()
+}
+
+/// In quotes only where it has a space.
+fn requoted(word: &Word) -> String {
+    let text = unquoted(word);
+    if text.contains(' ') { format!("'{text}'") } else { text }
 }
 
 fn base_name(word: &Word) -> String {

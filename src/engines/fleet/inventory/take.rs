@@ -17,7 +17,8 @@ use crate::claude::{LayerKind, Setup};
 use crate::diagnose;
 use crate::diagnostic::{HostSection, Location};
 use crate::model::path::name_of;
-use crate::model::secrets::{mask_command, mask_secrets, mask_url};
+use crate::model::redacted::Redacted;
+use crate::model::secrets::{Writing, mask_command};
 use crate::project::{Checked, Invocation, Machine};
 use crate::rules::permissions::defect;
 use crate::syntax::front_matter::{Field, FrontMatter};
@@ -84,9 +85,13 @@ fn plugin_holding(setup: &Setup<'_>, path: &Path) -> Option<String> {
 
 fn server(setup: &Setup<'_>, server: &Server) -> Placed {
     let starts = match &server.launch {
-        Some(launch) => mask_command(&name_of(Path::new(&launch.command))),
-        None => server.templates.first().map(|url| mask_url(&url.value)).unwrap_or_default(),
+        Some(launch) => {
+            let program = mask_command(&name_of(Path::new(&launch.command)));
+            launch.texts().skip(1).fold(program, |line, word| line + " " + word)
+        }
+        None => server.templates.first().map(|url| url.value.clone()).unwrap_or_default(),
     };
+    let starts = digest::comparable(setup.context(), &starts, Writing::Setting);
     let item = Item {
         active: server.is_started(),
         plugin: server.plugin_root.as_ref().and_then(|root| plugin_holding(setup, root)),
@@ -101,7 +106,7 @@ fn plugin(plugin: &Plugin) -> Placed {
     let item = Item {
         active: plugin.loaded().is_some()
             || matches!(plugin.state, PluginState::Absent(Absence::Unrecorded)),
-        text: version.map(mask_secrets),
+        text: version.map(|version| Redacted::from(version).into()),
         ..Item::new(Kind::Plugin, &plugin.id, digest::of(version.unwrap_or_default()))
     };
     (item, plugin.switch.iter().map(|(_, span)| span.location()).collect())

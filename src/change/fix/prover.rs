@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::round::{Drafts, FixRound, Proof};
+use super::round::{Drafts, FixRound, Proved};
+use crate::diagnose::proof::{Harm, sift};
 use crate::diagnostic::{Diagnostic, Impact, Op, Span};
 use crate::rules::settings::DUPLICATE_KEY;
 use crate::system::context::Context;
@@ -45,56 +46,48 @@ pub struct Prover<'a> {
 
 /// How an attempt ended.
 struct Attempt {
-    proof: Proof,
+    proof: Proved,
     /// What is worse than before.
-    harm: Option<Diagnostic>,
+    harms: Vec<Harm>,
     /// Fixes after which their finding is still there.
     vain: HashSet<DiagnosticKey>,
 }
 
 impl Prover<'_> {
-    pub fn prove(&self) -> Proof {
+    pub fn prove(&self) -> Proved {
         let mut refused: HashMap<DiagnosticKey, (Diagnostic, String)> = HashMap::new();
         loop {
-            let Attempt { mut proof, harm, vain } = self.attempt(&|key| !refused.contains_key(key));
-            let mut edits: Vec<_> = proof
+            let Attempt { mut proof, harms, vain } =
+                self.attempt(&|key| !refused.contains_key(key));
+            let edits: Vec<_> = proof
                 .fixed
                 .iter()
                 .filter(|found| {
                     found.fix.as_ref().is_some_and(|fix| fix.ops.iter().all(Op::follows_links))
                 })
                 .collect();
-            let culprits = match harm {
-                _ if !vain.is_empty() => {
-                    let culprits = proof
-                        .fixed
+            let culprits: Vec<_> = if !vain.is_empty() {
+                let culprits =
+                    proof.fixed.iter().filter(|found| vain.contains(&DiagnosticKey::of_fix(found)));
+                culprits.map(|found| (found, "its fix did not remove it".to_owned())).collect()
+            } else if harms.is_empty() {
+                Vec::new()
+            } else {
+                let keys: Vec<_> = edits.iter().map(|found| DiagnosticKey::of_fix(found)).collect();
+                let harms = sift(keys.len(), |made| {
+                    let left: HashSet<_> = keys
                         .iter()
-                        .filter(|found| vain.contains(&DiagnosticKey::of_fix(found)));
-                    culprits.map(|found| (found, "its fix did not remove it".to_owned())).collect()
-                }
-                Some(harm) if !edits.is_empty() => {
-                    // The first edit after which there is harm.
-                    let keys: Vec<_> =
-                        edits.iter().map(|found| DiagnosticKey::of_fix(found)).collect();
-                    let is_harmless = |&last: &usize| {
-                        let later: HashSet<_> = keys[last + 1..].iter().collect();
-                        self.attempt(&|key| !refused.contains_key(key) && !later.contains(key))
-                            .harm
-                            .is_none()
-                    };
-                    let first =
-                        (0..keys.len() - 1).collect::<Vec<_>>().partition_point(is_harmless);
-                    let effect = harm
-                        .effect
-                        .as_ref()
-                        .map(|effect| format!(", so {effect}"))
-                        .unwrap_or_default();
-                    vec![(
-                        edits.swap_remove(first),
-                        format!("after its fix {}{effect}", harm.message),
-                    )]
-                }
-                _ => Vec::new(),
+                        .zip(made)
+                        .filter(|(_, is_made)| !**is_made)
+                        .map(|(key, _)| key)
+                        .collect();
+                    self.attempt(&|key| !refused.contains_key(key) && !left.contains(key)).harms
+                });
+                edits
+                    .into_iter()
+                    .zip(harms)
+                    .filter_map(|(found, harm)| Some((found, harm?.statement.into())))
+                    .collect()
             };
             if culprits.is_empty() {
                 proof.refused.extend(refused.into_values());
@@ -110,7 +103,7 @@ impl Prover<'_> {
     }
 
     fn attempt(&self, is_allowed: &dyn Fn(&DiagnosticKey) -> bool) -> Attempt {
-        let mut proof = Proof { drafts: self.start.clone(), ..Proof::default() };
+        let mut proof = Proved { drafts: self.start.clone(), ..Proved::default() };
         let mut found = (self.check)(&proof.drafts.laid_over(self.context));
         let mut excused: HashSet<_> =
             found.iter().filter(|found| is_grave(found)).map(DiagnosticKey::of).collect();
@@ -178,10 +171,8 @@ impl Prover<'_> {
             .map(DiagnosticKey::of_fix)
             .filter(|key| tried.contains(key))
             .collect();
-        let harm = found
-            .into_iter()
-            .find(|found| is_grave(found) && !excused.contains(&DiagnosticKey::of(found)));
-        Attempt { proof, harm, vain }
+        found.retain(|found| is_grave(found) && !excused.contains(&DiagnosticKey::of(found)));
+        Attempt { proof, harms: found.iter().map(Harm::of).collect(), vain }
     }
 }
 

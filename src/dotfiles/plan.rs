@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail};
 
 use crate::dotfiles::chezmoi;
 use crate::dotfiles::drift::{Change, Comparison, Deployable, Difference};
+use crate::dotfiles::merge::Delta;
 use crate::dotfiles::placement::{Link, Placement};
 use crate::dotfiles::source::Tree;
 use crate::model::change::{FileChange, FileState};
@@ -29,7 +30,7 @@ impl<'a> DeployPlanner<'a> {
         Self { files, comparison, tree, placement, links: HashSet::new(), folders: HashSet::new() }
     }
 
-    pub fn plan(&mut self, difference: &Difference, overwrite: bool) -> Result<Vec<FileChange>> {
+    pub fn plan(&mut self, difference: &Difference) -> Result<Vec<FileChange>> {
         let (relative, path) =
             (&difference.relative, self.comparison.home.join(&difference.relative));
         let Some(source) = self.comparison.source_of(relative) else {
@@ -40,20 +41,25 @@ impl<'a> DeployPlanner<'a> {
             Change::Missing if path.ancestors().any(|part| self.links.contains(part)) => {
                 return Ok(Vec::new());
             }
-            Change::Missing => return self.install(relative, source),
+            Change::Missing if !self.comparison.merges.contains_key(relative) => {
+                return self.install(relative, source);
+            }
+            Change::Edited if difference.renamed_to.is_some() => {
+                return self.install(relative, source);
+            }
             Change::Mode => self
                 .files
                 .change(&self.files.real_path(&path), |file| file.clone().made_executable())?,
             Change::Unlinked => {
                 let link = self
                     .placement
-                    .link_at(relative, &source.path)
+                    .link_like_above(relative, &source.path)
                     .context("its neighbours are no longer symlinks")?;
                 let seen = self.comparison.merges.get(relative).map(|merge| merge.here.clone());
                 let before = seen.map_or_else(|| same_as_source(self.files, &path, source), Ok)?;
                 FileChange { path, before, after: FileState::Link(link.target) }
             }
-            _ => self.update(relative, source, overwrite)?,
+            _ => self.update(relative, &|delta| delta.harm.is_some())?,
         };
         Ok(Vec::from_iter(Some(change).filter(|change| !change.is_idle())))
     }
@@ -105,12 +111,15 @@ impl<'a> DeployPlanner<'a> {
         Ok(changes)
     }
 
-    fn update(&self, relative: &Path, source: &Deployable, overwrite: bool) -> Result<FileChange> {
+    /// The settings that are `left` stay as they are.
+    pub fn update(&self, relative: &Path, left: &dyn Fn(&Delta) -> bool) -> Result<FileChange> {
         let path = self.comparison.home.join(relative);
-        let merge = (self.comparison.merges.get(relative)).with_context(|| {
-            format!("{} cannot be deployed: move what is in its way aside", path.display())
-        })?;
-        let (bytes, is_in_step) = (merge.deployed(overwrite)).with_context(|| {
+        let (merge, source) = (self.comparison.merges.get(relative))
+            .zip(self.comparison.source_of(relative))
+            .with_context(|| {
+                format!("{} cannot be deployed: move what is in its way aside", path.display())
+            })?;
+        let (bytes, is_in_step) = (merge.deployed(left)).with_context(|| {
             format!(
                 "{} would not load with the source's changes, so it was left alone",
                 path.display()

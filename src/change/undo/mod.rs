@@ -1,25 +1,22 @@
 //! `bob undo`: takes back the newest entry of the journal.
 
-use std::collections::HashMap;
-use std::path::Path;
+mod plan;
 
-use anyhow::{Context as _, Result};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::apply::Transaction;
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
 use super::report::Changes;
-use crate::claude::Home;
-use crate::claude::scripts;
 use crate::dotfiles::base::{Bases, journal_folder};
-use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
+use crate::model::redacted::Redacted;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
+use crate::project::Machine;
 use crate::system::context::Context;
-use crate::system::files::Files;
 
 pub const SCHEMA: &str = "bob-undo/1";
 pub const LIST_SCHEMA: &str = "bob-undo-list/1";
@@ -54,10 +51,18 @@ pub struct Undoing {
     pub entry: Option<PastRun>,
     /// Files that were edited since, and were left alone.
     pub edited: Vec<DocPath>,
-    /// Scripts that stay, because a hook in one of those files runs them.
-    pub needed: Vec<DocPath>,
+    /// Files that stay as they are, because a hook would break.
+    pub needed: Vec<Needed>,
+    /// What stops working, as it did not work before that run.
+    pub breaks: Vec<Redacted>,
     #[serde(flatten)]
     pub changes: Changes,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Needed {
+    pub path: DocPath,
+    pub reason: Redacted,
 }
 
 impl PastRun {
@@ -113,12 +118,11 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     let mut transaction =
         will_write.then(|| Transaction::begin(context, WritingCommand::Undo)).transpose()?;
     let entry = open_entries(context)?.next().transpose()?;
-    let (mut changes, mut edited, mut needed) = (Changes::new(dry_run), Vec::new(), Vec::new());
+    let mut changes = Changes::new(dry_run);
+    let plan = entry.as_ref().map(|entry| plan::plan(&Machine::new(context), entry));
+    let plan::UndoPlan { changes: plan, edited, needed, breaks } =
+        plan.transpose()?.unwrap_or_default();
     if let Some(entry) = &entry {
-        let mut plan = plan(context, entry, &mut edited)?;
-        if !edited.is_empty() {
-            needed = spare_scripts(context, &mut plan);
-        }
         let is_whole = changes.make(transaction.as_mut(), &plan).into_iter().all(|is_made| is_made);
         if is_whole && transaction.is_some() {
             close(context, entry.clone()).unwrap_or_else(|error| changes.fail(error));
@@ -128,93 +132,12 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     Ok(Undoing {
         schema: SCHEMA,
         generated_at: context.now,
-        verdict: changes.verdict(!edited.is_empty()),
+        verdict: changes.verdict(!edited.is_empty() || !needed.is_empty()),
         entry: entry.map(|entry| PastRun::of(context, &entry)),
         edited,
-        needed,
+        needed: needed.into_iter().map(|(path, reason)| Needed { path, reason }).collect(),
+        breaks,
         changes,
-    })
-}
-
-fn plan(
-    context: &Context,
-    entry: &JournalEntry,
-    edited: &mut Vec<DocPath>,
-) -> Result<Vec<FileChange>> {
-    let (mut plan, mut planned) = (Vec::new(), HashMap::new());
-    // A run that was killed has records of changes that it never made.
-    let first: HashMap<_, _> =
-        entry.records.iter().rev().map(|record| (record.path.to_path(), &record.before)).collect();
-    for record in entry.records.iter().rev() {
-        let path = record.path.to_path();
-        let state = planned.remove(&path).map_or_else(|| context.files.state(&path), Ok)?;
-        let now = Fingerprint::of(&state);
-        let was_removed_by_script =
-            entry.command == WritingCommand::SaveOnly && now == Fingerprint::Absent;
-        if now == record.before || first.get(&path) == Some(&&now) {
-            planned.insert(path, state);
-        } else if now.has_content_of(&record.after) || was_removed_by_script {
-            let after = restored(&context.files, record, &entry.saved_in(context), &state)
-                .with_context(|| format!("the saved copy of {} cannot be read", path.display()))?;
-            planned.insert(path.clone(), after.clone());
-            plan.push(FileChange { path, before: state, after });
-        } else if !matches!(
-            (&record.before, &record.after),
-            (Fingerprint::Folder { .. }, _) | (_, Fingerprint::Folder { .. })
-        ) {
-            edited.push(path.into());
-        }
-    }
-    edited.sort();
-    edited.dedup();
-    Ok(plan)
-}
-
-/// Takes out of `plan` the removal of each script that a hook would still run, and returns those.
-fn spare_scripts(context: &Context, plan: &mut Vec<FileChange>) -> Vec<DocPath> {
-    let mut spared = Vec::new();
-    // A script that stays can source another.
-    loop {
-        let undone = context.after(plan.iter());
-        let used: Vec<_> = scripts::in_home(&Home::new(&undone))
-            .into_iter()
-            .map(|it| context.files.real_name(&it.script))
-            .collect();
-        let is_needed = |change: &mut FileChange| {
-            let path = context.files.real_name(&change.path);
-            change.after == FileState::Absent && used.iter().any(|script| script.starts_with(&path))
-        };
-        let needed: Vec<_> = plan.extract_if(.., is_needed).collect();
-        if needed.is_empty() {
-            return spared;
-        }
-        let files =
-            needed.into_iter().filter(|change| !matches!(change.before, FileState::Folder { .. }));
-        spared.extend(files.map(|change| change.path.into()));
-    }
-}
-
-fn restored(
-    files: &Files,
-    record: &ChangeRecord,
-    folder: &Path,
-    now: &FileState,
-) -> Result<FileState> {
-    Ok(match &record.before {
-        Fingerprint::Absent => FileState::Absent,
-        Fingerprint::Folder { private } => FileState::Folder { private: *private },
-        Fingerprint::Link { target } => FileState::Link(target.to_path()),
-        Fingerprint::File { mode, .. } => {
-            let bytes = match record
-                .copy
-                .as_ref()
-                .filter(|_| !record.before.has_content_of(&Fingerprint::of(now)))
-            {
-                Some(copy) => files.bytes(&folder.join(copy.to_path()))?,
-                None => now.bytes().map(Vec::from),
-            };
-            FileState::File { bytes: bytes.context("it has gone")?, mode: *mode }
-        }
     })
 }
 

@@ -1,0 +1,60 @@
+//! The line that commits what was kept, and nothing else.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use crate::change::report::Changes;
+use crate::dotfiles::source::{Source, Tree};
+use crate::model::path::PathSet;
+use crate::model::shell::ShellLine;
+use crate::system::files::{FileKind, Files, Visited};
+
+/// The `written` paths. Where they are many, a folder stands for its files, unless it would take
+/// along anything else, such as a `.env` that was never kept.
+fn shortest_cover<'a>(files: &Files, top: &'a Path, written: &[&'a Path]) -> BTreeSet<&'a Path> {
+    const MOST_NAMED: usize = 8;
+    let named = BTreeSet::from_iter(written.iter().copied());
+    if named.len() <= MOST_NAMED {
+        return named;
+    }
+    let mut others = Vec::new();
+    let errors = files.walk(top, |Visited { path, kind, .. }| {
+        let is_folder = kind == FileKind::Folder && !path.ends_with(".git");
+        if !is_folder && !named.contains(path) {
+            others.push(path.to_owned());
+        }
+        is_folder
+    });
+    others.extend(errors.into_iter().map(|error| error.path.join("unread")));
+    let others = PathSet::of(others.iter().map(PathBuf::as_path));
+    let is_whole = |folder: &&Path| folder.starts_with(top) && !others.has_folder(folder);
+    written
+        .iter()
+        .map(|path| path.ancestors().take_while(is_whole).last().unwrap_or(path))
+        .collect()
+}
+
+pub fn commit_line(
+    files: &Files,
+    source: &Source,
+    tree: &Tree,
+    changes: &Changes,
+) -> Option<ShellLine> {
+    let root = &source.repo()?.root;
+    let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
+    let written: Vec<_> = changes
+        .changes
+        .iter()
+        .map(|change| &*change.path)
+        .filter(|path| path.starts_with(&tree.folder))
+        .collect();
+    let paths: Vec<_> =
+        shortest_cover(files, &tree.folder, &written).into_iter().filter_map(inside).collect();
+
+    let git = || ShellLine::new("git -C").path(root);
+    let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);
+    // Whatever else is staged stays out of it.
+    let commit = git().syntax("commit -m 'Update the Claude Code set-up' --");
+    let commit = paths.iter().fold(commit, ShellLine::arg);
+    (!paths.is_empty()).then(|| ShellLine::all([add, commit]))
+}
