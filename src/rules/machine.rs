@@ -27,14 +27,6 @@ pub mod source {
                     Remote("~/dotfiles", Upstream::Unset)],
             sound: [Remote("~/dotfiles", Upstream::Same)],
         }
-        LEDGER_CUT = "ledger-cut-short" {
-            summary: "The monitor's ledger ends in the middle of a line",
-            explanation: "A crash of the system can leave it so. The monitor adds nothing to such a ledger, so it \
-                records and notifies nothing.",
-            fix: "The finding's fix sets the file aside. Then start the monitor again.",
-            fires: [File("~/.local/state/bob/events.jsonl", r#"{"v":1,"#)],
-            sound: [File("~/.local/state/bob/events.jsonl", "")],
-        }
         COLLECTION = "source-collection" {
             summary: "~/.claude links into a repository that may not be yours",
             explanation: "Neither `settings.json` nor the whole folder links into it, and it has no dotfiles package, so \
@@ -246,6 +238,19 @@ pub mod processes {
             fix: "Correct or remove the file.",
             fires: [Commit("~/shop"), File(".claude/.warp-drive-state.json", r#"{"phase":"#)],
             sound: [File(".claude/.warp-drive-state.json", r#"{"phase": "completed"}"#)],
+        }
+    }
+}
+
+pub mod monitor {
+    rules! { Settings;
+        LEDGER_CUT = "ledger-cut-short" {
+            summary: "The monitor's ledger ends in the middle of a line",
+            explanation: "A crash of the system can leave it so. The monitor adds nothing to such a ledger, so it \
+                records and notifies nothing.",
+            fix: "The finding's fix sets the file aside. Then start the monitor again.",
+            fires: [File("~/.local/state/bob/events.jsonl", r#"{"v":1,"#)],
+            sound: [File("~/.local/state/bob/events.jsonl", "")],
         }
     }
 }

@@ -76,6 +76,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         machine::source::RULES,
         machine::deploy::RULES,
         machine::tools::RULES,
+        machine::monitor::RULES,
         machine::processes::RULES,
         projects::RULES,
     ];

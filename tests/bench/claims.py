@@ -8,6 +8,7 @@ from enum import Enum
 import groups
 import growth
 import screens
+import writers
 from measure import Probe
 from world import Job
 
@@ -128,6 +129,21 @@ GROUPS = {
     "fixes": Group(
         growth.fixes,
         (time("Fix and undo, 1,000 faults", "1,000 faults", "100 faults", GROWTH),),
+    ),
+    "proof": Group(
+        writers.proof,
+        (
+            time("Deploy of a hook", "deploy, hook", "deploy, page", at_most(2)),
+            time("Keep of a hook", "keep, hook", "keep, page", at_most(2)),
+        ),
+    ),
+    "merging": Group(
+        writers.merging,
+        (
+            time("Diff, 3,000 rules", "3,000 rules", "300 rules", GROWTH),
+            time("Keep, 3,000 renames", "3,000 renames", "300 renames", GROWTH),
+            time("No base, 1,000 versions", "1,000 versions", "100 versions", GROWTH),
+        ),
     ),
     "broken-agents": Group(
         growth.broken_agents,

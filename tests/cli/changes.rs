@@ -5,8 +5,10 @@ mod faults;
 mod fix;
 mod harm;
 mod losses;
+mod merging;
+mod proof;
 mod sync;
-mod two_machines;
+mod three_machines;
 mod undo;
 
 use serde_json::{Value, json};

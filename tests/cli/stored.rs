@@ -94,3 +94,16 @@ fn a_journal_with_its_bases_and_copies() {
     let diff = world.bob("diff --json").exits(1).json();
     assert_eq!(each(&diff["files"], "status"), ["changed-here", "changed-in-source"]);
 }
+
+#[test]
+fn digests_of_an_older_inventory_are_no_difference() {
+    let world = World::new();
+    world.config("[fleet]\nshare = '~/share'\n");
+    world.write("share/studio.json", include_str!("../samples/snapshot-with-inventory.json"));
+    let mut settings = hooks(&[&format!("{GUARD} --mode block")]);
+    settings["permissions"] = json!({"deny": ["Bash(shred *)"], "allow": ["Bash(make *)"]});
+    world.write_json(".claude/settings.json", &settings);
+    world.script(".claude/hooks/guard.sh", SCRIPT);
+    let diff = world.bob("fleet diff studio --json").exits(2).says("upgrade bob there").json();
+    assert_eq!(diff["differences"], json!([]));
+}

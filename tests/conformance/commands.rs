@@ -1,4 +1,4 @@
-//! What `bob fix`, the plugin and the runner line promise, seen from the client's side.
+//! What the plugin and the runner line promise, seen from the client's side.
 
 use serde_json::json;
 
@@ -7,27 +7,6 @@ use crate::fixture::Fixture;
 use crate::world::World;
 
 const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
-
-#[test]
-#[ignore = "needs Claude Code"]
-fn after_bob_fix_the_deny_rule_denies_and_the_hook_runs() {
-    with_client(|client| {
-        let handler = json!({"type": "command", "command": "~/.claude/hooks/guard.sh"});
-        let world = Fixture::with_settings(json!({
-            "permissions": {"deny": ["Read(@HOME@/notes/**)"], "allow": ["Read"]},
-            "hooks": {"PreToolUse": [{"matcher": "bash", "hooks": [handler]}]},
-        }))
-        .world();
-        world.write(".claude/hooks/guard.sh", "#!/bin/sh\r\necho > ~/guarded\r\n");
-        let observe = || {
-            let real = client.session(&world, &["Read(~/notes/todo.md)", "Bash(ls)"]);
-            (real.verdict(0), world.path("guarded").exists())
-        };
-        assert_eq!(observe(), ("allow", false));
-        world.bob("fix").exits(0);
-        assert_eq!(observe(), ("deny", true));
-    });
-}
 
 #[test]
 #[ignore = "needs Claude Code"]

@@ -9,6 +9,7 @@ mod client;
 mod commands;
 mod decisions;
 mod facts;
+mod fixes;
 mod fixture;
 mod generate;
 mod guards;

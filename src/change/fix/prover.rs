@@ -165,12 +165,26 @@ impl Prover<'_> {
         }
         let is_drafted =
             |found: &&Diagnostic| found.fix.iter().flat_map(|fix| &fix.ops).all(Op::follows_links);
-        let vain = found
+        let mut vain: HashSet<_> = found
             .iter()
             .filter(is_drafted)
             .map(DiagnosticKey::of_fix)
             .filter(|key| tried.contains(key))
             .collect();
+        // What a fix wrote must work: its rule has nothing against the new text either.
+        let still_faulty: HashSet<_> = (found.iter().filter(|it| it.is_drift()))
+            .map(|it| {
+                let DiagnosticKey(id, _, path, _, text) = DiagnosticKey::of(it);
+                (id, path, text)
+            })
+            .collect();
+        let wrote_a_fault = |fixed: &&Diagnostic| {
+            let written = fixed.replacement.clone();
+            written.is_some_and(|text| {
+                still_faulty.contains(&(fixed.rule.id, fixed.path().map(Path::to_owned), text))
+            })
+        };
+        vain.extend(proof.fixed.iter().filter(wrote_a_fault).map(DiagnosticKey::of_fix));
         found.retain(|found| is_grave(found) && !excused.contains(&DiagnosticKey::of(found)));
         Attempt { proof, harms: found.iter().map(Harm::of).collect(), vain }
     }

@@ -15,7 +15,6 @@ use crate::model::path::DocPath;
 use crate::model::redacted::Redacted;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
-use crate::project::Machine;
 use crate::system::context::Context;
 
 pub const SCHEMA: &str = "bob-undo/1";
@@ -119,7 +118,7 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
         will_write.then(|| Transaction::begin(context, WritingCommand::Undo)).transpose()?;
     let entry = open_entries(context)?.next().transpose()?;
     let mut changes = Changes::new(dry_run);
-    let plan = entry.as_ref().map(|entry| plan::plan(&Machine::new(context), entry));
+    let plan = entry.as_ref().map(|entry| plan::plan(context, entry));
     let plan::UndoPlan { changes: plan, edited, needed, breaks } =
         plan.transpose()?.unwrap_or_default();
     if let Some(entry) = &entry {

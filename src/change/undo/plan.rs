@@ -30,15 +30,14 @@ pub struct UndoPlan {
     pub breaks: Vec<Redacted>,
 }
 
-pub fn plan(machine: &Machine<'_>, entry: &JournalEntry) -> Result<UndoPlan> {
-    let context = machine.context;
+pub fn plan(context: &Context, entry: &JournalEntry) -> Result<UndoPlan> {
     let (mut plan, mut planned) = (UndoPlan::default(), HashMap::new());
     let mut is_as_left =
         entry.settings.as_ref().is_none_or(|then| *then == settings_digest(context));
     // A run that was killed has records of changes that it never made.
     let first: HashMap<_, _> =
         entry.records.iter().rev().map(|record| (record.path.to_path(), &record.before)).collect();
-    let mut behind_links = HashSet::new();
+    let (mut behind_links, mut unreadable) = (HashSet::new(), Vec::new());
     for record in entry.records.iter().rev() {
         let path = record.path.to_path();
         let state = planned.remove(&path).map_or_else(|| context.files.state(&path), Ok)?;
@@ -66,6 +65,12 @@ pub fn plan(machine: &Machine<'_>, entry: &JournalEntry) -> Result<UndoPlan> {
             let is_merged = is_settings(&path) && !behind_links.contains(&path);
             let merged =
                 is_merged.then(|| reverted(context, record, &state, &before().ok()?)).flatten();
+            // Settings that do not parse may well still have the hooks that the run gave them.
+            if let Some(written) =
+                written(context, record).filter(|_| is_merged && merged.is_none())
+            {
+                unreadable.push(FileChange::create(&path, state.with_bytes(written)));
+            }
             if !matches!(merged, Some((_, true))) {
                 plan.edited.push(path.as_path().into());
             }
@@ -77,7 +82,7 @@ pub fn plan(machine: &Machine<'_>, entry: &JournalEntry) -> Result<UndoPlan> {
     }
     plan.edited.sort();
     plan.edited.dedup();
-    plan.prove(machine, is_as_left && behind_links.is_empty());
+    plan.prove(&Machine::new(&context.after(&unreadable)), is_as_left && behind_links.is_empty());
     Ok(plan)
 }
 
@@ -132,15 +137,20 @@ fn is_edited_through_link(context: &Context, entry: &JournalEntry, record: &Chan
     record.leads_to.as_ref().or_else(written).zip(now).is_some_and(|(then, now)| *then != now)
 }
 
+/// What the run wrote, where the journal has that.
+fn written(context: &Context, record: &ChangeRecord) -> Option<Vec<u8>> {
+    let Fingerprint::File { digest, .. } = &record.after else { return None };
+    stored_content(context, digest)
+}
+
 fn reverted(
     context: &Context,
     record: &ChangeRecord,
     now: &FileState,
     before: &FileState,
 ) -> Option<(Vec<u8>, bool)> {
-    let Fingerprint::File { digest, .. } = &record.after else { return None };
     let before = if *before == FileState::Absent { b"{}" } else { before.bytes()? };
-    merge::reverted(now.bytes()?, &stored_content(context, digest)?, before)
+    merge::reverted(now.bytes()?, &written(context, record)?, before)
 }
 
 fn restored(

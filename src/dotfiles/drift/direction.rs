@@ -116,7 +116,14 @@ fn known_bases<'a>(
             Lineage::Left(Some(fork)) => {
                 questions.entry(Some(fork.clone())).or_default().push(relative);
                 forks.entry(fork).or_default().push(relative);
-                in_doubt.push((*relative, merge, stored_content(sides.context, kept), None));
+                let mut then = stored_content(sides.context, kept);
+                // Settings that were held have a base that the source never had.
+                if let (Some(_), None, Some(commit)) =
+                    (merge.settings(), &base.uncommitted, base.commit.clone())
+                {
+                    then = past.at(sides, &commit, &[relative]).remove(*relative).or(then);
+                }
+                in_doubt.push((*relative, merge, then, None));
             }
             Lineage::InHistory if base.uncommitted.is_some() && !is_as_left => {
                 questions.entry(base.commit.clone()).or_default().push(relative);
@@ -141,7 +148,7 @@ fn known_bases<'a>(
     let mut at_fork: HashMap<_, _> =
         forks.iter().flat_map(|(fork, paths)| past.at(sides, fork, paths)).collect();
     for (relative, merge, kept, earlier) in in_doubt {
-        if kept.is_some_and(|kept| past.has_bytes(relative, &kept)) {
+        if kept.as_ref().is_some_and(|kept| past.has_bytes(relative, kept)) {
             continue;
         }
         if let Some((earlier, base)) =
@@ -152,7 +159,7 @@ fn known_bases<'a>(
                 base.uncommitted.is_none()
                     && past.lineage(sides, base.kept_in.as_ref()) == Lineage::InHistory
             });
-            match merge.surviving_base(base, &earlier) {
+            match merge.surviving_base(base, &earlier, kept.as_ref().unwrap_or(base)) {
                 Some(surviving) => *base = surviving,
                 None if is_the_sources => {}
                 None => *base = earlier,

@@ -241,7 +241,9 @@ impl Comparison {
 
     /// Copying the source over the home would lose and break nothing that is known of.
     pub fn is_safe_to_overwrite(&self) -> bool {
-        let is_risky = |found: &Difference| found.change == Change::Edited || found.hold.is_some();
+        let is_risky = |found: &Difference| {
+            found.change == Change::Edited || found.hold.is_some() && !found.may_last()
+        };
         self.errors.is_empty()
             && !self.differences.iter().any(is_risky)
             && !self
@@ -341,7 +343,7 @@ pub fn compare<'a>(
     comparison.unused = entries.unused(&context.files);
     comparison.take_modes_from_git(&sides);
     comparison.differences.sort_by(|a, b| (&a.relative, a.change).cmp(&(&b.relative, b.change)));
-    renames::mark(&sides, &mut comparison);
+    renames::mark(&sides, home, &mut comparison);
     secrets::mark(home, &mut comparison);
     holds::place(&sides, &mut comparison);
     if let Some(base) = in_flight_base {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::{Change, Comparison, Sides};
 use crate::claude::inventory;
+use crate::claude::{Home, scripts};
 use crate::dotfiles::base::stored_content;
 use crate::model::path::folder_of;
 use crate::system::files::{FileKind, Visited};
@@ -13,7 +14,7 @@ use crate::system::files::{FileKind, Visited};
 const MOST_SHARERS: usize = 4;
 
 /// Makes each missing file that has another name in the home an edit.
-pub fn mark(sides: &Sides<'_>, comparison: &mut Comparison) {
+pub fn mark(sides: &Sides<'_>, home: &Home<'_>, comparison: &mut Comparison) {
     let has = |change| comparison.differences.iter().any(|found| found.change == change);
     if !has(Change::Missing) || !has(Change::Local) {
         return;
@@ -24,8 +25,13 @@ pub fn mark(sides: &Sides<'_>, comparison: &mut Comparison) {
     }
     let mut renames = pairs(&gone, only_here(sides, comparison));
     follow_folders(sides, &gone, &mut renames, comparison);
+    // A script that a hook still runs has to come back, whatever is like it.
+    let needed: HashSet<_> = scripts::in_home(home).into_iter().map(|used| used.script).collect();
     for found in &mut comparison.differences {
-        if let Some(new) = renames.remove(&found.relative) {
+        if let Some(new) = renames
+            .remove(&found.relative)
+            .filter(|_| !needed.contains(&comparison.home.join(&found.relative)))
+        {
             (found.change, found.renamed_to) = (Change::Edited, Some(new));
         }
     }
@@ -35,13 +41,14 @@ pub fn mark(sides: &Sides<'_>, comparison: &mut Comparison) {
 struct Gone {
     relative: PathBuf,
     bytes: Vec<u8>,
-    /// `bob` deployed or kept it. Otherwise only the very same text counts as a rename.
+    /// `bob` deployed or kept it in this very home. Otherwise only the very same text counts as a rename.
     is_known: bool,
 }
 
 fn once_here(sides: &Sides<'_>, comparison: &Comparison) -> Vec<Gone> {
     let is_deployed_by_other_means =
         comparison.bases.files.is_empty() && comparison.has_file_in_common;
+    let is_reinstalled = comparison.settings().is_some_and(|settings| settings.is_reinstalled);
     let gone = |relative: &PathBuf| {
         let base = comparison.bases.get(relative);
         let bytes = match base {
@@ -51,7 +58,11 @@ fn once_here(sides: &Sides<'_>, comparison: &Comparison) -> Vec<Gone> {
             }
             None => return None,
         };
-        Some(Gone { relative: relative.clone(), bytes, is_known: base.is_some() })
+        Some(Gone {
+            relative: relative.clone(),
+            bytes,
+            is_known: base.is_some() && !is_reinstalled,
+        })
     };
     let missing = comparison.differences.iter().filter(|found| found.change == Change::Missing);
     missing.filter_map(|found| gone(&found.relative)).collect()

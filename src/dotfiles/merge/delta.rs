@@ -150,6 +150,7 @@ pub(super) struct HookKey {
     pub event: String,
     /// The name of the first file that it names, or else its whole command.
     pub script: String,
+    pub is_file: bool,
 }
 
 impl HookKey {
@@ -168,6 +169,7 @@ impl HookKey {
         };
         let name = words.chain(args).find(is_own_file).and_then(|path| path.rsplit('/').next());
         Some(Self {
+            is_file: name.is_some(),
             event: event.clone(),
             script: name.unwrap_or(command).replace(['"', '\''], ""),
         })

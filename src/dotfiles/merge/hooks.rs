@@ -21,8 +21,10 @@ pub fn mark_rivals(
         gone.filter_map(|at| Some((at.clone(), (*base.values.get(at)?).clone()))).collect();
     let gone_hooks: HashSet<_> =
         gone.iter().filter_map(|(at, hook)| HookKey::of(at, hook)).collect();
+    let is_inline =
+        |(at, hook): &&(Address, Value)| HookKey::of(at, hook).is_none_or(|key| !key.is_file);
     let gone_from: HashSet<_> =
-        gone.iter().filter_map(|(at, _)| Some(at.split_last()?.1)).collect();
+        gone.iter().filter(is_inline).filter_map(|(at, _)| Some(at.split_last()?.1)).collect();
 
     let added = |origin| deltas.iter().filter(move |it| it.origin == origin && it.base.is_none());
     let [ours, theirs] = [ChangedIn::Here, ChangedIn::Source];
@@ -34,7 +36,7 @@ pub fn mark_rivals(
         let is_contested = |hook: HookKey| {
             gone_hooks.contains(&hook) || our_hooks.contains(&hook) && their_hooks.contains(&hook)
         };
-        // With another script, only its place says that it replaces the hook that went.
+        // Where the hook that went had no script, only its place says what replaces it.
         let is_refilled =
             |list| [&gone_from, &our_lists, &their_lists].iter().all(|it| it.contains(list));
         delta.base.is_none()

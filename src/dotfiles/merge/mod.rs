@@ -130,14 +130,16 @@ impl Relation {
     }
 }
 
-/// `kept` without those of its changes to `earlier` that the source lacks.
-fn settings_still_kept(kept: &[u8], source: &[u8], earlier: &[u8]) -> Option<Vec<u8>> {
-    let [kept, source, earlier] =
-        [kept, source, earlier].map(|bytes| JsonFile::from_bytes("".as_ref(), bytes.into()).ok());
-    let mut merge = SettingsMerge::new(kept?, source?, &[]);
-    merge.trace_from(earlier?.value());
-    let undone = merge.in_home(Delta::is_outgoing);
-    undone.filter(|_| !merge.has(|delta| delta.origin == ChangedIn::Both)).map(String::into_bytes)
+/// `kept` without those of its changes to `earlier` that the source had `then`, and now lacks.
+fn settings_still_kept(kept: &[u8], source: &[u8], earlier: &[u8], then: &[u8]) -> Option<Vec<u8>> {
+    let parsed = |bytes: &[u8]| JsonFile::from_bytes("".as_ref(), bytes.into()).ok();
+    // Where the home lagged behind, it made no change.
+    let lagging = SettingsMerge::new(parsed(kept)?, parsed(then)?, &[]);
+    let lagging: HashSet<_> = lagging.deltas.iter().map(|delta| &delta.address).collect();
+    let mut merge = SettingsMerge::new(parsed(kept)?, parsed(source)?, &[]);
+    merge.trace_from(parsed(earlier)?.value());
+    let undone = merge.in_home(|delta| delta.is_outgoing() && !lagging.contains(&delta.address));
+    undone.filter(|_| !merge.has(Delta::is_conflict)).map(String::into_bytes)
 }
 
 fn filled_lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
@@ -230,9 +232,14 @@ impl Merge {
     /// The base after it moved from `earlier` to `kept`, where no commit in HEAD's history has those
     /// very bytes. A stash or a reset may have taken the change away, or it was committed along with
     /// others. `None` where the source has changed the same thing in another way.
-    pub fn surviving_base(&self, kept: &[u8], earlier: &[u8]) -> Option<Vec<u8>> {
+    pub fn surviving_base(
+        &self,
+        kept: &[u8],
+        earlier: &[u8],
+        source_then: &[u8],
+    ) -> Option<Vec<u8>> {
         if self.settings().is_some() {
-            return settings_still_kept(kept, &self.source, earlier);
+            return settings_still_kept(kept, &self.source, earlier, source_then);
         }
         let is_nearer = distance(&self.source, kept) < distance(&self.source, earlier);
         if is_nearer && self.here_bytes() == earlier {

@@ -20,6 +20,8 @@ pub struct SettingsMerge {
     /// The hooks that both sides have replaced or removed.
     gone_hooks: Vec<(Address, Value)>,
     pub deltas: Vec<Delta>,
+    /// The home's file is new, and no edit of what was deployed.
+    pub is_reinstalled: bool,
 }
 
 impl SettingsMerge {
@@ -49,20 +51,28 @@ impl SettingsMerge {
                 });
             }
         }
-        Self { here, source, local_keys: local_keys.to_vec(), gone_hooks: Vec::new(), deltas }
+        Self {
+            here,
+            source,
+            local_keys: local_keys.to_vec(),
+            gone_hooks: Vec::new(),
+            deltas,
+            is_reinstalled: false,
+        }
     }
 
     /// Says of each difference which side made it.
     pub fn trace(&mut self, ancestry: &Ancestry<Value>) {
-        self.trace_each_key(ancestry, self.is_new_beside(ancestry.known.as_ref()));
+        self.is_reinstalled = self.is_new_beside(ancestry.known.as_ref());
+        self.trace_each_key(ancestry);
     }
 
     /// The same, where both sides surely descend from `base`.
     pub fn trace_from(&mut self, base: &Value) {
-        self.trace_each_key(&Ancestry::without_history(Some(base.clone())), false);
+        self.trace_each_key(&Ancestry::without_history(Some(base.clone())));
     }
 
-    fn trace_each_key(&mut self, ancestry: &Ancestry<Value>, is_reinstalled: bool) {
+    fn trace_each_key(&mut self, ancestry: &Ancestry<Value>) {
         let nothing = Value::Null;
         for deltas in self.deltas.chunk_by_mut(|a, b| a.key() == b.key()) {
             let key = deltas[0].key().to_owned();
@@ -80,7 +90,7 @@ impl SettingsMerge {
                 deltas.iter_mut().for_each(|delta| delta.origin = ChangedIn::OnlyHere);
                 continue;
             }
-            let exact = if is_reinstalled {
+            let exact = if self.is_reinstalled {
                 Some(&nothing)
             } else {
                 guess::exact(self.here.value(), &key, ancestry)
@@ -122,7 +132,8 @@ impl SettingsMerge {
         self.mark_what_cannot_combine();
     }
 
-    /// A file that has none of its `base`'s keys, as after a reinstall, is new and not edited.
+    /// A file that has none of its `base`'s keys, as after a reinstall, is new and not edited. So is
+    /// one that has since got such a key again, with nothing in it of all that the base had.
     fn is_new_beside(&self, base: Option<&Value>) -> bool {
         let here = self.here.value();
         let members = base
@@ -136,9 +147,22 @@ impl SettingsMerge {
         let is_one_removal = shared.len() == 1
             && !local.is_empty()
             && local.iter().all(|(key, value)| here.get(key) == Some(value));
-        !shared.is_empty()
-            && !is_one_removal
-            && shared.iter().all(|(key, _)| here.get(key).is_none())
+        let (mut had, mut has) = (0, 0);
+        for (key, _) in &shared {
+            let [ours, old] = [Some(here), base].map(|side| Leaves::of(side.unwrap_or(here), key));
+            if ours.order.iter().any(|address| old.values.contains_key(address)) {
+                return false;
+            }
+            (had, has) = (had + old.order.len(), has + ours.order.len());
+        }
+        let lost_keys = shared.iter().filter(|(key, _)| here.get(key).is_none()).count();
+        match had {
+            _ if lost_keys == shared.len() => lost_keys > 0 && !is_one_removal,
+            // One value can be replaced, and one list can be emptied.
+            0 | 1 => false,
+            2 => has > 0 && shared.len() == 2,
+            _ => has > 0 || shared.len() > 1,
+        }
     }
 
     /// Each side's changes can be sound, and the two together still not load.

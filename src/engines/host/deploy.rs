@@ -82,6 +82,10 @@ pub fn check(
             let name = format!("{}{}", relative.display(), in_brackets(keys));
             rule.about(&path, message).one_of(format!("{one}{more}"), name, format!("{many}{more}"))
         };
+    // A hook may be waiting for one of these.
+    let mut unrendered: Vec<_> =
+        comparison.generated.keys().map(|it| comparison.home.join(it)).collect();
+    unrendered.retain(|path| !files.is_present(path) && names_in_holds(comparison, path));
     let finding = |difference: &Difference| {
         let Difference { relative, change, keys, hold, .. } = difference;
         if let Some(secret) = &difference.secret {
@@ -93,6 +97,13 @@ pub fn check(
                 note(&FORGOTTEN, relative, keys, "").help("remove it by hand if it should go")
             }
             Some(Hold::Harmful(_)) if difference.in_flight => note(&IN_FLIGHT, relative, keys, ""),
+            Some(hold @ Hold::Harmful(_)) if source.is_trusted() && !unrendered.is_empty() => {
+                let held =
+                    note(&wording, relative, keys, &format!(", and is left alone because {hold}"));
+                let render =
+                    ShellLine::new("chezmoi apply").syntax("--parent-dirs").paths(&unrendered);
+                held.with_impact(Impact::Outdated).with_remedy(Remedy::Run(render))
+            }
             Some(hold) => {
                 let held =
                     note(&wording, relative, keys, &format!(", and is left alone because {hold}"));
@@ -128,6 +139,14 @@ pub fn check(
         .chain(detached(comparison))
         .chain(unused(source, comparison))
         .collect()
+}
+
+fn names_in_holds(comparison: &Comparison, path: &Path) -> bool {
+    let (path, deltas) = (path.to_string_lossy(), comparison.settings().map(|it| &it.deltas));
+    deltas
+        .into_iter()
+        .flatten()
+        .any(|delta| delta.harm.as_ref().is_some_and(|harm| harm.contains(&*path)))
 }
 
 /// Gives a held change the command that shows why it is held.

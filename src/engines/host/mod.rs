@@ -108,9 +108,10 @@ fn report(
     if source.is_none() && request.wants(HostSection::Source) {
         findings.extend(collection(machine));
     }
-    if request.wants(HostSection::Source) {
-        findings.extend(processes::stopped_monitor(context));
-    }
+    // No section that every check has is nearer to it.
+    findings.extend(
+        request.wants(HostSection::Settings).then(|| processes::stopped_monitor(context)).flatten(),
+    );
     outcomes.record(HostSection::Source, source_outcome);
 
     // Fixes depend on the source even where its section was not asked for.

@@ -4,8 +4,8 @@ use crate::diagnostic::Remedy;
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::redacted::redacted;
 use crate::project::Machine;
+use crate::rules::machine::monitor::LEDGER_CUT;
 use crate::rules::machine::processes::{DASHBOARD, WARP_ORPHANED, WARP_UNREADABLE};
-use crate::rules::machine::source::LEDGER_CUT;
 use crate::system::context::Context;
 use crate::system::ledger_file;
 

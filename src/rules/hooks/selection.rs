@@ -205,7 +205,10 @@ fn of_condition(hook: &Hook, condition: &Sourced<String>) -> Option<Diagnostic> 
         );
     }
     if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
-        let meant = match tools::meant_by(tool) {
+        // A command such as `ls*` is near the name of some tool by chance.
+        let is_a_name = pattern.specifier.is_some()
+            || tool.chars().all(char::is_alphanumeric) && tool.len() > 3;
+        let meant = match tools::meant_by(tool).filter(|_| is_a_name) {
             Some(known) => Some(text.replacen(tool, known, 1)),
             None => (pattern.specifier.is_none()
                 && tool.starts_with(char::is_lowercase)

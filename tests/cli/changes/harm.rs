@@ -24,6 +24,17 @@ fn empty_source(world: &mut World) -> &'static str {
 }
 
 #[test]
+fn a_fix_that_writes_another_fault_is_not_made() {
+    let with = |condition| {
+        let mut settings = hooks(&["true"]);
+        settings["hooks"]["PreToolUse"][0]["hooks"][0]["if"] = json!(condition);
+        settings
+    };
+    assert_eq!(after_fix(&with("ls*")), with("Bash(ls*)"));
+    assert_eq!(after_fix(&with("read(*.ts)")), with("read(*.ts)"));
+}
+
+#[test]
 fn a_bare_fix_denies_no_ordinary_work() {
     for rule in
         ["Read(../**)", "Grep(**/*)", "Glob(**)", "Bash()", "WebFetch(https://a.test/private)"]

@@ -238,3 +238,23 @@ fn a_machine_that_never_published_is_named_so() {
     world.bob("events").says("machine attic has never published");
     world.bob("status").says("fleet 1 stale (of 2) never published: attic");
 }
+
+#[test]
+fn the_first_round_after_an_upgrade_takes_no_new_digest_for_a_change() {
+    let world = machine();
+    let sample = include_str!("../../samples/inventory.json")
+        .replace("/home/me", world.user.to_str().unwrap());
+    // Long names of tools were masked.
+    world.write(BASELINE, sample.replace("Bash(shred *)", "***"));
+    let mut settings = hooks(&[&format!("{GUARD} --mode block")]);
+    settings["permissions"] =
+        json!({"deny": ["mcp__github__create_or_update_file"], "allow": ["Bash(make *)"]});
+    world.write_json(SETTINGS, &settings);
+    world.script(".claude/hooks/guard.sh", SCRIPT);
+    round(&world, "0s");
+    assert!(
+        events(&world, "").as_array().unwrap().iter().all(|event| event.get("digest").is_none())
+    );
+    world.write_json(SETTINGS, &hooks(&[&format!("{GUARD} --mode warn")]));
+    assert_eq!(appended(&world), ["item-changed", "item-removed", "item-removed"]);
+}

@@ -152,11 +152,12 @@ fn chezmoi_is_offered_after_a_source_commit() {
     world.remove(in_chezmoi("commands/old.md"));
     world.commit(CHEZMOI);
 
-    drifts(&world, &["deploy-behind", "deploy-missing", "deploy-orphan"]);
+    drifts(&world, &["deploy-behind", "deploy-missing"]);
     world.bob("actions").says("chezmoi apply");
     world.converges();
     assert_eq!(world.read(".claude/hooks/guard.sh"), NEWER);
-    assert!(!world.path(".claude/commands/old.md").exists());
+    // chezmoi leaves it too.
+    assert!(world.path(".claude/commands/old.md").exists());
     both_are_content(&world);
 }
 
@@ -406,4 +407,33 @@ fn chezmois_config_is_read_as_chezmoi_reads_it() {
         world.write("dots/private_dot_claude/commands/blank.md", "\n".repeat(100));
         both_are_content(&world);
     }
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn the_next_keep_finishes_one_that_was_killed() {
+    for milliseconds in (0..24).map(|step| 5 * step) {
+        let world = stowed(Folding::None);
+        (0..20).for_each(|number| world.write(format!(".claude/skills/s{number}/SKILL.md"), SKILL));
+        let mut keep = world.command(crate::world::BOB);
+        let mut child =
+            keep.args(["keep", "--all"]).stdout(std::process::Stdio::null()).spawn().unwrap();
+        std::thread::sleep(std::time::Duration::from_millis(milliseconds));
+        child.kill().unwrap();
+        child.wait().unwrap();
+        world.bob("keep --all").exits(0);
+        Folding::None.restow(&world);
+        world.bob("diff").exits(0);
+    }
+}
+
+#[test]
+#[ignore = "needs stow"]
+fn a_name_that_stow_would_change_is_not_kept() {
+    let world = stowed(Folding::None);
+    world.write(".stowrc", "--dotfiles\n");
+    world.write(".claude/commands/dot-graph.md", "Draw.\n");
+    world.bob("keep --all").says("stow would deploy it with a dot");
+    Folding::None.restow(&world);
+    assert!(!world.path(".claude/commands/.graph.md").exists());
 }
