@@ -156,13 +156,11 @@ impl SettingsMerge {
             (had, has) = (had + old.order.len(), has + ours.order.len());
         }
         let lost_keys = shared.iter().filter(|(key, _)| here.get(key).is_none()).count();
-        match had {
-            _ if lost_keys == shared.len() => lost_keys > 0 && !is_one_removal,
-            // One value can be replaced, and one list can be emptied.
-            0 | 1 => false,
-            2 => has > 0 && shared.len() == 2,
-            _ => has > 0 || shared.len() > 1,
+        if lost_keys == shared.len() {
+            return lost_keys > 0 && !is_one_removal;
         }
+        // All under one key can be replaced by hand, and two values can be removed.
+        shared.len() > 1 && (had > 2 || had == 2 && has > 0)
     }
 
     /// Each side's changes can be sound, and the two together still not load.
