@@ -13,6 +13,7 @@ mod home;
 pub mod hooks;
 pub mod inventory;
 pub mod launch;
+pub mod libraries;
 pub mod links;
 pub mod mcp;
 pub mod memory;

@@ -9,6 +9,9 @@ use std::path::{Path, PathBuf};
 use crate::claude::Home;
 use crate::claude::Place;
 use crate::claude::Setup;
+use crate::claude::libraries;
+use crate::claude::permissions::paths::Anchors;
+use crate::claude::permissions::{Behavior, samples};
 use crate::claude::scripts::{self, ScriptUse};
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::change::{FileChange, FileState};
@@ -56,12 +59,15 @@ pub struct Proof<'a> {
     /// The roots whose sessions count, as well as the home's.
     projects: Vec<PathBuf>,
     counts: fn(&Diagnostic) -> bool,
+    /// Whether a path that an import may mean is a file of the user's own.
+    pub is_own_module: Box<dyn Fn(&Path) -> bool + 'a>,
     present: OnceCell<HashSet<String>>,
 }
 
 impl<'a> Proof<'a> {
     pub fn new(now: &'a Context, projects: Vec<PathBuf>, counts: fn(&Diagnostic) -> bool) -> Self {
-        Self { now, projects, counts, present: OnceCell::new() }
+        let is_own_module = Box::new(|path: &Path| now.files.presence(path).is_surely_a_file());
+        Self { now, projects, counts, is_own_module, present: OnceCell::new() }
     }
 
     /// For `plan` and any part of it, on this machine: in the home, and in each project that runs
@@ -111,7 +117,26 @@ impl<'a> Proof<'a> {
         let places = self.projects.iter().map(|root| Some(Place::at(home.context, root)));
         let found = ([None].into_iter().chain(places))
             .flat_map(|place| rules::check_hooks(&Setup::new(home, place)).diagnostics);
-        found.filter(self.counts).map(|found| Harm::of(&found)).collect()
+        let mut harms: Vec<_> = found.filter(self.counts).map(|found| Harm::of(&found)).collect();
+        let files = &home.context.files;
+        for ScriptUse { script, trigger, .. } in scripts::in_home(home) {
+            let modules = libraries::imports(files, &script).into_iter();
+            for module in modules
+                .filter(|it| files.presence(it).is_surely_absent() && (self.is_own_module)(it))
+            {
+                let statement = redacted!(
+                    "then {} imports {}, which does not exist; this {trigger} hook fails",
+                    script.display(),
+                    module.display()
+                );
+                harms.push(Harm {
+                    key: module.display().to_string(),
+                    statement,
+                    is_removal: false,
+                });
+            }
+        }
+        harms
     }
 }
 
@@ -157,4 +182,43 @@ pub fn sift(count: usize, harms_with: impl Fn(&[bool]) -> Vec<Harm>) -> Vec<Opti
 /// Those of `parts` that are `made`.
 pub fn chosen<'p, T>(parts: &'p [T], made: &'p [bool]) -> impl Iterator<Item = &'p T> + Clone {
     parts.iter().zip(made).filter(|(_, is_made)| **is_made).map(|(part, _)| part)
+}
+
+/// What a fix that nobody has named must not bring about: in a session of the `projects`, or of any
+/// other in the user's folder, ordinary work is stopped or the sandbox is off.
+pub fn restraints(context: &Context, projects: &[PathBuf]) -> Vec<Harm> {
+    let (home, mut found) = (Home::new(context), Vec::new());
+    let any_project = context.user_home.join("\u{1}/\u{1}");
+    for start in projects.iter().chain([&any_project]) {
+        let setup = Setup::new(&home, Some(Place::at(context, start)));
+        let anchors = Anchors::of(&setup);
+        let mut add = |key: &str, statement: Redacted| {
+            let statement = statement.and("; give bob fix the id to apply it all the same");
+            found.push(Harm {
+                key: format!("{} {key}", start.display()),
+                statement,
+                is_removal: false,
+            });
+        };
+        for sample in samples::of_ordinary_work(&anchors) {
+            if setup.rules().any(|rule| {
+                rule.behavior != Behavior::Allow && sample.is_touched_by(&anchors, rule)
+            }) {
+                add(
+                    &sample.call.tool,
+                    redacted!("then a rule would stop ordinary {} calls", sample.call.tool),
+                );
+            }
+        }
+        if setup.setting("sandbox.enabled").and_then(|on| on.as_bool()) != Some(true) {
+            add("sandbox", "then the sandbox would be off".into());
+        }
+    }
+    found
+}
+
+/// Those of the `harms` that are not among the `earlier` ones.
+pub fn new_among(mut harms: Vec<Harm>, earlier: &[Harm]) -> Vec<Harm> {
+    harms.retain(|harm| earlier.iter().all(|other| other.key != harm.key));
+    harms
 }

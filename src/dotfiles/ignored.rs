@@ -6,7 +6,7 @@ use ignore::gitignore::GitignoreBuilder;
 
 use crate::system::files::Files;
 
-/// Whether a `.gitignore` inside one of the home's folders, such as a skill's, lists `relative`.
+/// Whether a `.gitignore` of the home's, or of one of its folders such as a skill, lists `relative`.
 pub fn is_ignored_in_home(files: &Files, home: &Path, relative: &Path) -> bool {
     if relative.ends_with(".gitignore") {
         return false;
@@ -24,7 +24,7 @@ pub fn is_ignored_in_home(files: &Files, home: &Path, relative: &Path) -> bool {
     };
     path.ancestors()
         .skip(1)
-        .take_while(|folder| *folder != home)
+        .take_while(|folder| folder.starts_with(home))
         .find_map(verdict_in)
         .unwrap_or(false)
 }

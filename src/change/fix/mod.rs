@@ -15,6 +15,7 @@ use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
 use crate::diagnose::offer;
+use crate::diagnostic::Reach;
 use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, group_findings};
 use crate::engines::host;
 use crate::model::time::Stamp;
@@ -29,6 +30,8 @@ pub const SCHEMA: &str = "bob-fix/1";
 #[derive(Clone, Debug)]
 pub enum Selection {
     Safe,
+    /// The safe ones in the projects' own files.
+    OfProject,
     /// All fixes of these rules, also those that delete or grant something.
     Named(Vec<String>),
     /// Those of one finding.
@@ -39,6 +42,7 @@ impl Selection {
     fn wants(&self, found: &Diagnostic, preferences: &Preferences<'_>) -> bool {
         let is_chosen = match self {
             Self::Safe => found.is_fixable(),
+            Self::OfProject => found.is_fixable() && found.reach == Reach::Project,
             Self::Named(ids) => ids.iter().any(|id| id == found.rule.id),
             Self::One(finding) => {
                 let is_its_place = |place: &Location| match &found.location {

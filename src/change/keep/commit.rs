@@ -1,12 +1,14 @@
 //! The line that commits what was kept, and nothing else.
 
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::change::report::Changes;
+use crate::change::report::{Action, Changed, Changes};
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::path::PathSet;
 use crate::model::shell::ShellLine;
+use crate::system::context::Context;
 use crate::system::files::{FileKind, Files, Visited};
 
 /// The `written` paths. Where they are many, a folder stands for its files, unless it would take
@@ -35,16 +37,29 @@ fn shortest_cover<'a>(files: &Files, top: &'a Path, written: &[&'a Path]) -> BTr
 }
 
 pub fn commit_line(
-    files: &Files,
+    context: &Context,
     source: &Source,
     tree: &Tree,
     changes: &Changes,
 ) -> Option<ShellLine> {
-    let root = &source.repo()?.root;
+    let (repo, files) = (source.repo()?, &context.files);
+    let root = &repo.root;
+    // git refuses a path that is gone, and that it never knew.
+    let tracked = LazyCell::new(|| {
+        repo.tracked(context, &Path::new(".").join(tree.folder.strip_prefix(root).ok()?)).ok()
+    });
+    let is_known = |change: &&Changed| {
+        change.action != Action::Remove
+            || tracked
+                .as_ref()
+                .zip(change.path.strip_prefix(root).ok())
+                .is_none_or(|(all, path)| all.contains(path))
+    };
     let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
     let written: Vec<_> = changes
         .changes
         .iter()
+        .filter(is_known)
         .map(|change| &*change.path)
         .filter(|path| path.starts_with(&tree.folder))
         .collect();

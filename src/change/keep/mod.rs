@@ -24,6 +24,7 @@ use super::report::Changes;
 use crate::claude::facts::files::RUNTIME;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::facts::servers::SERVERS_KEY;
+use crate::claude::libraries;
 use crate::claude::scripts;
 use crate::dotfiles::base::{Bases, linking_marker};
 use crate::dotfiles::chezmoi;
@@ -217,7 +218,7 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
         home: context.home.as_path().into(),
         source: source.root.as_path().into(),
         verdict: changes.verdict(left_out.iter().any(|left| left.is_drift || left.is_edit)),
-        commit: commit_line(&context.files, source, tree, &changes),
+        commit: commit_line(context, source, tree, &changes),
         changes,
         left_out,
         lifted_rules,
@@ -291,10 +292,15 @@ pub fn foresee(machine: &Machine<'_>, paths: &[PathBuf], report: &mut DiffReport
 
 /// By their path in the home.
 fn scripts_of_settings(machine: &Machine<'_>) -> BTreeSet<PathBuf> {
-    let used =
-        scripts::in_home(&machine.home).into_iter().filter(|used| used.settings_key.is_some());
-    used.filter_map(|used| Some(used.script.strip_prefix(&machine.context.home).ok()?.into()))
-        .collect()
+    let mut used = scripts::in_home(&machine.home);
+    used.retain(|used| used.settings_key.is_some());
+    let files = &machine.context.files;
+    let modules = used
+        .iter()
+        .flat_map(|used| libraries::imports(files, &used.script))
+        .filter(|it| files.is_present(it));
+    let all = modules.chain(used.iter().map(|used| used.script.clone()));
+    all.filter_map(|script| Some(script.strip_prefix(&machine.context.home).ok()?.into())).collect()
 }
 
 /// The paths in the home to keep. A deletion, and an entry that is not compared, have to be named.

@@ -7,7 +7,7 @@ use super::KeptFile;
 use super::settings::SettingsChoice;
 use crate::claude::Home;
 use crate::claude::facts::files::{CLAUDE_FOLDER, RUNTIME, SETTINGS};
-use crate::claude::{inventory, scripts};
+use crate::claude::{inventory, libraries, scripts};
 use crate::diagnose::proof::{Harm, Proof, chosen, sift};
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::dotfiles::drift::Comparison;
@@ -36,10 +36,13 @@ fn its_home() -> PathBuf {
 }
 
 /// Programs, and scripts outside the home, are for that machine's owner to install. They count
-/// only where their absence locks that person out.
+/// only where their absence locks that person out, and a path into another home where a guard is lost.
 fn is_the_sources_fault(found: &Diagnostic) -> bool {
-    let lacks_own_script =
-        *found.rule == MISSING && found.path().is_some_and(|it| it.starts_with(its_home()));
+    let is_own = |path: &Path| {
+        path.starts_with(its_home())
+            || found.impact == Impact::Unprotected && path.iter().any(|name| name == CLAUDE_FOLDER)
+    };
+    let lacks_own_script = *found.rule == MISSING && found.path().is_some_and(is_own);
     found.is_drift()
         && (lacks_own_script || found.impact == Impact::Blocked && *found.rule != PROGRAM_MISSING)
 }
@@ -82,7 +85,15 @@ impl<'a> NextMachine<'a> {
             (0..files.len()).partition(|&at| files[at].content != FileState::Absent);
         parts.extend(files.len()..files.len() + deltas.len());
         parts.append(&mut deletions);
-        let proof = Proof::new(&before, Vec::new(), is_the_sources_fault);
+        let mut proof = Proof::new(&before, Vec::new(), is_the_sources_fault);
+        let here = self.home.context;
+        proof.is_own_module = Box::new(|path| {
+            let is_here = |relative| {
+                here.files.presence(here.home.join(relative)).is_surely_a_file()
+                    || self.comparison.source_of(relative).is_some()
+            };
+            path.strip_prefix(its_home()).is_ok_and(is_here)
+        });
         let harms = sift(parts.len(), |made| {
             let kept = chosen(&parts, made).filter_map(|&at| files.get(at));
             let mut planned: Planned<'_> =
@@ -99,7 +110,12 @@ impl<'a> NextMachine<'a> {
         });
         let mut by_part = vec![None; parts.len()];
         for (at, harm) in parts.into_iter().zip(harms) {
-            by_part[at] = harm.map(|Harm { statement, .. }| statement.replace(NO_HOME, "~").into());
+            by_part[at] = harm.map(|Harm { statement, .. }| {
+                match statement.contains(&format!("{}/", here.user_home.display())) {
+                    true => "it spells out this machine's home folder; write ~ in its place".into(),
+                    false => statement.replace(NO_HOME, "~").into(),
+                }
+            });
         }
         let of_deltas = by_part.split_off(files.len());
         if let Some(settings) = settings {
@@ -148,6 +164,12 @@ impl<'a> NextMachine<'a> {
                 machine.insert(here.on_any_machine(&here.files.after(&changes), None).ok()?);
             wanted =
                 scripts::in_home(&Home::new(there)).into_iter().map(|used| used.script).collect();
+            wanted.extend(
+                wanted
+                    .iter()
+                    .flat_map(|it| libraries::imports(&there.files, it))
+                    .collect::<Vec<_>>(),
+            );
         }
         machine
     }

@@ -3,6 +3,7 @@
 mod plan;
 
 use anyhow::Result;
+use anyhow::anyhow;
 use schemars::JsonSchema;
 use serde::Serialize;
 
@@ -116,7 +117,9 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     let will_write = !dry_run && !journal::numbers(context)?.is_empty();
     let mut transaction =
         will_write.then(|| Transaction::begin(context, WritingCommand::Undo)).transpose()?;
-    let entry = open_entries(context)?.next().transpose()?;
+    let entry = open_entries(context)?.next().transpose().map_err(|error| {
+        anyhow!("{error}\nThe newest run cannot be taken back. Remove that file to go on to the run before it.")
+    })?;
     let mut changes = Changes::new(dry_run);
     let plan = entry.as_ref().map(|entry| plan::plan(context, entry));
     let plan::UndoPlan { changes: plan, edited, needed, breaks } =

@@ -88,7 +88,7 @@ pub fn of_ordinary_work(anchors: &Anchors) -> [SampleCall; 3] {
         let call = Call { tool: tool.to_owned(), input };
         SampleCall { spellings: call.spellings(), call, text: String::new() }
     };
-    let path = anchors.working.join(ANYTHING).join(ANYTHING);
+    let path = anchors.working.join(ANYTHING).join(format!("{ANYTHING}.{ANYTHING}"));
     let file = || Input::File(FilePath { real: path.clone(), written: path.clone() });
     [
         sample("Bash", Input::Command(CommandLine::parse(ANYTHING))),

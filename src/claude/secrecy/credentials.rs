@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex_lite::Regex;
 
 use crate::model::path::name_of;
-use crate::model::secrets::{Writing, is_lone_secret, secrets};
+use crate::model::secrets::{Writing, is_lone_secret, mask_tokens, secrets};
 use crate::model::text::decode;
 use crate::model::text::pattern;
 use crate::syntax::front_matter::{Field, FrontMatter};
@@ -69,8 +69,9 @@ fn secret_ranges(path: &Path, text: &str) -> Vec<Range<usize>> {
 /// The line of the first secret that the file at `path` has in its `new` version, and not in its `old` one.
 pub fn new_credential(path: &Path, old: &[u8], new: &[u8]) -> Option<usize> {
     let (old, new) = (decode(old), decode(new));
+    // Compiled data is all random, so only a token with a known prefix counts.
     if new.contains('\0') {
-        return None;
+        return (mask_tokens(&new) != new && mask_tokens(&old) == old).then_some(1);
     }
     let mut ranges = secret_ranges(path, &new).into_iter();
     let first = ranges.find(|range| !old.contains(new[range.clone()].trim()))?;

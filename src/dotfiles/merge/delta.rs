@@ -78,6 +78,14 @@ impl Delta {
         HookKey::of(&self.address, self.here.as_ref().or(self.source.as_ref())?)
     }
 
+    /// The names in the matcher of a hook; none where it selects everything.
+    pub(super) fn selected(&self) -> Vec<String> {
+        let Some(Segment::Group(group)) = self.address.get(2) else { return Vec::new() };
+        let group: Value = serde_json::from_str(group).unwrap_or_default();
+        let names = group["matcher"].as_str().unwrap_or_default().split('|');
+        names.filter(|name| !["", "*", ".*"].contains(name)).map(String::from).collect()
+    }
+
     /// This machine's value has a secret in its own text.
     pub fn has_secret(&self) -> bool {
         let certainty = self.here.as_ref().and_then(|value| certainty_in(&self.keys(), value));

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::delta::{ChangedIn, Delta, HookKey};
-use super::leaves::{Address, Leaves};
+use super::leaves::{Address, Leaves, Segment};
 
 /// Marks as conflicts the `deltas` that would together run a hook twice, or bring back one that the
 /// other side removed. Returns the hooks of the `base` that neither of the `sides` has any more.
@@ -28,19 +28,23 @@ pub fn mark_rivals(
 
     let added = |origin| deltas.iter().filter(move |it| it.origin == origin && it.base.is_none());
     let [ours, theirs] = [ChangedIn::Here, ChangedIn::Source];
+    // One script under another matcher is one more hook.
+    fn placed(delta: &Delta) -> Option<(&[Segment], HookKey)> {
+        delta.list().zip(delta.hook())
+    }
     let [our_hooks, their_hooks] =
-        [ours, theirs].map(|side| added(side).filter_map(Delta::hook).collect::<HashSet<_>>());
+        [ours, theirs].map(|side| added(side).filter_map(placed).collect::<HashSet<_>>());
     let [our_lists, their_lists] =
         [ours, theirs].map(|side| added(side).filter_map(Delta::list).collect::<HashSet<_>>());
     let is_rival = |delta: &Delta| {
-        let is_contested = |hook: HookKey| {
-            gone_hooks.contains(&hook) || our_hooks.contains(&hook) && their_hooks.contains(&hook)
+        let is_contested = |hook: (&[Segment], HookKey)| {
+            gone_hooks.contains(&hook.1) || our_hooks.contains(&hook) && their_hooks.contains(&hook)
         };
         // Where the hook that went had no script, only its place says what replaces it.
         let is_refilled =
             |list| [&gone_from, &our_lists, &their_lists].iter().all(|it| it.contains(list));
         delta.base.is_none()
-            && (delta.hook().is_some_and(is_contested) || delta.list().is_some_and(is_refilled))
+            && (placed(delta).is_some_and(is_contested) || delta.list().is_some_and(is_refilled))
     };
     let rivals: Vec<_> = deltas.iter().map(is_rival).collect();
     for (delta, _) in deltas.iter_mut().zip(rivals).filter(|(_, is_rival)| *is_rival) {

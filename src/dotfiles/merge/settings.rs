@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::Value;
 
-use super::delta::{ChangedIn, Delta, Version};
+use super::delta::{ChangedIn, Delta, HookKey, Version};
 use super::leaves::{self, Address, Leaves, Segment, differing, is_same};
 use super::{Ancestry, guess, hooks};
 use crate::claude::secrecy::is_switch_or_number;
@@ -231,12 +231,25 @@ impl SettingsMerge {
         let protections = self.deltas.iter().filter(|delta| delta.is_protection() && taken(delta));
         let (coming, going): (Vec<_>, Vec<_>) =
             protections.partition(|delta| delta.value(to).is_some());
-        let rewritten: HashSet<_> = coming.into_iter().filter_map(Delta::hook).collect();
+        let heirs: Vec<_> =
+            coming.into_iter().filter_map(|it| Some((it.hook()?, it.selected()))).collect();
+        let lives_on = |hook: &HookKey, selected: &[String]| {
+            let covers = |names: &[String]| {
+                names.is_empty()
+                    || !selected.is_empty() && selected.iter().all(|it| names.contains(it))
+            };
+            heirs.iter().any(|(heir, names)| heir == hook && covers(names))
+        };
         let name = |delta: &Delta| match delta.hook() {
-            Some(hook) if rewritten.contains(&hook) => None,
-            Some(hook) => {
-                Some(redacted!("the {} hook ", hook.event).and(Redacted::program(&hook.script)))
-            }
+            Some(hook) if lives_on(&hook, &delta.selected()) => None,
+            Some(hook) => Some(
+                redacted!("the {} hook ", hook.event).and(Redacted::program(&hook.script)).and(
+                    match delta.selected().join("|") {
+                        all if all.is_empty() => all,
+                        names => format!(" on {names}"),
+                    },
+                ),
+            ),
             None if delta.key() == "hooks" => Some(redacted!("a {} hook", delta.keys().last()?)),
             None => Some(delta.here.as_ref().or(delta.source.as_ref())?.as_str()?.into()),
         };

@@ -18,7 +18,11 @@ pub enum Looks {
     Random,
 }
 
-const SWITCHES: [&str; 10] = ["0", "1", "true", "false", "yes", "no", "on", "off", "null", "none"];
+#[rustfmt::skip]
+const SWITCHES: [&str; 22] = [
+    "0", "1", "true", "false", "yes", "no", "on", "off", "null", "none", "allow", "ask", "deny", "block", "warn",
+    "error", "auto", "always", "never", "skip", "ignore", "redact",
+];
 /// What stands for a value that was left out.
 const BLANKS: [&str; 11] = [
     "change_me",
@@ -103,9 +107,16 @@ impl Looks {
 /// It stands for a value that is elsewhere, or matches many.
 fn is_reference(value: &str) -> bool {
     const STARTS: [&str; 13] = ["$", "/", "~", "./", "../", "<", "[", "(", "%", "@", "^", "#", "&"];
-    const MARKS: [&str; 10] = ["/*", "${", "$(", "{", "`", "|", "\\", "://", "[", ".*"];
+    const MARKS: [&str; 8] = ["/*", "${", "$(", "`", "|", "\\", "://", ".*"];
     STARTS.iter().any(|start| value.starts_with(start))
         || MARKS.iter().any(|mark| value.contains(mark))
+        || [['{', '}'], ['[', ']']].iter().any(|[open, close]| {
+            value.split_once(*open).is_some_and(|(_, rest)| {
+                rest.contains(*close)
+                    || rest.len() < 3
+                    || rest.chars().all(|c| c.is_alphanumeric() || "_-.,".contains(c))
+            })
+        })
         || value.starts_with('*')
         || value.split('$').skip(1).any(is_variable)
 }

@@ -65,15 +65,21 @@ fn certainty(place: Place, looks: Looks, writing: Writing) -> Option<Certainty> 
 /// All that may be a secret in `text`, in order. Two can overlap.
 pub fn find(text: &str, writing: Writing) -> Vec<Secret> {
     let mut found = private_keys(text);
-    let mut is_in_pem = false;
-    for line in text.lines() {
+    let (mut is_in_pem, mut previous) = (false, "");
+    for line in text.lines().flat_map(pieces_of_line) {
         // What else comes in that form, such as a certificate, is public.
-        if line.contains("-----") {
-            is_in_pem = line.contains("-----BEGIN ") && !line.contains("-----END ");
-        } else if is_in_pem && !line.trim().contains(' ') {
+        if is_in_pem
+            && line
+                .trim()
+                .bytes()
+                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+        {
             continue;
         }
+        is_in_pem = line.contains("-----BEGIN ") && line.trim_end().ends_with("-----");
+        let after_flag = names::after_flag(std::mem::replace(&mut previous, line), line);
         let candidates = (places::slots(line).into_iter())
+            .chain(after_flag)
             .chain(places::prefixed(line))
             .chain(names::candidates(line))
             .chain(places::marked_words(line))
@@ -88,6 +94,17 @@ pub fn find(text: &str, writing: Writing) -> Vec<Secret> {
     }
     found.sort_by_key(|secret| secret.range.start);
     found
+}
+
+/// Each value is judged by what stands near it, so a minified file is cut between its values.
+fn pieces_of_line(mut rest: &str) -> impl Iterator<Item = &str> {
+    const LONG: usize = 2048;
+    std::iter::from_fn(move || {
+        let cut = rest.bytes().skip(LONG).position(|byte| b",;&".contains(&byte));
+        let piece;
+        (piece, rest) = rest.split_at(cut.map_or(rest.len(), |at| LONG + at + 1));
+        (!piece.is_empty()).then_some(piece)
+    })
 }
 
 /// Those that stay on this machine.
@@ -167,9 +184,8 @@ pub fn is_lone_secret(name: &str, word: &str) -> bool {
         && judge(word, &candidate, Writing::Setting) >= Some(Certainty::Likely)
 }
 
-/// Whether the variable `name` may hold a secret. Whatever it is called, it may hold a password.
+/// Whether the variable `name` may hold a secret.
 pub fn may_be_secret(name: &str, value: &str) -> bool {
     names::place_of(name).is_some()
-        || Looks::of(value) == Looks::Chosen
-        || !find(&format!("{name}='{value}'"), Writing::Setting).is_empty()
+        || secrets(&format!("{name}='{value}'"), Writing::Setting).next().is_some()
 }

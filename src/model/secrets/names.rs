@@ -66,7 +66,7 @@ pub fn place_of(name: &str) -> Option<Place> {
         return (speaks_of_one && !is_among(last, &ABOUT_SECRETS)).then_some(Place::Key);
     };
     match place {
-        _ if is_among(before, &OPEN_WORDS) => None,
+        Place::Key | Place::Token if is_among(before, &OPEN_WORDS) => None,
         Place::Key if is_among(before, &PRIVATE_KEYS) => Some(Place::Token),
         place => Some(place),
     }
@@ -77,6 +77,19 @@ pub fn candidates(line: &str) -> impl Iterator<Item = Candidate> {
     let is_in_name = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
     let names = line.split(move |c| !is_in_name(c)).filter(|name| name.len() > 1);
     names.filter_map(|name| after(line, name, place_of(name)?))
+}
+
+/// In a list with an item on each line, the value of the flag that is all of the `previous` one.
+pub fn after_flag(previous: &str, line: &str) -> Option<Candidate> {
+    fn item(line: &str) -> &str {
+        line.trim().trim_start_matches("- ").trim_matches(['"', '\'', ',', '\\', ' '])
+    }
+    let (flag, value) = (item(previous), item(line));
+    let is_flag = flag.starts_with("--") && !flag.contains([' ', '=']);
+    let place =
+        (is_flag && !value.starts_with('-') && !value.contains(' ')).then(|| place_of(flag))??;
+    let start = offset(line, value);
+    Some(Candidate { range: start..start + value.len(), place })
 }
 
 fn after(line: &str, name: &str, mut place: Place) -> Option<Candidate> {
@@ -111,9 +124,7 @@ fn after(line: &str, name: &str, mut place: Place) -> Option<Candidate> {
     }
     value = value.trim_start_matches("** ").trim_start();
     // `token: str = "…"`
-    if let Some((kind, default)) = value.split_once(" = ")
-        && kind.chars().all(char::is_alphabetic)
-    {
+    if let Some(default) = value.trim_start_matches(char::is_alphabetic).strip_prefix(" = ") {
         (value, needs_quotes) = (default, true);
     }
     let mut range = value_at(line, offset(line, value), needs_quotes)?;

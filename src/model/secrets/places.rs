@@ -98,8 +98,12 @@ pub fn slots(line: &str) -> Vec<Candidate> {
 
 /// The value that starts at `start`, without its quotes.
 pub fn value_at(line: &str, start: usize, needs_quotes: bool) -> Option<Range<usize>> {
+    // As Python's `b'…'`.
+    let is_marked = ["b'", "b\"", "r'", "r\""].iter().any(|mark| line[start..].starts_with(mark));
+    let start = start + usize::from(is_marked);
     let rest = &line[start..];
-    let quote = ["\"", "'", "`", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
+    let quote =
+        ["\"\"\"", "'''", "\"", "'", "`", "\\\""].into_iter().find(|quote| rest.starts_with(quote));
     if let Some(quote) = quote {
         let inner = start + quote.len();
         return Some(inner..inner + line[inner..].find(quote)?);
@@ -204,7 +208,7 @@ fn is_named_as_open(before: &str) -> bool {
     let mut words = before.rsplit(|c: char| !c.is_ascii_alphanumeric());
     let word = words.find(|word| !word.is_empty()).unwrap_or_default();
     let mut names = pieces(word).last().into_iter().chain([word]);
-    before.contains("public_key")
+    before.trim_end_matches(|c: char| !c.is_alphanumeric()).ends_with("public_key")
         || names.any(|name| NAMES.iter().any(|open| open.eq_ignore_ascii_case(name)))
 }
 

@@ -120,3 +120,19 @@ fn examples_are_no_secrets() {
         assert_eq!(secrets(text, Writing::Code).next(), None, "{text}");
     }
 }
+
+#[test]
+fn a_password_is_found_however_it_is_quoted_or_laid_out() {
+    for text in [
+        "# Looks for -----BEGIN RSA PRIVATE KEY headers\nGITHUB_TOKEN=ghp_Q7xZ2mKv9RtB4wLp8Hq2Xc",
+        "SITE_PASSWORD='Tulip4711xyz'",
+        "PASSWORD = \"\"\"Tulip4711xyz\"\"\"",
+        "password = b'Tulip4711xyz'",
+        "DB_PASSWORD='kT9{vQ2<xL7*zR'",
+        "[\n  \"--password\",\n  \"Tulip4711xyz\"\n]",
+        &format!("{}\"password\":\"Tulip4711xyz\"", "\"key\":\"row1\",".repeat(999)),
+    ] {
+        assert!(secrets(text, Writing::Code).next().is_some(), "{text}");
+    }
+    assert_eq!(secrets("guard.sh --on-secret block", Writing::Setting).next(), None);
+}

@@ -166,3 +166,41 @@ fn the_front_door_says_when_a_torn_ledger_stops_the_monitor() {
     world.converges();
     world.bob("monitor --once").exits(0);
 }
+
+#[test]
+fn an_undo_of_a_committed_keep_deletes_nothing_from_the_home() {
+    let world = deployed(json!({}));
+    world.write(".claude/commands/go.md", "Go.\n");
+    world.bob("keep --all").exits(0);
+    world.commit("setup");
+    world.bob("undo").exits(0);
+    world.bob("deploy").exits(0);
+    assert_eq!(world.read(".claude/commands/go.md"), "Go.\n");
+}
+
+#[test]
+fn the_commit_line_works_after_a_rename_of_what_was_never_committed() {
+    let world = deployed(json!({}));
+    world.write(".claude/commands/old.md", "Go.\n");
+    world.bob("keep --all").exits(0);
+    world.sh("mv .claude/commands/old.md .claude/commands/new.md").exits(0);
+    world.sh(world.bob("keep --all --json").json()["commit"].as_str().unwrap()).exits(0);
+    assert_eq!(world.git("setup", "ls-files commands"), "commands/new.md");
+}
+
+#[test]
+fn one_script_that_each_side_gave_another_matcher_as_well_merges() {
+    let also_on = |tool: &str| {
+        let mut settings = hooks(&[GUARD]);
+        let mut group = settings["hooks"]["PreToolUse"][0].clone();
+        group["matcher"] = json!(tool);
+        settings["hooks"]["PreToolUse"].as_array_mut().unwrap().push(group);
+        settings
+    };
+    let world = deployed(json!({}));
+    world.write_json("setup/settings.json", &also_on("WebFetch"));
+    world.write_json(SETTINGS, &also_on("Edit"));
+    world.bob("keep --all").exits(0);
+    world.bob("deploy").exits(0);
+    assert_eq!(world.read(SETTINGS).matches(GUARD).count(), 3);
+}

@@ -74,7 +74,7 @@ fn a_guard_that_goes_is_named() {
     let world = deployed(rules(&[], &["Read(.env)"]));
     world.write_json(SETTINGS, &rules(&[], &[]));
     let kept = world.bob("keep --all --json").exits(0).json();
-    assert_eq!(kept["lifted_rules"], json!(["Read(.env)", "the PreToolUse hook guard.sh"]));
+    assert_eq!(kept["lifted_rules"], json!(["Read(.env)", "the PreToolUse hook guard.sh on Bash"]));
 }
 
 #[test]
@@ -95,7 +95,7 @@ fn keep_leaves_a_hook_here_that_would_lock_out_a_new_machine() {
                 world.write(".claude/hooks/new.py", "pass\n");
                 format!("python3 {}", world.abs(".claude/hooks/new.py"))
             },
-            "another home",
+            "write ~ in its place",
         ),
         (
             |world| {
@@ -269,4 +269,40 @@ fn a_writer_says_that_it_waits() {
     assert!(said.next().unwrap().unwrap().starts_with("waiting:"));
     drop(lock);
     assert!(child.wait().unwrap().success());
+}
+
+#[test]
+fn a_bare_fix_neither_stops_ordinary_work_nor_turns_the_sandbox_off() {
+    for (file, settings) in [
+        (SETTINGS, rules(&[], &["Read($HOME/**)"])),
+        (SETTINGS, rules(&[], &["Write(**/*.*)"])),
+        (SETTINGS, rules(&[], &["Grep(*.rs)"])),
+        (SETTINGS, json!({"deny": ["Bash"]})),
+        (SETTINGS, json!({"permisions": {"deny": ["Read"]}})),
+        ("code/shop/.claude/settings.json", json!({"sandbox": {"Enabled": false}})),
+        ("code/shop/.claude/settings.json", json!({"sandbox": {"enabled": "false"}})),
+    ] {
+        let mut world = World::new();
+        world.project("shop");
+        world.write_json(SETTINGS, &json!({"sandbox": {"enabled": true}}));
+        world.write_json(file, &settings);
+        world.bob("fix").exits(1);
+        assert_eq!(world.read_json(file), settings);
+    }
+}
+
+#[test]
+fn a_guard_is_not_parted_from_a_module_that_it_imports() {
+    let world = deployed(json!({}));
+    world.program("python3", "");
+    world.write("setup/hooks/guard.py", "import json, lib\n");
+    world.write("setup/hooks/lib.py", "pass\n");
+    commit_with_hooks(&world, &["python3 ~/.claude/hooks/guard.py"]);
+    world.bob("deploy").exits(0);
+    world.write(".claude/hooks/guard.py", "import json, lib, conf\n");
+    world.write(".claude/hooks/conf.py", format!("TOKEN = '{TOKEN}'\n"));
+    world.bob("keep --all").exits(1).says("conf.py, which does not exist");
+    world.remove("setup/hooks/lib.py");
+    world.commit("setup");
+    world.bob("deploy").exits(1).says("lib.py, which does not exist");
 }

@@ -3,37 +3,23 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
-use regex_lite::Regex;
 
 use super::digest;
 use super::skeleton::Skeleton;
 use crate::claude::launch::Launch;
+use crate::claude::libraries::{MOST_NAMES, code_lines, references};
 use crate::claude::start::expand::ShellVariables;
 use crate::claude::start::plan::{self, Follow, Need};
 use crate::claude::{Setup, inventory, secrecy};
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::model::secrets::Writing;
-use crate::model::text::pattern;
 use crate::syntax::shell::{Script, Word, interpreters};
 use crate::system::files::Files;
 
 /// More files than this are a vendored package.
 const MOST_FILES: usize = 32;
 const MOST_COMMANDS: usize = 64;
-const MOST_NAMES: usize = 256;
-
-/// How a script names a file, and the endings with which that name is tried.
-const REFERENCES: [(&str, &[&str]); 4] = [
-    (r"([\w.~/*-]+\.(?:sh|bash|zsh|py|[cm]?[jt]s|rb|pl))\b", &[""]),
-    (r#"(?:^|[\s;&|])(?:source|\.)\s[^;&|>]*?([\w.~/*-]+)["']?(?:\s*(?:$|[;&|])|\s+\d?>)"#, &[""]),
-    (
-        r#"(?:require\(|import\(|from |import )["'](\.[\w./-]+)["']"#,
-        &[".js", ".ts", ".mjs", ".cjs", "/index.js", "/index.ts"],
-    ),
-    (r#"require_relative[ (]["']([\w./-]+)["']"#, &[".rb"]),
-];
 
 pub struct OwnCode<'a> {
     finder: CodeFinder<'a>,
@@ -196,50 +182,10 @@ fn is_script(files: &Files, file: &Path) -> bool {
     files.head(file, 2).is_ok_and(|start| start.as_deref() == Some(b"#!"))
 }
 
-fn code_lines(text: &str) -> impl Iterator<Item = &str> {
-    /// A longer line is a bundle's, which loads nothing of the user's.
-    const LONGEST_LINE: usize = 500;
-    text.lines().map(str::trim).filter(|line| {
-        line.len() <= LONGEST_LINE && !line.starts_with('#') && !line.starts_with("//")
-    })
-}
-
 /// Paths such as `$DIR/check`, which may be a program's or a log's.
 fn names_without_ending(text: &str) -> impl Iterator<Item = String> {
     let is_between = |c: char| !c.is_alphanumeric() && !"_.~/-".contains(c);
     let words = code_lines(text).flat_map(move |line| line.split(is_between));
     let is_bare = |word: &&str| word.rsplit_once('/').is_some_and(|(_, name)| !name.contains('.'));
     words.filter(is_bare).take(MOST_NAMES).map(String::from)
-}
-
-/// The names of the files that `text` may load, each once.
-fn references(text: &str) -> Vec<String> {
-    static SHAPES: LazyLock<[Regex; 4]> = LazyLock::new(|| REFERENCES.map(|(it, _)| pattern(it)));
-    let mut names = Vec::new();
-    for line in code_lines(text) {
-        for (shape, (_, endings)) in SHAPES.iter().zip(REFERENCES) {
-            for found in shape.captures_iter(line) {
-                names.extend(endings.iter().map(|ending| format!("{}{ending}", &found[1])));
-            }
-        }
-        names.extend(python_modules(line));
-    }
-    // A bare `*.py` is a pattern for the files that a hook is about.
-    let mut seen = HashSet::new();
-    names.retain(|name| !name.starts_with('*') && seen.insert(name.clone()));
-    names.truncate(MOST_NAMES);
-    names
-}
-
-/// In `from a import b`, `b` may be a module too.
-fn python_modules(line: &str) -> Vec<String> {
-    let (package, listed) = match line.strip_prefix("from ") {
-        Some(rest) => rest.split_once(" import ").unwrap_or_default(),
-        None => ("", line.strip_prefix("import ").unwrap_or_default()),
-    };
-    let members = listed.split(',').filter_map(|member| member.split_whitespace().next());
-    let modules = members.map(|member| format!("{package}.{member}")).chain([package.to_owned()]);
-    let paths = modules.map(|module| module.trim_matches('.').replace('.', "/"));
-    let paths = paths.filter(|path| !path.is_empty());
-    paths.flat_map(|path| [format!("./{path}.py"), format!("./{path}/__init__.py")]).collect()
 }
