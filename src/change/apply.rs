@@ -254,6 +254,7 @@ impl<'a> Transaction<'a> {
                 uncommitted: uncommitted.map(store).transpose()?,
                 earlier: earlier.map(store).transpose()?,
             };
+            bases.taken_back.remove(name);
             let old = bases.files.insert(name.to_owned(), base.clone());
             previous.extend(
                 old.as_ref()

@@ -71,7 +71,7 @@ pub struct Flaw {
     /// The text that was probably meant in `span`'s place.
     pub meant: Option<String>,
     /// Correcting it would let Claude do more.
-    pub grants: bool,
+    pub is_far_reaching: bool,
 }
 
 /// What is lost with a flaw.
@@ -89,7 +89,7 @@ pub enum Cost {
 
 impl Flaw {
     pub fn new(span: Span, cause: impl Into<String>, cost: Cost) -> Self {
-        Self { span, cause: cause.into(), cost, meant: None, grants: false }
+        Self { span, cause: cause.into(), cost, meant: None, is_far_reaching: false }
     }
 
     /// `value` does not have the `shape` that `name` demands.
@@ -97,7 +97,7 @@ impl Flaw {
         let cause = format!("`{name}` must be {}", shape.description());
         Self {
             meant: shape.meant_by(value),
-            grants: keys::grants(name, Some(value)),
+            is_far_reaching: keys::is_far_reaching(name, Some(value)),
             ..Self::new(value.span(), cause, cost)
         }
     }

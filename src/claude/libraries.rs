@@ -1,14 +1,11 @@
 //! The files that a script loads, as far as it spells their names out.
 
 use std::collections::HashSet;
-use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
-use crate::model::path::{folder_of, normalize_lexically};
-use crate::model::text::{decode, pattern};
-use crate::system::files::Files;
+use crate::model::text::pattern;
 
 pub const MOST_NAMES: usize = 256;
 
@@ -52,38 +49,18 @@ pub fn references(text: &str) -> Vec<String> {
 
 /// In `from a import b`, `b` may be a module too.
 fn python_modules(line: &str) -> Vec<String> {
-    let (package, listed) = match line.strip_prefix("from ") {
-        Some(rest) => rest.split_once(" import ").unwrap_or_default(),
-        None => ("", line.strip_prefix("import ").unwrap_or_default()),
-    };
-    let members = listed.split(',').filter_map(|member| member.split_whitespace().next());
+    let (package, members) = python_import(line);
     let modules = members.map(|member| format!("{package}.{member}")).chain([package.to_owned()]);
     let paths = modules.map(|module| module.trim_matches('.').replace('.', "/"));
     let paths = paths.filter(|path| !path.is_empty());
     paths.flat_map(|path| [format!("./{path}.py"), format!("./{path}/__init__.py")]).collect()
 }
 
-/// The files beside `script` that its imports may mean, and theirs in turn. Most are not there:
-/// nothing tells `import json` from a module of one's own.
-pub fn imports(files: &Files, script: &Path) -> Vec<PathBuf> {
-    const LONGEST_READ: usize = 256 * 1024;
-    let (mut found, mut next) = (vec![script.to_owned()], 0);
-    while let Some(file) = found.get(next).filter(|_| next < MOST_NAMES) {
-        let can_import = file
-            .extension()
-            .is_some_and(|it| ["py", "js", "mjs", "cjs", "ts"].iter().any(|ending| it == *ending));
-        let bytes = can_import.then(|| files.head(file, LONGEST_READ).ok().flatten()).flatten();
-        let text = decode(&bytes.unwrap_or_default());
-        let importing =
-            code_lines(&text).filter(|line| line.contains("import") || line.contains("require"));
-        let names = references(&importing.collect::<Vec<_>>().join("\n"));
-        let paths = names
-            .iter()
-            .filter(|name| name.starts_with('.'))
-            .map(|name| normalize_lexically(&folder_of(file).join(name)));
-        let new: Vec<_> = paths.filter(|path| !found.contains(path)).collect();
-        found.extend(new);
-        next += 1;
-    }
-    found.split_off(1)
+/// What stands after `from`, if anything, and the names after `import`.
+pub(super) fn python_import(line: &str) -> (&str, impl Iterator<Item = &str>) {
+    let (package, listed) = match line.strip_prefix("from ") {
+        Some(rest) => rest.split_once(" import ").unwrap_or_default(),
+        None => ("", line.strip_prefix("import ").unwrap_or_default()),
+    };
+    (package, listed.split(',').filter_map(|member| member.split_whitespace().next()))
 }

@@ -18,6 +18,7 @@ pub mod links;
 pub mod mcp;
 pub mod memory;
 pub mod mentions;
+pub mod modules;
 mod origin;
 pub mod permissions;
 pub mod plugins;

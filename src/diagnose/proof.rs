@@ -9,9 +9,7 @@ use std::path::{Path, PathBuf};
 use crate::claude::Home;
 use crate::claude::Place;
 use crate::claude::Setup;
-use crate::claude::libraries;
-use crate::claude::permissions::paths::Anchors;
-use crate::claude::permissions::{Behavior, samples};
+use crate::claude::modules::{self, Import};
 use crate::claude::scripts::{self, ScriptUse};
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::change::{FileChange, FileState};
@@ -120,9 +118,13 @@ impl<'a> Proof<'a> {
         let mut harms: Vec<_> = found.filter(self.counts).map(|found| Harm::of(&found)).collect();
         let files = &home.context.files;
         for ScriptUse { script, trigger, .. } in scripts::in_home(home) {
-            let modules = libraries::imports(files, &script).into_iter();
-            for module in modules
-                .filter(|it| files.presence(it).is_surely_absent() && (self.is_own_module)(it))
+            let is_unmet = |import: &Import| {
+                !import.is_optional
+                    && import.candidates.iter().all(|it| !files.presence(it).is_surely_a_file())
+            };
+            let unmet = modules::imports(files, &script).into_iter().filter(is_unmet);
+            for module in
+                unmet.filter_map(|it| it.candidates.into_iter().find(|it| (self.is_own_module)(it)))
             {
                 let statement = redacted!(
                     "then {} imports {}, which does not exist; this {trigger} hook fails",
@@ -182,43 +184,4 @@ pub fn sift(count: usize, harms_with: impl Fn(&[bool]) -> Vec<Harm>) -> Vec<Opti
 /// Those of `parts` that are `made`.
 pub fn chosen<'p, T>(parts: &'p [T], made: &'p [bool]) -> impl Iterator<Item = &'p T> + Clone {
     parts.iter().zip(made).filter(|(_, is_made)| **is_made).map(|(part, _)| part)
-}
-
-/// What a fix that nobody has named must not bring about: in a session of the `projects`, or of any
-/// other in the user's folder, ordinary work is stopped or the sandbox is off.
-pub fn restraints(context: &Context, projects: &[PathBuf]) -> Vec<Harm> {
-    let (home, mut found) = (Home::new(context), Vec::new());
-    let any_project = context.user_home.join("\u{1}/\u{1}");
-    for start in projects.iter().chain([&any_project]) {
-        let setup = Setup::new(&home, Some(Place::at(context, start)));
-        let anchors = Anchors::of(&setup);
-        let mut add = |key: &str, statement: Redacted| {
-            let statement = statement.and("; give bob fix the id to apply it all the same");
-            found.push(Harm {
-                key: format!("{} {key}", start.display()),
-                statement,
-                is_removal: false,
-            });
-        };
-        for sample in samples::of_ordinary_work(&anchors) {
-            if setup.rules().any(|rule| {
-                rule.behavior != Behavior::Allow && sample.is_touched_by(&anchors, rule)
-            }) {
-                add(
-                    &sample.call.tool,
-                    redacted!("then a rule would stop ordinary {} calls", sample.call.tool),
-                );
-            }
-        }
-        if setup.setting("sandbox.enabled").and_then(|on| on.as_bool()) != Some(true) {
-            add("sandbox", "then the sandbox would be off".into());
-        }
-    }
-    found
-}
-
-/// Those of the `harms` that are not among the `earlier` ones.
-pub fn new_among(mut harms: Vec<Harm>, earlier: &[Harm]) -> Vec<Harm> {
-    harms.retain(|harm| earlier.iter().all(|other| other.key != harm.key));
-    harms
 }

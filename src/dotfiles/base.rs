@@ -45,6 +45,9 @@ pub struct Bases {
     /// The files that `bob keep` left in the home because of a secret.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub withheld: BTreeSet<String>,
+    /// The files whose first `bob keep` was undone. They are this machine's, whatever history has.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub taken_back: BTreeSet<String>,
 }
 
 pub fn journal_folder(context: &Context) -> PathBuf {

@@ -184,7 +184,7 @@ fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
             tools::is_known(name) || name.starts_with(MCP_PREFIX) && !name.contains('*')
         };
         let may_lose_tools = meant == "tools" && !field.items(|c| c == ',').iter().all(is_exact);
-        let safety = Safety::unless(may_lose_tools || keys::grants(meant, None));
+        let safety = Safety::unless(may_lose_tools || keys::is_far_reaching(meant, None));
         let diagnostic = diagnostic.with_fix(Fix::new(safety, rename));
         let is_default = FRONT_MATTER_DEFAULTS.contains(&(meant, &field.text()));
         Some(diagnostic.note_if(is_default).quiet_if(is_default).one_of(

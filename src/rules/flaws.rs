@@ -19,8 +19,9 @@ pub fn without_trailing_commas(error: &Span) -> Option<Fix> {
 }
 
 pub fn of_flaw(rule: &'static Rule, flaw: &Flaw) -> Diagnostic {
-    let diagnostic =
-        rule.at(&flaw.span, &flaw.cause).instead(flaw.meant.clone(), Safety::unless(flaw.grants));
+    let diagnostic = rule
+        .at(&flaw.span, &flaw.cause)
+        .instead(flaw.meant.clone(), Safety::unless(flaw.is_far_reaching));
     match flaw.cost {
         Cost::File => diagnostic.so(Impact::FileDropped, FILE_DROPPED),
         Cost::Hook { can_block } => diagnostic.so(hook_impact(can_block), "that hook does not run"),

@@ -5,13 +5,11 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use super::FixRequest;
-use super::Selection;
 use super::prover::Prover;
 use super::round::{Draft, Drafts, Proved};
 use crate::claude::holds_the_home;
 use crate::diagnose;
 use crate::diagnose::offer::changes_for;
-use crate::diagnose::proof;
 use crate::diagnostic::{Diagnostic, Op, Reach};
 use crate::dotfiles::drift;
 use crate::dotfiles::drift::Comparison;
@@ -66,18 +64,9 @@ fn pass(context: &Context, request: &FixRequest) -> Result<(Proved, Vec<FileChan
         found
     };
     let is_wanted = |found: &Diagnostic| request.selection.wants(found, &preferences);
-    let restraints = |drafted: &Context| match request.selection {
-        Selection::Safe | Selection::OfProject => proof::restraints(drafted, &request.projects),
-        Selection::Named(_) | Selection::One(_) => Vec::new(),
-    };
-    let proof = Prover {
-        context,
-        check: &check,
-        is_wanted: &is_wanted,
-        restraints: &restraints,
-        start: Drafts::default(),
-    }
-    .prove();
+
+    let proof =
+        Prover { context, check: &check, is_wanted: &is_wanted, start: Drafts::default() }.prove();
     let drafted =
         proof.originals.iter().zip(proof.drafts.0.values()).map(|((path, before), draft)| {
             FileChange {
@@ -186,7 +175,7 @@ impl Mirror<'_> {
             context: self.context,
             check: &|drafted| diagnostics(drafted, &[]),
             is_wanted: &is_wanted,
-            restraints: &|_| Vec::new(),
+
             start: differing.clone(),
         };
         let mut mended_copies =

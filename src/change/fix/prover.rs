@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::round::{Drafts, FixRound, Proved};
-use crate::diagnose::proof::{Harm, new_among, sift};
-use crate::diagnostic::Fix;
+use crate::diagnose::proof::{Harm, sift};
 use crate::diagnostic::{Diagnostic, Impact, Op, Span};
 use crate::rules::settings::DUPLICATE_KEY;
 use crate::system::context::Context;
@@ -41,8 +40,7 @@ pub struct Prover<'a> {
     /// Everything that is wrong in the files of the given context.
     pub check: &'a dyn Fn(&Context) -> Vec<Diagnostic>,
     pub is_wanted: &'a dyn Fn(&Diagnostic) -> bool,
-    /// What else must not become so.
-    pub restraints: &'a dyn Fn(&Context) -> Vec<Harm>,
+
     /// What files hold before the first round, where that is not what the disk has.
     pub start: Drafts,
 }
@@ -189,13 +187,7 @@ impl Prover<'_> {
         };
         vain.extend(proof.fixed.iter().filter(wrote_a_fault).map(DiagnosticKey::of_fix));
         found.retain(|found| is_grave(found) && !excused.contains(&DiagnosticKey::of(found)));
-        let mut harms: Vec<_> = found.iter().map(Harm::of).collect();
-        if proof.fixed.iter().any(|fixed| fixed.fix.as_ref().is_some_and(Fix::edits_text)) {
-            let [before, after] = [&self.start, &proof.drafts]
-                .map(|it| (self.restraints)(&it.laid_over(self.context)));
-            harms.extend(new_among(after, &before));
-        }
-        Attempt { proof, harms, vain }
+        Attempt { proof, harms: found.iter().map(Harm::of).collect(), vain }
     }
 }
 

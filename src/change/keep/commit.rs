@@ -1,7 +1,7 @@
 //! The line that commits what was kept, and nothing else.
 
-use std::cell::LazyCell;
 use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::change::report::{Action, Changed, Changes};
@@ -42,34 +42,30 @@ pub fn commit_line(
     tree: &Tree,
     changes: &Changes,
 ) -> Option<ShellLine> {
-    let (repo, files) = (source.repo()?, &context.files);
-    let root = &repo.root;
-    // git refuses a path that is gone, and that it never knew.
-    let tracked = LazyCell::new(|| {
-        repo.tracked(context, &Path::new(".").join(tree.folder.strip_prefix(root).ok()?)).ok()
+    let repo = source.repo()?;
+    let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(&repo.root).ok()?));
+    let folder = inside(&tree.folder)?;
+    let own = || changes.changes.iter().filter(|change| change.path.starts_with(&tree.folder));
+    // git refuses a path that is gone, unless the index has it for `add`, and HEAD for `commit`.
+    let (mut in_index, mut in_head) = (HashSet::new(), HashSet::new());
+    if own().any(|change| change.action == Action::Remove) {
+        in_index = repo.tracked(context, &folder).unwrap_or_default();
+        let committed = repo.files_at(context, "HEAD", &[folder]).unwrap_or_default();
+        in_head.extend(committed.into_iter().map(|version| version.path));
+    }
+    let [added, committed] = [in_index, in_head].map(|known| {
+        let is_known = |change: &&Changed| {
+            change.action != Action::Remove
+                || change.path.strip_prefix(&repo.root).is_ok_and(|path| known.contains(path))
+        };
+        let written: Vec<_> = own().filter(is_known).map(|change| &*change.path).collect();
+        let cover = shortest_cover(&context.files, &tree.folder, &written);
+        Vec::from_iter(cover.into_iter().filter_map(inside))
     });
-    let is_known = |change: &&Changed| {
-        change.action != Action::Remove
-            || tracked
-                .as_ref()
-                .zip(change.path.strip_prefix(root).ok())
-                .is_none_or(|(all, path)| all.contains(path))
-    };
-    let inside = |path: &Path| Some(Path::new(".").join(path.strip_prefix(root).ok()?));
-    let written: Vec<_> = changes
-        .changes
-        .iter()
-        .filter(is_known)
-        .map(|change| &*change.path)
-        .filter(|path| path.starts_with(&tree.folder))
-        .collect();
-    let paths: Vec<_> =
-        shortest_cover(files, &tree.folder, &written).into_iter().filter_map(inside).collect();
-
-    let git = || ShellLine::new("git -C").path(root);
-    let add = paths.iter().fold(git().syntax("add"), ShellLine::arg);
+    let git = || ShellLine::new("git -C").path(&repo.root);
+    let add = added.iter().fold(git().syntax("add"), ShellLine::arg);
     // Whatever else is staged stays out of it.
     let commit = git().syntax("commit -m 'Update the Claude Code set-up' --");
-    let commit = paths.iter().fold(commit, ShellLine::arg);
-    (!paths.is_empty()).then(|| ShellLine::all([add, commit]))
+    let commit = committed.iter().fold(commit, ShellLine::arg);
+    (!added.is_empty() && !committed.is_empty()).then(|| ShellLine::all([add, commit]))
 }

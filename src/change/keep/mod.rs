@@ -24,7 +24,7 @@ use super::report::Changes;
 use crate::claude::facts::files::RUNTIME;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::facts::servers::SERVERS_KEY;
-use crate::claude::libraries;
+use crate::claude::modules;
 use crate::claude::scripts;
 use crate::dotfiles::base::{Bases, linking_marker};
 use crate::dotfiles::chezmoi;
@@ -295,11 +295,8 @@ fn scripts_of_settings(machine: &Machine<'_>) -> BTreeSet<PathBuf> {
     let mut used = scripts::in_home(&machine.home);
     used.retain(|used| used.settings_key.is_some());
     let files = &machine.context.files;
-    let modules = used
-        .iter()
-        .flat_map(|used| libraries::imports(files, &used.script))
-        .filter(|it| files.is_present(it));
-    let all = modules.chain(used.iter().map(|used| used.script.clone()));
+    let imported = used.iter().flat_map(|used| modules::loaded(files, &used.script));
+    let all = imported.chain(used.iter().map(|used| used.script.clone()));
     all.filter_map(|script| Some(script.strip_prefix(&machine.context.home).ok()?.into())).collect()
 }
 

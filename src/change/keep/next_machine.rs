@@ -7,7 +7,8 @@ use super::KeptFile;
 use super::settings::SettingsChoice;
 use crate::claude::Home;
 use crate::claude::facts::files::{CLAUDE_FOLDER, RUNTIME, SETTINGS};
-use crate::claude::{inventory, libraries, scripts};
+use crate::claude::modules;
+use crate::claude::{inventory, scripts};
 use crate::diagnose::proof::{Harm, Proof, chosen, sift};
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::dotfiles::drift::Comparison;
@@ -19,7 +20,7 @@ use crate::rules::hooks::start::{MISSING, PROGRAM_MISSING};
 use crate::system::context::{Context, NO_HOME};
 
 /// How far scripts that only the source's settings lead to are followed.
-const MOST_ROUNDS: usize = 4;
+const MOST_ROUNDS: usize = 8;
 
 pub struct NextMachine<'a> {
     home: &'a Home<'a>,
@@ -40,7 +41,9 @@ fn its_home() -> PathBuf {
 fn is_the_sources_fault(found: &Diagnostic) -> bool {
     let is_own = |path: &Path| {
         path.starts_with(its_home())
-            || found.impact == Impact::Unprotected && path.iter().any(|name| name == CLAUDE_FOLDER)
+            || found.impact == Impact::Unprotected
+                && !path.starts_with(NO_HOME)
+                && path.iter().any(|name| name == CLAUDE_FOLDER)
     };
     let lacks_own_script = *found.rule == MISSING && found.path().is_some_and(is_own);
     found.is_drift()
@@ -111,10 +114,12 @@ impl<'a> NextMachine<'a> {
         let mut by_part = vec![None; parts.len()];
         for (at, harm) in parts.into_iter().zip(harms) {
             by_part[at] = harm.map(|Harm { statement, .. }| {
-                match statement.contains(&format!("{}/", here.user_home.display())) {
-                    true => "it spells out this machine's home folder; write ~ in its place".into(),
-                    false => statement.replace(NO_HOME, "~").into(),
-                }
+                let spelt_out = format!("{}/", here.user_home.display());
+let named = statement.split_whitespace().find(|word| word.contains(&spelt_out));
+match named.and_then(|path| path.trim_end_matches([',', ';', ':']).rsplit('/').next()) {
+    Some(name) => format!("the path of {name} spells out this machine's home folder; write ~ in its place").into(),
+    None => statement.replace(NO_HOME, "~").into(),
+}
             });
         }
         let of_deltas = by_part.split_off(files.len());
@@ -167,7 +172,8 @@ impl<'a> NextMachine<'a> {
             wanted.extend(
                 wanted
                     .iter()
-                    .flat_map(|it| libraries::imports(&there.files, it))
+                    .flat_map(|it| modules::imports(&there.files, it))
+                    .flat_map(|import| import.candidates)
                     .collect::<Vec<_>>(),
             );
         }

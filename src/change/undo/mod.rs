@@ -149,6 +149,9 @@ fn close(context: &Context, mut entry: JournalEntry) -> Result<(), FileError> {
         let path = journal_folder(context).join(name);
         let mut bases = Bases::read(&context.files, &path)?;
         for (relative, base) in previous {
+            if base.is_none() && entry.command == WritingCommand::Keep {
+                bases.taken_back.insert(relative.clone());
+            }
             match base {
                 Some(base) => bases.files.insert(relative, base),
                 None => bases.files.remove(&relative),

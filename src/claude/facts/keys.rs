@@ -263,14 +263,32 @@ const GRANTING: [&str; 16] = [
     "permissionMode",
 ];
 
-/// Whether giving effect to `value`, under the key at `path`, grants something.
-pub fn grants(path: &str, value: Option<Node<'_>>) -> bool {
+/// Whether giving effect to `value`, under the key at `path`, grants something, may loosen the
+/// sandbox, or stops a whole tool.
+pub fn is_far_reaching(path: &str, value: Option<Node<'_>>) -> bool {
     let is_empty = |value: Node<'_>| value.is(JsonType::List) && value.children().next().is_none();
-    let below = |value: Node<'_>| value.members().any(|member| grants(member.key(), Some(member)));
-    let key = path.rsplit('.').next().unwrap_or(path);
-    // A plugin's switch is named `plugin@marketplace`.
-    (GRANTING.contains(&key) || path.contains('@')) && !value.is_some_and(is_empty)
-        || value.is_some_and(below)
+    let below = |value: Node<'_>| {
+        value
+            .members()
+            .any(|member| is_far_reaching(&format!("{path}.{}", member.key()), Some(member)))
+    };
+    let is_whole_tool = |rule: &str| {
+        let (tool, specifier) = rule.split_once('(').unwrap_or((rule, ""));
+        !tool.starts_with("mcp__") && !specifier.contains(char::is_alphanumeric)
+    };
+    match path.rsplit('.').next().unwrap_or(path) {
+        "enabled" if path == "sandbox.enabled" => {
+            value.is_none_or(|on| on.raw().trim_matches('"') != "true")
+        }
+        _ if path.starts_with("sandbox") => true,
+        "deny" | "ask" => {
+            let rules = value.into_iter().flat_map(|list| list.items().chain([list]));
+            rules.filter_map(|rule| rule.as_str()).any(is_whole_tool)
+        }
+        // A plugin's switch is named `plugin@marketplace`.
+        key if GRANTING.contains(&key) || path.contains('@') => !value.is_some_and(is_empty),
+        _ => value.is_some_and(below),
+    }
 }
 
 /// Objects that must say `"type": "command"` and name one.

@@ -82,17 +82,18 @@ pub fn at_edges(
     }
 }
 
-/// Calls that nobody means to stop by the way: any command, and any file of the project's.
-pub fn of_ordinary_work(anchors: &Anchors) -> [SampleCall; 3] {
+/// Calls that nobody means to stop by the way: any command, and any file of this project or of one
+/// in the user's folder.
+pub fn of_ordinary_work(anchors: &Anchors) -> Vec<SampleCall> {
     let sample = |tool: &str, input| {
         let call = Call { tool: tool.to_owned(), input };
         SampleCall { spellings: call.spellings(), call, text: String::new() }
     };
-    let path = anchors.working.join(ANYTHING).join(format!("{ANYTHING}.{ANYTHING}"));
-    let file = || Input::File(FilePath { real: path.clone(), written: path.clone() });
-    [
-        sample("Bash", Input::Command(CommandLine::parse(ANYTHING))),
-        sample("Read", file()),
-        sample("Edit", file()),
-    ]
+    let mut samples = vec![sample("Bash", Input::Command(CommandLine::parse(ANYTHING)))];
+    for project in [&anchors.working, &anchors.user_home.join(ANYTHING)] {
+        let path = project.join(ANYTHING).join(format!("{ANYTHING}.{ANYTHING}"));
+        let file = || Input::File(FilePath { real: path.clone(), written: path.clone() });
+        samples.extend([sample("Read", file()), sample("Edit", file())]);
+    }
+    samples
 }

@@ -9,6 +9,8 @@ use crate::claude::facts::files::AUTHORED;
 use crate::claude::facts::files::MEMORY_FILE;
 use crate::claude::facts::files::RUNTIME;
 use crate::claude::memory::imports;
+use crate::claude::modules;
+use crate::claude::scripts::ScriptUse;
 use crate::claude::{FRAMEWORK, Home, mentions, scripts};
 use crate::dotfiles::chezmoi;
 use crate::model::text::decode;
@@ -128,7 +130,14 @@ fn named_in(files: &Files, path: &Path, top: &Path) -> Vec<PathBuf> {
         path.parent() == Some(top) && path.extension().is_some_and(|ending| ending == "md");
     let imported = if is_memory { imports::in_markdown(&text) } else { Vec::new() };
     let imported = imported.iter().filter_map(|(import, _)| entry_of(Path::new(import)));
-    mentions::entries_in(&text).into_iter().map(PathBuf::from).chain(imported).collect()
+    let mentioned = mentions::entries_in(&text).into_iter().map(PathBuf::from);
+    mentioned.chain(imported).chain(of_modules(files, path, top)).collect()
+}
+
+/// The entries of `top` that hold modules which `script` imports.
+fn of_modules(files: &Files, script: &Path, top: &Path) -> Vec<PathBuf> {
+    let loaded = modules::loaded(files, script);
+    loaded.iter().filter_map(|module| entry_of(module.strip_prefix(top).ok()?)).collect()
 }
 
 fn named_in_home(home: &Home<'_>) -> BTreeSet<PathBuf> {
@@ -161,14 +170,17 @@ fn run_or_imported(home: &Home<'_>, known: &BTreeSet<PathBuf>) -> Vec<PathBuf> {
     });
     let text = home.settings()[0].document.root().map_or("", |root| root.raw());
     // The settings also name logs and the like, so only what they run counts.
-    if mentions::entries_in(text).into_iter().any(|entry| is_further(&entry.into())) {
-        let scripts = scripts::in_home(home);
-        needed.extend(
-            scripts
-                .iter()
-                .filter_map(|used| entry_of(used.script.strip_prefix(top).ok()?))
-                .filter(is_further),
-        );
+    let may_import = [".py", "js", ".ts"].iter().any(|ending| text.contains(ending));
+    if may_import || mentions::entries_in(text).into_iter().any(|entry| is_further(&entry.into())) {
+        for ScriptUse { script, .. } in scripts::in_home(home) {
+            let own = script.strip_prefix(top).ok().and_then(entry_of);
+            needed.extend(
+                of_modules(&home.context.files, &script, top)
+                    .into_iter()
+                    .chain(own)
+                    .filter(is_further),
+            );
+        }
     }
     needed
 }

@@ -55,7 +55,7 @@ pub fn sort(
     let base = past.bases.get(relative).filter(is_in_history);
     // Claude Code writes to its settings, so they stay even when the source stops providing them.
     let was_deployed = (base.is_some() || past.had(relative))
-        && !is_only_taken_back(sides, past, relative)
+        && !past.bases.taken_back.contains(&*relative.to_string_lossy())
         && relative != Path::new(SETTINGS)
         && !own.is_dir()
         && sides
@@ -113,14 +113,4 @@ pub fn drop_ignored(sides: &Sides<'_>, comparison: &mut Comparison) {
         Ok(ignored) => differences.retain(|difference| !ignored.contains(&in_checkout(difference))),
         Err(error) => errors.push(error.to_string()),
     }
-}
-
-/// What began in the home leaves it only by a commit.
-fn is_only_taken_back(sides: &Sides<'_>, past: &Past, relative: &Path) -> bool {
-    // An undo of `keep` leaves a file without a base among others that have one.
-    let began_here = match past.bases.get(relative) {
-        Some(base) => base.uncommitted.is_some() || base.kept_in.is_some(),
-        None => !past.bases.files.is_empty(),
-    };
-    began_here && past.is_deleted_without_a_commit(sides, relative)
 }

@@ -1,8 +1,6 @@
 //! The versions that files have had: in the journal, and in the source's history.
 
-use std::cell::OnceCell;
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
@@ -27,8 +25,6 @@ pub struct Past {
     contents: HashMap<BlobId, Vec<u8>>,
     pub gap: Option<Gap>,
     lineages: RefCell<HashMap<String, Lineage>>,
-    /// By their path in the home.
-    changed: OnceCell<HashSet<PathBuf>>,
 }
 
 pub fn is_json(relative: &Path) -> bool {
@@ -99,19 +95,6 @@ impl Past {
             .into_iter()
             .filter_map(|(relative, it)| Some((relative, contents.get(&it.blob)?.clone())))
             .collect()
-    }
-
-    /// For a file that the source lacks.
-    pub fn is_deleted_without_a_commit(&self, sides: &Sides<'_>, relative: &Path) -> bool {
-        let changed = || {
-            let paths =
-                sides.repo.and_then(|repo| repo.changed(sides.context).ok()).unwrap_or_default();
-            let in_home = |path: &PathBuf| {
-                Some(sides.target_of(path.strip_prefix(sides.prefix()).ok()?)?.relative)
-            };
-            paths.iter().filter_map(in_home).collect()
-        };
-        self.changed.get_or_init(changed).contains(relative)
     }
 
     pub fn forget(&mut self, relative: &Path) {

@@ -82,7 +82,11 @@ impl Delta {
     pub(super) fn selected(&self) -> Vec<String> {
         let Some(Segment::Group(group)) = self.address.get(2) else { return Vec::new() };
         let group: Value = serde_json::from_str(group).unwrap_or_default();
-        let names = group["matcher"].as_str().unwrap_or_default().split('|');
+        let names = group["matcher"]
+            .as_str()
+            .unwrap_or_default()
+            .trim_matches(['^', '(', ')', '$'])
+            .split('|');
         names.filter(|name| !["", "*", ".*"].contains(name)).map(String::from).collect()
     }
 

@@ -1,11 +1,12 @@
 //! Hooks that both sides changed. Each change shows as one hook that went and another that came.
 
+use std::collections::HashMap;
 use std::collections::HashSet;
 
 use serde_json::Value;
 
 use super::delta::{ChangedIn, Delta, HookKey};
-use super::leaves::{Address, Leaves, Segment};
+use super::leaves::{Address, Leaves};
 
 /// Marks as conflicts the `deltas` that would together run a hook twice, or bring back one that the
 /// other side removed. Returns the hooks of the `base` that neither of the `sides` has any more.
@@ -28,23 +29,32 @@ pub fn mark_rivals(
 
     let added = |origin| deltas.iter().filter(move |it| it.origin == origin && it.base.is_none());
     let [ours, theirs] = [ChangedIn::Here, ChangedIn::Source];
-    // One script under another matcher is one more hook.
-    fn placed(delta: &Delta) -> Option<(&[Segment], HookKey)> {
-        delta.list().zip(delta.hook())
-    }
-    let [our_hooks, their_hooks] =
-        [ours, theirs].map(|side| added(side).filter_map(placed).collect::<HashSet<_>>());
+    let [our_hooks, their_hooks] = [ours, theirs].map(|side| {
+        let mut selected: HashMap<_, Vec<_>> = HashMap::new();
+        for (hook, delta) in added(side).filter_map(|delta| Some((delta.hook()?, delta))) {
+            selected.entry(hook).or_default().push(delta.selected());
+        }
+        selected
+    });
     let [our_lists, their_lists] =
         [ours, theirs].map(|side| added(side).filter_map(Delta::list).collect::<HashSet<_>>());
     let is_rival = |delta: &Delta| {
-        let is_contested = |hook: (&[Segment], HookKey)| {
-            gone_hooks.contains(&hook.1) || our_hooks.contains(&hook) && their_hooks.contains(&hook)
+        // One script for other tools is one more hook.
+        let own = delta.selected();
+        let overlaps = |other: &Vec<String>| {
+            own.is_empty() || other.is_empty() || other.iter().any(|it| own.contains(it))
+        };
+        let is_contested = |hook: HookKey| {
+            let is_on = |side: &&HashMap<_, Vec<_>>| {
+                side.get(&hook).is_some_and(|all| all.iter().any(overlaps))
+            };
+            gone_hooks.contains(&hook) || [&our_hooks, &their_hooks].iter().all(is_on)
         };
         // Where the hook that went had no script, only its place says what replaces it.
         let is_refilled =
             |list| [&gone_from, &our_lists, &their_lists].iter().all(|it| it.contains(list));
         delta.base.is_none()
-            && (placed(delta).is_some_and(is_contested) || delta.list().is_some_and(is_refilled))
+            && (delta.hook().is_some_and(is_contested) || delta.list().is_some_and(is_refilled))
     };
     let rivals: Vec<_> = deltas.iter().map(is_rival).collect();
     for (delta, _) in deltas.iter_mut().zip(rivals).filter(|(_, is_rival)| *is_rival) {

@@ -234,11 +234,9 @@ impl SettingsMerge {
         let heirs: Vec<_> =
             coming.into_iter().filter_map(|it| Some((it.hook()?, it.selected()))).collect();
         let lives_on = |hook: &HookKey, selected: &[String]| {
-            let covers = |names: &[String]| {
-                names.is_empty()
-                    || !selected.is_empty() && selected.iter().all(|it| names.contains(it))
-            };
-            heirs.iter().any(|(heir, names)| heir == hook && covers(names))
+            let mut lists = heirs.iter().filter(|(heir, _)| heir == hook).map(|(_, names)| names);
+            let is_taken = |name: &String| lists.clone().any(|names| names.contains(name));
+            !selected.is_empty() && selected.iter().all(is_taken) || lists.any(Vec::is_empty)
         };
         let name = |delta: &Delta| match delta.hook() {
             Some(hook) if lives_on(&hook, &delta.selected()) => None,

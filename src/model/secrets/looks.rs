@@ -110,13 +110,9 @@ fn is_reference(value: &str) -> bool {
     const MARKS: [&str; 8] = ["/*", "${", "$(", "`", "|", "\\", "://", ".*"];
     STARTS.iter().any(|start| value.starts_with(start))
         || MARKS.iter().any(|mark| value.contains(mark))
-        || [['{', '}'], ['[', ']']].iter().any(|[open, close]| {
-            value.split_once(*open).is_some_and(|(_, rest)| {
-                rest.contains(*close)
-                    || rest.len() < 3
-                    || rest.chars().all(|c| c.is_alphanumeric() || "_-.,".contains(c))
-            })
-        })
+        || value
+            .rsplit_once(['{', '}', '[', ']'])
+            .is_some_and(|(_, end)| !end.contains(char::is_numeric))
         || value.starts_with('*')
         || value.split('$').skip(1).any(is_variable)
 }

@@ -66,17 +66,15 @@ fn certainty(place: Place, looks: Looks, writing: Writing) -> Option<Certainty> 
 pub fn find(text: &str, writing: Writing) -> Vec<Secret> {
     let mut found = private_keys(text);
     let (mut is_in_pem, mut previous) = (false, "");
-    for line in text.lines().flat_map(pieces_of_line) {
+    for (line, own) in text.lines().flat_map(windows) {
         // What else comes in that form, such as a certificate, is public.
-        if is_in_pem
-            && line
-                .trim()
-                .bytes()
-                .all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
-        {
+        if is_in_pem && is_line_of_base64(line) {
             continue;
         }
-        is_in_pem = line.contains("-----BEGIN ") && line.trim_end().ends_with("-----");
+        if let Some((_, rest)) = line.rsplit_once("-----BEGIN ") {
+            is_in_pem = rest.contains("-----");
+        }
+        is_in_pem = is_in_pem && !line.contains("-----END ");
         let after_flag = names::after_flag(std::mem::replace(&mut previous, line), line);
         let candidates = (places::slots(line).into_iter())
             .chain(after_flag)
@@ -85,7 +83,7 @@ pub fn find(text: &str, writing: Writing) -> Vec<Secret> {
             .chain(places::marked_words(line))
             .chain(places::unnamed(line));
         let start = offset(text, line);
-        for candidate in candidates {
+        for candidate in candidates.filter(|candidate| own.contains(&candidate.range.start)) {
             let range = start + candidate.range.start..start + candidate.range.end;
             found.extend(
                 judge(line, &candidate, writing).map(|certainty| Secret { range, certainty }),
@@ -96,14 +94,27 @@ pub fn find(text: &str, writing: Writing) -> Vec<Secret> {
     found
 }
 
-/// Each value is judged by what stands near it, so a minified file is cut between its values.
-fn pieces_of_line(mut rest: &str) -> impl Iterator<Item = &str> {
-    const LONG: usize = 2048;
+/// Also as a string in a program.
+fn is_line_of_base64(line: &str) -> bool {
+    let bare = line.trim_matches([' ', '\t', '"', '\'', ',', '+', '\\']).trim_end_matches("\\n");
+    bare.trim_matches('=').bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/".contains(&byte))
+}
+
+/// Each value is judged by what stands near it, so a minified file is read through windows that
+/// overlap. Each comes with the part of it in which its own values start.
+fn windows(line: &str) -> impl Iterator<Item = (&str, Range<usize>)> {
+    const OWN: usize = 2048;
+    const AROUND: usize = 256;
+    let mut from = 0;
     std::iter::from_fn(move || {
-        let cut = rest.bytes().skip(LONG).position(|byte| b",;&".contains(&byte));
-        let piece;
-        (piece, rest) = rest.split_at(cut.map_or(rest.len(), |at| LONG + at + 1));
-        (!piece.is_empty()).then_some(piece)
+        let far = line.as_bytes().get(from + OWN + AROUND..).unwrap_or_default();
+        let cut = far.iter().position(|byte| b",;&".contains(byte));
+        let end = cut.map_or(line.len(), |at| from + OWN + AROUND + at);
+        let to = if cut.is_some() { end - AROUND } else { end };
+        let start = line.floor_char_boundary(from.saturating_sub(AROUND));
+        let own = from - start..to - start;
+        from = to;
+        (!own.is_empty()).then(|| (&line[start..end], own))
     })
 }
 
@@ -184,8 +195,11 @@ pub fn is_lone_secret(name: &str, word: &str) -> bool {
         && judge(word, &candidate, Writing::Setting) >= Some(Certainty::Likely)
 }
 
-/// Whether the variable `name` may hold a secret.
+/// Whether the variable `name` may hold a secret. Whatever it is called, it may hold a password.
 pub fn may_be_secret(name: &str, value: &str) -> bool {
     names::place_of(name).is_some()
+        || Looks::of(value) == Looks::Chosen
+            && value.contains(char::is_uppercase)
+            && value.contains(char::is_lowercase)
         || secrets(&format!("{name}='{value}'"), Writing::Setting).next().is_some()
 }

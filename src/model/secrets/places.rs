@@ -117,7 +117,8 @@ pub fn value_at(line: &str, start: usize, needs_quotes: bool) -> Option<Range<us
         word = own;
     }
     let is_call = after.starts_with('(');
-    let word = word.trim_end_matches(":*").trim_end_matches(['}', ']']);
+    let word = word.trim_end_matches(":*");
+    let word = if word.contains(['{', '[']) { word } else { word.trim_end_matches(['}', ']']) };
     let word = if word.ends_with("..") { word } else { word.trim_end_matches('.') };
     (!needs_quotes && !is_call && !word.is_empty()).then(|| start..start + word.len())
 }

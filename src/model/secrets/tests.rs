@@ -128,11 +128,38 @@ fn a_password_is_found_however_it_is_quoted_or_laid_out() {
         "SITE_PASSWORD='Tulip4711xyz'",
         "PASSWORD = \"\"\"Tulip4711xyz\"\"\"",
         "password = b'Tulip4711xyz'",
-        "DB_PASSWORD='kT9{vQ2<xL7*zR'",
+        "DB_PASSWORD='kT9{vQ2xL7zR'",
+        "DB_PASSWORD='kT9[vQ2]xL7*zR'",
         "[\n  \"--password\",\n  \"Tulip4711xyz\"\n]",
         &format!("{}\"password\":\"Tulip4711xyz\"", "\"key\":\"row1\",".repeat(999)),
     ] {
         assert!(secrets(text, Writing::Code).next().is_some(), "{text}");
     }
     assert_eq!(secrets("guard.sh --on-secret block", Writing::Setting).next(), None);
+    assert_eq!(secrets("password = argv[i+1]", Writing::Code).next(), None);
+}
+
+#[test]
+fn a_password_is_found_wherever_it_stands_in_a_long_line() {
+    for padding in (1950..2400).step_by(3) {
+        let text = format!(
+            r#"{{"a":"{}","args":["tool","--password","Tulip4711xyz"],"b":"{}"}}"#,
+            "é ".repeat(padding / 3),
+            "x,".repeat(999)
+        );
+        let found: Vec<_> = secrets(&text, Writing::Code).map(|it| &text[it.range]).collect();
+        assert_eq!(found, ["Tulip4711xyz"], "{padding}");
+    }
+}
+
+#[test]
+fn a_public_key_is_no_secret_in_any_wrapping() {
+    const BODY: &str = "mQENBF9x7KcBCADq3vZr8Tn1Xw5LpY2hJk6Gd0RfUe4Ws9NbVc7MzAo3Ht8Kq2Xy";
+    for text in [
+        format!("-----BEGIN PGP PUBLIC KEY BLOCK-----\nVersion: 2\n\n{BODY}\n-----END PGP"),
+        format!("pem = (\n  \"-----BEGIN CERTIFICATE-----\\n\"\n  \"{BODY}\\n\"\n"),
+    ] {
+        assert_eq!(secrets(&text, Writing::Code).next(), None, "{text}");
+    }
+    assert!(secrets(BODY, Writing::Code).next().is_some());
 }

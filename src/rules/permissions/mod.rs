@@ -96,9 +96,12 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
     // A URL with a path can only become a rule for its whole host.
     let is_one_page = rule.text.starts_with("WebFetch(")
         && rule.text.replace("://", "").trim_end_matches([')', '/', '*']).contains('/');
-    // A rule that was about searching would then stop reading too.
-    let is_about_searching = ["Grep(", "Glob("].iter().any(|tool| rule.text.starts_with(tool))
-        && rule.text.contains("*.");
+    // A rule that was about searching would then stop reading too, which is meant only for secrets.
+    const SENSITIVE: [&str; 10] =
+        ["env", "secret", "secrets", "credentials", "ssh", "aws", "gnupg", "pem", "key", "keys"];
+    let mut words = rule.text.split(|c: char| !c.is_alphanumeric());
+    let is_about_searching = words.next().is_some_and(|tool| ["Grep", "Glob"].contains(&tool))
+        && !words.any(|word| SENSITIVE.contains(&word));
     let reaches_further = is_one_page
         || is_about_searching
         || defect.meant.iter().any(|meant| coverage.stops_ordinary_work(&rule.respelt(meant)));

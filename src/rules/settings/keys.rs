@@ -103,9 +103,7 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
         .quiet_if(is_empty);
     let letters = |key: &str| key.replace(['_', '-'], "").to_lowercase();
     let is_guess = is_slip && !SAFE_TO_CORRECT.contains(&&*meant) && letters(key) != letters(name);
-    let may_loosen = meant.starts_with("sandbox") && meant != "sandbox.enabled"
-        || keys::grants(&meant, Some(member));
-    let safety = Safety::unless(is_guess || may_loosen);
+    let safety = Safety::unless(is_guess || keys::is_far_reaching(&meant, Some(member)));
     let fits = keys::demands(&meant)
         .is_none_or(|(shape, _)| shape.admits(member) || shape.meant_by(member).is_some());
     let diagnostic =

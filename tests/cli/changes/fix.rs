@@ -85,14 +85,14 @@ fn next_is_one_paste_for_all_that_is_fixable() {
 #[test]
 fn what_grants_or_deletes_needs_its_id() {
     let world = World::new();
-    let settings = json!({"enableAllProjectMcpServer": true, "permissions": {"allow": ["bash(curl *)"]}, "deny": ["WebSearch"]});
+    let settings = json!({"enableAllProjectMcpServer": true, "permissions": {"allow": ["bash(curl *)"]}, "deny": ["Read(.env)"]});
     world.write_json(SETTINGS, &settings);
     world.link(".claude/skills/old", "/no/such/skill");
     let left = world.bob("fix --json").exits(1).json()["left"].take();
     assert_eq!(each(&left, "id"), ["settings-unknown-key", "permission-invalid", "link-dead"]);
     assert!(left.as_array().unwrap().iter().all(|finding| finding["fixable"] == false));
     world.bob("fix permission-invalid link-dead settings-unknown-key").exits(0);
-    let mut mended = rules(&["Bash(curl *)"], &["WebSearch"]);
+    let mut mended = rules(&["Bash(curl *)"], &["Read(.env)"]);
     mended["enableAllProjectMcpServers"] = json!(true);
     assert_eq!(world.read_json(SETTINGS), mended);
     world.bob("fix link-ded").exits(2).says("the nearest is link-dead");

@@ -174,18 +174,35 @@ fn an_undo_of_a_committed_keep_deletes_nothing_from_the_home() {
     world.bob("keep --all").exits(0);
     world.commit("setup");
     world.bob("undo").exits(0);
+    for _ in 0..2 {
+        world.bob("deploy").exits(0);
+        assert_eq!(world.read(".claude/commands/go.md"), "Go.\n");
+        world.commit("setup");
+    }
+}
+
+#[test]
+fn a_removal_in_the_source_reaches_the_machine_that_first_kept_the_file() {
+    let world = deployed(json!({}));
+    world.write(".claude/commands/go.md", "Go.\n");
+    world.bob("keep --all").exits(0);
+    world.commit("setup");
     world.bob("deploy").exits(0);
-    assert_eq!(world.read(".claude/commands/go.md"), "Go.\n");
+    world.git("setup", "rm commands/go.md");
+    world.bob("deploy").exits(0).says("remove");
 }
 
 #[test]
 fn the_commit_line_works_after_a_rename_of_what_was_never_committed() {
-    let world = deployed(json!({}));
-    world.write(".claude/commands/old.md", "Go.\n");
-    world.bob("keep --all").exits(0);
-    world.sh("mv .claude/commands/old.md .claude/commands/new.md").exits(0);
-    world.sh(world.bob("keep --all --json").json()["commit"].as_str().unwrap()).exits(0);
-    assert_eq!(world.git("setup", "ls-files commands"), "commands/new.md");
+    for between in ["status", "add -A"] {
+        let world = deployed(json!({}));
+        world.write(".claude/commands/old.md", "Go.\n");
+        world.bob("keep --all").exits(0);
+        world.git("setup", between);
+        world.sh("mv .claude/commands/old.md .claude/commands/new.md").exits(0);
+        world.sh(world.bob("keep --all --json").json()["commit"].as_str().unwrap()).exits(0);
+        assert_eq!(world.git("setup", "ls-files commands"), "commands/new.md");
+    }
 }
 
 #[test]
@@ -203,4 +220,10 @@ fn one_script_that_each_side_gave_another_matcher_as_well_merges() {
     world.bob("keep --all").exits(0);
     world.bob("deploy").exits(0);
     assert_eq!(world.read(SETTINGS).matches(GUARD).count(), 3);
+
+    let world = deployed(json!({}));
+    world.write_json("setup/settings.json", &also_on("Write|Edit"));
+    world.write_json(SETTINGS, &also_on("Edit|Read"));
+    world.bob("deploy").exits(1);
+    assert_eq!(world.read(SETTINGS).matches(GUARD).count(), 2);
 }

@@ -277,7 +277,10 @@ fn a_bare_fix_neither_stops_ordinary_work_nor_turns_the_sandbox_off() {
         (SETTINGS, rules(&[], &["Read($HOME/**)"])),
         (SETTINGS, rules(&[], &["Write(**/*.*)"])),
         (SETTINGS, rules(&[], &["Grep(*.rs)"])),
+        (SETTINGS, rules(&[], &["Grep(src/**)"])),
         (SETTINGS, json!({"deny": ["Bash"]})),
+        (SETTINGS, json!({"deny": ["WebFetch"]})),
+        (SETTINGS, json!({"sandbox": {"enableWeakerNestedSandbox": "true"}})),
         (SETTINGS, json!({"permisions": {"deny": ["Read"]}})),
         ("code/shop/.claude/settings.json", json!({"sandbox": {"Enabled": false}})),
         ("code/shop/.claude/settings.json", json!({"sandbox": {"enabled": "false"}})),
@@ -286,9 +289,71 @@ fn a_bare_fix_neither_stops_ordinary_work_nor_turns_the_sandbox_off() {
         world.project("shop");
         world.write_json(SETTINGS, &json!({"sandbox": {"enabled": true}}));
         world.write_json(file, &settings);
+        assert_ne!(world.bob("status --json").json()["next"]["command"], "bob fix", "{settings}");
         world.bob("fix").exits(1);
         assert_eq!(world.read_json(file), settings);
     }
+}
+
+#[test]
+fn a_comma_is_removed_whatever_rules_the_file_has() {
+    let world = World::new();
+    world.write(SETTINGS, r#"{"permissions": {"ask": ["Bash"], "deny": ["Grep(*.pem)"],}}"#);
+    world.bob("fix").exits(0);
+    assert_eq!(world.read_json(SETTINGS)["permissions"]["deny"], json!(["Read(*.pem)"]));
+}
+
+#[test]
+fn a_module_is_needed_in_each_form_of_import_but_only_while_nothing_replaces_it() {
+    for (script, text, module, other_form) in [
+        ("g.mjs", "import {\n  a,\n} from \"./lib.mjs\";", "lib.mjs", None),
+        ("g.js", "require('./conf.json')", "conf.json", None),
+        ("g.js", "const u = require('./util')", "util.js", Some("util/index.js")),
+        ("g", "#!/usr/bin/env python3\nimport lib", "lib.py", Some("lib/__init__.py")),
+        ("g.py", "from utils.a import b", "utils/conf.py", None),
+    ] {
+        let world = deployed(json!({}));
+        let program = if script.ends_with("js") { "node" } else { "python3" };
+        world.program(program, "");
+        world.write(&format!("setup/hooks/{script}"), text);
+        world.write("setup/hooks/utils/a.py", "from utils.conf import b\n");
+        world.write(&format!("setup/hooks/{module}"), "\n");
+        commit_with_hooks(&world, &[&format!("{program} ~/.claude/hooks/{script}")]);
+        world.bob("deploy").exits(0);
+        world.remove(&format!("setup/hooks/{module}"));
+        world.commit("setup");
+        world.bob("deploy").exits(1).says("which does not exist");
+        if let Some(other) = other_form {
+            world.write(&format!("setup/hooks/{other}"), "\n\n");
+            world.commit("setup");
+            world.bob("deploy").exits(0);
+        }
+    }
+}
+
+#[test]
+fn a_module_that_is_only_tried_may_stay_behind() {
+    let world = deployed(json!({}));
+    world.program("python3", "");
+    world.write(".claude/hooks/g.py", "try:\n    import own\nexcept ImportError:\n    pass\n");
+    world.write(".claude/hooks/own.py", format!("TOKEN = '{TOKEN}'\n"));
+    world.write_json(SETTINGS, &hooks(&["python3 ~/.claude/hooks/g.py"]));
+    world.bob("keep --all");
+    assert!(world.read("setup/settings.json").contains("g.py"));
+}
+
+#[test]
+fn a_module_travels_with_its_script_from_any_folder() {
+    let world = deployed(json!({}));
+    world.program("node", "");
+    world.write(".claude/hooks/g.js", "require('../shared/u.js')\n");
+    world.write(".claude/shared/u.js", "// u\n");
+    world.write_json(SETTINGS, &hooks(&["node ~/.claude/hooks/g.js"]));
+    world.bob("keep --all").exits(0);
+    world.commit("setup");
+    world.sh("rm -r .claude/* .local/state").exits(0);
+    world.bob("deploy").exits(0);
+    assert_eq!(world.read(".claude/shared/u.js"), "// u\n");
 }
 
 #[test]

@@ -4,7 +4,6 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-
 use super::digest;
 use super::skeleton::Skeleton;
 use crate::claude::launch::Launch;
