@@ -278,6 +278,13 @@ impl<'a> Transaction<'a> {
     }
 
     /// Returns the folder that holds what was replaced, if anything was.
+    /// The files and links that it has changed so far.
+    pub fn changed_paths(&self) -> BTreeSet<PathBuf> {
+        let records = self.entry.records.iter();
+        let of_files = records.filter(|record| !matches!(record.after, Fingerprint::Folder { .. }));
+        of_files.map(|record| record.path.to_path()).collect()
+    }
+
     pub fn finish(mut self) -> Option<DocPath> {
         self.entry.settings = Some(journal::settings_digest(self.context));
         let folder = self.entry.saved_in(self.context);

@@ -36,6 +36,8 @@ pub enum WritingCommand {
     Ready,
     #[strum(to_string = "lint --accept")]
     Accept,
+    #[strum(to_string = "tui (ignore)")]
+    Ignore,
     /// It keeps what an undo replaced, and is not itself undone.
     Undo,
 }

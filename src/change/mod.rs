@@ -5,6 +5,7 @@ pub mod accept;
 mod apply;
 pub mod deploy;
 pub mod fix;
+pub mod ignore;
 mod journal;
 pub mod keep;
 pub mod publish;

@@ -7,12 +7,14 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::apply::Transaction;
+use super::fix::fix_project;
 use super::journal::WritingCommand;
 use crate::diagnose::offer::changes_for;
 use crate::diagnostic::Op;
 use crate::dotfiles::base::journal_folder;
 use crate::engines::ready::record::{self, RECORD};
 use crate::engines::ready::{self, ReadyReport, StepName, StepState};
+use crate::model::path::DocPath;
 use crate::model::path::folder_of;
 use crate::project::Invocation;
 use crate::project::roots::Project;
@@ -22,8 +24,9 @@ use crate::system::context::Context;
 use crate::system::files::Files;
 use crate::system::write::{self, Mode};
 
-/// A new manifest brings links to make, and a new link can bring a script to make executable.
-const MOST_ROUNDS: usize = 4;
+/// A new manifest brings links to make, a new link can bring a script to make executable, and
+/// settings that load again can bring either.
+const MOST_ROUNDS: usize = 6;
 
 const VISION_SECTIONS: [(&str, &str); 4] = [
     ("Purpose", "What is this project for, in a few sentences?"),
@@ -46,48 +49,52 @@ pub fn converge(
         let machine = Machine::new(context);
         let project = machine.named_project(root, name);
         let mut report = ready::grade(&machine, &project, Invocation::Interactive);
+        let may_create = project.repo().is_some();
+        let mut due: Vec<_> = report.steps.iter().collect();
+        due.retain(|step| step.has_fixes || may_create && !step.actions.is_empty());
         let mut plan = Vec::new();
-        if project.repo().is_some() && rounds_left > 0 {
-            for step in report.steps.iter().filter(|step| !step.actions.is_empty()) {
-                plan.extend(step.actions.iter().cloned());
-                done.extend(transaction.is_some().then_some(step.name));
-            }
+        if may_create {
+            plan.extend(due.iter().flat_map(|step| step.actions.clone()));
             plan.extend(
                 vision.then(|| vision_outline(&context.files, &project)).transpose()?.flatten(),
             );
         }
-        // Another run may be halfway through the same, so this one looks again once it has its turn.
-        if !report.ready
-            && plan.is_empty()
-            && transaction.is_none()
-            && context.files.is_present(&journal_folder(context))
-        {
-            transaction = Transaction::begin(context, WritingCommand::Ready).ok();
-            if transaction.is_some() {
+        let has_work = rounds_left > 0 && !(plan.is_empty() && due.is_empty());
+        match &mut transaction {
+            None if has_work => {
+                transaction = Some(Transaction::begin(context, WritingCommand::Ready)?);
                 continue;
             }
-        }
-        if !plan.is_empty() {
-            match &mut transaction {
-                None => transaction = Some(Transaction::begin(context, WritingCommand::Ready)?),
-                Some(running) => {
-                    rounds_left -= 1;
-                    if let Err(error) = apply(running, &plan) {
-                        transaction.and_then(Transaction::finish);
-                        return Err(error);
-                    }
+            // Another run may be halfway through the same, so this one looks again once it has its turn.
+            None if !report.ready && context.files.is_present(&journal_folder(context)) => {
+                transaction = Transaction::begin(context, WritingCommand::Ready).ok();
+                if transaction.is_some() {
+                    continue;
                 }
             }
-            continue;
+            Some(running) if has_work => {
+                rounds_left -= 1;
+                done.extend(due.iter().map(|step| step.name));
+                let outcome = match plan.is_empty() {
+                    true => fix_project(context, running, &report.start),
+                    false => apply(running, &plan),
+                };
+                if let Err(error) = outcome {
+                    transaction.and_then(Transaction::finish);
+                    return Err(error);
+                }
+                continue;
+            }
+            _ => {}
         }
+        report.changed =
+            transaction.iter().flat_map(Transaction::changed_paths).map(DocPath::from).collect();
         transaction.and_then(Transaction::finish);
         report.dry_run = false;
-        for step in report
-            .steps
-            .iter_mut()
-            .filter(|step| step.state == StepState::Ok && done.contains(&step.name))
-        {
-            step.state = StepState::Done;
+        for step in &mut report.steps {
+            if step.state == StepState::Ok && done.contains(&step.name) {
+                step.state = StepState::Done;
+            }
         }
         return Ok(report);
     }

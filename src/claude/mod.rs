@@ -22,6 +22,7 @@ pub mod modules;
 mod origin;
 pub mod permissions;
 pub mod plugins;
+pub mod records;
 pub mod scripts;
 pub mod secrecy;
 mod session;

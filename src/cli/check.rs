@@ -9,6 +9,7 @@ use super::Output;
 use super::output::JsonFlag;
 use crate::engines::work_items::report::FailOn;
 use crate::engines::work_items::{CheckOptions, Checker};
+use crate::model::shell::ShellLine;
 use crate::model::verdict::Verdict;
 use crate::render::work_items as render;
 use crate::system::context::Context;
@@ -86,7 +87,10 @@ pub fn run(context: &Context, output: &Output, args: Args) -> Result<Verdict> {
             reports.iter().any(|report| report.fails(mode))
         }
         "" => {
-            bail!("no work item was given\nName one, as in `bob check issue-117`, or pass --all.")
+            bail!(
+                "no work item was given\nTo check your Claude Code set-up, run {}.\nFor a the-loop work item, name it, as in `bob check issue-117`, or pass --all.",
+                ShellLine::new("bob doctor")
+            )
         }
         name => {
             let report = checker.one(name)?;

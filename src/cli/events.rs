@@ -11,6 +11,7 @@ use super::output::{JsonFlag, Output};
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::monitor::event::{Entry, PlacedEvent, Topic};
+use crate::monitor::timeline::{Moment, Timeline};
 use crate::monitor::{Name, gate_holder, ledger};
 use crate::project::Machine;
 use crate::render::events;
@@ -74,27 +75,36 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
     };
     let start = args.since.map(|since| since.start(machine.context.now));
     let limit = args.limit.unwrap_or(if start.is_some() { usize::MAX } else { DEFAULT_LIMIT });
-    let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, line: &[u8]| {
-        if start.is_none_or(|start| entry.at >= start) && is_of_here(&entry.change) {
-            newest.push_front((entry, line.to_owned()));
-            newest.truncate(limit);
-        }
-    };
+    let is_literal = args.json.json || output.page().is_verbose;
+    let keep_newest =
+        |(newest, timeline): &mut (VecDeque<_>, Timeline), entry: Entry, line: &[u8]| {
+            if start.is_some_and(|start| entry.at < start) || !is_of_here(&entry.change) {
+                return;
+            }
+            if is_literal {
+                newest.push_front((entry, line.to_owned()));
+                newest.truncate(limit);
+            } else {
+                timeline.push(entry, limit);
+            }
+        };
     let path = ledger::path(machine.context);
-    let (reading, newest) = ledger::read(&path, keep_newest)?;
+    let (reading, (newest, timeline)) = ledger::read(&path, keep_newest)?;
     if let Some(complaint) = reading.complaint(&path) {
         bail!("{complaint}\nNothing is listed from a ledger that fails. Run bob ledger verify.");
     }
+    let mut moments = timeline.finish(limit);
+    moments.extend(newest.iter().map(|(entry, _)| Moment { entry: entry.clone(), folded: 0 }));
     if args.json.json {
         // From the lines themselves, so that what a later version wrote is listed whole.
         let events = newest.iter().map(|(_, line)| serde_json::from_slice(line));
         output.json(&Events { events: events.collect::<Result<_, _>>()? })?;
     } else if reading.head.seq == 0 {
         output.draw(|page| page.line(0, events::NOTHING_RECORDED))?;
-    } else if newest.is_empty() && start.is_some() {
+    } else if moments.is_empty() && start.is_some() {
         output.draw(|page| page.line(0, "Nothing was recorded in that time."))?;
     } else {
-        output.draw(|page| newest.iter().for_each(|(entry, _)| events::line(page, entry)))?;
+        output.draw(|page| moments.iter().for_each(|moment| events::moment(page, moment)))?;
     }
     Ok(Verdict::Ok)
 }

@@ -50,6 +50,14 @@ enum Command {
         #[command(flatten)]
         json: JsonFlag,
     },
+    /// Show the rules that another machine's bob fleet diff names by their digests
+    Rules {
+        /// [default: all of this machine's]
+        #[arg(value_name = "DIGEST")]
+        digests: Vec<String>,
+        #[command(flatten)]
+        json: JsonFlag,
+    },
     /// Store this machine's snapshot in the cache and in the share (writes)
     Publish(JsonFlag),
     /// Publish, and store the snapshot of each machine that answers (writes)
@@ -70,6 +78,10 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
                 Purpose::Answer,
             ));
             output.section(json, &section, context.now).map(|_| Verdict::Ok)
+        }
+        Command::Rules { ref digests, json } => {
+            let rules = scopes::fleet::rule_texts(machine, digests);
+            output.report(json, &rules, render::fleet_diff::rules).map(|()| Verdict::Ok)
         }
         Command::View { no_live, json } => {
             let answers = (!no_live).then(|| {

@@ -70,6 +70,7 @@ const SCHEMAS: &[Documented] = &[
     ("snapshot", Some(fleet::SCHEMA), of::<Snapshot>),
     ("fleet", None, of::<Vec<fleet::Row>>),
     ("fleet-diff", Some(fleet::diff::SCHEMA), of::<fleet::diff::FleetDiff>),
+    ("fleet-rules", Some(fleet::rule_texts::SCHEMA), of::<fleet::rule_texts::RuleTexts>),
     ("fleet-rituals", None, of::<RollUp>),
     ("publish", Some(publish::SCHEMA), of::<publish::Publication>),
     ("warp", None, of::<WarpStatus>),

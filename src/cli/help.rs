@@ -3,18 +3,16 @@
 use clap::Command;
 use clap::builder::StyledStr;
 
-const GROUPS: [(&str, &[&str]); 6] = [
-    (
-        "Everyday",
-        &["status", "doctor", "fix", "undo", "show", "why", "explain", "actions", "ready"],
-    ),
-    ("Teams", &["lint", "after-edit"]),
-    ("Dotfiles and machines", &["diff", "keep", "deploy", "fleet", "dash"]),
+/// These come with their descriptions.
+const MAIN: [&str; 7] = ["status", "doctor", "fix", "undo", "why", "show", "lint"];
+
+const GROUPS: [(&str, &[&str]); 7] = [
+    ("Findings", &["explain", "actions", "after-edit"]),
+    ("Projects", &["ready", "dash"]),
+    ("Dotfiles, machines", &["diff", "keep", "deploy", "fleet"]),
     ("Watching", &["tui", "serve", "monitor", "events", "ledger"]),
-    (
-        "Other frameworks (BoB, gzkit, the-loop)",
-        &["reconcile", "ritual", "backup", "warp", "plan", "chores", "check"],
-    ),
+    ("BoB framework", &["reconcile", "ritual", "backup", "warp", "plan"]),
+    ("gzkit, the-loop", &["chores", "check"]),
     ("Generated", &["completions", "man", "schema"]),
 ];
 
@@ -22,12 +20,14 @@ pub fn grouped(command: Command) -> Command {
     let (header, literal) =
         (*command.get_styles().get_header(), *command.get_styles().get_literal());
     let mut template = "{about-with-newline}\n{usage-heading} {usage}\n".to_owned();
+    template += &format!("\n{header}Commands:{header:#}\n");
+    for found in MAIN.iter().filter_map(|name| command.find_subcommand(name)) {
+        let about = found.get_about().map(ToString::to_string).unwrap_or_default();
+        template += &format!("  {literal}{:7}{literal:#} {about}\n", found.get_name());
+    }
+    template += &format!("\n{header}More commands{header:#} (bob help COMMAND describes one):\n");
     for (title, names) in GROUPS {
-        template += &format!("\n{header}{title}:{header:#}\n");
-        for found in names.iter().filter_map(|name| command.find_subcommand(name)) {
-            let about = found.get_about().map(ToString::to_string).unwrap_or_default();
-            template += &format!("  {literal}{:12}{literal:#} {about}\n", found.get_name());
-        }
+        template += &format!("  {title:19} {literal}{}{literal:#}\n", names.join("  "));
     }
     template += &format!("\n{header}Options:{header:#}\n{{options}}{{after-help}}");
     command.help_template(StyledStr::from(template))
@@ -42,6 +42,7 @@ mod tests {
         let command = crate::cli::Cli::command();
         let mut all: Vec<_> = command.get_subcommands().map(clap::Command::get_name).collect();
         let mut grouped = super::GROUPS.map(|(_, names)| names).concat();
+        grouped.extend(super::MAIN);
         all.sort_unstable();
         grouped.sort_unstable();
         assert_eq!(all, grouped);

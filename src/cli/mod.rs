@@ -40,6 +40,7 @@ use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser};
 
 use self::output::Output;
+use crate::model::shell;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::rules;
@@ -50,19 +51,17 @@ const STATUS_NAMES: [&str; 2] = ["status", "bob-status"];
 
 const AFTER_HELP: &str = "\
 Examples:
-  bob                               Is everything OK, and if not, what do I run?
-  bob doctor --project              Every problem here, each with its fix
-  bob fix --dry-run                 What can be fixed for me?
-  bob why 'Bash(git push)'          Would Claude Code ask first?
-  bob lint                          A gate for CI
+  bob                        Is everything OK, and if not, what do I run?
+  bob doctor --project       Every problem here, each with its fix
+  bob why 'Bash(git push)'   Would Claude Code ask first?
 
 Config (optional): ~/.config/bob-status/config.toml, or what BOB_CONFIG names
-Exit codes: 0 ok, 1 drift, 2 error or usage error";
+Exit codes: 0 ok, 1 broken or not synced, 2 error or usage error";
 
-/// Is my Claude Code set-up healthy, and if not, what do I run?
-///
-/// Without a command, this is `bob status`. Only the commands that say so write anything.
 #[derive(Debug, Parser)]
+#[command(
+    about = "Is my Claude Code set-up healthy, and if not, what do I run?\nA bare `bob` is `bob status`. Only the commands that say so write anything."
+)]
 #[command(name = "bob", bin_name = "bob", version, after_help = AFTER_HELP, max_term_width = 100)]
 struct Cli {
     /// When to use colour
@@ -102,7 +101,7 @@ enum Command {
     Show(show::Args),
     /// Say whether a tool call is allowed, and by which rule
     Why(why::Args),
-    /// Explain a finding, or list them all
+    /// Explain a finding or a word, or list all findings
     Explain(explain::Args),
     /// Check a repository's own files, as a gate for CI
     ///
@@ -157,6 +156,9 @@ enum Command {
 /// Runs the command on the command line, and returns its exit code.
 pub fn run() -> u8 {
     let args = with_default_command(std::env::args_os().collect());
+    // Where another program is called `bob`, pasting that name would start the wrong one.
+    let started_as = args.first().and_then(|program| Path::new(program).file_name());
+    started_as.into_iter().filter(|name| *name != "status").for_each(shell::rename_program);
     // Laying out the help takes time, so only a line that ends in help or an error is read again.
     let matches = (Cli::command().try_get_matches_from(&args))
         .or_else(|_| help::grouped(Cli::command()).try_get_matches_from(&args));

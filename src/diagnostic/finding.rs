@@ -64,6 +64,8 @@ pub struct Ignored {
 #[serde(deny_unknown_fields)]
 pub struct Ignore {
     pub id: String,
+    /// The whole path of its file, which may start with `~`.
+    path: Option<String>,
     contains: Option<String>,
     reason: Option<String>,
 }
@@ -86,8 +88,14 @@ impl Preferences<'_> {
                 text.contains(wanted) || with_tilde(&text, self.user_home).contains(wanted)
             })
         };
+        let is_at = |wanted: &str| {
+            let path = diagnostic.path().map(|path| path.display().to_string());
+            path.is_some_and(|path| path == wanted || with_tilde(&path, self.user_home) == wanted)
+        };
         let ignore = self.ignores.iter().find(|ignore| {
-            ignore.id == diagnostic.rule.id && ignore.contains.as_deref().is_none_or(mentions)
+            ignore.id == diagnostic.rule.id
+                && ignore.path.as_deref().is_none_or(is_at)
+                && ignore.contains.as_deref().is_none_or(mentions)
         })?;
         Some(Ignored { reason: ignore.reason.clone() })
     }
@@ -206,6 +214,25 @@ impl Finding {
 
     pub fn is_drift(&self) -> bool {
         self.severity == Severity::Drift
+    }
+
+    /// The home differs from the dotfiles, or these from their remote; all of it may work.
+    pub fn is_only_unsynced(&self) -> bool {
+        matches!(self.section, HostSection::Source | HostSection::Deploy)
+            && self.impact > Impact::Unprotected
+    }
+
+    /// For people, since "drift" stands for both of the first two.
+    pub fn heading(&self) -> &'static str {
+        match self.severity {
+            Severity::Drift
+                if matches!(self.section, HostSection::Source | HostSection::Deploy) =>
+            {
+                "not synced"
+            }
+            Severity::Drift => "broken",
+            Severity::Note => "note",
+        }
     }
 
     /// The host reports it too, so a project's line does not repeat it.

@@ -43,7 +43,7 @@ pub struct Envelope {
     pub sections: Vec<Section>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub running: Option<Running>,
-    /// Other projects whose recorded verdict is NOT READY.
+    /// Other projects that are NOT READY: those recorded so, and outside a project the ten used last.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub other_projects: Vec<OtherProject>,
     /// Other machines that have faults or run another commit.

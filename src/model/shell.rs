@@ -5,12 +5,20 @@ use std::ffi::{OsStr, OsString};
 use std::fmt::{self, Write};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Serialize, Serializer};
 
 use super::secrets::mask_tokens;
 use super::text::is_unprintable;
+
+static PROGRAM: OnceLock<OsString> = OnceLock::new();
+
+/// From now on, commands that start with `bob` start with `name`.
+pub fn rename_program(name: &OsStr) {
+    PROGRAM.get_or_init(|| name.to_owned());
+}
 
 /// One line for a POSIX shell. Only text written in this program can become shell syntax.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -80,7 +88,10 @@ impl ShellLine {
     /// The line, with paths under `user_home` (when given) starting at `~`.
     pub fn to_shell_string(&self, user_home: Option<&Path>) -> String {
         let spell = |word: &LinePart| match word {
-            LinePart::Syntax(syntax) => (*syntax).to_owned(),
+            LinePart::Syntax(syntax) => match (syntax.strip_prefix("bob "), PROGRAM.get()) {
+                (Some(rest), Some(name)) => format!("{} {rest}", quote(name)),
+                _ => (*syntax).to_owned(),
+            },
             LinePart::Argument(argument) => quote(argument),
             LinePart::Path(path) => match user_home.and_then(|home| path.strip_prefix(home).ok()) {
                 Some(rest) if rest.as_os_str().is_empty() => "~".to_owned(),

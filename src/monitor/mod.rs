@@ -9,6 +9,7 @@ mod losses;
 mod notify;
 mod observe;
 mod state;
+pub mod timeline;
 
 use anyhow::Result;
 
@@ -68,7 +69,11 @@ impl Monitor {
             baseline.save(context)?;
             self.baseline = baseline;
         }
-        for occasion in self.state.due(&observation, context.now) {
+        let mut due = self.state.due(&observation, context.now);
+        due.retain(|it| {
+            context.declares_other_machines() || !matches!(it.event, Event::MachineSeen { .. })
+        });
+        for occasion in due {
             match notify::deliver(context, &occasion, &observation) {
                 Ok(()) => {
                     let PlacedEvent { project, event } = occasion;

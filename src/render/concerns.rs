@@ -9,6 +9,9 @@ use crate::adapters::Section;
 use crate::diagnostic::Impact;
 use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, Level, OtherMachine};
+use crate::model::next::NextStep;
+use crate::model::next::Reason;
+use crate::model::section::BuiltIn;
 use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined, shortened, some_of};
 use crate::model::verdict::Verdict;
@@ -49,6 +52,18 @@ impl Concern {
         self.finding().map_or_else(|| self.message.clone(), |it| it.diagnostic.statement().into())
     }
 
+    /// One word or two for how bad it is.
+    pub fn heading(&self) -> &'static str {
+        match (self.urgency, self.finding()) {
+            (Urgency::Error, _) => "not checked",
+            (Urgency::Waiting, _) => "waiting",
+            (Urgency::Elsewhere, _) => "elsewhere",
+            (_, Some(finding)) => finding.heading(),
+            (_, None) if self.section == BuiltIn::Fleet.to_string() => "not synced",
+            (_, None) => "broken",
+        }
+    }
+
     /// What it is listed under. Two projects can have one name.
     pub fn group(&self) -> (&str, Option<&Path>) {
         (&self.scope, self.folder().filter(|_| self.urgency.is_problem()))
@@ -69,6 +84,21 @@ pub fn of_machine(page: &Page, standing: &WholeMachine) -> Vec<Concern> {
         ..Concern::error("workspace", cause)
     }));
     by_scope(concerns)
+}
+
+/// The step for the first of the `concerns`, so that a screen's advice and its list agree.
+pub fn next(standing: &WholeMachine, concerns: &[Concern]) -> Option<NextStep> {
+    let step = standing.next().cloned();
+    let worst = concerns.first().filter(|it| it.urgency.is_problem() && it.finding().is_some());
+    let Some(worst) = worst else { return step };
+    let (finding, why) = match &worst.project {
+        Some(project) => {
+            (Reason::ProjectNotReady, format!("{}: {}", project.name, worst.statement()))
+        }
+        None => (Reason::HostDrift, worst.message.clone()),
+    };
+    let mutates = worst.finding().is_some_and(|finding| finding.mutates);
+    Some(NextStep { finding, command: worst.command.clone(), why, mutates, ask: None })
 }
 
 pub fn of_front_door(page: &Page, envelope: &Envelope) -> Vec<Concern> {
@@ -120,8 +150,8 @@ pub fn headlines(envelope: &Envelope) -> Vec<(Tone, Line)> {
         let line = &section.summary.as_ref()?.line;
         Some(match section.current.as_ref().filter(|_| section.error.is_none()) {
             Some(current) => (
-                Tone::of(Verdict::drift_if(!current.ready)),
-                Line::from(format!("{} ", line.subject)).join(project::standing(current)),
+                Tone::of(Verdict::drift_if(current.own_open_steps() > 0)),
+                Line::from(format!("{} ", line.subject)).join(project::own_standing(current)),
             ),
             None => (
                 line.state.as_ref().map_or(Tone::Dim, |_| Tone::of(section.verdict)),

@@ -5,20 +5,41 @@ use crate::engines::fleet::RowState;
 use crate::engines::fleet::inventory::Kind;
 use crate::model::path::name_of;
 use crate::model::section::BuiltIn;
+use crate::model::shell::ShellLine;
 use crate::model::verdict::Verdict;
 use crate::monitor::Name;
 use crate::monitor::event::{Entry, Event, Gate, ItemState, Occasion};
+use crate::monitor::timeline::Moment;
 
 pub const NOTHING_RECORDED: &str = "Nothing is recorded yet. bob monitor does that.";
 
 /// `2026-06-30 12:00:00Z  shop: warp-drive run started`.
 pub fn line(page: &mut Page, entry: &Entry) {
-    let time = format!("{}  ", time(entry));
-    page.wrap(0, time.len(), Tone::Dim.text(&time).join(sentence(entry)));
+    timed(page, entry, sentence(entry));
 }
 
-pub fn detail(page: &mut Page, entry: &Entry) {
-    page.wrap(0, 0, sentence(entry));
+pub fn moment(page: &mut Page, moment: &Moment) {
+    timed(page, &moment.entry, summary(moment));
+}
+
+fn timed(page: &mut Page, entry: &Entry, words: Line) {
+    let time = format!("{}  ", time(entry));
+    page.wrap(0, time.len(), Tone::Dim.text(&time).join(words));
+}
+
+pub fn summary(Moment { entry, folded }: &Moment) -> Line {
+    let what = match entry.change.event {
+        _ if *folded == 0 => return sentence(entry),
+        Event::ItemRemoved(_) => "removed",
+        _ => "added",
+    };
+    let hint = format!(" ({} lists them)", ShellLine::new("bob events -v"));
+    Line::from(format!("{} allow rules were {what}", folded + 1)).then(Tone::Dim, hint)
+}
+
+pub fn detail(page: &mut Page, moment: &Moment) {
+    let entry = &moment.entry;
+    page.wrap(0, 0, summary(moment));
     page.gap();
     let facts = [
         ("time", Some(time(entry))),
@@ -30,11 +51,11 @@ pub fn detail(page: &mut Page, entry: &Entry) {
     page.table(0, &[], facts.into_iter().filter_map(row));
 }
 
-fn time(entry: &Entry) -> String {
+pub fn time(entry: &Entry) -> String {
     entry.at.0.naive_utc().format("%Y-%m-%d %H:%M:%SZ").to_string()
 }
 
-pub fn sentence(entry: &Entry) -> Line {
+fn sentence(entry: &Entry) -> Line {
     let project = entry.change.project.as_ref().map(|root| name_of(root.as_path()) + ": ");
     Tone::Strong.text(project.unwrap_or_default()).join(described(&entry.change.event))
 }

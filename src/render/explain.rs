@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use super::glossary;
 use super::page::{Page, Tone};
 use crate::claude::facts::VERSION;
 use crate::diagnostic::{Fixture, Rule};
+use crate::model::text::joined;
 use crate::rules::signature::is_for_teams;
 use crate::rules::team::{self, TEAM_FILE};
 
@@ -21,6 +23,9 @@ pub fn list(page: &mut Page, rules: &[&Rule]) {
             );
         }
     }
+    page.gap();
+    page.line(0, Tone::Strong.text("Words"));
+    page.wrap(2, 0, joined(glossary::entries().map(|(word, _)| word)));
     page.gap();
     page.wrap(
         0,
@@ -113,4 +118,8 @@ pub fn markdown(rules: &[&Rule]) -> String {
         }
     }
     text
+}
+
+pub fn word(page: &mut Page, word: &str, meaning: &str) {
+    page.wrap(0, 2, Tone::Strong.text(word).plain(format!(": {meaning}")));
 }

@@ -1,9 +1,10 @@
 //! Findings, each with its code frame and its fix.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use unicode_width::UnicodeWidthStr;
 
 use super::page::{Page, Tone};
 use crate::diagnostic::{Finding, Remedy, Span};
+use crate::model::shell::ShellLine;
 use crate::model::text::{count, printable};
 use crate::syntax::source::Excerpt;
 
@@ -14,7 +15,7 @@ pub fn is_shown(page: &Page, finding: &Finding) -> bool {
 /// The id, for `bob explain` and `[[ignore]]`; then the message, the place and what to do.
 pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
     let tone = if finding.is_drift() { Tone::Warn } else { Tone::Dim };
-    let title = tone.text(finding.severity).then(Tone::Dim, format!(" [{}]", finding.id));
+    let title = tone.text(finding.heading()).then(Tone::Dim, format!(" [{}]", finding.id));
     let ignored = finding
         .ignored
         .as_ref()
@@ -59,29 +60,43 @@ pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
 pub fn fixable_hint<'a>(findings: impl IntoIterator<Item = &'a Finding>) -> Option<String> {
     let fixable = findings.into_iter().filter(|finding| finding.fixable).count();
     (fixable > 0).then(|| {
-        format!("bob fix mends {}; bob fix --dry-run shows how.", count(fixable, "problem"))
+        let fix = ShellLine::new("bob fix");
+        format!("{fix} mends {}; {fix} --dry-run shows how.", count(fixable, "problem"))
     })
 }
 
-pub fn frame(page: &mut Page, indent: usize, span: &Span, tone: Tone) {
-    let Some(Excerpt { before, marked, after }) =
-        span.excerpt().filter(|excerpt| !excerpt.marked.trim().is_empty())
-    else {
-        return;
-    };
-    let [before, marked, after] = [before.trim_start(), &marked, &after]
+/// The line of `span` before, at and after it, cut to `width` columns around where it starts.
+pub fn clipped_line(span: &Span, width: usize) -> Option<[String; 3]> {
+    let Excerpt { before, marked, after } =
+        span.excerpt().filter(|it| !it.marked.trim().is_empty())?;
+    let [before, marked, after] = [before.trim_start(), &marked, after.trim_end()]
         .map(|text| printable(&text.replace('\t', " ")).into_owned());
-    let line = format!("{before}{marked}{after}");
-    let mark = AnnotationKind::Primary.span(before.len()..before.len() + marked.len());
-    let report = [Group::with_level(Level::ERROR)
-        .element(Snippet::source(&line).line_start(span.line()).annotation(mark))];
-    let drawn = Renderer::plain().term_width(page.width().saturating_sub(indent)).render(&report);
-    for row in drawn.lines().filter(|row| row.trim() != "|") {
-        let (gutter, code) = row.split_at(row.find('|').map_or(0, |bar| bar + 1));
-        let is_the_mark = gutter.trim() == "|";
-        page.line(
-            indent,
-            Tone::Dim.text(gutter).then(if is_the_mark { tone } else { Tone::Code }, code),
-        );
+    let room_before =
+        (width / 4).max(width.saturating_sub(marked.width() + after.width().min(width / 4)));
+    let before: String =
+        fitting(before.chars().rev().collect(), room_before).chars().rev().collect();
+    let marked = fitting(marked, width - before.width());
+    let after = fitting(after, width - before.width() - marked.width());
+    Some([before, marked, after])
+}
+
+/// Ends in `…` where it is cut.
+fn fitting(mut text: String, width: usize) -> String {
+    if text.width() > width {
+        while text.width() >= width && text.pop().is_some() {}
+        text.extend((width > 0).then_some('…'));
     }
+    text
+}
+
+pub fn frame(page: &mut Page, indent: usize, span: &Span, tone: Tone) {
+    let gutter = format!("{} |", span.line());
+    let room = page.width().saturating_sub(indent + gutter.len() + 1).max(8);
+    let Some([before, marked, after]) = clipped_line(span, room) else { return };
+    page.line(
+        indent,
+        Tone::Dim.text(&gutter).then(Tone::Code, format!(" {before}{marked}{after}")),
+    );
+    let mark = format!(" {}{}", " ".repeat(before.width()), "^".repeat(marked.width()));
+    page.line(indent, Tone::Dim.text(format!("{:>1$}", "|", gutter.len())).then(tone, mark));
 }

@@ -2,8 +2,13 @@
 
 use super::page::{Line, Page, Tone};
 use crate::engines::fleet::Origin;
+use crate::engines::fleet::diff::Contrast;
 use crate::engines::fleet::diff::FleetDiff;
-use crate::model::text::{count, shortened};
+use crate::engines::fleet::inventory::Weight;
+use crate::engines::fleet::rule_texts::{RuleText, RuleTexts};
+use crate::model::shell::ShellLine;
+use crate::model::text::both_ends;
+use crate::model::text::count;
 use crate::model::time::Stamp;
 
 /// Another machine chooses these texts and their number, and must not be able to flood the screen.
@@ -12,15 +17,23 @@ const MOST_ROWS: usize = 200;
 
 pub fn diff(page: &mut Page, diff: &FleetDiff, now: Stamp) {
     let FleetDiff { here, there, differences, .. } = diff;
-    if !differences.is_empty() {
-        let rows = differences.iter().take(MOST_ROWS).map(|difference| {
-            let cells = [&difference.name, &difference.here, &difference.there];
-            let [name, here, there] = cells.map(|text| shortened(text, LONGEST_CELL));
-            vec![Tone::Strong.text(name), here.into(), there.into()]
-        });
+    let allowed = diff.own_allow_rules();
+    let is_folded = allowed[0] + allowed[1] > Weight::MOST_UNFOLDED && !page.is_verbose;
+    let listed: Vec<_> =
+        differences.iter().filter(|it| !is_folded || it.weight != Weight::AllowRule).collect();
+    let mut rows: Vec<_> = listed.iter().take(MOST_ROWS).map(|it| row(diff, it)).collect();
+    if is_folded {
+        let [here, there] = allowed.map(|own| Line::from(format!("{own} of its own")));
+        rows.push(vec![
+            Tone::Strong.text("allow rules").then(Tone::Dim, " (-v lists them)"),
+            here,
+            there,
+        ]);
+    }
+    if !rows.is_empty() {
         page.table(0, &["", here.as_str(), there.as_str()], rows);
     }
-    if let more @ 1.. = differences.len().saturating_sub(MOST_ROWS) {
+    if let more @ 1.. = listed.len().saturating_sub(MOST_ROWS) {
         page.line(0, Tone::Dim.text(format!("and {more} more, which --json lists")));
     }
     page.gap();
@@ -39,4 +52,27 @@ pub fn diff(page: &mut Page, diff: &FleetDiff, now: Stamp) {
         _ => String::new(),
     };
     page.wrap(0, 2, conclusion.then(Tone::Dim, basis));
+}
+
+fn row(diff: &FleetDiff, difference: &Contrast) -> Vec<Line> {
+    let cells = [&difference.name, &difference.here, &difference.there];
+    let [name, here, there] = cells.map(|text| both_ends(text, LONGEST_CELL / 2));
+    let mut name = Tone::Strong.text(name);
+    if difference.is_unnamed {
+        name = name.then(
+            Tone::Dim,
+            format!(" (run {} on {} to see it)", ShellLine::new("bob fleet rules"), diff.there),
+        );
+    }
+    vec![name, here.into(), there.into()]
+}
+
+pub fn rules(page: &mut Page, texts: &RuleTexts) {
+    if texts.rules.is_empty() {
+        return page.line(0, "There is no such rule here.");
+    }
+    let row = |rule: &RuleText| {
+        vec![Tone::Dim.text(&rule.digest), (&rule.list).into(), (&rule.text).into()]
+    };
+    page.table(0, &[], texts.rules.iter().map(row));
 }

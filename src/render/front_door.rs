@@ -7,6 +7,7 @@ use crate::engines::running::Running;
 use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, OtherMachine};
 use crate::model::section::BuiltIn;
+use crate::model::shell::ShellLine;
 use crate::model::text::{count, some_of};
 
 const FINDINGS_SHOWN: usize = 3;
@@ -32,8 +33,11 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
         let faults: Vec<_> = problems.filter_map(Concern::finding).collect();
         faults.iter().take(FINDINGS_SHOWN).for_each(|finding| page.wrap(4, 2, &finding.message));
         if let more @ 1.. = faults.len().saturating_sub(FINDINGS_SHOWN) {
-            let command =
-                if section.current.is_some() { "bob doctor --project" } else { "bob doctor" };
+            let command = ShellLine::new(if section.current.is_some() {
+                "bob doctor --project"
+            } else {
+                "bob doctor"
+            });
             page.wrap(4, 2, Tone::Dim.text(format!("and {more} more: {command}")));
         }
         findings::fixable_hint(faults)
@@ -49,9 +53,14 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
     }
     if !envelope.other_projects.is_empty() {
         let names: Vec<_> = envelope.other_projects.iter().map(|project| &project.name).collect();
-        let others =
-            format!("{} NOT READY: {}", count(names.len(), "other project"), some_of(&names));
-        page.wrap(2, 2, Tone::Dim.text(format!("{others} (bob status --workspace)")));
+        let is_in_one = envelope.sections.iter().any(|section| section.current.is_some());
+        let noun = if is_in_one { "other project" } else { "project" };
+        let others = format!("{} NOT READY: {}", count(names.len(), noun), some_of(&names));
+        page.wrap(
+            2,
+            2,
+            Tone::Warn.text(format!("{others} ({})", ShellLine::new("bob status --workspace"))),
+        );
     }
     scoped::limits(page, 2, envelope);
     waiting::first_few(page, &envelope.waiting);
@@ -60,6 +69,9 @@ pub fn screen(page: &mut Page, envelope: &Envelope) {
     let label = Tone::Strong.text("next:");
     match envelope.next.as_ref().and_then(|next| next.command.as_ref()) {
         Some(command) => page.command(0, label, command),
+        None if !envelope.other_projects.is_empty() => {
+            page.line(0, label.plain(" nothing here — see the projects above"))
+        }
         None if envelope.waiting.is_empty() => page.line(0, label.plain(" nothing — all green")),
         None => page.line(0, label.plain(" nothing to fix — see what is waiting for you")),
     }
@@ -79,7 +91,10 @@ fn other_machines(page: &mut Page, machines: &[OtherMachine]) {
         }
     }
     if let more @ 1.. = machines.len().saturating_sub(MACHINES_SHOWN) {
-        page.line(4, Tone::Dim.text(format!("and {more} more: bob fleet view")));
+        page.line(
+            4,
+            Tone::Dim.text(format!("and {more} more: {}", ShellLine::new("bob fleet view"))),
+        );
     }
 }
 

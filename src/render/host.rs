@@ -4,6 +4,7 @@ use super::findings;
 use super::page::{Line, Page, Tone};
 use crate::diagnostic::HostSection;
 use crate::engines::host::{HostReport, SectionReport, SectionVerdict, SourceReport};
+use crate::model::shell::ShellLine;
 use crate::model::text::{count, joined};
 
 pub fn report(page: &mut Page, report: &HostReport) {
@@ -29,9 +30,14 @@ pub fn report(page: &mut Page, report: &HostReport) {
     let hints = [
         findings::fixable_hint(&report.findings),
         report.unchecked_project.then(|| {
-            "This project is not included; bob doctor --project checks it too.".to_owned()
+            format!(
+                "This project is not included; {} checks it too.",
+                ShellLine::new("bob doctor --project")
+            )
         }),
-        shown.first().map(|finding| format!("More about a finding: bob explain {}", finding.id)),
+        shown.first().map(|finding| {
+            format!("More about a finding: {}", ShellLine::new("bob explain").arg(finding.id.id))
+        }),
         (!hidden.is_empty() && !shown.is_empty())
             .then(|| format!("--verbose adds {}.", count(hidden.len(), "minor note"))),
     ];

@@ -74,7 +74,7 @@ impl Menu {
         let mut listed = concerns::of_machine(page, standing);
         listed.retain(|concern| concern.urgency != Urgency::Note);
         let (level, projects) = (standing.level(), standing.projects());
-        let ready = projects.iter().filter(|project| project.ready).count();
+        let ready = projects.iter().filter(|project| project.own_open_steps() == 0).count();
         let machine = &standing.front_door.machine;
         let mut top = vec![format!("{machine}: {level}, {}", concerns::tally(&listed))];
         if !projects.is_empty() {
@@ -95,7 +95,7 @@ impl Menu {
         lines.extend(more(scopes.len(), MOST_SCOPES).map(MenuLine::Heading));
         blocks.push(lines);
 
-        blocks.extend(standing.next().map(|step| {
+        blocks.extend(concerns::next(standing, &listed).map(|step| {
             let next =
                 step.command.as_ref().map_or(step.why.clone(), |line| page.to_shell_string(line));
             vec![MenuLine::Heading(text(&format!("next: {next}")))]

@@ -12,6 +12,7 @@ pub mod findings;
 pub mod fleet;
 pub mod fleet_diff;
 pub mod front_door;
+pub mod glossary;
 pub mod host;
 mod line;
 pub mod lint;

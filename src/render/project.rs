@@ -3,13 +3,17 @@
 use super::findings;
 use super::page::{Line, Page, Tone};
 use crate::adapters::composed::Workspace;
+use crate::diagnostic::Finding;
 use crate::engines::backups::Backups;
 use crate::engines::readiness::{Readiness, StageState};
 use crate::engines::ready::{ReadyReport, StepState};
 use crate::engines::reconcile::Reconciliation;
 use crate::engines::rituals::{RitualState, RitualsDue};
+use crate::model::shell::ShellLine;
+use crate::model::text::some_of;
 use crate::model::text::{count, joined};
 use crate::model::time::Stamp;
+use std::collections::HashSet;
 
 pub const NO_PROJECTS: &str = "No projects here; `project_roots` in the config says where to look.";
 
@@ -30,12 +34,27 @@ pub fn ready(page: &mut Page, report: &ReadyReport) {
             step.findings.iter().filter(|finding| findings::is_shown(page, finding)).collect();
         shown.into_iter().for_each(|finding| findings::finding(page, 4, finding));
     }
+    if !report.changed.is_empty() {
+        let names: Vec<_> = report
+            .changed
+            .iter()
+            .map(|path| path.strip_prefix(&*report.path).unwrap_or(path).display())
+            .collect();
+        page.wrap(
+            0,
+            2,
+            format!("Changed {}; {} takes that back.", some_of(&names), ShellLine::new("bob undo")),
+        );
+    }
     let has = |state| report.steps.iter().any(|step| step.state == state);
+    let ready = ShellLine::new("bob ready");
     let remark = match (has(StepState::Pending), has(StepState::Manual)) {
-        (true, true) if report.dry_run => " — bob ready does what is pending; the rest needs you",
-        (true, false) => " — bob ready does what is pending",
-        (_, true) => " — the manual steps need you",
-        (false, false) => "",
+        (true, true) if report.dry_run => {
+            format!(" — {ready} does what is pending; the rest needs you")
+        }
+        (true, false) => format!(" — {ready} does what is pending"),
+        (_, true) => " — the manual steps need you".to_owned(),
+        (false, false) => String::new(),
     };
     page.wrap(0, 2, standing(report).plain(remark));
     let manual = report
@@ -56,22 +75,42 @@ pub fn standing(report: &ReadyReport) -> Line {
     }
 }
 
-pub fn workspace(page: &mut Page, workspace: &Workspace) {
-    let (ready, others): (Vec<_>, Vec<_>) =
-        workspace.projects.iter().partition(|report| report.ready);
-    for report in &others {
-        let name = Tone::Strong.text(&report.name).plain(" ");
-        page.wrap(
-            0,
-            2,
-            name.join(standing(report)).then(Tone::Dim, format!(" {}", report.path.display())),
-        );
-        report.worst_finding().iter().for_each(|finding| page.wrap(2, 2, &finding.message));
+/// Beside the host, whose faults count only there.
+pub fn own_standing(report: &ReadyReport) -> Line {
+    match report.own_open_steps() {
+        0 if report.ready => Tone::Good.text("READY"),
+        0 => Tone::Good.text("OK"),
+        open => Tone::Warn.text(format!("NOT READY ({open})")),
     }
-    match (ready.len(), others.len()) {
+}
+
+pub fn workspace(page: &mut Page, workspace: &Workspace) {
+    const FAULTS_SHOWN: usize = 3;
+    let list = |page: &mut Page, faults: &[&Finding], rest: ShellLine| {
+        faults.iter().take(FAULTS_SHOWN).for_each(|finding| page.wrap(2, 2, &finding.message));
+        if let more @ 1.. = faults.len().saturating_sub(FAULTS_SHOWN) {
+            page.command(2, Tone::Dim.text(format!("and {more} more:")), &rest);
+        }
+    };
+    let mut seen = HashSet::new();
+    let mut of_host: Vec<_> = workspace.projects.iter().flat_map(ReadyReport::faults).collect();
+    of_host.retain(|finding| finding.is_the_hosts() && seen.insert(&finding.message));
+    if !of_host.is_empty() {
+        page.line(0, Tone::Strong.text("host").then(Tone::Dim, " (in every project)"));
+        list(page, &of_host, ShellLine::new("bob doctor"));
+    }
+    let (sound, faulty): (Vec<_>, Vec<_>) =
+        workspace.projects.iter().partition(|report| report.own_open_steps() == 0);
+    for report in &faulty {
+        let name = Tone::Strong.text(&report.name).plain(" ").join(own_standing(report));
+        page.wrap(0, 2, name.then(Tone::Dim, format!(" {}", report.path.display())));
+        list(page, &report.own_faults(), ShellLine::new("bob doctor --project").path(&report.path));
+    }
+    let state = if sound.iter().all(|report| report.ready) { " READY" } else { " otherwise OK" };
+    match (sound.len(), faulty.len()) {
         (0, 0) => page.wrap(0, 0, NO_PROJECTS),
         (0, _) => {}
-        (ready, _) => page.line(0, Line::from(count(ready, "project")).then(Tone::Good, " READY")),
+        (sound, _) => page.line(0, Line::from(count(sound, "project")).then(Tone::Good, state)),
     }
     workspace.problems.iter().for_each(|problem| page.unread(problem));
 }

@@ -4,6 +4,7 @@ use std::fmt::Display;
 
 use super::page::{Line, Page, Tone};
 use crate::adapters::{Document, Headline, Section};
+use crate::diagnostic::Finding;
 use crate::engines::rituals::RitualState;
 use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, Level, Scope};
@@ -32,7 +33,7 @@ fn label(envelope: &Envelope, section: &Section) -> String {
     let state = match (&section.current, headline) {
         _ if envelope.blocker_of(section).is_some() => "BLOCKED".to_owned(),
         (Some(current), _) if section.error.is_none() => {
-            format!("NOT READY ({})", current.open_steps().count())
+            format!("NOT READY ({})", current.own_open_steps())
         }
         (_, Some(Headline { state: Some(state), .. })) => state.clone(),
         _ => section.verdict.to_string().to_uppercase(),
@@ -68,8 +69,9 @@ pub fn failure(page: &mut Page, cause: &str, longest: usize) {
 
 /// Nothing at all when there is nothing to say. Lines are not broken: a model reads them.
 pub fn brief(page: &mut Page, envelope: &Envelope) {
-    let mut entries: Vec<_> =
-        needing_attention(envelope).flat_map(|section| faults(envelope, section)).collect();
+    let is_broken = |section: &&Section| envelope.problems_of(section).any(is_for_claude);
+    let broken: Vec<_> = envelope.sections.iter().filter(is_broken).collect();
+    let mut entries: Vec<_> = broken.iter().flat_map(|section| faults(envelope, section)).collect();
     let has_faults = !entries.is_empty();
     entries.truncate(MOST_ENTRIES);
     let waiting: Vec<_> = envelope.waiting.iter().map(|waiting| &waiting.message).collect();
@@ -88,13 +90,23 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
     page.line(0, format!("bob status on {} needs attention:", envelope.machine));
     let longest = LONGEST_ENTRY.min(LONGEST_BRIEF / entries.len());
     entries.iter().for_each(|entry| page.line(0, format!("- {}", shortened(entry, longest))));
-    let next = envelope.next.as_ref().filter(|next| has_faults && next.finding != Reason::WarpRun);
+    let has_host =
+        broken.iter().any(|section| section.is(BuiltIn::Host) || section.is(BuiltIn::Workspace));
+    let mut steps = envelope.steps.iter().chain(&envelope.next);
+    let next = steps
+        .find(|step| has_host || step.finding != Reason::HostDrift)
+        .filter(|next| has_faults && next.finding != Reason::WarpRun);
     if let Some(command) = next
         .and_then(|next| next.command.as_ref())
         .filter(|command| command.to_string().len() <= LONGEST_ENTRY)
     {
         page.command(0, "next:".into(), command);
     }
+}
+
+/// What is merely not synced changes nothing about a session.
+fn is_for_claude(problem: &Concern) -> bool {
+    !problem.finding().is_some_and(Finding::is_only_unsynced)
 }
 
 /// A few on lines of their own, and the number of the rest.
@@ -108,7 +120,7 @@ fn faults(envelope: &Envelope, section: &Section) -> Vec<String> {
     // The headline says what could not be read.
     let mut problems: Vec<_> = envelope
         .problems_of(section)
-        .filter(|it| it.urgency != Urgency::Error && !it.is_bare)
+        .filter(|it| it.urgency != Urgency::Error && !it.is_bare && is_for_claude(it))
         .collect();
     let has_many_projects = section.is(BuiltIn::Workspace);
     if has_many_projects {

@@ -2,6 +2,7 @@
 
 use super::page::{Page, Tone};
 use crate::envelope::Waiting;
+use crate::model::shell::ShellLine;
 
 const SHOWN_ON_THE_FRONT_DOOR: usize = 3;
 
@@ -20,6 +21,9 @@ pub fn first_few(page: &mut Page, waiting: &[Waiting]) {
     let (shown, more) = waiting.split_at(waiting.len().min(SHOWN_ON_THE_FRONT_DOOR));
     all(page, shown);
     if !more.is_empty() {
-        page.line(2, Tone::Dim.text(format!("and {} more: bob actions", more.len())));
+        page.line(
+            2,
+            Tone::Dim.text(format!("and {} more: {}", more.len(), ShellLine::new("bob actions"))),
+        );
     }
 }

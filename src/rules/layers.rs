@@ -224,7 +224,14 @@ fn untrusted(setup: &Setup<'_>) -> Option<Diagnostic> {
     Some(
         UNTRUSTED
             .at(&first.span, message)
-            .help("start claude here once, and accept its trust dialog"),
+            .help("start claude here once, and accept its trust dialog")
+            // Claude Code asks at its first start here, so this tells nothing before then.
+            .quiet_if(
+                !setup
+                    .home
+                    .state()
+                    .is_ok_and(|state| setup.start().is_some_and(|start| state.lists(start))),
+            ),
     )
 }
 

@@ -8,6 +8,7 @@ use super::waiting;
 use crate::adapters;
 use crate::adapters::composed::Snapshot;
 use crate::engines::fleet::diff::{FleetDiff, OwnSetUp};
+use crate::engines::fleet::rule_texts::RuleTexts;
 use crate::engines::fleet::runners::{self, CLAUDE};
 use crate::engines::fleet::{
     self, Answers, Detail, LastingFault, Origin, Row, RowState, inventory, ssh,
@@ -54,7 +55,13 @@ pub fn diff(machine: &Machine<'_>, name: &MachineName, live: bool) -> Result<Fle
     let ask = || reachable.map(|(declared, target)| ssh::ask(context, declared, target));
     let (answer, own) = parallel::both(ask, || own_set_up(machine));
     if let Some(row) = fleet::row_of(context, name, answer)? {
-        return Ok(FleetDiff::of(&own, &row));
+        let mut diff = FleetDiff::of(&own, &row);
+        if let Some((declared, target)) = reachable.filter(|_| row.source == Some(Origin::Ssh))
+            && let Some(rules) = ssh::ask_for_rules(context, declared, target, diff.unnamed_rules())
+        {
+            diff.name_rules(&rules);
+        }
+        return Ok(diff);
     }
     let rows = fleet::rows(context, Answers::new(), Detail::Header)?;
     let others: Vec<_> = rows.iter().filter(|row| !row.is_own).map(|row| &row.machine).collect();
@@ -156,4 +163,8 @@ fn refreshing(context: &Context, row: &Row, live: bool) -> Option<NextStep> {
             ),
         ),
     }
+}
+
+pub fn rule_texts(machine: &Machine<'_>, digests: &[String]) -> RuleTexts {
+    RuleTexts::of(&inventory::take(machine, Invocation::Interactive), digests)
 }

@@ -78,7 +78,7 @@ pub fn grade(machine: &Machine<'_>, project: &Project<'_>, reconcile_preview: bo
     );
     let mut envelope = Envelope::new(context, Scope::Project, sections)
         .with_steps(steps)
-        .with_waiting(waiting::at_gates(machine, std::slice::from_ref(&project.root)));
+        .with_waiting(waiting::at_gates(machine, std::slice::from_ref(&project.root), false));
     envelope.next_unread = Some(work.unread);
     envelope
 }

@@ -37,14 +37,9 @@ impl WholeMachine {
         steps.find(|step| step.finding != Reason::AllGreen)
     }
 
-    /// Worst first. The project here is among them, also when the workspace does not know it.
-    pub fn projects(&self) -> Vec<&ReadyReport> {
-        let mut all = Vec::from_iter(self.report().into_iter().flat_map(|it| &it.projects));
-        let here = self.front_door.sections.iter().find_map(|section| section.current.as_ref());
-        if let Some(here) = here.filter(|here| all.iter().all(|other| other.path != here.path)) {
-            all.insert(if here.ready { all.len() } else { 0 }, here);
-        }
-        all
+    /// Worst first.
+    pub fn projects(&self) -> &[ReadyReport] {
+        self.report().map_or(&[], |report| &report.projects)
     }
 
     /// The front door has those of the host, and of the project here.

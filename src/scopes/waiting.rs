@@ -16,7 +16,11 @@ use crate::system::parallel;
 const PROJECTS_PER_THREAD: usize = 32;
 
 /// The work items at a human gate. One that several worktrees hold stands once, for the first of `roots`.
-pub fn at_gates(machine: &Machine<'_>, roots: &[PathBuf]) -> Vec<Waiting> {
+pub fn at_gates(
+    machine: &Machine<'_>,
+    roots: &[PathBuf],
+    is_shown_elsewhere: bool,
+) -> Vec<Waiting> {
     let context = machine.context;
     let read = |root: &PathBuf| work_items::read(context, root)?.ok();
     let mut seen = BTreeSet::new();
@@ -28,17 +32,24 @@ pub fn at_gates(machine: &Machine<'_>, roots: &[PathBuf]) -> Vec<Waiting> {
             if let Some(gate) = report.waiting_at_human_gate()
                 && seen.insert((main.clone(), report.work_item.clone(), gate.to_owned()))
             {
-                waiting.push(at_gate(machine, root, &report.work_item, gate));
+                let is_here = !is_shown_elsewhere && context.cwd == *root;
+                waiting.push(at_gate(machine, root, is_here, &report.work_item, gate));
             }
         }
     }
     waiting
 }
 
-fn at_gate(machine: &Machine<'_>, root: &Path, work_item: &str, gate: &str) -> Waiting {
+fn at_gate(
+    machine: &Machine<'_>,
+    root: &Path,
+    is_here: bool,
+    work_item: &str,
+    gate: &str,
+) -> Waiting {
     let project = machine.project(root).name;
     let mut command = ShellLine::new("bob check");
-    if machine.context.cwd != root {
+    if !is_here {
         command = command.syntax("--repo").path(root);
     }
     if work_item.starts_with('-') {
@@ -56,10 +67,9 @@ fn at_gate(machine: &Machine<'_>, root: &Path, work_item: &str, gate: &str) -> W
     }
 }
 
-/// A config that declares no other machine takes in whichever publishes, so nothing waits there.
 pub fn undeclared_machines(context: &Context, rows: &[Row]) -> Vec<Waiting> {
     let declared: BTreeSet<_> = context.config.fleet.machines().map(|known| &known.name).collect();
-    if declared.iter().all(|name| **name == context.machine) {
+    if !context.declares_other_machines() {
         return Vec::new();
     }
     // A stray or half-copied file is not known to be a machine's.

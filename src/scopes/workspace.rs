@@ -23,7 +23,7 @@ pub fn grade(machine: &Machine<'_>, invocation: Invocation) -> Envelope {
     let steps = next::steps(&next::FRONT_DOOR, &needing_a_step(machine, &workspace));
     let mut roots: Vec<_> = workspace.projects.iter().map(|it| it.path.to_path_buf()).collect();
     roots.sort();
-    let mut waiting = waiting::at_gates(machine, &roots);
+    let mut waiting = waiting::at_gates(machine, &roots, false);
     // A share that cannot be read is for the fleet's own line to report.
     let rows = fleet::rows(machine.context, Answers::new(), Detail::Header).unwrap_or_default();
     waiting.extend(waiting::undeclared_machines(machine.context, &rows));
@@ -53,13 +53,17 @@ pub fn with_front_door(machine: &Machine<'_>) -> Envelope {
 }
 
 pub fn projects(machine: &Machine<'_>, invocation: Invocation) -> Workspace {
-    let roots = machine.project_roots();
+    let mut roots = machine.project_roots();
+    if let Some(here) = machine.root_here().filter(|here| !roots.found.iter().any(|it| it == here))
+    {
+        roots.found.push(here.to_owned());
+    }
     let mut projects = parallel::map_busy(&roots.found, PROJECTS_PER_THREAD, |root| {
         ready::grade(machine, &machine.project(root), invocation)
     });
     projects.sort_by_cached_key(|report| {
-        let worst = report.worst_finding().map_or(Impact::Advice, |finding| finding.impact);
-        (Reverse(report.open_steps().count()), worst, report.name.clone())
+        let worst = report.own_faults().first().map_or(Impact::Advice, |finding| finding.impact);
+        (worst, Reverse(report.own_open_steps()), report.name.clone())
     });
     Workspace {
         schema: WORKSPACE_SCHEMA,
@@ -78,9 +82,15 @@ fn needing_a_step(machine: &Machine<'_>, workspace: &Workspace) -> Vec<Trigger> 
             )
         };
         let triggers = if report.ready {
-            record::says_not_ready(&machine.context.files, &report.path).then(outdated)?
+            record::not_ready(&machine.context.files, &report.path)?.stands().then(outdated)?
         } else if report.own_faults().is_empty() {
-            return Some(Trigger::new(Reason::HostDrift, report.worst_finding()?.message.as_str()));
+            let worst = report.worst_finding()?;
+            let trigger =
+                Trigger::new(Reason::HostDrift, "the host's fault shows in every project");
+            return Some(Trigger {
+                fix: worst.fix.clone().map(|fix| (fix, worst.mutates)),
+                ..trigger
+            });
         } else {
             Trigger::not_ready(&report.name)
         };

@@ -229,6 +229,11 @@ impl Context {
             .map(|folder| folder.join(program))
             .find(|path| self.disk.is_executable(path))
     }
+
+    /// A config that declares none takes in whichever machine publishes.
+    pub fn declares_other_machines(&self) -> bool {
+        self.config.fleet.machines().any(|known| known.name != self.machine)
+    }
 }
 
 fn resolve(path: &Path, folder: &Path, user_home: &Path) -> PathBuf {

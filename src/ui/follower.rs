@@ -81,7 +81,12 @@ impl Follower {
             self.last = Some((Instant::now(), SHORTEST_PAUSE));
         })?;
         let machine = Machine::new(&context);
-        let options = Options { snapshots: true, ungraded: true, ..Options::default() };
+        let options = Options {
+            snapshots: true,
+            ungraded: true,
+            is_shown_elsewhere: true,
+            ..Options::default()
+        };
         let front_door = front_door::grade(&machine, options);
         early(&machine, &front_door);
         let standing =

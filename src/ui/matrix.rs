@@ -1,5 +1,11 @@
 //! Machines against the items in which any of them differs from this one.
 
+use crate::engines::fleet::LastingFault;
+use crate::engines::fleet::inventory::Weight;
+use crate::model::shell::ShellLine;
+use crate::model::text::both_ends;
+use crate::model::text::joined;
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
@@ -8,7 +14,6 @@ use crate::adapters::Section;
 use crate::engines::fleet::Row;
 use crate::engines::fleet::diff::{Aspect, Behavior, Contrast, FleetDiff};
 use crate::model::section::BuiltIn;
-use crate::model::text::shortened;
 use crate::model::time::span;
 use crate::render::host::short_commit;
 use crate::render::page::{Page, SafeLine, Tone};
@@ -16,10 +21,12 @@ use crate::render::page::{Page, SafeLine, Tone};
 /// With more machines than this, those that are alike share a column.
 const MOST_APART: usize = 12;
 const MOST_COLUMNS: usize = 24;
+/// More odd machines of one column are named below the table.
+const MOST_IN_HEADING: usize = 4;
 const MOST_ITEMS: usize = 60;
 const MOST_REMARKS: usize = 10;
 
-const LONGEST_CELL: usize = 70;
+const LONGEST_CELL: usize = 80;
 const LONGEST_TEXT: usize = 200;
 
 pub struct Matrix {
@@ -53,7 +60,7 @@ pub struct MatrixCell {
 /// How one item stands on one machine.
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Standing<'a> {
-    words: &'a str,
+    words: Cow<'a, str>,
     behavior: Behavior,
     /// It is that machine's own affair, or another row tells of it. It has no vote and no mark.
     is_exempt: bool,
@@ -61,13 +68,27 @@ struct Standing<'a> {
 
 impl<'a> Standing<'a> {
     fn new(words: &'a str, behavior: &Behavior) -> Self {
-        Self { words, behavior: behavior.clone(), is_exempt: false }
+        Self { words: words.into(), behavior: behavior.clone(), is_exempt: false }
     }
 
     /// Any other value than the `sound` one is a fault.
     fn of_fact(words: &'a str, sound: Option<&str>) -> Self {
         let fault = sound.filter(|sound| *sound != words).map(|_| words.to_owned());
         Self::new(words, &Behavior { fault, ..Behavior::of_value(words) })
+    }
+
+    /// Machines are expected to differ in these, so none is marked for them.
+    fn of_allow_rules([lacking, own]: [usize; 2]) -> Self {
+        let parts = [
+            (own > 0).then(|| format!("{own} more")),
+            (lacking > 0).then(|| format!("{lacking} fewer")),
+        ];
+        let words = Some(joined(parts.into_iter().flatten())).filter(|words| !words.is_empty());
+        Self {
+            words: words.map_or("as here".into(), Cow::Owned),
+            behavior: Behavior::default(),
+            is_exempt: false,
+        }
     }
 
     fn is_faulty(&self) -> bool {
@@ -85,6 +106,14 @@ struct Alike<'a> {
     values: Values<'a>,
 }
 
+impl<'a> Alike<'a> {
+    fn names(&self, own_name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.members.iter().map(move |row| row.map_or(own_name, |row| row.machine.as_str()))
+    }
+}
+
+const COMMIT_ROW: usize = 2;
+
 /// The rows before the items, each with the one value that is sound, if there is one.
 const FACTS: [(&str, Option<&str>); 3] =
     [("snapshot", Some("fresh")), ("bob doctor", Some("ok")), ("dotfiles commit", None)];
@@ -96,34 +125,53 @@ impl Matrix {
         if let Some(cause) = survey.fleet_error() {
             return Err(page.safe(cause));
         }
-        let others: Vec<_> = survey.other_machines().collect();
+        let (own_name, others) =
+            (envelope.machine.as_str(), Vec::from_iter(survey.other_machines()));
         let contrasts = others.iter().flat_map(|(_, diff)| &diff.differences);
-        let all: BTreeMap<_, _> = contrasts.map(|one| (key(one), one)).collect();
+        let mut all = BTreeMap::new();
+        for contrast in contrasts {
+            let worst = all.entry(key(contrast)).or_insert(contrast);
+            *worst = std::cmp::min_by_key(*worst, contrast, |it| it.weight);
+        }
+        let is_allow_rule = |item: &&Contrast| item.weight == Weight::AllowRule;
+        let is_folded = all.values().copied().filter(is_allow_rule).count() > Weight::MOST_UNFOLDED;
+        all.retain(|_, item| !is_folded || !is_allow_rule(item));
         let mut items: Vec<_> = all.values().copied().collect();
-        items.sort_by_key(|item| (item.kind, &item.name));
+        items.sort_by_key(|item| (item.weight, item.kind, &item.name));
         items.truncate(MOST_ITEMS);
 
         let host = envelope.sections.iter().find(|section| section.is(BuiltIn::Host));
         let host = host.map(|Section { verdict, .. }| verdict.into());
         let Compared { own_commit, .. } = &survey.compared;
         let own = facts([Some("fresh"), host, own_commit.as_deref().map(short_commit)])
-            .chain(items.iter().map(|item| Some(Standing::new(&item.here, &item.conducts[0]))));
-        let machines = others.iter().map(|(row, diff)| (Some(*row), values(row, diff, &items)));
+            .chain(items.iter().map(|item| Some(Standing::new(&item.here, &item.conducts[0]))))
+            .chain([is_folded.then(|| Standing::of_allow_rules([0, 0]))]);
+        let machines = others.iter().map(|(row, diff)| {
+            let is_known = is_folded && (diff.error.is_none() || !diff.differences.is_empty());
+            let mut values = values(row, diff, &items);
+            values.push(is_known.then(|| Standing::of_allow_rules(diff.own_allow_rules())));
+            (Some(*row), values)
+        });
         let mut groups = grouped([(None, own.collect())].into_iter().chain(machines).collect());
-        let usual: Vec<_> = (0..FACTS.len() + items.len()).map(|row| usual(&groups, row)).collect();
+        let usual: Vec<_> =
+            (0..=FACTS.len() + items.len()).map(|row| usual(&groups, row)).collect();
         let is_odd = |index: usize, it: &Standing<'_>| {
             it.is_faulty() || !it.is_exempt && usual[index].as_ref() != Some(&it.behavior)
         };
         // The faulty and then the odd ones come next to this machine, where a narrow window shows them.
-        groups[1..].sort_by_cached_key(|Alike { members, values }| {
+        let oddity = |Alike { values, .. }: &Alike<'_>| {
             let known =
                 || values.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref()?)));
-            let faults = known().filter(|(_, it)| it.is_faulty()).count();
-            Reverse((faults, known().any(|(index, it)| is_odd(index, it)), members.len()))
-        });
+            // Rows stand in the order of harm, and a mere commit comes after them all.
+            let odd = known().filter(|(at, it)| is_odd(*at, it));
+            let worst = odd.map(|(at, _)| if at == COMMIT_ROW { values.len() } else { at }).min();
+            (known().filter(|(_, it)| it.is_faulty()).count(), worst.map(Reverse))
+        };
+        groups[1..].sort_by_cached_key(|group| Reverse((oddity(group), group.members.len())));
+        let is_odd_group = |group: &Alike<'_>| oddity(group).1.is_some();
         let shown = &groups[..groups.len().min(MOST_COLUMNS)];
 
-        let text = |text: &str, most| page.safe(shortened(text, most)).text();
+        let text = |text: &str, most| page.safe(both_ends(text, most / 2)).text();
         let row = |(index, name): (usize, &str)| {
             let standings: Vec<_> =
                 shown.iter().map(|group| group.values[index].as_ref()).collect();
@@ -140,15 +188,36 @@ impl Matrix {
                 cells: standings.iter().map(cell).collect(),
             })
         };
-        let names = FACTS.map(|(name, _)| name).into_iter().chain(items.iter().map(|it| &*it.name));
+        let names = FACTS
+            .map(|(name, _)| name)
+            .into_iter()
+            .chain(items.iter().map(|it| &*it.name))
+            .chain(["allow rules"]);
         let causes = others.iter().filter_map(|(_, diff)| diff.error.as_ref()).take(MOST_REMARKS);
+        let mut remarks: Vec<_> = causes.map(|cause| Tone::Warn.text("? ").plain(cause)).collect();
+        for group in
+            shown.iter().filter(|it| is_odd_group(it) && it.members.len() > MOST_IN_HEADING)
+        {
+            let names: Vec<_> = group.names(own_name).collect();
+            remarks.push(format!("Like {}: {}", names[0], names[1..].join(", ")).into());
+        }
+        let hidden = groups[shown.len()..].iter().filter(|it| is_odd_group(it));
+        let hidden = joined(hidden.flat_map(|group| group.names(own_name)));
+        remarks.extend((!hidden.is_empty()).then(|| format!("These differ too: {hidden}").into()));
+        if items.iter().any(|item| item.is_unnamed) {
+            let command = ShellLine::new("bob fleet rules");
+            remarks.push(format!("For a rule that is named by its digest, run {command} on a machine that has it.").into());
+        }
         Ok(Self {
             others: others.len(),
-            columns: shown.iter().map(|group| column(group, envelope.machine.as_str())).collect(),
+            columns: shown
+                .iter()
+                .map(|group| column(group, own_name, is_odd_group(group)))
+                .collect(),
             items: names.enumerate().filter_map(row).collect(),
             machines_left_out: groups[shown.len()..].iter().map(|group| group.members.len()).sum(),
             items_left_out: all.len() - items.len(),
-            remarks: causes.map(|cause| page.safe(Tone::Warn.text("? ").plain(cause))).collect(),
+            remarks: remarks.into_iter().map(|remark| page.safe(remark)).collect(),
         })
     }
 }
@@ -180,7 +249,12 @@ fn values<'a>(row: &'a Row, diff: &'a FleetDiff, items: &[&'a Contrast]) -> Valu
     };
     let summary = &row.summary;
     let commit = summary.source.commit.as_deref().map(short_commit);
-    facts([Some(row.state.into()), summary.host.verdict.map(Into::into), commit])
+    let state = if row.obstacle == Some(LastingFault::Clock) {
+        "dated in the future"
+    } else {
+        row.state.into()
+    };
+    facts([Some(state), summary.host.verdict.map(Into::into), commit])
         .chain(items.iter().map(of_item))
         .collect()
 }
@@ -227,14 +301,15 @@ fn usual(groups: &[Alike<'_>], index: usize) -> Option<Behavior> {
     voters().map(|(standing, _)| &standing.behavior).min_by_key(|it| Reverse(votes[it])).cloned()
 }
 
-fn column(group: &Alike<'_>, own_name: &str) -> MatrixColumn {
-    let first = group.members[0];
-    let remark = match (group.members.len() - 1, first) {
-        (0, None) => "here".to_owned(),
-        (0, Some(row)) => {
-            row.age_seconds.map(|age| format!("{} ago", span(age.max(0)))).unwrap_or_default()
-        }
-        (more, _) => format!("and {more} more"),
+fn column(group: &Alike<'_>, own_name: &str, is_odd: bool) -> MatrixColumn {
+    let mut names = group.names(own_name);
+    let name = names.next().unwrap_or_default().to_owned();
+    let remark = match group.members[..] {
+        [None] => "here".to_owned(),
+        [Some(row)] if row.obstacle == Some(LastingFault::Clock) => "check its clock".to_owned(),
+        [Some(row)] => row.age_seconds.map(|age| format!("{} ago", span(age))).unwrap_or_default(),
+        _ if is_odd && group.members.len() <= MOST_IN_HEADING => format!("and {}", joined(names)),
+        _ => format!("and {} more", names.count()),
     };
-    MatrixColumn { name: first.map_or(own_name, |row| row.machine.as_str()).to_owned(), remark }
+    MatrixColumn { name, remark }
 }

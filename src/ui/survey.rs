@@ -1,6 +1,5 @@
 //! All that one check finds.
 
-use std::collections::VecDeque;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -11,6 +10,7 @@ use crate::envelope::Envelope;
 use crate::model::section::BuiltIn;
 use crate::monitor::event::Entry;
 use crate::monitor::ledger;
+use crate::monitor::timeline::{Moment, Timeline};
 use crate::project::Machine;
 use crate::scopes::fleet;
 use crate::scopes::standing::WholeMachine;
@@ -59,16 +59,14 @@ fn others(front_door: &Envelope) -> impl Iterator<Item = &Row> {
 }
 
 /// The newest events first, or why none can be trusted.
-pub type RecentEvents = Result<Vec<Entry>, String>;
+pub type RecentEvents = Result<Vec<Moment>, String>;
 
 pub fn history(path: &Path) -> RecentEvents {
-    let keep_newest = |newest: &mut VecDeque<_>, entry: Entry, _: &[u8]| {
-        newest.push_front(entry);
-        newest.truncate(MOST_EVENTS);
-    };
+    let keep_newest =
+        |newest: &mut Timeline, entry: Entry, _: &[u8]| newest.push(entry, MOST_EVENTS);
     let (reading, newest) = ledger::read(path, keep_newest).map_err(|error| error.to_string())?;
     match reading.complaint(path) {
         Some(complaint) => Err(format!("{complaint}. Run bob ledger verify.")),
-        None => Ok(newest.into()),
+        None => Ok(newest.finish(MOST_EVENTS)),
     }
 }

@@ -104,3 +104,62 @@ proptest! {
         }
     }
 }
+
+/// A file of the project, a faulty text for it, and whether `bob` can mend that.
+const PROJECT_FAULTS: [(&str, &str, bool); 8] = [
+    (".claude/settings.json", r#"{"permissions": {"deny": ["Write(.env)"],}}"#, true),
+    (
+        ".claude/settings.json",
+        r#"{"hooks": {"stop": [{"hooks": [{"type": "command", "command": "./tools/a.sh"}]}]}}"#,
+        true,
+    ),
+    (".claude/settings.json", r#"{"model": "opus" "a": 1}"#, false),
+    (".claude/settings.local.json", r#"{"cleanupPeriodDays": "30"}"#, true),
+    (".claude/agents/a.md", "\n---\nname: a\ndescription: b\n---\n", true),
+    (".claude/agents/b.md", "---\nname: b\n---\n", false),
+    (".claude/skills/pdf/skill.md", "---\nname: pdf\ndescription: b\n---\n", true),
+    (".mcp.json", r#"{"mcpServers": {},}"#, true),
+];
+
+proptest! {
+    #![proptest_config(Config { cases: 30, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn next_mends_a_project_or_ends_at_what_needs_a_person(
+        history in prop::collection::vec((prop::sample::select(&PROJECT_FAULTS[..]), 0..6), 1..6)
+    ) {
+        let mut world = World::new();
+        world.source("");
+        world.project("shop");
+        world.write("code/shop/tools/a.sh", "#!/bin/sh\n");
+        let mut faults = BTreeMap::new();
+        for ((file, text, is_fixable), then) in history {
+            // A skill that is mended has another name.
+            world.sh("rm -rf .claude/skills/pdf/SKILL.md");
+            world.write(world.cwd.join(file), text);
+            faults.insert(file, is_fixable);
+            match then {
+                0 => drop(world.bob("ready --dry-run --record")),
+                1 => drop(world.bob("ready")),
+                2 => world.chmod(".claude/hooks/guard.sh", 0o644),
+                3 => {
+                    world.remove(world.cwd.join(file));
+                    faults.remove(file);
+                }
+                _ => {}
+            }
+            let envelope = world.bob("status --json").json();
+            let is_sound = world.bob("doctor --project").code == 0;
+            prop_assert_eq!(&envelope["ok"], &json!(is_sound), "{}", envelope);
+        }
+
+        let end = world.follow_next();
+        if faults.values().all(|is_fixable| *is_fixable) {
+            prop_assert_eq!(&end["finding"], "all-green", "{}", end);
+        } else {
+            prop_assert_eq!(&end["command"], "bob ready");
+            let screen = world.bob("ready").exits(1).says("Fix: vi +").out;
+            prop_assert!(!screen.contains("pending"), "{}", screen);
+        }
+    }
+}

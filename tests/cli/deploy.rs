@@ -186,7 +186,7 @@ fn the_users_own_command_is_offered_only_while_nothing_is_edited() {
     let world = deployed();
     world.script("setup/scripts/deploy.sh", SCRIPT);
     world.remove(".claude/hooks");
-    let document = assert_drift(&world, &["hook-missing", "deploy-missing"]);
+    let document = assert_drift(&world, &["hook-missing"]);
     assert_eq!(
         each(&document["findings"], "fix")[..2],
         [&format!(

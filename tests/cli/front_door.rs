@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::world::{BOB, GUARD, OUTSIDE_PROGRAMS, SCRIPT, World, ago, each, hooks, section};
+use crate::world::{BOB, GUARD, OUTSIDE_PROGRAMS, SCRIPT, World, ago, each, hooks, ids, section};
 
 const RECORD: &str = "code/shop/.claude/.project-ready.json";
 
@@ -75,15 +75,128 @@ fn the_envelope() {
 }
 
 #[test]
-fn a_project_without_a_record_moves_nothing() {
+fn a_fault_counts_whatever_is_recorded_and_the_lack_of_a_record_does_not() {
     let mut world = World::new();
     broken_project(&mut world, "shop");
-    let run = world.bob("status").exits(0).says("project shop — not graded yet");
+    for command in ["status", "status --live"] {
+        let run = world
+            .bob(command)
+            .exits(1)
+            .says("project shop NOT READY (1) .claude/hooks/guard.sh is not");
+        assert_eq!(run.last_line(), "next: bob ready");
+    }
+    world.bob("ready --dry-run --record").exits(1);
+    world.bob("status").exits(1).says("project shop NOT READY (1) — graded just now");
+    world.chmod("code/shop/.claude/hooks/guard.sh", 0o755);
+    let run = world.bob("status").exits(0).says("project shop OK, not recorded yet");
     assert_eq!(run.last_line(), "next: bob ready --dry-run --record");
-    world
-        .bob("status --live")
-        .exits(1)
-        .says("project shop NOT READY (1) .claude/hooks/guard.sh is not");
+}
+
+#[test]
+fn a_fault_of_the_host_counts_only_there() {
+    let mut world = World::new();
+    world.project("shop");
+    world.write_json(".claude/settings.json", &hooks(&[GUARD]));
+    world.write(".claude/hooks/guard.sh", SCRIPT);
+    world.bob("ready").exits(1);
+    for command in ["status --json", "status --live --json"] {
+        let envelope = world.bob(command).exits(1).json();
+        assert_eq!(section(&envelope, "project")["verdict"], "ok");
+    }
+    let screen = world.bob("status --workspace").exits(1).says("1 project otherwise OK").out;
+    assert_eq!(screen.matches("is not executable").count(), 1);
+}
+
+#[test]
+fn ready_makes_the_safe_fixes_of_the_project_alone_and_one_undo_takes_them_back() {
+    let mut world = World::new();
+    broken_project(&mut world, "shop");
+    world.write(
+        "code/shop/.claude/settings.local.json",
+        r#"{"permissions": {"deny": ["Write(.env)"], "allow": [],}}"#,
+    );
+    let agent = r#"{"model": "opus",}"#;
+    world.write(".claude/settings.json", agent);
+    let before = world.contents("code/shop/.claude");
+    world.bob("ready").exits(1).says("Changed .claude/hooks/guard.sh, .claude/settings.local.json");
+    assert!(world.read("code/shop/.claude/settings.local.json").contains("Edit(.env)"));
+    assert_eq!(world.read(".claude/settings.json"), agent);
+    world.bob("undo").exits(0);
+    world.remove("code/shop/.claude/.project-ready.json");
+    assert_eq!(world.contents("code/shop/.claude"), before);
+}
+
+#[test]
+fn a_fix_that_would_lock_the_project_is_left_to_a_person() {
+    let mut world = World::new();
+    world.project("shop");
+    world.program("python3", "");
+    let settings = hooks(&["python3 ~/gone.py"]).to_string().replace("PreToolUse", "preToolUse");
+    world.write("code/shop/.claude/settings.json", &settings);
+    let report = world.bob("ready --json").exits(1).json();
+    assert!(each(&report["steps"], "state").contains(&"manual"), "{report}");
+    assert_eq!(world.read("code/shop/.claude/settings.json"), settings);
+}
+
+#[test]
+fn outside_a_project_the_ten_used_last_are_checked() {
+    let mut world = World::new();
+    world.config("project_roots = ['~/code']\n");
+    for number in 0..12 {
+        world.project(&format!("p{number}"));
+        world.write(world.cwd.join(".claude/settings.json"), "{,}");
+        let folder = world.abs(&world.cwd).replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+        world.write(format!(".claude/projects/{folder}/s.jsonl"), "");
+        world.sh(&format!("touch -d 2026-01-{} ~/.claude/projects/{folder}", 28 - number)).exits(0);
+    }
+    assert_eq!(world.bob("status --json").json().get("other_projects"), None);
+    world.cd("");
+    world.write("code/p3/.claude/settings.json", "{}");
+    let envelope = world.bob("status --json").exits(0).json();
+    assert_eq!(
+        each(&envelope["other_projects"], "name"),
+        ["p0", "p1", "p2", "p4", "p5", "p6", "p7", "p8", "p9"]
+    );
+    let screen =
+        world.bob("status").says("9 projects NOT READY: p0").says("bob status --workspace").out;
+    assert!(!screen.contains("all green"));
+}
+
+#[test]
+fn commands_start_with_the_name_that_bob_was_started_by() {
+    let mut world = World::new();
+    broken_project(&mut world, "shop");
+    for (name, next) in [("bob-status", "next: bob-status ready"), ("status", "next: bob ready")] {
+        world.link(name, BOB);
+        assert_eq!(world.sh(&format!("~/{name}")).last_line(), next);
+    }
+    world.sh("~/bob-status").says("bob-status fix mends");
+}
+
+#[test]
+fn what_is_merely_not_synced_is_headed_so_and_left_out_of_the_brief() {
+    let mut world = World::new();
+    world.source("");
+    world.write("setup/commands/new.md", "New.\n");
+    world.commit("setup");
+    world.bob("doctor").exits(1).says("not synced [deploy-missing]");
+    assert_eq!(world.bob("status --format brief").out, "");
+    world.chmod(".claude/hooks/guard.sh", 0o644);
+    assert_eq!(
+        ids(&world.bob("doctor --json").json(), "drift"),
+        ["hook-not-executable", "deploy-missing"]
+    );
+    assert!(!world.bob("status --format brief").says("not executable").out.contains("new.md"));
+}
+
+#[test]
+fn a_newcomer_is_helped_on() {
+    let world = World::new();
+    assert!(world.bob("--help").out.lines().count() <= 40);
+    world.bob("check").exits(2).says("run bob doctor");
+    world.bob("explain not synced").exits(0).says("differs from your dotfiles");
+    world.bob("explain Front-door").exits(0).says("a bare");
+    world.bob("explain snapshoot").exits(2).says("The nearest is snapshot");
 }
 
 #[test]
@@ -99,15 +212,15 @@ fn the_record_is_embedded_as_it_was_stored_and_hidden_from_git() {
 fn a_ready_record_lapses_only_when_the_present_check_contradicts_it() {
     type Change = fn(&World);
     let changes: [(Change, &str); 8] = [
-        (|world| world.chmod("code/shop/.claude/hooks/guard.sh", 0o644), "project-unrecorded"),
-        (|world| world.remove("code/shop/.claude/hooks/guard.sh"), "project-unrecorded"),
+        (|world| world.chmod("code/shop/.claude/hooks/guard.sh", 0o644), "project-not-ready"),
+        (|world| world.remove("code/shop/.claude/hooks/guard.sh"), "project-not-ready"),
         (
             |world| world.write_json("code/shop/.claude/settings.json", &hooks(&["true"])),
             "all-green",
         ),
-        (|world| world.write("code/shop/.claude/settings.local.json", "{,}"), "project-unrecorded"),
-        (|world| world.write("code/shop/dev.json", "{,}"), "project-unrecorded"),
-        (|world| world.manage("shop", json!({"skills": ["pdf"]})), "project-unrecorded"),
+        (|world| world.write("code/shop/.claude/settings.local.json", "{,}"), "project-not-ready"),
+        (|world| world.write("code/shop/dev.json", "{,}"), "project-not-ready"),
+        (|world| world.manage("shop", json!({"skills": ["pdf"]})), "project-not-ready"),
         (
             |world| world.script("code/shop/.claude/hooks/guard.sh", "#!/bin/sh\n# v2\n"),
             "all-green",
@@ -132,13 +245,23 @@ fn a_ready_record_lapses_only_when_the_present_check_contradicts_it() {
 }
 
 #[test]
-fn a_not_ready_record_stands_until_the_next_grading() {
-    let mut world = World::new();
-    broken_project(&mut world, "shop");
-    world.bob("ready --dry-run --record").exits(1);
-    world.chmod("code/shop/.claude/hooks/guard.sh", 0o755);
-    assert_eq!(next_finding(&world), "project-not-ready");
-    world.converges();
+fn a_not_ready_record_stands_only_for_what_cannot_be_checked() {
+    for (steps, finding) in [
+        (json!([{"name": "hooks", "state": "manual"}]), "project-unrecorded"),
+        (
+            json!([{"name": "hooks", "state": "manual"}, {"name": "licence", "state": "pending"}]),
+            "project-not-ready",
+        ),
+        (json!([{"name": "hooks", "state": "ok"}]), "project-not-ready"),
+        (json!(null), "project-not-ready"),
+    ] {
+        let mut world = World::new();
+        world.project("shop");
+        let record = json!({"schema": "project-ready/1", "ready": false, "generated_at": ago("6h"), "steps": steps});
+        world.write_json("code/shop/.claude/.project-ready.json", &record);
+        assert_eq!(next_finding(&world), finding, "{steps}");
+        world.converges();
+    }
 }
 
 #[test]

@@ -27,16 +27,15 @@ pub fn assert_current(path: &str, generated: &str) {
 /// The help of `command`, then that of each command below it.
 fn reference(world: &World, command: &str) -> String {
     let help = world.bob(&format!("help {command}")).exits(0).out;
-    let is_list = |line: &&str| line.ends_with(':') && (command.is_empty() || *line == "Commands:");
     let listed =
-        help.lines().skip_while(|line| !is_list(line)).take_while(|line| *line != "Options:");
-    let listed = listed
-        .take_while(|line| command.is_empty() || !line.is_empty())
-        .filter(|line| line.starts_with("  "));
-    let names = listed
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|line| line.split_whitespace().next());
+        help.lines().skip_while(|line| *line != "Commands:").take_while(|line| !line.is_empty());
+    let listed = listed.filter(|line| line.starts_with("  ") && !line.starts_with("   "));
+    let names = match command {
+        "" => crate::world::commands(&help),
+        _ => listed.filter_map(|line| line.split_whitespace().next()).collect(),
+    };
     let below: String = names
+        .into_iter()
         .filter(|name| *name != "help")
         .map(|name| reference(world, &format!("{command} {name}")))
         .collect();
@@ -138,6 +137,7 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ("snapshot", &["fleet snapshot"]),
     ("fleet", &["fleet view"]),
     ("fleet-diff", &["fleet diff laptop --no-live"]),
+    ("fleet-rules", &["fleet rules"]),
     ("fleet-rituals", &["status --scope fleet #rituals"]),
     ("publish", &["fleet pull"]),
     ("warp", &["warp status"]),

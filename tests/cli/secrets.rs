@@ -108,13 +108,6 @@ fn planted() -> World {
     world
 }
 
-/// The commands that a help text lists.
-fn listed(help: &str) -> Vec<String> {
-    let commands =
-        help.lines().take_while(|line| *line != "Options:").filter(|line| line.starts_with("  "));
-    commands.filter_map(|line| Some(line.split_whitespace().next()?.to_owned())).collect()
-}
-
 #[test]
 fn no_command_or_format_shows_or_stores_one() {
     let world = planted();
@@ -122,7 +115,7 @@ fn no_command_or_format_shows_or_stores_one() {
     let before = world.contents("");
     let mut runs = Vec::new();
     // From the help, so that a new command joins by itself.
-    for command in listed(&world.bob("--help").out) {
+    for command in crate::world::commands(&world.bob("--help").out) {
         let more =
             ARGUMENTS.iter().find(|(name, _)| *name == command).map_or(&[""][..], |(_, more)| more);
         runs.extend(

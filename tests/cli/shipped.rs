@@ -100,7 +100,7 @@ fn the_action_annotates_summarises_and_fails() {
     world.set("FOLDER", ".");
     world.set("WANTS_SARIF", "true");
     action_step(&mut world, "lint.sh").exits(1).says("::error file=.claude/settings.json,line=9,");
-    assert!(world.read("GITHUB_STEP_SUMMARY").starts_with("    drift [hook-missing]"));
+    assert!(world.read("GITHUB_STEP_SUMMARY").starts_with("    broken [hook-missing]"));
     let sarif = world.read(world.read("GITHUB_OUTPUT").trim().strip_prefix("sarif=").unwrap());
     assert!(sarif.contains("hook-missing"));
     world.write(SETTINGS, "{}");

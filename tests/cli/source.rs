@@ -80,7 +80,7 @@ fn chezmoi_names_are_decoded_and_templates_left_alone() {
     world.commit(source);
     world.write_json(".claude/settings.json", &hooks(&[GUARD]));
     let document = world.bob("doctor --json").json();
-    assert_eq!(ids(&document, "drift"), ["hook-missing", "deploy-missing"]);
+    assert_eq!(ids(&document, "drift"), ["hook-missing"]);
     assert_eq!(ids(&document, "note"), ["deploy-unchecked"]);
     assert_eq!(
         document["fix"],

@@ -15,11 +15,9 @@ fn a_ready_record() {
     let mut world = World::new();
     world.project("shop");
     world.write("code/shop/.claude/.project-ready.json", sample);
+    world.write("code/shop/.claude/agents/a.md", "---\nname: a\n---\n");
     let envelope = world.bob("status --json").exits(1).json();
-    assert_eq!(
-        section(&envelope, "project")["line"],
-        "project shop NOT READY (1) — graded 6h ago; nothing is wrong now"
-    );
+    assert_eq!(section(&envelope, "project")["line"], "project shop NOT READY (1) — graded 6h ago");
     assert_eq!(section(&envelope, "project")["document"], parsed(sample));
 }
 

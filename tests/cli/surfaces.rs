@@ -7,6 +7,7 @@ use std::process::Stdio;
 use rustix::process::{Signal, WaitOptions, waitpid};
 use serde_json::{Value, json};
 
+use crate::world::NOW;
 use crate::world::{BOB, GUARD, SCRIPT, World, ago, each, hooks, section, wait_until};
 
 fn break_guard(world: &World) {
@@ -64,7 +65,7 @@ fn the_workspace_is_worst_first_and_folds_the_healthy() {
     );
     insta::assert_snapshot!(world.bob("status --workspace").screen());
     world.write(".claude.json", "{");
-    world.bob("status --workspace").exits(2).says(".claude.json:1:1").says("blog NOT READY");
+    world.bob("status --workspace").exits(2).says(".claude.json:1:1").says("shop NOT READY");
 }
 
 #[test]
@@ -181,7 +182,6 @@ fn brief_gives_causes_and_says_what_it_could_not_read() {
     world.project("shop");
     world.write("code/shop/.claude/settings.json", "{,}");
     world.write("code/shop/.gzkit/chores/registry.json", "{,}");
-    world.bob("ready").exits(1);
     world.bob("status --format brief").exits(0).says("settings.json:1: ").says("chores ERROR");
     world.bob("status --format=brief --bogus").exits(0).says("bob: ERROR");
 }
@@ -191,9 +191,8 @@ fn the_workspace_clears_an_outdated_record_and_actions_report_its_errors() {
     let mut world = World::new();
     world.config("project_roots = ['~/code']\n");
     world.project("shop");
-    world.write("code/shop/.claude/settings.json", "{,}");
-    world.bob("ready").exits(1);
-    world.write("code/shop/.claude/settings.json", "{}");
+    let record = json!({"schema": "project-ready/1", "ready": false, "generated_at": NOW});
+    world.write_json("code/shop/.claude/.project-ready.json", &record);
     world.cd("");
     assert_eq!(
         world.bob("status --workspace").exits(0).last_line(),

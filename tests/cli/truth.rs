@@ -15,26 +15,26 @@ fn recorded_shop() -> World {
 }
 
 #[test]
-fn a_new_fault_shows_everywhere_and_leaves_the_exit_code_to_the_record() {
+fn a_new_fault_shows_everywhere_whatever_is_recorded() {
     let world = recorded_shop();
     world.write(SETTINGS, "{\"model\": \"opus\",}");
-    insta::assert_snapshot!(world.bob("status").exits(0).screen());
+    insta::assert_snapshot!(world.bob("status").exits(1).screen());
     let envelope = world.bob("status --json").json();
-    assert_eq!((&envelope["verdict"], &envelope["level"]), (&json!("ok"), &json!("attention")));
+    assert_eq!((&envelope["verdict"], &envelope["level"]), (&json!("drift"), &json!("attention")));
     assert_eq!(section(&envelope, "project")["current"]["ready"], false);
     assert_eq!(world.bob("status --format line").out, "bob: project shop NOT READY (1)\n");
     world.bob("status --format brief").says("trailing comma");
     world.bob("status --format prometheus").says("/code/shop\"} 1");
-    world.bob("actions").says("permissions apply run: bob fix");
+    world.bob("actions").says("run: bob ready");
 }
 
 #[test]
 fn a_mended_fault_is_not_repeated() {
     let world = recorded_shop();
     world.write(SETTINGS, "{,}");
-    world.bob("ready").exits(1);
+    world.bob("ready --dry-run --record").exits(1);
     world.write(SETTINGS, "{}");
-    world.bob("status").exits(1).says("nothing is wrong now");
+    world.bob("status").exits(0);
     assert_eq!(world.bob("status --format line").out, "bob: OK\n");
     assert_eq!(world.bob("status --format brief").out, "");
 }

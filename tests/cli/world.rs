@@ -420,3 +420,17 @@ pub fn wait_until(what: &str, mut has_happened: impl FnMut() -> bool) {
     }
     panic!("gave up waiting until {what}");
 }
+
+/// The commands that the top of `bob --help` names.
+pub fn commands(help: &str) -> Vec<&str> {
+    let section = |title| {
+        help.lines()
+            .skip_while(move |line| !line.starts_with(title))
+            .skip(1)
+            .take_while(|line| !line.is_empty())
+    };
+    let described = section("Commands:").filter_map(|line| line.split_whitespace().next());
+    described
+        .chain(section("More commands").flat_map(|line| line[22..].split_whitespace()))
+        .collect()
+}

@@ -4,6 +4,7 @@ mod plan;
 mod prover;
 mod round;
 
+use std::path::Path;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -96,9 +97,7 @@ pub fn fix(context: &Context, request: &FixRequest) -> Result<FixReport> {
         fixed.clear();
     }
     if transaction.is_some() {
-        let keys: String =
-            refused.iter().map(|(found, _)| offer::refusal_key(found) + "\n").collect();
-        let _ = write::cache(&context.files, &offer::refusals_path(context), keys.as_bytes());
+        note_refusals(context, &refused, String::new());
     }
     changes.saved_in = transaction.and_then(Transaction::finish);
 
@@ -153,4 +152,27 @@ fn remaining(
     }
     left.sort_by_key(Finding::rank);
     Ok(left)
+}
+
+/// The safe fixes of the project at `start`, as part of a larger run.
+pub(super) fn fix_project(
+    context: &Context,
+    transaction: &mut Transaction<'_>,
+    start: &Path,
+) -> Result<()> {
+    let request = FixRequest {
+        selection: Selection::OfProject,
+        projects: vec![start.to_owned()],
+        dry_run: false,
+    };
+    let FixPlan { changes, refused, .. } = plan::plan(context, &request)?;
+    let earlier = context.files.text(&offer::refusals_path(context)).ok().flatten();
+    note_refusals(context, &refused, earlier.unwrap_or_default());
+    Ok(transaction.apply(&changes).into_iter().collect::<Result<(), _>>()?)
+}
+
+/// So that they are not offered again.
+fn note_refusals(context: &Context, refused: &[(Diagnostic, String)], mut keys: String) {
+    keys.extend(refused.iter().map(|(found, _)| offer::refusal_key(found) + "\n"));
+    let _ = write::cache(&context.files, &offer::refusals_path(context), keys.as_bytes());
 }

@@ -131,6 +131,7 @@ fn report(output: &Output, args: &Args) -> Result<Verdict> {
             let options = Options {
                 live: args.live,
                 other_projects: true,
+                is_shown_elsewhere: true,
                 invocation: Invocation::Unattended,
                 ..Options::default()
             };

@@ -6,6 +6,7 @@ pub mod received;
 pub mod reported;
 pub mod roll_up;
 mod row;
+pub mod rule_texts;
 pub mod runners;
 pub mod ssh;
 pub mod store;

@@ -5,7 +5,9 @@ use std::path::Path;
 use serde_json::value::RawValue;
 
 use super::received::{Answers, Detail, Received, SCHEMA_FAMILY, SnapshotError};
+use super::rule_texts::{self, RuleTexts};
 use crate::model::text::decode;
+use crate::syntax::json;
 use crate::system::config::{DeclaredMachine, SshTarget};
 use crate::system::context::Context;
 use crate::system::parallel;
@@ -37,7 +39,7 @@ const NO_QUESTIONS: [(&str, &str); 2] =
 const DEFAULT_COMMAND: &str = concat!(
     r#"sh -c 'PATH="$PATH:$HOME/.cargo/bin:$HOME/.local/bin"; "#,
     "for bob in bob-status bob ~/.cargo/bin/bob ~/.local/bin/bob; do ",
-    r#""$bob" schema 2>/dev/null | grep -qx snapshot && exec "$bob" fleet snapshot --json; "#,
+    r#""$bob" schema 2>/dev/null | grep -qx snapshot && exec "$bob" fleet QUESTION --json; "#,
     "done; command -v bob && exit 86; exit 127'",
 );
 
@@ -65,10 +67,40 @@ pub fn ask_all(context: &Context) -> Answers {
 
 /// What that machine's shell is asked to run.
 pub fn remote_command(machine: &DeclaredMachine) -> String {
-    machine
-        .command
-        .as_ref()
-        .map_or(DEFAULT_COMMAND.to_owned(), |bob| format!("{bob} fleet snapshot --json"))
+    command_for(machine, "snapshot")
+}
+
+fn command_for(machine: &DeclaredMachine, question: &str) -> String {
+    match &machine.command {
+        Some(bob) => format!("{bob} fleet {question} --json"),
+        None => DEFAULT_COMMAND.replace("QUESTION", question),
+    }
+}
+
+fn ssh<'a>(context: &'a Context, target: &SshTarget, command: &str) -> Program<'a> {
+    let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
+    ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option])).args(["--", &target.0, command])
+}
+
+/// `None` where it does not tell, as an older `bob` cannot.
+pub fn ask_for_rules<'a>(
+    context: &Context,
+    machine: &DeclaredMachine,
+    target: &SshTarget,
+    digests: impl Iterator<Item = &'a str>,
+) -> Option<RuleTexts> {
+    const MOST_ASKED: usize = 200;
+    // They came from that machine, and go to its shell.
+    let is_digest =
+        |it: &&str| (1..=64).contains(&it.len()) && it.bytes().all(|byte| byte.is_ascii_hexdigit());
+    let digests: Vec<_> = digests.filter(is_digest).take(MOST_ASKED).collect();
+    if digests.is_empty() {
+        return None;
+    }
+    let command = command_for(machine, &format!("rules {}", digests.join(" ")));
+    let text = decode(&ssh(context, target, &command).output().ok()?);
+    let mut lines = text.lines().filter(|line| line.contains(rule_texts::SCHEMA));
+    lines.find_map(|line| json::parse(Path::new("its answer"), &line[line.find('{')?..]).ok())
 }
 
 pub fn ask(
@@ -76,10 +108,7 @@ pub fn ask(
     machine: &DeclaredMachine,
     target: &SshTarget,
 ) -> Result<Received, SnapshotError> {
-    let ssh = Program::new(context, "ssh").env(&NO_QUESTIONS).args(["-n", "-T"]);
-    let ssh = ssh.args(OPTIONS.into_iter().flat_map(|option| ["-o", option]));
-    let mut answer =
-        ssh.args(["--", &target.0, &remote_command(machine)]).run().map_err(silence)?;
+    let mut answer = ssh(context, target, &remote_command(machine)).run().map_err(silence)?;
     let text = decode(&std::mem::take(&mut answer.stdout));
     let complains = |words| String::from_utf8_lossy(&answer.stderr).contains(words);
     match (snapshot_within(&text), answer.code) {

@@ -9,6 +9,7 @@ mod redirect;
 mod report;
 mod tools;
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -20,6 +21,7 @@ use self::report::{Outcomes, SectionOutcome};
 use self::tools::Tools;
 use crate::claude::holds_the_home;
 use crate::diagnose;
+use crate::diagnostic::Preferences;
 use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, group_findings};
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::source::{self, Source};
@@ -122,10 +124,9 @@ fn report(
         let deploy = Redirector::new(context, source, comparison);
         outcomes.diagnostics.iter_mut().for_each(|finding| deploy.redirect(finding));
         if request.wants(HostSection::Deploy) {
-            outcomes.record(
-                HostSection::Deploy,
-                Some(deploy_outcome(&context.files, source, comparison, &deploy)),
-            );
+            let mut outcome = deploy_outcome(&context.files, source, comparison, &deploy);
+            drop_explained(&mut outcome.diagnostics, &outcomes.diagnostics, &context.preferences());
+            outcomes.record(HostSection::Deploy, Some(outcome));
         }
     }
     findings.append(&mut outcomes.diagnostics);
@@ -265,4 +266,22 @@ fn deploy_outcome(
         }
     }
     SectionOutcome { diagnostics, errors: comparison.errors.clone() }
+}
+
+/// A script that is missing or cannot run is one finding, although it differs from the source too.
+fn drop_explained(
+    of_deploy: &mut Vec<Diagnostic>,
+    others: &[Diagnostic],
+    preferences: &Preferences<'_>,
+) {
+    use rules::hooks::start::{MISSING, NOT_EXECUTABLE};
+    use rules::machine::deploy;
+    let broken = others.iter().filter(|found| preferences.counts_as_drift(found));
+    let broken: HashSet<_> =
+        broken.filter_map(|it| Some((it.rule.id, it.subject.as_ref()?))).collect();
+    of_deploy.retain(|found| {
+        let same = [(&deploy::MODE, &NOT_EXECUTABLE), (&deploy::MISSING, &MISSING)];
+        let cause = same.iter().find(|(rule, _)| *rule == found.rule).map(|(_, cause)| cause.id);
+        !cause.zip(found.subject.as_ref()).is_some_and(|it| broken.contains(&it))
+    });
 }

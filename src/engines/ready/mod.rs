@@ -6,6 +6,7 @@ mod steps;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use std::path::PathBuf;
 
 use crate::diagnose;
 use crate::diagnostic::{Finding, Op};
@@ -32,6 +33,12 @@ pub struct ReadyReport {
     /// A digest of the faults: equal for two verdicts that have the same ones.
     inputs: String,
     pub steps: Vec<Step>,
+    /// The files that this run made or changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<DocPath>,
+    /// The folder whose session was checked.
+    #[serde(skip)]
+    pub start: PathBuf,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -42,10 +49,22 @@ pub struct Step {
     /// What `bob ready` would do about the findings.
     #[serde(skip)]
     pub actions: Vec<Op>,
+    /// It would also make some of the edits of `bob fix`.
+    #[serde(skip)]
+    pub has_fixes: bool,
 }
 
 #[derive(
-    Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display, strum::VariantArray,
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    Serialize,
+    JsonSchema,
+    Deserialize,
+    strum::Display,
+    strum::VariantArray,
 )]
 #[serde(rename_all = "kebab-case")]
 #[strum(serialize_all = "kebab-case")]
@@ -107,6 +126,12 @@ impl ReadyReport {
         self.faults().into_iter().find(|finding| *finding.id == rules::projects::UNREADABLE)
     }
 
+    /// How many steps its own faults keep open. Only these count where the host is shown too.
+    pub fn own_open_steps(&self) -> usize {
+        let is_own = |finding: &Finding| finding.is_drift() && !finding.is_the_hosts();
+        self.open_steps().filter(|step| step.findings.iter().any(is_own)).count()
+    }
+
     pub fn worst_finding(&self) -> Option<&Finding> {
         self.faults().into_iter().next()
     }
@@ -132,6 +157,8 @@ pub fn grade(machine: &Machine<'_>, project: &Project<'_>, invocation: Invocatio
         ready: !steps.iter().any(|step| step.state.is_open()),
         inputs: digest(project, &steps),
         steps,
+        changed: Vec::new(),
+        start: start.clone(),
     }
 }
 

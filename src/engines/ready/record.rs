@@ -7,6 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::{SCHEMA, StepState};
+use crate::engines::ready::StepName;
 use crate::model::file_error::FileError;
 use crate::model::time::Stamp;
 use crate::syntax::json;
@@ -23,6 +24,15 @@ pub struct Record {
     pub generated_at: Stamp,
     /// How many steps were open, if it says.
     pub open_steps: Option<usize>,
+    /// It names steps as open, and `bob` can check each of them.
+    is_checkable: bool,
+}
+
+impl Record {
+    /// Whether it is NOT READY for a cause that no check of the project can rule out.
+    pub fn stands(&self) -> bool {
+        !self.ready && !self.is_checkable
+    }
 }
 
 /// Only the first three are required, so that other tools can write a record.
@@ -38,10 +48,6 @@ pub fn path(root: &Path) -> PathBuf {
     root.join(RECORD)
 }
 
-pub fn says_not_ready(files: &Files, root: &Path) -> bool {
-    read(files, root).is_ok_and(|record| record.is_some_and(|record| !record.ready))
-}
-
 pub fn read(files: &Files, root: &Path) -> Result<Option<Record>, FileError> {
     let path = path(root);
     let Some(text) = files.text(&path)? else { return Ok(None) };
@@ -55,6 +61,13 @@ pub fn read(files: &Files, root: &Path) -> Result<Option<Record>, FileError> {
         raw: json::parse(&path, &text)?,
         ready: fields.ready,
         generated_at: fields.generated_at,
+        is_checkable: !open.is_empty()
+            && open.iter().all(|step| json::convert::<StepName>(&step["name"]).is_ok()),
         open_steps: Some(open.len()).filter(|&open| open > 0),
     }))
+}
+
+/// The record, if it can be read and is NOT READY.
+pub fn not_ready(files: &Files, root: &Path) -> Option<Record> {
+    read(files, root).ok()?.filter(|record| !record.ready)
 }

@@ -79,21 +79,29 @@ pub fn steps(
             .map(|(_, diagnostic)| diagnostic)
             .collect();
         let faults = own.iter().filter(|diagnostic| preferences.counts_as_drift(diagnostic));
-        let actions: Vec<_> = faults.map(|fault| action_for(machine, project, fault)).collect();
-        let state = match actions.iter().all(Option::is_some) {
-            _ if name == StepName::Manifest && !machine.wants_manifest(project) => {
-                StepState::Skipped
+        let (mut actions, mut has_fixes, mut needs_a_person) = (Vec::new(), false, false);
+        for fault in faults {
+            match action_for(machine, project, fault) {
+                Some(action) => actions.push(action),
+                None if fault.is_fixable()
+                    && fault.reach == Reach::Project
+                    && !fault.was_refused =>
+                {
+                    has_fixes = true
+                }
+                None => needs_a_person = true,
             }
-            _ if actions.is_empty() => StepState::Ok,
-            true => StepState::Pending,
-            false => StepState::Manual,
-        };
-        Step {
-            name,
-            state,
-            findings: group_findings(own, &preferences),
-            actions: actions.into_iter().flatten().collect(),
         }
+        let state = if name == StepName::Manifest && !machine.wants_manifest(project) {
+            StepState::Skipped
+        } else if needs_a_person {
+            StepState::Manual
+        } else if has_fixes || !actions.is_empty() {
+            StepState::Pending
+        } else {
+            StepState::Ok
+        };
+        Step { name, state, findings: group_findings(own, &preferences), actions, has_fixes }
     };
     StepName::VARIANTS.iter().map(step).collect()
 }

@@ -123,7 +123,9 @@ impl Wording<'_> {
                 let name = name.as_deref().map_or_else(Redacted::hidden, |name| {
                     Redacted::shortened(&Redacted::program(name), 300)
                 });
-                self.without_program(&name, PROGRAM_MISSING.at(span, absence(&name)))
+                let user = if self.launched == Launched::Server { "server" } else { "hook" };
+                let help = redacted!("install {name}, or remove this {user}");
+                self.without_program(&name, PROGRAM_MISSING.at(span, absence(&name)).help(help))
             }
             Fault::Script { path, real_path, fault } => self.of_script(path, real_path, fault),
         }

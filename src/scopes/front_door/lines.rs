@@ -1,14 +1,16 @@
 //! The forms of the front door's lines, and the finding that each brings.
 
-use super::recorded::Recalled;
+use crate::adapters;
 use crate::adapters::{Document, Headline, Section, Summary, external};
 use crate::engines::ready::ReadyReport;
+use crate::engines::ready::record::Record;
+use crate::model::file_error::FileError;
 use crate::model::next::Reason;
 use crate::model::section::BuiltIn;
 use crate::model::shell::ShellLine;
 use crate::model::text::some_of;
 use crate::model::verdict::Verdict;
-use crate::project::roots::Project;
+use crate::rules::projects::UNREADABLE;
 use crate::scopes::next::Trigger;
 use crate::system::config::{Engine, EngineScope};
 use crate::system::context::Context;
@@ -70,80 +72,63 @@ pub fn no_project() -> SummarisedSection {
     line(Section::blank(BuiltIn::Project), "project", remark("not in a project"), Vec::new())
 }
 
-pub fn graded_project(project: &Project<'_>, section: Section) -> SummarisedSection {
-    if let Some(Document::Ready(report)) = &section.document
-        && let Some(finding) = report.unreadable()
-    {
-        let fix = finding.fix.clone().map(|fix| (fix, false));
-        let triggers =
-            Trigger { fix, ..Trigger::new(Reason::ProjectError, finding.message.as_str()) };
-        return line(section, &subject(project), Words::default(), vec![triggers]);
-    }
-    let open_steps = match &section.document {
-        Some(Document::Ready(report)) => Some(report.open_steps().count()),
-        _ => None,
-    };
-    project_verdict(project, section, open_steps, None)
-}
-
-pub fn recorded_project(
+/// `record` is `None` where the project is graded now, whatever is stored.
+pub fn project(
     context: &Context,
-    project: &Project<'_>,
-    recalled: Recalled,
     current: &ReadyReport,
+    record: Option<Result<Option<Record>, FileError>>,
 ) -> SummarisedSection {
-    let unrecorded = |detail: String| {
-        let triggers = Trigger::new(
-            Reason::ProjectUnrecorded,
-            format!("{} has no recorded verdict that applies", project.name),
-        );
-        line(Section::blank(BuiltIn::Project), &subject(project), remark(detail), vec![triggers])
+    let subject = format!("project {}", current.name);
+    let open = current.own_open_steps();
+    let answer = |is_ready: bool, document| {
+        Section::answered(BuiltIn::Project, Verdict::drift_if(!is_ready), document)
     };
-    match recalled {
-        Recalled::Nothing => unrecorded("not graded yet".to_owned()),
-        Recalled::Outdated(at) => unrecorded(format!(
-            "changed since it was graded {}",
-            at.min(context.now).relative_to(context.now)
-        )),
-        Recalled::Applies(record) => {
-            let age =
-                format!("graded {}", record.generated_at.min(context.now).relative_to(context.now));
-            let age = if current.ready && !record.ready {
-                format!("{age}; nothing is wrong now")
-            } else {
-                age
-            };
-            let section = Section::answered(
-                BuiltIn::Project,
-                Verdict::drift_if(!record.ready),
-                Document::Raw(record.raw),
-            );
-            project_verdict(project, section, record.open_steps, Some(age))
-        }
-        Recalled::Unreadable(error) => {
+    let now = || answer(open == 0, Document::Ready(current.clone()));
+    let age = |record: &Record| {
+        Some(format!("graded {}", record.generated_at.min(context.now).relative_to(context.now)))
+    };
+    let not_ready = |section, open: Option<usize>, age| {
+        let state = open.map_or("NOT READY".to_owned(), |open| format!("NOT READY ({open})"));
+        line(section, &subject, (Some(state), age), vec![Trigger::not_ready(&current.name)])
+    };
+    // A recorded verdict says nothing about a file that cannot be read now.
+    if let Some(finding) = current.own_faults().into_iter().find(|it| *it.id == UNREADABLE) {
+        let fix = finding.fix.clone().map(|fix| (fix, false));
+        let trigger =
+            Trigger { fix, ..Trigger::new(Reason::ProjectError, finding.message.as_str()) };
+        let section = adapters::ready::of_report(current.clone());
+        return line(section, &subject, Words::default(), vec![trigger]);
+    }
+    match record {
+        Some(Err(error)) => {
             let section = Section::failed(BuiltIn::Project, error);
             let triggers = error_of(&section, Reason::ProjectError);
-            line(section, &subject(project), Words::default(), triggers)
+            line(section, &subject, Words::default(), triggers)
+        }
+        Some(Ok(Some(record))) if !record.ready && (open > 0 || record.stands()) => {
+            let (open, age) =
+                (Some(open).filter(|&open| open > 0).or(record.open_steps), age(&record));
+            not_ready(answer(false, Document::Raw(record.raw)), open, age)
+        }
+        _ if open > 0 => not_ready(now(), Some(open), None),
+        None => {
+            line(now(), &subject, state(if current.ready { "READY" } else { "OK" }), Vec::new())
+        }
+        Some(Ok(Some(record))) if record.ready => {
+            let words = (Some("READY".to_owned()), age(&record));
+            line(answer(true, Document::Raw(record.raw)), &subject, words, Vec::new())
+        }
+        Some(Ok(_)) => {
+            let why = format!("{} has no recorded verdict that applies", current.name);
+            let trigger = Trigger::new(Reason::ProjectUnrecorded, why);
+            line(
+                Section::blank(BuiltIn::Project),
+                &subject,
+                state("OK, not recorded yet"),
+                vec![trigger],
+            )
         }
     }
-}
-
-fn subject(project: &Project<'_>) -> String {
-    format!("project {}", project.name)
-}
-
-fn project_verdict(
-    project: &Project<'_>,
-    section: Section,
-    open_steps: Option<usize>,
-    age: Option<String>,
-) -> SummarisedSection {
-    if section.verdict == Verdict::Ok {
-        return line(section, &subject(project), (Some("READY".to_owned()), age), Vec::new());
-    }
-    let state = open_steps.map_or("NOT READY".to_owned(), |open| format!("NOT READY ({open})"));
-    let triggers = Trigger::not_ready(&project.name);
-    line(section, &subject(project), (Some(state), age), vec![triggers])
 }
 
 pub fn fleet(section: Section) -> SummarisedSection {

@@ -1,8 +1,8 @@
 //! The front door: a line each for the host, the project and the fleet, and one next step. Unless
-//! it is `live`, it reads only local files, and its verdict is the recorded one.
+//! it is `live`, it reads only local files.
 
 mod lines;
-mod recorded;
+mod others;
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -11,6 +11,7 @@ use self::lines::SummarisedSection;
 use super::next::{self, Trigger};
 use super::{fleet, waiting};
 use crate::adapters::{self, Document, Section, external};
+use crate::diagnostic::Reach;
 use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{Detail, Row};
 use crate::engines::ready::record;
@@ -33,12 +34,14 @@ pub struct Options {
     pub live: bool,
     /// Keep each machine's snapshot, not only its header.
     pub snapshots: bool,
-    /// Add what is only listed: the other projects' recorded verdicts, and engines that are not graded.
+    /// Add what is only listed: other projects that are not ready, and engines that are not graded.
     pub ungraded: bool,
     /// Look for what waits in other projects, which `ungraded` does too.
     pub other_projects: bool,
     /// Add the project's rituals and chores.
     pub reminders: bool,
+    /// Its commands may be pasted in any folder, so they name the project.
+    pub is_shown_elsewhere: bool,
     pub invocation: Invocation,
 }
 
@@ -79,8 +82,14 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
                     .filter(|root| Some(&**root) != machine.root_here()),
             );
         }
-        let others = options.ungraded.then(|| recorded::not_ready_among(machine, &roots[here..]));
-        (others, waiting::at_gates(machine, &roots), running::here(machine))
+        let others = options
+            .ungraded
+            .then(|| others::not_ready_among(machine, &roots[here..], options.invocation));
+        (
+            others,
+            waiting::at_gates(machine, &roots, options.is_shown_elsewhere),
+            running::here(machine),
+        )
     };
     let fleet = || fleet_line(machine, options);
     let request = host::HostRequest::whole(options.invocation);
@@ -126,18 +135,13 @@ fn project_line(
 ) -> SummarisedSection {
     let Some(project) = project else { return lines::no_project() };
     let current = ready::grade(machine, project, options.invocation);
-    // A recorded verdict says nothing about a file that cannot be read now.
-    let is_unknown = current.unreadable().is_some_and(|finding| !finding.is_the_hosts());
-    let mut line =
-        match options.live || !can_be_recorded(&machine.context.files, project) || is_unknown {
-            true => lines::graded_project(project, adapters::ready::of_report(current.clone())),
-            false => lines::recorded_project(
-                machine.context,
-                project,
-                recorded::recall(&machine.context.files, project, &current),
-                &current,
-            ),
-        };
+    let files = &machine.context.files;
+    let is_recorded = !options.live && can_be_recorded(files, project);
+    let record = is_recorded.then(|| record::read(files, &project.root));
+    let mut line = lines::project(machine.context, &current, record);
+    if options.is_shown_elsewhere {
+        line.triggers.iter_mut().for_each(|it| it.args = ShellLine::default().path(&project.root));
+    }
     line.section.current = Some(current);
     line
 }
@@ -145,7 +149,9 @@ fn project_line(
 /// The project's present faults, each with its own fix. They follow the table's steps.
 fn add_fixes(envelope: &mut Envelope) {
     let current = envelope.sections.iter().filter_map(|section| section.current.as_ref());
-    for fault in current.flat_map(|report| report.own_faults()) {
+    let faults = current.flat_map(|report| report.own_faults());
+    // `bob ready` has those that can be fixed.
+    for fault in faults.filter(|fault| !fault.fixable || fault.diagnostic.reach != Reach::Project) {
         if envelope.steps.iter().all(|step| step.command != fault.fix) {
             let (command, why) = (fault.fix.clone(), fault.message.to_string());
             envelope.steps.push(NextStep {

@@ -10,6 +10,7 @@ use super::list::List;
 use super::listing::{Drawing, Listing};
 use super::operation::Operation;
 use super::worker::{Job, Update};
+use crate::diagnostic::Finding;
 use crate::model::shell::ShellLine;
 use crate::render::page::{Line, Page, Tone};
 
@@ -25,6 +26,8 @@ pub enum Effect {
 pub enum InputMode {
     Browsing,
     Filtering,
+    /// Typing why a finding is to be ignored.
+    GivingReason(Box<Finding>, String),
     /// The detail has the whole window.
     Reading,
     Help,
@@ -114,12 +117,14 @@ impl App {
         let of_selection = [
             self.fix().map(|_| ("f", "fix")),
             self.selected().and_then(|listing| listing.editor.as_ref()).map(|_| ("e", "edit")),
-            self.command().map(|_| ("y", "copy")),
+            self.command().map(|_| ("c", "copy")),
+            self.ignorable().map(|_| ("i", "ignore")),
         ];
         let of_selection = of_selection.into_iter().flatten();
         match &self.mode {
             InputMode::Dialog(dialog) => dialog.hints(),
             InputMode::Filtering => vec![("Enter", "keep"), ("Esc", "clear")],
+            InputMode::GivingReason(..) => vec![("Enter", "go on"), ("Esc", "cancel")],
             InputMode::Help => vec![("j/k", "scroll"), ("Esc", "back")],
             InputMode::Reading => {
                 of_selection.chain([("j/k", "scroll"), ("Esc", "back")]).collect()
@@ -149,7 +154,11 @@ impl App {
         self.header = board.header;
         for (index, sheet) in board.sheets.into_iter().enumerate() {
             let was_at_top = self.lists[index].position().is_none_or(|(number, _)| number == 1);
-            self.lists[index].replace(sheet.listings);
+            let mut listings = sheet.listings;
+            if self.has_begun && index == Tab::Problems as usize {
+                self.lists[index].keep_order_of_groups(&mut listings);
+            }
+            self.lists[index].replace(listings);
             // Until the first check is whole, the selection belongs on whatever is worst.
             if !self.has_begun && was_at_top {
                 self.lists[index].move_by(isize::MIN);
@@ -175,6 +184,7 @@ impl App {
             (Some(Intent::Abort), _) => return Some(Effect::Quit),
             (Some(Intent::Suspend), _) => return Some(Effect::Suspend),
             (_, InputMode::Filtering) => self.type_in_filter(key),
+            (_, InputMode::GivingReason(..)) => return self.type_reason(key),
             (Some(Intent::Scroll(halves)), _) => {
                 self.scroll_by(halves * self.scroll.height.div_ceil(2).cast_signed());
             }
@@ -208,7 +218,13 @@ impl App {
                 let editor = self.selected().and_then(|listing| listing.editor.clone());
                 return editor.map(Effect::Edit).or_else(|| self.say("There is no file to open."));
             }
-            Intent::CopyOrAgree => return self.copy(),
+            Intent::Copy => return self.copy(),
+            Intent::Ignore => {
+                let Some(finding) = self.ignorable() else {
+                    return self.say("Only a finding can be ignored.");
+                };
+                self.mode = InputMode::GivingReason(finding.clone().into(), String::new());
+            }
             Intent::Check => {
                 self.is_checking = true;
                 return Some(Effect::Ask(Job::Check));
@@ -219,7 +235,11 @@ impl App {
                 return Some(self.begin(fix));
             }
             Intent::Undo => return Some(self.begin(Operation::Undo)),
-            Intent::Decline | Intent::Scroll(_) | Intent::Abort | Intent::Suspend => {}
+            Intent::Agree
+            | Intent::Decline
+            | Intent::Scroll(_)
+            | Intent::Abort
+            | Intent::Suspend => {}
         }
         None
     }

@@ -13,7 +13,7 @@ use crate::model::next::NextStep;
 use crate::model::path::name_of;
 use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
-use crate::monitor::event::Entry;
+use crate::monitor::timeline::Moment;
 use crate::project::Machine;
 use crate::render::concerns;
 use crate::render::page::{Line, Page, Tone};
@@ -53,7 +53,8 @@ impl Cataloguer<'_> {
                 .or_else(|| self.editor(&location?.path, location?.line)),
         });
         let id = finding.map_or("", |finding| finding.id.id);
-        let more = format!(" {id} {} {}", concern.urgency, self.page.for_people(&concern.message));
+        let more =
+            format!(" {id} {} {}", concern.heading(), self.page.for_people(&concern.message));
         Listing {
             key: format!("{} {id} {:?}", listing.key, finding.map(|finding| &finding.path)),
             words: listing.words.clone() + &more.to_lowercase(),
@@ -65,21 +66,23 @@ impl Cataloguer<'_> {
     }
 
     fn project(&self, report: &ReadyReport) -> Listing {
-        let title = Line::from(format!("{:16}  ", report.name)).join(project::standing(report));
+        let title = Line::from(format!("{:16}  ", report.name)).join(project::own_standing(report));
         let shown = report.clone();
         let listing = self.listing("", title, drawing(move |page| project::ready(page, &shown)));
         Listing {
             key: report.path.display().to_string(),
-            command: (!report.ready).then(|| ShellLine::new("bob ready").path(&report.path)),
+            command: (report.own_open_steps() > 0)
+                .then(|| ShellLine::new("bob ready").path(&report.path)),
             ..listing
         }
     }
 
-    fn event(&self, entry: &Entry, now: Stamp) -> Listing {
+    fn event(&self, moment: &Moment, now: Stamp) -> Listing {
+        let entry = &moment.entry;
         let age = Tone::Dim.text(format!("{:>8}  ", entry.at.relative_to(now)));
-        let shown = entry.clone();
+        let shown = moment.clone();
         let detail = drawing(move |page| events::detail(page, &shown));
-        let listing = self.listing("", age.join(events::sentence(entry)), detail);
+        let listing = self.listing("", age.join(events::summary(moment)), detail);
         Listing { key: entry.seq.to_string(), ..listing }
     }
 }
@@ -87,7 +90,7 @@ impl Cataloguer<'_> {
 fn concern_detail(page: &mut Page, concern: &Concern) {
     let Some(finding) = concern.finding() else {
         let scope = format!(" [{}]", concern.scope);
-        page.line(0, concern.urgency.tone().text(concern.urgency).then(Tone::Dim, scope));
+        page.line(0, concern.urgency.tone().text(concern.heading()).then(Tone::Dim, scope));
         concern.message.lines().for_each(|line| page.wrap(2, 0, line));
         return concern.command.iter().for_each(|run| page.command(2, Tone::Dim.text("run:"), run));
     };
@@ -152,7 +155,7 @@ impl Tabs {
             machine: envelope.machine.to_string(),
             level: Some(standing.level()),
             tally: concerns::tally(&concerns),
-            next: standing.next().cloned(),
+            next: concerns::next(&standing, &concerns),
         };
         let lines = concerns::headlines(envelope);
         let problems = Sheet {
@@ -166,8 +169,7 @@ impl Tabs {
         let in_effect =
             in_effect::listings(&cataloguer, show::overview(machine, &machine.context.cwd));
         let unread = standing.unread().iter().map(|cause| cataloguer.unread(cause));
-        let projects =
-            unread.chain(standing.projects().into_iter().map(|one| cataloguer.project(one)));
+        let projects = unread.chain(standing.projects().iter().map(|one| cataloguer.project(one)));
         let events = match &*history {
             Ok(all) => {
                 all.iter().map(|entry| cataloguer.event(entry, machine.context.now)).collect()

@@ -39,6 +39,7 @@ impl Dialog {
         match self {
             Self::Asking(proposal) => match *proposal.operation {
                 Operation::Fix(..) => "Apply this fix?",
+                Operation::Ignore(..) => "Ignore this finding?",
                 Operation::Undo => "Undo this?",
             },
             Self::Planning(_) | Self::Writing | Self::Telling(_) => "",

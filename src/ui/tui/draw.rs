@@ -13,6 +13,7 @@ use super::dialog::Dialog;
 use super::keys;
 use super::list::ListRow;
 use super::theme::Theme;
+use crate::model::text::both_ends;
 use crate::render::concerns::tone_of;
 use crate::render::page::{LongWords, Page, SafeLine, Tone};
 
@@ -120,7 +121,7 @@ impl Painter<'_, '_> {
                 page.wrap(0, 0, Tone::Dim.text("Nothing matches the filter. Esc clears it."));
             }),
             InputMode::Reading => self.page(area, "Detail", App::detail),
-            InputMode::Browsing | InputMode::Filtering => {
+            InputMode::Browsing | InputMode::Filtering | InputMode::GivingReason(..) => {
                 let needed = u16::try_from(list.rows().len() + 1).unwrap_or(u16::MAX);
                 let layout = match self.is_boxed {
                     true => Layout::horizontal([Percentage(42), Fill(1)]),
@@ -210,10 +211,18 @@ impl Painter<'_, '_> {
             return one_line(self.frame, theme.line(&notice), area);
         }
         let mut line = Line::default();
-        let is_typing = matches!(app.mode, InputMode::Filtering);
-        if is_typing || !app.list().filter.is_empty() && matches!(app.mode, InputMode::Browsing) {
-            line =
-                theme.line(&app.page.safe(Tone::Verbatim.text(format!(" /{}", app.list().filter))));
+        let filter = || format!(" /{}", app.list().filter);
+        let (prompt, is_typing) = match &app.mode {
+            InputMode::Filtering => (Some(filter()), true),
+            InputMode::GivingReason(_, reason) => (
+                Some(format!(" Why ignore it? {}", both_ends(reason, usize::from(area.width / 5)))),
+                true,
+            ),
+            InputMode::Browsing if !app.list().filter.is_empty() => (Some(filter()), false),
+            _ => (None, false),
+        };
+        if let Some(prompt) = prompt {
+            line = theme.line(&app.page.safe(Tone::Verbatim.text(prompt)));
             if is_typing {
                 let column = u16::try_from(line.width()).unwrap_or(u16::MAX).min(area.width - 1);
                 self.frame.set_cursor_position((column, area.y));

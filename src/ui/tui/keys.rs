@@ -17,9 +17,11 @@ pub enum Intent {
     Back,
     Filter,
     Edit,
-    CopyOrAgree,
+    Copy,
+    Agree,
     Decline,
     Fix,
+    Ignore,
     Undo,
     Check,
     Help,
@@ -57,7 +59,9 @@ pub fn intent(key: KeyEvent) -> Option<Intent> {
         Esc => Intent::Back,
         Char('/') => Intent::Filter,
         Char('e') => Intent::Edit,
-        Char('y') => Intent::CopyOrAgree,
+        Char('c') => Intent::Copy,
+        Char('y') => Intent::Agree,
+        Char('i') => Intent::Ignore,
         Char('n') => Intent::Decline,
         Char('f') => Intent::Fix,
         Char('u') => Intent::Undo,
@@ -68,7 +72,7 @@ pub fn intent(key: KeyEvent) -> Option<Intent> {
     })
 }
 
-const HELP: [(&str, &str); 14] = [
+const HELP: [(&str, &str); 15] = [
     ("j k ↓ ↑", "Move; also g, G, PgUp and PgDn"),
     ("1-5 Tab ← →", "Change tabs"),
     ("Enter", "Show the detail in the whole window"),
@@ -76,9 +80,10 @@ const HELP: [(&str, &str); 14] = [
     ("/", "Filter the list"),
     ("Esc", "Go back, or clear the filter"),
     ("f", "Fix: shows the diff, and asks first"),
+    ("i", "Ignore the finding: asks why, and adds that to the config"),
     ("u", "Undo the last change: shows it, and asks first"),
     ("e", "Open the file in $VISUAL or $EDITOR"),
-    ("y", "Copy the command"),
+    ("c", "Copy the command"),
     ("r", "Check again; changed files are noticed without it"),
     ("?", "This help"),
     ("Ctrl-Z", "Suspend"),
@@ -88,5 +93,9 @@ const HELP: [(&str, &str); 14] = [
 pub fn help(page: &mut Page) {
     page.table(0, &[], HELP.map(|(keys, what)| vec![Tone::Verbatim.text(keys), what.into()]));
     page.gap();
-    page.wrap(0, 0, Tone::Dim.text("✗ blocked or unreadable   ! drift   ? waiting   · note"));
+    page.wrap(
+        0,
+        0,
+        Tone::Dim.text("✗ blocked or unreadable   ! broken or not synced   ? waiting   · note"),
+    );
 }

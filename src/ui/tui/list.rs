@@ -1,5 +1,7 @@
 //! One tab's list: its entries under their headings, the filter and the selection.
 
+use std::collections::HashMap;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::listing::Listing;
@@ -51,6 +53,24 @@ impl List {
     /// The selection stays on its entry. If that is gone, it goes to the one in its place.
     pub fn replace(&mut self, listings: Vec<Listing>) {
         self.rearrange(|list| list.listings = listings);
+    }
+
+    /// Leaves the groups that are shown now in their order, so that a fix moves nothing else.
+    pub fn keep_order_of_groups(&self, listings: &mut [Listing]) {
+        let groups = |all: &[Listing]| {
+            let mut groups: Vec<_> = all.iter().map(|listing| listing.group.clone()).collect();
+            groups.dedup();
+            groups
+        };
+        let (old, new) = (groups(&self.listings), groups(listings));
+        let (in_old, in_new): (HashSet<_>, HashSet<_>) =
+            (old.iter().collect(), new.iter().collect());
+        let mut staying = old.iter().filter(|group| in_new.contains(group));
+        let order = new
+            .iter()
+            .filter_map(|group| if in_old.contains(group) { staying.next() } else { Some(group) });
+        let places: HashMap<_, _> = order.zip(0_usize..).collect();
+        listings.sort_by_key(|listing| places.get(&listing.group).copied().unwrap_or(usize::MAX));
     }
 
     pub fn change_filter(&mut self, change: impl FnOnce(&mut String)) {

@@ -5,8 +5,10 @@ use super::dialog::{Dialog, Preview};
 use super::keys::Intent;
 use super::operation::{Conclusion, Operation, Proposal};
 use super::worker::Job;
+use crate::diagnostic::Finding;
 use crate::render::page::{Line, Tone};
 use anyhow::Result;
+use ratatui::crossterm::event::{KeyCode, KeyEvent, KeyModifiers};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -20,6 +22,25 @@ impl App {
         ))
     }
 
+    pub fn ignorable(&self) -> Option<&Finding> {
+        self.selected()?.concern.as_ref()?.finding().filter(|finding| finding.ignored.is_none())
+    }
+
+    pub fn type_reason(&mut self, key: KeyEvent) -> Option<Effect> {
+        let InputMode::GivingReason(finding, reason) = &mut self.mode else { return None };
+        match key.code {
+            KeyCode::Enter if !reason.trim().is_empty() => {
+                let operation = Operation::Ignore(finding.clone(), reason.trim().to_owned());
+                return Some(self.begin(operation));
+            }
+            KeyCode::Esc => self.mode = InputMode::Browsing,
+            KeyCode::Backspace => drop(reason.pop()),
+            KeyCode::Char(c) if !key.modifiers.contains(KeyModifiers::CONTROL) => reason.push(c),
+            _ => {}
+        }
+        None
+    }
+
     pub fn begin(&mut self, operation: Operation) -> Effect {
         let operation = Arc::new(operation);
         // The worker answers only the newest question.
@@ -30,7 +51,7 @@ impl App {
 
     pub fn answer(&mut self, intent: Option<Intent>) -> Option<Effect> {
         match (&self.mode, intent) {
-            (InputMode::Dialog(Dialog::Asking(proposal)), Some(Intent::CopyOrAgree)) => {
+            (InputMode::Dialog(Dialog::Asking(proposal)), Some(Intent::Agree)) => {
                 let job = Job::CarryOut(proposal.clone());
                 self.enter(InputMode::Dialog(Dialog::Writing));
                 return Some(Effect::Ask(job));

@@ -1,4 +1,4 @@
-//! The two things that the TUI can write: one finding's fix, and undo. Each is shown before it is made.
+//! What the TUI can write: one finding's fix, an entry that ignores one, and undo. Each is shown before it is made.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,6 +7,7 @@ use anyhow::Result;
 
 use super::listing::{Drawing, drawing};
 use crate::change::fix::{FixReport, FixRequest, Selection, fix};
+use crate::change::ignore::ignore;
 use crate::change::report::{Action, Changed, Changes};
 use crate::change::undo::{Undoing, undo};
 use crate::diagnostic::Finding;
@@ -21,6 +22,8 @@ use crate::system::files::Files;
 pub enum Operation {
     /// With the folder whose session has the finding, unless it is the home's.
     Fix(Box<Finding>, Option<PathBuf>),
+    /// With the reason.
+    Ignore(Box<Finding>, String),
     Undo,
 }
 
@@ -46,6 +49,7 @@ pub enum Conclusion {
 enum OperationReport {
     /// With each change of a mode, in words.
     Fix(FixReport, Vec<String>),
+    Ignore(Changes),
     Undo(Undoing),
 }
 
@@ -53,6 +57,9 @@ impl OperationReport {
     fn of(context: &Context, operation: &Operation, dry_run: bool) -> Result<Self> {
         Ok(match operation {
             Operation::Undo => Self::Undo(undo(context, dry_run)?),
+            Operation::Ignore(finding, reason) => {
+                Self::Ignore(ignore(context, finding, reason, dry_run)?)
+            }
             Operation::Fix(finding, setup) => {
                 let selection = Selection::One(finding.clone());
                 let projects = Vec::from_iter(setup.clone());
@@ -66,6 +73,7 @@ impl OperationReport {
     fn changes(&self) -> &Changes {
         match self {
             Self::Fix(report, _) => &report.changes,
+            Self::Ignore(changes) => changes,
             Self::Undo(undoing) => &undoing.changes,
         }
     }
@@ -74,6 +82,7 @@ impl OperationReport {
         let changes = &self.changes().changes;
         match self {
             Self::Fix(_, modes) => (!changes.is_empty()).then(|| format!("{changes:?} {modes:?}")),
+            Self::Ignore(_) => Some(format!("{changes:?}")),
             Self::Undo(undoing) => Some(format!("{:?} {changes:?}", undoing.entry.as_ref()?)),
         }
     }
@@ -102,6 +111,7 @@ impl OperationReport {
                 }
             }
             Self::Undo(undoing) => changes::undoing(page, undoing),
+            Self::Ignore(_) => self.draw_diff(page),
             Self::Fix(report, _) => {
                 report.fixed.iter().for_each(|finding| page.wrap(0, 2, &finding.message));
                 page.gap();
@@ -148,6 +158,9 @@ pub fn carry_out(context: &Context, agreed: Proposal) -> Result<Conclusion> {
         OperationReport::Fix(..) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
             Tone::Good.text("✓ Fixed").plain(format!(" in {files}. u takes it back.")),
         ),
+        OperationReport::Ignore(_) if errors.is_empty() => {
+            Conclusion::Done(Tone::Good.text("✓ Ignored").plain(". u takes it back."))
+        }
         OperationReport::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {
             Conclusion::Done(Tone::Good.text("✓ Undone").plain(format!(" in {files}.")))
         }

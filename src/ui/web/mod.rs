@@ -4,16 +4,18 @@ mod guard;
 mod latest;
 mod view;
 
+use self::latest::Rendered;
 use std::convert::Infallible;
 use std::net::TcpListener;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use axum::Router;
 use axum::extract::State;
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::sse::{Event, Sse};
 use axum::response::{Html, IntoResponse};
 use axum::routing::get;
 
@@ -59,17 +61,20 @@ async fn status(State(latest): State<Latest>) -> Result<impl IntoResponse, Statu
     Ok((code, [(CONTENT_TYPE, "application/json")], json))
 }
 
-/// Sends only the page's version, so that a client which never reads costs next to nothing.
+/// Sends only the page's version, so that a client which never reads costs next to nothing. It is
+/// repeated while it holds: a page that hears nothing says that it is out of date.
 async fn changes(State(latest): State<Latest>) -> impl IntoResponse {
-    let next = async |(latest, sent): (Latest, Option<Arc<str>>)| loop {
-        let rendered = latest.get(Asker::Stream).await.ok()?;
-        if sent.as_ref() != Some(&rendered.version) {
-            let event = Event::default().data(&*rendered.version);
-            return Some((Ok::<_, Infallible>(event), (latest, Some(rendered.version))));
+    const HEARTBEAT: Duration = Duration::from_secs(2);
+    let next = async |(latest, sent): (Latest, Option<Arc<str>>)| {
+        let due = Instant::now() + HEARTBEAT;
+        loop {
+            let Rendered { version, pause, .. } = latest.get(Asker::Stream).await.ok()?;
+            if sent.as_ref() != Some(&version) || Instant::now() >= due {
+                let event = Event::default().data(&*version);
+                return Some((Ok::<_, Infallible>(event), (latest, Some(version))));
+            }
+            tokio::time::sleep(pause.min(HEARTBEAT)).await;
         }
-        let pause = rendered.pause;
-        drop(rendered);
-        tokio::time::sleep(pause).await;
     };
-    Sse::new(futures_util::stream::unfold((latest, None), next)).keep_alive(KeepAlive::default())
+    Sse::new(futures_util::stream::unfold((latest, None), next))
 }

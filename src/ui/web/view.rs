@@ -2,25 +2,29 @@
 
 use askama::Template;
 
+use crate::diagnostic::Impact;
 use crate::diagnostic::{Finding, Rule};
-use crate::engines::ready::{ReadyReport, Step};
+use crate::engines::ready::ReadyReport;
 use crate::envelope::Level;
 use crate::envelope::{Concern, Urgency};
 use crate::model::next::NextStep;
 use crate::model::text::count;
-use crate::monitor::event::Entry;
+use crate::model::text::hex;
+use crate::model::text::shortened;
+use crate::monitor::timeline::Moment;
 use crate::render::concerns;
 use crate::render::page::{Line, Page, SafeLine, Tone};
 use crate::render::{events, findings, project};
 use crate::ui::matrix::Matrix;
 use crate::ui::survey::Survey;
+use sha2::{Digest, Sha256};
 
 /// A longer page is slow to load and of no use to read.
 const MOST_CONCERNS: usize = 100;
 const MOST_PROJECTS: usize = 60;
 const MOST_EVENTS: usize = 20;
 
-/// Code frames are cut to this. Prose is left for the browser to break.
+/// A line of code is cut to this. The browser breaks it, so that its mark is in sight on a phone.
 const FRAME_WIDTH: usize = 110;
 
 /// The whole document.
@@ -44,6 +48,8 @@ pub struct Content {
     problems: Capped<Card>,
     waiting: Capped<Card>,
     notes: Capped<Card>,
+    /// A card for each other machine that has problems.
+    elsewhere: Capped<Card>,
     /// `None` when nothing could be checked.
     rest: Option<Rest>,
 }
@@ -88,13 +94,20 @@ struct Advice {
 }
 
 struct Card {
+    /// The same for the same concern in the next check, wherever its line has moved.
+    key: String,
     scope: SafeLine,
     urgency: Urgency,
+    heading: &'static str,
+    /// What is lost, where that is worse than usual.
+    impact: Option<&'static str>,
     message: SafeLine,
     rule: Option<&'static Rule>,
     place: Option<SafeLine>,
-    frame: Vec<SafeLine>,
+    /// Before, at and after the fault.
+    code: Option<[String; 3]>,
     remarks: Vec<SafeLine>,
+    explanation: Vec<SafeLine>,
     command: Option<String>,
 }
 
@@ -102,11 +115,14 @@ struct ProjectTile {
     name: SafeLine,
     path: SafeLine,
     standing: SafeLine,
-    open_steps: Vec<String>,
+    /// Its own worst fault.
+    cause: Option<SafeLine>,
 }
 
 struct TimelineRow {
+    number: u64,
     at: String,
+    time: String,
     ago: String,
     what: SafeLine,
 }
@@ -116,14 +132,16 @@ impl Content {
         let Survey { standing, concerns, history, .. } = survey;
         let envelope = &standing.front_door;
         let sections = concerns::headlines(envelope).into_iter();
-        let moment = |entry: &Entry| TimelineRow {
+        let moment = |moment @ Moment { entry, .. }: &Moment| TimelineRow {
+            number: entry.seq,
             at: entry.at.to_string(),
+            time: events::time(entry),
             ago: entry.at.relative_to(envelope.generated_at),
-            what: page.safe(events::sentence(entry)),
+            what: page.safe(events::summary(moment)),
         };
         let rest = Rest {
             projects: Capped::of(standing.projects(), MOST_PROJECTS, |report| tile(page, report)),
-            ready: standing.projects().iter().filter(|report| report.ready).count(),
+            ready: standing.projects().iter().filter(|report| report.own_open_steps() == 0).count(),
             matrix: Matrix::of(page, survey),
             events: match &**history {
                 Ok(entries) => Ok(Capped::of(entries, MOST_EVENTS, moment)),
@@ -132,7 +150,7 @@ impl Content {
         };
         Self {
             machine: envelope.machine.to_string(),
-            next: standing.next().map(|step| advice(page, step)),
+            next: concerns::next(standing, concerns).map(|step| advice(page, &step)),
             sections: sections.map(|(tone, line)| (tone, page.safe(line))).collect(),
             rest: Some(rest),
             ..Self::of_concerns(page, standing.level(), concerns)
@@ -158,12 +176,23 @@ impl Content {
             problems: cards(Urgency::is_problem),
             waiting: cards(|urgency| urgency == Urgency::Waiting),
             notes: cards(|urgency| urgency == Urgency::Note),
+            elsewhere: cards(|urgency| urgency == Urgency::Elsewhere),
             rest: None,
+        }
+    }
+
+    /// Another machine's problems do not move this one's level, but the page is not green beside them.
+    fn mood(&self) -> Level {
+        if self.level == Level::Healthy && self.elsewhere.all > 0 {
+            Level::Attention
+        } else {
+            self.level
         }
     }
 
     fn heading(&self) -> &'static str {
         match self.level {
+            Level::Healthy if self.elsewhere.all > 0 => "Another machine has problems",
             Level::Healthy => "Healthy",
             Level::Attention => "Needs attention",
             Level::Limited => "Limited",
@@ -188,18 +217,36 @@ fn advice(page: &Page, step: &NextStep) -> Advice {
 fn card(page: &Page, concern: &Concern) -> Card {
     let finding = concern.finding();
     let span = finding.and_then(|finding| finding.diagnostic.span.as_ref());
-    let mut frame = page.blank(FRAME_WIDTH);
-    span.iter().for_each(|span| findings::frame(&mut frame, 0, span, concern.urgency.tone()));
     let location = finding.and_then(|finding| finding.diagnostic.location.as_ref());
-    let remarks = finding.into_iter().flat_map(remarks);
+    let impact = finding.filter(|it| it.is_drift()).and_then(|finding| match finding.impact {
+        Impact::Blocked => Some("blocks Claude Code"),
+        Impact::FileDropped => Some("whole file ignored"),
+        Impact::Unprotected => Some("protection lost"),
+        _ => None,
+    });
+    // The words of a finding that stands for many change with their number.
+    let cause = finding
+        .map(|it| (it.id.id, it.paths.is_empty().then_some((&it.path, &it.diagnostic.message))));
+    let identity = format!(
+        "{:?} {cause:?} {}",
+        concern.group(),
+        if cause.is_some() { "" } else { &concern.message }
+    );
+    let explanation = finding.into_iter().flat_map(|it| [it.id.explanation, it.id.fix]);
     Card {
+        key: hex(&Sha256::digest(identity)[..6]),
         scope: page.safe(&concern.scope),
         urgency: concern.urgency,
+        heading: concern.heading(),
+        impact,
         message: prose(page, &concern.statement()),
         rule: finding.map(|finding| finding.id),
         place: location.map(|location| page.safe(location)),
-        frame: frame.rows(),
-        remarks: remarks.map(|remark| prose(page, &remark)).collect(),
+        code: span
+            .and_then(|span| findings::clipped_line(span, FRAME_WIDTH))
+            .map(|parts| parts.map(|part| page.safe(part).text())),
+        remarks: finding.into_iter().flat_map(remarks).map(|remark| prose(page, &remark)).collect(),
+        explanation: explanation.map(|text| prose(page, text)).collect(),
         command: concern.command.as_ref().map(|command| page.to_shell_string(command)),
     }
 }
@@ -230,7 +277,10 @@ fn tile(page: &Page, report: &ReadyReport) -> ProjectTile {
     ProjectTile {
         name: page.safe(&report.name),
         path: page.safe(report.path.display()),
-        standing: page.safe(project::standing(report)),
-        open_steps: report.open_steps().map(|Step { name, .. }| name.to_string()).collect(),
+        standing: page.safe(project::own_standing(report)),
+        cause: report
+            .own_faults()
+            .first()
+            .map(|fault| prose(page, &shortened(&fault.diagnostic.message, 120))),
     }
 }

@@ -124,7 +124,7 @@ fn each_kind_of_change_is_a_difference() {
 fn what_is_there_and_does_not_work_is_a_difference() {
     let pair = Pair::new();
     pair.there.write_json(".claude/settings.json", &settings(json!({"disableAllHooks": true})));
-    pair.diff("").exits(1).says("guard.sh (PreToolUse Bash) runs switched off");
+    pair.diff("").exits(1).says("guard.sh (PreToolUse Bash) can start switched off");
     pair.there.write(".claude/settings.json", "{,}");
     pair.diff("").exits(1).says("settings-invalid").says("no such rule");
 }
@@ -407,4 +407,26 @@ fn a_missing_program_there_shows_on_the_front_door_here() {
         pair.there.bob(command).exits(0);
         pair.here.bob("status").exits(0).says("studio has 1 problem: bob fleet diff studio");
     }
+}
+
+#[test]
+fn the_worst_difference_comes_first_and_allow_rules_are_counted() {
+    let pair = Pair::new();
+    let allow: Vec<_> = (0..7).map(|number| format!("Bash(tool{number} *)")).collect();
+    let permissions =
+        json!({"allow": allow, "deny": ["Bash(shred *)"], "defaultMode": "bypassPermissions"});
+    pair.there.write_json(SETTINGS, &json!({"permissions": permissions, "cleanupPeriodDays": 9}));
+    let screen =
+        pair.diff("").exits(1).says("allow rules (-v lists them) 0 of its own 7 of its own").out;
+    let rows: Vec<_> = screen.lines().skip(1).filter_map(|line| line.split(' ').next()).collect();
+    assert_eq!(
+        rows[..5],
+        ["permissions.defaultMode", "Read(**/.env)", "guard.sh", "cleanupPeriodDays", "allow"]
+    );
+
+    pair.diff("-v").says("(run bob fleet rules on");
+    let differences = pair.diff("--json").json()["differences"].take();
+    let digest = each(&differences, "name")[4].strip_prefix("allow rule ").unwrap();
+    let told = pair.there.bob(&format!("fleet rules {digest} --json")).exits(0).json();
+    assert!(matches!(each(&told["rules"], "text")[..], [text] if text.starts_with("Bash(tool")));
 }

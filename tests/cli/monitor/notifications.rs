@@ -114,8 +114,16 @@ fn only_an_undeclared_machine_notifies() {
 }
 
 #[test]
+fn a_new_machine_is_no_news_where_the_config_declares_none() {
+    let world = machine();
+    publish_as(&world, "stranger");
+    assert_eq!(sent(&world, &["2m", "1m"]), 0);
+}
+
+#[test]
 fn a_failed_delivery_is_tried_again() {
     let world = machine();
+    world.config(&format!("{CONFIG}machines = [{{name = 'laptop'}}]\n"));
     publish_as(&world, "stranger");
     world.program("notify-send", "echo 'no desktop' >&2; exit 1");
     round(&world, "3m").says("cannot notify: notify-send failed: no desktop");

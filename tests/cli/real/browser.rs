@@ -3,14 +3,16 @@
 use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
 use std::process::{ChildStdin, ChildStdout, Stdio};
+use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::Running;
 use crate::generated::in_repository;
 use crate::screens::server::Server;
-use crate::screens::{GUARD_FILE, failing, healthy, troubled};
+use crate::screens::{GUARD_FILE, crowd, failing, healthy, many_projects, troubled};
 use crate::world::{World, installed, wait_until};
 
 const FLAGS: [&str; 9] = [
@@ -26,7 +28,7 @@ const FLAGS: [&str; 9] = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
-struct Browser {
+pub struct Browser {
     commands: ChildStdin,
     answers: BufReader<ChildStdout>,
     calls: u64,
@@ -37,7 +39,7 @@ struct Browser {
 }
 
 impl Browser {
-    fn start() -> Self {
+    pub fn start() -> Self {
         let home = World::new();
         let mut shell = home.command("/bin/sh");
         shell.args(["-c", r#"exec "$@" 3<&0 4>&1 </dev/null >/dev/null 2>&1"#, "sh"]);
@@ -84,7 +86,7 @@ impl Browser {
     }
 
     #[track_caller]
-    fn shows(&mut self, text: &str) {
+    pub fn shows(&mut self, text: &str) {
         wait_until(&format!("the page shows {text:?}"), || {
             let shown =
                 self.evaluate("document.readyState == 'complete' && document.body.innerText");
@@ -92,8 +94,29 @@ impl Browser {
         });
     }
 
-    fn open(&mut self, server: &Server) {
-        self.call("Page.navigate", json!({"url": server.url}));
+    pub fn open(&mut self, url: &str) {
+        self.call("Page.navigate", json!({"url": url}));
+    }
+
+    /// Puts another tab in front.
+    fn hide(&mut self) {
+        let tab = self.call("Target.createTarget", json!({"url": "about:blank"}));
+        self.call("Target.activateTarget", json!({"targetId": tab["targetId"]}));
+        wait_until("the tab is hidden", || self.evaluate("document.hidden") == true);
+    }
+
+    /// Asserts that the title and a banner that is in sight say so within 15 seconds.
+    #[track_caller]
+    pub fn turns_stale(&mut self) {
+        let began = Instant::now();
+        wait_until("the title says so", || {
+            self.evaluate("document.title.startsWith('Out of date')") == true
+        });
+        assert!(began.elapsed() < Duration::from_secs(15));
+        let banner =
+            self.evaluate("document.getElementById('offline').getBoundingClientRect().bottom");
+        assert!((50.0..200.0).contains(&banner.as_f64().unwrap()), "{banner}");
+        assert_eq!(self.evaluate("document.getElementById('connection').textContent"), "Offline");
     }
 
     fn window(&mut self, width: u32, height: u32, scheme: &str) {
@@ -139,7 +162,7 @@ fn the_page_follows_the_disk_with_no_error_and_no_other_origin() {
     let server = Server::start(&world);
     let mut browser = Browser::start();
     let origin = format!("http://127.0.0.1:{}/", server.port);
-    browser.open(&server);
+    browser.open(&server.url);
     browser.shows("Live");
     browser.shows("<img src=x onerror=alert(1)>");
     assert_eq!(browser.evaluate("location.href"), origin);
@@ -183,16 +206,22 @@ fn the_page_fits_a_phone_and_reads_without_scripts() {
         ("troubled", troubled(&many[..4]), "Needs attention"),
         ("failing", failing(), "Limited"),
         ("fleet", healthy(&many), "farm-10"),
+        ("3-machines", crowd(3), "farm-03"),
+        ("30-machines", crowd(30), "farm-05"),
+        ("20-projects", many_projects(3, 1), "3 problems"),
+        ("100-problems", many_projects(20, 5), "100 problems"),
     ] {
         let server = Server::start(&world);
         browser.call("Emulation.setScriptExecutionDisabled", json!({"value": name == "fleet"}));
-        browser.open(&server);
+        browser.open(&server.url);
         browser.shows(heading);
-        for (width, scheme) in [(1200, "light"), (1200, "dark"), (360, "light"), (360, "dark")] {
+        for (width, scheme) in [(1200, "light"), (1200, "dark"), (390, "light"), (390, "dark")] {
             browser.window(width, 700, scheme);
             let overflow =
                 "document.documentElement.scrollWidth - document.documentElement.clientWidth";
             assert_eq!(browser.evaluate(overflow), 0, "{name} at {width}");
+            let marks = "[...document.querySelectorAll('pre mark')].every(it => it.getBoundingClientRect().right <= innerWidth)";
+            assert_eq!(browser.evaluate(marks), true, "{name} at {width}");
             if let Some(folder) = std::env::var_os("BOB_PICTURES") {
                 browser.take_picture(
                     &Path::new(&folder).join(format!("{name}-{width}-{scheme}.png")),
@@ -205,4 +234,79 @@ fn the_page_fits_a_phone_and_reads_without_scripts() {
             browser.take_picture(&in_repository("docs/page.png"), "#events li:nth-child(3)");
         }
     }
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn an_update_keeps_the_readers_place_focus_and_opened_items() {
+    let world = many_projects(10, 1);
+    let server = Server::start(&world);
+    let mut browser = Browser::start();
+    browser.window(1200, 700, "light");
+    browser.open(&server.url);
+    browser.shows("Live");
+    browser.evaluate(
+        "window.card = document.querySelectorAll('.card')[3]; card.scrollIntoView();
+         card.querySelector('summary').focus(); card.querySelector('summary').click();
+         window.place = card.getBoundingClientRect().top",
+    );
+    let state =
+        "[Math.abs(card.getBoundingClientRect().top - place) < 2, card.contains(document.activeElement),
+        [...document.querySelectorAll('details[open]')].map(it => card.contains(it))]";
+    let before = browser.evaluate(state);
+    assert_eq!(before, json!([true, true, [true]]));
+
+    // Above the card one more comes, and one goes; in it, the line moves.
+    world.program("python3", "");
+    world.write_json(".claude/settings.json", &crate::world::hooks(&["python3 ~/gone.py"]));
+    browser.shows("11 problems");
+    assert_eq!(browser.evaluate(state), before);
+    world.remove("code/project-01/.claude/settings.local.json");
+    world.write("code/project-03/.claude/settings.local.json", "\n\n{\"model\": \"opus\",}");
+    browser.shows("settings.local.json:3");
+    browser.shows("10 problems");
+    assert_eq!(browser.evaluate(state), before);
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_suspended_server_and_a_restart_are_noticed_in_any_tab() {
+    let world = many_projects(10, 1);
+    for is_hidden in [false, true] {
+        let server = Server::start(&world);
+        let (port, pid) = (server.port, Pid::from_child(&server.child));
+        let mut browser = Browser::start();
+        browser.open(&server.url);
+        browser.shows("Live");
+        browser.evaluate("scrollTo(0, 1500)");
+        if is_hidden {
+            browser.hide();
+        }
+        kill_process(pid, Signal::STOP).unwrap();
+        browser.turns_stale();
+        kill_process(pid, Signal::CONT).unwrap();
+        browser.shows("Live");
+        drop(server);
+        let _again = Server::on_port(&world, port);
+        browser.turns_stale();
+    }
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn a_quiet_server_stays_live_and_a_hidden_tab_stays_current() {
+    let world = healthy(&[]);
+    let server = Server::start(&world);
+    let mut browser = Browser::start();
+    browser.open(&server.url);
+    browser.shows("Live");
+    browser.evaluate("window.wasStale = false;
+        new MutationObserver(() => (wasStale ||= document.title.startsWith('Out'))).observe(document.head, {subtree: true, childList: true})");
+    browser.evaluate("new Promise(done => setTimeout(done, 12000))");
+    browser.hide();
+    world.chmod(GUARD_FILE, 0o644);
+    wait_until("the title changes", || {
+        browser.evaluate("document.title") == "1 problem · bob farm-01"
+    });
+    assert_eq!(browser.evaluate("wasStale"), false);
 }

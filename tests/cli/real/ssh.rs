@@ -11,10 +11,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread::{self, JoinHandle};
 
-use serde_json::Value;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
 
+use super::browser::Browser;
 use super::{ClosedPort, IMPATIENT, PATIENT, Running};
-use crate::world::{BOB, GUARD, World, hooks, installed};
+use crate::screens::server::Server;
+use crate::world::{BOB, GUARD, World, hooks, installed, wait_until};
 
 const LAPTOP: &str = "[[fleet.machines]]\nname = \"laptop\"\nssh = \"laptop\"\n";
 const CACHED: &str = ".local/state/bob/fleet/laptop.json";
@@ -84,7 +87,8 @@ fn write_server_files(far: &World) {
          StrictModes no
          UsePAM no
          PermitUserRC no
-         DisableForwarding yes
+         AllowTcpForwarding local
+         PermitOpen 127.0.0.1:*
          SetEnv HOME={home}
          ForceCommand {home}/sshd/session\n"
     );
@@ -199,7 +203,7 @@ fn a_diff_names_a_hook_that_cannot_start_at_the_far_end() {
     }
     fleet.near.bob("fleet diff laptop").exits(0).says("laptop was asked just now");
     fleet.far.remove(fleet.far.root.join("bin/guard-runner"));
-    let row = "guard.sh (PreToolUse Bash) runs cannot start: guard-runner is not on PATH";
+    let row = "guard.sh (PreToolUse Bash) can start cannot start: guard-runner is not on PATH";
     fleet.near.bob("fleet diff laptop").exits(1).says(row);
 }
 
@@ -286,4 +290,34 @@ fn a_remote_that_never_answers_meets_the_deadline() {
     fleet.near.config(&format!("{IMPATIENT}{LAPTOP}"));
     fleet.fails_with("1s");
     assert_eq!(fleet.row()["state"], "never-published");
+}
+
+#[test]
+#[ignore = "needs sshd"]
+fn a_machine_that_is_asked_tells_the_masked_text_of_its_own_rules() {
+    let fleet = Fleet::new();
+    let rules = json!({"deny": ["Bash(shred *)"], "allow": ["Bash(mysql -pTulip4711xyz *)"]});
+    fleet.far.write_json(".claude/settings.json", &json!({"permissions": rules}));
+    let diff =
+        fleet.near.bob("fleet diff laptop").exits(1).says("Bash(shred *) no such rule denied");
+    assert!(!diff.says("Bash(mysql -p***").out.contains("Tulip"));
+}
+
+#[test]
+#[ignore = "needs sshd and chromium"]
+fn the_page_notices_a_tunnel_that_stalls() {
+    let fleet = Fleet::new();
+    let server = Server::start(&fleet.far);
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let forward = format!("127.0.0.1:{port}:127.0.0.1:{}", server.port);
+    let mut ssh = fleet.near.command("ssh");
+    let tunnel = Running(ssh.args(["-N", "-L", &forward, "laptop"]).spawn().unwrap());
+    wait_until("the tunnel is open", || TcpStream::connect(("127.0.0.1", port)).is_ok());
+    let mut browser = Browser::start();
+    browser.open(&format!("http://127.0.0.1:{port}/?token={}", server.token));
+    browser.shows("Live");
+    kill_process(Pid::from_child(&tunnel.0), Signal::STOP).unwrap();
+    browser.turns_stale();
+    kill_process(Pid::from_child(&tunnel.0), Signal::CONT).unwrap();
+    browser.shows("Live");
 }

@@ -83,3 +83,57 @@ pub fn failing() -> World {
     world.link(format!(".claude/agents/{long}.md"), "/gone.md");
     world
 }
+
+/// A fleet of `size`. Many have allow rules of their own, two lack a deny rule, and one each has
+/// another mode, a guard that cannot start, and a clock that is ahead.
+pub fn crowd(size: usize) -> World {
+    let world = healthy(&[]);
+    let usual = world.read_json(".claude/settings.json");
+    for number in 2..=size {
+        let mut own = usual.clone();
+        let permissions = &mut own["permissions"];
+        match number {
+            3 => permissions["defaultMode"] = json!("bypassPermissions"),
+            7 | 11 => permissions["deny"] = json!(DENIED[1..]),
+            _ if number % 2 == 0 => {
+                let more = (0..7).map(|rule| json!(format!("Bash(tool-{number}-{rule} *)")));
+                permissions["allow"].as_array_mut().unwrap().extend(more);
+            }
+            _ => {}
+        }
+        world.write_json(".claude/settings.json", &own);
+        world.chmod(GUARD_FILE, if number == 5 { 0o644 } else { 0o755 });
+        let mut publish = world.command(BOB);
+        publish.args(["fleet", "publish"]).env("BOB_MACHINE", format!("farm-{number:02}"));
+        let at = if number == 9 { "2026-07-04T00:00:00Z".to_owned() } else { ago("1h") };
+        world.run(publish.env("BOB_NOW", at)).exits(0);
+    }
+    world.write_json(".claude/settings.json", &usual);
+    world.chmod(GUARD_FILE, 0o755);
+    world
+}
+
+/// Twenty projects, of which the first `broken` have `each` faults.
+pub fn many_projects(broken: usize, each: usize) -> World {
+    let mut world = guarded();
+    world.config("project_roots = ['~/code']\n");
+    for number in 0..20 {
+        world.project(&format!("project-{number:02}"));
+        for fault in (0..each).filter(|_| number < broken) {
+            let mut settings = hooks(&Vec::from_iter(["true"]));
+            settings["hooks"]["PreToolUse"][0]["matcher"] = json!("bash");
+            match fault {
+                0 => world.write(
+                    world.cwd.join(".claude/settings.local.json"),
+                    "{\n  \"model\": \"opus\",\n}",
+                ),
+                1 => world.write_json(world.cwd.join(".claude/settings.json"), &settings),
+                2 => world.link(world.cwd.join(".claude/skills/old"), "/gone"),
+                3 => world.write(world.cwd.join(".mcp.json"), "{\"mcpServers\": {},}"),
+                _ => world.write(world.cwd.join(".claude/agents/a.md"), "---\nname: a\n---\n"),
+            }
+        }
+    }
+    world.cd("");
+    world
+}

@@ -7,7 +7,7 @@ use rustix::process::{Pid, Signal, kill_process};
 use serde_json::{Value, json};
 
 use super::server::Server;
-use super::{GUARD_FILE, guarded, healthy, troubled};
+use super::{GUARD_FILE, crowd, guarded, healthy, troubled};
 use crate::world::{NOW, World, hooks};
 
 #[test]
@@ -23,7 +23,7 @@ fn it_serves_the_front_door_and_every_part_of_the_page() {
         "&#34;Write(**/.env)&#34;",
         "project blog",
         "<mark>no such rule</mark>",
-        ">2m ago</time>",
+        ">2m ago</span>",
     ] {
         assert!(page.contains(part), "{part} is not in {page}");
     }
@@ -36,7 +36,9 @@ fn a_broken_project_elsewhere_is_not_called_healthy() {
     assert!(server.get("/").body.contains("<h1>Healthy</h1>"));
     world.write("code/blog/.claude/settings.json", "{,}");
     let page = server.get("/").body;
-    assert!(page.contains("<h1>Needs attention</h1>") && page.contains("bob ready ~/code/blog"));
+    assert!(
+        page.contains("<h1>Needs attention</h1>") && page.contains("bob fix --project ~/code/blog")
+    );
 }
 
 #[test]
@@ -204,7 +206,7 @@ fn matrix_row(world: &World, name: &str) -> Vec<String> {
         let pattern = regex_lite::Regex::new(pattern).unwrap();
         pattern.captures_iter(text).map(|found| found[1].to_owned()).collect()
     };
-    let row = page.split("<tr>").find(|row| row.contains(&format!(">{name}</th>"))).unwrap();
+    let row = page.split("<tr").find(|row| row.contains(&format!(">{name}</th>"))).unwrap();
     let cells = all("<td [^>]*>(.*)</td>", row).into_iter();
     let cell = |(machine, cell): (String, String)| {
         format!("{machine} {}", cell.replace("<mark>", "*").replace("</mark>", ""))
@@ -244,7 +246,7 @@ fn the_matrix_marks_a_fault_however_many_have_it() {
         world.chmod(GUARD_FILE, mode);
     });
     let row = matrix_row(&world, "guard.sh (PreToolUse Bash)");
-    assert_eq!([&row[0], &row[4]], ["farm-01 runs", "a runs"]);
+    assert_eq!([&row[0], &row[4]], ["farm-01 can start", "a can start"]);
     assert!(row[1..4].iter().all(|cell| cell.contains("*cannot start")), "{row:?}");
 }
 
@@ -273,4 +275,77 @@ fn an_empty_section_is_left_out() {
     for section in ["problems", "machines", "projects", "events"] {
         assert!(page.contains(&format!("<section id=\"{section}\" hidden>")), "{page}");
     }
+}
+
+#[test]
+fn the_matrix_puts_harm_first_and_names_each_odd_machine() {
+    let world = crowd(30);
+    let page = Server::start(&world).get("/").body;
+    let rows: Vec<_> =
+        page.split("<tr data-key=\"").skip(3).filter_map(|row| row.split('"').next()).collect();
+    assert_eq!(
+        rows,
+        ["guard.sh (PreToolUse Bash)", "permissions.defaultMode", "Bash(rm -rf:*)", "allow rules"]
+    );
+    for text in [
+        "farm-07<small>and farm-11<",
+        "dated in the future",
+        "guard.sh is not executable",
+        "7 more",
+    ] {
+        assert!(page.contains(text), "{text} is not in {page}");
+    }
+}
+
+#[test]
+fn the_page_is_not_green_while_another_machine_has_a_problem() {
+    let page = Server::start(&healthy(&["laptop", "studio"])).get("/").body;
+    assert!(
+        page.contains(r#"id="summary" class="attention""#) && page.contains("studio has 1 problem"),
+        "{page}"
+    );
+}
+
+#[test]
+fn next_is_about_the_first_card_and_works_from_any_folder() {
+    let mut world = troubled(&[]);
+    world.write("code/shop/.claude/agents/a.md", format!("\n{}", crate::world::AGENT));
+    world.remove(".claude/skills/notes");
+    let server = Server::start(&world);
+    world.project("unrelated");
+    world.bob("ready").exits(1);
+    let untouched = world.contents("code/unrelated");
+    let command = regex_lite::Regex::new(r#"class="command"><code>([^<]*)"#).unwrap();
+    for _ in 0..6 {
+        let page = server.get("/").body;
+        let commands: Vec<_> = command.captures_iter(&page).map(|it| it[1].to_owned()).collect();
+        let Some(next) = commands.first() else { break };
+        assert!(commands.get(1).is_none_or(|card| card == next), "{commands:?}");
+        world.sh(next);
+    }
+    assert!(server.get("/").body.contains("<h1>Healthy</h1>"));
+    assert_eq!(world.contents("code/unrelated"), untouched);
+}
+
+#[test]
+fn a_lost_deny_rule_is_listed_above_a_flood_of_allow_rules() {
+    let mut world = healthy(&[]);
+    world.bob("monitor --once").exits(0);
+    let mut settings = world.read_json(".claude/settings.json");
+    let allow: Vec<_> = (0..22).map(|number| format!("Bash(tool{number} *)")).collect();
+    settings["permissions"] = json!({"allow": allow, "deny": ["Read(**/.env)"]});
+    world.write_json(".claude/settings.json", &settings);
+    world.set("BOB_NOW", "2026-06-30T12:05:00Z");
+    world.bob("monitor --once").exits(0);
+    let events = world.bob("events").says("22 allow rules were added").out;
+    assert!(
+        events.starts_with("2026-06-30 12:05:00Z  deny rule Bash(rm -rf:*) was removed"),
+        "{events}"
+    );
+    assert_eq!(world.bob("events -v --limit 99").out.matches("Bash(tool").count(), 22);
+    let page = Server::start(&world).get("/").body;
+    assert!(
+        page.contains("deny rule Bash(rm -rf:*) was removed")
+            && page.contains(">2026-06-30 12:05:00Z<")
+    );
 }

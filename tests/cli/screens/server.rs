@@ -23,9 +23,16 @@ pub struct Answer {
 
 impl Server {
     pub fn start(world: &World) -> Self {
+        Self::on_port(world, 0)
+    }
+
+    pub fn on_port(world: &World, port: u16) -> Self {
         let mut command = world.command(BOB);
-        let mut child =
-            command.args(["serve", "--port", "0"]).stdout(Stdio::piped()).spawn().unwrap();
+        let mut child = command
+            .args(["serve", "--port", &port.to_string()])
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
         let url = BufReader::new(child.stdout.take().unwrap()).lines().next().unwrap().unwrap();
         let (port, token) =
             url.strip_prefix("http://127.0.0.1:").unwrap().split_once("/?token=").unwrap();
@@ -66,7 +73,9 @@ impl Server {
     pub fn versions(&self) -> impl Iterator<Item = String> + use<> {
         let stream = self.send("GET /changes", &[&self.host(), &self.cookie()]);
         let lines = BufReader::new(stream).lines().map(Result::unwrap).take(40);
-        lines.filter_map(|line| Some(line.strip_prefix("data: ")?.to_owned()))
+        let mut last = String::new();
+        let sent = lines.filter_map(|line| Some(line.strip_prefix("data: ")?.to_owned()));
+        sent.filter(move |version| std::mem::replace(&mut last, version.clone()) != *version)
     }
 }
 

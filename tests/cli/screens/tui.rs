@@ -4,6 +4,7 @@ use std::fs::File;
 
 use rustix::process::Signal;
 
+use super::many_projects;
 use super::terminal::Terminal;
 use super::{GUARD_FILE, failing, guarded, healthy, troubled};
 use crate::generated::assert_current;
@@ -185,7 +186,7 @@ fn a_command_is_copied_and_not_run() {
     let world = guarded();
     world.chmod(GUARD_FILE, 0o644);
     let mut terminal = Terminal::open(&world, 80, 24);
-    terminal.shows("1 problem").press("y").shows("clipboard: chmod +x ~/.claude/hooks/guard.sh");
+    terminal.shows("1 problem").press("yc").shows("clipboard: chmod +x ~/.claude/hooks/guard.sh");
     let request = "\x1b]52;c;Y2htb2QgK3ggfi8uY2xhdWRlL2hvb2tzL2d1YXJkLnNo";
     assert!(String::from_utf8_lossy(&terminal.received).contains(request));
     world.bob("status").exits(1);
@@ -218,4 +219,42 @@ fn a_tiny_window_says_so_and_no_size_ends_it() {
 #[test]
 fn without_a_terminal_it_names_bob_status() {
     assert_eq!(World::new().bob("tui").exits(2).says("use bob status").out, "");
+}
+
+#[test]
+fn a_finding_is_ignored_with_a_reason_and_its_twin_is_not() {
+    let world = many_projects(2, 1);
+    let mut terminal = Terminal::open(&world, 80, 24);
+    terminal.shows("2 problems").press("i").shows("Why ignore it?");
+    terminal.press("an old \"clone\"\r").shows("Ignore this finding?").shows("[[ignore]]");
+    world.bob("doctor --project code/project-00").exits(1);
+    terminal.press("y").shows("1 problem ");
+    world.bob("doctor --project code/project-00").exits(0).says("ignored: an old \"clone\"");
+    world.bob("doctor --project code/project-01").exits(1);
+    terminal.press("u").shows("Undo this?").press("y").shows("2 problems");
+}
+
+#[test]
+fn a_fix_leaves_the_other_entries_in_their_order() {
+    let world = many_projects(2, 1);
+    world.link("code/project-00/.claude/skills/old", "/gone");
+    let mut terminal = Terminal::open(&world, 120, 24);
+    terminal.shows("3 problems").press("f").shows("Apply this fix?").press("y").shows("2 problems");
+    let screen = terminal.text();
+    let place = |name| screen.find(&format!("project {name}")).unwrap();
+    assert!(place("project-00") < place("project-01"), "{screen}");
+}
+
+#[test]
+fn a_long_line_of_code_is_cut_around_its_fault() {
+    let world = guarded();
+    let rules = "\"Bash(長い名前 *)\", ".repeat(30);
+    world.write(
+        ".claude/settings.json",
+        format!(r#"{{"permissions": {{"deny": [{rules}"bash(rm *)", {rules}"Read(a)"]}}}}"#),
+    );
+    let mut terminal = Terminal::open(&world, 50, 30);
+    let screen = terminal.shows("^^^").text();
+    let lines: Vec<_> = screen.lines().skip_while(|line| !line.contains("1 | …")).collect();
+    assert!(lines[0].contains("\"bash(rm *)\"") && lines[1].ends_with(&"^".repeat(12)), "{screen}");
 }

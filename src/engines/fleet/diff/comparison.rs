@@ -1,15 +1,19 @@
 //! The `bob-fleet-diff/1` document.
 
 use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::items::{Aspect, Behavior, Contrast, Exemption, contrasts};
+use crate::engines::fleet::inventory::Weight;
 use crate::engines::fleet::inventory::{Inventory, Kind};
 use crate::engines::fleet::received::{Origin, inventory_in};
 use crate::engines::fleet::row::Row;
+use crate::engines::fleet::rule_texts::RuleTexts;
 use crate::engines::fleet::runners::CLAUDE;
+use crate::model::redacted::Redacted;
 use crate::model::text::{count, shortened, some_of};
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
@@ -42,6 +46,7 @@ pub struct FleetDiff {
     pub generated_at: Option<Stamp>,
     /// Ok when they behave alike, drift when not, and error when that is not known.
     pub verdict: Verdict,
+    /// The most harmful first.
     pub differences: Vec<Contrast>,
     /// What is worth knowing, and is no difference in behaviour.
     pub notes: Vec<String>,
@@ -72,10 +77,34 @@ impl FleetDiff {
             local_keys: Vec::new(),
         };
         diff.error = diff.compare(own, row).err();
+        diff.differences.sort_by_key(|difference| difference.weight);
         if diff.error.is_none() {
             diff.verdict = Verdict::drift_if(!diff.differences.is_empty());
         }
         diff
+    }
+
+    /// The digests of the rules that only the other machine has.
+    pub fn unnamed_rules(&self) -> impl Iterator<Item = &str> {
+        self.differences.iter().filter(|it| it.is_unnamed).map(|it| &*it.subject)
+    }
+
+    pub fn name_rules(&mut self, rules: &RuleTexts) {
+        let texts: HashMap<_, _> =
+            rules.rules.iter().map(|rule| (&rule.digest, &rule.text)).collect();
+        for difference in self.differences.iter_mut().filter(|it| it.is_unnamed) {
+            let Some(text) = texts.get(&difference.subject) else { continue };
+            // The other machine has masked it, but may know fewer kinds of secret.
+            difference.name = Redacted::shortened(text, LONGEST_QUOTED).into();
+            difference.is_unnamed = false;
+        }
+    }
+
+    /// How many allow rules only this machine has in effect, and how many only the other.
+    pub fn own_allow_rules(&self) -> [usize; 2] {
+        let allow = || self.differences.iter().filter(|it| it.weight == Weight::AllowRule);
+        let here = allow().filter(|it| it.conducts[0].value.is_some()).count();
+        [here, allow().count() - here]
     }
 
     fn compare(&mut self, own: &OwnSetUp, row: &Row) -> Result<(), String> {
@@ -143,6 +172,8 @@ impl FleetDiff {
     fn compare_versions(&mut self, own: &OwnSetUp, row: &Row) {
         match (&own.claude_version, &row.summary.tools.claude) {
             (Some(here), Some(there)) if here != there => self.differences.push(Contrast {
+                weight: Weight::Other,
+                is_unnamed: false,
                 kind: Aspect::Version,
                 name: "Claude Code".to_owned(),
                 here: here.clone(),

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::words;
+use crate::engines::fleet::inventory::Weight;
 use crate::engines::fleet::inventory::{Fault, Inventory, Item, Key, Kind};
 
 /// One thing that behaves otherwise on the other machine.
@@ -13,7 +14,7 @@ use crate::engines::fleet::inventory::{Fault, Inventory, Item, Key, Kind};
 #[schemars(rename = "MachineDifference")]
 pub struct Contrast {
     pub kind: Aspect,
-    /// A rule that only the other machine has is named by its digest.
+    /// A rule that only the other machine has is named by its digest, unless that machine was asked.
     pub name: String,
     /// How it stands on this machine, in words.
     pub here: String,
@@ -27,6 +28,11 @@ pub struct Contrast {
     /// Here and there.
     #[serde(skip)]
     pub conducts: [Behavior; 2],
+    #[serde(skip)]
+    pub weight: Weight,
+    /// It is a rule of which only the digest, its `subject`, is known.
+    #[serde(skip)]
+    pub is_unnamed: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
@@ -98,7 +104,16 @@ pub fn contrasts(here: &Inventory, there: &Inventory) -> Vec<(Contrast, Option<E
             true => Some(Exemption::OfPlugin),
             false => item.is_under(&there.local_keys).then_some(Exemption::LocalThere),
         };
+        let both = || ours.into_iter().chain(theirs);
+        let weight = match both().map(|it| Weight::of(it.kind, &it.name)).min()? {
+            weight if weight < Weight::AllowRule && both().any(|it| it.fault.is_some()) => {
+                Weight::Problem
+            }
+            weight => weight,
+        };
         let contrast = Contrast {
+            weight,
+            is_unnamed: item.kind == Kind::Rule && item.text.is_none(),
             kind: Aspect::Item(item.kind),
             name: words::name(item),
             here: standing(ours, false),
@@ -138,6 +153,8 @@ fn of_faults(here: &[Fault], there: &[Fault]) -> Vec<Contrast> {
             .map(|has_it| if has_it { words::cause(fault) } else { "no such problem".into() });
         let name = fault.subject.as_ref().unwrap_or(&fault.id).clone();
         Contrast {
+            weight: Weight::Problem,
+            is_unnamed: false,
             kind: Aspect::Fault,
             subject: format!("{name} {}", fault.id),
             name,

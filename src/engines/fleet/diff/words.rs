@@ -49,8 +49,8 @@ pub fn standing(item: &Item, is_unlike: bool) -> String {
             "another command or script"
         }
         (Kind::Setting, None, true) => "another value",
-        (Kind::Hook, _, false) => "runs",
-        (Kind::Hook, _, true) => "runs with another script, command line or option",
+        (Kind::Hook, _, false) => "can start",
+        (Kind::Hook, _, true) => "can start with another script, command line or option",
         (Kind::Server, _, false) => "starts",
         (Kind::Server, _, true) => "another program or host",
         (Kind::Plugin, _, true) => "another version",

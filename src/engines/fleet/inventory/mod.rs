@@ -12,8 +12,10 @@ mod scripts;
 mod settings;
 mod skeleton;
 mod take;
+mod weight;
 
 pub use self::model::{Fault, HookId, Inventory, Item, Key, Kind, VERSION};
 pub use self::protections::{protections, protections_in, still_denies, still_guards};
 pub use self::settings::value_with_digest;
 pub use self::take::take;
+pub use self::weight::Weight;
