@@ -57,7 +57,7 @@ impl Concern {
         match (self.urgency, self.finding()) {
             (Urgency::Error, _) => "not checked",
             (Urgency::Waiting, _) => "waiting",
-            (Urgency::Elsewhere, _) => "elsewhere",
+
             (_, Some(finding)) => finding.heading(),
             (_, None) if self.section == BuiltIn::Fleet.to_string() => "not synced",
             (_, None) => "broken",

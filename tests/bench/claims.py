@@ -206,6 +206,10 @@ GROUPS = {
     "workspace": Group(
         groups.workspace, tenfold("Workspace", "200 projects", "20 projects")
     ),
+    "outside": Group(
+        groups.outside,
+        (time("Outside a project", "200 projects", "git status", at_most(6)),),
+    ),
     "watch": Group(
         groups.watch,
         (memory("`--watch`, 1,000 rounds", "1,000 rounds", "100 rounds", SAME),),

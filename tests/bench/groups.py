@@ -299,6 +299,17 @@ def workspace(bench: Bench) -> Jobs:
     return jobs
 
 
+def outside(bench: Bench) -> Jobs:
+    world = bench.world("outside")
+    typical_machine(world, projects=200, machines=3)
+    git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
+    world.write("code/project-7/.claude/settings.local.json", "{,}")
+    return {
+        "200 projects": world.job(bench.bob, says="1 project NOT READY: project-7"),
+        "git status": world.job(*git, says=NOTHING),
+    }
+
+
 def watch(bench: Bench) -> Jobs:
     world = bench.world("watch")
     project = typical_machine(world, projects=1, machines=3)

@@ -7,6 +7,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::items::{Aspect, Behavior, Contrast, Exemption, contrasts};
+use crate::engines::fleet::LastingFault;
 use crate::engines::fleet::inventory::Weight;
 use crate::engines::fleet::inventory::{Inventory, Kind};
 use crate::engines::fleet::received::{Origin, inventory_in};
@@ -141,7 +142,12 @@ impl FleetDiff {
             self.notes.push(older);
         }
         if self.differences.is_empty() && !row.is_fresh() {
-            return Err(format!("the snapshot of {machine} is stale, so it may differ by now"));
+            let state = if row.obstacle == Some(LastingFault::Clock) {
+                "dated in the future"
+            } else {
+                "stale"
+            };
+            return Err(format!("the snapshot of {machine} is {state}, so it may differ by now"));
         }
         Ok(())
     }
