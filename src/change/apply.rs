@@ -277,7 +277,6 @@ impl<'a> Transaction<'a> {
         journal::store_json(&self.context.files, &path, &Bases { saved_for: None, ..bases })
     }
 
-    /// Returns the folder that holds what was replaced, if anything was.
     /// The files and links that it has changed so far.
     pub fn changed_paths(&self) -> BTreeSet<PathBuf> {
         let records = self.entry.records.iter();
@@ -285,6 +284,7 @@ impl<'a> Transaction<'a> {
         of_files.map(|record| record.path.to_path()).collect()
     }
 
+    /// Returns the folder that holds what was replaced, if anything was.
     pub fn finish(mut self) -> Option<DocPath> {
         self.entry.settings = Some(journal::settings_digest(self.context));
         let folder = self.entry.saved_in(self.context);

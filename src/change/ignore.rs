@@ -14,12 +14,13 @@ use crate::model::text::decode;
 use crate::model::text::with_tilde;
 use crate::system::context::Context;
 
+/// With the text that is added.
 pub fn ignore(
     context: &Context,
     finding: &Finding,
     reason: &str,
     dry_run: bool,
-) -> Result<Changes> {
+) -> Result<(Changes, String)> {
     let mut transaction =
         (!dry_run).then(|| Transaction::begin(context, WritingCommand::Ignore)).transpose()?;
     let path = context.files.real_path(&context.config_file);
@@ -33,7 +34,7 @@ pub fn ignore(
         "\n\n"
     };
     let added = start.to_owned() + &entries(context, finding, reason).join("\n");
-    text += &if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
+    text += &if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added.clone() };
     text.parse::<toml::Table>().ok().with_context(|| {
         format!(
             "nothing can be added to {}\nWrite each of its entries as an [[ignore]] table.",
@@ -44,7 +45,7 @@ pub fn ignore(
     let change = FileChange { path, after: before.with_bytes(text.into_bytes()), before };
     changes.make(transaction.as_mut(), &[change]);
     changes.saved_in = transaction.and_then(Transaction::finish);
-    Ok(changes)
+    Ok((changes, added))
 }
 
 /// As narrow as the finding, so that the same fault elsewhere still shows.

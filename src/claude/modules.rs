@@ -9,6 +9,9 @@ use crate::system::files::Files;
 
 const LONGEST_READ: usize = 256 * 1024;
 
+/// How far after `try` its handler is looked for.
+const LINES_OF_A_TRY: usize = 5;
+
 /// What `./name` is tried with. TypeScript writes `.js` for its own files.
 const JAVASCRIPT_ENDINGS: [&str; 8] =
     ["", ".js", ".ts", ".mjs", ".cjs", ".json", "/index.js", "/index.ts"];
@@ -18,7 +21,7 @@ pub struct Import {
     /// Any one of these files satisfies it. Often none is there: nothing tells `import json` from
     /// a module of one's own.
     pub candidates: Vec<PathBuf>,
-    /// It opens a `try` block, so the script goes on without it.
+    /// It opens a `try` block, and the script goes on without it.
     pub is_optional: bool,
 }
 
@@ -72,19 +75,35 @@ pub fn loaded(files: &Files, script: &Path) -> Vec<PathBuf> {
 fn imports_of(files: &Files, file: &Path, start: &Path) -> Vec<Import> {
     let Some(language) = Language::of(files, file) else { return Vec::new() };
     let text = decode(&files.head(file, LONGEST_READ).ok().flatten().unwrap_or_default());
+    let text = with_imports_on_one_line(&text);
+    let lines: Vec<_> = code_lines(&text).collect();
     let (mut found, mut is_optional) = (Vec::new(), false);
-    for line in code_lines(&text) {
+    for (at, line) in lines.iter().enumerate() {
         let names = match language {
             Language::Python => in_python(line, folder_of(file), start),
             Language::JavaScript => in_javascript(line, folder_of(file)),
         };
         let opens_try =
             line.strip_prefix("try").is_some_and(|rest| rest.starts_with([':', ' ', '{']));
-        is_optional = opens_try || is_optional && !names.is_empty();
+        let gives_up = || {
+            let mut near = lines[at..].iter().take(LINES_OF_A_TRY);
+            near.any(|line| ["exit(", "raise", "throw"].iter().any(|word| line.contains(word)))
+        };
+        is_optional = opens_try && !gives_up() || is_optional && !names.is_empty();
         found.extend(names.into_iter().map(|candidates| Import { candidates, is_optional }));
     }
     found.truncate(MOST_NAMES);
     found
+}
+
+/// Python's `import (`, with a name on each line.
+fn with_imports_on_one_line(text: &str) -> String {
+    let mut parts = text.split(" import (");
+    let start = parts.next().unwrap_or_default().to_owned();
+    parts.fold(start, |text, part| {
+        let (names, rest) = part.split_once(')').unwrap_or((part, ""));
+        format!("{text} import {}{rest}", names.replace('\n', " "))
+    })
 }
 
 fn in_python(line: &str, own_folder: &Path, start: &Path) -> Vec<Vec<PathBuf>> {
@@ -98,8 +117,12 @@ fn in_python(line: &str, own_folder: &Path, start: &Path) -> Vec<Vec<PathBuf>> {
     let forms = |module: &Path| [module.with_extension("py"), module.join("__init__.py")];
     let mut found = Vec::new();
     for member in members {
-        let member = forms(&path(&path(folder, name), member.trim_matches(['(', ')'])));
+        let member = forms(&path(&path(folder, name), member));
         if name.is_empty() {
+            found.extend(
+                (!package.is_empty())
+                    .then(|| [&[folder.join("__init__.py")], &member[..]].concat()),
+            );
             found.push(member.into());
             continue;
         }

@@ -63,10 +63,18 @@ pub fn project(
         add_from_below(&mut found, at(start), &project.root);
     }
     let of_host = host(machine, invocation).diagnostics.iter();
-    let everywhere: HashSet<_> = of_host.map(Diagnostic::identity).collect();
+    let everywhere: HashSet<_> = of_host.clone().map(Diagnostic::identity).collect();
+    // A project can name a script of the home's, which then has one fault and not two.
+    let scripts: HashSet<_> = of_host
+        .filter(|it| it.is_drift() && it.subject.is_some())
+        .map(|it| (it.rule.id, it.message.as_str()))
+        .collect();
     for diagnostic in &mut found.diagnostics {
         diagnostic.reach = match diagnostic.declared_in() {
             _ if everywhere.contains(&diagnostic.identity()) => Reach::Everywhere,
+            _ if scripts.contains(&(diagnostic.rule.id, diagnostic.message.as_str())) => {
+                Reach::Everywhere
+            }
             Some(file) if is_the_machines(machine, file) && !file.starts_with(&project.root) => {
                 Reach::Here
             }

@@ -25,7 +25,11 @@ pub(super) fn vet(
     project: Option<&Project<'_>>,
     diagnostic: &mut Diagnostic,
 ) {
-    let Some(fix) = diagnostic.fix.take() else { return };
+    let Some(mut fix) = diagnostic.fix.take() else { return };
+    if turns_hooks_off(diagnostic) {
+        fix.safety = Safety::WhenNamed;
+        diagnostic.help = Some("once it loads, its `disableAllHooks` turns every hook off".into());
+    }
     if let Some((op, cause)) =
         fix.ops.iter().find_map(|op| Some((op, can_work(&machine.context.files, op).err()?)))
     {
@@ -64,6 +68,13 @@ pub(super) fn vet(
     let by_hand = || Remedy::inspect(fix.ops.first().map_or(Path::new("."), Op::path));
     diagnostic.remedy = remedy.or(diagnostic.remedy.take()).or_else(|| Some(by_hand()));
     diagnostic.fix = Some(fix).filter(|_| is_offered);
+}
+
+/// It is about a dropped settings file that would do so.
+fn turns_hooks_off(diagnostic: &Diagnostic) -> bool {
+    let span = diagnostic.span.as_ref().filter(|_| diagnostic.impact == Impact::FileDropped);
+    let rest = span.and_then(|span| span.file.text.split_once("\"disableAllHooks\""));
+    rest.is_some_and(|(_, value)| value.trim_start_matches([' ', ':']).starts_with("true"))
 }
 
 /// Lists, a line each, the fixes that the last `bob fix` could not prove. Those are for a person.

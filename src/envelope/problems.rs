@@ -168,7 +168,6 @@ pub(super) fn notes<'a>(section: &'a Section, folder: &'a Path) -> impl Iterator
     notes.map(|placed| Concern::of_finding(section, placed))
 }
 
-/// A project counts as it is now, whatever verdict is recorded.
 pub(super) fn present(section: &Section, folder: &Path) -> Vec<Concern> {
     let drift = findings(section, folder).into_iter().filter(|it| it.finding.is_drift());
     let mut problems: Vec<_> = drift.map(|placed| Concern::of_finding(section, placed)).collect();
@@ -196,7 +195,7 @@ pub(super) fn present(section: &Section, folder: &Path) -> Vec<Concern> {
             Some(problem) => problem.urgency = Urgency::Error,
             None => problems.insert(0, of_section(cause)),
         }
-    } else if problems.is_empty() && section.verdict != Verdict::Ok && section.current.is_none() {
+    } else if problems.is_empty() && section.verdict != Verdict::Ok {
         let words = section.complaint.clone().or(headline.map(ToString::to_string));
         let problem = of_section(&words.unwrap_or_else(|| section.verdict.to_string()));
         problems.push(Concern {

@@ -143,14 +143,13 @@ fn by_scope(mut concerns: Vec<Concern>) -> Vec<Concern> {
     placed.into_iter().map(|(_, concern)| concern).collect()
 }
 
-/// The front door's lines, each with its verdict's tone. The project's says how it is now, as the
-/// rest of these screens does, and not what was last recorded.
+/// The front door's lines, each with its verdict's tone. A sound project's leaves its record out.
 pub fn headlines(envelope: &Envelope) -> Vec<(Tone, Line)> {
     let of_section = |section: &Section| {
         let line = &section.summary.as_ref()?.line;
-        Some(match section.current.as_ref().filter(|_| section.error.is_none()) {
+        Some(match section.current.as_ref().filter(|_| section.verdict == Verdict::Ok) {
             Some(current) => (
-                Tone::of(Verdict::drift_if(current.own_open_steps() > 0)),
+                Tone::Good,
                 Line::from(format!("{} ", line.subject)).join(project::own_standing(current)),
             ),
             None => (

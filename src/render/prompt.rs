@@ -30,12 +30,9 @@ fn label(envelope: &Envelope, section: &Section) -> String {
     let headline = section.summary.as_ref().map(|summary| &summary.line);
     let subject =
         shortened(headline.map_or(&section.name, |headline| &headline.subject), LONGEST_SUBJECT);
-    let state = match (&section.current, headline) {
+    let state = match headline {
         _ if envelope.blocker_of(section).is_some() => "BLOCKED".to_owned(),
-        (Some(current), _) if section.error.is_none() => {
-            format!("NOT READY ({})", current.own_open_steps())
-        }
-        (_, Some(Headline { state: Some(state), .. })) => state.clone(),
+        Some(Headline { state: Some(state), .. }) => state.clone(),
         _ => section.verdict.to_string().to_uppercase(),
     };
     format!("{subject} {state}")

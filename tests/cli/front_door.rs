@@ -97,6 +97,7 @@ fn a_fault_of_the_host_counts_only_there() {
     let mut world = World::new();
     world.project("shop");
     world.write_json(".claude/settings.json", &hooks(&[GUARD]));
+    world.write_json("code/shop/.claude/settings.json", &hooks(&[GUARD]));
     world.write(".claude/hooks/guard.sh", SCRIPT);
     world.bob("ready").exits(1);
     for command in ["status --json", "status --live --json"] {
@@ -159,7 +160,11 @@ fn outside_a_project_the_ten_used_last_are_checked() {
     );
     let screen =
         world.bob("status").says("9 projects NOT READY: p0").says("bob status --workspace").out;
-    assert!(!screen.contains("all green"));
+    assert!(!screen.contains("all green") && !world.bob("actions").out.contains("all green"));
+
+    (0..12).for_each(|number| drop(world.bob(&format!("ready --dry-run --record code/p{number}"))));
+    world.bob("fix --workspace").exits(0);
+    world.bob("status").says("all green");
 }
 
 #[test]
@@ -260,6 +265,8 @@ fn a_not_ready_record_stands_only_for_what_cannot_be_checked() {
         let record = json!({"schema": "project-ready/1", "ready": false, "generated_at": ago("6h"), "steps": steps});
         world.write_json("code/shop/.claude/.project-ready.json", &record);
         assert_eq!(next_finding(&world), finding, "{steps}");
+        let line = world.bob("status --format line").out;
+        assert_eq!(line.contains("NOT READY"), finding == "project-not-ready");
         world.converges();
     }
 }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use crate::model::path::name_of;
+use crate::model::redacted::redacted;
 use super::KeptFile;
 use super::settings::SettingsChoice;
 use crate::claude::Home;
@@ -113,14 +115,7 @@ impl<'a> NextMachine<'a> {
         });
         let mut by_part = vec![None; parts.len()];
         for (at, harm) in parts.into_iter().zip(harms) {
-            by_part[at] = harm.map(|Harm { statement, .. }| {
-                let spelt_out = format!("{}/", here.user_home.display());
-let named = statement.split_whitespace().find(|word| word.contains(&spelt_out));
-match named.and_then(|path| path.trim_end_matches([',', ';', ':']).rsplit('/').next()) {
-    Some(name) => format!("the path of {name} spells out this machine's home folder; write ~ in its place").into(),
-    None => statement.replace(NO_HOME, "~").into(),
-}
-            });
+            by_part[at] = harm.map(|harm| reason(&harm, &here.user_home));
         }
         let of_deltas = by_part.split_off(files.len());
         if let Some(settings) = settings {
@@ -211,4 +206,13 @@ match named.and_then(|path| path.trim_end_matches([',', ';', ':']).rsplit('/').n
         }
         in_checkout(&self.tree.folder.join(relative)).or_else(|| in_checkout(&own))
     }
+}
+
+/// In the words of this machine.
+fn reason(Harm { statement, .. }: &Harm, user_home: &Path) -> Redacted {
+    let spelt_out = format!("{}/", user_home.display());
+    let path = statement.split_whitespace().find(|word| word.contains(&spelt_out));
+    let Some(path) = path else { return statement.replace(NO_HOME, "~").into() };
+    let name = name_of(Path::new(path.trim_end_matches([',', ';', ':'])));
+    redacted!("the path of {name} spells out this machine's home folder; write ~ in its place")
 }

@@ -64,6 +64,9 @@ impl Looks {
                 is_counted_off(value) || lower.contains("example") || encodes_an_example(value);
             return if is_example { Self::Example } else { Self::Random };
         }
+        if is_generated_with_signs(value) {
+            return Self::Chosen;
+        }
         if is_reference(value) {
             return Self::NoValue;
         }
@@ -104,15 +107,30 @@ impl Looks {
     }
 }
 
+/// As a password manager makes them. Its signs are then no syntax.
+fn is_generated_with_signs(value: &str) -> bool {
+    const SYNTAX: [&str; 9] = ["${", "$(", "/", " ", ".*", "-z", "-Z", "-9", "\\d"];
+    let letters: String = value.chars().filter(char::is_ascii_alphanumeric).collect();
+    value.contains(|c: char| c.is_ascii_punctuation() && !SEPARATORS.contains(&c))
+        && !value.starts_with(['$', '<'])
+        && !SYNTAX.iter().any(|sign| value.contains(sign))
+        && letters.contains(char::is_numeric)
+        && letters.contains(char::is_uppercase)
+        && is_generated(&letters)
+}
+
 /// It stands for a value that is elsewhere, or matches many.
 fn is_reference(value: &str) -> bool {
     const STARTS: [&str; 13] = ["$", "/", "~", "./", "../", "<", "[", "(", "%", "@", "^", "#", "&"];
     const MARKS: [&str; 8] = ["/*", "${", "$(", "`", "|", "\\", "://", ".*"];
     STARTS.iter().any(|start| value.starts_with(start))
         || MARKS.iter().any(|mark| value.contains(mark))
-        || value
-            .rsplit_once(['{', '}', '[', ']'])
-            .is_some_and(|(_, end)| !end.contains(char::is_numeric))
+        || value.split_once(['{', '[']).is_some_and(|(name, rest)| {
+            match rest.rsplit_once(['}', ']']) {
+                Some((_, end)) => !end.contains(char::is_numeric),
+                None => rest.is_empty() || ![name, rest].concat().contains(char::is_numeric),
+            }
+        })
         || value.starts_with('*')
         || value.split('$').skip(1).any(is_variable)
 }

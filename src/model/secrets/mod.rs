@@ -71,10 +71,11 @@ pub fn find(text: &str, writing: Writing) -> Vec<Secret> {
         if is_in_pem && is_line_of_base64(line) {
             continue;
         }
-        if let Some((_, rest)) = line.rsplit_once("-----BEGIN ") {
-            is_in_pem = rest.contains("-----");
-        }
-        is_in_pem = is_in_pem && !line.contains("-----END ");
+        let is_header = ["Version: ", "Comment: "].iter().any(|name| line.starts_with(name));
+        let begins = line.rsplit_once("-----BEGIN ").is_some_and(|(before, rest)| {
+            !before.contains('=') && rest.contains("-----") || rest.trim_end().ends_with("-----")
+        });
+        is_in_pem = begins && !line.contains("-----END ") || is_in_pem && is_header;
         let after_flag = names::after_flag(std::mem::replace(&mut previous, line), line);
         let candidates = (places::slots(line).into_iter())
             .chain(after_flag)

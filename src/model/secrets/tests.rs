@@ -128,7 +128,7 @@ fn a_password_is_found_however_it_is_quoted_or_laid_out() {
         "SITE_PASSWORD='Tulip4711xyz'",
         "PASSWORD = \"\"\"Tulip4711xyz\"\"\"",
         "password = b'Tulip4711xyz'",
-        "DB_PASSWORD='kT9{vQ2xL7zR'",
+        "MARK = '-----BEGIN CERTIFICATE-----'\nc = Client(\n  'AKIAQ3EGRT7XK2LMZP4W',\n)",
         "DB_PASSWORD='kT9[vQ2]xL7*zR'",
         "[\n  \"--password\",\n  \"Tulip4711xyz\"\n]",
         &format!("{}\"password\":\"Tulip4711xyz\"", "\"key\":\"row1\",".repeat(999)),
@@ -137,6 +137,18 @@ fn a_password_is_found_however_it_is_quoted_or_laid_out() {
     }
     assert_eq!(secrets("guard.sh --on-secret block", Writing::Setting).next(), None);
     assert_eq!(secrets("password = argv[i+1]", Writing::Code).next(), None);
+}
+
+#[test]
+fn a_generated_password_is_found_with_any_sign_in_it() {
+    for sign in "!#%&()*+,-.:;<=>?@[]^_`{|}~".chars() {
+        for place in [3, 9, 14] {
+            let mut password = "kT9vQ2xL7zRwmW".to_owned();
+            password.insert(place, sign);
+            let line = format!("DB_PASSWORD='{password}'");
+            assert!(secrets(&line, Writing::Code).next().is_some(), "{line}");
+        }
+    }
 }
 
 #[test]

@@ -34,9 +34,9 @@ pub struct Options {
     pub live: bool,
     /// Keep each machine's snapshot, not only its header.
     pub snapshots: bool,
-    /// Add what is only listed: other projects that are not ready, and engines that are not graded.
+    /// Add what is only listed: engines that are not graded, and the other projects.
     pub ungraded: bool,
-    /// Look for what waits in other projects, which `ungraded` does too.
+    /// Add only the other projects: those that are not ready, and what waits in them.
     pub other_projects: bool,
     /// Add the project's rituals and chores.
     pub reminders: bool,
@@ -82,8 +82,7 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
                     .filter(|root| Some(&**root) != machine.root_here()),
             );
         }
-        let others = options
-            .ungraded
+        let others = (options.ungraded || options.other_projects)
             .then(|| others::not_ready_among(machine, &roots[here..], options.invocation));
         (
             others,
@@ -119,9 +118,18 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
         .with_steps(next::steps(&next::FRONT_DOOR, &triggers))
         .with_waiting(waiting);
     add_fixes(&mut envelope);
-    envelope.next.get_or_insert_with(all_green);
-    envelope.running = Some(running);
     envelope.other_projects = others.unwrap_or_default();
+    let has_others = !envelope.other_projects.is_empty();
+    envelope.next.get_or_insert_with(|| all_green(has_others));
+    if has_others && envelope.steps.iter().all(|step| step.finding != Reason::ProjectNotReady) {
+        let command = Some(ShellLine::new("bob status --workspace"));
+        envelope.steps.push(NextStep {
+            finding: Reason::ProjectNotReady,
+            command,
+            ..all_green(true)
+        });
+    }
+    envelope.running = Some(running);
     envelope.other_machines = other_machines;
     envelope.runners = runners;
     envelope.live = options.live;
@@ -213,11 +221,11 @@ fn reminders(machine: &Machine<'_>, project: &Project<'_>) -> Vec<Section> {
     [rituals, adapters::chores::section(machine.context, project)].into_iter().flatten().collect()
 }
 
-fn all_green() -> NextStep {
+fn all_green(has_others: bool) -> NextStep {
     NextStep {
         finding: Reason::AllGreen,
         command: None,
-        why: "all green".to_owned(),
+        why: if has_others { "other projects are NOT READY" } else { "all green" }.to_owned(),
         mutates: false,
         ask: None,
     }

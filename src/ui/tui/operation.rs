@@ -49,7 +49,8 @@ pub enum Conclusion {
 enum OperationReport {
     /// With each change of a mode, in words.
     Fix(FixReport, Vec<String>),
-    Ignore(Changes),
+    /// With the entry.
+    Ignore(Changes, String),
     Undo(Undoing),
 }
 
@@ -58,7 +59,8 @@ impl OperationReport {
         Ok(match operation {
             Operation::Undo => Self::Undo(undo(context, dry_run)?),
             Operation::Ignore(finding, reason) => {
-                Self::Ignore(ignore(context, finding, reason, dry_run)?)
+                let (changes, entry) = ignore(context, finding, reason, dry_run)?;
+                Self::Ignore(changes, entry)
             }
             Operation::Fix(finding, setup) => {
                 let selection = Selection::One(finding.clone());
@@ -73,7 +75,7 @@ impl OperationReport {
     fn changes(&self) -> &Changes {
         match self {
             Self::Fix(report, _) => &report.changes,
-            Self::Ignore(changes) => changes,
+            Self::Ignore(changes, _) => changes,
             Self::Undo(undoing) => &undoing.changes,
         }
     }
@@ -82,7 +84,7 @@ impl OperationReport {
         let changes = &self.changes().changes;
         match self {
             Self::Fix(_, modes) => (!changes.is_empty()).then(|| format!("{changes:?} {modes:?}")),
-            Self::Ignore(_) => Some(format!("{changes:?}")),
+            Self::Ignore(_, entry) => Some(entry.clone()),
             Self::Undo(undoing) => Some(format!("{:?} {changes:?}", undoing.entry.as_ref()?)),
         }
     }
@@ -111,7 +113,15 @@ impl OperationReport {
                 }
             }
             Self::Undo(undoing) => changes::undoing(page, undoing),
-            Self::Ignore(_) => self.draw_diff(page),
+            Self::Ignore(changes, entry) if changes.dry_run => {
+                changes
+                    .changes
+                    .iter()
+                    .for_each(|it| page.wrap(0, 2, format!("This adds to {}:", it.path.display())));
+                page.gap();
+                entry.trim().lines().for_each(|line| page.line(2, Tone::Code.text(line)));
+            }
+            Self::Ignore(..) => self.draw_diff(page),
             Self::Fix(report, _) => {
                 report.fixed.iter().for_each(|finding| page.wrap(0, 2, &finding.message));
                 page.gap();
@@ -158,7 +168,7 @@ pub fn carry_out(context: &Context, agreed: Proposal) -> Result<Conclusion> {
         OperationReport::Fix(..) if errors.is_empty() && !changes.is_empty() => Conclusion::Done(
             Tone::Good.text("✓ Fixed").plain(format!(" in {files}. u takes it back.")),
         ),
-        OperationReport::Ignore(_) if errors.is_empty() => {
+        OperationReport::Ignore(..) if errors.is_empty() => {
             Conclusion::Done(Tone::Good.text("✓ Ignored").plain(". u takes it back."))
         }
         OperationReport::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {

@@ -278,6 +278,7 @@ fn a_bare_fix_neither_stops_ordinary_work_nor_turns_the_sandbox_off() {
         (SETTINGS, rules(&[], &["Write(**/*.*)"])),
         (SETTINGS, rules(&[], &["Grep(*.rs)"])),
         (SETTINGS, rules(&[], &["Grep(src/**)"])),
+        (SETTINGS, json!({"disableAllHooks": true, "cleanupPeriodDays": "30"})),
         (SETTINGS, json!({"deny": ["Bash"]})),
         (SETTINGS, json!({"deny": ["WebFetch"]})),
         (SETTINGS, json!({"sandbox": {"enableWeakerNestedSandbox": "true"}})),
@@ -310,6 +311,8 @@ fn a_module_is_needed_in_each_form_of_import_but_only_while_nothing_replaces_it(
         ("g.js", "require('./conf.json')", "conf.json", None),
         ("g.js", "const u = require('./util')", "util.js", Some("util/index.js")),
         ("g", "#!/usr/bin/env python3\nimport lib", "lib.py", Some("lib/__init__.py")),
+        ("g.py", "from utils import (\n  a,\n  more,\n)", "utils/more.py", None),
+        ("g.py", "try:\n  import lib\nexcept ImportError:\n  sys.exit(1)", "lib.py", None),
         ("g.py", "from utils.a import b", "utils/conf.py", None),
     ] {
         let world = deployed(json!({}));
