@@ -11,8 +11,9 @@ use crate::engines::lint::{LintReport, lint};
 use crate::model::change::FileChange;
 use crate::model::text::decode;
 use crate::model::text::printable;
+use crate::rules::expectations;
 use crate::rules::signature::{Signature, Signer};
-use crate::rules::team::{TEAM_FILE, TeamIgnores};
+use crate::rules::team::{TEAM_FILE, TeamFile};
 use crate::system::context::Context;
 use crate::system::git::Repo;
 
@@ -32,7 +33,8 @@ pub fn accept(context: &Context, folder: Option<&Path>) -> Result<(usize, LintRe
 }
 
 fn faults(report: &LintReport) -> Vec<Signature> {
-    let faults = report.ungrouped.iter().filter(|finding| finding.is_drift());
+    let faults =
+        report.ungrouped.iter().filter(|it| it.is_drift() && *it.id != expectations::UNMET);
     let mut signer = Signer::new(&report.root);
     faults.filter_map(|fault| signer.sign(&fault.diagnostic)).collect()
 }
@@ -61,7 +63,7 @@ fn add_entries(
         )?;
     }
     text += &if text.contains("\r\n") { added.replace('\n', "\r\n") } else { added };
-    TeamIgnores::parse(root, text.clone()).ok().with_context(|| {
+    TeamFile::parse(root, text.clone()).ok().with_context(|| {
         format!(
             "nothing can be added to {TEAM_FILE}\nWrite each of its entries as an [[ignore]] table."
         )

@@ -11,6 +11,7 @@ use super::origin::LayerKind;
 use super::secrecy::Format;
 use super::{mentions, secrecy};
 use crate::claude::facts::files::SKILL_FILE;
+use crate::claude::permissions::pattern::Pattern;
 use crate::model::file_error::FileError;
 use crate::syntax::front_matter::{Field, FrontMatter, Loss};
 use crate::syntax::source::SourceFile;
@@ -229,6 +230,17 @@ impl Extension {
             ExtensionKind::Agent => (true, !is_users),
             kind => (kind == ExtensionKind::Skill, is_users),
         }
+    }
+
+    /// For an agent. A rule such as `Bash(git *)` stands for its whole tool, in either list.
+    pub fn has_tool(&self, tool: &str) -> bool {
+        let names_it = |key| {
+            let items = self.field(key)?.items(|c| c == ',' || c == ' ');
+            let mut patterns =
+                items.iter().filter_map(|item| Pattern::parse(item.split('(').next()?).ok());
+            (!items.is_empty()).then(|| patterns.any(|pattern| pattern.names(tool)))
+        };
+        names_it("tools") != Some(false) && names_it("disallowedTools") != Some(true)
     }
 }
 

@@ -8,6 +8,8 @@ use super::facts::RESERVED_VARIABLES;
 use super::folder::ConfigFolder;
 use super::home::Home;
 use super::hooks::Hook;
+use crate::claude::extensions::Extension;
+use crate::claude::extensions::ExtensionKind;
 use crate::claude::extensions::Extensions;
 use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::claude::facts::files::LOCAL_SETTINGS;
@@ -269,6 +271,14 @@ impl<'a> Session<'a> {
 
     pub fn extensions_of<'p>(&self, plugin: &'p Contents) -> &'p Extensions {
         plugin.extensions(self.context())
+    }
+
+    /// The agent that the `agent` setting makes every session run as.
+    pub fn main_agent(&self) -> Option<&Extension> {
+        let wanted = self.setting("agent")?.as_str()?;
+        let active = self.extensions().into_iter().filter(Listed::is_active).map(|it| it.extension);
+        let mut agents = active.filter(|it| it.kind == ExtensionKind::Agent);
+        agents.find(|agent| agent.name == wanted || agent.name.rsplit(':').next() == Some(wanted))
     }
 
     /// Every skill, agent and command, each with what hides it.

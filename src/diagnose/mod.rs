@@ -16,14 +16,18 @@ use crate::model::file_error::FileError;
 use crate::project::facts::ProjectFacts;
 use crate::project::roots::Project;
 use crate::project::{Checked, Invocation, Machine};
-use crate::rules::team::{self, TEAM_FILE, TeamIgnores};
+use crate::rules::expectations;
+use crate::rules::team::{self, TEAM_FILE, TeamFile};
 use crate::rules::{self, fold_shared_causes, links, portable, projects};
+use crate::system::context::Context;
 use crate::system::files::Files;
 
 /// Everything that is wrong with `setup`, not yet told apart by whose it is.
 pub fn setup(machine: &Machine<'_>, setup: &Setup<'_>, invocation: Invocation) -> Checked {
     setup.parse_scripts();
     let mut found = rules::check(setup, invocation);
+    let Context { config, config_file, .. } = machine.context;
+    found.append(expectations::check(setup, config_file, &config.text, &config.expect));
     let of_home = || rules::check_folder(setup, &machine.home.folder);
     found.append(machine.checks.home_folder.get_or_init(of_home).clone());
     for folder in setup.project_folders() {
@@ -51,12 +55,23 @@ pub fn project(
     start: &Path,
     invocation: Invocation,
 ) -> Checked {
+    let files = &machine.context.files;
+    let team = team_file(files, &project.root);
     let at = |start: &Path| {
         let (root, main) = (project.root.clone(), project.main_checkout().to_owned());
-        let place = Place { start: start.to_owned(), root, main };
-        setup(machine, &Setup::new(&machine.home, Some(place)), invocation)
+        let session =
+            Setup::new(&machine.home, Some(Place { start: start.to_owned(), root, main }));
+        let mut found = setup(machine, &session, invocation);
+        team.iter()
+            .filter(|_| start == project.root)
+            .for_each(|team| found.append(team.check_expectations(&session)));
+        found
     };
     let mut found = at(&project.root);
+    if let Err(error) = &team {
+        let text = files.text(&error.path).ok().flatten().unwrap_or_default();
+        found.diagnostics.push(team::invalid(error, &text));
+    }
     projects::check(&ProjectFacts::load(machine, project), &mut found.diagnostics);
     fold_shared_causes(&mut found.diagnostics);
     if start != project.root && start.starts_with(&project.root) {
@@ -83,7 +98,7 @@ pub fn project(
         offer::vet(machine, Some(project), diagnostic);
     }
     offer::withdraw_harmful(machine, Some(project), &mut found.diagnostics);
-    team::honour(team_ignores(&machine.context.files, &project.root), &mut found.diagnostics);
+    team.iter().for_each(|team| drop(team.apply(&mut found.diagnostics)));
     found
 }
 
@@ -120,8 +135,8 @@ pub fn any_clone(
 }
 
 /// The `.claude/bob.toml` of the project at `root`.
-pub fn team_ignores(files: &Files, root: &Path) -> Result<TeamIgnores, FileError> {
-    TeamIgnores::parse(root, files.text(&root.join(TEAM_FILE))?.unwrap_or_default())
+pub fn team_file(files: &Files, root: &Path) -> Result<TeamFile, FileError> {
+    TeamFile::parse(root, files.text(&root.join(TEAM_FILE))?.unwrap_or_default())
 }
 
 /// Where `bob` is run must not move a verdict, so what shows only below the root is a note,
@@ -159,4 +174,5 @@ fn is_the_machines(machine: &Machine<'_>, file: &Path) -> bool {
     file.starts_with(&machine.context.home)
         || file.starts_with(&machine.home.managed_folder)
         || file == StateFile::path(machine.context)
+        || file == machine.context.config_file
 }

@@ -1,30 +1,29 @@
 //! `bob why`: would this call be allowed, asked about or denied, and by which line? Nothing is run.
 
+use anyhow::anyhow;
 use std::collections::HashSet;
-use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::events::PRE_TOOL_USE;
-use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::hooks::Hook;
-use crate::claude::permissions::call::{Call, FilePath, Input};
+use crate::claude::permissions::call::{Call, Input};
 use crate::claude::permissions::decide::decide;
-use crate::claude::permissions::line::CommandLine;
 use crate::claude::permissions::paths::Anchors;
-use crate::claude::permissions::pattern::host_in;
+use crate::claude::permissions::policy::Decision;
 use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
+use crate::claude::permissions::{are_grants_void, suggest};
 use crate::claude::{LayerKind, Place, Setup};
-use crate::model::path::{DocPath, normalize_lexically};
+use crate::model::path::DocPath;
 use crate::model::redacted::Redacted;
 use crate::project::Machine;
 use crate::rules::hooks::blocks_by_failing;
+use crate::rules::hooks::obstacle_to;
 use crate::rules::permissions::defect;
-use crate::system::context::Context;
 use crate::system::parallel;
 
 pub const SCHEMA: &str = "bob-why/1";
@@ -38,6 +37,12 @@ pub struct Why {
     pub mode: PermissionMode,
     /// The rule that decides, if one does.
     pub rule: Option<CitedRule>,
+    /// What auto mode would answer, where no mode is chosen and that is something else.
+    pub in_auto_mode: Option<OtherAnswer>,
+    /// The allow rules that would together end the prompt. Empty where none would, or none is safe.
+    pub suggestions: Vec<String>,
+    /// For a denied read, what can read the file all the same.
+    pub ways_round: Vec<WayRound>,
     /// Rules that look as if they should match, and do not.
     pub near_misses: Vec<NearMiss>,
     /// The PreToolUse hooks that select the call. Each runs first, and may decide otherwise, but none lifts a deny rule.
@@ -45,6 +50,21 @@ pub struct Why {
     /// No hook's answer lets this call through. One can still lift the denial of `dontAsk`.
     #[serde(skip)]
     pub is_final: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct OtherAnswer {
+    pub verdict: Ruling,
+    pub reason: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[serde(untagged)]
+pub enum WayRound {
+    /// An allow rule that runs any code.
+    Rule(CitedRule),
+    /// A command that is allowed, and does not name the file.
+    Command { command: &'static str },
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -69,6 +89,10 @@ pub struct NearMiss {
 pub struct SelectedHook {
     pub event: &'static str,
     pub program: Redacted,
+    /// Why it cannot start.
+    pub fault: Option<Redacted>,
+    /// It runs in the background, so it decides nothing.
+    pub is_async: bool,
     pub path: DocPath,
     pub line: usize,
 }
@@ -86,12 +110,14 @@ impl From<&PermissionRule> for CitedRule {
     }
 }
 
-/// `text` is `Tool` or `Tool(input)`.
+/// `text` is `Tool`, `Tool(input)` or a shell command.
 pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) -> Result<Why> {
-    let call = parse(machine.context, text)?;
     let setup = Setup::new(&machine.home, Some(Place::at(machine.context, &machine.context.cwd)));
+    let anchors = Anchors::of(&setup);
+    let call = Call::parse(&anchors, text).map_err(|cause| {
+        anyhow!("{cause}\nWrite it as in: bob why git push, or bob why 'Read(.env)'")
+    })?;
     let selected = || {
-        let anchors = Anchors::of(&setup);
         let selects =
             |hook: &&Hook| hook.event.name == PRE_TOOL_USE && call.selects(&anchors, hook);
         let mut hooks: Vec<_> = setup.standing_hooks().filter(selects).collect();
@@ -106,7 +132,8 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
     // Claude Code's state can be megabytes long, and only the rules need it.
     let (_, (hooks, blocked)) = parallel::both(|| machine.home.state().is_ok(), selected);
     let policy = Policy::new(&setup, mode);
-    let decision = decide(&machine.context.files, &policy, &call);
+    let decision = decide(&policy, &call);
+    let is_by_rules = blocked.is_none() && unknown_because(&setup).is_none();
     let (verdict, reason) = match (unknown_because(&setup), decision.ruling) {
         (Some(cause), _) => (Ruling::Unknown, cause),
         (None, Ruling::Deny) => (Ruling::Deny, decision.reason),
@@ -119,52 +146,61 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
     let selected = |hook: &&Hook| SelectedHook {
         event: hook.event.name,
         program: hook.program(machine.context),
+        fault: obstacle_to(&setup, hook),
+        is_async: hook.is_async,
         path: hook.span.path().into(),
         line: hook.span.line(),
     };
+    let near_misses = near_misses(&setup, &policy, &call, verdict, decision.rule.is_some());
+    let is_unwanted = near_misses.iter().any(|miss| miss.rule.behavior != Behavior::Allow);
     Ok(Why {
         schema: SCHEMA,
         verdict,
         reason,
         mode: policy.mode,
         rule: decision.rule.filter(|_| verdict == decision.ruling).map(CitedRule::from),
-        near_misses: near_misses(&setup, &policy, &call, verdict),
+        in_auto_mode: is_by_rules.then(|| in_auto_mode(&policy, &call, verdict)).flatten(),
+        suggestions: if is_by_rules && verdict != Ruling::Allow && !is_unwanted {
+            suggest::rules_for(&policy, &call)
+        } else {
+            Vec::new()
+        },
+        ways_round: if is_by_rule { ways_round(&policy, &call) } else { Vec::new() },
+        near_misses,
         hooks: hooks.iter().map(selected).collect(),
         is_final,
     })
 }
 
-fn parse(context: &Context, text: &str) -> Result<Call> {
-    const FORMS: &str = "Write it in quotes, as in: bob why 'Bash(git push)' or 'Read(.env)'";
-    let text = text.trim();
-    let (tool, input) = match text.split_once('(') {
-        None => (text, None),
-        Some((tool, rest)) => match rest.strip_suffix(')') {
-            Some(input) => (tool, Some(input).filter(|input| !input.trim().is_empty())),
-            None => bail!("the call lacks its closing parenthesis\n{FORMS}"),
-        },
-    };
-    let tool = tools::canonical(tool);
-    if !tools::is_known(tool) && !tool.starts_with(MCP_PREFIX) {
-        match tools::meant_by(tool) {
-            Some(known) => bail!("no tool is called {tool}\nThe nearest is {known}."),
-            None if !tool.starts_with(char::is_uppercase) || tool.contains(' ') => {
-                bail!("that is not a tool call\n{FORMS}")
-            }
-            None => {}
+fn in_auto_mode(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Option<OtherAnswer> {
+    let auto = policy
+        .may_start_in_auto
+        .then(|| Policy::new(policy.session, Some(PermissionMode::Auto)))?;
+    let Decision { ruling, reason, .. } = decide(&auto, call);
+    let reason = match decide(policy, call).rule.filter(|rule| rule.is_dropped_in_auto_mode()) {
+        Some(_) if ruling == Ruling::Unknown => {
+            "it sets that rule aside, and a model decides".to_owned()
         }
-    }
-    let input = match (tool, input) {
-        ("Bash", Some(line)) => Input::Command(CommandLine::parse(line)),
-        ("WebFetch", Some(url)) => Input::Host(host_in(url).trim_end_matches('.').to_lowercase()),
-        (_, Some(path)) if tools::governed_by(tool).is_some() => Input::File(FilePath::new(
-            &context.files,
-            normalize_lexically(&context.resolve(Path::new(path))),
-        )),
-        (_, Some(name)) => Input::Name(name.to_owned()),
-        (_, None) => Input::Nothing,
+        None if ruling == Ruling::Unknown => "a model decides".to_owned(),
+        _ => reason,
     };
-    Ok(Call { tool: tool.to_owned(), input })
+    (ruling != verdict).then_some(OtherAnswer { verdict: ruling, reason })
+}
+
+/// The sandbox, where it is on, holds commands to a Read rule too.
+fn ways_round(policy: &Policy<'_>, call: &Call) -> Vec<WayRound> {
+    const SEARCH: &str = "grep -r TEXT .";
+    let (Input::File(file), "Read", None) =
+        (&call.input, &*call.tool, policy.session.switch("sandbox.enabled"))
+    else {
+        return Vec::new();
+    };
+    let rules = policy.all_rules().iter().filter(|rule| rule.runs_any_code());
+    let is_searched = file.written.starts_with(&policy.anchors.working)
+        && Call::parse(&policy.anchors, SEARCH)
+            .is_ok_and(|search| decide(policy, &search).ruling == Ruling::Allow);
+    let search = is_searched.then_some(WayRound::Command { command: SEARCH });
+    rules.map(|rule| WayRound::Rule((*rule).into())).chain(search).collect()
 }
 
 fn unknown_because(setup: &Setup<'_>) -> Option<String> {
@@ -197,13 +233,14 @@ fn near_misses(
     policy: &Policy<'_>,
     call: &Call,
     verdict: Ruling,
+    is_by_rule: bool,
 ) -> Vec<NearMiss> {
     let spellings = call.spellings();
     let touches = |rule: &PermissionRule| rule.touches(&policy.anchors, call, &spellings);
     let would_matter = |rule: &&PermissionRule| match rule.behavior {
         Behavior::Deny => verdict != Ruling::Deny,
         Behavior::Ask => verdict > Ruling::Ask,
-        Behavior::Allow => verdict != Ruling::Allow,
+        Behavior::Allow => verdict != Ruling::Allow && !is_by_rule,
     };
     let mut found = Vec::new();
     for layer in setup.layers() {
@@ -230,15 +267,12 @@ fn near_misses(
                     && !setup.is_trusted()
             };
             if touches(rule) {
-                let is_spoilt = || {
-                    rule.behavior == Behavior::Allow
-                        && file.rules.iter().any(PermissionRule::spoils_grants)
-                };
+                let is_spoilt = || rule.behavior == Behavior::Allow && are_grants_void(&file.rules);
                 let reason = lost
                     .or_else(|| is_untrusted().then_some("you have not trusted this project yet"))
                     .or_else(|| {
                         is_spoilt().then_some(
-                            "a malformed deny or ask rule in its managed file cancels it",
+                            "a deny or ask list in its managed file is all malformed, which cancels it",
                         )
                     });
                 found.extend(reason.map(|reason| miss(reason, None)));

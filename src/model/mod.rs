@@ -3,9 +3,11 @@
 pub mod cadence;
 pub mod change;
 pub mod ci_log;
+pub mod expectation;
 pub mod file_error;
 pub mod next;
 pub mod path;
+pub mod permission;
 pub mod redacted;
 pub mod secrets;
 pub mod section;

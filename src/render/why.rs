@@ -2,6 +2,7 @@
 
 use super::page::{Line, Page, Tone};
 use crate::claude::permissions::policy::{PermissionMode, Ruling};
+use crate::engines::why::WayRound;
 use crate::engines::why::{CitedRule, Why};
 
 pub fn answer(page: &mut Page, why: &Why) {
@@ -26,6 +27,47 @@ pub fn answer(page: &mut Page, why: &Why) {
         page.wrap(2, LABEL_WIDTH, label(role).plain(place).then(Tone::Verbatim, &rule.text));
     };
     why.rule.iter().for_each(|rule| cite(page, "rule", rule));
+    for (number, rule) in why.suggestions.iter().enumerate() {
+        page.line(
+            2,
+            label(if number == 0 { "to allow it" } else { "" }).then(Tone::Verbatim, rule),
+        );
+    }
+    if let Some(other) = &why.in_auto_mode {
+        let start = if other.verdict == Ruling::Unknown {
+            String::new()
+        } else {
+            format!("{}: ", other.verdict)
+        };
+        let line = label("auto mode").plain(start + &other.reason);
+        page.wrap(
+            2,
+            LABEL_WIDTH,
+            line.then(Tone::Dim, " (a terminal starts in it, since no mode is set)"),
+        );
+    }
+    for way in &why.ways_round {
+        match way {
+            WayRound::Rule(rule) => cite(page, "way round", rule),
+            WayRound::Command { command } => page.wrap(
+                2,
+                LABEL_WIDTH,
+                label("way round")
+                    .then(Tone::Verbatim, command)
+                    .plain(" reads it without naming it"),
+            ),
+        }
+    }
+    if !why.ways_round.is_empty() {
+        let has_rule = why.ways_round.iter().any(|way| matches!(way, WayRound::Rule(_)));
+        let narrow = if has_rule { "narrow those rules, which run any code; " } else { "" };
+        page.wrap(
+            2,
+            LABEL_WIDTH,
+            label("to close it")
+                .plain(format!("{narrow}`sandbox.enabled` holds every command to the deny rule")),
+        );
+    }
     for miss in &why.near_misses {
         cite(page, "near miss", &miss.rule);
         let instead =
@@ -35,10 +77,14 @@ pub fn answer(page: &mut Page, why: &Why) {
     let power =
         if why.is_final { "but cannot allow this call" } else { "and may decide otherwise" };
     for hook in &why.hooks {
-        let line =
-            format!("{}:{}  {} runs first, {power}", hook.path.display(), hook.line, hook.program);
+        let role = match &hook.fault {
+            Some(fault) => format!("cannot start: {fault}"),
+            None if hook.is_async => "is async, so it cannot block".to_owned(),
+            None => format!("runs first, {power}"),
+        };
+        let line = format!("{}:{}  {} {role}", hook.path.display(), hook.line, hook.program);
         page.wrap(2, LABEL_WIDTH, label("hook").plain(line));
     }
 }
 
-const LABEL_WIDTH: usize = 11;
+const LABEL_WIDTH: usize = 13;

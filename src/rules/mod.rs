@@ -29,6 +29,7 @@ mod checkout;
 mod credentials;
 mod flaws;
 
+pub mod expectations;
 pub mod extensions;
 pub mod hooks;
 
@@ -64,6 +65,7 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         settings::RULES,
         team::RULES,
         permissions::RULES,
+        expectations::RULES,
         hooks::start::RULES,
         hooks::RULES,
         links::RULES,

@@ -1,28 +1,32 @@
-//! `.claude/bob.toml`: the findings that a team has agreed to live with.
+//! `.claude/bob.toml`: the findings that a team has agreed to live with, and the verdicts that it relies on.
 
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use toml::Spanned;
 
+use super::expectations;
+use super::expectations::printable;
 use super::signature::{Signature, Signer};
+use crate::claude::Setup;
 use crate::diagnostic::Impact;
 use crate::diagnostic::Reporter;
-use crate::diagnostic::{Diagnostic, Ignored, Reach};
-use crate::model::ci_log::defused_words;
+use crate::diagnostic::{Diagnostic, Ignored};
+use crate::model::expectation::Expectation;
 use crate::model::file_error::FileError;
-use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::model::text::nearest;
 use crate::model::text::position;
+use crate::project::Checked;
 use crate::syntax::source::SourceFile;
 use crate::syntax::toml::explain;
 
 rules! { Settings;
     INVALID = "ignore-invalid" {
         summary: "A project's .claude/bob.toml does not load",
-        explanation: "The file holds `[[ignore]]` entries and nothing else. While it has a mistake, none of them \
-            applies. A note in `bob doctor`, and an error in `bob lint`.",
+        explanation: "The file holds `[[ignore]]` and `[[expect]]` entries, and nothing else. While it has a mistake, none of them \
+            applies. In `bob doctor` a note, or a problem if it has \
+            expectations; an error in `bob lint`.",
         fix: "Correct the line that the finding names. Everything else belongs in your own config.",
         fires: [File(".claude/bob.toml", "[[ignore]]\nid = \"hook-mising\"\n")],
         sound: [File(".claude/bob.toml", "[[ignore]]\nid = \"hook-missing\"\n")],
@@ -42,9 +46,11 @@ pub const TEAM_FILE: &str = ".claude/bob.toml";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct TeamFile {
+struct TeamFields {
     #[serde(default)]
     ignore: Vec<Spanned<TeamIgnore>>,
+    #[serde(default)]
+    expect: Vec<Spanned<Expectation>>,
 }
 
 /// A finding must meet every condition that is given.
@@ -60,25 +66,27 @@ struct TeamIgnore {
     reason: Option<String>,
 }
 
-pub struct TeamIgnores {
+pub struct TeamFile {
     root: PathBuf,
     text: String,
     entries: Vec<Spanned<TeamIgnore>>,
+    expectations: Vec<Spanned<Expectation>>,
 }
 
-impl TeamIgnores {
+impl TeamFile {
     pub fn parse(root: &Path, text: String) -> Result<Self, FileError> {
         let error_at = |offset, cause: &str| {
             let (line, _) = position(&text, offset);
-            FileError::malformed(&root.join(TEAM_FILE), Some(line), shown(cause))
+            FileError::malformed(&root.join(TEAM_FILE), Some(line), printable(cause))
         };
-        let TeamFile { ignore: entries } = toml::from_str(&text).map_err(|error| {
-            let cause = match error.message().ends_with("expected `ignore`") {
-                true => "this file holds only [[ignore]] entries".to_owned(),
-                false => explain(error.message()),
-            };
-            error_at(error.span().map_or(0, |span| span.start), &cause)
-        })?;
+        let TeamFields { ignore: entries, expect: expectations } =
+            toml::from_str(&text).map_err(|error| {
+                let cause = match error.message().ends_with("expected `ignore` or `expect`") {
+                    true => "this file holds only [[ignore]] and [[expect]] entries".to_owned(),
+                    false => explain(error.message()),
+                };
+                error_at(error.span().map_or(0, |span| span.start), &cause)
+            })?;
         let ids = super::ids();
         if let Some(entry) = entries.iter().find(|entry| !ids.contains(&&*entry.get_ref().id)) {
             let id = &entry.get_ref().id;
@@ -86,20 +94,27 @@ impl TeamIgnores {
             let cause = format!("no finding has the id `{id}`; the nearest is `{right}`");
             return Err(error_at(entry.span().start, &cause));
         }
-        Ok(Self { root: root.to_owned(), text, entries })
+        Ok(Self { root: root.to_owned(), text, entries, expectations })
+    }
+
+    pub fn check_expectations(&self, setup: &Setup<'_>) -> Checked {
+        expectations::check(setup, &self.root.join(TEAM_FILE), &self.text, &self.expectations)
     }
 
     /// Marks the `diagnostics` that an entry matches, and returns a note for each idle entry.
     pub fn apply(&self, diagnostics: &mut [Diagnostic]) -> Vec<Diagnostic> {
         let mut is_used = vec![false; self.entries.len()];
         let mut signer = Signer::new(&self.root);
-        for diagnostic in diagnostics.iter_mut().filter(|_| !self.entries.is_empty()) {
+        for diagnostic in diagnostics
+            .iter_mut()
+            .filter(|it| !self.entries.is_empty() && *it.rule != expectations::UNMET)
+        {
             let Some(own) = signer.sign(diagnostic) else { continue };
             let entries = self.entries.iter().map(Spanned::get_ref).zip(&mut is_used);
             let mut open = entries.filter(|(entry, used)| entry.fingerprint.is_none() || !**used);
             if let Some((entry, used)) = open.find(|(entry, _)| entry.matches(&own)) {
                 *used = true;
-                let reason = entry.reason.as_deref().map_or(format!("in {TEAM_FILE}"), shown);
+                let reason = entry.reason.as_deref().map_or(format!("in {TEAM_FILE}"), printable);
                 diagnostic.ignored = Some(Ignored { reason: Some(reason) });
             }
         }
@@ -127,11 +142,6 @@ impl TeamIgnores {
     }
 }
 
-/// Text from the file, which any command may print into a CI log.
-fn shown(text: &str) -> String {
-    defused_words(&Redacted::from(text))
-}
-
 impl TeamIgnore {
     fn matches(&self, found: &Signature) -> bool {
         let is_in = |path: &Path| found.path.starts_with(path.strip_prefix(".").unwrap_or(path));
@@ -147,15 +157,8 @@ impl TeamIgnore {
     }
 }
 
-/// Applies a project's file, or says why it does not load.
-pub fn honour(file: Result<TeamIgnores, FileError>, diagnostics: &mut Vec<Diagnostic>) {
-    match file {
-        Ok(ignores) => drop(ignores.apply(diagnostics)),
-        Err(error) => {
-            let mut note =
-                error.diagnostic(&INVALID).help("until then, none of its entries applies");
-            note.reach = Reach::Project;
-            diagnostics.push(note);
-        }
-    }
+/// What stands for the file where it does not load. `text` is what it holds.
+pub fn invalid(error: &FileError, text: &str) -> Diagnostic {
+    let impact = if text.contains("expect") { Impact::NotLoaded } else { Impact::Advice };
+    error.diagnostic(&INVALID).with_impact(impact).help("until then, none of its entries applies")
 }

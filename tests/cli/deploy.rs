@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use serde_json::{Value, json};
 
-use crate::world::{GUARD, SCRIPT, SKILL, World, each, hooks, ids};
+use crate::world::{GUARD, SCRIPT, SKILL, World, hooks, ids};
 
 const PDF: &str = "skills/pdf/SKILL.md";
 
@@ -188,11 +188,8 @@ fn the_users_own_command_is_offered_only_while_nothing_is_edited() {
     world.remove(".claude/hooks");
     let document = assert_drift(&world, &["hook-missing"]);
     assert_eq!(
-        each(&document["findings"], "fix")[..2],
-        [&format!(
-            "bob deploy --save-only && {} && bob deploy",
-            world.abs("setup/scripts/deploy.sh")
-        ); 2]
+        document["findings"][0]["fix"],
+        format!("bob deploy --save-only && {} && bob deploy", world.abs("setup/scripts/deploy.sh"))
     );
     world.write(".claude/settings.json", settings_with(json!({"permissions": {"deny": ["Bash"]}})));
     assert_eq!(world.bob("doctor --json").json()["fix"], "bob deploy");

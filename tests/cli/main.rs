@@ -24,6 +24,7 @@ mod permissions;
 mod project;
 mod real;
 mod rituals;
+mod rules;
 mod running;
 mod screens;
 mod secrets;

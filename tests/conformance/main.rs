@@ -8,6 +8,7 @@ mod api;
 mod client;
 mod commands;
 mod decisions;
+mod everyday;
 mod facts;
 mod fixes;
 mod fixture;

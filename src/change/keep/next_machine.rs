@@ -3,8 +3,6 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::model::path::name_of;
-use crate::model::redacted::redacted;
 use super::KeptFile;
 use super::settings::SettingsChoice;
 use crate::claude::Home;
@@ -17,7 +15,9 @@ use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::merge::Delta;
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::change::{FileChange, FileState};
+use crate::model::path::name_of;
 use crate::model::redacted::Redacted;
+use crate::model::redacted::redacted;
 use crate::rules::hooks::start::{MISSING, PROGRAM_MISSING};
 use crate::system::context::{Context, NO_HOME};
 

@@ -23,10 +23,12 @@ pub struct Flagged {
     pub long: &'static str,
     /// Flags that make it ask.
     pub asking: &'static str,
+    /// A number may be joined to its letter, as in `-A3`.
+    pub joins_counts: bool,
 }
 
 const fn flagged(commands: &'static str, switches: &'static str, valued: &'static str) -> Flagged {
-    Flagged { commands, switches, valued, long: "", asking: "" }
+    Flagged { commands, switches, valued, long: "", asking: "", joins_counts: false }
 }
 
 #[rustfmt::skip]
@@ -34,14 +36,16 @@ pub static FLAGGED: [Flagged; 31] = [
     Flagged {
         long: "--include --exclude --exclude-dir --color --count --line-number --recursive --ignore-case \
             --only-matching --invert-match --files-with-matches --line-buffered",
-        ..flagged("grep,egrep,fgrep", "abcEFGhHiIlLnoPqrRsTUvwxzZ", "ABCem")
+        joins_counts: true,
+..flagged("grep,egrep,fgrep", "abcEFGhHiIlLnoPqrRsTUvwxzZ", "ABCem")
     },
     Flagged {
         long: "--hidden --glob --type --count --no-heading --json --no-ignore --line-number --ignore-case \
             --fixed-strings --files-with-matches --max-count --color --max-depth --context --smart-case \
             --stats --type-list",
         asking: "-I -N -P -s -U -x -z --files --multiline --sort --replace",
-        ..flagged("rg", "acFHhilLnoqSuvw", "ABCegmtT")
+        joins_counts: true,
+..flagged("rg", "acFHhilLnoqSuvw", "ABCegmtT")
     },
     Flagged {
         long: "-name -iname -type -maxdepth -mindepth -path -ipath -regex -not -o -or -a -and -size -mtime \
@@ -147,9 +151,34 @@ pub const HARMLESS_VARIABLES: &str = "NODE_ENV CI TZ RUST_LOG RUST_BACKTRACE NO_
 /// It looks past these too, where their value is a locale.
 pub const LOCALE_VARIABLES: &str = "LANG LC_ALL LC_CTYPE";
 
-/// Where a model reviews calls, a rule that allows all of such a program may be set aside.
-pub const RUNS_ANY_CODE: &str = "python python3 node deno bun ruby perl php lua npx bunx tsx bash sh \
-    zsh fish eval exec env xargs sudo ssh";
+/// Commands that run whatever follows them, separated by commas. Auto mode drops a rule that
+/// allows all of one.
+pub const RUNS_ANY_CODE: &str = "python,pypy,node,nodejs,deno run,deno,bun x,bun,ruby,perl,php,lua,npx,bunx,\
+    pnpx,tsx,bash,sh,zsh,fish,dash,ksh,pwsh,powershell,osascript,eval,exec,env,xargs,sudo,doas,su,ssh,\
+    nohup,time,timeout,nice,watch,command,tmux,npm exec,pnpm exec,pnpm dlx,yarn dlx";
+
+/// It drops those for these too, which run a project's own scripts.
+pub const RUNS_ANY_SCRIPT: &str = "npm run,pnpm run,yarn run,bun run";
+
+/// It keeps those for these, although they run any code as well.
+pub const ALSO_RUNS_ANY_CODE: &str =
+    "uv run,uvx,poetry run,pipx run,bundle exec,ts-node,luajit,awk";
+
+/// Builtins that no wildcard allows.
+pub const EVALUATES: &str = "source . eval exec trap";
+
+/// Programs whose subcommands have subcommands.
+pub const HAS_GROUPS: &str =
+    "gh,aws,az,gcloud,docker compose,git stash,git worktree,git remote,go mod";
+
+/// A here-document is a plain word after these.
+pub const MESSAGE_FLAGS: &str = "-m -am --message --body --title";
+
+/// Variables that may stand in quoted text.
+pub const KNOWN_VARIABLES: &str = "HOME PATH PWD USER SHELL RANDOM ? $";
+
+/// Keywords that can only start a piece of a compound command.
+pub const KEYWORDS: &str = "do done then else elif fi esac for while until if EOF";
 
 /// A write to one of these, or below it, asks whatever the allow rules say.
 pub const PROTECTED: &str = ".git .claude .vscode .idea .husky .cargo .devcontainer .yarn .mvn \
@@ -168,8 +197,10 @@ const COMMON: &str = "git gh npm pnpm yarn pip uv cargo go make docker kubectl c
     dd ln chmod chown kill pkill dash ps";
 
 pub fn is_program(name: &str) -> bool {
-    let all = [READ_ONLY, READS_OPERANDS, WRITES_OPERANDS, RUNS_ANY_CODE, COMMON];
-    all.iter().any(|names| lists(names, name)) || flags_of(&[name]).is_some()
+    let all = [READ_ONLY, READS_OPERANDS, WRITES_OPERANDS, COMMON];
+    all.iter().any(|names| lists(names, name))
+        || RUNS_ANY_CODE.split(',').any(|it| it == name.trim_end_matches('3'))
+        || flags_of(&[name]).is_some()
 }
 
 /// The entry for the command that `words` start with, and how many of them name it.

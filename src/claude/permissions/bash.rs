@@ -2,7 +2,8 @@
 //! so must each file that it touches.
 
 use super::command::{self, behind_wrappers, behind_xargs, has_glob, raw_text, texts};
-use super::form::{Form, is_lightly_wrapped};
+use super::form::{Form, may_be_read_only};
+use super::narrowest::narrowest_rule;
 use super::operands::{self, Access, Operand, Part};
 use super::policy::{Decision, Policy, Ruling};
 use super::programs::{self, Class};
@@ -11,9 +12,9 @@ use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
 use crate::claude::permissions::line::CommandLine;
 use crate::claude::permissions::line::Compound;
 use crate::model::redacted::Redacted;
+use crate::model::text::some_of;
 use crate::syntax::shell::Join;
 use crate::syntax::shell::Word;
-use crate::system::files::Files;
 
 pub(super) struct Bash<'p, 'a> {
     policy: &'p Policy<'a>,
@@ -23,13 +24,58 @@ pub(super) struct Bash<'p, 'a> {
 }
 
 impl<'p, 'a> Bash<'p, 'a> {
-    pub fn new(files: &Files, policy: &'p Policy<'a>, line: &'p CommandLine) -> Self {
+    pub fn new(policy: &'p Policy<'a>, line: &'p CommandLine) -> Self {
+        let form = Form::of(line);
+        let inner = line.substituted.iter().filter(|_| form.is_taken_apart());
         Self {
             policy,
             line,
-            form: Form::of(line),
-            parts: operands::parts(files, policy, &line.commands),
+            form,
+            parts: operands::parts(policy, line.commands.iter().chain(inner)),
         }
+    }
+
+    /// A deny or ask rule that matches the line's whole text, and perhaps none of its commands.
+    pub fn rule_for_whole_line(&self, behavior: Behavior) -> Option<&'a PermissionRule> {
+        let text =
+            self.line.text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+        let bare = text.splitn(1 + self.leading_assignments(), ' ').last().unwrap_or(&text);
+        let is_wildcard_tried = || {
+            !self.form.is_taken_apart()
+                || self.line.has_pipe() && self.decide().ruling != Ruling::Allow
+        };
+        self.policy.rules(behavior).find(|rule| {
+            let Some(specifier) = rule.specifier_for("Bash") else { return false };
+            let is_spelt_out =
+                behavior == Behavior::Deny && specifier.trim_end_matches(":*") == text;
+            is_spelt_out
+                || [&text, bare].iter().any(|text| command::matches(specifier, text))
+                    && is_wildcard_tried()
+        })
+    }
+
+    fn leading_assignments(&self) -> usize {
+        let words = self.line.commands.first().map_or(&[][..], |command| &command.words);
+        words.iter().take_while(|word| word.is_assignment()).count()
+    }
+
+    /// What asks in any mode while reads outside the project are blocked.
+    pub fn read_outside(&self) -> Option<Decision<'a>> {
+        let is_read = |it: &Operand| {
+            it.access.denied_by().contains(&"Read") && !self.policy.is_inside(&it.file.real)
+        };
+        if matches!(self.form, Form::Opaque(_)) || self.operands().any(is_read) {
+            return Some(
+                Ruling::Ask.because("it may read outside the project, which a setting blocks"),
+            );
+        }
+        let others = self.parts.iter().filter(|part| part.operands.is_empty());
+        let mut arguments = others.flat_map(|part| part.words.iter().skip(1));
+        arguments.any(|word| word.starts_with(['/', '~']) || word.starts_with("../")).then(|| {
+            Ruling::Unknown.because(
+                "it names a path that may be outside the project, where a setting blocks reads",
+            )
+        })
     }
 
     fn operands(&self) -> impl Iterator<Item = &Operand> {
@@ -71,25 +117,38 @@ impl<'p, 'a> Bash<'p, 'a> {
         if removals().flat_map(|part| &part.operands).any(is_vital) {
             return Some(Ruling::Ask.because("removing this folder always asks"));
         }
-        (removals()
-            .any(|part| part.words.iter().any(|word| word.contains('$') && word.contains('/'))))
+        (removals().any(|part| {
+            part.words
+                .iter()
+                .any(|word| word.contains('$') && word.trim_end_matches(['*', '"']).ends_with('/'))
+        }))
         .then(|| Ruling::Unknown.because("what it removes depends on what the shell expands"))
     }
 
     /// `rule` allows all of Bash.
     pub fn under_whole_tool(&self, rule: &'a PermissionRule) -> Decision<'a> {
-        // The rule answers any earlier ask, and then the files are never looked at.
-        let is_seen = !matches!(self.form, Form::Nested(_))
+        // The rule answers the first ask, and what comes after that is never looked at.
+        let is_in_background = self.parts.iter().any(|part| part.command.join == Join::Background);
+        let redirects = || self.operands().filter(|it| it.access == Access::Redirect);
+        let is_answered = redirects().any(|it| self.of_file(it).is_some());
+        let is_seen = (!matches!(self.form, Form::Nested(_)) || is_in_background)
             && self.of_cd().is_none()
             && !self.parts.iter().any(Part::is_unusual_copy);
-        let mut written = self.operands().filter(|operand| is_seen && operand.access.writes());
-        match written.find_map(|operand| self.policy.despite_whole_tool(&operand.file)) {
-            Some(decision) => decision,
-            None if self.parts.iter().any(|part| part.command.join == Join::Background) => {
-                Ruling::Unknown.because("a command in the background may ask despite any rule")
-            }
-            None => Decision::by(rule),
-        }
+        let mut written = self.operands().filter(|it| {
+            is_seen && it.access.writes() && (it.access == Access::Redirect || !is_answered)
+        });
+        let in_background = || {
+            let is_free = |text: &str| {
+                Bash::new(self.policy, &CommandLine::parse(text)).decide().ruling == Ruling::Allow
+            };
+            (is_in_background
+                && self.line.text.split(" &").filter(|it| !it.is_empty()).all(is_free))
+            .then(|| Ruling::Ask.because("a read-only command in the background always asks"))
+        };
+        written
+            .find_map(|operand| self.policy.despite_whole_tool(&operand.file))
+            .or_else(in_background)
+            .unwrap_or_else(|| Decision::by(rule))
     }
 
     pub fn decide(&self) -> Decision<'a> {
@@ -97,8 +156,9 @@ impl<'p, 'a> Bash<'p, 'a> {
             rule.specifier_for("Bash")
                 .is_some_and(|text| text == self.line.text && command::is_exact(text))
         };
-        let is_piped = self.parts.iter().any(|part| part.command.join == Join::Pipe);
-        let verbatim = self.policy.rules(Behavior::Allow).find(is_verbatim).filter(|_| !is_piped);
+
+        let verbatim =
+            self.policy.rules(Behavior::Allow).find(is_verbatim).filter(|_| !self.line.has_pipe());
         let within = |compound| self.parts.iter().any(|part| part.command.within == Some(compound));
         let of_form = match (self.form, verbatim.filter(|_| !within(Compound::Subshell))) {
             (Form::Unmeasured, _) => {
@@ -108,8 +168,7 @@ impl<'p, 'a> Bash<'p, 'a> {
             (Form::Nested(what) | Form::Opaque(what), None) => Some(
                 Ruling::Ask.because(format!("it has {what}, which no wildcard in a rule allows")),
             ),
-            (Form::Plain | Form::Decorated(_), None) => within(Compound::Loop)
-                .then(|| Ruling::Unknown.because("not every allow rule reaches into a loop")),
+            (Form::Plain | Form::Decorated(_), None) => None,
         };
         let of_parts =
             self.parts.iter().filter(|_| verbatim.is_none()).filter_map(|part| self.of_part(part));
@@ -123,14 +182,18 @@ impl<'p, 'a> Bash<'p, 'a> {
         self.policy.rules(Behavior::Deny).any(|rule| rule.specifier_for("Read").is_some())
     }
 
+    /// What xargs hands on could be a file that a Read rule denies or asks about.
+    fn guards_reads(&self) -> bool {
+        self.has_read_denial()
+            || self.policy.rules(Behavior::Ask).any(|rule| rule.specifier_for("Read").is_some())
+    }
+
     /// After a change of folder, Claude Code does not trust itself to know which files are meant.
     fn of_cd(&self) -> Option<Decision<'a>> {
         let (changes, others): (Vec<_>, Vec<_>) =
             self.parts.iter().partition(|part| part.program() == "cd");
-        let stays = |part: &&Part<'_>| {
-            part.operands.first().is_some_and(|to| to.file.real == self.policy.anchors.working)
-        };
-        if changes.iter().all(stays) {
+
+        if changes.iter().all(|part| self.stays(part)) {
             return None;
         }
         let operands = || others.iter().flat_map(|part| &part.operands);
@@ -149,6 +212,12 @@ impl<'p, 'a> Bash<'p, 'a> {
             .map(|(reason, _)| Ruling::Ask.because(reason))
     }
 
+    /// A `cd` to the working folder itself is dropped first.
+    fn stays(&self, part: &Part<'_>) -> bool {
+        part.program() == "cd"
+            && part.operands.first().is_some_and(|to| to.file.real == self.policy.anchors.working)
+    }
+
     /// `None` for a file that stands in nobody's way.
     fn of_file(&self, operand: &Operand) -> Option<Decision<'a>> {
         let (policy, file) = (self.policy, &operand.file);
@@ -165,7 +234,9 @@ impl<'p, 'a> Bash<'p, 'a> {
             _ if operand.turns_back || operand.climbs => {
                 Some(Ruling::Ask.because("a path with `..` after a folder always asks"))
             }
-            Access::Read => (!is_readable()).then(|| outside("reads")),
+            Access::Read => {
+                (!is_readable()).then(|| outside("reads").lifted_by(policy.rule_for("Read", file)))
+            }
             _ if operand.is_glob => {
                 Some(Ruling::Ask.because("changing files by a pattern always asks"))
             }
@@ -185,6 +256,12 @@ impl<'p, 'a> Bash<'p, 'a> {
             let is_alone = part.command.within.is_none() && part.command.words.is_empty();
             return is_alone.then(|| Ruling::Ask.because("no rule allows a redirection alone"));
         }
+        if self.parts.len() > 1
+            && self.stays(part)
+            && part.command.words.iter().all(|it| it.literal().is_some())
+        {
+            return None;
+        }
         let words = behind_wrappers(&part.command.words);
         let texts = texts(words);
         let unquoted_program = [texts.first()?.clone(), raw_text(&words[1..])].join(" ");
@@ -196,7 +273,7 @@ impl<'p, 'a> Bash<'p, 'a> {
         // What xargs hands to a program that takes files could be any file.
         let takes_files = |words: &&[Word]| {
             lists(WRITES_OPERANDS, &words[0].raw)
-                || lists(READS_OPERANDS, &words[0].raw) && self.has_read_denial()
+                || lists(READS_OPERANDS, &words[0].raw) && self.guards_reads()
         };
         let after_xargs = behind_xargs(words).filter(|words| !takes_files(words)).map(raw_text);
         let allows = |specifier: &str| {
@@ -216,7 +293,10 @@ impl<'p, 'a> Bash<'p, 'a> {
         );
         let name = Redacted::program(&words[0].raw);
         let needs_no_rule = match class {
-            Class::ReadOnly | Class::Unmeasured => is_lightly_wrapped(part.command),
+            Class::ReadOnly if name.as_str() == "xargs" && self.guards_reads() => {
+                texts.iter().any(|word| word == "echo")
+            }
+            Class::ReadOnly | Class::Unmeasured => may_be_read_only(part.command),
             // Of these only touch is not seen behind a wrapper.
             Class::EditsFiles => {
                 self.policy.accepts_edits()
@@ -224,7 +304,7 @@ impl<'p, 'a> Bash<'p, 'a> {
             }
             Class::Other => false,
         };
-        Some(match (rule, self.form, class) {
+        let decision = match (rule, self.form, class) {
             _ if part.is_unusual_copy() => {
                 Ruling::Ask.because(format!("{name} with a flag always asks"))
             }
@@ -232,7 +312,7 @@ impl<'p, 'a> Bash<'p, 'a> {
                 "no rule allows find to delete, to run a command or to take an unquoted pattern",
             ),
             (Some(rule), ..) => Decision::by(rule),
-            _ if !needs_no_rule => Ruling::Ask.because(format!("no rule allows {name}")),
+            _ if !needs_no_rule => Ruling::Ask.because(self.lack_of_rule(&name)),
             (_, Form::Decorated(what) | Form::Nested(what) | Form::Opaque(what), _) => Ruling::Ask
                 .because(format!("no rule allows {name}, and it needs one in a line with {what}")),
             (.., Class::ReadOnly) => Ruling::Allow.because("it only reads, which needs no rule"),
@@ -241,6 +321,24 @@ impl<'p, 'a> Bash<'p, 'a> {
             _ => Ruling::Unknown.because(format!(
                 "no rule matches, and {name} may count as read-only in this form"
             )),
-        })
+        };
+        let is_wanted = rule.is_none() && decision.ruling != Ruling::Allow;
+        Some(decision.lifted_by(is_wanted.then(|| narrowest_rule(words)).flatten()))
+    }
+
+    fn lack_of_rule(&self, program: &str) -> String {
+        let specifiers =
+            self.policy.rules(Behavior::Allow).filter_map(|rule| rule.specifier_for("Bash"));
+        let own = specifiers
+            .filter(|it| it.strip_prefix(program).is_some_and(|rest| rest.starts_with(' ')));
+        let own: Vec<_> = own
+            .map(|it| {
+                format!("`{}`", Redacted::shortened(it.trim_end_matches([':', '*', ' ']), 40))
+            })
+            .collect();
+        match own[..] {
+            [] => format!("no rule allows {program}"),
+            _ => format!("your {program} rules cover only {}", some_of(&own)),
+        }
     }
 }

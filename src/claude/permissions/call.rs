@@ -4,13 +4,16 @@ use std::path::{Path, PathBuf};
 
 use super::command::{self};
 use super::paths::{Anchors, Spread, matches_glob};
+use super::pattern::host_in;
 use super::pattern::{Pattern, matches_domain};
 use super::{Behavior, PermissionRule, form};
 use crate::claude::facts::tools;
+use crate::claude::facts::tools::MCP_PREFIX;
 use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::origin::LayerKind;
 use crate::claude::permissions::line::CommandLine;
+use crate::model::path::normalize_lexically;
 use crate::system::files::Files;
 
 pub struct Call {
@@ -87,6 +90,51 @@ impl PermissionRule {
 }
 
 impl Call {
+    /// From `Tool`, `Tool(input)` or a shell command. A relative path starts at the working folder.
+    pub fn parse(anchors: &Anchors, text: &str) -> Result<Self, String> {
+        let is_name = |name: &str| {
+            !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_-".contains(c))
+        };
+        let is_tool =
+            |name: &str| tools::is_known(tools::canonical(name)) || name.starts_with(MCP_PREFIX);
+        let is_misspelt =
+            |name: &str| name.starts_with(char::is_uppercase) && tools::meant_by(name).is_some();
+        let (tool, input) = match text.trim().split_once('(') {
+            _ if text.trim().is_empty() => return Err("the call is empty".to_owned()),
+            // `f() { … }` is a shell function.
+            Some((tool, rest)) if is_name(tool) && (is_tool(tool) || !rest.starts_with(')')) => {
+                let input =
+                    rest.strip_suffix(')').ok_or("the call lacks its closing parenthesis")?;
+                (tool, Some(input).filter(|input| !input.trim().is_empty()))
+            }
+            None if is_name(text.trim()) && (is_tool(text.trim()) || is_misspelt(text.trim())) => {
+                (text.trim(), None)
+            }
+            _ => ("Bash", Some(text)),
+        };
+        let tool = tools::canonical(tool);
+        if !is_tool(tool)
+            && let Some(known) = tools::meant_by(tool)
+        {
+            return Err(format!("no tool is called {tool}; the nearest is {known}"));
+        }
+        let input = match (tool, input) {
+            ("Bash", Some(line)) => Input::Command(CommandLine::parse(line)),
+            ("WebFetch", Some(url)) => {
+                Input::Host(host_in(url).trim_end_matches('.').to_lowercase())
+            }
+            (_, Some(path)) if tools::governed_by(tool).is_some() => {
+                let in_home =
+                    Path::new(path).strip_prefix("~").map(|rest| anchors.user_home.join(rest));
+                let path = in_home.unwrap_or_else(|_| anchors.working.join(path));
+                Input::File(FilePath::new(&anchors.files, normalize_lexically(&path)))
+            }
+            (_, Some(name)) => Input::Name(name.to_owned()),
+            (_, None) => Input::Nothing,
+        };
+        Ok(Self { tool: tool.to_owned(), input })
+    }
+
     /// What deny and ask rules for a command are compared with.
     pub fn spellings(&self) -> Vec<String> {
         match &self.input {

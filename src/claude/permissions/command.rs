@@ -13,6 +13,9 @@ pub fn matches(specifier: &str, command: &str) -> bool {
             .is_some_and(|rest| rest.is_empty() || rest.starts_with(' '));
     }
     let specifier = specifier.trim();
+    if specifier.matches('*').count() == specifier.matches("\\*").count() {
+        return specifier == command;
+    }
     let without_arguments = specifier.strip_suffix(" *").filter(|program| !program.contains('*'));
     without_arguments == Some(command) || matches_wildcard(specifier, command)
 }

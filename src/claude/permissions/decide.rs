@@ -13,10 +13,13 @@ use crate::claude::facts::tools::NEED_NO_PERMISSION;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::permissions::line::Compound;
 use crate::claude::permissions::line::SimpleCommand;
-use crate::system::files::Files;
 
-pub fn decide<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a> {
-    let decision = by_rules(files, policy, call);
+const BLOCKS_READS: &str = "blockReadsOutsideWorkingDirectories";
+const BLOCKS_WRITES: &str = "blockWritesOutsideWorkingDirectories";
+const NEVER_PROMPTS: &str = "denyInsteadOfPrompting";
+
+pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
+    let decision = by_rules(policy, call);
     let is_sandboxed = call.tool == "Bash" && policy.session.switch("sandbox.enabled").is_some();
     match (decision.ruling, policy.mode) {
         (Ruling::Ask, _) if is_sandboxed && decision.rule.is_none() => {
@@ -27,9 +30,18 @@ pub fn decide<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'
             reason: format!("{}, and dontAsk denies what it would ask about", decision.reason),
             ..decision
         },
+        (Ruling::Ask, _) if policy.is_on(NEVER_PROMPTS) && !policy.is_reviewed => Decision {
+            ruling: Ruling::Deny,
+            reason: format!(
+                "{}, and `{NEVER_PROMPTS}` denies what it would ask about",
+                decision.reason
+            ),
+            ..decision
+        },
         (Ruling::Ask, PermissionMode::Plan) if is_ordinary_write(call) => decision,
         (Ruling::Ask, mode) if policy.is_reviewed && decision.rule.is_none() => Ruling::Unknown
-            .because(format!("{}, so in {mode} mode a model decides", decision.reason)),
+            .because(format!("{}, so in {mode} mode a model decides", decision.reason))
+            .lifted_by(decision.wanted),
         _ => decision,
     }
 }
@@ -72,11 +84,28 @@ fn yields_to_ask(policy: &Policy<'_>, rule: &PermissionRule, call: &Call) -> boo
         |all: &Vec<String>| !all[0].starts_with("xargs ") && all.iter().any(is_spelt_out);
     !denied.is_empty()
         && denied.iter().all(is_asked)
-        && !line.has_substitution
+        && line.substituted.is_empty()
         && !parts.iter().any(is_nested)
 }
 
-fn by_rules<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a> {
+/// What refuses the call before any rule is tried.
+fn by_settings<'a>(policy: &Policy<'a>, call: &Call) -> Option<Decision<'a>> {
+    if let Some(agent) = policy.session.main_agent().filter(|agent| !agent.has_tool(&call.tool)) {
+        return Some(Ruling::Deny.because(format!(
+            "sessions run as the agent {}, which lacks {}",
+            agent.name, call.tool
+        )));
+    }
+    let Input::File(file) = &call.input else { return None };
+    let key = if writes(call) { BLOCKS_WRITES } else { BLOCKS_READS };
+    (policy.is_on(key) && !policy.is_inside(&file.real) && !is_session_file(policy, file))
+        .then(|| Ruling::Deny.because(format!("it is outside the project, and `{key}` is on")))
+}
+
+pub(super) fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
+    if let Some(refusal) = by_settings(policy, call) {
+        return refusal;
+    }
     let spellings = call.spellings();
     let first = |behavior| {
         policy.rules(behavior).find(|rule| {
@@ -90,12 +119,18 @@ fn by_rules<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a>
         matches!(call.input, Input::File(_)) && tools.flatten().any(|path| path.starts_with('!'))
     };
     let bash = match &call.input {
-        Input::Command(line) => Some(Bash::new(files, policy, line)),
+        Input::Command(line) => Some(Bash::new(policy, line)),
         _ => None,
     };
-    let denial_of_file = || bash.as_ref()?.denial();
-    if let Some(rule) =
-        first(Behavior::Deny).or_else(denial_of_file).or_else(|| first(Behavior::Ask))
+    let of_line = |behavior| {
+        let rule = bash.as_ref()?.rule_for_whole_line(behavior)?;
+        (!yields_to_ask(policy, rule, call)).then_some(rule)
+    };
+    let other_denial = || of_line(Behavior::Deny).or_else(|| bash.as_ref()?.denial());
+    if let Some(rule) = first(Behavior::Deny)
+        .or_else(other_denial)
+        .or_else(|| first(Behavior::Ask))
+        .or_else(|| of_line(Behavior::Ask))
     {
         return match has_exception(rule.behavior) {
             true => Decision {
@@ -105,8 +140,17 @@ fn by_rules<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a>
             false => Decision::by(rule),
         };
     }
-    let whole_tool = policy.rules(Behavior::Allow).find(|rule| rule.covers_whole(&call.tool));
-    if let Some(decision) = bash.as_ref().and_then(Bash::dangerous_removal) {
+    let is_outside =
+        matches!(&call.input, Input::File(file) if !file.both().all(|path| policy.is_inside(path)));
+    // Unlike a bare `Read`, `Read(*)` ends at the project.
+    let is_whole = |rule: &&PermissionRule| {
+        rule.covers_whole(&call.tool) && !(is_outside && rule.text.ends_with("(*)"))
+    };
+    let whole_tool = policy.rules(Behavior::Allow).find(is_whole);
+    if let Some(decision) = bash.as_ref().and_then(|bash| {
+        bash.dangerous_removal()
+            .or_else(|| policy.is_on(BLOCKS_READS).then(|| bash.read_outside())?)
+    }) {
         return decision;
     }
     match (&call.input, bash, whole_tool) {
@@ -135,7 +179,13 @@ fn by_rules<'a>(files: &Files, policy: &Policy<'a>, call: &Call) -> Decision<'a>
         (.., Some(rule)) => Decision::by(rule),
         (Input::File(file), ..) => read(policy, file),
         (input, ..) => {
-            first(Behavior::Allow).map_or_else(|| by_default(&call.tool, input), Decision::by)
+            let wanted = match input {
+                Input::Host(host) => Some(format!("WebFetch(domain:{host})")),
+                _ => (call.tool.starts_with(MCP_PREFIX) || call.tool == "WebSearch")
+                    .then(|| call.tool.clone()),
+            };
+            first(Behavior::Allow)
+                .map_or_else(|| by_default(&call.tool, input).lifted_by(wanted), Decision::by)
         }
     }
 }
@@ -151,7 +201,9 @@ fn read<'a>(policy: &Policy<'a>, file: &FilePath) -> Decision<'a> {
         }
         None => match policy.allowing("Edit", file) {
             Some(rule) => Decision::by(rule),
-            None => Ruling::Ask.because("it is outside the project, and no rule matches"),
+            None => Ruling::Ask
+                .because("it is outside the project, and no rule matches")
+                .lifted_by(policy.rule_for("Read", file)),
         },
     }
 }

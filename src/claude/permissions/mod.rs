@@ -1,37 +1,27 @@
 //! Permission rules, and how Claude Code decides a tool call with them.
 
+pub mod any_code;
 mod bash;
 pub mod call;
 pub mod command;
 pub mod decide;
 mod form;
+mod here_document;
 pub mod line;
+mod narrowest;
 mod operands;
 pub mod paths;
 pub mod pattern;
 pub mod policy;
 mod programs;
 pub mod samples;
-
-use schemars::JsonSchema;
-use serde::Serialize;
+pub mod suggest;
 
 use self::pattern::{MalformedRule, Pattern};
 use super::origin::LayerKind;
+pub use crate::model::permission::Behavior;
 use crate::syntax::json::Node;
 use crate::syntax::source::Span;
-
-/// Strongest first, whatever the layer.
-#[derive(
-    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema, strum::Display,
-)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Behavior {
-    Deny,
-    Ask,
-    Allow,
-}
 
 const LISTS: [(&str, Behavior); 3] = [
     ("permissions.deny", Behavior::Deny),
@@ -76,13 +66,6 @@ impl PermissionRule {
         }
     }
 
-    /// A managed file with a malformed deny or ask rule grants nothing: no allow rule, folder or mode.
-    pub fn spoils_grants(&self) -> bool {
-        self.layer == LayerKind::Managed
-            && self.behavior != Behavior::Allow
-            && self.pattern.is_err()
-    }
-
     /// What stands in its parentheses, if it is a rule for `tool`.
     pub fn specifier_for(&self, tool: &str) -> Option<&str> {
         self.pattern.as_ref().ok().filter(|pattern| pattern.tool == tool)?.specifier.as_deref()
@@ -94,4 +77,16 @@ impl PermissionRule {
             .as_ref()
             .is_ok_and(|pattern| pattern.specifier.is_none() && pattern.names(tool))
     }
+}
+
+/// A managed file grants nothing (no allow rule, folder or mode) when every one of its deny rules,
+/// or of its ask rules, is malformed.
+pub fn are_grants_void(rules: &[PermissionRule]) -> bool {
+    [Behavior::Deny, Behavior::Ask].into_iter().any(|behavior| {
+        let mut list = rules
+            .iter()
+            .filter(|rule| rule.layer == LayerKind::Managed && rule.behavior == behavior)
+            .peekable();
+        list.peek().is_some() && list.all(|rule| rule.pattern.is_err())
+    })
 }

@@ -11,7 +11,6 @@ use crate::claude::permissions::line::SimpleCommand;
 use crate::model::path::normalize_lexically;
 use crate::syntax::shell::Word;
 use crate::syntax::shell::WordPart;
-use crate::system::files::Files;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
@@ -76,11 +75,10 @@ impl Part<'_> {
 
 /// Each command with its files, which start where the last `cd` led.
 pub fn parts<'l>(
-    files: &Files,
     policy: &Policy<'_>,
-    commands: &'l [SimpleCommand],
+    commands: impl Iterator<Item = &'l SimpleCommand>,
 ) -> Vec<Part<'l>> {
-    let working = &policy.anchors.working;
+    let (files, working) = (&policy.anchors.files, &policy.anchors.working);
     let mut folder = working.clone();
     let part = |command: &'l SimpleCommand| {
         let words = behind_assignments(&command.words);
@@ -149,7 +147,7 @@ pub fn parts<'l>(
         }
         part
     };
-    commands.iter().map(part).collect()
+    commands.map(part).collect()
 }
 
 fn path_of(word: &Word, user_home: &Path) -> PathBuf {

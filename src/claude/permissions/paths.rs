@@ -9,6 +9,7 @@ use crate::claude::session::Session;
 use crate::system::files::Files;
 
 /// The folders that patterns start from.
+#[derive(Clone)]
 pub struct Anchors {
     pub user_home: PathBuf,
     /// The folder of the user's settings.

@@ -5,38 +5,15 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
+use super::are_grants_void;
 use super::call::FilePath;
 use super::paths::Anchors;
 use super::{Behavior, PermissionRule};
-use crate::claude::facts::commands::{PROTECTED, RUNS_ANY_CODE, lists};
+use crate::claude::facts::commands::PROTECTED;
 use crate::claude::origin::LayerKind;
 use crate::claude::session::Session;
 use crate::model::path::normalize_lexically;
-
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    PartialEq,
-    Eq,
-    Serialize,
-    JsonSchema,
-    clap::ValueEnum,
-    strum::Display,
-    strum::EnumString,
-)]
-#[serde(rename_all = "camelCase")]
-#[strum(serialize_all = "camelCase")]
-#[value(rename_all = "camelCase")]
-pub enum PermissionMode {
-    #[value(alias = "manual")]
-    Default,
-    AcceptEdits,
-    Plan,
-    Auto,
-    DontAsk,
-    BypassPermissions,
-}
+pub use crate::model::permission::PermissionMode;
 
 /// Of the rulings on the parts of a command, the earliest counts.
 #[derive(
@@ -56,28 +33,43 @@ pub struct Decision<'a> {
     pub ruling: Ruling,
     pub reason: String,
     pub rule: Option<&'a PermissionRule>,
+    /// The narrowest allow rule that would lift this ask.
+    pub wanted: Option<String>,
+}
+
+impl From<Behavior> for Ruling {
+    fn from(behavior: Behavior) -> Self {
+        match behavior {
+            Behavior::Deny => Self::Deny,
+            Behavior::Ask => Self::Ask,
+            Behavior::Allow => Self::Allow,
+        }
+    }
 }
 
 impl Ruling {
     pub(super) fn because<'a>(self, reason: impl Into<String>) -> Decision<'a> {
-        Decision { ruling: self, reason: reason.into(), rule: None }
+        Decision { ruling: self, reason: reason.into(), rule: None, wanted: None }
     }
 }
 
 impl<'a> Decision<'a> {
+    pub(super) fn lifted_by(self, wanted: Option<String>) -> Self {
+        Self { wanted, ..self }
+    }
+
     pub(super) fn by(rule: &'a PermissionRule) -> Self {
-        let (ruling, reason) = match rule.behavior {
-            Behavior::Deny => (Ruling::Deny, "a deny rule matches"),
-            Behavior::Ask => (Ruling::Ask, "an ask rule matches"),
-            Behavior::Allow => (Ruling::Allow, "an allow rule matches"),
-        };
-        Self { rule: Some(rule), ..ruling.because(reason) }
+        let article = if rule.behavior == Behavior::Deny { "a" } else { "an" };
+        let reason = format!("{article} {} rule matches", rule.behavior);
+        Self { rule: Some(rule), ..Ruling::from(rule.behavior).because(reason) }
     }
 }
 
 pub struct Policy<'a> {
     pub session: &'a Session<'a>,
     pub mode: PermissionMode,
+    /// Nothing chooses a mode, so a terminal starts in `auto`.
+    pub may_start_in_auto: bool,
     /// A model decides in the user's place: in `auto` mode, and in `plan` mode unless that is turned off.
     pub(super) is_reviewed: bool,
     pub anchors: Anchors,
@@ -87,15 +79,37 @@ pub struct Policy<'a> {
 impl<'a> Policy<'a> {
     /// Without `mode`, the one that the settings choose.
     pub fn new(session: &'a Session<'a>, mode: Option<PermissionMode>) -> Self {
+        Self::with_trust(session, mode, &|| session.is_trusted())
+    }
+
+    /// As it is once the user has trusted the project.
+    pub fn trusted(session: &'a Session<'a>, mode: Option<PermissionMode>) -> Self {
+        Self::with_trust(session, mode, &|| true)
+    }
+
+    /// The same with other `rules`.
+    pub fn with_rules(&self, rules: Vec<&'a PermissionRule>) -> Self {
+        let Self { session, mode, may_start_in_auto, is_reviewed, .. } = *self;
+        Self { session, mode, may_start_in_auto, is_reviewed, anchors: self.anchors.clone(), rules }
+    }
+
+    pub fn all_rules(&self) -> &[&'a PermissionRule] {
+        &self.rules
+    }
+
+    fn with_trust(
+        session: &'a Session<'a>,
+        mode: Option<PermissionMode>,
+        is_trusted: &dyn Fn() -> bool,
+    ) -> Self {
         let mut anchors = Anchors::of(session);
         let spoilt: Vec<_> = session
             .files()
-            .flat_map(|file| &file.rules)
-            .filter(|rule| rule.spoils_grants())
-            .map(|rule| rule.span.path())
+            .filter(|file| are_grants_void(&file.rules))
+            .map(|file| &*file.path)
             .collect();
         let is_granted = |layer, path: &Path| {
-            (layer != LayerKind::Project || session.is_trusted()) && !spoilt.contains(&path)
+            (layer != LayerKind::Project || is_trusted()) && !spoilt.contains(&path)
         };
         let declared = session
             .values("permissions.additionalDirectories")
@@ -119,29 +133,29 @@ impl<'a> Policy<'a> {
             *mode == PermissionMode::BypassPermissions
                 && session.setting("permissions.disableBypassPermissionsMode").is_some()
         };
-        let mode = mode
-            .or_else(chosen)
-            .filter(|mode| !is_disabled(mode))
-            .unwrap_or(PermissionMode::Default);
+        let has_auto = ["disableAutoMode", "permissions.disableAutoMode"]
+            .iter()
+            .all(|key| session.setting(key).is_none());
+        let mode = mode.or_else(chosen);
+        let may_start_in_auto = mode.is_none() && has_auto;
+        let mode = mode.filter(|mode| !is_disabled(mode)).unwrap_or(PermissionMode::Default);
         let plans_with_auto = || {
             let mut choices = session
                 .values("useAutoModeDuringPlan")
                 .filter(|(file, _)| file.kind != LayerKind::Project);
-            !choices.any(|(_, choice)| choice.as_bool() == Some(false))
-                && ["disableAutoMode", "permissions.disableAutoMode"]
-                    .iter()
-                    .all(|key| session.setting(key).is_none())
+            !choices.any(|(_, choice)| choice.as_bool() == Some(false)) && has_auto
         };
         let is_reviewed =
             mode == PermissionMode::Auto || mode == PermissionMode::Plan && plans_with_auto();
         let counts = |rule: &&PermissionRule| {
             rule.behavior != Behavior::Allow
                 || is_granted(rule.layer, rule.span.path())
-                    && !(is_reviewed && allows_any_code(rule))
+                    && !(is_reviewed && rule.is_dropped_in_auto_mode())
         };
         Self {
             session,
             mode,
+            may_start_in_auto,
             is_reviewed,
             rules: session.rules().filter(counts).collect(),
             anchors,
@@ -210,21 +224,31 @@ impl<'a> Policy<'a> {
         }
         match self.allowing("Edit", file) {
             Some(rule) => Decision::by(rule),
-            _ if !file.both().all(|path| self.is_inside(path)) => {
-                Ruling::Ask.because("it is outside the project, and no rule matches")
-            }
+            _ if !file.both().all(|path| self.is_inside(path)) => Ruling::Ask
+                .because("it is outside the project, and no rule matches")
+                .lifted_by(self.rule_for("Edit", file)),
             _ if self.accepts_edits() => {
                 Ruling::Allow.because(format!("{} allows writes inside the project", self.mode))
             }
-            _ => Ruling::Ask.because("no rule allows this write"),
+            _ => Ruling::Ask
+                .because("no rule allows this write")
+                .lifted_by(self.rule_for("Edit", file)),
         }
     }
-}
 
-fn allows_any_code(rule: &PermissionRule) -> bool {
-    let is_open_ended = |specifier: &str| {
-        specifier.ends_with('*')
-            && lists(RUNS_ANY_CODE, specifier.trim_end_matches([':', ' ', '*']))
-    };
-    rule.covers_whole("Bash") || rule.specifier_for("Bash").is_some_and(is_open_ended)
+    /// A rule of `tool` for just this file.
+    pub(super) fn rule_for(&self, tool: &str, file: &FilePath) -> Option<String> {
+        let Anchors { working, user_home, .. } = &self.anchors;
+        let starts = [(&**working, "./"), (user_home, "~/"), (Path::new("/"), "//")];
+        let (rest, start) = starts.iter().find_map(|(base, start)| {
+            Some((file.written.strip_prefix(base).ok()?.to_str()?, start))
+        })?;
+        (!rest.is_empty() && !rest.contains(['*', '?', '[']) && file.real == file.written)
+            .then(|| format!("{tool}({start}{rest})"))
+    }
+
+    /// Whether a `permissions` key such as `blockReadsOutsideWorkingDirectories` is on.
+    pub(super) fn is_on(&self, key: &str) -> bool {
+        self.session.switch(&format!("permissions.{key}")).is_some()
+    }
 }

@@ -48,8 +48,7 @@ fn by_name(words: &[&str]) -> Class {
         ["xargs", "-0", program, rest @ ..] | ["xargs", program, rest @ ..]
             if lists(commands::READ_ONLY_BEHIND_XARGS, program) =>
         {
-            let is_plain = rest.iter().all(|arg| !arg.starts_with('-') || *arg == "-l");
-            if is_plain { Class::ReadOnly } else { Class::Unmeasured }
+            by_name(&words[words.len() - rest.len() - 1..])
         }
         // An operand is what each of these would write, create or change.
         ["uniq" | "hostname", args @ ..] | ["git", "remote", args @ ..] if has_operand(args) => {
@@ -73,7 +72,6 @@ fn by_name(words: &[&str]) -> Class {
 }
 
 fn of_flags(known: &Flagged, args: &[&str]) -> Class {
-    let is_search = known.valued.starts_with("ABC");
     let of_flag = |flag: &&str| {
         let name = flag.split('=').next().unwrap_or(flag);
         let is_in = |list| lists(list, flag) || lists(list, name);
@@ -90,7 +88,7 @@ fn of_flags(known: &Flagged, args: &[&str]) -> Class {
             }
             "" if is_valued => Class::ReadOnly,
             // A value must be a word of its own, but for the counts of grep and rg.
-            value if is_valued && is_search && is_count(value) => Class::ReadOnly,
+            value if is_valued && known.joins_counts && is_count(value) => Class::ReadOnly,
             _ if is_valued => Class::Other,
             _ => Class::Unmeasured,
         }
@@ -118,7 +116,9 @@ fn of_sed(args: &[&str]) -> Class {
         delimiter.is_some_and(|delimiter| file.matches(delimiter).count() > 2)
     };
     match files {
-        _ if !SUBSTITUTES.is_match(script) || !has_only("-i -E -r") => Class::Other,
+        _ if !SUBSTITUTES.is_match(script) || !has_only("-i -E -r") || script.contains('$') => {
+            Class::Other
+        }
         _ if script.contains(['\\', '{', '!', '#', '~']) || !script.is_ascii() => Class::Unmeasured,
         _ if files.iter().any(looks_like_script) => Class::Unmeasured,
         [] if !flags.contains(&"-i") => Class::ReadOnly,

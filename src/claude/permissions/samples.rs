@@ -67,19 +67,23 @@ pub fn at_edges(
             let least = shallow.replace("**", ANYTHING).replace('*', "");
             [filled(&glob.replace("**", "*/*")), filled(&shallow), least].map(file).into()
         }
-        "Bash" => {
-            let open = specifier
-                .strip_suffix(":*")
-                .map_or_else(|| specifier.clone(), |prefix| format!("{prefix} *"));
-            let lines = [filled(&open), filled(open.trim_end_matches([' ', '*']))];
-            lines.map(|line| sample(&line, Input::Command(CommandLine::parse(&line)))).into()
-        }
+        "Bash" => commands_at_edges(specifier)
+            .map(|line| sample(&line, Input::Command(CommandLine::parse(&line))))
+            .into(),
         "WebFetch" => {
             let host = filled(specifier.trim_start_matches("domain:")).to_lowercase();
             vec![sample(specifier, Input::Host(host))]
         }
         _ => vec![sample(specifier, Input::Name(filled(specifier)))],
     }
+}
+
+/// The longest and the shortest command that the specifier of a Bash rule matches.
+pub fn commands_at_edges(specifier: &str) -> [String; 2] {
+    let open = specifier
+        .strip_suffix(":*")
+        .map_or_else(|| specifier.to_owned(), |prefix| format!("{prefix} *"));
+    [&open, open.trim_end_matches([' ', '*'])].map(|text| text.replace('*', ANYTHING))
 }
 
 /// Calls that nobody means to stop by the way: any command, and any file of this project or of one

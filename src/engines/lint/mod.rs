@@ -22,6 +22,7 @@ use crate::diagnostic::{Diagnostic, Finding, group_findings};
 use crate::model::path::DocPath;
 use crate::model::verdict::Verdict;
 use crate::project::{Checked, Machine};
+use crate::rules::team::TeamFile;
 use crate::rules::{extensions, marketplace, mcp};
 use crate::system::context::Context;
 use crate::system::files::GitTree;
@@ -59,7 +60,7 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     })?;
     let folder = folder.unwrap_or(&repo.root);
     let files = repo.git_tree(context)?;
-    let ignores = diagnose::team_ignores(&files.files, &repo.root)?;
+    let team = diagnose::team_file(&files.files, &repo.root)?;
     let targets = targets::find(&context.on_any_machine(&files.files, None)?, &files, folder);
     let checked = &targets.in_use;
     ensure!(
@@ -76,8 +77,10 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     let homes = PersonalHomes::new(&context.user_home);
     let mut found = Checked::default();
     let mut known = HashSet::new();
+    let expected_of = targets::with_the_repositorys_rules(checked, &files.files, &repo.root);
     for target in checked {
-        let mut more = check(context, &repo, &files, &homes, target)?;
+        let expecting = expected_of.is_some_and(|it| std::ptr::eq(it, target)).then_some(&team);
+        let mut more = check(context, &repo, &files, &homes, target, expecting)?;
         more.diagnostics.retain(|diagnostic| {
             !known.contains(&place(diagnostic)) && !is_inherited(diagnostic, target, checked)
         });
@@ -86,7 +89,7 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     }
     let Checked { mut diagnostics, errors } = found;
     diagnostics.retain(|found| found.declared_in().is_some_and(|file| file.starts_with(folder)));
-    let unused = ignores.apply(&mut diagnostics);
+    let unused = team.apply(&mut diagnostics);
     diagnostics.extend(unused.into_iter().filter(|_| folder == repo.root));
     let mut errors: Vec<_> = errors.iter().map(|(_, error)| error.to_string()).collect();
     errors.sort();
@@ -111,6 +114,7 @@ fn check(
     files: &GitTree,
     homes: &PersonalHomes,
     target: &LintTarget,
+    team: Option<&TeamFile>,
 ) -> Result<Checked> {
     let folder = &*target.path;
     let tree = (target.kind == TargetKind::Dotfiles).then_some(folder);
@@ -137,6 +141,7 @@ fn check(
         &setup,
         (target.kind == TargetKind::Project).then_some(folder),
     );
+    team.iter().for_each(|team| found.append(team.check_expectations(&setup)));
     // A skill's files have their right names only once chezmoi has deployed them.
     found
         .diagnostics

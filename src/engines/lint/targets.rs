@@ -16,6 +16,7 @@ use crate::claude::facts::files::PLUGIN_FOLDER;
 use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::inventory::is_installed;
+use crate::system::files::Files;
 
 use crate::claude::plugins::{Marketplace, PluginSource};
 use crate::dotfiles::chezmoi;
@@ -223,4 +224,16 @@ fn plugins(context: &Context, files: &GitTree, folder: &Path) -> Vec<LintTarget>
         .map(|root| LintTarget::new(TargetKind::Plugin, &root))
         .chain(is_marketplace.then(|| LintTarget::new(TargetKind::Marketplace, folder)))
         .collect()
+}
+
+/// The one that a team's expectations are about: the project at the root, unless only dotfiles have settings.
+pub fn with_the_repositorys_rules<'a>(
+    targets: &'a [LintTarget],
+    files: &Files,
+    root: &Path,
+) -> Option<&'a LintTarget> {
+    let project = targets.iter().find(|it| it.kind == TargetKind::Project && *it.path == *root);
+    let has_settings = files.is_present(&root.join(CLAUDE_FOLDER).join(SETTINGS));
+    let dotfiles = targets.iter().find(|it| it.kind == TargetKind::Dotfiles);
+    project.filter(|_| has_settings).or(dotfiles).or(project)
 }

@@ -151,7 +151,12 @@ impl Lister<'_> {
             {
                 inactive("you have not trusted this project yet")
             }
-            _ => ACTIVE,
+            _ => match (rule.runs_any_code(), rule.is_dropped_in_auto_mode()) {
+                (true, true) => (true, Some("runs any code; auto mode drops it".to_owned())),
+                (true, false) => (true, Some("runs any code".to_owned())),
+                (false, true) => (true, Some("auto mode drops it".to_owned())),
+                (false, false) => ACTIVE,
+            },
         };
         let fields = RuleFields { behavior: rule.behavior, text: Redacted::from(&rule.text) };
         self.item(fields, rule.layer, rule.span.location(), standing, Vec::new())

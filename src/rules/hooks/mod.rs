@@ -173,12 +173,27 @@ fn report_remarks(
 
 /// Why `hook` refuses every call that it selects, if it certainly does.
 pub fn blocks_by_failing(setup: &Setup<'_>, hook: &Hook) -> Option<Redacted> {
+    certain_obstacle(setup, hook, |impact| impact == Impact::Blocked)
+}
+
+/// Why `hook` cannot start, if it certainly cannot.
+pub fn obstacle_to(setup: &Setup<'_>, hook: &Hook) -> Option<Redacted> {
+    certain_obstacle(setup, hook, |_| true)
+}
+
+fn certain_obstacle(
+    setup: &Setup<'_>,
+    hook: &Hook,
+    counts: fn(Impact) -> bool,
+) -> Option<Redacted> {
     let (launch, launched) = (hook.launch.as_ref()?, Launched::Hook.unless_in(hook.plugin_root()));
     let wording = Wording { setup, invocation: Invocation::Interactive, launch, launched };
     let found = setup.start_of_hook(hook)?;
-    let blocking =
-        found.obstacles.iter().filter(|it| start::effect(hook, it, false).0 == Impact::Blocked);
-    blocking.map(|obstacle| wording.diagnostic(obstacle)).find(|it| it.certain).map(|it| it.message)
+    let obstacles = found.obstacles.iter().filter(|it| counts(start::effect(hook, it, false).0));
+    obstacles
+        .map(|obstacle| wording.diagnostic(obstacle))
+        .find(|it| it.certain)
+        .map(|it| it.message)
 }
 
 /// The words after the script's name.

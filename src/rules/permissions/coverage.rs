@@ -26,10 +26,7 @@ impl<'a> Coverage<'a> {
 
     /// The deny or ask rule that matches every call that `allow` does.
     pub fn hiding(&self, allow: &PermissionRule) -> Option<&'a PermissionRule> {
-        let pattern = allow.pattern.as_ref().ok()?;
-        let candidates = self
-            .candidates(&samples::spelt_out(self.anchors, pattern, allow.layer))
-            .filter(|rule| rule.behavior != Behavior::Allow);
+        let candidates = self.about_the_same(allow).filter(|rule| rule.behavior != Behavior::Allow);
         let mut samples = None;
         candidates.into_iter().find(|rule| {
             samples
@@ -37,6 +34,15 @@ impl<'a> Coverage<'a> {
                 .iter()
                 .all(|sample| sample.is_touched_by(self.anchors, rule))
         })
+    }
+
+    /// Among these are all that could cover `rule`.
+    pub fn about_the_same(
+        &self,
+        rule: &PermissionRule,
+    ) -> impl Iterator<Item = &'a PermissionRule> + use<'a, '_> {
+        let spelt_out = |pattern| samples::spelt_out(self.anchors, pattern, rule.layer);
+        self.candidates(&rule.pattern.as_ref().map(spelt_out).unwrap_or_default())
     }
 
     /// Whether a rule that is at least as strong already does most of what `wanted` would.

@@ -2,6 +2,8 @@
 
 mod coverage;
 mod defects;
+mod redundant;
+mod spanning;
 mod specifiers;
 
 use self::coverage::Coverage;
@@ -11,10 +13,13 @@ use super::Check;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::secrecy::program_of_rule;
+use crate::diagnostic::Fix;
+use crate::diagnostic::Op;
 use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::rules::Rule;
+use crate::syntax::source::Span;
 
 rules! { Permissions;
     INVALID = "permission-invalid" {
@@ -29,7 +34,7 @@ rules! { Permissions;
         summary: "A permission rule loads, but does not match what it seems to",
         explanation: "An absolute path needs two slashes or `~/`; one slash starts at the project, or in your own \
             settings at `~/.claude`. Variables, braces and `../` are not expanded. Only `Read` and `Edit` take a \
-            path. In Bash rules `:*` works only at the very end. A note where it may be meant, or beside a working \
+            path. In Bash rules `:*` works only at the very end, and no wildcard reaches over `&&` or allows `source`. A note where it may be meant, or beside a working \
             rule that covers the same.",
         fix: "Write the rule as the finding shows, and try it with `bob why`.",
         fires: [File("~/.claude/settings.json", r#"{"permissions": {"deny": ["Read(/etc/ssl/private/**)"]}}"#)],
@@ -51,6 +56,29 @@ rules! { Permissions;
         fires: [File(".claude/settings.json", r#"{"permissions": {"ask": ["Bash(git *)"], "allow": ["Bash(git status)"]}}"#)],
         sound: [File(".claude/settings.json", r#"{"permissions": {"ask": ["Bash(git push *)"], "allow": ["Bash(git status)"]}}"#)],
     }
+    REDUNDANT = "permission-redundant" {
+        summary: "An allow rule adds nothing",
+        explanation: "It is repeated, is a fragment such as `Bash(done)`, or is covered by a wider rule that holds \
+            wherever it does: in every mode, in every project, and for everyone who gets its file. A note.",
+        fix: "Run `bob fix permission-redundant`. No call is then decided otherwise.",
+        fires: [File(".claude/settings.local.json", r#"{"permissions": {"allow": ["Bash(git add *)", "Bash(git add src)"]}}"#)],
+        sound: [File(".claude/settings.local.json", r#"{"permissions": {"allow": ["Bash(git add *)"]}}"#)],
+    }
+    BYPASSED = "permission-bypassed" {
+        summary: "An allow rule that runs any code gets round a Read deny rule",
+        explanation: "A Read rule stops `cat .env`, but not a script that opens the file. A note.",
+        fix: "Allow only the scripts that you need, or turn on `sandbox.enabled`, which holds every command to the rule.",
+        fires: [File(".claude/settings.local.json", r#"{"permissions": {"deny": ["Read(.env)"], "allow": ["Bash(node *)"]}}"#)],
+        sound: [File(".claude/settings.local.json", r#"{"permissions": {"deny": ["Read(.env)"], "allow": ["Bash(node build.js)"]}}"#)],
+    }
+    PARAMETER = "permission-parameter" {
+        summary: "A deny or ask rule also matches a parameter of the tool",
+        explanation: "`Bash(name:value)` is tried on a call's parameters too, so `Bash(timeout:*)` matches every \
+            command for which Claude sets a time limit. A note, since that may be meant.",
+        fix: "For the program alone, write `Bash(timeout *)`.",
+        fires: [File(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(timeout:*)"]}}"#)],
+        sound: [File(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(timeout *)"]}}"#)],
+    }
 }
 
 pub fn shown(rule: &str) -> Redacted {
@@ -69,8 +97,59 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
     let coverage = Coverage::new(&anchors, &working);
     check.report_all(dead.into_iter().map(|(rule, defect)| of_defect(rule, defect, &coverage)));
-    let allowing = working.iter().filter(|rule| rule.behavior == Behavior::Allow);
-    check.report_all(allowing.filter_map(|rule| Some(shadowed(rule, coverage.hiding(rule)?))));
+    let allowing = || working.iter().filter(|rule| rule.behavior == Behavior::Allow);
+    check.report_all(allowing().filter_map(|rule| Some(shadowed(rule, coverage.hiding(rule)?))));
+    check.report_all(redundant::find(setup, &working, &coverage));
+    check.report_all(spanning::passed_over(setup, &working));
+    check.report_all(working.iter().filter_map(|rule| names_a_parameter(rule)));
+    let denies_read = |rule: &&&PermissionRule| {
+        rule.behavior == Behavior::Deny && rule.specifier_for("Read").is_some()
+    };
+    if let Some(denial) =
+        working.iter().find(denies_read).filter(|_| setup.switch("sandbox.enabled").is_none())
+    {
+        check.report_all(
+            allowing().filter(|rule| rule.runs_any_code()).map(|rule| bypassing(rule, denial)),
+        );
+    }
+}
+
+fn bypassing(rule: &PermissionRule, denial: &PermissionRule) -> Diagnostic {
+    let (name, denied) = (shown(&rule.text), shown(&denial.text));
+    let message = redacted!("allow rule {name} runs any code, which can read what {denied} denies");
+    let plural = redacted!("allow rules run any code, which can read what {denied} denies");
+    let diagnostic = BYPASSED
+        .at(&rule.span, message)
+        .help("allow only the scripts that you need, or turn on the sandbox");
+    diagnostic.one_of(rule.span.path().display(), name, plural)
+}
+
+fn names_a_parameter(rule: &PermissionRule) -> Option<Diagnostic> {
+    let message = || {
+        redacted!(
+            "{} rule Bash(timeout:*) also matches every call that sets a time limit",
+            rule.behavior
+        )
+    };
+    (rule.behavior != Behavior::Allow && rule.specifier_for("Bash") == Some("timeout:*")).then(
+        || {
+            PARAMETER
+                .at(&rule.span, message())
+                .instead(Some(r#""Bash(timeout *)""#.to_owned()), Safety::WhenNamed)
+        },
+    )
+}
+
+/// Takes `rule` out of its list, with one comma beside it.
+fn removal(rule: &PermissionRule) -> Fix {
+    let Span { file, range } = &rule.span;
+    let (before, after) = (file.text[..range.start].trim_end(), &file.text[range.end..]);
+    let range = match (after.trim_start().strip_prefix(','), before.strip_suffix(',')) {
+        (Some(rest), _) => range.start..file.text.len() - rest.trim_start().len(),
+        (None, Some(earlier)) => earlier.len()..range.end,
+        (None, None) => before.len()..file.text.len() - after.trim_start().len(),
+    };
+    Fix::new(Safety::WhenNamed, Op::Edit(file.span(range), String::new()))
 }
 
 fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> Diagnostic {
@@ -109,7 +188,9 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
     let mut diagnostic =
         defect.rule.at(&rule.span, redacted!("{behavior} rule {name}: {}", defect.cause));
     diagnostic.for_the_record = for_the_record(rule, "does not work");
-    diagnostic
+    let is_only_clutter = behavior == Behavior::Allow && (is_redundant || defect.meant.is_empty());
+    let impact = if defect.is_harmless { Impact::Advice } else { impact };
+    let diagnostic = diagnostic
         .so(impact, effect)
         .note_if(!defect.certain)
         .quiet_if(is_redundant && behavior == Behavior::Allow)
@@ -117,7 +198,8 @@ fn of_defect(rule: &PermissionRule, defect: Defect, coverage: &Coverage<'_>) -> 
             Some(replacement).filter(|text| !text.is_empty() && !is_redundant),
             Safety::unless(behavior == Behavior::Allow || reaches_further),
         )
-        .one_of(key, name, plural)
+        .one_of(key, name, plural);
+    if is_only_clutter { diagnostic.with_fix(removal(rule)) } else { diagnostic }
 }
 
 fn for_the_record(rule: &PermissionRule, fault: &str) -> Option<Redacted> {
@@ -145,6 +227,8 @@ pub struct Defect {
     /// The rules that its author probably meant.
     pub meant: Vec<String>,
     pub certain: bool,
+    /// Claude Code itself used to write such rules, and they cost no more than a prompt.
+    pub is_harmless: bool,
 }
 
 impl Defect {
@@ -153,7 +237,13 @@ impl Defect {
         cause: impl Into<String>,
         meant: impl IntoIterator<Item = String>,
     ) -> Self {
-        Self { rule, cause: cause.into(), meant: meant.into_iter().collect(), certain: true }
+        Self {
+            rule,
+            cause: cause.into(),
+            meant: meant.into_iter().collect(),
+            certain: true,
+            is_harmless: false,
+        }
     }
 
     fn certain_if(self, certain: bool) -> Self {

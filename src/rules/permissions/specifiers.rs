@@ -5,6 +5,7 @@ use std::path::Path;
 use super::Defect;
 use super::NEVER_MATCHES;
 use crate::claude::LayerKind;
+use crate::claude::facts::commands::{EVALUATES, lists};
 use crate::claude::facts::tools::PARAMETERS;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::pattern::host_in;
@@ -74,6 +75,21 @@ fn is_one_command(pattern: &str) -> bool {
 }
 
 fn command(specifier: &str, behavior: Behavior) -> Option<Defect> {
+    let program = specifier.split([' ', ':']).next().unwrap_or_default();
+    if behavior == Behavior::Allow && specifier.ends_with('*') && lists(EVALUATES, program) {
+        return Some(Defect {
+            is_harmless: true,
+            ..dead(format!("no wildcard allows `{program}`"), None)
+        });
+    }
+    if specifier.contains('*')
+        && !specifier.contains(['|', '"', '\'', '(', '\\'])
+        && specifier.contains(" && ")
+    {
+        let defect =
+            dead("a rule with a wildcard sees one command at a time, and never `&&`", None);
+        return Some(Defect { is_harmless: behavior == Behavior::Allow, ..defect });
+    }
     if specifier.contains(":*,") {
         return Some(dead(
             "each command needs a rule of its own",
@@ -85,6 +101,7 @@ fn command(specifier: &str, behavior: Behavior) -> Option<Defect> {
         let is_wildcard = prefix.starts_with('*')
             || prefix.contains(" * ")
             || prefix.contains(":*")
+            || prefix.split(' ').next().is_some_and(|program| program.contains("/*/"))
             || behavior != Behavior::Allow
                 && prefix
                     .strip_suffix('*')

@@ -15,6 +15,7 @@ pub use self::engines::{Engine, EngineScope, VerdictRule};
 pub use self::place::{ConfigPlace, NO_FILE};
 pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget, is_plain_name};
 use crate::diagnostic::Ignore;
+use crate::model::expectation::Expectation;
 use crate::model::file_error::FileError;
 use crate::model::text::nearest;
 use crate::model::text::position;
@@ -30,11 +31,15 @@ pub struct Config {
     /// The deadline of each outside program.
     pub timeout: Interval,
     ignore: Vec<Spanned<Ignore>>,
+    pub expect: Vec<Spanned<Expectation>>,
     pub host: Host,
     pub fleet: Fleet,
     pub labels: Labels,
     pub notify: Notify,
     engines: Vec<Spanned<Engine>>,
+    /// What the spans are in.
+    #[serde(skip)]
+    pub text: String,
 }
 
 impl Default for Config {
@@ -45,6 +50,8 @@ impl Default for Config {
             project_roots: Vec::new(),
             timeout: Interval(Duration::from_secs(10)),
             ignore: Vec::new(),
+            expect: Vec::new(),
+            text: String::new(),
             host: Host::default(),
             fleet: Fleet::default(),
             labels: Labels::default(),
@@ -152,7 +159,7 @@ impl Config {
         })?;
         match config.fault(finding_ids) {
             Some((offset, cause)) => Err(error_at(offset, cause)),
-            None => Ok(config),
+            None => Ok(Self { text, ..config }),
         }
     }
 

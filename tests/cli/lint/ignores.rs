@@ -91,7 +91,10 @@ fn an_entry_is_narrowed_by_path_and_text() {
 fn anything_else_in_the_file_is_refused() {
     let world = shop(&json!({}));
     for (text, cause) in [
-        ("[[engines]]\nname = 'x'\n", "bob.toml:1: this file holds only [[ignore]] entries"),
+        (
+            "[[engines]]\nname = 'x'\n",
+            "bob.toml:1: this file holds only [[ignore]] and [[expect]] entries",
+        ),
         ("[[ignore]]\nid = 'hook-mising'\n", "the nearest is `hook-missing`"),
         ("[[ignore]]\nid = 'hook-missing'\nreson = ''\n", "the nearest is `reason`"),
     ] {
