@@ -11,6 +11,7 @@ use crate::claude::facts::files::RUNTIME;
 use crate::model::path::normalize_lexically;
 use crate::model::text::pattern;
 use crate::system::context::NO_HOME;
+use crate::system::files::Files;
 use crate::system::files::GitTree;
 use crate::system::git::Repo;
 
@@ -49,6 +50,10 @@ impl<'a> AnyClone<'a> {
 
     pub fn root(&self) -> &Path {
         &self.git.root
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.git.files
     }
 
     /// Whether `file` is one of the repository's own.

@@ -73,6 +73,7 @@ impl<'a> Worktree<'a> {
             main,
             main_settings: SettingsFile::read(
                 context,
+                None,
                 LayerKind::Project,
                 &main.join(CLAUDE_FOLDER).join(SETTINGS),
             ),

@@ -8,12 +8,14 @@ use super::document::{Cost, Flaw};
 use super::hooks::{self, Hook, Owner};
 use super::inventory::{AuthoredFiles, AuthoredPath};
 use super::origin::LayerKind;
+use super::origin::Switch;
 use super::secrecy::Format;
 use super::{mentions, secrecy};
 use crate::claude::facts::files::SKILL_FILE;
 use crate::claude::permissions::pattern::Pattern;
 use crate::model::file_error::FileError;
 use crate::syntax::front_matter::{Field, FrontMatter, Loss};
+use crate::syntax::json::JsonFile;
 use crate::syntax::source::SourceFile;
 use crate::syntax::source::Span;
 use crate::system::context::Context;
@@ -89,6 +91,8 @@ impl Extensions {
                 ["skills", skill, file] if file.eq_ignore_ascii_case(SKILL_FILE) => {
                     wanted.push((ExtensionKind::Skill, skill.to_owned(), entry));
                 }
+                ["skills", ..]
+                    if inventory.plugins.iter().any(|root| entry.path.starts_with(root)) => {}
                 ["skills", ref below @ ..] if is_misplaced_skill(context, &entry.path, below) => {
                     extensions.misplaced.push(entry.path.clone());
                 }
@@ -149,7 +153,12 @@ impl Extension {
         let refusal = match (kind, front_matter.lost, &own_name) {
             (ExtensionKind::Skill, ..) if !file.path.ends_with(SKILL_FILE) => {
                 match file.path.with_file_name(SKILL_FILE) {
-                    proper if context.files.is_same_file(&proper, &file.path) => None,
+                    proper
+                        if context.files.is_present(&proper)
+                            && context.files.is_same_file(&proper, &file.path) =>
+                    {
+                        None
+                    }
                     proper if context.files.presence(&proper).is_surely_there() => return None,
                     _ => Some(Refusal::FileName),
                 }
@@ -203,6 +212,11 @@ impl Extension {
         self.front_matter.get(key).filter(|_| self.front_matter.lost.is_none())
     }
 
+    /// The value of a field as YAML has it, under its key.
+    pub fn yaml(&self, key: &str) -> Option<JsonFile> {
+        self.field(key)?.as_yaml(&self.source)
+    }
+
     pub fn span_of(&self, field: &Field) -> Span {
         self.source.line_span(field.line)
     }
@@ -224,11 +238,12 @@ impl Extension {
     }
 
     /// Of several with one name, the highest is used; among equals, the last.
-    fn precedence(&self) -> (bool, bool) {
-        let is_users = self.layer == LayerKind::User;
+    fn precedence(&self) -> (bool, bool, bool) {
+        let (is_managed, is_users) =
+            (self.layer == LayerKind::Managed, self.layer == LayerKind::User);
         match self.kind {
-            ExtensionKind::Agent => (true, !is_users),
-            kind => (kind == ExtensionKind::Skill, is_users),
+            ExtensionKind::Agent => (true, is_managed, !is_users),
+            kind => (kind == ExtensionKind::Skill, is_managed, is_users),
         }
     }
 
@@ -250,32 +265,37 @@ pub struct Listed<'a> {
     pub hidden_by: Option<&'a Extension>,
     /// What hides it is the same file, or a copy of it.
     pub is_duplicate: bool,
+    pub disabled_by: Option<Switch>,
 }
 
 impl Listed<'_> {
     pub fn is_active(&self) -> bool {
-        self.extension.refusal.is_none() && self.hidden_by.is_none()
+        self.extension.refusal.is_none() && self.hidden_by.is_none() && self.disabled_by.is_none()
     }
 }
 
-pub(super) fn list<'a>(files: &Files, all: impl Iterator<Item = &'a Extension>) -> Vec<Listed<'a>> {
-    let all: Vec<_> = all.collect();
+pub(super) fn list<'a>(
+    files: &Files,
+    all: impl Iterator<Item = &'a Extension>,
+    disabled_by: impl Fn(&Extension) -> Option<Switch>,
+) -> Vec<Listed<'a>> {
+    let all: Vec<_> = all.map(|it| (it, disabled_by(it))).collect();
     // Skills and commands share one menu.
     let key = |extension: &'a Extension| (extension.kind == ExtensionKind::Agent, &extension.name);
     let mut winners: HashMap<_, &Extension> = HashMap::with_capacity(all.len());
-    for extension in all.iter().filter(|extension| extension.refusal.is_none()) {
+    for (extension, _) in all.iter().filter(|(it, off)| it.refusal.is_none() && off.is_none()) {
         let winner = winners.entry(key(extension)).or_insert(extension);
         if extension.precedence() >= winner.precedence() {
             *winner = extension;
         }
     }
-    let listed = |extension: &'a Extension| {
+    let listed = |(extension, disabled_by): (&'a Extension, Option<Switch>)| {
         let hides =
             |winner: &&Extension| extension.refusal.is_none() && !std::ptr::eq(*winner, extension);
         let hidden_by = winners.get(&key(extension)).copied().filter(hides);
         let is_duplicate = hidden_by
             .is_some_and(|it| files.have_same_bytes(extension.path(), it.path()).unwrap_or(false));
-        Listed { extension, hidden_by, is_duplicate }
+        Listed { extension, hidden_by, is_duplicate, disabled_by }
     };
     all.into_iter().map(listed).collect()
 }

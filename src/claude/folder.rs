@@ -15,6 +15,7 @@ pub struct ConfigFolder {
     pub path: PathBuf,
     /// The folder that holds it; `None` for the home.
     pub project: Option<PathBuf>,
+    layer: LayerKind,
     context: Context,
     inventory: OnceLock<AuthoredFiles>,
     extensions: OnceLock<Extensions>,
@@ -28,10 +29,11 @@ pub struct OutputStyle {
 }
 
 impl ConfigFolder {
-    pub(super) fn new(context: &Context, path: PathBuf, project: Option<PathBuf>) -> Self {
+    pub(super) fn new(context: &Context, path: PathBuf, layer: LayerKind) -> Self {
         Self {
             path,
-            project,
+            project: None,
+            layer,
             context: context.clone(),
             inventory: OnceLock::new(),
             extensions: OnceLock::new(),
@@ -39,11 +41,14 @@ impl ConfigFolder {
     }
 
     pub fn of_project(context: &Context, root: &Path) -> Self {
-        Self::new(context, root.join(CLAUDE_FOLDER), Some(root.to_owned()))
+        Self {
+            project: Some(root.to_owned()),
+            ..Self::new(context, root.join(CLAUDE_FOLDER), LayerKind::Project)
+        }
     }
 
     pub fn layer(&self) -> LayerKind {
-        if self.project.is_some() { LayerKind::Project } else { LayerKind::User }
+        self.layer
     }
 
     pub fn inventory(&self) -> &AuthoredFiles {
@@ -56,6 +61,11 @@ impl ConfigFolder {
         self.extensions.get_or_init(|| {
             Extensions::read(&self.context, &self.path, self.layer(), self.inventory())
         })
+    }
+
+    /// The folders under `skills/` that are whole plugins.
+    pub fn plugin_roots(&self) -> impl Iterator<Item = &Path> {
+        self.inventory().plugins.iter().map(PathBuf::as_path)
     }
 
     pub fn output_styles(&self) -> impl Iterator<Item = OutputStyle> {

@@ -4,8 +4,15 @@ use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+use rustix::fs::Access;
+use rustix::io::Errno;
+
 use super::any_clone::AnyClone;
+use super::document::ConfigFile;
+use super::facts::files::{CLAUDE_FOLDER, KEY_BINDINGS};
+use super::facts::versions::{Feature, Version};
 use super::folder::ConfigFolder;
+use super::installed;
 use super::inventory::FRAMEWORK;
 use super::origin::LayerKind;
 use super::plugins::{Contents, Records};
@@ -18,12 +25,16 @@ use crate::claude::facts::files::MANAGED_FOLDER;
 use crate::claude::facts::files::SETTINGS;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
+use crate::syntax::json::JsonFile;
 use crate::system::context::Context;
 
 pub struct Home<'a> {
     pub context: &'a Context,
     pub folder: ConfigFolder,
     pub managed_folder: PathBuf,
+    /// The organisation's own skills, agents, commands, rules and styles.
+    pub managed_extensions: ConfigFolder,
+    version: OnceLock<Option<Version>>,
     /// Set where the question is what holds in any clone of a repository, and not on this machine.
     pub any_clone: Option<&'a AnyClone<'a>>,
     /// Finds the checkout that the home comes from.
@@ -34,18 +45,24 @@ pub struct Home<'a> {
     managed: OnceLock<(Vec<Arc<SettingsFile>>, Option<FileError>)>,
     state: OnceLock<Result<StateFile, FileError>>,
     plugin_records: OnceLock<Records>,
-    plugins: Mutex<HashMap<PathBuf, Arc<Contents>>>,
+    plugins: Mutex<HashMap<(String, PathBuf), Arc<Contents>>>,
 }
 
 impl<'a> Home<'a> {
     pub fn new(context: &'a Context) -> Self {
         let (settings, managed, state, plugin_records, plugins) = Default::default();
+        let managed_folder =
+            context.path_var("BOB_MANAGED_DIR").unwrap_or_else(|| MANAGED_FOLDER.into());
         Self {
             context,
-            folder: ConfigFolder::new(context, context.home.clone(), None),
-            managed_folder: context
-                .path_var("BOB_MANAGED_DIR")
-                .unwrap_or_else(|| MANAGED_FOLDER.into()),
+            folder: ConfigFolder::new(context, context.home.clone(), LayerKind::User),
+            managed_extensions: ConfigFolder::new(
+                context,
+                managed_folder.join(CLAUDE_FOLDER),
+                LayerKind::Managed,
+            ),
+            managed_folder,
+            version: OnceLock::new(),
             any_clone: None,
             find_source: |_| None,
             shells: Shells::default(),
@@ -62,6 +79,35 @@ impl<'a> Home<'a> {
         self.source_root.get_or_init(|| (self.find_source)(self.context)).as_deref()
     }
 
+    /// That of the installed Claude Code, where it can be learnt.
+    pub fn version(&self) -> Option<Version> {
+        self.version_or(|| None)
+    }
+
+    /// The same, with a further way to learn it. Only the first call counts.
+    pub fn version_or(&self, ask: impl FnOnce() -> Option<Version>) -> Option<Version> {
+        *self.version.get_or_init(|| {
+            if self.any_clone.is_some() {
+                return None;
+            }
+            installed::on_path(self.context).next().and_then(|it| it.version).or_else(ask)
+        })
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        feature.is_in(self.version())
+    }
+
+    pub fn key_bindings(&self) -> ConfigFile {
+        ConfigFile::read(self.context, &self.folder.path.join(KEY_BINDINGS))
+    }
+
+    /// Whether Claude Code can save its sessions in the home.
+    pub fn is_writable(&self) -> bool {
+        let refusal = self.context.files.access(&self.folder.path, Access::WRITE_OK);
+        !matches!(refusal, Err(Errno::ACCESS | Errno::ROFS))
+    }
+
     /// The file that stands for `path`. `None` where it is not this check's to judge.
     pub(super) fn own_file(&self, path: &Path) -> Option<PathBuf> {
         self.any_clone.map_or_else(|| Some(path.to_owned()), |clone| clone.locate(path))
@@ -70,7 +116,12 @@ impl<'a> Home<'a> {
     /// The user's `settings.json` and `settings.local.json`.
     pub fn settings(&self) -> &[Arc<SettingsFile>; 2] {
         let read = |(kind, name)| {
-            Arc::new(SettingsFile::read(self.context, kind, &self.folder.path.join::<&str>(name)))
+            Arc::new(SettingsFile::read(
+                self.context,
+                self.version(),
+                kind,
+                &self.folder.path.join::<&str>(name),
+            ))
         };
         self.settings.get_or_init(|| {
             [(LayerKind::User, SETTINGS), (LayerKind::Local, LOCAL_SETTINGS)].map(read)
@@ -82,7 +133,9 @@ impl<'a> Home<'a> {
         let local = self.folder.path.join(LOCAL_SETTINGS);
         let files = [(LayerKind::User, file), (LayerKind::Local, &local)];
         self.settings.get_or_init(|| {
-            files.map(|(kind, file)| SettingsFile::read(self.context, kind, file).into())
+            files.map(|(kind, file)| {
+                SettingsFile::read(self.context, self.version(), kind, file).into()
+            })
         });
     }
 
@@ -96,8 +149,14 @@ impl<'a> Home<'a> {
                 (listing.iter().flatten()).filter(|file| is_drop_in(&name_of(file))).cloned();
             let paths =
                 [self.managed_folder.join("managed-settings.json")].into_iter().chain(drop_ins);
-            let files = paths
-                .map(|path| Arc::new(SettingsFile::read(self.context, LayerKind::Managed, &path)));
+            let files = paths.map(|path| {
+                Arc::new(SettingsFile::read(
+                    self.context,
+                    self.version(),
+                    LayerKind::Managed,
+                    &path,
+                ))
+            });
             (files.collect(), listing.err())
         })
     }
@@ -112,14 +171,16 @@ impl<'a> Home<'a> {
         self.plugin_records.get_or_init(|| Records::read(self.context))
     }
 
-    /// The plugin called `name` in the folder `root`.
-    pub fn plugin(&self, name: &str, root: &Path) -> Arc<Contents> {
+    /// The plugin called `name` in the folder `root`. `entry` gives what its marketplace says of it.
+    pub fn plugin(
+        &self,
+        name: &str,
+        root: &Path,
+        entry: impl FnOnce() -> Option<JsonFile>,
+    ) -> Arc<Contents> {
         let mut plugins = self.plugins.lock().unwrap_or_else(PoisonError::into_inner);
-        Arc::clone(
-            plugins
-                .entry(root.to_owned())
-                .or_insert_with(|| Arc::new(Contents::read(self.context, name, root))),
-        )
+        let read = || Arc::new(Contents::read(self.context, self.version(), name, root, entry()));
+        Arc::clone(plugins.entry((name.to_owned(), root.to_owned())).or_insert_with(read))
     }
 }
 

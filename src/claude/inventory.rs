@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
+use super::facts::files::{PLUGIN_FOLDER, PLUGIN_MANIFEST};
 use crate::claude::facts::files::AUTHORED;
 use crate::claude::facts::files::LOCAL;
 use crate::claude::facts::files::SYNCED_SKILLS;
@@ -37,6 +38,8 @@ pub struct AuthoredFiles {
     pub markdown: Vec<AuthoredPath>,
     /// Rules in another tool's format.
     pub foreign_rules: Vec<PathBuf>,
+    /// The folders directly under `skills/` that have a plugin's manifest.
+    pub plugins: Vec<PathBuf>,
     pub errors: Vec<FileError>,
     followed: HashSet<PathBuf>,
 }
@@ -102,9 +105,17 @@ impl AuthoredFiles {
             if level >= LEVELS || relative.as_os_str() == SYNCED_SKILLS {
                 return false;
             }
-            if level > 1 && files.list(path).is_ok_and(|all| all.iter().any(|it| it.name == ".git"))
-            {
+            let holds =
+                |name| files.list(path).is_ok_and(|all| all.iter().any(|it| it.name == name));
+            if level > 1 && holds(".git") {
                 vendored_at.get_or_insert(depth);
+            }
+            if level == 2
+                && relative.starts_with("skills")
+                && holds(PLUGIN_FOLDER)
+                && files.is_present(&path.join(PLUGIN_MANIFEST))
+            {
+                self.plugins.push(path.to_owned());
             }
             true
         });

@@ -79,6 +79,15 @@ fn with_placeholders(text: &str) -> Word {
     Word::of(pieces(text).into_iter().map(part).collect())
 }
 
+/// A word in which Claude Code replaces any `${NAME}`.
+pub(super) fn with_variables(text: &str) -> Word {
+    let part = |piece| match piece {
+        Piece::Text(text) => literal(text),
+        Piece::Variable { name, default } => placeholder(name, default),
+    };
+    Word::of(pieces(text).into_iter().map(part).collect())
+}
+
 pub(super) fn literal(text: &str) -> WordPart {
     WordPart::Text { text: text.to_owned(), quoted: true }
 }
@@ -111,4 +120,22 @@ pub fn pieces(mut template: &str) -> Vec<Piece<'_>> {
     }
     pieces.push(Piece::Text(template));
     pieces
+}
+
+/// Each `$NAME` or `${NAME}` in capitals, and whether it has braces. A short run of capitals is
+/// passed over, since it may be part of a secret.
+pub fn variables_in(text: &str) -> impl Iterator<Item = (&str, bool)> {
+    text.split('$').skip(1).filter_map(|rest| {
+        let inside = rest.strip_prefix('{');
+        let start = inside.unwrap_or(rest);
+        let is_in_name = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
+        let (name, after) = start.split_at(start.find(|c| !is_in_name(c)).unwrap_or(start.len()));
+        let ends = if inside.is_some() {
+            after.starts_with('}')
+        } else {
+            after.is_empty() || after.starts_with([' ', '/', ':'])
+        };
+        (ends && name.len() > 2 && !name.starts_with(|c: char| c.is_ascii_digit()))
+            .then_some((name, inside.is_some()))
+    })
 }

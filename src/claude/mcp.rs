@@ -6,10 +6,14 @@ use std::path::{Path, PathBuf};
 use super::document::{ConfigFile, Cost, Flaw};
 use super::facts::PROJECT_VARIABLE;
 use super::facts::keys::Shape;
+use super::facts::servers::{IGNORED_KEYS, MANAGED_FILE};
+use super::facts::switches::Part;
 use super::launch::{Launch, Piece, literal, pieces, placeholder};
+use super::origin::Switch;
 use super::origin::{LayerKind, Sourced};
 use super::plugins::{Contents, Plugin};
 use super::session::Session;
+use super::url_pattern::matches_url;
 use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::facts::servers::INTERNAL_TRANSPORTS;
 use crate::claude::facts::servers::SERVERS_KEY;
@@ -25,10 +29,14 @@ pub enum ServerState {
     /// It is a project's, and the user has not approved it yet.
     Unapproved,
     Malformed(Flaw),
+    /// Its `url` is empty, for the user to fill in.
+    NotConfigured,
     /// The user switched it off.
     Disabled,
-    /// Managed settings keep it out, at this place.
-    Excluded(Span),
+    /// An approval of it is in vain, since the list at this place refuses it.
+    Overruled(Span),
+    /// A setting keeps it out.
+    Excluded(Switch),
     /// The one at this place has its name.
     Shadowed(LayerKind, Span),
 }
@@ -49,6 +57,13 @@ pub struct Server {
     pub templates: Vec<Sourced<String>>,
     /// Where it says `"disabled": true`, which Claude Code ignores.
     pub disabled_key: Option<Span>,
+    /// The other keys that are ignored, each with what follows from that.
+    pub ignored_keys: Vec<(Sourced<&'static str>, &'static str)>,
+    /// The command that prints its headers.
+    pub headers_helper: Option<Launch>,
+    /// The values of its `headers` and `env`, each with whether it is a header's.
+    pub values: Vec<(Sourced<String>, bool)>,
+    url: Option<String>,
 }
 
 impl Server {
@@ -72,16 +87,71 @@ impl Server {
         })
     }
 
+    /// Those in an agent's `mcpServers`, which is a list of names and of objects with one name each.
+    pub fn all_of_agent(list: Node<'_>, layer: LayerKind) -> impl Iterator<Item = Self> {
+        let entries = list.items().flat_map(Node::members).filter(|it| it.is(JsonType::Object));
+        entries.map(move |entry| Self::new(entry.key().to_owned(), layer, entry))
+    }
+
+    /// Whether an entry of `allowedMcpServers` or `deniedMcpServers` is about it.
+    fn is_meant_by(&self, entry: Node<'_>) -> bool {
+        let command = entry.get("serverCommand").zip(self.launch.as_ref());
+        let url = entry.text_at("serverUrl").zip(self.url.as_deref());
+        entry.text_at("serverName") == Some(&self.name)
+            || command.is_some_and(|(words, launch)| words.strings().eq(launch.texts()))
+            || url.is_some_and(|(pattern, url)| matches_url(pattern, url))
+    }
+
+    /// Where the `entries` have a command or a URL for its kind of server, its name is not enough.
+    fn is_allowed_by(&self, entries: &[Node<'_>]) -> bool {
+        let own_key = if self.url.is_some() { "serverUrl" } else { "serverCommand" };
+        let is_by_name =
+            entries.iter().all(|it| it.get(own_key).is_none()) && self.layer != LayerKind::Plugin;
+        let key = if is_by_name { "serverName" } else { own_key };
+        entries.iter().any(|entry| entry.get(key).is_some() && self.is_meant_by(*entry))
+    }
+
     fn new(name: String, layer: LayerKind, entry: Node<'_>) -> Self {
         let word = |text: &str| word(text, layer);
         let in_key =
             |key| entry.get(key).into_iter().flat_map(|value| value.children().chain([value]));
+        let url =
+            entry.text_at("url").filter(|_| !matches!(entry.text_at("type"), None | Some("stdio")));
+        let values = |key, is_header| {
+            let values = entry.get(key).into_iter().flat_map(Node::members);
+            values.filter_map(Sourced::text).map(move |value| (value, is_header))
+        };
+        let ignored = |(key, effect)| {
+            // These ask for what happens anyway.
+            let is_usual = |it: &Node<'_>| {
+                matches!(
+                    it.raw(),
+                    "[]" | r#"".""#
+                        | r#""./""#
+                        | r#""${workspaceFolder}""#
+                        | r#""${CLAUDE_PROJECT_DIR}""#
+                )
+            };
+            let value = entry.get(key).filter(|it| !is_usual(it))?;
+            Some((Sourced { value: key, span: value.key_span() }, effect))
+        };
         let templates = ["command", "args", "env", "url", "headers"].into_iter().flat_map(in_key);
         Self {
             name,
             layer,
             span: entry.key_span(),
-            state: flaw(entry).map_or(ServerState::Active, ServerState::Malformed),
+            state: match flaw(entry) {
+                Some(flaw) => ServerState::Malformed(flaw),
+                None if url == Some("") => ServerState::NotConfigured,
+                None => ServerState::Active,
+            },
+            ignored_keys: IGNORED_KEYS.into_iter().filter_map(ignored).collect(),
+            headers_helper: entry
+                .get("headersHelper")
+                .filter(|_| url.is_some())
+                .and_then(Launch::of_line),
+            values: values("headers", true).chain(values("env", false)).collect(),
+            url: url.map(String::from),
             launch: Launch::declared_by(entry)
                 .filter(|_| matches!(entry.text_at("type"), None | Some("stdio")))
                 .map(|launch| launch.without_shell(word)),
@@ -133,7 +203,7 @@ fn flaw(entry: Node<'_>) -> Option<Flaw> {
             lacks("it needs a `command` that is a string")
         }
         None | Some("stdio") => wrong("args", Shape::Texts).or_else(|| wrong_map("env")),
-        Some(_) if !has_text("url") => lacks("it needs a `url`"),
+        Some(_) if entry.text_at("url").is_none() => lacks("it needs a `url`"),
         Some(_) => wrong_map("headers"),
     }
 }
@@ -164,10 +234,16 @@ impl Servers {
             LayerKind::Local,
             session.remembered(SERVERS_KEY).as_ref().map(|file| file.root()),
         );
+        let provided = session.setting("managedMcpServers");
+        servers.add(LayerKind::Managed, provided);
+        servers.all.retain(|it| {
+            it.layer != LayerKind::Managed
+                || it.url.as_ref().is_some_and(|url| url.starts_with("https://"))
+        });
         let exclusive = servers.add_file(
             session.context(),
             LayerKind::Managed,
-            &session.home.managed_folder.join("managed-mcp.json"),
+            &session.home.managed_folder.join(MANAGED_FILE),
         );
         if !servers.all.is_empty() {
             servers.apply_switches(session, exclusive.as_ref());
@@ -201,7 +277,7 @@ impl Servers {
                 .values(key)
                 .map(|(_, list)| list)
                 .chain(remembered.as_ref().map(|file| file.root()));
-            lists.flat_map(Node::strings).map(String::from).collect::<Vec<_>>()
+            lists.flat_map(Node::items).filter_map(Sourced::text).collect::<Vec<_>>()
         };
         let [approved, rejected, switched_off] =
             ["enabledMcpjsonServers", "disabledMcpjsonServers", "disabledMcpServers"].map(names_in);
@@ -209,21 +285,25 @@ impl Servers {
             || session
                 .remembered("enableAllProjectMcpServers")
                 .is_some_and(|all| all.root().as_bool() == Some(true));
-        let denials: Vec<_> =
-            session.values("deniedMcpServers").flat_map(|(_, list)| list.items()).collect();
         for server in self.all.iter_mut().filter(|server| server.is_started()) {
-            let denial =
-                denials.iter().find(|denial| denial.text_at("serverName") == Some(&server.name));
-            let exclusive = exclusive.filter(|_| server.layer != LayerKind::Managed).cloned();
+            let exclusive = exclusive.filter(|_| server.layer != LayerKind::Managed);
+            let exclusive = exclusive
+                .map(|span| Switch { name: MANAGED_FILE.to_owned(), span: Some(span.clone()) });
             let is_projects = server.layer == LayerKind::Project;
-            server.state = match denial.map(|denial| denial.span()).or(exclusive) {
-                Some(place) => ServerState::Excluded(place),
-                None if switched_off.contains(&server.name) => ServerState::Disabled,
-                None if is_projects && rejected.contains(&server.name) => ServerState::Disabled,
-                None if is_projects && !all_approved && !approved.contains(&server.name) => {
+            let is_named =
+                |names: &[Sourced<String>]| names.iter().any(|it| it.value == server.name);
+            let refusal = rejected.iter().find(|it| is_projects && it.value == server.name);
+            server.state = match (keeping_out(session, server).or(exclusive), refusal) {
+                (Some(switch), _) => ServerState::Excluded(switch),
+                _ if is_named(&switched_off) => ServerState::Disabled,
+                (_, Some(refusal)) if is_named(&approved) => {
+                    ServerState::Overruled(refusal.span.clone())
+                }
+                (_, Some(_)) => ServerState::Disabled,
+                _ if is_projects && !all_approved && !is_named(&approved) => {
                     ServerState::Unapproved
                 }
-                None => ServerState::Active,
+                _ => ServerState::Active,
             };
         }
     }
@@ -239,4 +319,23 @@ impl Servers {
             }
         }
     }
+}
+
+/// The switch, the denial or the allow list that `server` does not get past.
+fn keeping_out(session: &Session<'_>, server: &Server) -> Option<Switch> {
+    let is_managed = server.layer == LayerKind::Managed;
+    let denials = session
+        .values("deniedMcpServers")
+        .filter(|(file, _)| !is_managed || !file.kind.is_in_project());
+    let denial =
+        denials.map(|(_, list)| list).find(|list| list.items().any(|it| server.is_meant_by(it)));
+    let only_managed = session.switch("allowManagedMcpServersOnly").is_some();
+    let lists = session
+        .values("allowedMcpServers")
+        .filter(|(file, _)| !only_managed || file.kind == LayerKind::Managed);
+    let lists: Vec<_> = lists.map(|(_, list)| list).collect();
+    let entries: Vec<_> = lists.iter().flat_map(|list| list.items()).collect();
+    let unlisted =
+        lists.first().copied().filter(|_| !is_managed && !server.is_allowed_by(&entries));
+    session.disabled_by(Part::Servers, server.layer).or(denial.or(unlisted).map(Switch::from))
 }

@@ -11,6 +11,7 @@ pub mod folder;
 
 mod home;
 pub mod hooks;
+pub mod installed;
 pub mod inventory;
 pub mod launch;
 pub mod libraries;
@@ -23,6 +24,7 @@ mod origin;
 pub mod permissions;
 pub mod plugins;
 pub mod records;
+pub mod sandbox;
 pub mod scripts;
 pub mod secrecy;
 mod session;
@@ -31,6 +33,8 @@ mod setup;
 pub mod start;
 pub mod state;
 pub mod strays;
+mod switches;
+mod url_pattern;
 
 pub use self::home::{Home, is_provided, under_this_home};
 pub use self::inventory::FRAMEWORK;

@@ -38,3 +38,17 @@ impl Sourced<String> {
         Some(Self { value: node.as_str()?.to_owned(), span: node.span() })
     }
 }
+
+/// A setting or a variable that turns something off.
+#[derive(Clone, Debug)]
+pub struct Switch {
+    pub name: String,
+    /// `None` for a variable of the shell's.
+    pub span: Option<Span>,
+}
+
+impl From<Node<'_>> for Switch {
+    fn from(setting: Node<'_>) -> Self {
+        Self { name: setting.key().to_owned(), span: Some(setting.key_span()) }
+    }
+}

@@ -6,7 +6,7 @@ use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::system::context::Context;
 
 /// The folder of the transcripts of sessions that started in `start`.
-fn transcripts_folder(context: &Context, start: &Path) -> PathBuf {
+pub(super) fn folder_of_project(context: &Context, start: &Path) -> PathBuf {
     let spelt =
         |unit| char::from_u32(u32::from(unit)).filter(char::is_ascii_alphanumeric).unwrap_or('-');
     let name: String = start.to_string_lossy().encode_utf16().map(spelt).collect();
@@ -17,5 +17,5 @@ fn transcripts_folder(context: &Context, start: &Path) -> PathBuf {
 /// session ranks above any such change.
 pub fn last_use(context: &Context, root: &Path) -> [Option<(i64, i64)>; 2] {
     let changed = |folder: PathBuf| Some(context.files.metadata(&folder).ok()??.modified);
-    [transcripts_folder(context, root), root.join(CLAUDE_FOLDER)].map(changed)
+    [folder_of_project(context, root), root.join(CLAUDE_FOLDER)].map(changed)
 }

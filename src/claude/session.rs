@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-use super::extensions::{self, Listed};
+use super::facts::POLICY_HELPER;
 use super::facts::RESERVED_VARIABLES;
+use super::facts::files::{DEVICE_PROFILE, REMOTE_SETTINGS};
+use super::facts::versions::Feature;
 use super::folder::ConfigFolder;
 use super::home::Home;
 use super::hooks::Hook;
-use crate::claude::extensions::Extension;
-use crate::claude::extensions::ExtensionKind;
 use crate::claude::extensions::Extensions;
 use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::claude::facts::files::LOCAL_SETTINGS;
@@ -73,7 +73,7 @@ impl<'a> Session<'a> {
 
     /// A session in no project, with the plugin in the folder `root` and no other.
     pub fn of_plugin(home: &'a Home<'a>, root: &Path) -> Self {
-        let contents = home.plugin(&name_of(root), root);
+        let contents = home.plugin(&name_of(root), root, || None);
         let plugin = Plugin {
             id: contents.name.clone(),
             switch: None,
@@ -105,12 +105,17 @@ impl<'a> Session<'a> {
                 let mut wanted =
                     vec![(LayerKind::Project, start, true), (LayerKind::Local, start, true)];
                 wanted.extend((root != start).then_some((LayerKind::Project, root, false)));
-                wanted.extend((main != start).then_some((LayerKind::Local, main, true)));
+                wanted.extend((main != start).then_some((
+                    LayerKind::Local,
+                    main,
+                    self.home.has(Feature::RootsLocalSettings),
+                )));
                 for (kind, folder, is_read) in wanted {
                     let name = if kind == LayerKind::Local { LOCAL_SETTINGS } else { SETTINGS };
                     if !self.holds_the_home(folder) {
                         let file = SettingsFile::read(
                             self.context(),
+                            self.home.version(),
                             kind,
                             &folder.join(CLAUDE_FOLDER).join(name),
                         );
@@ -163,25 +168,12 @@ impl<'a> Session<'a> {
         }
     }
 
-    /// The setting that turns off the hooks of `layer`, if one does.
-    pub fn hooks_disabled_by(&self, layer: LayerKind) -> Option<Node<'_>> {
-        let is_on = |value: &Node<'_>| value.as_bool() == Some(true);
-        let of = |kind| {
-            self.values("disableAllHooks")
-                .find(|(file, _)| file.kind == kind)
-                .map(|(_, value)| value)
-        };
-        let by_others = || {
-            let by_repository = of(LayerKind::Local).or_else(|| of(LayerKind::Project));
-            // A repository cannot turn on again what the user turned off.
-            let switches =
-                [by_repository, of(LayerKind::User), self.setting("allowManagedHooksOnly")];
-            switches.into_iter().flatten().find(is_on).filter(|_| layer != LayerKind::Managed)
-        };
-        of(LayerKind::Managed).filter(is_on).or_else(by_others)
+    /// The setting that drops the permission rules of `layer`, if one does.
+    pub fn rules_disabled_by(&self, layer: LayerKind) -> Option<Node<'_>> {
+        self.switch("allowManagedPermissionRulesOnly").filter(|_| layer != LayerKind::Managed)
     }
 
-    fn hooks_in_files(&self) -> impl Iterator<Item = &Hook> {
+    pub(super) fn hooks_in_files(&self) -> impl Iterator<Item = &Hook> {
         let in_plugins =
             self.plugins().iter().filter_map(Plugin::loaded).flat_map(|plugin| &plugin.hooks);
         self.files().flat_map(|file| &file.hooks).chain(in_plugins)
@@ -191,26 +183,6 @@ impl<'a> Session<'a> {
     pub fn declared_hooks(&self) -> impl Iterator<Item = &Hook> {
         let extensions = self.folders().flat_map(|folder| &folder.extensions().found);
         self.hooks_in_files().chain(extensions.flat_map(|extension| &extension.hooks))
-    }
-
-    pub fn hooks(&self) -> impl Iterator<Item = &Hook> {
-        self.declared_hooks().filter(self.is_switched_on())
-    }
-
-    /// Those that run whichever skill or agent is in use.
-    pub fn standing_hooks(&self) -> impl Iterator<Item = &Hook> {
-        self.hooks_in_files().filter(self.is_switched_on())
-    }
-
-    fn is_switched_on(&self) -> impl Fn(&&Hook) -> bool + use<> {
-        let [managed, others] = [LayerKind::Managed, LayerKind::User]
-            .map(|layer| self.hooks_disabled_by(layer).is_none());
-        move |hook| if hook.layer == LayerKind::Managed { managed } else { others }
-    }
-
-    /// The setting that drops the permission rules of `layer`, if one does.
-    pub fn rules_disabled_by(&self, layer: LayerKind) -> Option<Node<'_>> {
-        self.switch("allowManagedPermissionRulesOnly").filter(|_| layer != LayerKind::Managed)
     }
 
     /// The permission rules of every file whose rules count. Some may still wait for trust.
@@ -257,39 +229,47 @@ impl<'a> Session<'a> {
     }
 
     pub fn folders(&self) -> impl Iterator<Item = &ConfigFolder> {
-        [&self.home.folder].into_iter().chain(self.project_folders())
+        [&self.home.managed_extensions, &self.home.folder].into_iter().chain(self.project_folders())
     }
 
     pub fn plugins(&self) -> &[Plugin] {
-        self.plugins.get_or_init(|| {
-            let switches = self.values("enabledPlugins").flat_map(|(file, plugins)| {
-                plugins.members().map(move |plugin| (file.kind, plugin))
-            });
-            plugins::resolve(self.home, switches)
-        })
+        self.plugins.get_or_init(|| plugins::resolve(&self.plugin_choices()))
+    }
+
+    fn plugin_choices(&self) -> plugins::Choices<'_> {
+        let switches = self
+            .values("enabledPlugins")
+            .flat_map(|(file, plugins)| plugins.members().map(move |plugin| (file.kind, plugin)));
+        let is_trusted = || self.home.any_clone.is_some() || self.is_trusted();
+        let at_start =
+            self.project_folders().iter().filter(|it| it.project.as_deref() == self.start());
+        let of_project = at_start.flat_map(ConfigFolder::plugin_roots).filter(|_| is_trusted());
+        let in_skills = self.home.folder.plugin_roots().chain(of_project);
+        plugins::Choices {
+            home: self.home,
+            switches: switches.collect(),
+            in_skills: in_skills.filter(|_| self.home.has(Feature::PluginsInSkills)).collect(),
+            project: self.place.iter().flat_map(|it| [&*it.start, &it.root, &it.main]).collect(),
+            allowed: self
+                .setting("strictKnownMarketplaces")
+                .or_else(|| self.setting("allowedMarketplaces")),
+            blocked: self.setting("blockedMarketplaces"),
+        }
+    }
+
+    /// Policy that cannot be read from here, and that may take the place of the managed files.
+    pub fn unread_policy(&self) -> Vec<PathBuf> {
+        let (files, remote) = (&self.context().files, self.home.folder.path.join(REMOTE_SETTINGS));
+        let is_empty = |file: JsonFile| file.root().children().next().is_none();
+        let has_policy = !files.json(&remote).is_ok_and(|file| file.is_none_or(is_empty));
+        let profile = Some(DEVICE_PROFILE.into())
+            .filter(|it: &PathBuf| cfg!(target_os = "macos") && files.is_present(it));
+        let helper = self.setting(POLICY_HELPER).and_then(Node::as_str).map(PathBuf::from);
+        has_policy.then_some(remote).into_iter().chain(profile).chain(helper).collect()
     }
 
     pub fn extensions_of<'p>(&self, plugin: &'p Contents) -> &'p Extensions {
         plugin.extensions(self.context())
-    }
-
-    /// The agent that the `agent` setting makes every session run as.
-    pub fn main_agent(&self) -> Option<&Extension> {
-        let wanted = self.setting("agent")?.as_str()?;
-        let active = self.extensions().into_iter().filter(Listed::is_active).map(|it| it.extension);
-        let mut agents = active.filter(|it| it.kind == ExtensionKind::Agent);
-        agents.find(|agent| agent.name == wanted || agent.name.rsplit(':').next() == Some(wanted))
-    }
-
-    /// Every skill, agent and command, each with what hides it.
-    pub fn extensions(&self) -> Vec<Listed<'_>> {
-        let in_plugins = self
-            .plugins()
-            .iter()
-            .filter_map(Plugin::loaded)
-            .map(|plugin| self.extensions_of(plugin));
-        let all = self.folders().map(ConfigFolder::extensions).chain(in_plugins);
-        extensions::list(&self.context().files, all.flat_map(|extensions| &extensions.found))
     }
 }
 

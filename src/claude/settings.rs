@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use super::document::{ConfigFile, Cost, Flaw};
 use super::facts::events;
 use super::facts::keys::{self, Shape, Strictness};
+use super::facts::versions::{Feature, NEWER_KEYS, Version};
 use super::hooks::{self, Hook, Owner};
 use super::origin::LayerKind;
 use super::permissions::PermissionRule;
@@ -22,13 +23,14 @@ pub struct SettingsFile {
     /// These two are empty unless the file loads.
     pub hooks: Vec<Hook>,
     pub rules: Vec<PermissionRule>,
+    version: Option<Version>,
 }
 
 impl SettingsFile {
-    pub fn read(context: &Context, kind: LayerKind, path: &Path) -> Self {
+    pub fn read(context: &Context, version: Option<Version>, kind: LayerKind, path: &Path) -> Self {
         let document = ConfigFile::read(context, path);
         let (hooks, mut flaws) =
-            document.root().map(|root| declared(kind, root)).unwrap_or_default();
+            document.root().map(|root| declared(kind, version, root)).unwrap_or_default();
         // An administrator's other settings are not given up for one bad value.
         if kind == LayerKind::Managed {
             flaws
@@ -48,6 +50,7 @@ impl SettingsFile {
             flaws,
             hooks: Vec::new(),
             rules: Vec::new(),
+            version,
         };
         if let Some(root) = file.loaded() {
             (file.rules, file.hooks) = (PermissionRule::all_in(kind, root), hooks);
@@ -63,7 +66,12 @@ impl SettingsFile {
     /// The value at a path such as `permissions.defaultMode`, if it takes effect.
     pub fn value(&self, path: &str) -> Option<Node<'_>> {
         let value = self.loaded()?.at(path)?;
-        let is_ignored = self.kind != LayerKind::Managed && keys::MANAGED_ONLY.contains(&path)
+        let is_too_new =
+            |(key, feature): &(&str, Feature)| *key == path && !feature.is_in(self.version);
+        let is_ignored = self.kind != LayerKind::Managed
+            && keys::is_under(&keys::MANAGED_ONLY, path)
+            || self.kind.is_in_project() && keys::is_under(&keys::NOT_IN_PROJECTS, path)
+            || NEWER_KEYS.iter().any(is_too_new)
             || path == "permissions.defaultMode" && self.ignores_mode(value);
         let is_right = keys::demands(path).is_none_or(|(shape, _)| shape.admits(value));
         Some(value).filter(|_| is_right && !is_ignored)
@@ -71,7 +79,11 @@ impl SettingsFile {
 
     /// A repository may not choose a mode that stops asking.
     pub fn ignores_mode(&self, mode: Node<'_>) -> bool {
-        self.kind.is_in_project() && matches!(mode.as_str(), Some("bypassPermissions" | "auto"))
+        self.kind.is_in_project()
+            && match mode.as_str() {
+                Some("bypassPermissions") => Feature::StricterSettings.is_in(self.version),
+                word => word == Some("auto"),
+            }
     }
 }
 
@@ -80,17 +92,18 @@ pub fn fatal_flaw(root: Node<'_>) -> Option<Flaw> {
     if !root.is(JsonType::Object) {
         return Some(Flaw::new(root.span(), "the top level must be an object", Cost::File));
     }
-    declared(LayerKind::User, root).1.into_iter().find(|flaw| flaw.cost == Cost::File)
+    declared(LayerKind::User, None, root).1.into_iter().find(|flaw| flaw.cost == Cost::File)
 }
 
-fn declared(kind: LayerKind, root: Node<'_>) -> (Vec<Hook>, Vec<Flaw>) {
+fn declared(kind: LayerKind, version: Option<Version>, root: Node<'_>) -> (Vec<Hook>, Vec<Flaw>) {
     let (mut hooks, mut flaws) = (Vec::new(), Vec::new());
     for member in root.members() {
         let key = member.key();
         match key {
             "hooks" => hooks = hooks::read(member, kind, &Owner::Settings, &mut flaws),
             _ if events::named(key).is_some_and(|event| event.is_strict)
-                && member.children().next().is_some() =>
+                && member.children().next().is_some()
+                && Feature::StricterSettings.is_in(version) =>
             {
                 flaws.push(Flaw::new(
                     member.key_span(),
@@ -101,9 +114,11 @@ fn declared(kind: LayerKind, root: Node<'_>) -> (Vec<Hook>, Vec<Flaw>) {
             _ if key.contains('.') => {}
             _ => flaws.extend(wrong_value(key, member)),
         }
-        if keys::SECTIONS.contains(&key) {
-            let inner = |inner: Node<'_>| wrong_value(&format!("{key}.{}", inner.key()), inner);
-            flaws.extend(member.members().filter_map(inner));
+        if key == "skillOverrides" {
+            let wrong = member.members().filter(|it| !keys::SKILL_OVERRIDES.admits(*it));
+            flaws.extend(
+                wrong.map(|it| Flaw::wrong(it.key(), it, keys::SKILL_OVERRIDES, Cost::File)),
+            );
         }
         if COMMAND_OBJECTS.contains(&key) && member.is(JsonType::Object) {
             let needs = [("type", r#"`"type": "command"`"#), ("command", "a `command`")];
@@ -123,7 +138,22 @@ fn declared(kind: LayerKind, root: Node<'_>) -> (Vec<Hook>, Vec<Flaw>) {
             flaws.extend(member.members().filter(is_wrong).map(wrong));
         }
     }
+    let inner = keys::members(root).filter(|(_, member)| !member.key().contains('.'));
+    flaws.extend(
+        inner.filter_map(|(section, it)| wrong_value(&format!("{}.{}", section?, it.key()), it)),
+    );
+    flaws.extend(version.and_then(|version| mode_too_new(root, version)));
     (hooks, flaws)
+}
+
+fn mode_too_new(root: Node<'_>, version: Version) -> Option<Flaw> {
+    let mode = root.at("permissions.defaultMode").filter(|mode| mode.as_str() == Some("manual"))?;
+    let since = Some(Feature::ManualMode.since()).filter(|since| version < *since)?;
+    let cause = format!("the mode `manual` needs Claude Code {since}, and this is {version}");
+    Some(Flaw {
+        meant: Some(r#""default""#.to_owned()),
+        ..Flaw::new(mode.span(), cause, Cost::File)
+    })
 }
 
 fn wrong_value(path: &str, value: Node<'_>) -> Option<Flaw> {

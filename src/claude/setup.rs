@@ -3,13 +3,16 @@
 
 use std::ops::Deref;
 use std::path::Path;
+use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::any_clone::AnyClone;
 use super::checkout::{self, Exposure, Worktree};
+use super::facts::files::{CLAUDE_FOLDER, MEMORY_FILE, SKILL_FILE};
 use super::folder::ConfigFolder;
 use super::home::Home;
 use super::hooks::{Hook, Owner};
+use super::installed::{self, Install};
 use super::launch::Launch;
 use super::links::{self, DeadLink};
 use super::mcp::{Server, Servers};
@@ -20,6 +23,7 @@ use super::start::plan::{self, Follow};
 use super::start::{self, Inspection};
 use super::strays::{self, ConfigDir, Strays};
 use crate::model::path::folder_of;
+use crate::system::git::Repo;
 use crate::system::parallel;
 
 pub struct Setup<'a> {
@@ -93,8 +97,8 @@ impl<'a> Setup<'a> {
         ))
     }
 
-    pub fn start_of_helper(&self, launch: &Launch) -> Inspection {
-        start::inspect(launch, ShellVariables::new(self, None), None)
+    pub fn start_of_helper(&self, launch: &Launch, plugin_root: Option<&Path>) -> Inspection {
+        start::inspect(launch, ShellVariables::new(self, plugin_root), None)
     }
 
     /// `None` for a server that is no local program.
@@ -104,6 +108,45 @@ impl<'a> Setup<'a> {
             variables.assign("PATH", Some(path));
         }
         Some(start::inspect(server.launch.as_ref()?, variables, None))
+    }
+
+    /// The UTF-16 units of a file that a hook prints, where it has more than `most`.
+    pub fn length_above(&self, file: &Path, most: usize) -> Option<usize> {
+        let (files, file) = (&self.context().files, self.home.own_file(file)?);
+        files.metadata(&file).ok()?.filter(|found| found.len > most as u64)?;
+        Some(files.text(&file).ok()??.trim().encode_utf16().count()).filter(|it| *it > most)
+    }
+
+    pub fn is_old_bash(&self, shell: &str) -> bool {
+        start::shells::is_old_bash(self.context(), shell)
+    }
+
+    /// Each `claude` on `PATH`.
+    pub fn installs(&self) -> Vec<Install> {
+        installed::on_path(self.context()).collect()
+    }
+
+    /// Each `CLAUDE.md` and skill in git below the start. They load once a file beside them is read.
+    pub fn nested_files(&self) -> Vec<PathBuf> {
+        let Some(Place { start, root, .. }) = &self.place else { return Vec::new() };
+        let (context, own) = (self.context(), start.join(CLAUDE_FOLDER));
+        let Ok(Some(repo)) = Repo::around(context, start) else { return Vec::new() };
+        let is_skill = |path: &Path| {
+            path.ends_with(SKILL_FILE)
+                && path.ancestors().nth(2).is_some_and(|it| it.ends_with(".claude/skills"))
+        };
+        let is_nested = |path: &PathBuf| {
+            folder_of(path) != start
+                && !path.starts_with(&own)
+                && (path.ends_with(MEMORY_FILE) || is_skill(path))
+        };
+        let tracked = repo
+            .indexed(&[start.strip_prefix(root).unwrap_or(start).to_owned()])
+            .unwrap_or_default();
+        let mut nested: Vec<_> =
+            tracked.iter().map(|file| root.join(&file.path)).filter(is_nested).collect();
+        nested.sort();
+        nested
     }
 
     pub fn dead_links(&self, folder: &ConfigFolder) -> Vec<DeadLink> {

@@ -4,6 +4,8 @@ use std::path::{Path, PathBuf};
 
 use super::document::ConfigFile;
 use super::facts::CONFIG_VARIABLE;
+use super::facts::files::PLUGIN_MANIFEST;
+use super::facts::mistakes::IGNORE_FILE;
 use super::folder::ConfigFolder;
 use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::claude::facts::files::LOCAL_MEMORY_FILE;
@@ -29,6 +31,9 @@ pub struct Strays {
     pub local_memory: Option<PathBuf>,
     pub misspelt_memory: Vec<PathBuf>,
     pub foreign_rules: Vec<PathBuf>,
+    pub ignore_file: Option<PathBuf>,
+    /// A plugin's manifest that is not in `.claude-plugin/`.
+    pub manifests: Vec<PathBuf>,
 }
 
 impl Strays {
@@ -49,7 +54,16 @@ impl Strays {
         }
         strays.are_hooks_copied = !strays.hook_files.is_empty()
             && ConfigFile::read(context, &folder.path.join(SETTINGS)).at("hooks").is_some();
+        strays.ignore_file = holders.iter().map(|holder| holder.join(IGNORE_FILE)).find(is_file);
         for holder in holders {
+            let manifest = holder.join("plugin.json");
+            let has_parts = || {
+                ["skills", "agents", "commands"].iter().any(|it| files.is_present(&holder.join(it)))
+            };
+            if is_file(&manifest) && !files.is_present(&holder.join(PLUGIN_MANIFEST)) && has_parts()
+            {
+                strays.manifests.push(manifest);
+            }
             let state = holder.join(STATE_FILE);
             if is_file(&state)
                 && !files.is_same_file(&state, &StateFile::path(context))

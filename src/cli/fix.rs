@@ -1,15 +1,19 @@
 //! `bob fix`.
 
+use std::path::Path;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::output::{JsonFlag, Output};
 use crate::change::fix::{FixRequest, Selection, fix};
+use crate::claude::facts::files::PLUGIN_MANIFEST;
 use crate::model::text::nearest;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::project::roots::real_folder;
+use crate::system::context::Context;
+use crate::system::git;
 use crate::{render, rules};
 
 const EXAMPLES: &str = "\
@@ -53,7 +57,12 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
             let roots = machine.project_roots();
             (projects, unread) = (roots.found, roots.problems);
         }
-        None => projects.extend(machine.root_here().map(|_| machine.context.cwd.clone())),
+        None => {
+            let Context { files, cwd, .. } = machine.context;
+            let is_plugin = |root: &&Path| files.is_present(&root.join(PLUGIN_MANIFEST));
+            let root = machine.root_here().or(git::root_above(files, cwd).filter(is_plugin));
+            projects.extend(root.map(|_| cwd.clone()));
+        }
     }
     let selection =
         if args.ids.is_empty() { Selection::Safe } else { Selection::Named(args.ids.clone()) };

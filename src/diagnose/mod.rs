@@ -7,9 +7,12 @@ pub mod proof;
 use std::collections::HashSet;
 use std::path::Path;
 
+use crate::claude::Session;
 use crate::claude::any_clone::AnyClone;
+use crate::claude::facts::files::PLUGIN_MANIFEST;
 use crate::claude::state::StateFile;
 use crate::claude::{Place, Setup};
+use crate::diagnostic::Family;
 use crate::diagnostic::Op;
 use crate::diagnostic::{Diagnostic, Reach, Remedy};
 use crate::model::file_error::FileError;
@@ -72,6 +75,7 @@ pub fn project(
         let text = files.text(&error.path).ok().flatten().unwrap_or_default();
         found.diagnostics.push(team::invalid(error, &text));
     }
+    found.diagnostics.extend(own_plugin(machine, &project.root, invocation));
     projects::check(&ProjectFacts::load(machine, project), &mut found.diagnostics);
     fold_shared_causes(&mut found.diagnostics);
     if start != project.root && start.starts_with(&project.root) {
@@ -99,6 +103,20 @@ pub fn project(
     }
     offer::withdraw_harmful(machine, Some(project), &mut found.diagnostics);
     team.iter().for_each(|team| drop(team.apply(&mut found.diagnostics)));
+    found
+}
+
+/// Where the project is itself a plugin: what would keep that from loading.
+fn own_plugin(machine: &Machine<'_>, root: &Path, invocation: Invocation) -> Vec<Diagnostic> {
+    if !machine.context.files.is_present(&root.join(PLUGIN_MANIFEST)) {
+        return Vec::new();
+    }
+    let mut found =
+        rules::check(&Session::of_plugin(&machine.home, root).into(), invocation).diagnostics;
+    found.retain(|it| {
+        matches!(it.rule.family, Family::Plugins | Family::Extensions)
+            && it.declared_in().is_some_and(|file| file.starts_with(root))
+    });
     found
 }
 

@@ -185,6 +185,16 @@ impl Diagnostic {
         Self { certain: self.certain && !doubtful, ..self }
     }
 
+    /// It is in somebody else's files: a note, and on the screen only where a protection is lost.
+    pub fn of_another(self) -> Self {
+        Self {
+            certain: false,
+            quiet: self.quiet || !self.is_drift() || self.impact > Impact::Unprotected,
+            fix: None,
+            ..self
+        }
+    }
+
     pub fn quiet_if(self, quiet: bool) -> Self {
         Self { quiet, ..self }
     }

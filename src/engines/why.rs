@@ -47,6 +47,8 @@ pub struct Why {
     pub near_misses: Vec<NearMiss>,
     /// The PreToolUse hooks that select the call. Each runs first, and may decide otherwise, but none lifts a deny rule.
     pub hooks: Vec<SelectedHook>,
+    /// Policy that is there, cannot be read from here, and may decide otherwise.
+    pub unread_policy: Vec<DocPath>,
     /// No hook's answer lets this call through. One can still lift the denial of `dontAsk`.
     #[serde(skip)]
     pub is_final: bool,
@@ -169,6 +171,7 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
         near_misses,
         hooks: hooks.iter().map(selected).collect(),
         is_final,
+        unread_policy: setup.unread_policy().into_iter().map(DocPath::from).collect(),
     })
 }
 
@@ -190,8 +193,8 @@ fn in_auto_mode(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Option<Oth
 /// The sandbox, where it is on, holds commands to a Read rule too.
 fn ways_round(policy: &Policy<'_>, call: &Call) -> Vec<WayRound> {
     const SEARCH: &str = "grep -r TEXT .";
-    let (Input::File(file), "Read", None) =
-        (&call.input, &*call.tool, policy.session.switch("sandbox.enabled"))
+    let (Input::File(file), "Read", false) =
+        (&call.input, &*call.tool, policy.session.is_sandboxed())
     else {
         return Vec::new();
     };

@@ -5,8 +5,12 @@ use unicode_width::UnicodeWidthStr;
 use super::page::{Page, Tone};
 use crate::diagnostic::{Finding, Remedy, Span};
 use crate::model::shell::ShellLine;
+use crate::model::text::first_of;
 use crate::model::text::{count, printable};
 use crate::syntax::source::Excerpt;
+
+/// `--verbose` and the JSON have them all.
+const MOST_FILES: usize = 8;
 
 pub fn is_shown(page: &Page, finding: &Finding) -> bool {
     finding.is_drift() || !finding.diagnostic.quiet || page.is_verbose
@@ -39,6 +43,16 @@ pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
             page.line(indent + 2, Tone::Dim.text(format!("at {}", span.location())));
         }
         frame(page, indent + 2, span, tone);
+    }
+    // The message has room for only a few names.
+    let others = finding.paths.iter().filter(|path| Some(&***path) != diagnostic.path());
+    let unnamed: Vec<_> = others
+        .map(|path| path.display().to_string())
+        .filter(|it| !finding.message.contains(it))
+        .collect();
+    if !unnamed.is_empty() {
+        let list = first_of(&unnamed, if page.is_verbose { usize::MAX } else { MOST_FILES });
+        page.wrap(indent + 2, 2, Tone::Dim.text(format!("also in {list}")));
     }
     if let Some((span, role)) = diagnostic.related.first() {
         page.wrap(indent + 2, 2, Tone::Dim.text(format!("{role}: {}", span.location())));

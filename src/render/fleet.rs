@@ -3,7 +3,9 @@
 use super::host::short_commit;
 use super::page::{Line, Page, Tone};
 use crate::adapters::composed::Snapshot;
+use crate::claude::facts::versions::{OLDEST_KNOWN, Version};
 use crate::engines::fleet::roll_up::RollUp;
+use crate::engines::fleet::runners::CLAUDE;
 use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{Origin, Row, RowState};
 use crate::envelope::OtherMachine;
@@ -123,6 +125,9 @@ pub fn runners(runners: &Runners) -> Line {
     for (place, (name, runner)) in runners.iter().enumerate() {
         let version = runner.version.as_deref().unwrap_or("(gave no version)");
         line = line.plain(format!("{}{name} {version}", if place == 0 { "" } else { ", " }));
+        if name == CLAUDE && Version::parse(version).is_some_and(|it| it < OLDEST_KNOWN) {
+            line = line.then(Tone::Warn, " (older than bob knows)");
+        }
         line = match runner.signed_in {
             Some(true) => line.plain(" signed in"),
             Some(false) => {

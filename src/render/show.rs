@@ -165,6 +165,13 @@ fn layers(page: &mut Page, overview: &Overview) {
         true => page.line(0, "No settings file is here."),
         false => page.table(0, &[], rows),
     }
+    for path in &overview.unread_policy {
+        page.wrap(
+            0,
+            2,
+            Tone::Warn.text("policy").plain(format!(" in {} may override these", path.display())),
+        );
+    }
     page.gap();
 }
 
@@ -177,6 +184,7 @@ fn settings<'a>(page: &mut Page, settings: impl Iterator<Item = &'a Setting>) {
                 .map(|other| format!("{} in {}", value(&other.value), other.layer)),
         );
         let over = if over.is_empty() { over } else { format!(" (over {over})") };
+        let over = setting.beaten_by.map_or(over, |variable| format!(" (but {variable} is used)"));
         let origin = Tone::Dim
             .text("  ")
             .then(Tone::Dim, format!("{}:{}{over}", setting.path.display(), setting.line));

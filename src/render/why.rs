@@ -74,6 +74,16 @@ pub fn answer(page: &mut Page, why: &Why) {
             miss.instead.as_ref().map(|rule| Line::from("; write ").then(Tone::Verbatim, rule));
         page.wrap(2 + LABEL_WIDTH, 0, Line::from(&miss.reason).join(instead.unwrap_or_default()));
     }
+    for path in &why.unread_policy {
+        page.wrap(
+            2,
+            LABEL_WIDTH,
+            label("policy").plain(format!(
+                "{} may override this; /status in Claude Code says whether it applies",
+                path.display()
+            )),
+        );
+    }
     let power =
         if why.is_final { "but cannot allow this call" } else { "and may decide otherwise" };
     for hook in &why.hooks {

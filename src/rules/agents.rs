@@ -2,7 +2,9 @@
 
 use super::Check;
 use crate::claude::LayerKind;
+use crate::claude::Setup;
 use crate::claude::extensions::{Extension, ExtensionKind, Listed};
+use crate::claude::facts::servers::SERVERS_KEY;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::{BUNDLED_SKILLS, MODES};
 use crate::diagnostic::{Diagnostic, Impact};
@@ -21,7 +23,7 @@ rules! { Extensions;
         sound: [File(".claude/agents/scout.md", "---\nname: scout\ndescription: Looks.\ntools: Read, Bash\n---\n")],
     }
     FIELD = "agent-field" {
-        summary: "An agent's `permissionMode` or `skills` names nothing",
+        summary: "An agent's `permissionMode`, `skills` or `mcpServers` has no effect",
         explanation: "The agent runs without it, and only the debug log says so. A missing skill is a note, since \
             another project may have it.",
         fix: "Use one of the modes that the finding lists, or a name from `bob show skills`.",
@@ -33,14 +35,25 @@ rules! { Extensions;
 pub(super) fn check(check: &mut Check<'_>) {
     let listed = check.setup.extensions();
     let agents = listed.iter().filter(|listed| listed.is_active()).map(|listed| listed.extension);
-    for agent in agents
-        .filter(|agent| agent.kind == ExtensionKind::Agent && agent.layer != LayerKind::Plugin)
-    {
+    for agent in agents.filter(|agent| agent.kind == ExtensionKind::Agent) {
         let lists = ["tools", "disallowedTools"]
             .into_iter()
             .filter_map(|key| tool_list(agent, agent.field(key)?));
-        let found = lists.chain(mode(agent)).chain(missing_skills(agent, &listed));
-        check.report_all(found.map(|diagnostic| diagnostic.note_if(agent.vendored)));
+        let own = [mode(agent), server_list(agent)]
+            .into_iter()
+            .filter(|_| agent.layer != LayerKind::Plugin);
+        let others = [
+            missing_skills(agent, &listed),
+            hidden_skill(agent, &listed),
+            server_tools(check.setup, agent),
+        ];
+        let is_anothers = check.setup.home.plugin_records().is_fetched(agent.path());
+        let found: Vec<_> = lists.chain(own.chain(others).flatten()).collect();
+        check.report_all(
+            found
+                .into_iter()
+                .map(|it| if is_anothers { it.of_another() } else { it.note_if(agent.vendored) }),
+        );
     }
 }
 
@@ -156,4 +169,76 @@ fn missing_skills(agent: &Extension, listed: &[Listed<'_>]) -> Option<Diagnostic
         .so(Impact::Advice, "it runs without")
         .one_of("skills", &agent.name, "agents name a skill that does not exist")
     })
+}
+
+/// An agent cannot preload a skill that is hidden from the model.
+fn hidden_skill(agent: &Extension, listed: &[Listed<'_>]) -> Option<Diagnostic> {
+    const KEY: &str = "disable-model-invocation";
+    let field = agent.field("skills")?;
+    let names = field.items(|c| c == ',' || c == ' ');
+    let mut skills = listed.iter().filter(|it| it.is_active()).map(|it| it.extension);
+    let skill = skills.find(|it| {
+        it.kind == ExtensionKind::Skill
+            && names.iter().any(|name| {
+                it.name == *name
+                    || it.layer == agent.layer && it.name.ends_with(&format!(":{name}"))
+            })
+            && it.field(KEY).is_some_and(|it| it.text() == "true")
+    })?;
+    let message = redacted!("agent {}: the skill {} has `{KEY}`", agent.name, skill.name);
+    let diagnostic =
+        FIELD.at(&agent.span_of(field), message).so(Impact::NotLoaded, "it is not preloaded");
+    Some(diagnostic.one_of(
+        "hidden",
+        &agent.name,
+        format!("agents preload a skill in vain, because it has `{KEY}`"),
+    ))
+}
+
+fn server_list(agent: &Extension) -> Option<Diagnostic> {
+    agent.yaml(SERVERS_KEY)?.root().get(SERVERS_KEY)?.members().next()?;
+    let message = redacted!("agent {}: `{SERVERS_KEY}` must be a list", agent.name);
+    let diagnostic = FIELD.at(&agent.span_of(agent.field(SERVERS_KEY)?), message);
+    Some(
+        diagnostic
+            .so(Impact::NotLoaded, "it gets none of these servers")
+            .help("put `- ` before each server's name"),
+    )
+}
+
+/// `mcp__*` gives no tool, and a plugin's server has the plugin's name before its own.
+fn server_tools(setup: &Setup<'_>, agent: &Extension) -> Option<Diagnostic> {
+    let field = agent.field("tools")?;
+    let items = field.items(|c| c == ',' || c == ' ');
+    let plugin = agent.name.split(':').next().filter(|_| agent.layer == LayerKind::Plugin);
+    let (item, help) = items.iter().find_map(|item| {
+        let server = item.strip_prefix(MCP_PREFIX)?.split("__").next()?;
+        if server == "*" {
+            return Some((item, format!("name each server, as in `{MCP_PREFIX}db__*`")));
+        }
+        let is_called = |name: &str| {
+            setup.servers().all.iter().any(|it| tools::server_segment(&it.name) == name)
+        };
+        let full = tools::server_segment(&format!("plugin:{}:{server}", plugin?));
+        let is_lost =
+            is_called(&full) && !is_called(server) && !items.iter().any(|it| it.contains(&full));
+        is_lost.then(|| {
+            (
+                item,
+                format!(
+                    "write `{}`",
+                    item.replacen(&format!("__{server}"), &format!("__{full}"), 1)
+                ),
+            )
+        })
+    })?;
+    let message = redacted!("agent {}: {} names no server's tools", agent.name, shown(&[item]));
+    let diagnostic =
+        TOOLS.at(&agent.span_of(field), message).so(Impact::NotLoaded, "it lacks them").help(help);
+    // The user may have a server of that name.
+    Some(diagnostic.note_if(!item.ends_with("mcp__*")).one_of(
+        "servers",
+        &agent.name,
+        "agents list MCP tools by a name that matches none",
+    ))
 }

@@ -4,6 +4,7 @@ use super::{
     agents, checkout, credentials, extensions, hooks, layers, links, mcp, memory, permissions,
     plugins, settings,
 };
+use super::{client, protections};
 use crate::claude::Setup;
 use crate::claude::document::ConfigFile;
 use crate::claude::folder::ConfigFolder;
@@ -14,13 +15,15 @@ use crate::project::{Checked, Invocation};
 
 const OF_FOLDER: [fn(&mut Check<'_>, &ConfigFolder); 3] =
     [checkout::check_folder, links::check_folder, extensions::check_folder];
-const OF_STRAYS: [fn(&mut Check<'_>, &Strays); 3] =
-    [layers::check_strays, mcp::check_strays, memory::check_strays];
+const OF_STRAYS: [fn(&mut Check<'_>, &Strays); 4] =
+    [layers::check_strays, protections::check_strays, mcp::check_strays, memory::check_strays];
 
-const OF_SESSION: [fn(&mut Check<'_>); 11] = [
+const OF_SESSION: [fn(&mut Check<'_>); 13] = [
     layers::check,
     checkout::check,
     settings::check,
+    protections::check,
+    client::check,
     credentials::check,
     permissions::check,
     hooks::check,

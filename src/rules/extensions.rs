@@ -1,5 +1,6 @@
 //! Skills, agents and commands that do not load, lose their front matter, or hide each other.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::{Check, settings};
@@ -30,11 +31,11 @@ rules! { Extensions;
         sound: [Removed(".claude/skills/pdf.md"), File(".claude/skills/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
     }
     FIELDS_LOST = "skill-fields-lost" {
-        summary: "A skill loads without its front matter",
+        summary: "A skill, a command or a plugin's agent loads without its front matter",
         explanation: "Its description and tool limits are lost to text or a blank line before the first `---`, a block \
-            or a quote that is never closed, or a value continued on an unindented line. Much else that is not YAML \
+            or a quote that is never closed, text after a closing quote, or a value of several lines that is unindented or has a colon. Much else that is not YAML \
             still loads, such as `description: Use when: asked`. A note inside someone else's checkout.",
-        fix: "Start the file with `---`, close the block, and indent continued lines.",
+        fix: "Start the file with `---`, and close the block. Start a value of several lines with `|`, and indent it.",
         fires: [File(".claude/skills/pdf/SKILL.md", "\n---\ndescription: Reads PDFs.\n---\n")],
         sound: [File(".claude/skills/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
     }
@@ -93,21 +94,34 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
         let name = path.strip_prefix(folder.path.join("skills")).unwrap_or(path).display();
         let plural =
             redacted!("files are not at skills/<name>/{SKILL_FILE}, so they do not load as skills");
-        check.report(SKILL_NOT_LOADED.about(path, message).one_of("misplaced", name, plural));
+        let is_flat =
+            path.parent().is_some_and(|it| it.ends_with("skills")) && !path.ends_with(SKILL_FILE);
+        let diagnostic =
+            SKILL_NOT_LOADED.about(path, message).with_fix(is_flat.then(|| into_folder(path)));
+        check.report(diagnostic.one_of("misplaced", name, plural));
     }
     for extension in &extensions.found {
-        let mut found = Vec::from_iter(not_loaded(extension));
-        if extension.refusal.is_none() {
-            found.extend(
-                misspelt_keys(extension)
-                    .chain(unreachable(extension))
-                    .chain(long_description(extension)),
-            );
-            found.extend(extension.hook_flaws.iter().map(|flaw| of_flaw(&settings::SHAPE, flaw)));
-        }
-        check
-            .report_all(found.into_iter().map(|diagnostic| diagnostic.note_if(extension.vendored)));
+        check.report_all(
+            of_extension(extension).into_iter().map(|it| it.note_if(extension.vendored)),
+        );
     }
+}
+
+pub(super) fn of_extension(extension: &Extension) -> Vec<Diagnostic> {
+    let mut found = Vec::from_iter(not_loaded(extension));
+    if extension.refusal.is_none() {
+        found.extend(misspelt_keys(extension).chain(unreachable(extension)));
+        found.extend(long_description(extension));
+        found.extend(extension.hook_flaws.iter().map(|flaw| of_flaw(&settings::SHAPE, flaw)));
+    }
+    found
+}
+
+/// `skills/pdf.md` becomes `skills/pdf/SKILL.md`.
+fn into_folder(flat: &Path) -> Fix {
+    let folder = flat.with_extension("");
+    let rename = Op::Rename { from: flat.to_owned(), to: folder.join(SKILL_FILE) };
+    Fix { safety: Safety::WhenNamed, ops: vec![Op::CreateFolder(folder), rename] }
 }
 
 /// Why Claude Code does not load it, or loads only part of it.
@@ -134,16 +148,19 @@ pub fn not_loaded(extension: &Extension) -> Option<Diagnostic> {
             .at(&span(), redacted!("agent {name} does not load: {refusal}")))
         .note_if(matches!(refusal, Refusal::NoName | Refusal::BadName))
         .one_of(refusal, name, format!("agents do not load (for each, {refusal})")),
-        (None, Some((loss, _))) if extension.kind == ExtensionKind::Skill => (FIELDS_LOST.at(
-            &span(),
-            redacted!("skill {name} loads without its description and tool limits: {loss}"),
-        ))
-        .one_of(
-            loss,
-            name,
-            format!("skills load without their descriptions and tool limits (for each, {loss})"),
-        ),
-        _ => return None,
+        (None, Some((loss, _))) => {
+            let kind = extension.kind;
+            let message =
+                redacted!("{kind} {name} loads without its description and tool limits: {loss}");
+            let plural = format!(
+                "{kind}s load without their descriptions and tool limits (for each, {loss})"
+            );
+            // A command may well start with a rule and a line that has a colon.
+            let diagnostic =
+                FIELDS_LOST.at(&span(), message).note_if(kind == ExtensionKind::Command);
+            diagnostic.one_of(plural.clone(), name, plural)
+        }
+        (None, None) => return None,
     };
     let fix = diagnostic.fix.clone().or_else(|| restored_front_matter(&extension.source, lost?.0));
     Some(diagnostic.with_fix(fix).with_impact(Impact::NotLoaded))
@@ -243,7 +260,10 @@ pub(super) fn check(check: &mut Check<'_>) {
         || check.setup.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
     let active =
         || listed.iter().filter(|listed| listed.is_active()).map(|listed| listed.extension);
-    let length = |extension: &Extension| listed_length(extension).min(LONGEST_DESCRIPTION);
+    let length = |extension: &Extension| match check.setup.override_of(extension) {
+        Some((_, "name-only" | "user-invocable-only")) => 0,
+        _ => listed_length(extension).min(LONGEST_DESCRIPTION),
+    };
     let room = DESCRIPTION_BUDGET - BUNDLED_DESCRIPTIONS;
     if active().map(length).sum::<usize>() > room
         && !has_own_budget
@@ -259,7 +279,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     }
 }
 
-fn hidden(Listed { extension, hidden_by, is_duplicate }: &Listed<'_>) -> Option<Diagnostic> {
+fn hidden(Listed { extension, hidden_by, is_duplicate, .. }: &Listed<'_>) -> Option<Diagnostic> {
     let winner = (*hidden_by)?;
     let (path, kind, name) = (extension.path(), extension.kind, &extension.name);
     let is_override = kind == ExtensionKind::Agent && winner.layer != extension.layer;

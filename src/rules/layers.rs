@@ -1,6 +1,9 @@
 //! Files and keys that Claude Code does not read where they are, and switches that turn others off.
 
+use std::collections::BTreeMap;
+
 use super::Check;
+use super::flaws::without_trailing_commas;
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::facts::keys::REMEMBERED_ANSWERS;
@@ -12,6 +15,7 @@ use crate::claude::strays::ConfigDir;
 use crate::claude::strays::Strays;
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy};
+use crate::diagnostic::{Rule, Span};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::model::text::count;
@@ -26,6 +30,13 @@ rules! { Layers;
         fires: [File("~/.claude.json", r#"{"projects": {"#)],
         sound: [File("~/.claude.json", r#"{"projects": {}}"#)],
     }
+    KEY_BINDINGS = "keybindings-invalid" {
+        summary: "keybindings.json is not valid JSON",
+        explanation: "None of your key bindings applies, and only the debug log says why.",
+        fix: "Correct the place that is named.",
+        fires: [File("~/.claude/keybindings.json", r#"{"bindings": [],}"#)],
+        sound: [File("~/.claude/keybindings.json", r#"{"bindings": []}"#)],
+    }
     FILE_NOT_READ = "file-not-read" {
         summary: "A file is in a place where Claude Code does not read it",
         explanation: "`hooks.json` works only in a plugin. `~/.claude/settings.local.json` is read only when you \
@@ -38,19 +49,28 @@ rules! { Layers;
     KEY_NOT_READ = "key-not-read" {
         summary: "A setting is in a file where it has no effect",
         explanation: "Some keys work only in managed settings. A project cannot choose `bypassPermissions` or \
-            `auto`, or set `CLAUDE_CONFIG_DIR` or `TMPDIR`. `~/.claude.json` holds no hooks or permissions.",
+            `auto`, or set `autoMode`'s lists, `CLAUDE_CONFIG_DIR` or `TMPDIR`. `~/.claude.json` holds no hooks or permissions.",
         fix: "Move the key to the file that the finding names, or remove it.",
         fires: [File(".claude/settings.json", r#"{"permissions": {"defaultMode": "bypassPermissions"}}"#)],
         sound: [File(".claude/settings.json", r#"{"permissions": {"defaultMode": "acceptEdits"}}"#)],
     }
     HOOKS_DISABLED = "hooks-disabled" {
         summary: "A switch turns hooks off",
-        explanation: "`disableAllHooks`, or `allowManagedHooksOnly` in managed settings, keeps hooks from running, \
+        explanation: "`disableAllHooks`, `allowedHttpHookUrls`, `CLAUDE_CODE_SIMPLE` and some managed settings keep hooks from running, \
             also those of other files. A project's `false` does not undo your own `true`. A note: it may be meant.",
         fix: "Remove the switch.",
         fires: [File(".claude/settings.local.json", r#"{"disableAllHooks": true}"#),
             File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "true"}]}]}}"#)],
         sound: [Removed(".claude/settings.local.json")],
+    }
+    EXTENSIONS_DISABLED = "extensions-disabled" {
+        summary: "A switch turns off your skills, commands or agents",
+        explanation: "`strictPluginOnlyCustomization` in managed settings does, and so do the variables \
+            `CLAUDE_CODE_SIMPLE` and `CLAUDE_CODE_SAFE_MODE`. A note: it may be meant.",
+        fix: "Remove the switch, or ask your administrator.",
+        fires: [File("/etc/claude-code/managed-settings.json", r#"{"strictPluginOnlyCustomization": ["skills"]}"#),
+            File("~/.claude/skills/pdf/SKILL.md", "---\ndescription: Reads PDFs.\n---\n")],
+        sound: [Removed("/etc/claude-code/managed-settings.json")],
     }
     RULES_DISABLED = "rules-disabled" {
         summary: "Managed settings turn your permission rules off",
@@ -70,7 +90,7 @@ rules! { Layers;
         sound: [File(".claude/settings.json", r#"{"permissions": {"deny": ["Bash(make *)"]}}"#)],
     }
     CONFIG_DIR = "config-dir-ignored" {
-        summary: "CLAUDE_CONFIG_DIR leaves part of your set-up unread",
+        summary: "CLAUDE_CONFIG_DIR leaves part of your set-up unread, or the folder cannot be written",
         explanation: "With this variable Claude Code reads nothing in `~/.claude`, where installers often still write. \
             That is a note. It does not expand a `~` in the variable, which is drift.",
         fix: "Copy what you want into the folder in use. Write `$HOME` for `~`.",
@@ -100,6 +120,7 @@ pub(super) fn check(check: &mut Check<'_>) {
         ),
         Err(error) => check.cannot_read(HostSection::Settings, [error]),
     }
+    check.report_all(switched_off(setup));
     for layer in setup.layers() {
         match layer.is_read {
             true => check.report_all(ignored_keys(&layer.file)),
@@ -107,9 +128,15 @@ pub(super) fn check(check: &mut Check<'_>) {
         }
     }
     check.report_all(
-        [hooks_disabled(setup), rules_disabled(setup), untrusted(setup), config_dir(setup)]
-            .into_iter()
-            .flatten(),
+        [
+            key_bindings(setup),
+            read_only_home(setup),
+            rules_disabled(setup),
+            untrusted(setup),
+            config_dir(setup),
+        ]
+        .into_iter()
+        .flatten(),
     );
 }
 
@@ -135,7 +162,19 @@ fn ignored_keys(file: &SettingsFile) -> Vec<Diagnostic> {
         KEY_NOT_READ.at(&span, message).so(Impact::NotLoaded, "it is ignored")
     };
     let mut found = Vec::new();
-    for value in keys::MANAGED_ONLY.iter().filter_map(|key| root.get(key)) {
+    let in_vain = keys::NOT_IN_PROJECTS.iter().filter(|_| file.kind.is_in_project());
+    for (key, value) in in_vain.filter_map(|key| Some((key, root.at(key)?))) {
+        let diagnostic = ignored(value.key_span(), redacted!("a project cannot set `{key}`"));
+        let diagnostic = diagnostic
+            .help("set it in ~/.claude/settings.json")
+            .note_if(value.as_bool() == Some(false));
+        found.push(diagnostic.one_of(
+            file.path.display(),
+            key,
+            "keys are ignored, because a project cannot set them",
+        ));
+    }
+    for value in keys::MANAGED_ONLY.iter().filter_map(|key| root.at(key)) {
         let diagnostic = ignored(
             value.key_span(),
             redacted!("`{}` works only in managed settings", value.key()),
@@ -194,11 +233,45 @@ fn unread_layer(setup: &Setup<'_>, file: &SettingsFile) -> Option<Diagnostic> {
     })
 }
 
-fn hooks_disabled(setup: &Setup<'_>) -> Option<Diagnostic> {
-    let switch = setup.hooks_disabled_by(LayerKind::User)?;
-    let off = setup.declared_hooks().count() - setup.hooks().count();
-    let message = redacted!("`{}` turns off {}", switch.key(), count(off, "hook"));
-    (off > 0).then(|| HOOKS_DISABLED.at(&switch.key_span(), message))
+/// One note for each switch. `skillOverrides` names what it turns off, so that needs none.
+fn switched_off(setup: &Setup<'_>) -> Vec<Diagnostic> {
+    let hooks = setup
+        .declared_hooks()
+        .filter_map(|hook| Some((setup.hook_disabled_by(hook)?, &HOOKS_DISABLED, "hook")));
+    let extensions = setup.extensions().into_iter().filter_map(|it| it.disabled_by);
+    let extensions = extensions
+        .filter(|it| it.name != "skillOverrides")
+        .map(|it| (it, &EXTENSIONS_DISABLED, "extension"));
+    let mut counts = BTreeMap::new();
+    for (switch, rule, noun) in hooks.chain(extensions) {
+        counts.entry((switch.name, noun)).or_insert((switch.span, rule, 0)).2 += 1;
+    }
+    let note = |((name, noun), (span, rule, off)): (_, (Option<Span>, &'static Rule, usize))| {
+        let what = if noun == "hook" {
+            count(off, noun)
+        } else {
+            format!("{off} of your skills, commands and agents")
+        };
+        let diagnostic = rule.says(redacted!("`{name}` turns off {what}"));
+        span.iter().fold(diagnostic, Diagnostic::declared_at)
+    };
+    counts.into_iter().map(note).collect()
+}
+
+fn key_bindings(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let ConfigFile::Invalid(error) = setup.home.key_bindings() else { return None };
+    let diagnostic =
+        KEY_BINDINGS.at(&error.span, &error.cause).with_fix(without_trailing_commas(&error.span));
+    Some(diagnostic.so(Impact::NotLoaded, "none of these key bindings applies"))
+}
+
+fn read_only_home(setup: &Setup<'_>) -> Option<Diagnostic> {
+    let home = &setup.home.folder.path;
+    (setup.any_clone().is_none() && !setup.home.is_writable()).then(|| {
+        let diagnostic =
+            CONFIG_DIR.about(home, redacted!("Claude Code cannot write in {}", home.display()));
+        diagnostic.so(Impact::Advice, "it saves no session").with_remedy(Remedy::inspect(home))
+    })
 }
 
 fn rules_disabled(setup: &Setup<'_>) -> Option<Diagnostic> {
@@ -263,6 +336,14 @@ pub(super) fn check_strays(check: &mut Check<'_>, strays: &Strays) {
                 .about(path, message)
                 .quiet_if(strays.are_hooks_copied)
                 .help("move them into settings.json, under `hooks`"),
+        );
+    }
+    for path in &strays.manifests {
+        let message = redacted!("Claude Code does not read {}", path.display());
+        check.report(
+            FILE_NOT_READ
+                .about(path, message)
+                .help("a plugin's manifest belongs in .claude-plugin/"),
         );
     }
     for path in &strays.state_files {

@@ -38,7 +38,13 @@ pub fn check(marketplace: &Marketplace, clone: &AnyClone<'_>) -> Checked {
     let entries = marketplace.sources().filter_map(|source| of_source(clone, source));
     let entries =
         entries.map(|fault| fault.so(Impact::NotLoaded, "this plugin cannot be installed"));
-    found.diagnostics.extend(whole.into_iter().chain(entries));
+    let conflicts = marketplace.conflicts(clone.files()).map(|flaw| {
+        INVALID
+            .at(&flaw.span, flaw.cause)
+            .so(Impact::NotLoaded, "nothing of this plugin loads")
+            .help("remove `strict`, or the plugin.json")
+    });
+    found.diagnostics.extend(whole.into_iter().chain(entries).chain(conflicts));
     found.diagnostics.iter_mut().for_each(|diagnostic| diagnostic.reach = Reach::Project);
     found
 }

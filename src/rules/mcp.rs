@@ -1,11 +1,16 @@
 //! MCP servers that are left out, cannot start, or are hidden.
 
+use std::path::Path;
+
 use super::Check;
 use super::hooks::obstacles::{Launched, Wording};
 use super::hooks::start;
+use crate::claude::any_clone::PersonalHomes;
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::PLUGIN_VARIABLE;
+use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::facts::servers::SERVERS_KEY;
+use crate::claude::launch::variables_in;
 use crate::claude::launch::{Piece, pieces};
 use crate::claude::mcp::Servers;
 use crate::claude::mcp::{Server, ServerState};
@@ -67,6 +72,23 @@ rules! { Mcp;
             File(".claude/settings.local.json", r#"{"enabledMcpjsonServers": ["DB"]}"#)],
         sound: [File(".claude/settings.local.json", r#"{"enabledMcpjsonServers": ["db"]}"#)],
     }
+    SWITCH = "mcp-switch" {
+        summary: "`disabledMcpjsonServers` does not do what was meant",
+        explanation: "It covers only the servers of a `.mcp.json`, so one of your own stays on. It also beats any \
+            approval, whichever file has that. A note.",
+        fix: "Switch your own server off in `/mcp`. Remove an old refusal.",
+        fires: [File("~/.claude.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#),
+            File(".claude/settings.json", r#"{"disabledMcpjsonServers": ["db"]}"#)],
+        sound: [File("~/.claude.json", "{}"), File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#)],
+    }
+    KEY_IGNORED = "mcp-key-ignored" {
+        summary: "An MCP server has a key that Claude Code ignores",
+        explanation: "Other tools know `cwd`, `envFile` and `disallowedTools`. Here the server starts in the project, \
+            and Claude gets all of its tools. A note.",
+        fix: "Use absolute paths and `env`. Deny a tool with a rule such as `mcp__db__drop`.",
+        fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3", "cwd": "server"}}}"#)],
+        sound: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#)],
+    }
     SHADOWED = "mcp-shadowed" {
         summary: "Two MCP servers have one name",
         explanation: "Only one loads: your local one beats the project's, which beats your user-wide one. A note.",
@@ -76,8 +98,9 @@ rules! { Mcp;
         sound: [File("~/.claude.json", r#"{"mcpServers": {"my-db": {"command": "jq"}}}"#)],
     }
     EXCLUDED = "mcp-excluded" {
-        summary: "Managed settings keep an MCP server out",
-        explanation: "`managed-mcp.json` excludes every other server, and `deniedMcpServers` the ones that it names. A note.",
+        summary: "A setting keeps an MCP server out",
+        explanation: "`managed-mcp.json` excludes every other server, `deniedMcpServers` the ones that it names, and \
+            `allowedMcpServers` those that it does not. A note.",
         fix: "Ask your administrator, or remove the server.",
         fires: [File(".mcp.json", r#"{"mcpServers": {"db": {"command": "python3"}}}"#),
             File("/etc/claude-code/managed-mcp.json", r#"{"mcpServers": {}}"#)],
@@ -93,26 +116,42 @@ pub(super) fn check(check: &mut Check<'_>) {
         check.require_readable(HostSection::Extensions, file);
         check.report_all(of_file(file, servers));
     }
-    for server in &servers.all {
+    let extensions = check.setup.extensions();
+    let agents =
+        extensions.iter().filter(|it| it.is_active() && it.extension.layer != LayerKind::Plugin);
+    let lists = agents.filter_map(|it| Some((it.extension.yaml(SERVERS_KEY)?, it.extension.layer)));
+    let of_agents = lists.flat_map(|(file, layer)| {
+        Vec::from_iter(
+            file.root().get(SERVERS_KEY).into_iter().flat_map(|it| Server::all_of_agent(it, layer)),
+        )
+    });
+    for server in servers.all.iter().chain(&Vec::from_iter(of_agents)) {
         let name = Redacted::shortened(&server.name, 60);
         match &server.state {
-            ServerState::Disabled => {}
+            ServerState::Disabled | ServerState::NotConfigured => {}
+            ServerState::Overruled(refusal) => {
+                let message =
+                    redacted!("MCP server {name} is approved elsewhere, but this refusal wins");
+                check.report(
+                    SWITCH.at(refusal, message).help("remove it from `disabledMcpjsonServers`"),
+                );
+            }
             ServerState::Malformed(flaw) => check.report(
                 (INVALID.at(&flaw.span, redacted!("MCP server {name}: {}", flaw.cause)))
                     .so(Impact::NotLoaded, "it does not load")
                     .instead(flaw.meant.clone(), Safety::Safe),
             ),
-            ServerState::Excluded(by) => check.report(
-                (EXCLUDED.at(
-                    &server.span,
-                    redacted!("MCP server {name} is kept out by {}", by.location()),
-                ))
-                .one_of(
-                    by.path().display(),
+            ServerState::Excluded(by) => {
+                let diagnostic = EXCLUDED
+                    .at(&server.span, redacted!("MCP server {name} is kept out by `{}`", by.name));
+                let diagnostic =
+                    by.span.iter().fold(diagnostic, |it, span| it.see_also(span, "it is set here"));
+                check.report(diagnostic.one_of(
+                    &by.name,
                     name,
-                    "MCP servers are kept out by managed settings",
-                ),
-            ),
+                    redacted!("MCP servers are kept out by `{}`", by.name),
+                ));
+            }
             ServerState::Shadowed(layer, by) => check.report(
                 (SHADOWED.at(
                     &server.span,
@@ -187,6 +226,37 @@ fn started(check: &mut Check<'_>, server: &Server, name: &str) {
         );
     }
     check.report_all(unset_variable(setup, server, name, is_private));
+    check.report_all(without_braces(server, name).into_iter().chain(still_on(setup, server, name)));
+    check.report_all(personal_folder(setup, server, name));
+    check.report_all(server.ignored_keys.iter().map(|(key, effect)| {
+        let diagnostic =
+            KEY_IGNORED.at(&key.span, redacted!("MCP server {name}: `{}` is ignored", key.value));
+        let diagnostic = diagnostic
+            .so(Impact::Advice, *effect)
+            .quiet_if(is_this_machine && server.plugin_root.is_some());
+        diagnostic.one_of(
+            key.value,
+            name,
+            format!("MCP servers have `{}`, which is ignored", key.value),
+        )
+    }));
+    if let Some(launch) = &server.headers_helper {
+        let found = setup.start_of_helper(launch, server.plugin_root.as_deref());
+        check.report_all(found.obstacles.first().map(|obstacle| {
+            let launched = Launched::Server.unless_in(server.plugin_root.as_deref());
+            let cause = Wording { setup, invocation: check.invocation, launch, launched }
+                .diagnostic(obstacle);
+            let detail =
+                if is_private { Redacted::default() } else { redacted!(": {}", cause.message) };
+            let diagnostic = CANNOT_START.at(
+                &launch.span,
+                redacted!("the `headersHelper` of the MCP server {name} cannot start{detail}"),
+            );
+            diagnostic
+                .so(Impact::NotLoaded, "requests go out without its headers")
+                .note_if(!cause.certain || is_pending && is_this_machine)
+        }));
+    }
     let Some((launch, found)) = server.launch.as_ref().zip(setup.start_of_server(server)) else {
         return;
     };
@@ -246,6 +316,60 @@ fn unset_variable(
         format!("{name} ({variable})"),
         plural,
     ))
+}
+
+/// Only `${NAME}` is expanded. A program may expand what it finds in its own `env`.
+fn without_braces(server: &Server, name: &str) -> Option<Diagnostic> {
+    let is_bare = |text: &str| {
+        variables_in(text).any(|(name, has_braces)| {
+            !has_braces && name.contains('_') && (text.starts_with('$') || text.contains(" $"))
+        })
+    };
+    let (value, is_header) = server.values.iter().find(|(value, _)| is_bare(&value.value))?;
+    let diagnostic = VARIABLE_UNSET
+        .at(&value.span, redacted!("MCP server {name} has a variable without braces"));
+    Some(
+        diagnostic
+            .so(Impact::NotLoaded, "it gets that text itself")
+            .note_if(!is_header)
+            .help("write `${NAME}`"),
+    )
+}
+
+fn still_on(setup: &Setup<'_>, server: &Server, name: &str) -> Option<Diagnostic> {
+    let is_projects = |it: &Server| it.name == server.name && it.layer == LayerKind::Project;
+    let lists = setup.values("disabledMcpjsonServers").filter(|_| setup.start().is_some());
+    let entry =
+        lists.flat_map(|(_, list)| list.items()).find(|it| it.as_str() == Some(&server.name))?;
+    let message = redacted!(
+        "`disabledMcpjsonServers` covers only .mcp.json, so the MCP server {name} stays on"
+    );
+    (!setup.servers().all.iter().any(is_projects))
+        .then(|| SWITCH.at(&entry.span(), message).help("switch it off in /mcp"))
+}
+
+/// `bob lint` has its own check for this.
+fn personal_folder(setup: &Setup<'_>, server: &Server, name: &str) -> Option<Diagnostic> {
+    let is_shared = server.span.path().ends_with(SERVERS_FILE)
+        && server.layer == LayerKind::Project
+        && setup.any_clone().is_none();
+    let is_anothers = |text: &&str| {
+        (text.starts_with("/Users/") || text.starts_with("/home/"))
+            && !Path::new(text).starts_with(&setup.context().user_home)
+    };
+    let launch = server
+        .launch
+        .as_ref()
+        .filter(|it| is_shared && !["docker", "podman", "ssh"].contains(&&*it.command))?;
+    let is_personal =
+        |text: &&str| PersonalHomes::new(&setup.context().user_home).named_in(text).is_some();
+    launch.texts().skip(1).filter(is_anothers).find(is_personal)?;
+    let message = redacted!("MCP server {name} is given a path in somebody else's home folder");
+    Some(
+        start::ABSOLUTE_HOME
+            .at(&server.span, message)
+            .help("start the path with ${HOME}, or use a path in the project"),
+    )
 }
 
 pub(super) fn check_strays(check: &mut Check<'_>, strays: &Strays) {

@@ -9,8 +9,10 @@ use crate::claude::facts::MOST_IMPORT_HOPS;
 use crate::claude::facts::files::AGENTS_FILE;
 use crate::claude::facts::files::LOCAL_MEMORY_FILE;
 use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::memory::EXCLUDES;
 use crate::claude::memory::{MemoryFile, MemoryState, has_unquoted_star};
 use crate::claude::strays::Strays;
+use crate::diagnostic::Safety;
 use crate::diagnostic::{Diagnostic, Fix, HostSection, Impact, Op, Remedy};
 use crate::model::path::name_of;
 use crate::model::redacted::Redacted;
@@ -20,7 +22,8 @@ rules! { Memory;
     NOT_READ = "memory-not-read" {
         summary: "Claude Code does not read a file of instructions",
         explanation: "The names are `CLAUDE.md`, `CLAUDE.local.md` (only at a project's root) and `rules/**/*.md`. \
-            `AGENTS.md` is read only where there is neither of the first two. These are notes. A file above 4 MiB is \
+            `AGENTS.md` is read only where there is neither of the first two. `MEMORY.md` is cut after 200 lines or 25,000 characters. \
+            These are notes. A file above 4 MiB is \
             skipped, which is drift.",
         fix: "Rename or move the file, or import it from `CLAUDE.md` with a line such as `@AGENTS.md`.",
         fires: [File(".claude/CLAUDE.local.md", "Use tabs.\n")],
@@ -43,9 +46,10 @@ rules! { Memory;
         sound: [File("CLAUDE.md", "See @./docs/style.md\n")],
     }
     RULE_PATHS = "rule-paths" {
-        summary: "A rule's `paths` does not scope it as meant",
+        summary: "A rule's `paths`, or `claudeMdExcludes`, does not match as meant",
         explanation: "A pattern that starts with `./` never matches. An unquoted `*` at the start of a list item is not \
-            YAML, so the rule loads in every session. So it does with Cursor's `globs`, which is a note.",
+            YAML, so the rule loads in every session. So it does with Cursor's `globs`, which is a note. A pattern in \
+            `claudeMdExcludes` must start with `/` or `**`.",
         fix: "Use the key `paths`, put each pattern in quotes, and leave out `./`.",
         fires: [File(".claude/rules/go.md", "---\npaths:\n  - **/*.go\n---\nUse gofmt.\n")],
         sound: [File(".claude/rules/go.md", "---\npaths:\n  - \"**/*.go\"\n---\nUse gofmt.\n")],
@@ -55,6 +59,20 @@ rules! { Memory;
 pub(super) fn check(check: &mut Check<'_>) {
     let memory = check.setup.memory();
     check.cannot_read(HostSection::Extensions, &memory.errors);
+    let patterns = check.setup.values(EXCLUDES).flat_map(|(_, list)| list.items());
+    check.report_all(patterns.filter_map(|pattern| {
+        let text =
+            pattern.as_str().filter(|it| !it.starts_with(['/', '{']) && !it.starts_with("**"))?;
+        let message = redacted!(
+            "a pattern in `{EXCLUDES}` is tried on absolute paths, so this one never matches"
+        );
+        let meant = format!("**/{}", text.trim_start_matches("./").trim_start_matches("~/"));
+        let diagnostic =
+            RULE_PATHS.at(&pattern.span(), message).so(Impact::NotLoaded, "it excludes nothing");
+        Some(
+            diagnostic.instead(Some(serde_json::Value::from(meant).to_string()), Safety::WhenNamed),
+        )
+    }));
     for file in &memory.files {
         check.report_all(match (&file.imported_by, check.setup.any_clone()) {
             (Some(import), Some(clone)) => of_shared_import(clone, file, import),
@@ -100,6 +118,11 @@ fn of_file(file: &MemoryFile) -> Option<Diagnostic> {
         MemoryState::Replaced(other) if other.ends_with(LOCAL_MEMORY_FILE) => Some(
             not_read(&format!("{} is read in its place", name_of(other)))
                 .help(redacted!("add the line `@{AGENTS_FILE}` to that file")),
+        ),
+        MemoryState::Cut(lines) => Some(
+            NOT_READ
+                .about(path, redacted!("only the first {lines} lines of {} load", path.display()))
+                .help("move the details into files beside it"),
         ),
         MemoryState::Loaded => link_as_text(file),
         _ => None,

@@ -26,6 +26,7 @@ mod absent;
 mod agents;
 mod check;
 mod checkout;
+mod client;
 mod credentials;
 mod flaws;
 
@@ -44,6 +45,7 @@ pub mod permissions;
 mod plugins;
 pub mod portable;
 pub mod projects;
+mod protections;
 pub mod settings;
 pub mod signature;
 pub mod team;
@@ -63,11 +65,14 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         checkout::RULES,
         credentials::RULES,
         settings::RULES,
+        protections::RULES,
+        client::RULES,
         team::RULES,
         permissions::RULES,
         expectations::RULES,
         hooks::start::RULES,
         hooks::RULES,
+        hooks::contract::RULES,
         links::RULES,
         mcp::RULES,
         plugins::RULES,

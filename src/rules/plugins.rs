@@ -1,8 +1,13 @@
 //! Plugins that are enabled but absent, or that do not load whole.
 
 use super::Check;
+use super::extensions;
+use super::hooks::obstacles::{Launched, Wording};
+use super::hooks::{self, start};
 use crate::claude::document::{ConfigFile, Cost};
+use crate::claude::extensions::Extension;
 use crate::claude::extensions::ExtensionKind;
+use crate::claude::facts::extensions::IGNORED_IN_PLUGIN_AGENTS;
 use crate::claude::plugins::{Absence, Contents, Plugin, PluginState, Records};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
 use crate::model::redacted::Redacted;
@@ -17,16 +22,19 @@ rules! { Plugins;
     MISSING = "plugin-missing" {
         summary: "A plugin is enabled, but is not on this machine",
         explanation: "Its skills, agents, hooks and servers do not load. A note where Claude Code may fetch it by \
-            itself; drift where its name lacks `@marketplace`, or its local marketplace folder is gone.",
+            itself; drift where its name lacks `@marketplace`, its local marketplace folder is gone, or a plugin \
+            that it depends on is off.",
         fix: "`claude plugin install name@marketplace`, after `claude plugin marketplace add` if that is missing too.",
         fires: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": true}}"#)],
         sound: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": false}}"#)],
     }
     INVALID = "plugin-invalid" {
         summary: "A plugin, or a part of it, does not load",
-        explanation: "A `plugin.json` that is not JSON, or has a path without `./` or a folder in `agents`, loses \
-            the whole plugin. A broken `hooks/hooks.json` loses its hooks. A broken record in `~/.claude/plugins` loses \
-            every plugin. Hooks in the front matter of a plugin's agent never run, which is a note.",
+        explanation: "A `plugin.json` loses the whole plugin if it is not JSON, lacks a `name`, has a number for its \
+            `version`, a path without `./` or a folder in `agents`. So does a malformed PreToolUse hook. Another \
+            fault in `hooks/hooks.json` loses hooks, and a broken \
+            record in `~/.claude/plugins` every plugin. A note for a language server that is not installed, and for the \
+            `hooks`, `mcpServers` and `permissionMode` of a plugin's agent, which are ignored.",
         fix: "`claude plugin update name@marketplace`, or correct the file if the plugin is yours.",
         fires: [File("~/.claude/settings.json", r#"{"enabledPlugins": {"kit@team": true}}"#),
             File("~/.claude/plugins/installed_plugins.json", r#"{"version": 2,"#)],
@@ -49,6 +57,37 @@ pub(super) fn check(check: &mut Check<'_>) {
         match &plugin.state {
             PluginState::Off => {}
             PluginState::Absent(absence) => check.report_all(absent(plugin, absence, records)),
+            PluginState::Barred(list) => {
+                let id = Redacted::shortened(&plugin.id, 80);
+                let diagnostic = MISSING.says(redacted!(
+                    "plugin {id} does not load: `{}` keeps its marketplace out",
+                    list.name
+                ));
+                let diagnostic = list
+                    .span
+                    .iter()
+                    .fold(diagnostic, Diagnostic::declared_at)
+                    .with_impact(Impact::NotLoaded)
+                    .note();
+                check.report(diagnostic.one_of(
+                    "barred",
+                    id,
+                    redacted!("plugins are kept out by `{}`", list.name),
+                ));
+            }
+            PluginState::Needs(other) => {
+                let [id, needed] = [&plugin.id, &other.value].map(|id| Redacted::shortened(id, 80));
+                let span = plugin.switch.as_ref().map_or(&other.span, |(_, span)| span);
+                let diagnostic = MISSING.at(
+                    span,
+                    redacted!("plugin {id} does not load: it needs {needed}, which does not"),
+                );
+                check.report(
+                    diagnostic
+                        .with_impact(Impact::NotLoaded)
+                        .help(redacted!("install and enable {needed}")),
+                );
+            }
             PluginState::Present(contents) => present(check, plugin, contents),
         }
     }
@@ -86,6 +125,10 @@ fn absent(plugin: &Plugin, absence: &Absence, records: &Records) -> Option<Diagn
         Absence::NotInstalled => {
             ("it is not installed".to_owned(), "install it with `claude plugin install`".to_owned())
         }
+        Absence::OtherProject(project) => (
+            format!("it is installed only for {}", project.display()),
+            "install it here too, with `claude plugin install --scope project`".to_owned(),
+        ),
         Absence::CacheGone(folder) => (
             format!("{} does not exist", folder.display()),
             "install it again with `claude plugin install`".to_owned(),
@@ -143,29 +186,70 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
         {
             files.iter().for_each(|file| check.require_readable(HostSection::Extensions, file));
             found.extend(files.iter().filter_map(|file| {
-                unparsed(file, &format!("the {what} of the plugin {id} do not load"))
+                let diagnostic =
+                    unparsed(file, &format!("the {what} of the plugin {id} do not load"))?;
+                // An empty list declares nothing, so nothing is lost.
+                let is_empty =
+                    diagnostic.span.as_ref().is_some_and(|it| it.file.text.trim() == "[]");
+                Some(diagnostic.note_if(is_empty).quiet_if(is_empty))
             }));
         }
         check.cannot_read(HostSection::Extensions, &check.setup.extensions_of(contents).errors);
         found.extend(contents.misplaced.iter().map(|folder| misplaced(folder)));
-        let agents = check
-            .setup
-            .extensions_of(contents)
-            .found
-            .iter()
-            .filter(|found| found.kind == ExtensionKind::Agent);
-        found.extend(agents.filter_map(|agent| {
-            let message =
-                redacted!("the hooks of {} never run, since it is a plugin's agent", agent.name);
-            Some(INVALID.at(&agent.span_of(agent.field("hooks")?), message))
-        }));
+        parts(check, contents);
     }
     let update = || format!("`claude plugin update {id}` may bring a corrected version");
-    let is_installed = check.setup.any_clone().is_none();
+    let is_installed = check.setup.home.plugin_records().is_fetched(&contents.root);
     check.report_all(found.into_iter().map(|diagnostic| match diagnostic.replacement {
         None if is_installed => diagnostic.help(update()),
         _ => diagnostic,
     }));
+}
+
+/// Its skills, agents, commands, language servers and monitors get the rules that any other has.
+fn parts(check: &mut Check<'_>, contents: &Contents) {
+    let (setup, root) = (check.setup, Some(&*contents.root));
+    let is_anothers = setup.home.plugin_records().is_fetched(&contents.root);
+    for extension in &setup.extensions_of(contents).found {
+        let found =
+            extensions::of_extension(extension).into_iter().chain(ignored_fields(extension));
+        check.report_all(found.map(|it| if is_anothers { it.of_another() } else { it }));
+    }
+    for (name, launch) in contents.language_servers() {
+        let wording = Wording {
+            setup,
+            invocation: check.invocation,
+            launch: &launch,
+            launched: Launched::PluginPart,
+        };
+        let obstacles = setup.start_of_helper(&launch, root).obstacles;
+        check.report_all(obstacles.first().map(|obstacle| {
+            let (cause, name) = (wording.diagnostic(obstacle), Redacted::shortened(name, 60));
+            let message = redacted!("the language server {name} cannot start: {}", cause.message);
+            let is_doubtful = !cause.certain || *cause.rule == start::PROGRAM_MISSING;
+            INVALID
+                .at(&launch.span, message)
+                .so(Impact::NotLoaded, "the LSP tool fails for its files")
+                .note_if(is_doubtful)
+        }));
+    }
+    for launch in contents.monitors(setup.context()) {
+        hooks::check_helper(check, &launch, root, "monitor", "this monitor does not run");
+    }
+}
+
+fn ignored_fields(agent: &Extension) -> impl Iterator<Item = Diagnostic> {
+    let keys = IGNORED_IN_PLUGIN_AGENTS.iter().filter(|_| agent.kind == ExtensionKind::Agent);
+    keys.filter_map(|key| {
+        let message =
+            redacted!("`{key}` of {} is ignored, since it is a plugin's agent", agent.name);
+        let diagnostic = INVALID.at(&agent.span_of(agent.field(key)?), message);
+        Some(diagnostic.one_of(
+            key,
+            &agent.name,
+            format!("agents of a plugin have `{key}`, which is ignored there"),
+        ))
+    })
 }
 
 fn misplaced(folder: &Path) -> Diagnostic {

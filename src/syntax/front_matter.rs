@@ -24,6 +24,12 @@ pub enum Loss {
     UnclosedQuote,
     #[strum(to_string = "a value in its front matter continues on an unindented line")]
     UnindentedLine,
+    #[strum(
+        to_string = "a value of several lines in its front matter has a colon, and no `|` before it"
+    )]
+    ColonInLongValue,
+    #[strum(to_string = "a value in its front matter goes on after its closing quote")]
+    TextAfterQuote,
 }
 
 /// One top-level key, with the text of its value and of the lines that continue it.
@@ -54,9 +60,18 @@ impl FrontMatter {
         let mut lines = (1..).zip(text.lines());
         let mut start =
             lines.by_ref().take(MOST_LINES_BEFORE).take_while(|(_, line)| !line.starts_with("```"));
-        let Some((opened_at, _)) = start.find(|(_, line)| line.trim_end() == "---") else {
+        // One key pressed by mistake can stand before the dashes.
+        let is_slip = |number, line: &str| {
+            number == 1
+                && line.trim_end().chars().skip(1).eq("---".chars())
+                && !line.starts_with('-')
+        };
+        let Some((opened_at, dashes)) =
+            start.find(|(number, line)| line.trim_end() == "---" || is_slip(*number, line))
+        else {
             return Self::default();
         };
+        let is_late = opened_at > 1 || dashes.trim_end() != "---";
         let mut block = Self::default();
         let (mut closed, mut stray) = (false, None);
         for (number, line) in lines {
@@ -83,18 +98,18 @@ impl FrontMatter {
         let unclosed = block.fields.iter().find(|field| quote_is_unclosed(&field.value));
         block.lost = match unclosed {
             _ if block.fields.is_empty() => None,
-            _ if opened_at > 1 && text.trim_start().starts_with("---") => {
-                Some((Loss::LateStart, 1))
-            }
-            _ if opened_at > 1 && closed && block.get("description").is_some() => {
+            _ if is_late && text.trim_start().starts_with("---") => Some((Loss::LateStart, 1)),
+            _ if is_late && closed && block.get("description").is_some() => {
                 Some((Loss::TextBefore, 1))
             }
-            _ if opened_at > 1 => return Self::default(),
+            _ if is_late => return Self::default(),
             // Claude Code also takes dashes at the end of a line as the close.
             _ if !closed && text.matches("---").nth(1).is_none() => Some((Loss::NeverClosed, 1)),
             _ if !closed => stray.map(|_| (Loss::NeverClosed, 1)).filter(|_| !ends_a_line(text)),
             Some(field) => Some((Loss::UnclosedQuote, field.line)),
-            None => stray.map(|line| (Loss::UnindentedLine, line)),
+            None => stray.map(|line| (Loss::UnindentedLine, line)).or_else(|| {
+                block.fields.iter().find_map(|field| Some((loss_in(&field.value)?, field.line)))
+            }),
         };
         block
     }
@@ -156,6 +171,27 @@ impl Field {
 
 fn ends_a_line(text: &str) -> bool {
     text.lines().skip(1).any(|line| line.trim_end().ends_with("---"))
+}
+
+/// Claude Code puts a line that YAML refuses in quotes and tries again. These stay wrong.
+fn loss_in(value: &str) -> Option<Loss> {
+    const QUOTED_AGAIN: [char; 12] = ['{', '}', '[', ']', '*', '&', '#', '!', '|', '>', '%', '@'];
+    let mut lines =
+        value.lines().map(str::trim).filter(|it| !it.is_empty() && !it.starts_with('#'));
+    let first = lines.next()?;
+    if let Some(quote) = value.chars().next().filter(|c| ['"', '\''].contains(c)) {
+        let after = after_quote(value)?.lines().next()?.trim();
+        let is_saved = !first.ends_with(quote)
+            && (first.contains(QUOTED_AGAIN) || first.contains('`') || first.contains(": "));
+        return (!after.is_empty() && !after.starts_with('#') && !is_saved)
+            .then_some(Loss::TextAfterQuote);
+    }
+    let has_colon = |line: &str| line.contains(": ") || line.ends_with(':');
+    let is_nested = value.starts_with(['\n', '#']) && (has_colon(first) || first.starts_with('-'));
+    let is_plain = !is_nested && !first.starts_with(['|', '>', '[', '{', '"', '\'', '&', '!']);
+    let mut rest = lines.peekable();
+    let is_lost = is_plain && rest.peek().is_some() && (has_colon(first) || rest.any(has_colon));
+    is_lost.then_some(Loss::ColonInLongValue)
 }
 
 /// Splits an unindented `key: value` line.

@@ -27,6 +27,8 @@ pub const NOT_IMPORTED: [&str; 10] =
 
 pub const PLUGIN_FOLDER: &str = ".claude-plugin";
 
+pub const PLUGIN_MANIFEST: &str = ".claude-plugin/plugin.json";
+
 pub const MANAGED_FOLDER: &str = match cfg!(target_os = "macos") {
     true => "/Library/Application Support/ClaudeCode",
     false => "/etc/claude-code",
@@ -62,3 +64,11 @@ pub const SYNCED_SKILLS: &str = "skills/synced";
 
 /// Authored files that belong to one machine or one project.
 pub const LOCAL: [&str; 3] = ["settings.local.json", ".mcp.json", "CLAUDE.local.md"];
+
+pub const KEY_BINDINGS: &str = "keybindings.json";
+
+/// In the home: the last policy that an organisation's server sent.
+pub const REMOTE_SETTINGS: &str = "remote-settings.json";
+
+/// The policy of a managed Mac.
+pub const DEVICE_PROFILE: &str = "/Library/Managed Preferences/com.anthropic.claudecode.plist";

@@ -85,18 +85,50 @@ pub enum Strictness {
 }
 
 /// Keys that work only in managed settings.
-pub const MANAGED_ONLY: [&str; 4] = [
-    "allowManagedHooksOnly",
-    "allowManagedPermissionRulesOnly",
-    "allowManagedMcpServersOnly",
-    "claudeMd",
+#[rustfmt::skip]
+pub const MANAGED_ONLY: [&str; 18] = [
+    "allowManagedHooksOnly", "allowManagedPermissionRulesOnly", "allowManagedMcpServersOnly", "claudeMd",
+    "strictPluginOnlyCustomization", "strictKnownMarketplaces", "allowedMarketplaces", "blockedMarketplaces",
+    "managedMcpServers", "policyHelper", "requiredMinimumVersion", "requiredMaximumVersion", "sandbox.bwrapPath",
+    "sandbox.socatPath", "sandbox.enabledPlatforms", "sandbox.allowManagedExcludedCommandsOnly",
+    "sandbox.network.allowManagedDomainsOnly", "sandbox.filesystem.allowManagedReadPathsOnly",
 ];
+
+/// Keys that a project's settings cannot set.
+#[rustfmt::skip]
+pub const NOT_IN_PROJECTS: [&str; 12] = [
+    "autoMode.allow", "autoMode.soft_deny", "autoMode.hard_deny", "autoMode.environment", "customHeadersHelper",
+    "processWrapper", "sandbox.ripgrep", "sandbox.allowNestedUserNamespaces", "sandbox.allowNewRepositories",
+    "sandbox.network.strictAllowlist", "sandbox.credentials.preset", "sandbox.credentials.allowPlaintextInject",
+];
+
+/// The values of `skillOverrides`. Any other drops the file.
+pub const SKILL_OVERRIDES: Shape = OneOf(&["on", "name-only", "user-invocable-only", "off"]);
 
 /// The names in each row are separated by spaces. A dot leads into an object.
 #[rustfmt::skip]
 const KEYS: &[(Shape, Strictness, &str)] = &[
     (Any, Lenient,
         "strictPluginOnlyCustomization inferenceIdpOidc theme"),
+    (Any, Lenient,
+        "sandbox.bwrapPath sandbox.socatPath sandbox.enabledPlatforms sandbox.limits \
+         sandbox.network.covers sandbox.network.allow sandbox.network.ask sandbox.network.deny \
+         sandbox.network.tlsTerminate sandbox.network.allowLocalPorts sandbox.network.trustGitOverSsh \
+         sandbox.filesystem.allow sandbox.filesystem.ask sandbox.filesystem.deny \
+         sandbox.credentials.preset sandbox.credentials.files sandbox.credentials.envVars \
+         sandbox.credentials.awsPairs sandbox.credentials.sigv4 \
+         sandbox.credentials.allowPlaintextInject"),
+    (Boolean, Strict,
+        "sandbox.network.strictAllowlist sandbox.network.allowManagedDomainsOnly \
+         sandbox.network.allowAllUnixSockets sandbox.network.allowLocalBinding \
+         sandbox.filesystem.allowManagedReadPathsOnly sandbox.filesystem.disabled"),
+    (Number, Strict,
+        "sandbox.network.httpProxyPort sandbox.network.socksProxyPort"),
+    (List, Strict,
+        "sandbox.network.allowedDomains sandbox.network.deniedDomains \
+         sandbox.network.allowUnixSockets sandbox.network.allowMachLookup \
+         sandbox.filesystem.allowWrite sandbox.filesystem.denyWrite sandbox.filesystem.allowRead \
+         sandbox.filesystem.denyRead"),
     (Any, Strict,
         "attribution forceLoginOrgUUID timeFormat"),
     (Boolean, Lenient,
@@ -241,18 +273,35 @@ pub fn demands(path: &str) -> Option<(Shape, Strictness)> {
 }
 
 /// Objects whose own keys are in the table.
-pub const SECTIONS: [&str; 10] = [
+pub const SECTIONS: [&str; 13] = [
     "attribution",
     "autoMode",
     "fileSuggestion",
     "permissions",
     "remote",
     "sandbox",
+    "sandbox.credentials",
+    "sandbox.filesystem",
+    "sandbox.network",
     "spinnerVerbs",
     "statusLine",
     "voice",
     "worktree",
 ];
+
+/// Each key of a settings file that the table could have, with the section that it stands in.
+pub fn members(root: Node<'_>) -> impl Iterator<Item = (Option<&'static str>, Node<'_>)> {
+    let inner = SECTIONS.into_iter().flat_map(move |section| {
+        root.at(section).into_iter().flat_map(Node::members).map(move |it| (Some(section), it))
+    });
+    root.members().map(|member| (None, member)).chain(inner)
+}
+
+/// Whether `path` is one of `keys`, or lies inside one.
+pub fn is_under(keys: &[&str], path: &str) -> bool {
+    keys.iter()
+        .any(|key| path.strip_prefix(key).is_some_and(|it| it.is_empty() || it.starts_with('.')))
+}
 
 /// Keys whose value can let Claude do more, or take a protection away.
 #[rustfmt::skip]

@@ -43,3 +43,11 @@ pub const SAFE_TO_CORRECT: [&str; 9] = [
     "permissions", "permissions.deny", "permissions.ask", "hooks", "statusLine", "cleanupPeriodDays",
     "includeCoAuthoredBy", "outputStyle", "disabledMcpjsonServers",
 ];
+
+/// Earlier versions wrote these into the settings, so they are no misspelling.
+pub const RETIRED_SETTINGS: [&str; 4] =
+    ["feedbackSurveyState", "autoUpdates", "autoUpdaterStatus", "learnMode"];
+
+/// People write these to keep files from Claude, and nothing reads them.
+pub const IGNORE_FILE: &str = ".claudeignore";
+pub const IGNORE_KEY: &str = "ignorePatterns";

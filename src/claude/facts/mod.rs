@@ -3,6 +3,7 @@
 //! evidence of a mistake.
 
 pub mod commands;
+pub mod contract;
 pub mod defaults;
 pub mod events;
 pub mod extensions;
@@ -12,7 +13,9 @@ pub mod keys;
 pub mod mistakes;
 pub mod servers;
 pub mod sites;
+pub mod switches;
 pub mod tools;
+pub mod versions;
 
 pub const VERSION: &str = "2.1.358";
 
@@ -50,7 +53,9 @@ pub const LARGEST_MEMORY_FILE: u64 = 4 * 1024 * 1024;
 pub const MOST_IMPORT_HOPS: usize = 4;
 
 /// Keys whose value is a shell command, and what follows when it cannot start.
-pub const HELPERS: [(&str, &str); 8] = [
+pub const HELPERS: [(&str, &str); 10] = [
+    ("customHeadersHelper", "requests go out without their headers"),
+    ("proxyAuthHelper", "the proxy gets no credentials"),
     ("statusLine.command", "the status line stays blank"),
     ("apiKeyHelper", "requests go out without a key"),
     ("awsAuthRefresh", "AWS credentials are not refreshed"),
@@ -69,3 +74,34 @@ pub const SHELL: &str = "/bin/sh";
 
 /// Moves the home.
 pub const CONFIG_VARIABLE: &str = "CLAUDE_CONFIG_DIR";
+
+/// Keys whose value is one program, with no shell; and what follows when it is not there.
+pub const PROGRAM_KEYS: [(&str, &str); 3] = [
+    (POLICY_HELPER, "Claude Code does not start"),
+    ("processWrapper", "background sessions do not start"),
+    ("sandbox.ripgrep.command", "commands run outside the sandbox"),
+];
+
+/// What it prints takes the place of the managed settings.
+pub const POLICY_HELPER: &str = "policyHelper.path";
+
+/// The programs that the sandbox needs on Linux, each with the key that can name it.
+pub const SANDBOX_PROGRAMS: [(&str, &str); 2] =
+    [("bwrap", "sandbox.bwrapPath"), ("socat", "sandbox.socatPath")];
+
+/// Each of these lists under `autoMode` replaces the built-in one, unless it has `AUTO_DEFAULTS`.
+pub const AUTO_MODE_LISTS: [&str; 4] = ["allow", "soft_deny", "hard_deny", "environment"];
+pub const AUTO_DEFAULTS: &str = "$defaults";
+
+/// Each takes the place of a login.
+pub const CREDENTIAL_VARIABLES: [&str; 2] = ["ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+pub const ENDPOINT_VARIABLE: &str = "ANTHROPIC_BASE_URL";
+/// It beats the setting `model`.
+pub const MODEL_VARIABLE: &str = "ANTHROPIC_MODEL";
+
+/// What other agents call `PLUGIN_VARIABLE`.
+pub const FOREIGN_PLUGIN_VARIABLES: [&str; 4] =
+    ["PLUGIN_ROOT", "CODEX_PLUGIN_ROOT", "CURSOR_PLUGIN_ROOT", "extensionPath"];
+
+/// The lines and characters of `MEMORY.md` that load.
+pub const MEMORY_INDEX_LIMITS: (usize, usize) = (200, 25_000);

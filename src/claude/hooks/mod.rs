@@ -46,6 +46,13 @@ pub struct Hook {
     pub condition: Option<Sourced<String>>,
     pub timeout: Option<Sourced<f64>>,
     pub is_async: bool,
+    /// It is async, and exit code 2 wakes Claude.
+    pub rewakes: bool,
+    /// What the records have in the place of its command.
+    pub status_message: Option<String>,
+    /// The values of an http hook's headers, and the variables that it may put in them.
+    pub headers: Vec<Sourced<String>>,
+    pub allowed_variables: Vec<String>,
     /// Any failure blocks, not only exit code 2.
     pub blocks_on_failure: bool,
     /// A `matcher` in the handler or an `if` in the group, where each is ignored.
@@ -97,7 +104,7 @@ pub fn read(table: Node<'_>, layer: LayerKind, owner: &Owner, flaws: &mut Vec<Fl
     for groups in table.members().filter(|groups| !groups.is(JsonType::Null)) {
         let Some(event) = events::named(groups.key()) else { continue };
         let cost = match owner {
-            Owner::Settings if event.is_strict => Cost::File,
+            Owner::Settings | Owner::Plugin(_) if event.is_strict => Cost::File,
             _ => Cost::Hook { can_block: event.can_block },
         };
         let mut reader = HookReader { event, layer, owner, cost, flaws };
@@ -218,6 +225,20 @@ impl HookReader<'_> {
                 .filter(|rule| !rule.value.is_empty()),
             timeout: timeout.map(|(timeout, value)| Sourced { value, span: timeout.span() }),
             is_async: handler.is_true_at("async") || handler.is_true_at("asyncRewake"),
+            rewakes: handler.is_true_at("asyncRewake"),
+            status_message: handler.text_at("statusMessage").map(String::from),
+            headers: handler
+                .get("headers")
+                .into_iter()
+                .flat_map(Node::members)
+                .filter_map(Sourced::text)
+                .collect(),
+            allowed_variables: handler
+                .get("allowedEnvVars")
+                .into_iter()
+                .flat_map(Node::strings)
+                .map(String::from)
+                .collect(),
             blocks_on_failure: handler.text_at("onFailure") == Some("block"),
             misplaced: [(handler, "matcher"), (group, "if")]
                 .into_iter()

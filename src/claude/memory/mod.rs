@@ -6,6 +6,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use globset::{GlobBuilder, GlobSet};
+
 use super::facts::{LARGEST_MEMORY_FILE, MOST_IMPORT_HOPS};
 use super::folder::ConfigFolder;
 use super::inventory::AuthoredFiles;
@@ -13,14 +15,19 @@ use super::origin::{LayerKind, Sourced};
 use super::secrecy;
 use super::secrecy::Format;
 use super::session::{Session, holds_the_home};
+use crate::claude::facts::MEMORY_INDEX_LIMITS;
 use crate::claude::facts::files::AGENTS_FILE;
 use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::claude::facts::files::LOCAL_MEMORY_FILE;
 use crate::claude::facts::files::MEMORY_FILE;
 use crate::claude::facts::files::NOT_IMPORTED;
+use crate::claude::facts::switches::Part;
+use crate::claude::facts::versions::Feature;
+use crate::claude::records::folder_of_project;
 use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::syntax::front_matter::{Field, FrontMatter};
+use crate::syntax::json::Node;
 use crate::syntax::source::SourceFile;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,6 +44,10 @@ pub enum MemoryState {
     /// A folder, a picture or a PDF.
     NotText,
     TooDeep,
+    /// The setting or variable of this name leaves it out.
+    Disabled(String),
+    /// It is Claude's own index of notes, and only this many of its lines load.
+    Cut(usize),
 }
 
 #[derive(Debug)]
@@ -71,13 +82,20 @@ struct Loader<'a> {
     session: &'a Session<'a>,
     memory: Memory,
     seen: HashSet<PathBuf>,
+    excluded: GlobSet,
 }
 
 impl Memory {
     pub(super) fn load(session: &Session<'_>) -> Self {
-        let mut loader = Loader { session, memory: Self::default(), seen: HashSet::new() };
+        let mut loader = Loader {
+            session,
+            memory: Self::default(),
+            seen: HashSet::new(),
+            excluded: excluded(session),
+        };
         let home = session.home;
         loader.visit(&home.managed_folder.join(MEMORY_FILE), LayerKind::Managed, Via::Name);
+        loader.rules(&home.managed_extensions);
         loader.visit(&home.folder.path.join(MEMORY_FILE), LayerKind::User, Via::Name);
         loader.rules(&home.folder);
         let mut above: Vec<_> = session.start().into_iter().flat_map(Path::ancestors).collect();
@@ -87,7 +105,7 @@ impl Memory {
             file.layer.is_in_project() && file.rule.is_none() && file.imported_by.is_none()
         };
         let replacement = loader.memory.files.iter().find(is_named).map(|file| file.path.clone());
-        for path in above.iter().flat_map(|folder| {
+        for path in above.iter().filter(|_| home.has(Feature::AgentsFile)).flat_map(|folder| {
             [folder.join(AGENTS_FILE), folder.join(CLAUDE_FOLDER).join(AGENTS_FILE)]
         }) {
             match &replacement {
@@ -105,6 +123,9 @@ impl Memory {
                 }
                 Some(_) => {}
             }
+        }
+        if let Err(error) = loader.index() {
+            loader.memory.errors.push(error);
         }
         // A file that was too deep on one way may have been near enough on another.
         let is_loaded = |file: &MemoryFile| {
@@ -145,6 +166,28 @@ impl Loader<'_> {
         folder
             .markdown_in("rules")
             .for_each(|rule| self.visit(rule, folder.layer(), Via::RulesFolder));
+    }
+
+    /// The notes that Claude keeps about the project.
+    fn index(&mut self) -> Result<(), FileError> {
+        let (session, context) = (self.session, self.session.context());
+        let Some(place) = session.place.as_ref().filter(|_| session.home.any_clone.is_none())
+        else {
+            return Ok(());
+        };
+        let chosen = session.setting("autoMemoryDirectory").and_then(Node::as_str);
+        let folder = match chosen.filter(|folder| folder.starts_with(['/', '~'])) {
+            Some(folder) => context.resolve(Path::new(folder)),
+            None => folder_of_project(context, &place.main).join("memory"),
+        };
+        let path = folder.join("MEMORY.md");
+        let Some(text) = context.files.text(&path)? else { return Ok(()) };
+        let state = match session.disabled_by(Part::AutoMemory, LayerKind::User) {
+            Some(switch) => MemoryState::Disabled(switch.name),
+            None => lines_before_cut(&text).map_or(MemoryState::Loaded, MemoryState::Cut),
+        };
+        self.record(&path, LayerKind::User, state, Via::Name).bytes = text.len() as u64;
+        Ok(())
     }
 
     fn record(
@@ -194,6 +237,14 @@ impl Loader<'_> {
             !NOT_IMPORTED.iter().any(|other| ending.eq_ignore_ascii_case(other))
         });
         if self.seen.contains(&real) {
+            return Ok(());
+        }
+        let switch = self.session.disabled_by(Part::Memory, layer).map(|switch| switch.name);
+        let is_excluded = layer != LayerKind::Managed
+            && [path, &real].iter().any(|it| self.excluded.is_match(it));
+        if let Some(name) = switch.or(is_excluded.then(|| EXCLUDES.to_owned())) {
+            self.seen.insert(real);
+            self.record(path, layer, MemoryState::Disabled(name), via).bytes = found.len;
             return Ok(());
         }
         let reasons = [
@@ -279,4 +330,32 @@ fn is_scoped(block: &FrontMatter) -> bool {
         !has_unquoted_star(paths) && paths.items(|c| c == ',').iter().any(|glob| *glob != "**")
     };
     block.lost.is_none() && block.get("paths").is_some_and(narrows)
+}
+
+pub const EXCLUDES: &str = "claudeMdExcludes";
+
+/// The patterns are tried on a file's absolute path.
+fn excluded(session: &Session<'_>) -> GlobSet {
+    let patterns = session.values(EXCLUDES).flat_map(|(_, list)| list.strings());
+    let globs = patterns.filter_map(|it| GlobBuilder::new(it).literal_separator(true).build().ok());
+    GlobSet::new(globs).unwrap_or_default()
+}
+
+/// `None` where all of `index` loads. Its front matter and comments are not counted.
+fn lines_before_cut(index: &str) -> Option<usize> {
+    let (most_lines, most_characters) = MEMORY_INDEX_LIMITS;
+    let body = index
+        .strip_prefix("---\n")
+        .and_then(|rest| rest.split_once("\n---\n"))
+        .map_or(index, |it| it.1);
+    let mut pieces = body.split("<!--");
+    let first = pieces.next().into_iter();
+    let body: String = first
+        .chain(pieces.map(|it| it.split_once("-->").map_or(it, |it| it.1.trim_start_matches('\n'))))
+        .collect();
+    let mut characters = 0;
+    body.trim().lines().enumerate().position(|(before, line)| {
+        characters += line.chars().count() + 1;
+        before == most_lines || characters > most_characters + 1
+    })
 }

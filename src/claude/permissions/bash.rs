@@ -9,6 +9,7 @@ use super::policy::{Decision, Policy, Ruling};
 use super::programs::{self, Class};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
+use crate::claude::facts::versions::Feature;
 use crate::claude::permissions::line::CommandLine;
 use crate::claude::permissions::line::Compound;
 use crate::model::redacted::Redacted;
@@ -292,6 +293,9 @@ impl<'p, 'a> Bash<'p, 'a> {
             words.iter().any(has_glob),
         );
         let name = Redacted::program(&words[0].raw);
+        let is_free_move =
+            name.as_str() == "mv" && !self.policy.session.home.has(Feature::MovesAsk);
+        let class = if is_free_move { Class::EditsFiles } else { class };
         let needs_no_rule = match class {
             Class::ReadOnly if name.as_str() == "xargs" && self.guards_reads() => {
                 texts.iter().any(|word| word == "echo")

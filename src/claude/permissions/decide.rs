@@ -11,6 +11,7 @@ use crate::claude::facts::sites::PREAPPROVED;
 use crate::claude::facts::sites::RESERVED_ENDINGS;
 use crate::claude::facts::tools::NEED_NO_PERMISSION;
 use crate::claude::facts::tools::{self, MCP_PREFIX};
+use crate::claude::facts::versions::Feature;
 use crate::claude::permissions::line::Compound;
 use crate::claude::permissions::line::SimpleCommand;
 
@@ -20,7 +21,12 @@ const NEVER_PROMPTS: &str = "denyInsteadOfPrompting";
 
 pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let decision = by_rules(policy, call);
-    let is_sandboxed = call.tool == "Bash" && policy.session.switch("sandbox.enabled").is_some();
+    let is_sandboxed = call.tool == "Bash"
+        && policy.session.is_sandboxed()
+        && policy
+            .session
+            .setting("sandbox.autoAllowBashIfSandboxed")
+            .is_none_or(|it| it.as_bool() == Some(true));
     match (decision.ruling, policy.mode) {
         (Ruling::Ask, _) if is_sandboxed && decision.rule.is_none() => {
             Ruling::Unknown.because("the sandbox may run it without asking")
@@ -96,6 +102,9 @@ fn by_settings<'a>(policy: &Policy<'a>, call: &Call) -> Option<Decision<'a>> {
             agent.name, call.tool
         )));
     }
+    if let Some(switch) = policy.session.tool_disabled_by(&call.tool) {
+        return Some(Ruling::Deny.because(format!("`{}` leaves {} out", switch.name, call.tool)));
+    }
     let Input::File(file) = &call.input else { return None };
     let key = if writes(call) { BLOCKS_WRITES } else { BLOCKS_READS };
     (policy.is_on(key) && !policy.is_inside(&file.real) && !is_session_file(policy, file))
@@ -109,7 +118,12 @@ pub(super) fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let spellings = call.spellings();
     let first = |behavior| {
         policy.rules(behavior).find(|rule| {
-            rule.touches(&policy.anchors, call, &spellings) && !yields_to_ask(policy, rule, call)
+            let reaches = !writes(call)
+                || rule.specifier_for("Read").is_none()
+                || policy.session.home.has(Feature::ReadDenialStopsWrites);
+            reaches
+                && rule.touches(&policy.anchors, call, &spellings)
+                && !yields_to_ask(policy, rule, call)
         })
     };
     let has_exception = |behavior| {
@@ -156,6 +170,13 @@ pub(super) fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     match (&call.input, bash, whole_tool) {
         (Input::Command(line), ..) if !line.is_whole => {
             Ruling::Unknown.because("the command has shell syntax that bob does not follow")
+        }
+        (Input::File(file), ..)
+            if writes(call)
+                && !policy.session.home.has(Feature::BypassWritesInGit)
+                && let Some(ask) = Policy::protection(file) =>
+        {
+            ask
         }
         _ if policy.mode == PermissionMode::BypassPermissions => {
             Ruling::Allow.because("bypassPermissions allows what no rule denies or asks about")

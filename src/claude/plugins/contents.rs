@@ -3,16 +3,21 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::manifest::{self, entries};
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::{ExtensionKind, Extensions};
 use crate::claude::facts::events;
-use crate::claude::facts::extensions::PLUGIN_PATH_KEYS;
+use crate::claude::facts::files::PLUGIN_MANIFEST;
 use crate::claude::facts::files::SKILL_FILE;
+use crate::claude::facts::versions::{Feature, Version};
 use crate::claude::hooks::{self, Hook, Owner};
 use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
+use crate::claude::launch::{Launch, with_variables};
 use crate::claude::origin::LayerKind;
+use crate::claude::origin::Sourced;
 use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, name_of, normalize_lexically};
+use crate::syntax::json::JsonFile;
 use crate::syntax::json::{JsonType, Node};
 use crate::system::context::Context;
 
@@ -29,9 +34,12 @@ pub struct Contents {
     pub root: PathBuf,
     /// `.claude-plugin/plugin.json`, which is optional.
     pub manifest: ConfigFile,
+    /// What its marketplace says of it.
+    entry: Option<JsonFile>,
     pub hook_files: Vec<ConfigFile>,
+    pub language_files: Vec<ConfigFile>,
     pub server_files: Vec<ConfigFile>,
-    /// A flaw that costs the file is the manifest's, and loses the whole plugin.
+    /// A flaw that costs its file loses the whole plugin.
     pub flaws: Vec<Flaw>,
     pub hooks: Vec<Hook>,
     extensions: OnceLock<Extensions>,
@@ -40,63 +48,89 @@ pub struct Contents {
 }
 
 impl Contents {
-    pub fn read(context: &Context, name: &str, root: &Path) -> Self {
-        let manifest = ConfigFile::read(context, &root.join(".claude-plugin/plugin.json"));
-        let is_bare = |path: &Node<'_>| {
-            path.as_str()
-                .is_some_and(|path| !path.starts_with("./") && path != "." && !path.contains("://"))
-        };
-        let bare = |path: Node<'_>| Flaw {
-            meant: path.as_str().map(|path| format!("\"./{path}\"")),
-            ..Flaw::new(path.span(), "a path in a plugin's manifest must start with ./", Cost::File)
-        };
-        let is_no_file = |path: &Node<'_>| path.as_str().is_some_and(|path| !path.ends_with(".md"));
-        let no_file = |path: Node<'_>| {
-            Flaw::new(
-                path.span(),
-                "`agents` in a plugin's manifest must name .md files, not a folder",
-                Cost::File,
-            )
-        };
-        let flaws = PLUGIN_PATH_KEYS
-            .iter()
-            .flat_map(|key| entries(&manifest, key))
-            .filter(is_bare)
-            .map(bare)
-            .chain(
-                entries(&manifest, "agents")
-                    .filter(|path| !is_bare(path))
-                    .filter(is_no_file)
-                    .map(no_file),
-            )
-            .collect();
-        let documents = |key, usual| {
-            paths(&manifest, key, usual)
-                .iter()
-                .map(|path| ConfigFile::read(context, &root.join(path)))
-                .collect()
-        };
+    pub fn read(
+        context: &Context,
+        version: Option<Version>,
+        name: &str,
+        root: &Path,
+        entry: Option<JsonFile>,
+    ) -> Self {
+        let manifest = ConfigFile::read(context, &root.join(PLUGIN_MANIFEST));
+        let flaws = manifest.root().map(|own| {
+            let conflict = entry.as_ref().and_then(|entry| manifest::conflict(entry.root()));
+            conflict.into_iter().chain(manifest::flaws(&context.files, root, own)).collect()
+        });
         let mut contents = Self {
-            name: manifest
-                .root()
-                .and_then(|manifest| manifest.text_at("name"))
-                .unwrap_or(name)
-                .to_owned(),
+            name: manifest.at("name").and_then(Node::as_str).unwrap_or(name).to_owned(),
             root: root.to_owned(),
-            hook_files: documents("hooks", "hooks/hooks.json"),
-            server_files: documents("mcpServers", ".mcp.json"),
+            flaws: flaws.unwrap_or_default(),
             manifest,
-            flaws,
+            entry,
+            hook_files: Vec::new(),
+            server_files: Vec::new(),
+            language_files: Vec::new(),
             hooks: Vec::new(),
             extensions: OnceLock::new(),
             misplaced: Vec::new(),
         };
         if contents.loads() {
-            contents.read_hooks();
-
+            // One listing answers for all that most plugins lack.
+            drop(context.files.list(root));
+            contents.hook_files = contents.documents(context, "hooks", "hooks/hooks.json");
+            contents.server_files = contents.documents(context, "mcpServers", ".mcp.json");
+            contents.language_files = contents.documents(context, "lspServers", ".lsp.json");
+            contents.read_hooks(version);
             contents.find_misplaced(context);
         }
         contents
+    }
+
+    /// What the manifest has under `key`; without a manifest, what the marketplace's entry has.
+    fn declared(&self, key: &str) -> Option<Node<'_>> {
+        self.manifest.root().or(self.entry.as_ref().map(JsonFile::root))?.at(key)
+    }
+
+    fn in_entry(&self, key: &str) -> Option<Node<'_>> {
+        self.entry.as_ref()?.root().get(key)
+    }
+
+    /// The file in the `usual` place, and the others that are named under `key`.
+    fn documents(&self, context: &Context, key: &str, usual: &str) -> Vec<ConfigFile> {
+        let named = if key == "hooks" { self.manifest.at(key) } else { self.declared(key) };
+        paths(named, usual)
+            .iter()
+            .map(|path| ConfigFile::read(context, &self.root.join(path)))
+            .collect()
+    }
+
+    /// The ids of the plugins that it needs. A bare name is one in its own `marketplace`.
+    pub fn dependencies<'a>(
+        &'a self,
+        marketplace: &'a str,
+    ) -> impl Iterator<Item = Sourced<String>> + 'a {
+        self.declared("dependencies").into_iter().flat_map(Node::items).filter_map(move |needed| {
+            let mut parts = needed.as_str().or(needed.text_at("name"))?.split('@');
+            let name = parts.next()?;
+            let market = parts.next().or(needed.text_at("marketplace")).unwrap_or(marketplace);
+            Some(Sourced { value: format!("{name}@{market}"), span: needed.span() })
+        })
+    }
+
+    /// Each of its language servers, by name.
+    pub fn language_servers(&self) -> impl Iterator<Item = (&str, Launch)> {
+        let inline = entries(self.declared("lspServers")).filter(|it| it.is(JsonType::Object));
+        let tables = self.language_files.iter().filter_map(ConfigFile::root).chain(inline);
+        tables.flat_map(Node::members).filter_map(|server| {
+            Some((server.key(), Launch::declared_by(server)?.without_shell(with_variables)))
+        })
+    }
+
+    /// The shell commands that it keeps running beside a session.
+    pub fn monitors(&self, context: &Context) -> Vec<Launch> {
+        let inline = self.declared("monitors").or(self.declared("experimental.monitors"));
+        let file = context.files.json(&self.root.join("monitors/monitors.json")).ok().flatten();
+        let list = inline.or(file.as_ref().map(JsonFile::root)).into_iter().flat_map(Node::items);
+        list.filter_map(|monitor| Launch::of_line(monitor.get("command")?)).collect()
     }
 
     pub fn loads(&self) -> bool {
@@ -108,7 +142,7 @@ impl Contents {
     pub fn server_tables(&self) -> impl Iterator<Item = Node<'_>> {
         let in_files = self.server_files.iter().filter_map(ConfigFile::root);
         let inline =
-            entries(&self.manifest, "mcpServers").filter(|entry| entry.is(JsonType::Object));
+            entries(self.declared("mcpServers")).filter(|entry| entry.is(JsonType::Object));
         in_files.chain(inline).map(|table| table.get("mcpServers").unwrap_or(table))
     }
 
@@ -124,27 +158,40 @@ impl Contents {
         }
     }
 
-    fn read_hooks(&mut self) {
-        let inline = entries(&self.manifest, "hooks").filter(|entry| entry.is(JsonType::Object));
+    fn read_hooks(&mut self, version: Option<Version>) {
+        let inline = entries(self.manifest.at("hooks")).filter(|entry| entry.is(JsonType::Object));
         let mut tables: Vec<_> = inline.map(|table| table.get("hooks").unwrap_or(table)).collect();
         let mut flaws = Vec::new();
         for file in self.hook_files.iter().filter_map(ConfigFile::root) {
             tables.extend(file.get("hooks"));
-            let event = file.members().find(|member| events::named(member.key()).is_some());
-            let cause = "events belong inside an outer `hooks` key";
-            flaws.extend(event.map(|event| Flaw::new(event.key_span(), cause, Cost::Value)));
+            let stray = file.members().filter_map(|it| Some((it, events::named(it.key())?)));
+            flaws.extend(stray.max_by_key(|(_, event)| event.is_strict).map(|(member, event)| {
+                let cost = if event.is_strict { Cost::File } else { Cost::Value };
+                Flaw::new(member.key_span(), "events belong inside an outer `hooks` key", cost)
+            }));
         }
         let owner = Owner::Plugin(self.root.clone());
-        for table in tables {
-            self.hooks.extend(hooks::read(table, LayerKind::Plugin, &owner, &mut flaws));
+        let mut read = |table| hooks::read(table, LayerKind::Plugin, &owner, &mut flaws);
+        let mut all: Vec<_> = tables.into_iter().flat_map(&mut read).collect();
+        if let Some(table) = self.in_entry("hooks").filter(|it| it.is(JsonType::Object)) {
+            let stays = |hook: &Hook| {
+                self.manifest.at("hooks").is_some()
+                    || !self.manifest.is_absent() && table.get(hook.event.name).is_none()
+            };
+            all.retain(stays);
+            all.extend(read(table));
         }
-        for flaw in flaws {
-            self.flaws.push(if flaw.cost == Cost::File {
-                Flaw { cost: Cost::Value, ..flaw }
-            } else {
-                flaw
-            });
-        }
+        let is_refused = |hook: &mut Hook| {
+            let line = hook.launch.as_ref().filter(|launch| launch.args.is_none());
+            line.is_some_and(|it| it.command.contains("${user_config."))
+                && Feature::OptionsRefusedInShell.is_in(version)
+        };
+        flaws.extend(all.extract_if(.., is_refused).map(|hook| {
+            let cause = "`${user_config.…}` is refused in a shell line; pass it in `args`";
+            Flaw::new(hook.span.clone(), cause, Cost::Hook { can_block: hook.can_block() })
+        }));
+        self.hooks = all;
+        self.flaws.extend(flaws);
     }
 
     /// Its skills, agents and commands, which are read when they are first asked for.
@@ -157,13 +204,15 @@ impl Contents {
     fn read_extensions(&self, context: &Context) -> Extensions {
         let mut extensions = Extensions::default();
         for (key, kind) in KINDS {
-            let mut folders = paths(&self.manifest, key, key);
+            let (own, offered) = (self.manifest.at(key), self.in_entry(key));
+            let mut folders = paths(own, key);
             // The manifest's skills add to the usual folder; its agents and commands replace it.
-            if kind != ExtensionKind::Skill
-                && self.manifest.at(key).is_some_and(|_| !self.names(key, key))
-            {
+            let names_usual =
+                entries(own).filter_map(Node::as_str).any(|it| inside(it) == Path::new(key));
+            if kind != ExtensionKind::Skill && own.is_some() && !names_usual {
                 folders.remove(0);
             }
+            folders.extend(paths(offered, key).into_iter().skip(1));
             let mut found: Vec<_> = folders
                 .iter()
                 .flat_map(|folder| self.files_of(context, kind, folder, &mut extensions.errors))
@@ -184,12 +233,6 @@ impl Contents {
             extension.name = format!("{}:{}", self.name, extension.name);
         }
         extensions
-    }
-
-    fn names(&self, key: &str, folder: &str) -> bool {
-        entries(&self.manifest, key)
-            .filter_map(Node::as_str)
-            .any(|path| inside(path) == Path::new(folder))
     }
 
     fn files_of(
@@ -227,19 +270,13 @@ impl Contents {
     }
 }
 
-/// The value at `key`, or its items.
-fn entries<'a>(manifest: &'a ConfigFile, key: &str) -> impl Iterator<Item = Node<'a>> + use<'a> {
-    manifest.at(key).into_iter().flat_map(|value| value.items().chain([value]))
-}
-
 fn inside(path: &str) -> PathBuf {
     normalize_lexically(Path::new(path.trim_start_matches('/')))
 }
 
-/// The usual place, then the others that the manifest names.
-fn paths(manifest: &ConfigFile, key: &str, usual: &str) -> Vec<PathBuf> {
+/// The usual place, then the others that are `named`.
+fn paths(named: Option<Node<'_>>, usual: &str) -> Vec<PathBuf> {
     let is_bundle = |path: &str| path.ends_with(".mcpb") || path.ends_with(".dxt");
-    let named =
-        entries(manifest, key).filter_map(Node::as_str).filter(|path| !is_bundle(path)).map(inside);
+    let named = entries(named).filter_map(Node::as_str).filter(|path| !is_bundle(path)).map(inside);
     [usual.into()].into_iter().chain(named.filter(|path| path != Path::new(usual))).collect()
 }

@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use super::manifest;
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::facts::extensions::MARKETPLACE_KEYS;
+use crate::claude::facts::files::PLUGIN_MANIFEST;
 use crate::syntax::json::{JsonType, Node};
 use crate::syntax::source::Span;
 use crate::system::context::Context;
+use crate::system::files::Files;
 
 pub struct Marketplace {
     folder: PathBuf,
@@ -47,9 +50,22 @@ impl Marketplace {
         })
     }
 
+    pub fn entry(&self, name: &str) -> Option<Node<'_>> {
+        self.entries().find(|entry| entry.text_at("name") == Some(name))
+    }
+
     pub fn source_of(&self, name: &str) -> Option<PluginSource> {
-        let entry = self.entries().find(|entry| entry.text_at("name") == Some(name))?;
-        Some(self.source_in(entry))
+        Some(self.source_in(self.entry(name)?))
+    }
+
+    /// The entries that cannot stand beside their plugin's own manifest.
+    pub fn conflicts(&self, files: &Files) -> impl Iterator<Item = Flaw> {
+        self.entries().filter_map(|entry| match self.source_in(entry) {
+            PluginSource::Local(root, _) if files.is_present(&root.join(PLUGIN_MANIFEST)) => {
+                manifest::conflict(entry)
+            }
+            _ => None,
+        })
     }
 
     fn entries(&self) -> impl Iterator<Item = Node<'_>> {

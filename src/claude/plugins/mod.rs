@@ -1,17 +1,22 @@
-//! Plugins: which are enabled, and whether each is on this machine.
+//! Plugins: which are enabled, and whether each is on this machine and loads.
 
 mod contents;
+mod manifest;
 mod marketplace;
+mod policy;
 mod records;
 
 use std::collections::HashSet;
+use std::path::Path;
 use std::sync::Arc;
 
 pub use self::contents::Contents;
 pub use self::marketplace::{Marketplace, PluginSource};
 pub use self::records::{Absence, Records};
+use super::facts::extensions::IN_SKILLS;
 use super::home::Home;
-use super::origin::LayerKind;
+use super::origin::{LayerKind, Sourced, Switch};
+use crate::model::path::name_of;
 use crate::syntax::json::Node;
 use crate::syntax::source::Span;
 
@@ -26,6 +31,10 @@ pub struct Plugin {
 pub enum PluginState {
     Off,
     Absent(Absence),
+    /// Managed settings keep its marketplace out.
+    Barred(Switch),
+    /// It depends on this plugin, which does not load.
+    Needs(Sourced<String>),
     Present(Arc<Contents>),
 }
 
@@ -40,26 +49,56 @@ impl Plugin {
     pub fn loaded(&self) -> Option<&Contents> {
         self.present().filter(|contents| contents.loads())
     }
+
+    fn marketplace(&self) -> &str {
+        self.id.split_once('@').map_or("", |(_, market)| market)
+    }
 }
 
-/// `switches` are the members of every `enabledPlugins`, strongest first.
-pub(super) fn resolve<'a>(
-    home: &'a Home<'a>,
-    switches: impl Iterator<Item = (LayerKind, Node<'a>)>,
-) -> Vec<Plugin> {
-    let records = home.plugin_records();
+/// What a session's settings and folders say about plugins.
+pub(super) struct Choices<'a> {
+    pub home: &'a Home<'a>,
+    /// The members of every `enabledPlugins`, strongest first.
+    pub switches: Vec<(LayerKind, Node<'a>)>,
+    /// The plugins under `skills/`, strongest first.
+    pub in_skills: Vec<&'a Path>,
+    /// The folders that count as this project.
+    pub project: Vec<&'a Path>,
+    pub allowed: Option<Node<'a>>,
+    pub blocked: Option<Node<'a>>,
+}
+
+pub(super) fn resolve(choices: &Choices<'_>) -> Vec<Plugin> {
+    let (home, records) = (choices.home, choices.home.plugin_records());
+    let mut plugins = in_skills(choices);
     let mut seen = HashSet::new();
-    let switched = |(layer, switch): (LayerKind, Node<'_>)| {
+    plugins.retain(|plugin| seen.insert(plugin.id.clone()));
+    for (layer, switch) in
+        choices.switches.iter().filter(|(_, it)| seen.insert(it.key().to_owned()))
+    {
         let id = switch.key();
-        let state = match switch.as_bool() {
-            Some(false) => PluginState::Off,
+        // For the user's own switch, Claude Code adds the record by itself.
+        let elsewhere =
+            records.other_project(id, &choices.project).filter(|_| layer.is_in_project());
+        let state = match (switch.as_bool(), elsewhere) {
+            (Some(false), _) => PluginState::Off,
+            (_, Some(project)) => PluginState::Absent(Absence::OtherProject(project)),
             _ => contents(home, id).map_or_else(PluginState::Absent, PluginState::Present),
         };
-        Plugin { id: id.to_owned(), switch: Some((layer, switch.key_span())), state }
-    };
-    let mut plugins: Vec<_> =
-        switches.filter(|(_, switch)| seen.insert(switch.key())).map(switched).collect();
-    let never_switched = records.installed_ids().filter(|id| !seen.contains(id));
+        plugins.push(Plugin {
+            id: id.to_owned(),
+            switch: Some((*layer, switch.key_span())),
+            state,
+        });
+    }
+    for plugin in plugins.iter_mut().filter(|plugin| plugin.present().is_some()) {
+        let source = records.source_of(plugin.marketplace());
+        if let Some(list) = policy::barring(choices.allowed, choices.blocked, source) {
+            plugin.state = PluginState::Barred(list.into());
+        }
+    }
+    drop_dependants(&mut plugins);
+    let never_switched = records.installed_ids().filter(|id| !seen.contains(*id));
     plugins.extend(never_switched.map(|id| Plugin {
         id: id.to_owned(),
         switch: None,
@@ -68,8 +107,43 @@ pub(super) fn resolve<'a>(
     plugins
 }
 
+/// These need no record and no switch.
+fn in_skills(choices: &Choices<'_>) -> Vec<Plugin> {
+    let plugin = |root: &&Path| {
+        let contents = choices.home.plugin(&name_of(root), root, || None);
+        let id = format!("{}@{IN_SKILLS}", contents.name);
+        let switch = choices.switches.iter().find(|(_, switch)| switch.key() == id);
+        let choice = switch.map(|it| it.1).or(contents.manifest.at("defaultEnabled"));
+        let is_off = choice.and_then(Node::as_bool) == Some(false);
+        Plugin {
+            id,
+            switch: switch.map(|(layer, switch)| (*layer, switch.key_span())),
+            state: if is_off { PluginState::Off } else { PluginState::Present(contents) },
+        }
+    };
+    choices.in_skills.iter().map(plugin).collect()
+}
+
+/// A plugin loads only if each of its dependencies does.
+fn drop_dependants(plugins: &mut [Plugin]) {
+    let unmet = |plugins: &[Plugin], plugin: &Plugin| {
+        let may_load = |it: &Plugin| {
+            it.loaded().is_some() || matches!(it.state, PluginState::Absent(Absence::Unrecorded))
+        };
+        let mut needed = plugin.loaded()?.dependencies(plugin.marketplace());
+        needed.find(|id| !plugins.iter().any(|other| other.id == id.value && may_load(other)))
+    };
+    while let Some((place, needed)) =
+        (0..plugins.len()).find_map(|at| Some((at, unmet(plugins, &plugins[at])?)))
+    {
+        plugins[place].state = PluginState::Needs(needed);
+    }
+}
+
 /// What the plugin `id` brings, whether or not it is switched on.
 pub fn contents(home: &Home<'_>, id: &str) -> Result<Arc<Contents>, Absence> {
-    let root = home.plugin_records().locate(home.context, id)?;
-    Ok(home.plugin(id.split('@').next().unwrap_or(id), &root))
+    let records = home.plugin_records();
+    let root = records.locate(home.context, id)?;
+    Ok(home
+        .plugin(id.split('@').next().unwrap_or(id), &root, || records.entry_of(home.context, id)))
 }

@@ -1,11 +1,15 @@
 //! What `claude plugin` recorded: the marketplaces, and where each plugin is installed.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
 
+use super::manifest::entries;
 use super::{Marketplace, PluginSource};
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::extensions::RECORDLESS_MARKETPLACES;
 use crate::syntax::json::Node;
+use crate::syntax::json::{JsonFile, JsonType};
 use crate::system::context::Context;
 
 /// Why an enabled plugin is not there.
@@ -22,15 +26,17 @@ pub enum Absence {
     FolderGone(PathBuf),
     NotInstalled,
     CacheGone(PathBuf),
+    /// It is installed only for this project.
+    OtherProject(PathBuf),
     /// Only Claude Code knows where it keeps it.
     Unrecorded,
 }
 
-#[derive(Debug)]
 pub struct Records {
     folder: PathBuf,
     pub installed: ConfigFile,
     pub marketplaces: ConfigFile,
+    listings: Mutex<HashMap<PathBuf, Arc<Marketplace>>>,
 }
 
 impl Records {
@@ -42,6 +48,7 @@ impl Records {
             installed: ConfigFile::read(context, &folder.join("installed_plugins.json")),
             marketplaces: ConfigFile::read(context, &folder.join("known_marketplaces.json")),
             folder,
+            listings: Mutex::default(),
         }
     }
 
@@ -61,8 +68,7 @@ impl Records {
         {
             return Err(Absence::BrokenRecords);
         }
-        let known = self.marketplaces.root().and_then(|markets| markets.get(market));
-        let known = known.ok_or(Absence::UnknownMarketplace)?;
+        let known = self.known(market).ok_or(Absence::UnknownMarketplace)?;
         let location = self.here(known.text_at("installLocation").unwrap_or_default());
         let is_in_place = known.text_at("source.source") == Some("directory");
         if is_absent(context, &location) {
@@ -74,7 +80,7 @@ impl Records {
         }
         if let Some(root) = Some(&location)
             .filter(|_| is_in_place)
-            .and_then(|market| offered(context, market, name))
+            .and_then(|market| offered(&self.listing(context, market), name))
         {
             return if is_absent(context, &root) {
                 Err(Absence::FolderGone(root))
@@ -82,10 +88,8 @@ impl Records {
                 Ok(root)
             };
         }
-        let records = self.installed.at("plugins").and_then(|plugins| plugins.get(id));
-        // Older versions keep one record, newer ones a record for each scope.
-        let records = records.into_iter().flat_map(|records| records.items().chain([records]));
-        let roots: Vec<_> = records
+        let roots: Vec<_> = self
+            .records_of(id)
             .filter_map(|record| record.text_at("installPath"))
             .map(|path| self.here(path))
             .collect();
@@ -94,6 +98,54 @@ impl Records {
             (None, Some(root)) => Err(Absence::CacheGone(root.clone())),
             (None, None) => Err(Absence::NotInstalled),
         }
+    }
+
+    fn known(&self, market: &str) -> Option<Node<'_>> {
+        self.marketplaces.root()?.get(market)
+    }
+
+    /// Where the marketplace comes from.
+    pub(super) fn source_of(&self, market: &str) -> Option<Node<'_>> {
+        self.known(market)?.get("source")
+    }
+
+    /// Older versions keep one record, newer ones a record for each scope.
+    fn records_of(&self, id: &str) -> impl Iterator<Item = Node<'_>> {
+        let records = self.installed.at("plugins").and_then(|plugins| plugins.get(id));
+        entries(records).filter(|record| record.is(JsonType::Object))
+    }
+
+    fn listing(&self, context: &Context, folder: &Path) -> Arc<Marketplace> {
+        let mut listings = self.listings.lock().unwrap_or_else(PoisonError::into_inner);
+        let read = || Arc::new(Marketplace::read(context, folder));
+        Arc::clone(listings.entry(folder.to_owned()).or_insert_with(read))
+    }
+
+    /// What the marketplace says of the plugin `id`. A copy in its record comes first.
+    pub(super) fn entry_of(&self, context: &Context, id: &str) -> Option<JsonFile> {
+        let alone = |entry: Node<'_>| {
+            JsonFile::parse_part(entry.span().file, entry.span().range).ok()?.ok()
+        };
+        if let Some(copy) = self.records_of(id).find_map(|record| record.get("entryDeclarations")) {
+            return alone(copy);
+        }
+        let (name, market) = id.split_once('@')?;
+        let folder = self.here(self.known(market)?.text_at("installLocation")?);
+        alone(self.listing(context, &folder).entry(name)?)
+    }
+
+    /// A project that the plugin `id` is installed for, if it is not for the user or for `here`.
+    pub(super) fn other_project(&self, id: &str, here: &[&Path]) -> Option<PathBuf> {
+        let kind = self.source_of(id.split_once('@')?.1)?.text_at("source");
+        let projects = self.records_of(id).map(|it| it.text_at("projectPath").map(Path::new));
+        let projects: Vec<_> = projects.collect::<Option<_>>()?;
+        let is_here = projects.iter().any(|project| here.contains(project));
+        projects.first().filter(|_| !is_here && kind != Some("directory")).map(PathBuf::from)
+    }
+
+    /// Whether `path` is in a copy that Claude Code has fetched.
+    pub fn is_fetched(&self, path: &Path) -> bool {
+        path.starts_with(&self.folder)
     }
 
     /// A recorded path counts as one under this home, whatever home it names.
@@ -113,8 +165,8 @@ fn is_absent(context: &Context, path: &Path) -> bool {
 }
 
 /// The folder of a plugin that lies inside its marketplace.
-fn offered(context: &Context, market: &Path, name: &str) -> Option<PathBuf> {
-    match Marketplace::read(context, market).source_of(name)? {
+fn offered(market: &Marketplace, name: &str) -> Option<PathBuf> {
+    match market.source_of(name)? {
         PluginSource::Local(folder, _) => Some(folder),
         PluginSource::Remote | PluginSource::Refused(_) => None,
     }

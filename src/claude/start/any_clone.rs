@@ -54,9 +54,14 @@ pub fn missing(context: &Context, clone: &AnyClone<'_>, path: &Path) -> Option<S
         let is_usual = AUTHORED.iter().chain(&FRAMEWORK).any(|usual| top == *usual);
         Some(!is_usual && !git.has(&tree.join(top)))
     };
+    // Shared settings can come with a step that copies the script into place.
+    let is_copied =
+        |tree: &Path| tree == git.root && git.paths().any(|it| it.file_name() == path.file_name());
     Some(ScriptFault::Missing {
         absent_folder: None,
-        may_be_installed: clone.tree.and_then(is_anothers) == Some(true),
+        may_be_installed: clone
+            .tree
+            .is_some_and(|tree| is_anothers(tree) == Some(true) || is_copied(tree)),
     })
 }
 

@@ -121,6 +121,10 @@ impl<'a> ShellVariables<'a> {
             ("PATH", value) => Ok(Some(self.search_path(value))),
             (_, Some(value)) if FOLDER_VARIABLES.contains(&name) => Ok(Some(value)),
             (_, None) if FOLDER_VARIABLES.contains(&name) => Ok(None),
+            // As a path, such a value is a mistake and no secret.
+            (_, Some(value)) if ["$HOME/", "${HOME}/"].iter().any(|it| value.starts_with(it)) => {
+                Ok(Some(value))
+            }
             // Claude Code sets more of its own variables for a hook.
             (_, None) if !self.is_open && !name.starts_with("CLAUDE_") => Ok(None),
             _ => Err(Unknown::Opaque),

@@ -28,8 +28,10 @@ pub fn inspect(
     own_folder: Option<&Path>,
 ) -> Inspection {
     let session = variables.session;
-    let mut found =
-        Inspection { unassigned: variables::unassigned(launch.script()), ..Inspection::default() };
+    let mut found = Inspection {
+        unassigned: variables::unassigned([launch.script()].into_iter()),
+        ..Inspection::default()
+    };
     let of_line = |fault, exit| Obstacle { fault, exit, runs: Runs::Always, needed_by: None };
     if launch.command.trim().is_empty() {
         found.obstacles.push(of_line(Fault::EmptyCommand, ExitStatus::OtherFailure));
@@ -57,14 +59,18 @@ pub fn inspect(
     let mut plan = plan::plan(variables, launch.script(), Follow::Scripts);
     let inspector = Inspector { session, files: &session.context().files, launch, own_folder };
     inspector.add_needs(&plan, &mut found);
-    found.may_read_input = !found.scripts.is_empty() || variables::may_read_input(launch.script());
+    let scripts =
+        || plan.conduct.scripts.iter().map(|file| &file.parsed().1).chain([launch.script()]);
+    found.unassigned = variables::unassigned(scripts());
+    found.may_read_input = plan.conduct.is_partial && !found.scripts.is_empty()
+        || scripts().any(variables::may_read_input);
     for remark in std::mem::take(&mut plan.remarks) {
         match inspector.split_path(&plan, &remark) {
             Some(obstacle) => found.obstacles.insert(0, obstacle),
             None => found.remarks.push(remark),
         }
     }
-    found
+    Inspection { conduct: plan.conduct, ..found }
 }
 
 struct Inspector<'a> {
@@ -300,7 +306,9 @@ impl Inspector<'_> {
         if let Some(here) = under_this_home(self.session.context(), path)
             && self.files.presence(&here).is_surely_a_file()
         {
-            return self.about(path, ScriptFault::InAnotherHome(here));
+            let fixed =
+                quoting::in_this_home(self.launch, path, &here, &self.session.context().user_home);
+            return self.about(path, ScriptFault::InAnotherHome { here, fixed });
         }
         if self.files.presence(path).is_surely_a_folder() {
             return self.about(path, ScriptFault::IsFolder);

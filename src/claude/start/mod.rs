@@ -8,7 +8,7 @@ mod handover;
 mod inspect;
 mod obstacle;
 pub mod plan;
-mod quoting;
+pub mod quoting;
 mod script;
 pub mod shells;
 mod syntax;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::exit::ExitStatus;
+use super::plan::Conduct;
 use super::plan::{Remark, Runs, ScriptLine};
 use crate::model::file_error::FileError;
 
@@ -16,6 +17,7 @@ pub struct Inspection {
     pub unassigned: Vec<String>,
     /// It starts something that may read its standard input.
     pub may_read_input: bool,
+    pub conduct: Conduct,
     pub errors: Vec<FileError>,
 }
 
@@ -79,8 +81,11 @@ pub enum ScriptFault {
         absent_folder: Option<PathBuf>,
         may_be_installed: bool,
     },
-    /// This home has it, at this path.
-    InAnotherHome(PathBuf),
+    /// This home has it `here`. `fixed` is the whole command with that path.
+    InAnotherHome {
+        here: PathBuf,
+        fixed: Option<String>,
+    },
     IsFolder,
     NotExecutable,
     CarriageReturns,

@@ -11,6 +11,7 @@ use crate::model::file_error::FileError;
 use crate::syntax::shell::interpreters::{self, Interpreter};
 use crate::syntax::shell::{self, MOST_BYTES, Script};
 use crate::system::context::Context;
+use crate::system::context::NO_HOME;
 use crate::system::process::Finished;
 use crate::system::process::{Program, RunError};
 
@@ -95,7 +96,24 @@ pub fn shebang_program<'a>(context: &Context, line: &'a str) -> Option<&'a str> 
 
 /// Whether the shell with this name is dash on this machine.
 pub fn is_dash(context: &Context, shell: &str) -> bool {
-    shell == "dash" || shell == "sh" && context.disk.real_path(Path::new(SHELL)).ends_with("dash")
+    shell == "dash"
+        || shell == "sh" && context.disk.real_path(Path::new(sh(context))).ends_with("dash")
+}
+
+/// What runs as `sh`. For a repository's files that is the strictest which a clone may have.
+fn sh(context: &Context) -> &'static str {
+    const DASH: &str = "/bin/dash";
+    let is_any_machine = context.user_home == Path::new(NO_HOME);
+    if is_any_machine && context.disk.is_executable(Path::new(DASH)) { DASH } else { SHELL }
+}
+
+/// Whether `shell`, a path or a name, is the bash 3.2 that macOS has as `/bin/bash` and `/bin/sh`.
+pub fn is_old_bash(context: &Context, shell: &str) -> bool {
+    const MARK_OF_MACOS: &str = "/System/Library/CoreServices/SystemVersion.plist";
+    context.disk.is_present(Path::new(MARK_OF_MACOS))
+        && context
+            .find_program(Path::new(shell))
+            .is_some_and(|it| context.disk.real_path(&it).starts_with("/bin"))
 }
 
 impl Shells {
@@ -119,7 +137,7 @@ impl Shells {
     ) -> Result<Option<Refusal>, RunError> {
         let mut answers = self.answers.lock().unwrap_or_else(PoisonError::into_inner);
         let ask = || {
-            let program = Program::new(context, if shell == "sh" { SHELL } else { shell });
+            let program = Program::new(context, if shell == "sh" { sh(context) } else { shell });
             let program = program
                 .without_env(&["BASH_ENV", "ENV", "SHELLOPTS", "BASHOPTS"])
                 .env(&[("LC_ALL", "C")]);

@@ -2,26 +2,26 @@
 
 use std::collections::HashSet;
 
+use crate::claude::facts::commands::lists;
 use crate::syntax::shell::interpreters::{self, Operand};
 use crate::syntax::shell::{self, Script, Statement, Word, WordPart};
 
 /// Programs that read their standard input when they are given no file.
-const READERS: [&str; 3] = ["jq", "cat", "read"];
+const READERS: &str = "jq yq cat read grep head python python3 node";
 
-/// The variables that are used without a default, and are assigned nowhere in `script`.
-pub fn unassigned(script: &Script) -> Vec<String> {
-    let inline: Vec<_> =
-        script.statements().filter_map(inline_code).map(|code| shell::parse(&code)).collect();
+/// The variables that are used without a default, and are assigned in none of the `scripts`.
+pub fn unassigned<'a>(scripts: impl Iterator<Item = &'a Script>) -> Vec<String> {
+    let statements: Vec<_> = scripts.flat_map(Script::statements).collect();
+    let inline = statements.iter().filter_map(|it| inline_code(it));
+    let inline: Vec<_> = inline.map(|code| shell::parse(&code)).collect();
     let words = || {
-        [script]
-            .into_iter()
-            .chain(&inline)
-            .flat_map(Script::statements)
-            .flat_map(Statement::all_words)
+        let inner = inline.iter().flat_map(Script::statements);
+        statements.iter().copied().chain(inner).flat_map(Statement::all_words)
     };
     let (mut used, mut given) = (Vec::new(), HashSet::new());
     for word in words() {
-        given.extend(word.assignment().map(|(name, _)| name));
+        // A bare name is what `read`, `for` and `local` are given.
+        given.extend(word.raw.split('=').next().filter(|name| shell::is_name(name)));
         for part in word.all_parts() {
             match part {
                 WordPart::Variable { name, default: None, .. } => used.push(name.as_str()),
@@ -46,7 +46,7 @@ fn inline_code(statement: &Statement) -> Option<String> {
 
 pub fn may_read_input(script: &Script) -> bool {
     script.statements().any(|statement| {
-        let is_reader = statement.program().is_some_and(|it| READERS.contains(&it));
+        let is_reader = statement.program().is_some_and(|it| lists(READERS, it));
         let inline =
             || inline_code(statement).is_some_and(|code| may_read_input(&shell::parse(&code)));
         is_reader || statement.all_words().any(|word| word.raw.contains("stdin")) || inline()

@@ -6,6 +6,7 @@ use std::path::Path;
 use crate::claude::document::ConfigFile;
 use crate::claude::facts::PROJECT_VARIABLE;
 use crate::claude::facts::files::SETTINGS;
+use crate::claude::facts::keys;
 use crate::claude::launch::Launch;
 use crate::model::path::folder_of;
 use crate::syntax::json::Node;
@@ -14,7 +15,15 @@ use crate::system::context::Context;
 use crate::system::files::GitTree;
 
 /// Files that are of use only in a home.
-const HOME_FILES: [&str; 4] = [".bashrc", ".bash_profile", ".zshrc", ".stow-local-ignore"];
+const HOME_FILES: [&str; 7] = [
+    ".bashrc",
+    ".bash_profile",
+    ".zshrc",
+    ".zshenv",
+    ".zprofile",
+    ".hushlogin",
+    ".stow-local-ignore",
+];
 /// Those that projects have too, for a host such as Heroku, git's `include` or a shared terminal.
 const AMBIGUOUS_FILES: [&str; 4] = [".profile", ".gitconfig", ".tmux.conf", ".vimrc"];
 /// The usual names of a dotfiles package for Claude Code.
@@ -40,10 +49,8 @@ pub fn is_deployed(context: &Context, files: &GitTree, folder: &Path) -> bool {
     let is_package = folder_of(holder) == files.root
         && PACKAGES.iter().any(|name| holder.ends_with(name))
         && !(holder.ends_with("home") && is_in_code());
-    let words = ConfigFile::read(context, &folder.join(SETTINGS))
-        .root()
-        .map(command_words)
-        .unwrap_or_default();
+    let settings = ConfigFile::read(context, &folder.join(SETTINGS));
+    let words = settings.root().map(command_words).unwrap_or_default();
     let is_own_file =
         |path: &str| Path::new(path).extension().is_some() && files.has(&holder.join(path));
     let from_home = || words.iter().filter_map(|word| below(word, &["~", "$HOME"]));
@@ -52,7 +59,13 @@ pub fn is_deployed(context: &Context, files: &GitTree, folder: &Path) -> bool {
 
     let runs_own_from_home =
         from_home().any(|path| path.starts_with(".claude/") && is_own_file(path));
+
+    // A project's settings cannot have these.
+    let has_users_keys = settings
+        .root()
+        .is_some_and(|root| keys::NOT_IN_PROJECTS.iter().any(|key| root.at(key).is_some()));
     let weak_signs = usize::from(runs_own_from_home)
+        + usize::from(has_users_keys)
         + AMBIGUOUS_FILES.iter().filter(|name| has_any(&[name])).count();
     let for_home = weight(is_package || has_any(&HOME_FILES), false)
         + weight(weak_signs >= MANY_SIGNS, weak_signs > 0);

@@ -11,6 +11,7 @@ pub use self::report::{
     HookFields, LayerFile, LoadState, Named, Overview, RuleFields, SCHEMA, Setting, ShownItem,
 };
 use crate::claude::extensions::{ExtensionKind, Listed};
+use crate::claude::facts::files::SKILL_FILE;
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::mcp::{Server, ServerState};
 use crate::claude::memory::{MemoryFile, MemoryState};
@@ -20,6 +21,7 @@ use crate::claude::plugins::{self, Absence, Plugin, PluginState};
 use crate::claude::{LayerKind, Place, Setup};
 use crate::diagnose;
 use crate::diagnostic::{Diagnostic, Family, Impact, Location};
+use crate::model::path::{DocPath, folder_of, name_of};
 use crate::model::redacted::Redacted;
 use crate::project::{Invocation, Machine};
 use crate::rules::permissions::defect;
@@ -51,6 +53,7 @@ pub fn overview(machine: &Machine<'_>, folder: &Path) -> Overview {
         schema: SCHEMA,
         folder: folder.into(),
         layers: settings::layers(&setup),
+        unread_policy: setup.unread_policy().into_iter().map(DocPath::from).collect(),
         settings: settings::winning(&setup),
         permissions: setup
             .files()
@@ -75,6 +78,7 @@ pub fn overview(machine: &Machine<'_>, folder: &Path) -> Overview {
     for plugin in setup.plugins().iter().filter(|plugin| matches!(plugin.state, PluginState::Off)) {
         lister.add_switched_off(plugin, &mut overview);
     }
+    lister.add_nested(&mut overview);
     overview
 }
 
@@ -112,6 +116,10 @@ const ACTIVE: Activity = (true, None);
 
 fn inactive(reason: impl ToString) -> Activity {
     (false, Some(reason.to_string()))
+}
+
+fn turned_off(switch: &str) -> Activity {
+    inactive(format!("`{switch}` turns it off"))
 }
 
 fn named(name: &str) -> Named {
@@ -163,8 +171,8 @@ impl Lister<'_> {
     }
 
     fn hook(&self, hook: &Hook) -> ShownItem<HookFields> {
-        let standing = match self.setup.hooks_disabled_by(hook.layer) {
-            Some(switch) => inactive(format!("`{}` turns it off", switch.key())),
+        let standing = match self.setup.hook_disabled_by(hook) {
+            Some(switch) => turned_off(&switch.name),
             None => (
                 true,
                 (hook.owner == Owner::Extension)
@@ -191,7 +199,9 @@ impl Lister<'_> {
             }
             ServerState::Malformed(flaw) => inactive(&flaw.cause),
             ServerState::Disabled => inactive("it is switched off"),
-            ServerState::Excluded(_) => inactive("managed settings keep it out"),
+            ServerState::Excluded(switch) => turned_off(&switch.name),
+            ServerState::NotConfigured => inactive("its `url` is empty"),
+            ServerState::Overruled(_) => turned_off("disabledMcpjsonServers"),
             ServerState::Shadowed(layer, _) => {
                 inactive(format!("the {layer} one of that name is used"))
             }
@@ -203,7 +213,12 @@ impl Lister<'_> {
     fn plugin(&self, plugin: &Plugin) -> ShownItem<Named> {
         let (layer, place) = match &plugin.switch {
             Some((layer, span)) => (*layer, span.location()),
-            None => (LayerKind::User, Location::of_file(&self.setup.home.settings()[0].path)),
+            None => (
+                LayerKind::User,
+                Location::of_file(
+                    plugin.present().map_or(&self.setup.home.settings()[0].path, |it| &it.root),
+                ),
+            ),
         };
         let standing = match &plugin.state {
             PluginState::Off if plugin.switch.is_none() => {
@@ -219,9 +234,13 @@ impl Lister<'_> {
                     .unwrap_or("the plugin records are broken"),
             ),
             PluginState::Present(contents) if !contents.loads() => {
-                inactive("its plugin.json is broken")
+                inactive("its plugin.json or a guard of its own is malformed")
             }
             PluginState::Present(_) => ACTIVE,
+            PluginState::Barred(switch) => turned_off(&switch.name),
+            PluginState::Needs(other) => {
+                inactive(format!("it needs {}", Redacted::shortened(&other.value, 80)))
+            }
         };
         self.item(named(&plugin.id), layer, place, standing, Vec::new())
     }
@@ -250,11 +269,44 @@ impl Lister<'_> {
         );
     }
 
-    fn extension(&self, Listed { extension, hidden_by, .. }: &Listed<'_>) -> ShownItem<Named> {
-        let standing = match (extension.refusal, hidden_by) {
-            (Some(refusal), _) => inactive(refusal),
-            (None, Some(winner)) => inactive(format!("hidden by {}", winner.path().display())),
-            (None, None) => ACTIVE,
+    /// The memory and skills of folders further down, as far as git lists them.
+    fn add_nested(&self, overview: &mut Overview) {
+        for path in self.setup.nested_files() {
+            let place = Location::of_file(&path);
+            let later = || inactive("it loads when a file in its folder is read");
+            if path.ends_with(SKILL_FILE) {
+                let name = named(&name_of(folder_of(&path)));
+                overview.skills.push(self.item(
+                    name,
+                    LayerKind::Project,
+                    place,
+                    later(),
+                    Vec::new(),
+                ));
+            } else if overview.memory.iter().all(|known| *known.path != *path) {
+                let found = self.setup.context().files.metadata(&path).ok().flatten();
+                let fields =
+                    MemoryFields { bytes: found.map_or(0, |it| it.len), imported_by: None };
+                overview.memory.push(self.item(
+                    fields,
+                    LayerKind::Project,
+                    place,
+                    later(),
+                    Vec::new(),
+                ));
+            }
+        }
+    }
+
+    fn extension(
+        &self,
+        Listed { extension, hidden_by, disabled_by, .. }: &Listed<'_>,
+    ) -> ShownItem<Named> {
+        let standing = match (extension.refusal, disabled_by, hidden_by) {
+            (Some(refusal), ..) => inactive(refusal),
+            (_, Some(switch), _) => turned_off(&switch.name),
+            (.., Some(winner)) => inactive(format!("hidden by {}", winner.path().display())),
+            _ => ACTIVE,
         };
         self.item(
             named(&extension.name),
@@ -280,6 +332,8 @@ impl Lister<'_> {
             }
             MemoryState::Missing => inactive("it does not exist"),
             MemoryState::NotText => inactive("it is a folder, or not text"),
+            MemoryState::Disabled(switch) => turned_off(switch),
+            MemoryState::Cut(lines) => (true, Some(format!("only its first {lines} lines load"))),
             MemoryState::TooDeep => inactive("it is too many imports away"),
         };
         let fields = MemoryFields {

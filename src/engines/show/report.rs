@@ -18,6 +18,8 @@ pub struct Overview {
     pub folder: DocPath,
     /// Weakest first.
     pub layers: Vec<LayerFile>,
+    /// Policy that is there, cannot be read from here, and may override the `layers`.
+    pub unread_policy: Vec<DocPath>,
     /// The winning value of each scalar key.
     pub settings: Vec<Setting>,
     pub permissions: Vec<ShownItem<RuleFields>>,
@@ -58,6 +60,9 @@ pub struct Setting {
     pub layer: LayerKind,
     pub path: DocPath,
     pub line: usize,
+    /// The variable that is used in its place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub beaten_by: Option<&'static str>,
     /// The values of weaker layers, strongest first.
     pub overrides: Vec<Overridden>,
 }

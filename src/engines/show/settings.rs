@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::report::{LayerFile, LoadState, Overridden, Setting};
 use crate::claude::document::ConfigFile;
+use crate::claude::facts::MODEL_VARIABLE;
 use crate::claude::facts::keys;
 use crate::claude::plugins::Plugin;
 use crate::claude::secrecy::ScriptFinder;
@@ -64,8 +65,11 @@ fn setting(setup: &Setup<'_>, section: Option<&str>, key: &str) -> Option<Settin
     };
     let mut values = setup.values(&path).filter(|(_, value)| is_scalar(*value));
     let (file, value) = values.next()?;
+    let is_beaten =
+        path == "model" && setup.variable(MODEL_VARIABLE).is_some_and(|it| !it.is_empty());
     Some(Setting {
         key: path.clone(),
+        beaten_by: is_beaten.then_some(MODEL_VARIABLE),
         value: shown(value),
         layer: file.kind,
         path: (&file.path).into(),

@@ -1,5 +1,6 @@
 //! Hooks that never fire, or that do not get what they expect.
 
+pub mod contract;
 pub(super) mod obstacles;
 mod selection;
 pub mod start;
@@ -9,11 +10,15 @@ use std::path::Path;
 
 use self::obstacles::{Launched, Wording};
 use super::Check;
+use crate::claude::facts::FOREIGN_PLUGIN_VARIABLES;
 use crate::claude::facts::PLUGIN_VARIABLE;
+use crate::claude::facts::switches::Part;
 use crate::claude::facts::{HELPERS, INVENTED_VARIABLES};
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::launch::Launch;
+use crate::claude::launch::variables_in;
 use crate::claude::start::Inspection;
+use crate::claude::start::plan::Runs;
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::name_of;
@@ -66,7 +71,7 @@ rules! { Hooks;
         summary: "A hook uses a variable that Claude Code does not set",
         explanation: "A hook gets its input as JSON on standard input. Variables such as `CLAUDE_FILE_PATHS` and \
             `TOOL_INPUT` are always empty, and `CLAUDE_PLUGIN_ROOT` works only in a plugin. A note where the command \
-            may read its input as well.",
+            may read its input as well. An http hook's headers get only the variables in its `allowedEnvVars`.",
         fix: "Read standard input, as in `jq -r .tool_input.file_path | xargs prettier --write`.",
         fires: [File(".claude/settings.json",
             r#"{"hooks": {"PostToolUse": [{"hooks": [{"type": "command", "command": "echo $CLAUDE_FILE_PATHS"}]}]}}"#)],
@@ -102,7 +107,11 @@ pub(super) fn check(check: &mut Check<'_>) {
     let mut earlier = HashMap::new();
     for hook in setup.hooks() {
         let never_fires = selection::check(check, hook);
-        check.report_all(unsupported(hook).into_iter().chain(long_timeout(hook)));
+        check.report_all(
+            [unsupported(hook), long_timeout(hook), empty_header(setup, hook)]
+                .into_iter()
+                .flatten(),
+        );
         let Some((launch, found)) = hook.launch.as_ref().zip(setup.start_of_hook(hook)) else {
             continue;
         };
@@ -113,7 +122,18 @@ pub(super) fn check(check: &mut Check<'_>) {
             let (impact, effect) = start::effect(hook, obstacle, never_fires);
             check.report(wording.diagnostic(obstacle).or_so(impact, effect));
         }
-        check.report_all(unset_variable(setup, hook, &found));
+        let unset = unset_variable(setup, hook, &found);
+        // Of a hook that does not start, that is all there is to say.
+        if !never_fires
+            && unset.is_none()
+            && found.obstacles.iter().all(|it| it.runs != Runs::Always)
+        {
+            let is_anothers =
+                hook.plugin_root().is_some_and(|it| setup.home.plugin_records().is_fetched(it));
+            let broken = contract::check(setup, hook, launch, &found).into_iter();
+            check.report_all(broken.map(|it| if is_anothers { it.of_another() } else { it }));
+        }
+        check.report_all(unset);
         if let ([script], Owner::Settings) = (&found.scripts[..], &hook.owner) {
             let key = (
                 hook.event.name,
@@ -134,27 +154,31 @@ pub(super) fn check(check: &mut Check<'_>) {
     for (key, effect) in HELPERS {
         let Some((file, command)) = setup.values(key).next() else { continue };
         // The switch for hooks stops the status line too.
-        let is_off = key == "statusLine.command" && setup.hooks_disabled_by(file.kind).is_some();
+        let is_off =
+            key == "statusLine.command" && setup.disabled_by(Part::Hooks, file.kind).is_some();
         let Some(launch) =
             Launch::of_line(command).filter(|launch| !is_off && !launch.command.is_empty())
         else {
             continue;
         };
-        let found = setup.start_of_helper(&launch);
-        report_remarks(check, &found, &launch, key.trim_end_matches(".command"), false);
-        let wording = Wording {
-            setup,
-            invocation: check.invocation,
-            launch: &launch,
-            launched: Launched::Hook,
-        };
-        check.report_all(
-            found
-                .obstacles
-                .iter()
-                .map(|it| wording.diagnostic(it).or_so(Impact::NotLoaded, effect)),
-        );
+        check_helper(check, &launch, None, key.trim_end_matches(".command"), effect);
     }
+}
+
+/// A shell line that is no hook. `effect` is what follows when it cannot start.
+pub(super) fn check_helper(
+    check: &mut Check<'_>,
+    launch: &Launch,
+    plugin_root: Option<&Path>,
+    label: &str,
+    effect: &str,
+) {
+    let (setup, launched) = (check.setup, Launched::Hook.unless_in(plugin_root));
+    let found = setup.start_of_helper(launch, plugin_root);
+    report_remarks(check, &found, launch, label, plugin_root.is_some());
+    let wording = Wording { setup, invocation: check.invocation, launch, launched };
+    let obstacles = found.obstacles.iter().map(|obstacle| wording.diagnostic(obstacle));
+    check.report_all(obstacles.map(|it| it.or_so(Impact::NotLoaded, effect)));
 }
 
 /// Reports the remarks and errors; what follows from the obstacles is for the caller to say.
@@ -167,7 +191,7 @@ fn report_remarks(
 ) {
     check.cannot_read(HostSection::Hooks, &found.errors);
     check.report_all(
-        found.remarks.iter().map(|remark| start::of_remark(remark, label, &launch.span, in_plugin)),
+        found.remarks.iter().map(|remark| start::of_remark(remark, label, launch, in_plugin)),
     );
 }
 
@@ -222,7 +246,7 @@ fn long_timeout(hook: &Hook) -> Option<Diagnostic> {
         .filter(|timeout| timeout.value >= 1000.0 && timeout.value % 500.0 == 0.0)?;
     let message =
         redacted!("`timeout` is in seconds, so this is {:.0} minutes", timeout.value / 60.0);
-    let name = format!("{}:{}", name_of(timeout.span.path()), timeout.span.line());
+    let name = timeout.span.location();
     let diagnostic = TIMEOUT
         .at(&timeout.span, message)
         .instead(Some((timeout.value / 1000.0).ceil().to_string()), Safety::WhenNamed);
@@ -233,17 +257,60 @@ fn long_timeout(hook: &Hook) -> Option<Diagnostic> {
     ))
 }
 
+/// Only the variables that the hook lists are put into its headers.
+fn empty_header(setup: &Setup<'_>, hook: &Hook) -> Option<Diagnostic> {
+    let is_passed = |name: &str| {
+        let lists: Vec<_> = setup.values("httpHookAllowedEnvVars").map(|(_, list)| list).collect();
+        hook.allowed_variables.iter().any(|it| it == name)
+            && (lists.is_empty()
+                || lists.iter().flat_map(|list| list.strings()).any(|it| it == name))
+    };
+    let (header, name) =
+        hook.headers.iter().filter(|_| hook.handler == "http").find_map(|header| {
+            let mut names = variables_in(&header.value).map(|(name, _)| name);
+            Some((header, names.find(|name| !is_passed(name))?))
+        })?;
+    let list = if hook.allowed_variables.iter().any(|it| it == name) {
+        "httpHookAllowedEnvVars"
+    } else {
+        "allowedEnvVars"
+    };
+    let diagnostic = VARIABLE_UNSET.at(&header.span, redacted!("{name} is not in `{list}`"));
+    Some(
+        diagnostic
+            .so(Impact::NotLoaded, "the header goes out without it")
+            .help(redacted!("add it to `{list}`")),
+    )
+}
+
 fn unset_variable(setup: &Setup<'_>, hook: &Hook, found: &Inspection) -> Option<Diagnostic> {
+    let in_command =
+        |name: &str| hook.launch.iter().flat_map(Launch::texts).any(|it| it.contains(name));
     let is_unset = |name: &&str| {
-        let is_foreign = *name == PLUGIN_VARIABLE && hook.owner == Owner::Settings;
+        let is_foreign = match hook.owner {
+            Owner::Settings => *name == PLUGIN_VARIABLE && in_command(name),
+            Owner::Plugin(_) => {
+                FOREIGN_PLUGIN_VARIABLES.contains(name)
+                    && in_command(name)
+                    && !in_command(PLUGIN_VARIABLE)
+            }
+            Owner::Extension => false,
+        };
         (is_foreign || INVENTED_VARIABLES.iter().any(|start| name.starts_with(start)))
             && setup.variable(name).is_none()
     };
     let name = found.unassigned.iter().map(String::as_str).find(is_unset)?;
-    let (impact, place) = (
-        hook_impact(hook.can_block()),
-        format!("{}:{}", name_of(hook.span.path()), hook.span.line()),
-    );
+    let (impact, place) = (hook_impact(hook.can_block()), hook.span.location());
+    if FOREIGN_PLUGIN_VARIABLES.contains(&name) {
+        let diagnostic =
+            VARIABLE_UNSET.at(&hook.span, redacted!("${name} is another tool's variable"));
+        let diagnostic =
+            diagnostic.so(impact, redacted!("this {} hook does not run", hook.event.name));
+        let plural = format!("hooks do not run, because ${name} is another tool's variable");
+        return Some(
+            diagnostic.help(redacted!("write ${{{PLUGIN_VARIABLE}}}")).one_of(name, place, plural),
+        );
+    }
     if name == PLUGIN_VARIABLE {
         let cause = format!("${name} is set only in a plugin");
         let diagnostic = VARIABLE_UNSET
@@ -260,7 +327,7 @@ fn unset_variable(setup: &Setup<'_>, hook: &Hook, found: &Inspection) -> Option<
         (VARIABLE_UNSET
             .at(&hook.span, redacted!("Claude Code never sets ${name}"))
             .so(impact, "this hook gets empty text for it"))
-        .note_if(found.may_read_input)
+        .note_if(found.may_read_input || !in_command(name) && found.conduct.is_partial)
         .help("read the JSON on standard input, as `jq -r .tool_input.file_path` does")
         .one_of(name, place, format!("hooks use ${name}, which Claude Code never sets")),
     )

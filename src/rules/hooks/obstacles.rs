@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
+use super::start::rewritten;
 use super::start::{
     ABSOLUTE_HOME, CRLF, MISSING, NOT_EXECUTABLE, PROGRAM_MISSING, SCRIPT_BROKEN, SHELL_SYNTAX,
     UNQUOTED_PATH,
@@ -91,7 +90,7 @@ impl Wording<'_> {
                 let cause = redacted!("${variable} is not in quotes, and its value has a space");
                 UNQUOTED_PATH
                     .at(span, cause.clone())
-                    .with_fix(self.rewritten(fixed.as_deref()))
+                    .with_fix(rewritten(self.launch, fixed.as_deref()))
                     .help(redacted!("write \"${variable}\""))
                     .one_of(
                         variable,
@@ -111,7 +110,10 @@ impl Wording<'_> {
                     "{} is not expanded as it is written, so it does not exist",
                     Redacted::program(path)
                 );
-                MISSING.at(span, cause).help(help).with_fix(self.rewritten(fixed.as_deref()))
+                MISSING
+                    .at(span, cause)
+                    .help(help)
+                    .with_fix(rewritten(self.launch, fixed.as_deref()))
             }
             Fault::WindowsPath { path, is_under_wsl } => MISSING
                 .at(span, redacted!("{} is a Windows path", Redacted::program(path)))
@@ -154,8 +156,9 @@ impl Wording<'_> {
                 diagnostic.absent_folder.clone_from(absent_folder);
                 diagnostic
             }
-            ScriptFault::InAnotherHome(here) => {
+            ScriptFault::InAnotherHome { here, fixed } => {
                 about(&MISSING, redacted!("is in another home (yours is {})", here.display()))
+                    .with_fix(rewritten(self.launch, fixed.as_deref()))
             }
             ScriptFault::IsFolder => about(&MISSING, "is a folder".into()),
             ScriptFault::NotExecutable => about(&NOT_EXECUTABLE, "is not executable".into())
@@ -259,13 +262,6 @@ impl Wording<'_> {
             (Launched::PluginPart, false) => r#"start the path with "${CLAUDE_PLUGIN_ROOT}""#,
             (Launched::PluginPart, true) => "start the path with ${CLAUDE_PLUGIN_ROOT}",
         }
-    }
-
-    /// Only in JSON, where the span is known to be the whole string.
-    fn rewritten(&self, command: Option<&str>) -> Option<Fix> {
-        let (span, command) = (&self.launch.span, command?);
-        let is_json = span.path().extension().is_some_and(|ending| ending == "json");
-        is_json.then(|| Fix::safe(Op::Edit(span.clone(), Value::from(command).to_string())))
     }
 }
 

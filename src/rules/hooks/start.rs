@@ -2,14 +2,18 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
+use crate::claude::launch::Launch;
 use crate::claude::start::expand::Unknown;
 use crate::claude::start::plan::Remark;
 use crate::claude::start::plan::Runs;
+use crate::claude::start::quoting;
 use crate::claude::start::{ExitStatus, Obstacle};
-use crate::diagnostic::{Diagnostic, Impact, Span};
-use crate::model::path::name_of;
+use crate::diagnostic::{Diagnostic, Impact};
+use crate::diagnostic::{Fix, Op};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::rules::absent::absent_folders;
@@ -149,7 +153,13 @@ fn certain_effect(hook: &Hook, obstacle: &Obstacle, never_fires: bool) -> (Impac
 }
 
 /// `label` names the hook without its command, whose arguments can be secret.
-pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bool) -> Diagnostic {
+pub(super) fn of_remark(
+    remark: &Remark,
+    label: &str,
+    launch: &Launch,
+    in_plugin: bool,
+) -> Diagnostic {
+    let span = &launch.span;
     let past_limit = |what: Redacted, limit: &Limit| {
         UNCHECKED.at(span, redacted!("{what} is not checked: it is {limit}"))
     };
@@ -161,7 +171,7 @@ pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bo
             "have a path variable outside quotes, so they break where that path has a space",
             Some(redacted!("write \"${variable}\"")),
         ),
-        Remark::Relative => (
+        Remark::Relative(_) => (
             &RELATIVE_PATH,
             "works only from the project's root",
             "work only from the project's root",
@@ -192,12 +202,19 @@ pub(super) fn of_remark(remark: &Remark, label: &str, span: &Span, in_plugin: bo
             None,
         ),
     };
-    let name = redacted!("{label} ({}:{})", name_of(span.path()), span.line());
+    let name = redacted!("{label} ({})", span.location());
     let diagnostic = rule.at(span, redacted!("this {label} hook {one}")).one_of(
         one,
         name,
         redacted!("hooks {many}"),
     );
+    let variable = if in_plugin { "${CLAUDE_PLUGIN_ROOT}" } else { "$CLAUDE_PROJECT_DIR" };
+    let diagnostic = diagnostic.with_fix(match remark {
+        Remark::Relative(path) => {
+            rewritten(launch, quoting::anchored(launch, path, variable, path).as_deref())
+        }
+        _ => None,
+    });
     let is_quiet = matches!(remark, Remark::Unchecked(_) | Remark::Unquoted { .. });
     help.into_iter().fold(diagnostic.quiet_if(is_quiet), Diagnostic::help)
 }
@@ -229,4 +246,11 @@ pub(in crate::rules) fn group_absent_folders(diagnostics: &mut Vec<Diagnostic>) 
         _ => diagnostic,
     };
     *diagnostics = std::mem::take(diagnostics).into_iter().map(group).collect();
+}
+
+/// Only in JSON, where the span is known to be the whole string.
+pub(super) fn rewritten(launch: &Launch, command: Option<&str>) -> Option<Fix> {
+    let (span, command) = (&launch.span, Value::from(command?).to_string());
+    let is_json = span.path().extension().is_some_and(|ending| ending == "json");
+    is_json.then(|| Fix::safe(Op::Edit(span.clone(), command)))
 }

@@ -105,9 +105,7 @@ pub(super) fn check(check: &mut Check<'_>) {
     let denies_read = |rule: &&&PermissionRule| {
         rule.behavior == Behavior::Deny && rule.specifier_for("Read").is_some()
     };
-    if let Some(denial) =
-        working.iter().find(denies_read).filter(|_| setup.switch("sandbox.enabled").is_none())
-    {
+    if let Some(denial) = working.iter().find(denies_read).filter(|_| setup.sandbox().is_none()) {
         check.report_all(
             allowing().filter(|rule| rule.runs_any_code()).map(|rule| bypassing(rule, denial)),
         );

@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::{DUPLICATE_KEY, UNKNOWN_EVENT, UNKNOWN_KEY};
+use crate::claude::facts::VERSION;
 use crate::claude::facts::mistakes::MISTAKEN_SETTINGS;
+use crate::claude::facts::mistakes::RETIRED_SETTINGS;
 use crate::claude::facts::mistakes::SAFE_TO_CORRECT;
 use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
@@ -14,7 +16,8 @@ use crate::rules::flaws::hook_impact;
 use crate::syntax::json::{self, JsonFile, JsonType, Node, Repeat};
 
 /// Keys under which a protection stands.
-const PROTECTIONS: [&str; 4] = ["deny", "ask", "PreToolUse", "UserPromptSubmit"];
+const PROTECTIONS: [&str; 7] =
+    ["denyRead", "denyWrite", "deniedDomains", "deny", "ask", "PreToolUse", "UserPromptSubmit"];
 
 fn protects(value: Node<'_>) -> bool {
     let holds = |member: Node<'_>| {
@@ -44,16 +47,35 @@ pub fn repeated(repeat: &Repeat<'_>) -> Diagnostic {
 }
 
 pub fn unknown(file: &JsonFile) -> Vec<Diagnostic> {
-    let mut found = Vec::new();
-    for member in file.root().members() {
-        found.extend(unknown_key(file, None, member));
-        if keys::SECTIONS.contains(&member.key()) {
-            found.extend(
-                member.members().filter_map(|inner| unknown_key(file, Some(member.key()), inner)),
-            );
+    let members = keys::members(file.root());
+    members.filter_map(|(section, it)| unknown_key(file, section, it)).collect()
+}
+
+/// The one setting called `key` near `section`: under `permissions`, or anywhere in the sandbox.
+fn elsewhere(section: Option<&str>, key: &str) -> Option<String> {
+    let sections: &[&str] = match section {
+        None => &["permissions"],
+        Some(it) if it.starts_with("sandbox") => {
+            &["sandbox", "sandbox.filesystem", "sandbox.network"]
         }
-    }
-    found
+        Some(_) => &[],
+    };
+    let mut paths =
+        sections.iter().map(|it| format!("{it}.{key}")).filter(|it| keys::demands(it).is_some());
+    paths.next().filter(|_| paths.next().is_none())
+}
+
+/// A key that is invented for a protection reads as one, so it is worth a note.
+fn invented(section: Option<&str>, member: Node<'_>) -> Option<Diagnostic> {
+    let section = section.filter(|it| it.starts_with("sandbox") || *it == "autoMode")?;
+    let name = shown(&format!("{section}.{}", member.key()));
+    let diagnostic = UNKNOWN_KEY
+        .at(&member.key_span(), redacted!("`{name}` is not a setting of Claude Code {VERSION}"));
+    Some(diagnostic.so(Impact::Advice, "it is ignored").one_of(
+        "invented",
+        name,
+        "keys are not settings, and are ignored",
+    ))
 }
 
 fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Option<Diagnostic> {
@@ -61,7 +83,10 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
     let prefix = section.map(|section| format!("{section}.")).unwrap_or_default();
     let path = format!("{prefix}{key}");
     let is_event = section.is_none() && events::named(key).is_some_and(|event| !event.is_strict);
-    if is_comment(key) || keys::demands(&path).is_some() && !key.contains('.') {
+    if is_comment(key)
+        || RETIRED_SETTINGS.contains(&&*path)
+        || keys::demands(&path).is_some() && !key.contains('.')
+    {
         return None;
     }
     let neighbours = || {
@@ -69,15 +94,16 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
             .filter_map(|known| known.strip_prefix(&prefix))
             .filter(|name| !name.contains('.'))
     };
-    let in_permissions = format!("permissions.{key}");
+
     let (meant, is_slip) = match MISTAKEN_SETTINGS.iter().find(|(mistake, _)| *mistake == path) {
         Some((_, meant)) => ((*meant).to_owned(), false),
         None if is_event => (format!("hooks.{key}"), false),
         None if keys::demands(&path).is_some() => (path.clone(), false),
-        None if section.is_none() && keys::demands(&in_permissions).is_some() => {
-            (in_permissions, false)
-        }
-        None => (format!("{prefix}{}", near_miss(key, neighbours())?), true),
+        None => match (elsewhere(section, key), near_miss(key, neighbours())) {
+            (Some(meant), _) => (meant, false),
+            (_, Some(name)) => (format!("{prefix}{name}"), true),
+            (None, None) => return invented(section, member),
+        },
     };
     let is_empty = member.children().next().is_none()
         && (member.is(JsonType::List) || member.is(JsonType::Object));
@@ -127,7 +153,7 @@ fn unknown_key(file: &JsonFile, section: Option<&str>, member: Node<'_>) -> Opti
 fn moved(file: &JsonFile, section: Option<&str>, key: &str, meant: &str) -> Option<Op> {
     let mut settings = file.value().clone();
     let holder = match section {
-        Some(section) => settings.get_mut(section)?,
+        Some(section) => section.split('.').try_fold(&mut settings, |it, key| it.get_mut(key))?,
         None => &mut settings,
     };
     let value = holder.as_object_mut()?.shift_remove(key)?;

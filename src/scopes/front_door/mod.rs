@@ -11,7 +11,9 @@ use self::lines::SummarisedSection;
 use super::next::{self, Trigger};
 use super::{fleet, waiting};
 use crate::adapters::{self, Document, Section, external};
+use crate::claude::facts::versions::Version;
 use crate::diagnostic::Reach;
+use crate::engines::fleet::runners;
 use crate::engines::fleet::runners::Runners;
 use crate::engines::fleet::{Detail, Row};
 use crate::engines::ready::record;
@@ -52,6 +54,12 @@ pub fn grade(machine: &Machine<'_>, options: Options) -> Envelope {
 /// `more` are findings from beyond the front door, to be ranked among its own.
 pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trigger>) -> Envelope {
     let context = machine.context;
+    if options.live {
+        machine.home.version_or(|| {
+            let program = context.find_program(Path::new(runners::CLAUDE))?;
+            Version::parse(&runners::version_of(context, &program)?)
+        });
+    }
     // An engine can be listed for a checkout that has no `.claude/`.
     let root = git::root_above(&context.files, &context.cwd);
     let mut engines = [EngineScope::Host, EngineScope::Project]

@@ -228,6 +228,11 @@ impl Redirect {
         self.operator.starts_with(['2', '&']) && self.writes()
     }
 
+    /// Whether it sends standard output elsewhere.
+    pub fn moves_output(&self) -> bool {
+        self.operator.starts_with(['>', '1', '&']) && self.writes()
+    }
+
     /// A here-document or a here-string.
     pub fn is_inline_text(&self) -> bool {
         self.arrows().starts_with("<<")

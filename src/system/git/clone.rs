@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use git2::IndexEntry;
 
 use super::work_tree::complete;
-use super::{LIST_INDEX, Repo, entry_in, fields, path_from};
+use super::{Repo, entry_in, fields, path_from};
 use crate::model::path::PathSet;
 use crate::system::context::Context;
 use crate::system::files::Files;
@@ -25,7 +25,7 @@ impl Repo {
             return Ok(GitTree::new(&self.files, &self.root, files, HashSet::new(), false));
         }
         let list = ["-t", "--stage", "--cached", "--others", "--exclude-standard"];
-        let mut git = self.git(context).args(LIST_INDEX).args(list);
+        let mut git = self.git(context).args(self.list_index(context)).args(list);
         if let Some(index) = &pending {
             git = git.env(&[(INDEX_VARIABLE, index)]);
         }

@@ -32,10 +32,6 @@ use crate::system::files::Presence;
 /// Always empty, for `--config-env`.
 const BLANK_VARIABLE: &str = "BOB_BLANK";
 
-/// Lists the index. Without `--sparse`, git writes trees to expand a sparse one; with it, a folder
-/// that is left out stands for its files.
-const LIST_INDEX: [&str; 3] = ["ls-files", "-z", "--sparse"];
-
 /// Keeps git from writing the index, fetching objects, prompting or translating its messages.
 const READ_ONLY_ENV: [(&str, &str); 5] = [
     (BLANK_VARIABLE, ""),
@@ -220,12 +216,21 @@ impl Repo {
 
     /// Whether the config sets `key` to false.
     pub fn is_off(&self, context: &Context, key: &str) -> bool {
-        self.with_library(|repository| {
-            repository.config().and_then(|config| config.get_bool(key)).ok() == Some(false)
-        })
-        .unwrap_or_else(|| {
-            self.one_line(context, &["config", "--type=bool", key]).as_deref() == Some("false")
-        })
+        self.switch(context, key) == Some(false)
+    }
+
+    fn switch(&self, context: &Context, key: &str) -> Option<bool> {
+        self.with_library(|repository| repository.config().and_then(|it| it.get_bool(key)).ok())
+            .unwrap_or_else(|| {
+                self.one_line(context, &["config", "--type=bool", key])?.parse().ok()
+            })
+    }
+
+    /// Lists the index. Without `--sparse`, git writes trees to expand a sparse one; with it, a folder
+    /// that is left out stands for its files. git 2.34 lacks the flag, so it is given only there.
+    fn list_index(&self, context: &Context) -> impl Iterator<Item = &'static str> + use<> {
+        let is_sparse = self.switch(context, "index.sparse") == Some(true);
+        ["ls-files", "-z"].into_iter().chain(is_sparse.then_some("--sparse"))
     }
 
     pub fn has_remote(&self, context: &Context) -> bool {

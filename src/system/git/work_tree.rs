@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 
 use git2::{IndexEntry, IndexEntryExtendedFlag};
 
-use super::{LIST_INDEX, Repo, Version, entry_in, fields, matches, path_from, program};
+use super::{Repo, Version, entry_in, fields, matches, path_from, program};
 use crate::model::path::PathSet;
 use crate::model::path::below;
 use crate::system::context::Context;
@@ -85,7 +85,8 @@ impl Repo {
 
     /// Changed files that `git status` has been told to overlook, and that still stop a merge.
     fn changed_unseen(&self, context: &Context) -> Result<Vec<PathBuf>, RunError> {
-        let output = self.git(context).args(LIST_INDEX).args(["-v", "--stage"]).output()?;
+        let output =
+            self.git(context).args(self.list_index(context)).args(["-v", "--stage"]).output()?;
         let overlooked = |record| match entry_in(record)? {
             (["S" | "s" | "h", mode, blob, _], path) => Version::new(path, mode, blob),
             _ => None,
@@ -171,7 +172,9 @@ impl Repo {
             return Ok(tracked);
         }
         let list = ["-t", "--cached", "--others", "--exclude-standard", "--"];
-        let output = complete(self.git(context).args(LIST_INDEX).args(list).args(within).run()?)?;
+        let output = complete(
+            self.git(context).args(self.list_index(context)).args(list).args(within).run()?,
+        )?;
         let listed = |record: &[u8]| {
             Some(ListedFile { path: path_from(record.get(2..)?), sparse: record.starts_with(b"S") })
         };
@@ -192,8 +195,12 @@ impl Repo {
         context: &Context,
         within: &[PathBuf],
     ) -> Result<HashSet<PathBuf>, RunError> {
-        let output =
-            self.git(context).args(LIST_INDEX).args(["--stage", "--"]).args(within).output()?;
+        let output = self
+            .git(context)
+            .args(self.list_index(context))
+            .args(["--stage", "--"])
+            .args(within)
+            .output()?;
         let executable = |record| match entry_in(record)? {
             (["100755", _, _], path) => Some(path_from(path)),
             _ => None,
@@ -202,7 +209,7 @@ impl Repo {
     }
 
     /// The index's entries under `within`, where git2 can read it.
-    fn indexed(&self, within: &[PathBuf]) -> Option<Vec<ListedFile>> {
+    pub fn indexed(&self, within: &[PathBuf]) -> Option<Vec<ListedFile>> {
         let listed = |entry: &IndexEntry| ListedFile {
             sparse: IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended)
                 .is_skip_worktree(),
@@ -269,7 +276,8 @@ impl Repo {
             "--no-empty-directory",
             "--",
         ];
-        let output = self.git(context).args(LIST_INDEX).args(list).args(paths).output()?;
+        let output =
+            self.git(context).args(self.list_index(context)).args(list).args(paths).output()?;
         let listed: Vec<_> = fields(&output).map(path_from).collect();
         let is_listed = |path: &&PathBuf| {
             listed.iter().any(|entry| entry.starts_with(path) || path.starts_with(entry))
@@ -281,7 +289,7 @@ impl Repo {
     pub fn tracked(&self, context: &Context, folder: &Path) -> Result<HashSet<PathBuf>, RunError> {
         let output = self
             .git(context)
-            .args(LIST_INDEX)
+            .args(self.list_index(context))
             .args(["--"])
             .args([Path::new(".").join(folder)])
             .output()?;

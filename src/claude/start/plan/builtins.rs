@@ -2,6 +2,7 @@
 
 use std::mem::replace;
 
+use super::UNKNOWN;
 use super::flow::Planned;
 use super::{Planner, Remark, Tested, Wanted, WorkingFolder};
 use crate::claude::start::exit::{ExitStatus, Step};
@@ -61,7 +62,6 @@ fn builtin(word: &Word) -> Option<Builtin> {
 }
 
 const SUCCESS: Step = Step::Status(ExitStatus::Success);
-const UNKNOWN: Step = Step::Status(ExitStatus::Unknown);
 
 impl Planner<'_> {
     pub(super) fn simple(&mut self, all: &[Word], join: Join) -> Planned {
@@ -222,6 +222,7 @@ impl Planner<'_> {
 
     /// After code that was not read.
     pub(super) fn forget_everything(&mut self) {
+        self.conduct.is_partial = true;
         self.shell.variables.forget_all();
         self.shell.folder = WorkingFolder::Changed(Err(Unknown::Opaque));
     }

@@ -134,8 +134,10 @@ impl Planner<'_> {
         // The stages start together, so none can make a file for another.
         let (before, mut after) = (self.has_unknown_effects, self.has_unknown_effects);
         let (mut steps, mut is_condition) = (Vec::new(), false);
-        for stage in stages {
+        let was_captured = self.is_captured;
+        for (place, stage) in stages.iter().enumerate() {
             self.has_unknown_effects = before;
+            self.is_captured = was_captured || place + 1 < stages.len();
             let planned = self.in_subshell(|planner| planner.statement(stage));
             after |= self.has_unknown_effects;
             is_condition = planned.is_condition;
@@ -172,8 +174,10 @@ impl Planner<'_> {
             }
         }
         self.offset = statement.span.start;
-        let was_silenced = self.is_silenced;
+        let before = (self.is_silenced, self.is_captured);
         self.is_silenced |= statement.redirects.iter().any(Redirect::takes_errors);
+        self.is_captured |= statement.redirects.iter().any(Redirect::moves_output);
+        self.observe(statement);
         let planned = match &statement.command {
             // It ends as its last substitution does.
             Command::Simple(words) if !steps.is_empty() && statement.call().is_empty() => {
@@ -182,7 +186,9 @@ impl Planner<'_> {
             Command::Simple(words) => self.simple(words, statement.join),
             command => self.compound(command),
         };
-        self.is_silenced = was_silenced;
+        // `exec >log` lasts.
+        let lasts = statement.program() == Some("exec") && self.is_captured;
+        (self.is_silenced, self.is_captured) = (before.0, before.1 || lasts);
         let written =
             statement.redirects.iter().filter(|it| it.writes()).filter_map(|it| it.file());
         let written: Vec<_> =
@@ -212,12 +218,13 @@ impl Planner<'_> {
     /// `decides_status` says that the command around it is only an assignment.
     fn substitution(&mut self, body: &[Statement], decides_status: bool) -> Step {
         self.is_leading = false;
-        let (had_effects, was_handled) = (self.has_unknown_effects, self.is_handled);
+        let before =
+            (self.has_unknown_effects, self.is_handled, replace(&mut self.is_captured, true));
         let step = self.in_subshell(|planner| {
             planner.shell.has_errexit &= decides_status && planner.shell.name != "bash";
             planner.body(body)
         });
-        (self.has_unknown_effects, self.is_handled) = (had_effects, was_handled);
+        (self.has_unknown_effects, self.is_handled, self.is_captured) = before;
         Step::Shell(Box::new(step))
     }
 

@@ -1,21 +1,29 @@
 //! Follows a command as the shell would, to list the programs and scripts that it needs. It goes
 //! into groups, conditions, functions, `sh -c`, sourced files and the shell scripts that are started.
 
+pub mod acts;
 mod builtins;
 mod flow;
 mod programs;
+mod scripts;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
+use self::acts::Act;
 use super::exit::{self, ExitStatus, Step};
 use super::expand::{ShellVariables, Unknown};
+use super::shells::ScriptFile;
+use crate::claude::facts::SHELL;
 use crate::claude::session::Session;
 use crate::syntax::shell::interpreters::Interpreter;
 use crate::syntax::shell::{Body, Limit, Script};
+
+const UNKNOWN: Step = Step::Status(ExitStatus::Unknown);
 
 #[derive(Debug)]
 pub enum Wanted {
@@ -94,7 +102,8 @@ pub enum Remark {
         splits: bool,
         start: usize,
     },
-    Relative,
+    /// The path as it is written.
+    Relative(String),
     AbsoluteHome,
     Unchecked(Unknown),
     /// This script was not read.
@@ -109,10 +118,20 @@ pub enum Follow {
     Scripts,
 }
 
-#[derive(Debug)]
+/// What a command and the shell scripts that it starts spell out about themselves.
+#[derive(Default)]
+pub struct Conduct {
+    /// In the order in which they stand.
+    pub acts: Vec<Act>,
+    pub scripts: Vec<Arc<ScriptFile>>,
+    /// It also runs code that was not read.
+    pub is_partial: bool,
+}
+
 pub struct LaunchPlan {
     pub needs: Vec<Need>,
     pub remarks: Vec<Remark>,
+    pub conduct: Conduct,
     steps: Step,
 }
 
@@ -151,6 +170,8 @@ enum WorkingFolder {
 #[derive(Clone)]
 struct ShellState<'a> {
     name: &'static str,
+    /// As it is started: a path, or a name to find on `PATH`.
+    program: String,
     variables: ShellVariables<'a>,
     folder: WorkingFolder,
     has_errexit: bool,
@@ -190,6 +211,8 @@ struct Planner<'a> {
     /// The status of the present command is looked at, so `set -e` lets it fail.
     is_handled: bool,
     is_silenced: bool,
+    /// Standard output is not the hook's own here.
+    is_captured: bool,
     /// An alias, or a test of a name that is not known, may stand before any program.
     may_have_any_program: bool,
     /// A program has run that could have made any file.
@@ -206,6 +229,7 @@ struct Planner<'a> {
     depth: usize,
     needs: Vec<Need>,
     remarks: Vec<Remark>,
+    conduct: Conduct,
 }
 
 pub fn plan(variables: ShellVariables<'_>, script: &Script, follow: Follow) -> LaunchPlan {
@@ -234,15 +258,18 @@ pub fn plan(variables: ShellVariables<'_>, script: &Script, follow: Follow) -> L
         depth: 0,
         needs: Vec::new(),
         remarks: Vec::new(),
+        is_captured: false,
+        conduct: Conduct::default(),
     };
     let steps = planner.whole_shell(script);
-    LaunchPlan { needs: planner.needs, remarks: planner.remarks, steps }
+    LaunchPlan { needs: planner.needs, remarks: planner.remarks, conduct: planner.conduct, steps }
 }
 
 impl<'a> ShellState<'a> {
     fn new(name: &'static str, variables: ShellVariables<'a>, folder: WorkingFolder) -> Self {
         Self {
             name,
+            program: if name == "sh" { SHELL } else { name }.to_owned(),
             variables,
             folder,
             has_errexit: false,
@@ -272,6 +299,7 @@ impl Planner<'_> {
     fn unknown(&mut self, why: Unknown) -> Step {
         self.remark(Remark::Unchecked(why));
         self.has_unknown_effects = true;
+        self.conduct.is_partial = true;
         self.is_leading = false;
         Step::Status(ExitStatus::Unknown)
     }
@@ -279,6 +307,13 @@ impl Planner<'_> {
     fn next_start(&mut self) -> usize {
         self.starts += 1;
         self.starts
+    }
+
+    fn line(&self) -> Option<ScriptLine> {
+        self.file.as_ref().map(|file| ScriptLine {
+            path: file.path.clone(),
+            line: file.newlines.partition_point(|&newline| newline < self.offset) + 1,
+        })
     }
 
     /// Adds a need of the newest start. `spelling` is the text by which a test would name it.
@@ -302,10 +337,7 @@ impl Planner<'_> {
             is_fatal: self.shell.has_errexit && !self.is_handled,
             is_read: false,
             shell: self.shell.name,
-            needed_by: self.file.as_ref().map(|file| ScriptLine {
-                path: file.path.clone(),
-                line: file.newlines.partition_point(|&newline| newline < self.offset) + 1,
-            }),
+            needed_by: self.line(),
             start: self.starts,
             search_path,
             target,

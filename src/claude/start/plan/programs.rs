@@ -2,19 +2,16 @@
 
 use std::mem::replace;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
-use std::sync::Arc;
 
 use super::Tested;
+use super::UNKNOWN;
 use super::flow::Planned;
-use super::{Follow, OpenFile, Planner, Remark, Runs, ShellState, Wanted, WorkingFolder};
+use super::{Planner, Remark, Runs, ShellState, Wanted, WorkingFolder};
 use crate::claude::facts::PLUGIN_VARIABLE;
 use crate::claude::facts::commands::{READ_ONLY, lists};
 use crate::claude::inventory::is_installed;
-use crate::claude::start::exit::{ExitStatus, Step};
+use crate::claude::start::exit::Step;
 use crate::claude::start::expand::{Expanded, Expansion, ShellVariables, Unknown};
-use crate::claude::start::handover;
-use crate::claude::start::shells::{ScriptFile, shebang_program};
 use crate::syntax::shell::interpreters::{
     self, Interpreter, Operand, is_windows_path, short_flags,
 };
@@ -25,7 +22,6 @@ const MAKES_NO_CODE: &str = "jq grep egrep fgrep rg date sort uniq mkdir logger"
 
 /// Beside interpreters, the programs that are looked for inside a script.
 const READS_HOOK_INPUT: [&str; 2] = ["jq", "yq"];
-const UNKNOWN: Step = Step::Status(ExitStatus::Unknown);
 
 impl<'a> Planner<'a> {
     /// `assignments` last only for the program, and do not reach its own arguments.
@@ -150,7 +146,7 @@ impl<'a> Planner<'a> {
                     self.need(Wanted::Code(code.text.clone(), by), "", None);
                 }
                 let first_remark = self.remarks.len();
-                let step = self.in_new_shell(by, &flags, own, &script);
+                let step = self.in_new_shell(by, None, &flags, own, &script);
                 // It was the outer shell that spelt the home out.
                 if !code.literal {
                     self.remarks
@@ -162,19 +158,22 @@ impl<'a> Planner<'a> {
             Operand::Unknown(at) => Err(arg(at).err().unwrap_or(Unknown::Opaque)),
             Operand::None => {
                 self.has_unknown_effects = true;
+                self.conduct.is_partial |= !self.is_captured;
                 Ok(Planned::condition(UNKNOWN))
             }
         }
     }
 
-    fn in_new_shell(
+    pub(super) fn in_new_shell(
         &mut self,
         shell: &'static Interpreter,
+        program: Option<&str>,
         flags: &[&str],
         variables: ShellVariables<'a>,
         script: &Script,
     ) -> Step {
         let mut inner = ShellState::new(shell.name(), variables, self.shell.folder.clone());
+        program.into_iter().for_each(|program| program.clone_into(&mut inner.program));
         inner.has_errexit = flags.iter().any(|flag| short_flags(flag).contains('e'));
         inner.has_pipefail = flags.contains(&"pipefail");
         let outer = replace(&mut self.shell, inner);
@@ -194,7 +193,7 @@ impl<'a> Planner<'a> {
         search_path: Option<String>,
     ) -> Result<Option<PathBuf>, Unknown> {
         let target = match interpreter {
-            _ if word.literal && word.text.starts_with(['~', '$']) => {
+            _ if word.text.starts_with('$') || word.literal && word.text.starts_with('~') => {
                 Wanted::Unexpanded(word.text.clone(), interpreter)
             }
             // As a path, a URL would be shown whole, and its own path can be a secret.
@@ -207,7 +206,7 @@ impl<'a> Planner<'a> {
         self.add_script(target, word, search_path)
     }
 
-    fn add_script(
+    pub(super) fn add_script(
         &mut self,
         target: Wanted,
         word: &Expanded,
@@ -233,7 +232,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether `path` lies with the hooks, and is not one person's `.bashrc` or somebody's package.
-    fn is_of_the_setup(&self, path: &Path) -> bool {
+    pub(super) fn is_of_the_setup(&self, path: &Path) -> bool {
         let context = self.session.context();
         let plugin = self.shell.variables.get(PLUGIN_VARIABLE).ok().flatten().map(PathBuf::from);
         let beside = self.file.as_ref().and_then(|file| file.path.parent());
@@ -243,146 +242,6 @@ impl<'a> Planner<'a> {
         inside.any(|folder| {
             path.strip_prefix(folder).is_ok_and(|rest| !rest.iter().any(is_installed))
         })
-    }
-
-    /// Follows the script at `path` if it is shell. `by` is the interpreter that is given it, and its flags.
-    fn started_script(
-        &mut self,
-        path: Option<PathBuf>,
-        by: Option<(&'static Interpreter, &[&str])>,
-        mut own: ShellVariables<'a>,
-    ) -> Step {
-        if by.is_some_and(|(by, _)| !by.is_shell()) {
-            return UNKNOWN;
-        }
-        let Some((path, file)) = path.and_then(|path| Some((path.clone(), self.readable(&path)?)))
-        else {
-            return UNKNOWN;
-        };
-        let shebang = file.shebang();
-        let line_flags: Vec<_> = shebang.iter().flat_map(|line| line.split_whitespace()).collect();
-        let (shell, flags) = match (by, &shebang) {
-            (Some((by, flags)), _) => (Some(by), flags),
-            (None, Some(line)) => (
-                shebang_program(self.session.context(), line).and_then(interpreters::named),
-                &line_flags[..],
-            ),
-            (None, None) if path.extension().is_none_or(|ending| ending == "sh") => {
-                (interpreters::named("sh"), &[][..])
-            }
-            (None, None) => return UNKNOWN,
-        };
-        let Some(mut shell) = shell.filter(|shell| shell.is_shell()) else { return UNKNOWN };
-        let (text, script) = file.parsed();
-        if shell.name() != "bash"
-            && let Some(heir) = handover::ending(text, script).and_then(|it| it.heir)
-        {
-            if !heir.is_shell() {
-                return UNKNOWN;
-            }
-            shell = heir;
-        }
-        own.own_path = Some(path.clone());
-        let before = (self.has_unknown_effects, self.may_have_any_program, self.tests.clone());
-        let step = self.in_file(&path, &file, |planner, script| {
-            planner.in_new_shell(shell, flags, own, script)
-        });
-        (self.has_unknown_effects, self.may_have_any_program, self.tests) = before;
-        step
-    }
-
-    pub(super) fn source(&mut self, args: &[Word]) -> Step {
-        let start = self.next_start();
-        let word =
-            args.first().map_or(Err(Unknown::Opaque), |word| self.shell.variables.expand(word));
-        let path = word.and_then(|word| {
-            let target = match &word.text {
-                // A bare name is looked for on `PATH`.
-                text if !text.contains('/') => return Err(Unknown::Opaque),
-                text if word.literal && text.starts_with(['~', '$']) => {
-                    Wanted::Unexpanded(text.clone(), None)
-                }
-                _ => Wanted::Sourced(self.locate(&word)?),
-            };
-            self.add_script(target, &word, None)
-        });
-        if let Err(why) = path {
-            self.remark(Remark::Unchecked(why));
-        }
-        let own = path.ok().flatten().filter(|path| self.is_of_the_setup(path));
-        let step = match own.and_then(|path| Some((self.readable(&path)?, path))) {
-            Some((file, path)) => {
-                self.needs.last_mut().into_iter().for_each(|need| need.is_read = true);
-                // There `$0` and `$BASH_SOURCE` differ, unless both files are in one folder.
-                let is_beside = self
-                    .shell
-                    .variables
-                    .own_path
-                    .as_ref()
-                    .is_some_and(|own| own.parent() == path.parent());
-                let caller =
-                    replace(&mut self.shell.variables.own_path, is_beside.then(|| path.clone()));
-                let had_returned = self.may_have_returned;
-                let step = self.in_file(&path, &file, Self::script);
-                (self.shell.variables.own_path, self.may_have_returned) = (caller, had_returned);
-                Step::Call(Box::new(step))
-            }
-            None => {
-                self.forget_everything();
-                UNKNOWN
-            }
-        };
-        // Only bash goes on after a file that it cannot read.
-        let may_go_on = self.shell.name == "bash" || self.shell.name == "zsh";
-        if may_go_on {
-            Step::Start(start, Box::new(step))
-        } else {
-            Step::Sequence(vec![
-                Step::Fatal(Box::new(Step::Start(
-                    start,
-                    Box::new(Step::Status(ExitStatus::Success)),
-                ))),
-                step,
-            ])
-        }
-    }
-
-    /// The text file that `path` stands for, unless it is being followed already.
-    fn readable(&self, path: &Path) -> Option<Arc<ScriptFile>> {
-        if self.follow == Follow::CommandOnly
-            || self.open.iter().any(|open| Path::new(open) == path)
-        {
-            return None;
-        }
-        let (home, context) = (self.session.home, self.session.context());
-        let own = home.own_file(path)?;
-        if !context.files.presence(&own).is_surely_a_file() {
-            return None;
-        }
-        home.shells.file(context, &own).ok().filter(|file| file.is_text())
-    }
-
-    fn in_file(
-        &mut self,
-        path: &Path,
-        file: &ScriptFile,
-        plan: impl FnOnce(&mut Self, &Script) -> Step,
-    ) -> Step {
-        let (text, script) = file.parsed();
-        if let Some(limit) = script.limit {
-            self.remarks.push(Remark::PastLimit(path.to_owned(), limit));
-            return UNKNOWN;
-        }
-        let newlines = memchr::memchr_iter(b'\n', text.as_bytes()).collect();
-        let outer = self.file.replace(Rc::new(OpenFile { path: path.to_owned(), newlines }));
-        self.open.push(path.to_string_lossy().into_owned());
-        // Where the grammar has lost its way, what seems to run always may not.
-        let was_conditional = self.is_conditional;
-        self.is_conditional |= script.is_suspect;
-        let step = plan(self, script);
-        self.open.pop();
-        (self.file, self.is_conditional) = (outer, was_conditional);
-        step
     }
 
     /// The absolute path that `word` names, with a remark on each way in which it is fragile.
@@ -400,7 +259,7 @@ impl<'a> Planner<'a> {
             // A script may be meant for the projects that have the file.
             WorkingFolder::Session if self.file.is_some() => return Err(Unknown::Opaque),
             WorkingFolder::Session => {
-                self.remark(Remark::Relative);
+                self.remark(Remark::Relative(word.text.clone()));
                 self.session.start().ok_or(Unknown::Project)?.to_owned()
             }
         };

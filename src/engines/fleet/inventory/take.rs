@@ -61,7 +61,7 @@ pub fn take(machine: &Machine<'_>, invocation: Invocation) -> Inventory {
 pub(super) fn guards(setup: &Setup<'_>) -> Vec<Placed> {
     let hooks = hooks::distinct(setup.declared_hooks()).map(|hook| {
         let item = Item {
-            active: setup.hooks_disabled_by(hook.layer).is_none(),
+            active: setup.hook_disabled_by(hook).is_none(),
             plugin: hook.plugin_root().and_then(|root| plugin_holding(setup, root)),
             ..hooks::item(setup, hook)
         };

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use chrono::{DateTime, Utc};
 
 pub use self::survey::RecentCommits;
-use super::{LIST_INDEX, Repo, fields, path_from, program};
+use super::{Repo, fields, path_from, program};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
 
@@ -110,7 +110,11 @@ impl<'a> Timeline<'a> {
             return Ok(absent);
         }
         let tops: HashSet<_> = absent.iter().filter_map(|file| file.iter().next()).collect();
-        let index = git().args(LIST_INDEX).args(["-t", "--"]).args(&tops).output()?;
+        let index = git()
+            .args(self.repo.list_index(self.context))
+            .args(["-t", "--"])
+            .args(&tops)
+            .output()?;
         let skipped = fields(&index).filter_map(|record| record.strip_prefix(b"S ")).map(path_from);
         let skipped: HashSet<_> = skipped.collect();
         absent.retain(|file| file.ancestors().any(|path| skipped.contains(path)));
