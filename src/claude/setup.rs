@@ -1,6 +1,7 @@
 //! All that the rules judge: a session, with its servers, memory, scripts, programs and links resolved.
 //! Each part is loaded when it is first asked for.
 
+use std::ffi::OsStr;
 use std::ops::Deref;
 use std::path::Path;
 use std::path::PathBuf;
@@ -17,6 +18,7 @@ use super::launch::Launch;
 use super::links::{self, DeadLink};
 use super::mcp::{Server, Servers};
 use super::memory::Memory;
+use super::plugins::Contents;
 use super::session::{Place, Session};
 use super::start::expand::ShellVariables;
 use super::start::plan::{self, Follow};
@@ -119,6 +121,19 @@ impl<'a> Setup<'a> {
 
     pub fn is_old_bash(&self, shell: &str) -> bool {
         start::shells::is_old_bash(self.context(), shell)
+    }
+
+    /// The value that the shell gives a variable, whatever the settings say.
+    pub fn shells_variable(&self, name: &str) -> Option<&OsStr> {
+        self.context().var(name)
+    }
+
+    pub fn user_home(&self) -> &Path {
+        &self.context().user_home
+    }
+
+    pub fn monitors_of(&self, plugin: &Contents) -> Vec<Launch> {
+        plugin.monitors(self.context())
     }
 
     /// Each `claude` on `PATH`.

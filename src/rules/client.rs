@@ -1,6 +1,6 @@
 //! The installed Claude Code: its version, and which of two sources wins when it starts.
 
-use super::check::Check;
+use super::Check;
 use super::flaws::hook_impact;
 use crate::claude::Setup;
 use crate::claude::facts::versions::{Feature, NEWER_KEYS, OLDEST_KNOWN, Version};
@@ -148,7 +148,7 @@ fn shells_variables(setup: &Setup<'_>) -> impl Iterator<Item = Diagnostic> {
     let names = CREDENTIAL_VARIABLES.into_iter().chain([ENDPOINT_VARIABLE, MODEL_VARIABLE]);
     names.filter_map(|name| {
         let (declared, own) =
-            (setup.declared_variable(name)?.as_str()?, setup.context().var(name)?);
+            (setup.declared_variable(name)?.as_str()?, setup.shells_variable(name)?);
         (own != declared).then(|| {
             overriding(
                 setup,

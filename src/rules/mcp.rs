@@ -355,14 +355,13 @@ fn personal_folder(setup: &Setup<'_>, server: &Server, name: &str) -> Option<Dia
         && setup.any_clone().is_none();
     let is_anothers = |text: &&str| {
         (text.starts_with("/Users/") || text.starts_with("/home/"))
-            && !Path::new(text).starts_with(&setup.context().user_home)
+            && !Path::new(text).starts_with(setup.user_home())
     };
     let launch = server
         .launch
         .as_ref()
         .filter(|it| is_shared && !["docker", "podman", "ssh"].contains(&&*it.command))?;
-    let is_personal =
-        |text: &&str| PersonalHomes::new(&setup.context().user_home).named_in(text).is_some();
+    let is_personal = |text: &&str| PersonalHomes::new(setup.user_home()).named_in(text).is_some();
     launch.texts().skip(1).filter(is_anothers).find(is_personal)?;
     let message = redacted!("MCP server {name} is given a path in somebody else's home folder");
     Some(

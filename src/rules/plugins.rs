@@ -233,7 +233,7 @@ fn parts(check: &mut Check<'_>, contents: &Contents) {
                 .note_if(is_doubtful)
         }));
     }
-    for launch in contents.monitors(setup.context()) {
+    for launch in setup.monitors_of(contents) {
         hooks::check_helper(check, &launch, root, "monitor", "this monitor does not run");
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::check::Check;
+use super::Check;
 use super::permissions::shown;
 use crate::claude::facts::mistakes::{IGNORE_FILE, IGNORE_KEY};
 use crate::claude::facts::{AUTO_DEFAULTS, AUTO_MODE_LISTS, POLICY_HELPER, PROGRAM_KEYS};

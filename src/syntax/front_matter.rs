@@ -263,7 +263,6 @@ mod tests {
             "argument-hint: [a] [b]",
             "description: >\n  Folded\n  text",
             "description: \"Two\n  lines\"",
-            "description: \"Quoted\" and more",
             "description: 'It''s fine'",
             "description: It's fine",
             "tools:\n- Read\n- Grep\n# comment",
@@ -285,6 +284,7 @@ mod tests {
             ("---\nname: a\ndescription: \"open\n---\n", (Loss::UnclosedQuote, 3)),
             ("---\nname: \"a\ndescription: \"b\"\n---\n", (Loss::UnclosedQuote, 2)),
             ("---\nname: a\ndescription: One\ntwo\n---\n", (Loss::UnindentedLine, 4)),
+            ("---\nname: a\ndescription: \"Quoted\" and more\n---\n", (Loss::TextAfterQuote, 3)),
         ] {
             assert_eq!(FrontMatter::read(text).lost, Some(lost), "{text}");
         }

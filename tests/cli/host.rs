@@ -148,7 +148,13 @@ fn what_does_load_or_is_only_advice() {
     let document = world.bob("doctor --json").exits(0).json();
     assert_eq!(
         ids(&document, "note"),
-        ["agent-not-loaded", "import-missing", "skill-not-loaded", "mcp-misplaced"]
+        [
+            "skill-fields-lost",
+            "agent-not-loaded",
+            "import-missing",
+            "skill-not-loaded",
+            "mcp-misplaced"
+        ]
     );
     world.bob("doctor").says("the import @gone.md leads nowhere");
 }

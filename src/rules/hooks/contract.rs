@@ -25,9 +25,9 @@ rules! { Hooks;
             A note.",
         fix: "Write `exit 2`, or remove `async`.",
         fires: [File(".claude/settings.json",
-            r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "if grep -q sudo; then echo Blocked >&2; exit 1; fi"}]}]}}"#)],
+            r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "if jq -e .tool_input.force; then echo Blocked >&2; exit 1; fi"}]}]}}"#)],
         sound: [File(".claude/settings.json",
-            r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "if grep -q sudo; then echo Blocked >&2; exit 2; fi"}]}]}}"#)],
+            r#"{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "if jq -e .tool_input.force; then echo Blocked >&2; exit 2; fi"}]}]}}"#)],
     }
     ANSWER = "hook-answer" {
         summary: "A hook prints JSON that Claude Code rejects or ignores",
