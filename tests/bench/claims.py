@@ -7,6 +7,8 @@ from enum import Enum
 
 import groups
 import growth
+import permissions
+import records
 import screens
 import writers
 from measure import Probe
@@ -88,15 +90,21 @@ def tenfold(work: str, larger: str, smaller: str) -> tuple[Claim, Claim]:
     return time(work, larger, smaller, LINEAR), memory(work, larger, smaller, LINEAR)
 
 
+def front_door(work: str) -> tuple[Claim, ...]:
+    return (
+        time(work, "front door", "git status", at_most(2)),
+        time(work, "front door", "agnix", faster(5)),
+        memory(work, "front door", None, under(15)),
+        below(f"{work}: system calls", "calls", 1500, Metric.CALLS),
+        below(f"{work}: other programs", "children", 1, Metric.CHILDREN),
+    )
+
+
 GROUPS = {
     "front-door": Group(
         groups.front_door,
         (
-            time("Front door", "front door", "git status", at_most(2)),
-            time("Front door", "front door", "agnix", faster(5)),
-            memory("Front door", "front door", None, under(15)),
-            below("Front door: system calls", "calls", 1500, Metric.CALLS),
-            below("Front door: other programs", "children", 1, Metric.CHILDREN),
+            *front_door("Front door"),
             time("`--format line`", "line", "front door", SAME),
         ),
     ),
@@ -116,6 +124,39 @@ GROUPS = {
             time("Heavy, 3,000 rules", "3,000 rules", "300 rules", at_most(13)),
             time("`bob why`, heavy", "why", "git status", at_most(2.5)),
             output("Heavy snapshot", "snapshot", 200),
+        ),
+    ),
+    "expectations": Group(
+        permissions.expectations, front_door("300 rules, 50 expectations")
+    ),
+    "redundant": Group(
+        permissions.redundant,
+        (
+            time("Redundant among 3,000 rules", "3,000 rules", "300 rules", GROWTH),
+            time(
+                "Redundant among 3,000 rules for git",
+                "3,000 alike",
+                "300 alike",
+                GROWTH,
+            ),
+        ),
+    ),
+    "records": Group(
+        records.records,
+        (
+            # The aim is 2.5.
+            time("Front door, 40 sessions", "40 sessions", "git status", at_most(3.5)),
+            time(
+                "Front door, 5,000 sessions",
+                "5,000 sessions",
+                "40 sessions",
+                at_most(2),
+            ),
+            # The aim for both times is 1.5.
+            time("`bob show usage`, 500 MB", "usage", "rg -c", at_most(3)),
+            memory("`bob show usage`, 500 MB", "usage", None, under(100)),
+            time("Bare `bob why`, 500 MB", "why", "rg -c", at_most(3)),
+            memory("Bare `bob why`, 500 MB", "why", None, under(100)),
         ),
     ),
     "drift": Group(

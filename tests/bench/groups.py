@@ -29,7 +29,7 @@ class Bench:
         return World(self.folder / name, self.bob)
 
 
-def _front_door_job(world: World, project: Path, machines: int) -> Job:
+def front_door_job(world: World, project: Path, machines: int) -> Job:
     green = rf"host +OK.*project-0 READY — graded.*fleet +OK \({machines}\)"
     return world.job(world.bob, folder=project, says=green)
 
@@ -56,11 +56,15 @@ def _children(bench: Bench, job: Job) -> Probe:
 def front_door(bench: Bench) -> Jobs:
     world = bench.world("front-door")
     project = typical_machine(world, projects=1, machines=3)
+    return front_door_and_peers(bench, world, project)
+
+
+def front_door_and_peers(bench: Bench, world: World, project: Path) -> Jobs:
     git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
     agnix = (bench.peers["agnix"], "--target", "claude-code", world.home / ".claude")
     checked = world.json(*agnix, "--format", "json", folder=project)["files_checked"]
     require(checked >= 80, f"agnix checks the whole home, not {checked} files")
-    job = _front_door_job(world, project, machines=3)
+    job = front_door_job(world, project, machines=3)
     return {
         "front door": job,
         "calls": Probe(lambda: len(_system_calls(bench, job))),
@@ -79,7 +83,7 @@ def scripts(bench: Bench) -> Jobs:
         fixtures.typical_home(world, script_lines=lines)
         project = fixtures.projects(world, 1)
         fixtures.stored_machines(world, 3, 1)
-        return _front_door_job(world, project, machines=3)
+        return front_door_job(world, project, machines=3)
 
     long = front_door_with(300)
     return {
@@ -107,7 +111,7 @@ def heavy(bench: Bench) -> Jobs:
         world = bench.world(f"heavy-{rules}")
         project = typical_machine(world, projects=1, machines=3)
         fixtures.heavy_session(world, project, rules)
-        jobs[f"{rules:,} rules"] = _front_door_job(world, project, machines=3)
+        jobs[f"{rules:,} rules"] = front_door_job(world, project, machines=3)
     git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
     why = (bench.bob, "why", "Bash(tool0 run x && cat src/main.rs)")
     return jobs | {
@@ -173,7 +177,7 @@ def fleet(bench: Bench) -> Jobs:
         jobs[f"{machines:,} machines"] = world.job(
             *stored, says=f"machine-{machines - 1} "
         )
-        jobs[f"front door, {machines:,} machines"] = _front_door_job(
+        jobs[f"front door, {machines:,} machines"] = front_door_job(
             world, project, machines
         )
     return jobs
@@ -188,7 +192,7 @@ def large_snapshots(bench: Bench) -> Jobs:
     jobs = {}
     for name, world in (("typical", typical), ("heavy", heavy_one)):
         project = typical_machine(world, projects=1, machines=1_000)
-        jobs[name] = _front_door_job(world, project, machines=1_000)
+        jobs[name] = front_door_job(world, project, machines=1_000)
     model = bench.world("heavy-model")
     fixtures.heavy_session(model, typical_machine(model, 1, machines=0), rules=300)
     inventory = model.json(bench.bob, "fleet", "snapshot", "--json")["inventory"]
@@ -203,7 +207,7 @@ def long_ledger(bench: Bench) -> Jobs:
     git = ("git", "-C", world.home / fixtures.SOURCE, "status", "--porcelain")
     brief = (bench.bob, "status", "--format=brief")
     return {
-        "front door": _front_door_job(world, project, machines=3),
+        "front door": front_door_job(world, project, machines=3),
         "brief": world.job(*brief, folder=project, says=NOTHING),
         "git status": world.job(*git, folder=project, says=NOTHING),
     }

@@ -29,6 +29,7 @@ PACKAGES = {
     "hyperfine": Package(Registry.CONDA_FORGE, "hyperfine"),
     "strace": Package(Registry.CONDA_FORGE, "strace"),
     "time": Package(Registry.CONDA_FORGE, "time"),
+    "rg": Package(Registry.CONDA_FORGE, "ripgrep"),
     "chezmoi": Package(Registry.CONDA_FORGE, "chezmoi"),
     "python3.13": Package(Registry.CONDA_FORGE, "python=3.13"),
     "gz": Package(Registry.PYPI, "py-gzkit==0.34.9"),

@@ -12,7 +12,10 @@ from world import HOUR, Commit
 def proof(bench: Bench) -> Jobs:
     """A new hook among twelve, against a new page where there is no hook to prove."""
     jobs = {}
-    for command, side in (("deploy", fixtures.DEPLOYED_TREE), ("keep --all", ".claude")):
+    for command, side in (
+        ("deploy", fixtures.DEPLOYED_TREE),
+        ("keep --all", ".claude"),
+    ):
         for kind in ("page", "hook"):
             name = f"{command.split()[0]}, {kind}"
             world = bench.world(name.replace(", ", "-"))
