@@ -94,6 +94,8 @@ pub fn project(
             _ if scripts.contains(&(diagnostic.rule.id, diagnostic.message.as_str())) => {
                 Reach::Everywhere
             }
+            // The user's expectation holds elsewhere, so it is the project that breaks it.
+            _ if *diagnostic.rule == expectations::UNMET => Reach::Project,
             Some(file) if is_the_machines(machine, file) && !file.starts_with(&project.root) => {
                 Reach::Here
             }

@@ -11,6 +11,7 @@ use crate::claude::permissions::Behavior;
 use crate::claude::permissions::call::Call;
 use crate::claude::permissions::decide::decide;
 use crate::claude::permissions::policy::{Decision, PermissionMode, Policy, Ruling};
+use crate::diagnostic::Remedy;
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Span};
 use crate::model::ci_log::defused_words;
 use crate::model::expectation::{Expectation, MOST_EXPECTATIONS};
@@ -85,12 +86,10 @@ fn judge(
         let is_protection = !expected.verdict.contains(&Behavior::Allow);
         let impact = if is_protection { Impact::Unprotected } else { Impact::NotLoaded };
         let diagnostic = with_reason(UNMET.at(span, message).so(impact, cause(policy, &decision)));
-        return Some(
-            decision
-                .rule
-                .iter()
-                .fold(diagnostic, |it, rule| it.see_also(&rule.span, "decided here")),
-        );
+        return Some(decision.rule.iter().fold(diagnostic, |it, rule| {
+            it.see_also(&rule.span, "decided here")
+                .with_remedy(Remedy::edit(rule.span.path(), rule.span.line()))
+        }));
     }
     let is_by_default =
         decision.ruling == Ruling::Ask && decision.rule.is_none() && policy.may_start_in_auto;

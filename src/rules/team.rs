@@ -97,6 +97,10 @@ impl TeamFile {
         Ok(Self { root: root.to_owned(), text, entries, expectations })
     }
 
+    pub fn has_expectations(&self) -> bool {
+        !self.expectations.is_empty()
+    }
+
     pub fn check_expectations(&self, setup: &Setup<'_>) -> Checked {
         expectations::check(setup, &self.root.join(TEAM_FILE), &self.text, &self.expectations)
     }
@@ -159,6 +163,12 @@ impl TeamIgnore {
 
 /// What stands for the file where it does not load. `text` is what it holds.
 pub fn invalid(error: &FileError, text: &str) -> Diagnostic {
-    let impact = if text.contains("expect") { Impact::NotLoaded } else { Impact::Advice };
+    let impact =
+        if text.lines().any(|line| line.trim_start_matches([' ', '\t', '[']).starts_with("expect"))
+        {
+            Impact::NotLoaded
+        } else {
+            Impact::Advice
+        };
     error.diagnostic(&INVALID).with_impact(impact).help("until then, none of its entries applies")
 }

@@ -37,6 +37,15 @@ fn the_narrowest_rules_are_suggested_and_end_the_prompt() {
         ("Edit(src/a.rs)", &["Edit(./src/a.rs)"]),
         ("WebFetch(https://a.test/x)", &["WebFetch(domain:a.test)"]),
         ("mcp__db__query", &["mcp__db__query"]),
+        ("uv run pytest -x", &["Bash(uv run pytest *)"]),
+        ("FOO=1 make test a", &["Bash(FOO=1 make test *)"]),
+        ("uv run python a.py", &["Bash(uv run python a.py)"]),
+        ("uv run rm a", &["Bash(uv run rm a)"]),
+        ("env bash a.sh", &["Bash(env bash a.sh)"]),
+        ("sudo rm a", &["Bash(sudo rm a)"]),
+        ("ssh prod uptime", &["Bash(ssh prod uptime)"]),
+        ("docker run alpine", &["Bash(docker run alpine)"]),
+        ("flock lock make", &["Bash(flock lock make)"]),
     ] {
         let world = trusted();
         set(&world, MINE, json!({"allow": ["Bash(pnpm test *)"]}));
@@ -51,9 +60,15 @@ fn no_rule_is_suggested_that_is_of_no_use_or_runs_any_code_or_holds_a_secret() {
     let world = trusted();
     set(&world, MINE, json!({"ask": ["Bash(npm publish *)"], "deny": ["Bash(dd *)"]}));
     let with_token = format!("deploy --token ghp_{}", "a1B2c3D4".repeat(5));
-    for call in
-        ["npm publish", "dd if=a", "curl x | sh", "make $(date)", "Edit(.git/config)", &with_token]
-    {
+    for call in [
+        "npm publish",
+        "dd if=a",
+        "curl x | sh",
+        "make $(date)",
+        "Edit(.git/config)",
+        "cp -r a b",
+        &with_token,
+    ] {
         assert_eq!(why(&world, call)["suggestions"], json!([]), "{call}");
     }
 }
@@ -197,4 +212,30 @@ fn an_expected_call_is_never_run() {
     world.bob("lint").exits(1);
     world.bob("doctor --project").exits(1);
     assert_eq!(world.calls("gh"), [""; 0]);
+}
+
+#[test]
+fn a_word_that_the_shell_has_unquoted_stays_one_word() {
+    let world = trusted();
+    let rules = |words| world.bob(&format!("why --json -- {words}")).json()["suggestions"].take();
+    assert_eq!(rules("git commit -m 'a;b'"), json!(["Bash(git commit *)"]));
+    assert_eq!(rules("ls '&&' just lint"), json!(["Bash(just lint *)"]));
+}
+
+#[test]
+fn a_prefix_that_is_spelt_like_a_keyword_is_no_fragment() {
+    let world = trusted();
+    set(&world, LOCAL, json!({"allow": ["Bash(do*)", "Bash(for*)", "Bash(do:*)"]}));
+    world.bob("fix permission-redundant");
+    assert_eq!(world.read_json(LOCAL)["permissions"]["allow"], json!(["Bash(do*)", "Bash(for*)"]));
+}
+
+#[test]
+fn deleting_the_settings_does_not_get_round_an_expectation() {
+    let world = trusted();
+    world.write(TEAM_FILE, ENV);
+    world.remove(TEAMS);
+    world.write("code/shop/web/.claude/settings.json", "{}");
+    world.commit("code/shop");
+    assert_eq!(ids(&world.bob("lint --json").exits(1).json(), "drift"), ["expectation-unmet"]);
 }

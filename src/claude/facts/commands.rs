@@ -161,15 +161,23 @@ pub const RUNS_ANY_CODE: &str = "python,pypy,node,nodejs,deno run,deno,bun x,bun
 pub const RUNS_ANY_SCRIPT: &str = "npm run,pnpm run,yarn run,bun run";
 
 /// It keeps those for these, although they run any code as well.
-pub const ALSO_RUNS_ANY_CODE: &str =
-    "uv run,uvx,poetry run,pipx run,bundle exec,ts-node,luajit,awk";
+pub const ALSO_RUNS_ANY_CODE: &str = "uv run,uvx,uv tool run,poetry run,pipx run,pipenv run,pdm run,hatch run,conda run,\
+    mise exec,mise x,direnv exec,bundle exec,deno eval,ts-node,luajit,awk,parallel,caffeinate,xvfb-run,busybox,gdb,valgrind,hyperfine";
+
+/// What follows these is a command for another user, machine or container, so no wildcard is suggested.
+pub const RUNS_ELSEWHERE: &str = "sudo,doas,su,ssh,chroot,docker run,docker exec,docker compose run,docker compose exec,\
+    podman run,podman exec,kubectl exec,kubectl run,nix run,nix shell,nix develop";
+
+/// Only a rule without a wildcard allows these.
+pub const NEEDS_EXACT_RULE: &str =
+    "watch setsid flock ionice strace ltrace chrt taskset script unshare nsenter";
 
 /// Builtins that no wildcard allows.
 pub const EVALUATES: &str = "source . eval exec trap";
 
 /// Programs whose subcommands have subcommands.
 pub const HAS_GROUPS: &str =
-    "gh,aws,az,gcloud,docker compose,git stash,git worktree,git remote,go mod";
+    "gh,aws,az,gcloud,docker compose,git stash,git worktree,git remote,go mod,uv tool";
 
 /// A here-document is a plain word after these.
 pub const MESSAGE_FLAGS: &str = "-m -am --message --body --title";

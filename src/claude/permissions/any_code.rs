@@ -69,19 +69,30 @@ pub fn is_dropped_in_auto_mode(specifier: &str) -> bool {
 }
 
 pub fn runs_any_code(specifier: &str) -> bool {
+    /// In bytes. It bounds the depth of `sudo env nice …`.
+    const MOST_NESTED: usize = 100;
     const TAKES_CODE: [&str; 8] = ["", "-", "-c", "-e", "-m", "-p", "-u", "-y"];
     let shape = Shape::of(specifier);
     // `* --help` has a wildcard too, but says how the command ends.
     let is_open_ended = specifier.ends_with('*') && specifier.matches('*').count() == 1;
     let allows = |command: &str| match shape.after(command) {
-        Some(rest) if is_open_ended => TAKES_CODE.contains(&rest),
+        // The host of `ssh` is followed by any command.
+        Some(rest) if is_open_ended && command == "ssh" => !rest.contains(' '),
+        Some(rest) if is_open_ended => {
+            TAKES_CODE.contains(&rest)
+                || rest.len() < MOST_NESTED && runs_any_code(&format!("{rest} *"))
+        }
         // Alone, an interpreter runs what is piped to it.
         Some(rest) => !shape.has_wildcard && ["", "-"].contains(&rest) && command != "env",
         None => {
             is_open_ended && command.split_once(' ').is_some_and(|(first, _)| first == shape.start)
         }
     };
-    RUNS_ANY_CODE.split(',').chain(ALSO_RUNS_ANY_CODE.split(',')).any(allows)
+    runners().any(allows)
+}
+
+pub fn runners() -> impl Iterator<Item = &'static str> {
+    RUNS_ANY_CODE.split(',').chain(ALSO_RUNS_ANY_CODE.split(','))
 }
 
 #[cfg(test)]

@@ -8,6 +8,7 @@ use super::operands::{self, Access, Operand, Part};
 use super::policy::{Decision, Policy, Ruling};
 use super::programs::{self, Class};
 use super::{Behavior, PermissionRule};
+use crate::claude::facts::commands::{EDITS_FILES, NEEDS_EXACT_RULE};
 use crate::claude::facts::commands::{READS_OPERANDS, WRITES_OPERANDS, lists};
 use crate::claude::facts::versions::Feature;
 use crate::claude::permissions::line::CommandLine;
@@ -41,9 +42,14 @@ impl<'p, 'a> Bash<'p, 'a> {
         let text =
             self.line.text.split(' ').filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
         let bare = text.splitn(1 + self.leading_assignments(), ' ').last().unwrap_or(&text);
+        let asks_to_write = |part: &Part<'_>| {
+            lists(EDITS_FILES, part.program())
+                && self.of_part(part).is_some_and(|it| it.ruling == Ruling::Ask)
+        };
         let is_wildcard_tried = || {
             !self.form.is_taken_apart()
                 || self.line.has_pipe() && self.decide().ruling != Ruling::Allow
+                || self.parts.iter().any(asks_to_write)
         };
         self.policy.rules(behavior).find(|rule| {
             let Some(specifier) = rule.specifier_for("Bash") else { return false };
@@ -158,8 +164,11 @@ impl<'p, 'a> Bash<'p, 'a> {
                 .is_some_and(|text| text == self.line.text && command::is_exact(text))
         };
 
-        let verbatim =
-            self.policy.rules(Behavior::Allow).find(is_verbatim).filter(|_| !self.line.has_pipe());
+        let verbatim = self
+            .policy
+            .rules(Behavior::Allow)
+            .find(is_verbatim)
+            .filter(|_| !self.line.has_pipe() && !self.parts.iter().any(Part::is_unusual_copy));
         let within = |compound| self.parts.iter().any(|part| part.command.within == Some(compound));
         let of_form = match (self.form, verbatim.filter(|_| !within(Compound::Subshell))) {
             (Form::Unmeasured, _) => {
@@ -279,10 +288,11 @@ impl<'p, 'a> Bash<'p, 'a> {
         let after_xargs = behind_xargs(words).filter(|words| !takes_files(words)).map(raw_text);
         let allows = |specifier: &str| {
             let through_xargs = after_xargs.iter().filter(|_| !command::is_exact(specifier));
-            spellings
-                .iter()
-                .chain(through_xargs)
-                .any(|spelling| command::matches(specifier, spelling))
+            (command::is_exact(specifier) || !lists(NEEDS_EXACT_RULE, &words[0].raw))
+                && spellings
+                    .iter()
+                    .chain(through_xargs)
+                    .any(|spelling| command::matches(specifier, spelling))
         };
         let rule = self
             .policy
@@ -292,6 +302,8 @@ impl<'p, 'a> Bash<'p, 'a> {
             &texts.iter().map(String::as_str).collect::<Vec<_>>(),
             words.iter().any(has_glob),
         );
+        let program = words.iter().find(|word| !word.is_assignment());
+        let program = program.map(|word| Redacted::program(&word.raw)).unwrap_or_default();
         let name = Redacted::program(&words[0].raw);
         let is_free_move =
             name.as_str() == "mv" && !self.policy.session.home.has(Feature::MovesAsk);
@@ -316,6 +328,12 @@ impl<'p, 'a> Bash<'p, 'a> {
                 "no rule allows find to delete, to run a command or to take an unquoted pattern",
             ),
             (Some(rule), ..) => Decision::by(rule),
+            _ if !needs_no_rule && words[0].is_assignment() && !program.is_empty() => {
+                Ruling::Ask.because(format!("no rule allows {program} with {name} before it"))
+            }
+            _ if lists(NEEDS_EXACT_RULE, &name) => {
+                Ruling::Ask.because(format!("only a rule without a wildcard allows {name}"))
+            }
             _ if !needs_no_rule => Ruling::Ask.because(self.lack_of_rule(&name)),
             (_, Form::Decorated(what) | Form::Nested(what) | Form::Opaque(what), _) => Ruling::Ask
                 .because(format!("no rule allows {name}, and it needs one in a line with {what}")),

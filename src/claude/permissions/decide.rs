@@ -174,9 +174,9 @@ pub(super) fn by_rules<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
         (Input::File(file), ..)
             if writes(call)
                 && !policy.session.home.has(Feature::BypassWritesInGit)
-                && let Some(ask) = Policy::protection(file) =>
+                && Policy::protection(file).is_some() =>
         {
-            ask
+            policy.write(file)
         }
         _ if policy.mode == PermissionMode::BypassPermissions => {
             Ruling::Allow.because("bypassPermissions allows what no rule denies or asks about")

@@ -37,7 +37,7 @@ pub fn rules_for(policy: &Policy<'_>, call: &Call) -> Vec<String> {
     Vec::new()
 }
 
-fn allowing(text: String) -> PermissionRule {
+pub fn allowing(text: String) -> PermissionRule {
     PermissionRule {
         behavior: Behavior::Allow,
         pattern: Pattern::of_rule(&text, Behavior::Allow),

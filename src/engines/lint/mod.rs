@@ -14,6 +14,7 @@ use self::targets::FoundTargets;
 pub use self::targets::{LintTarget, TargetKind};
 use crate::claude::Session;
 use crate::claude::any_clone::{AnyClone, PersonalHomes, Renamed};
+use crate::claude::facts::files::CLAUDE_FOLDER;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::plugins::Marketplace;
 use crate::claude::{Place, Setup};
@@ -61,7 +62,14 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
     let folder = folder.unwrap_or(&repo.root);
     let files = repo.git_tree(context)?;
     let team = diagnose::team_file(&files.files, &repo.root)?;
-    let targets = targets::find(&context.on_any_machine(&files.files, None)?, &files, folder);
+    let mut targets = targets::find(&context.on_any_machine(&files.files, None)?, &files, folder);
+    // Deleting the settings must not get round what is expected of them.
+    if folder == repo.root
+        && team.has_expectations()
+        && targets::with_the_repositorys_rules(&targets.in_use, &files.files, folder).is_none()
+    {
+        targets.in_use.insert(0, LintTarget::new(TargetKind::Project, folder));
+    }
     let checked = &targets.in_use;
     ensure!(
         !checked.is_empty(),
@@ -101,7 +109,17 @@ pub fn lint(context: &Context, folder: Option<&Path>) -> Result<LintReport> {
 /// outer folder and are judged there; all that is news is that the inner one hides a server.
 fn is_inherited(diagnostic: &Diagnostic, inner: &LintTarget, all: &[LintTarget]) -> bool {
     let is_handed_down = |file| all.iter().any(|outer| outer.hands_down(file, inner));
-    *diagnostic.rule != mcp::SHADOWED && diagnostic.declared_in().is_some_and(is_handed_down)
+    // A `CLAUDE.md` beside a home's `.claude` makes a project, but not of that folder.
+    let is_a_homes = |file: &Path| {
+        inner.kind == TargetKind::Project
+            && all.iter().any(|it| {
+                it.kind == TargetKind::Dotfiles
+                    && *it.path == *inner.path.join(CLAUDE_FOLDER)
+                    && file.starts_with(&*it.path)
+            })
+    };
+    *diagnostic.rule != mcp::SHADOWED
+        && diagnostic.declared_in().is_some_and(|file| is_handed_down(file) || is_a_homes(file))
 }
 
 fn place(diagnostic: &Diagnostic) -> impl std::hash::Hash + Eq + use<> {

@@ -76,7 +76,7 @@ pub struct LintTarget {
 }
 
 impl LintTarget {
-    fn new(kind: TargetKind, path: &Path) -> Self {
+    pub(super) fn new(kind: TargetKind, path: &Path) -> Self {
         Self { path: path.into(), kind }
     }
 

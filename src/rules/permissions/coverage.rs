@@ -8,7 +8,7 @@ use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::samples::{self, SampleCall};
 use crate::claude::permissions::{Behavior, PermissionRule};
 
-/// The working rules, each filed under a word that every call it matches must hold. That keeps
+/// The working rules, each filed under the rarest word that every call it matches must hold. That keeps
 /// thousands of rules from being compared with each other.
 pub struct Coverage<'a> {
     anchors: &'a Anchors,
@@ -18,8 +18,12 @@ pub struct Coverage<'a> {
 impl<'a> Coverage<'a> {
     pub fn new(anchors: &'a Anchors, rules: &[&'a PermissionRule]) -> Self {
         let mut by_word: HashMap<_, Vec<_>> = HashMap::new();
-        for rule in rules {
-            by_word.entry(required_word(rule)).or_default().push(*rule);
+        let words: Vec<_> = rules.iter().map(|rule| required_words(rule)).collect();
+        let mut uses = HashMap::<&str, usize>::new();
+        words.iter().flatten().for_each(|word| *uses.entry(word).or_default() += 1);
+        for (rule, words) in rules.iter().zip(&words) {
+            let rarest = words.iter().min_by_key(|word| uses.get(word.as_str()));
+            by_word.entry(rarest.cloned().unwrap_or_default()).or_default().push(*rule);
         }
         Self { anchors, by_word }
     }
@@ -88,15 +92,11 @@ impl<'a> Coverage<'a> {
     }
 }
 
-/// The last whole word of its specifier; empty if it has none.
-fn required_word(rule: &PermissionRule) -> String {
+/// The whole words of its specifier.
+fn required_words(rule: &PermissionRule) -> Vec<String> {
     let specifier = rule.pattern.as_ref().ok().and_then(|pattern| pattern.specifier.as_deref());
     let literal = specifier.filter(|text| !text.contains(['[', '\\'])).unwrap_or_default();
     let literal = literal.to_lowercase();
     let words = literal.split(|c: char| !c.is_alphanumeric() && c != '*' && c != '?');
-    words
-        .rev()
-        .find(|word| !word.is_empty() && !word.contains(['*', '?']))
-        .unwrap_or_default()
-        .to_owned()
+    words.filter(|word| !word.is_empty() && !word.contains(['*', '?'])).map(String::from).collect()
 }

@@ -112,8 +112,9 @@ fn allows_as_much<'a>(
 
 /// Older versions of Claude Code cut loops at each `;`, and saved the pieces.
 fn is_fragment(rule: &PermissionRule) -> bool {
-    let Some(text) = rule.specifier_for("Bash").map(|it| it.trim_end_matches([':', '*', ' ']))
-    else {
+    let without_arguments =
+        |it| str::strip_suffix(it, ":*").or(it.strip_suffix(" *")).unwrap_or(it);
+    let Some(text) = rule.specifier_for("Bash").map(without_arguments) else {
         return false;
     };
     let first = text.split(' ').next().unwrap_or_default();

@@ -18,7 +18,7 @@ pub fn passed_over(setup: &Setup<'_>, rules: &[&PermissionRule]) -> Vec<Diagnost
         if [first, rest].iter().any(|side| side.trim_start().starts_with(['*', '|'])) {
             return None;
         }
-        let sample = specifier.trim_end_matches([':', '*']).replace(" *", " x ").replace('*', "");
+        let sample = specifier.replace(":*", " *").replace(" *", " x").replace('*', "");
         let call = Call::parse(&policy.anchors, &format!("Bash({sample})")).ok()?;
         let decision = decide(&policy, &call);
         let allowing = decision.rule.filter(|_| decision.ruling == Ruling::Allow)?;

@@ -86,8 +86,10 @@ fn command(specifier: &str, behavior: Behavior) -> Option<Defect> {
         && !specifier.contains(['|', '"', '\'', '(', '\\'])
         && specifier.contains(" && ")
     {
-        let defect =
-            dead("a rule with a wildcard sees one command at a time, and never `&&`", None);
+        let defect = dead(
+            "a rule with a wildcard mostly sees one command at a time, and not the `&&`",
+            None,
+        );
         return Some(Defect { is_harmless: behavior == Behavior::Allow, ..defect });
     }
     if specifier.contains(":*,") {
