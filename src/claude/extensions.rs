@@ -212,6 +212,16 @@ impl Extension {
         self.front_matter.get(key).filter(|_| self.front_matter.lost.is_none())
     }
 
+    pub fn is_hidden_from_the_model(&self) -> bool {
+        self.field("disable-model-invocation").is_some_and(|field| field.text() == "true")
+    }
+
+    pub fn description_length(&self) -> usize {
+        let words =
+            self.field("description").into_iter().flat_map(|field| field.value.split_whitespace());
+        words.map(|word| word.chars().count() + 1).sum()
+    }
+
     /// The value of a field as YAML has it, under its key.
     pub fn yaml(&self, key: &str) -> Option<JsonFile> {
         self.field(key)?.as_yaml(&self.source)

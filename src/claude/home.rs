@@ -16,6 +16,7 @@ use super::installed;
 use super::inventory::FRAMEWORK;
 use super::origin::LayerKind;
 use super::plugins::{Contents, Records};
+use super::records::recent::{Recent, WEEK_SECONDS};
 use super::settings::SettingsFile;
 use super::start::shells::Shells;
 use super::state::StateFile;
@@ -25,6 +26,7 @@ use crate::claude::facts::files::MANAGED_FOLDER;
 use crate::claude::facts::files::SETTINGS;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
+use crate::model::time::Stamp;
 use crate::syntax::json::JsonFile;
 use crate::system::context::Context;
 
@@ -45,6 +47,7 @@ pub struct Home<'a> {
     managed: OnceLock<(Vec<Arc<SettingsFile>>, Option<FileError>)>,
     state: OnceLock<Result<StateFile, FileError>>,
     plugin_records: OnceLock<Records>,
+    recent: OnceLock<Option<Recent>>,
     plugins: Mutex<HashMap<(String, PathBuf), Arc<Contents>>>,
 }
 
@@ -63,6 +66,7 @@ impl<'a> Home<'a> {
             ),
             managed_folder,
             version: OnceLock::new(),
+            recent: OnceLock::new(),
             any_clone: None,
             find_source: |_| None,
             shells: Shells::default(),
@@ -90,8 +94,25 @@ impl<'a> Home<'a> {
             if self.any_clone.is_some() {
                 return None;
             }
-            installed::on_path(self.context).next().and_then(|it| it.version).or_else(ask)
+            let install = installed::on_path(self.context).next();
+            let recorded = || {
+                let ((version, at), now) = (self.recent()?.version()?, self.context.now);
+                let program =
+                    install.as_ref().and_then(|it| self.context.files.metadata(&it.path).ok()?);
+                let updated = program
+                    .and_then(|it| Stamp::from_unix(it.changed))
+                    .filter(|it| !it.is_ahead_of(now));
+                (now.seconds_since(at) <= WEEK_SECONDS && updated < Some(at)).then_some(version)
+            };
+            install.as_ref().and_then(|it| it.version).or_else(ask).or_else(recorded)
         })
+    }
+
+    /// The newest sessions; `None` where they are not to be read.
+    pub fn recent(&self) -> Option<&Recent> {
+        self.recent
+            .get_or_init(|| Recent::open(self.context).filter(|_| self.any_clone.is_none()))
+            .as_ref()
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -232,6 +232,14 @@ impl<'a> Session<'a> {
         [&self.home.managed_extensions, &self.home.folder].into_iter().chain(self.project_folders())
     }
 
+    /// Whether something in `layer`, or of the plugin in `plugin_root`, is there only in this project.
+    pub fn is_the_projects(&self, layer: LayerKind, plugin_root: Option<&Path>) -> bool {
+        let is_its_plugin =
+            |plugin: &&Plugin| plugin.present().is_some_and(|it| Some(&*it.root) == plugin_root);
+        let switch = || self.plugins().iter().find(is_its_plugin)?.switch.as_ref();
+        plugin_root.and_then(|_| switch()).map_or(layer, |(layer, _)| *layer).is_in_project()
+    }
+
     pub fn plugins(&self) -> &[Plugin] {
         self.plugins.get_or_init(|| plugins::resolve(&self.plugin_choices()))
     }

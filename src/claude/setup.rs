@@ -25,6 +25,8 @@ use super::start::plan::{self, Follow};
 use super::start::{self, Inspection};
 use super::strays::{self, ConfigDir, Strays};
 use crate::model::path::folder_of;
+use crate::model::redacted::Redacted;
+use crate::model::time::Stamp;
 use crate::system::git::Repo;
 use crate::system::parallel;
 
@@ -126,6 +128,14 @@ impl<'a> Setup<'a> {
     /// The value that the shell gives a variable, whatever the settings say.
     pub fn shells_variable(&self, name: &str) -> Option<&OsStr> {
         self.context().var(name)
+    }
+
+    pub fn now(&self) -> Stamp {
+        self.context().now
+    }
+
+    pub fn program_of(&self, hook: &Hook) -> Redacted {
+        hook.program(self.context())
     }
 
     pub fn user_home(&self) -> &Path {

@@ -1,6 +1,7 @@
 //! What is in force in a session, once its settings and variables have turned things off.
 
 use super::extensions::{self, Extension, ExtensionKind, Listed};
+use super::facts::LONGEST_DESCRIPTION;
 use super::facts::switches::{self, NO_AUTO_MEMORY, Part, SWITCHES, Spared, Trigger};
 use super::folder::ConfigFolder;
 use super::hooks::Hook;
@@ -124,6 +125,16 @@ impl Session<'_> {
         let is_reached = skill.kind != ExtensionKind::Agent && skill.layer != LayerKind::Plugin;
         let mut lists = self.values("skillOverrides").filter(|_| is_reached);
         lists.find_map(|(_, list)| Some((list, list.get(&skill.name)?.as_str()?)))
+    }
+
+    /// The characters of its description that Claude Code lists for the model.
+    pub fn listed_length(&self, extension: &Extension) -> usize {
+        match self.override_of(extension) {
+            _ if extension.kind == ExtensionKind::Agent => extension.description_length(),
+            Some((_, "name-only" | "user-invocable-only")) => 0,
+            _ if extension.is_hidden_from_the_model() => 0,
+            _ => extension.description_length().min(LONGEST_DESCRIPTION),
+        }
     }
 
     /// The switch that leaves `tool` out of the session, if one does.

@@ -8,14 +8,13 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::output::{JsonFlag, Output};
-use crate::model::time::Stamp;
+use super::since::Since;
 use crate::model::verdict::Verdict;
 use crate::monitor::event::{Entry, PlacedEvent, Topic};
 use crate::monitor::timeline::{Moment, Timeline};
 use crate::monitor::{Name, gate_holder, ledger};
 use crate::project::Machine;
 use crate::render::events;
-use crate::system::config::Interval;
 
 const DEFAULT_LIMIT: usize = 20;
 
@@ -28,34 +27,13 @@ pub struct Args {
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
     /// Only what happened within a span such as 1d, or since a time such as 2026-06-30
-    #[arg(long, value_name = "WHEN", value_parser = since)]
+    #[arg(long, value_name = "WHEN")]
     since: Option<Since>,
     /// Include every project, not only this one
     #[arg(long)]
     workspace: bool,
     #[command(flatten)]
     json: JsonFlag,
-}
-
-#[derive(Clone, Copy, Debug)]
-enum Since {
-    Span(Interval),
-    Time(Stamp),
-}
-
-fn since(text: &str) -> Result<Since, &'static str> {
-    let span = || text.parse().ok().map(Since::Span);
-    (Stamp::parse(text).map(Since::Time).or_else(span))
-        .ok_or("expected a span such as 90m or 1d, or a time such as 2026-06-30T12:00Z")
-}
-
-impl Since {
-    fn start(self, now: Stamp) -> Stamp {
-        match self {
-            Self::Span(span) => Stamp(now.0 - span.0),
-            Self::Time(time) => time,
-        }
-    }
 }
 
 /// Recorded events, newest first. A later version may add types and fields.

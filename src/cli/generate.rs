@@ -50,6 +50,7 @@ const SCHEMAS: &[Documented] = &[
     ("doctor", Some(host::SCHEMA), of::<host::HostReport>),
     ("show", Some(show::SCHEMA), of::<show::Overview>),
     ("why", Some(why::SCHEMA), of::<why::Why>),
+    ("prompts", Some(why::prompts::SCHEMA), of::<why::prompts::Prompts>),
     ("lint", Some(lint::SCHEMA), of::<lint::LintReport>),
     ("fix", Some(fix::SCHEMA), of::<fix::FixReport>),
     ("undo", Some(undo::SCHEMA), of::<undo::Undoing>),

@@ -26,6 +26,7 @@ mod reconcile;
 mod ritual;
 mod serve;
 mod show;
+mod since;
 mod status;
 mod tui;
 mod undo;

@@ -3,8 +3,10 @@
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
+use super::since::{READING, SinceFlag};
 use crate::claude::permissions::policy::PermissionMode;
 use crate::engines::why;
+use crate::engines::why::prompts;
 use crate::model::shell::ShellLine;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
@@ -12,6 +14,7 @@ use crate::render;
 
 const EXAMPLES: &str = "\
 Examples:
+  bob why                What you were asked most, and the rules that would end it
   bob why pnpm build
   bob why 'git push --force'
   bob why 'Read(~/.ssh/id_ed25519)'
@@ -24,19 +27,36 @@ Exit codes: 0 with any answer, 2 usage error";
 pub struct Args {
     /// A shell command, Read(PATH), Edit(PATH), Write(PATH), WebFetch(URL) or a tool's name
     ///
-    /// Put a command that has flags in quotes, or after --.
-    #[arg(required = true)]
+    /// Put a command that has flags in quotes, or after --. Without a call, it reads
+    /// the prompts of the last 30 days from Claude Code's records.
+    #[arg(conflicts_with = "since")]
     call: Vec<String>,
     /// The permission mode [default: the one that your settings choose]
-    #[arg(long)]
+    #[arg(long, requires = "call")]
     mode: Option<PermissionMode>,
+    #[command(flatten)]
+    since: SinceFlag,
     #[command(flatten)]
     json: JsonFlag,
 }
 
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
-    // The shell has taken the quotes off a word with spaces.
-    let word = |word: &String| match args.call.len() > 1 && word.contains(char::is_whitespace) {
+    if args.call.is_empty() {
+        let now = machine.context.now;
+        let report = output.waiting(READING, || prompts::report(machine, args.since.start(now)))?;
+        output.report(args.json, &report, |page, report| {
+            page.shorten_below(&machine.context.cwd);
+            render::why::prompts(page, report, now);
+        })?;
+        return Ok(Verdict::Ok);
+    }
+    // The shell has taken the quotes off. A word such as `&&` or `2>&1` alone is meant as syntax.
+    let is_special = |c: char| c.is_whitespace() || ";&|<>()".contains(c);
+    let is_operator = |word: &str| word.chars().all(|c| ";&|<>12".contains(c));
+    let word = |word: &String| match args.call.len() > 1
+        && word.contains(is_special)
+        && !is_operator(word)
+    {
         true => ShellLine::default().arg(word).to_string(),
         false => word.clone(),
     };

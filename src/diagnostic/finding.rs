@@ -36,6 +36,9 @@ pub struct Finding {
     pub message: Redacted,
     /// What to write or do instead.
     pub help: Option<Redacted>,
+    /// One masked line of a hook's error, from Claude Code's records.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub said: Option<Redacted>,
     /// Every declaration concerned.
     pub locations: Vec<Location>,
     /// Set where an `[[ignore]]` entry made it a note.
@@ -202,6 +205,7 @@ impl Finding {
             line,
             message,
             help: diagnostic.help.clone().or(replacement.map(|text| redacted!("write `{text}`"))),
+            said: diagnostic.said.clone(),
             locations: locations(&group),
             ignored,
             fix: diagnostic.remedy.as_ref().map(|remedy| remedy.command(&preferences.editor)),

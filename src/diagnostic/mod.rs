@@ -71,6 +71,8 @@ pub struct Diagnostic {
     /// Other declarations that take part, each with its role.
     pub related: Vec<(Span, &'static str)>,
     pub help: Option<Redacted>,
+    /// One line of what a program printed. It is shown to the user, and never passed on or stored.
+    pub said: Option<Redacted>,
     /// The text that belongs in `span`'s place.
     pub replacement: Option<String>,
     /// What a person pastes.
@@ -126,6 +128,7 @@ impl Rule {
             absent_folder: None,
             related: Vec::new(),
             help: None,
+            said: None,
             replacement: None,
             remedy: None,
             fix: None,

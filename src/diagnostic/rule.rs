@@ -68,6 +68,10 @@ pub enum Fixture {
     Variable(&'static str, &'static str),
     /// Something answers on this port with this HTTP status.
     Server(u16, u16),
+    /// In each of the project's last two sessions, three hook runs left this record.
+    Recorded(&'static str),
+    /// In each of those, the log of the server with this name says this.
+    Connected(&'static str, &'static str),
     /// The working folder, where that is not the project's root.
     WorkingFolder(&'static str),
     /// The command that reports it, where that is not `bob doctor --project`.

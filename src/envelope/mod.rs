@@ -137,6 +137,8 @@ pub struct Waiting {
 #[derive(Clone, Debug, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Wait {
+    /// A Claude Code session stands at a prompt.
+    Session { pid: i32, cwd: DocPath },
     /// A work item is at a human gate.
     Gate { project: String, path: DocPath, work_item: String, gate: String },
     /// The share has a machine that the config does not declare, although it declares others.

@@ -38,6 +38,10 @@ fn place(path: &str) -> PathBuf {
         .map_or_else(|| Path::new(PROJECT).join(path), |rest| Path::new(HOME).join(rest))
 }
 
+fn in_the_project_now() -> String {
+    format!(r#""cwd": "{PROJECT}", "timestamp": "{}""#, chrono::Utc::now().to_rfc3339())
+}
+
 /// Answers one request on a port that is free, and returns that port.
 fn serve(status: u16) -> u16 {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -106,6 +110,32 @@ impl Example {
                 self.repositories.entry(place(folder)).or_default().upstream = Some(upstream)
             }
             Fixture::Variable(name, value) => drop(self.variables.insert(name, value.to_owned())),
+            Fixture::Recorded(attachment) => {
+                for session in [1, 2] {
+                    let row = |run| {
+                        format!(
+                            r#"{{"type": "attachment", "uuid": "{session}{run}", "attachment": {attachment}, {}}}"#,
+                            in_the_project_now()
+                        )
+                    };
+                    let path = format!("~/.claude/projects/-home-example-shop/{session}.jsonl");
+                    self.put(&path, &[1, 2, 3].map(row).join("\n"), 0o600);
+                }
+            }
+            Fixture::Connected(server, text) => {
+                self.apply(Fixture::Recorded("null"));
+                let cache = if cfg!(target_os = "macos") { "Library/Caches" } else { ".cache" };
+                for session in [1, 2] {
+                    let path = format!(
+                        "~/{cache}/claude-cli-nodejs/-home-example-shop/mcp-logs-{server}/{session}.jsonl"
+                    );
+                    self.put(
+                        &path,
+                        &format!(r#"{{"debug": "{text}", {}}}"#, in_the_project_now()),
+                        0o644,
+                    );
+                }
+            }
             Fixture::WorkingFolder(folder) => self.folder = place(folder),
             Fixture::ReportedBy(reporter) => self.reporter = Some(reporter),
         }

@@ -137,6 +137,20 @@ pub fn count(n: usize, noun: &str) -> String {
     format!("{n} {noun}{}", if n == 1 { "" } else { "s" })
 }
 
+/// `30 ms`, `1.5 s`.
+pub fn seconds(millis: u64) -> String {
+    if millis < 1000 {
+        format!("{millis} ms")
+    } else {
+        format!("{}.{} s", millis / 1000, millis % 1000 / 100)
+    }
+}
+
+/// `812 B`, `12 KB`.
+pub fn size(bytes: u64) -> String {
+    if bytes < 1000 { format!("{bytes} B") } else { format!("{} KB", bytes.div_ceil(1000)) }
+}
+
 /// `a, b, c and 4 more`.
 pub fn some_of<T: Display>(items: &[T]) -> String {
     first_of(items, 3)

@@ -60,7 +60,7 @@ pub enum Event {
     MachineGone {
         machine: Name,
     },
-    /// A run is going while there is a graded error or a blocking hook fault.
+    /// A session or a run is going while there is a graded error or a blocking hook fault.
     RiskBegan,
     RiskEnded,
     /// Something came into what Claude Code loads in every folder.
@@ -278,7 +278,11 @@ impl Event {
     }
 }
 
-/// Whether `events` hold both a run and something that endangers it.
-pub fn is_at_risk<'a>(mut events: impl Iterator<Item = &'a Event> + Clone) -> bool {
-    events.clone().any(Event::endangers_a_run) && events.any(|event| *event == Event::RunStarted)
+/// Whether work is going on, in a session or in a run, while `events` hold something that endangers it.
+pub fn is_at_risk<'a>(
+    has_session: bool,
+    mut events: impl Iterator<Item = &'a Event> + Clone,
+) -> bool {
+    events.clone().any(Event::endangers_a_run)
+        && (has_session || events.any(|event| *event == Event::RunStarted))
 }

@@ -6,6 +6,7 @@ use super::clipped::Name;
 use super::event::{Event, Gate, PlacedEvent};
 use super::observe::Observation;
 use crate::model::path::name_of;
+use crate::model::secrets::mask_tokens;
 use crate::model::text::{printable, some_of, with_tilde};
 use crate::system::context::Context;
 use crate::system::process::{Program, RunError};
@@ -55,11 +56,14 @@ fn words(about: &PlacedEvent, seen: &Observation) -> (&'static str, String) {
             "bob: a new machine is in the share",
             format!("The config does not declare {machine}. See bob fleet view."),
         ),
-        _ => ("bob: a warp-drive run is at risk", risk(seen)),
+        _ if seen.seen.values().any(|it| *it == Event::RunStarted) => {
+            ("bob: a warp-drive run is at risk", risk("run", seen))
+        }
+        _ => ("bob: a Claude Code session is at risk", risk("session", seen)),
     }
 }
 
-fn risk(observation: &Observation) -> String {
+fn risk(work: &str, observation: &Observation) -> String {
     let (mut runs, mut causes) = (Vec::new(), Vec::new());
     for (subject, event) in &observation.seen {
         match event {
@@ -71,7 +75,10 @@ fn risk(observation: &Observation) -> String {
             _ => {}
         }
     }
-    format!("While a run is going in {}: {}", some_of(&runs), some_of(&causes))
+    if runs.is_empty() {
+        runs.extend(observation.sessions.iter().map(|session| mask_tokens(&name_of(&session.cwd))));
+    }
+    format!("While a {work} is going in {}: {}", some_of(&runs), some_of(&causes))
 }
 
 fn place(project: Option<&Name>) -> String {

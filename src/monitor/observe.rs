@@ -8,6 +8,7 @@ use super::clipped::{Identifier, Message, Name};
 use super::event::{Event, Gate, ObservedFault, PlacedEvent, Subject, Topic, is_at_risk};
 use crate::adapters::{self, Document, Section, external, work_items};
 use crate::claude::Place;
+use crate::claude::records::live::{self, LiveSession};
 use crate::diagnostic::{HostSection, Impact};
 use crate::engines::fleet::{Answers, Detail};
 use crate::engines::host::HostRequest;
@@ -35,6 +36,8 @@ const PROJECT_SEARCH: &str = "project search";
 pub struct Observation {
     /// For each subject, the event that would say how it stands.
     pub seen: BTreeMap<Subject, Event>,
+    /// They come and go all day, so the ledger does not record them.
+    pub sessions: Vec<LiveSession>,
     unread: BTreeSet<(Option<Name>, Unobserved)>,
 }
 
@@ -63,7 +66,7 @@ impl Observation {
         let search = if problems.is_some() { Verdict::Error } else { Verdict::Ok };
         whole.graded(PROJECT_SEARCH, search, problems.as_deref());
 
-        let mut observation = Self::default();
+        let mut observation = Self { sessions: live::sessions(context), ..Self::default() };
         observation.add(None, whole);
         let sightings = parallel::map_busy(&workspace.projects, PROJECTS_PER_THREAD, |report| {
             let mut gates = Sighting::default();
@@ -87,7 +90,7 @@ impl Observation {
             }
         }
         observation.engines(context, &workspace.projects);
-        if is_at_risk(observation.seen.values()) {
+        if is_at_risk(!observation.sessions.is_empty(), observation.seen.values()) {
             observation.see(None, Event::RiskBegan);
         }
         observation

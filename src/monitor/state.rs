@@ -48,7 +48,7 @@ impl State {
             .partition(|(subject, _)| observation.could_not_read(subject));
         // Losing sight of the run or of the fault does not end the risk.
         let may_hold = unread.iter().map(|(_, episode)| &episode.latest);
-        if is_at_risk(may_hold.chain(observation.seen.values())) {
+        if is_at_risk(!observation.sessions.is_empty(), may_hold.chain(observation.seen.values())) {
             ended.retain(|(subject, _)| subject.topic != Topic::Risk);
         }
         let is_news = |(subject, event): &(&Subject, &Event)| {

@@ -94,8 +94,8 @@ fn described(event: &Event) -> Line {
                 .then(Tone::Warn, if *declared { "" } else { " (undeclared)" })
         }
         Event::MachineGone { machine } => format!("machine {machine} left the fleet").into(),
-        Event::RiskBegan => Tone::Bad.text("a warp-drive run is at risk"),
-        Event::RiskEnded => "no run is at risk any more".into(),
+        Event::RiskBegan => Tone::Bad.text("a session or a warp-drive run is at risk"),
+        Event::RiskEnded => "nothing is at risk any more".into(),
         Event::ItemAdded(item) => match value(item).filter(|_| item.is(Kind::Setting)) {
             Some(value) => format!("{} became {value}", item.title()).into(),
             None if item.active => format!("{} was added", item.title()).into(),
@@ -118,7 +118,7 @@ fn described(event: &Event) -> Line {
         Event::ItemRemoved(item) => {
             tone_of_loss(item.protects).text(format!("{} was removed", item.title()))
         }
-        Event::Notified(Occasion::Risk) => "notified of the run at risk".into(),
+        Event::Notified(Occasion::Risk) => "notified of the risk".into(),
         Event::Notified(Occasion::Gate(gate)) => format!("notified of {}", gate.work_item).into(),
         Event::Notified(Occasion::Machine { machine }) => format!("notified of {machine}").into(),
         Event::Notified(Occasion::Unknown) | Event::Unknown => {

@@ -54,6 +54,12 @@ fn describe(fixture: &Fixture) -> (String, String) {
         Fixture::Server(port, status) => {
             (format!("(port {port} answers with {status})"), String::new())
         }
+        Fixture::Recorded(record) => {
+            ("(recorded on each run, in two sessions)".to_owned(), spelt(record))
+        }
+        Fixture::Connected(server, text) => {
+            (format!("(the last two logs of {server} say: {text})"), String::new())
+        }
         Fixture::WorkingFolder(folder) => (format!("(started in {folder})"), String::new()),
         Fixture::ReportedBy(command) => (format!("(reported by {command})"), String::new()),
     }

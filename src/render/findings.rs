@@ -57,6 +57,9 @@ pub fn finding(page: &mut Page, indent: usize, finding: &Finding) {
     if let Some((span, role)) = diagnostic.related.first() {
         page.wrap(indent + 2, 2, Tone::Dim.text(format!("{role}: {}", span.location())));
     }
+    if let Some(said) = &finding.said {
+        page.wrap(indent + 2, 2, Tone::Dim.text("it said: ").plain(said));
+    }
     if let Some(help) = &finding.help {
         page.wrap(indent + 2, 2, Tone::Dim.text("help: ").plain(help));
     }

@@ -3,6 +3,7 @@
 use super::page::{Line, Page, Tone};
 use super::{findings, fleet, scoped, waiting, warp};
 use crate::adapters::{Headline, Section};
+use crate::claude::records::live::LiveSession;
 use crate::engines::running::Running;
 use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, OtherMachine};
@@ -12,6 +13,7 @@ use crate::model::text::{count, some_of};
 
 const FINDINGS_SHOWN: usize = 3;
 const MACHINES_SHOWN: usize = 3;
+const SESSIONS_SHOWN: usize = 5;
 
 pub fn screen(page: &mut Page, envelope: &Envelope) {
     page.shorten_below(&envelope.folder);
@@ -118,7 +120,14 @@ fn running_here(page: &mut Page, running: &Running) {
         .dashboards
         .iter()
         .map(|up| ("dashboard", Line::from(format!("{}  ", up.project)).join(url(&up.url))));
-    let rows: Vec<_> = runs
+    let session = |it: &LiveSession| {
+        ("Claude Code", Line::from(it.cwd.display()).then(Tone::Dim, format!("  {}", it.status)))
+    };
+    let more = running.sessions.len().saturating_sub(SESSIONS_SHOWN);
+    let more = (more > 0).then(|| ("", Tone::Dim.text(format!("and {more} more"))));
+    let sessions = running.sessions.iter().take(SESSIONS_SHOWN).map(session).chain(more);
+    let rows: Vec<_> = sessions
+        .chain(runs)
         .chain(running.served.iter().map(|served| ("bob serve", url(served))))
         .chain(dashboards)
         .chain(running.fleet_url.as_deref().map(|fleet| ("fleet view", url(fleet))))

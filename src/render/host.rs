@@ -86,9 +86,15 @@ fn row(page: &Page, report: &HostReport, section: &SectionReport) -> Vec<Line> {
         .tools
         .iter()
         .filter(|(_, path)| section.name == HostSection::Tools && path.is_some());
+    let records = (section.name == HostSection::Hooks).then(|| match report.sessions_read {
+        None => "records are turned off".to_owned(),
+        Some(0) => "no session to go by".to_owned(),
+        Some(number) => format!("{} read", count(number, "session")),
+    });
     vec![
         section.name.into(),
         verdict,
-        Tone::Dim.text(joined(tools.map(|(name, _)| (*name).to_owned()).chain(tally))),
+        Tone::Dim
+            .text(joined(tools.map(|(name, _)| (*name).to_owned()).chain(tally).chain(records))),
     ]
 }

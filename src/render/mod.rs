@@ -24,6 +24,7 @@ pub mod prompt;
 pub mod scoped;
 pub mod show;
 mod table;
+pub mod usage;
 pub mod waiting;
 pub mod warp;
 pub mod why;

@@ -6,6 +6,7 @@ use super::page::{Line, Page, Tone};
 use crate::adapters::{Document, Headline, Section};
 use crate::diagnostic::Finding;
 use crate::engines::rituals::RitualState;
+use crate::envelope::Wait;
 use crate::envelope::{Concern, Urgency};
 use crate::envelope::{Envelope, Level, Scope};
 use crate::model::next::Reason;
@@ -71,7 +72,9 @@ pub fn brief(page: &mut Page, envelope: &Envelope) {
     let mut entries: Vec<_> = broken.iter().flat_map(|section| faults(envelope, section)).collect();
     let has_faults = !entries.is_empty();
     entries.truncate(MOST_ENTRIES);
-    let waiting: Vec<_> = envelope.waiting.iter().map(|waiting| &waiting.message).collect();
+    // One session can do nothing about another's prompt.
+    let waiting = envelope.waiting.iter().filter(|it| !matches!(it.about, Wait::Session { .. }));
+    let waiting: Vec<_> = waiting.map(|waiting| &waiting.message).collect();
     entries.extend(listed("waiting for you", &waiting));
     entries.extend(listed("no longer in effect", &envelope.lost_protections));
     entries.extend(

@@ -3,11 +3,14 @@
 use serde_json::Value;
 
 use super::page::{Line, Page, Tone};
+use super::usage;
 use crate::claude::LayerKind;
 use crate::engines::show::{
     HookFields, LayerFile, LoadState, Named, Overview, RuleFields, Setting, ShownItem,
 };
+use crate::model::text::size;
 use crate::model::text::{count, joined, shortened};
+use crate::model::time::Stamp;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum, strum::Display)]
 #[strum(serialize_all = "lowercase")]
@@ -21,13 +24,15 @@ pub enum ShowTopic {
     Agents,
     Commands,
     Memory,
+    /// What each session loads, and what was used lately
+    Usage,
 }
 
 /// The settings that the summary shows before any other.
 const FIRST: [&str; 4] = ["model", "permissions.defaultMode", "effortLevel", "outputStyle"];
 const MOST_SETTINGS: usize = 5;
 
-pub fn screen(page: &mut Page, overview: &Overview, topic: Option<ShowTopic>) {
+pub fn screen(page: &mut Page, overview: &Overview, topic: Option<ShowTopic>, now: Stamp) {
     page.shorten_below(&overview.folder);
     let name = |fields: &Named| Line::from(&fields.name);
     match topic {
@@ -37,11 +42,14 @@ pub fn screen(page: &mut Page, overview: &Overview, topic: Option<ShowTopic>) {
             settings(page, overview.settings.iter());
         }
         Some(topic @ ShowTopic::Permissions) => {
-            items(page, topic, &overview.permissions, rule_title)
+            items(page, topic, &overview.permissions, rule_title, |_| None)
         }
-        Some(topic @ ShowTopic::Hooks) => items(page, topic, &overview.hooks, hook_title),
-        Some(topic @ ShowTopic::Mcp) => items(page, topic, &overview.mcp, name),
-        Some(topic @ ShowTopic::Plugins) => items(page, topic, &overview.plugins, name),
+        Some(topic @ ShowTopic::Hooks) => items(page, topic, &overview.hooks, hook_title, |hook| {
+            hook.seen.as_ref().map(usage::seen)
+        }),
+        Some(topic @ ShowTopic::Mcp) => items(page, topic, &overview.mcp, name, |_| None),
+        Some(topic @ ShowTopic::Plugins) => items(page, topic, &overview.plugins, name, |_| None),
+        Some(ShowTopic::Usage) => overview.usage.iter().for_each(|it| usage::screen(page, it, now)),
         Some(topic @ ShowTopic::Skills) => {
             files(page, topic, &overview.skills, |item| name(&item.fields))
         }
@@ -77,10 +85,6 @@ pub fn value(value: &Value) -> String {
 
 pub fn is_worth_a_line(file: &LayerFile) -> bool {
     file.state != LoadState::Absent && file.layer != LayerKind::Plugin
-}
-
-pub fn size(bytes: u64) -> String {
-    if bytes < 1000 { format!("{bytes} B") } else { format!("{} KB", bytes.div_ceil(1000)) }
 }
 
 fn summary(page: &mut Page, overview: &Overview) {
@@ -199,7 +203,13 @@ fn settings<'a>(page: &mut Page, settings: impl Iterator<Item = &'a Setting>) {
 }
 
 /// Items under the file that declares them.
-fn items<T>(page: &mut Page, topic: ShowTopic, items: &[ShownItem<T>], title: impl Fn(&T) -> Line) {
+fn items<T>(
+    page: &mut Page,
+    topic: ShowTopic,
+    items: &[ShownItem<T>],
+    title: impl Fn(&T) -> Line,
+    seen: impl Fn(&T) -> Option<Line>,
+) {
     say_if_empty(page, topic, items);
     for in_file in items.chunk_by(|a, b| a.path == b.path) {
         page.gap();
@@ -214,6 +224,7 @@ fn items<T>(page: &mut Page, topic: ShowTopic, items: &[ShownItem<T>], title: im
             let line = item.line.map(|line| line.to_string()).unwrap_or_default();
             page.wrap(0, 8, Tone::Dim.text(format!("{line:>4}  ")).join(title(&item.fields)));
             remarks(page, 8, item);
+            seen(&item.fields).into_iter().for_each(|line| page.wrap(8, 2, line));
         }
     }
 }

@@ -1,9 +1,15 @@
 //! `bob why`.
 
 use super::page::{Line, Page, Tone};
+use super::usage;
+use crate::claude::facts::versions::Feature;
 use crate::claude::permissions::policy::{PermissionMode, Ruling};
 use crate::engines::why::WayRound;
+use crate::engines::why::prompts::Prompts;
 use crate::engines::why::{CitedRule, Why};
+use crate::model::shell::ShellLine;
+use crate::model::text::count;
+use crate::model::time::Stamp;
 
 pub fn answer(page: &mut Page, why: &Why) {
     let tone = match why.verdict {
@@ -94,7 +100,49 @@ pub fn answer(page: &mut Page, why: &Why) {
         };
         let line = format!("{}:{}  {} {role}", hook.path.display(), hook.line, hook.program);
         page.wrap(2, LABEL_WIDTH, label("hook").plain(line));
+        hook.seen.iter().for_each(|it| page.wrap(2 + LABEL_WIDTH, 2, usage::seen(it)));
     }
 }
 
 const LABEL_WIDTH: usize = 13;
+
+/// A bare `bob why`.
+pub fn prompts(page: &mut Page, report: &Prompts, now: Stamp) {
+    let period = usage::period(report.since, now);
+    if report.prompts == 0 {
+        let since = Feature::PromptRecords.since();
+        page.wrap(0, 0, format!("Claude Code has recorded no permission prompt {period}. It does so in a terminal, from version {since}."));
+    } else {
+        let asked = format!("You were asked {} {period}.", count(report.prompts, "time"));
+        let rules = match report.suggestions.len() {
+            0 => "No safe rule would end three or more of these prompts.".to_owned(),
+            1 => format!("This rule would end {} of that:", report.ended),
+            _ => format!("These rules would end {} of that:", report.ended),
+        };
+        page.wrap(0, 0, format!("{asked} {rules}"));
+    }
+    // Each under the file that it belongs in, so that no rule is ever broken to fit.
+    let mut files: Vec<_> = Vec::new();
+    for suggestion in &report.suggestions {
+        files.extend(Some(&suggestion.file).filter(|file| !files.contains(file)));
+    }
+    for file in files {
+        page.gap();
+        page.wrap(0, 2, Tone::Dim.text("for permissions.allow in ").plain(file.display()));
+        for suggestion in report.suggestions.iter().filter(|it| it.file == *file) {
+            let projects = if suggestion.projects > 1 {
+                format!("  ({} projects)", suggestion.projects)
+            } else {
+                String::new()
+            };
+            page.line(
+                0,
+                Line::from(format!("{:>5}  ", suggestion.prompts))
+                    .then(Tone::Verbatim, &suggestion.rule)
+                    .then(Tone::Dim, projects),
+            );
+        }
+    }
+    page.gap();
+    page.command(0, Tone::Dim.text("To ask about one call:"), &ShellLine::new("bob why git push"));
+}

@@ -1,5 +1,6 @@
 //! The one check: every family's rules on a set-up.
 
+use super::connections;
 use super::{
     agents, checkout, credentials, extensions, hooks, layers, links, mcp, memory, permissions,
     plugins, settings,
@@ -10,6 +11,7 @@ use crate::claude::document::ConfigFile;
 use crate::claude::folder::ConfigFolder;
 use crate::claude::strays::Strays;
 use crate::diagnostic::{Diagnostic, HostSection};
+use crate::diagnostic::{Impact, Location};
 use crate::model::file_error::FileError;
 use crate::project::{Checked, Invocation};
 
@@ -18,7 +20,7 @@ const OF_FOLDER: [fn(&mut Check<'_>, &ConfigFolder); 3] =
 const OF_STRAYS: [fn(&mut Check<'_>, &Strays); 4] =
     [layers::check_strays, protections::check_strays, mcp::check_strays, memory::check_strays];
 
-const OF_SESSION: [fn(&mut Check<'_>); 13] = [
+const OF_SESSION: [fn(&mut Check<'_>); 15] = [
     layers::check,
     checkout::check,
     settings::check,
@@ -32,6 +34,8 @@ const OF_SESSION: [fn(&mut Check<'_>); 13] = [
     extensions::check,
     agents::check,
     memory::check,
+    hooks::recorded::check,
+    connections::check,
 ];
 
 /// What rules look at, and where they leave what they find.
@@ -44,6 +48,20 @@ pub(super) struct Check<'a> {
 impl Check<'_> {
     pub fn report(&mut self, diagnostic: Diagnostic) {
         self.found.diagnostics.push(diagnostic);
+    }
+
+    /// Whether a fault at `place` has been reported already, with or without doubt.
+    pub fn explains(&self, place: &Location, must_be_certain: bool) -> bool {
+        let mut faults = self.found.diagnostics.iter().filter(|it| it.impact != Impact::Advice);
+        faults.any(|it| it.location.as_ref() == Some(place) && (it.certain || !must_be_certain))
+    }
+
+    /// For a symptom. A doubtful cause hides it only if it is doubtful too.
+    pub fn report_unless_explained(&mut self, symptom: Diagnostic) {
+        if !symptom.location.as_ref().is_some_and(|place| self.explains(place, symptom.is_drift()))
+        {
+            self.report(symptom);
+        }
     }
 
     pub fn report_all(&mut self, diagnostics: impl IntoIterator<Item = Diagnostic>) {

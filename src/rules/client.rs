@@ -7,6 +7,7 @@ use crate::claude::facts::versions::{Feature, NEWER_KEYS, OLDEST_KNOWN, Version}
 use crate::claude::facts::{CREDENTIAL_VARIABLES, ENDPOINT_VARIABLE, MODEL_VARIABLE};
 use crate::claude::hooks::Hook;
 use crate::claude::hooks::matcher::Matcher;
+use crate::claude::installed::Install;
 use crate::diagnostic::{Diagnostic, Impact, Remedy, Span};
 use crate::model::redacted::{Redacted, redacted};
 use crate::model::shell::ShellLine;
@@ -111,8 +112,9 @@ fn required(setup: &Setup<'_>, version: Version) -> Option<Diagnostic> {
 
 fn outdated(setup: &Setup<'_>, version: Version) -> Option<Diagnostic> {
     let installs = setup.installs();
-    let first = &installs.first()?.path;
-    if let Some(newer) = installs.iter().find(|it| it.version > Some(version)) {
+    if let Some(Install { path: first, .. }) = installs.first()
+        && let Some(newer) = installs.iter().find(|it| it.version > Some(version))
+    {
         let message = redacted!(
             "{} is version {version}, and comes before the newer {} on PATH",
             first.display(),
@@ -123,7 +125,7 @@ fn outdated(setup: &Setup<'_>, version: Version) -> Option<Diagnostic> {
     let message = redacted!(
         "Claude Code {version} is older than any that bob knows, so its answers may be wrong"
     );
-    (version < OLDEST_KNOWN).then(|| VERSION.about(first, message).with_remedy(update()))
+    (version < OLDEST_KNOWN).then(|| VERSION.says(message).with_remedy(update()))
 }
 
 /// At the variable's place in the settings, if it has one.

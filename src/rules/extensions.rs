@@ -212,14 +212,10 @@ fn misspelt_keys(extension: &Extension) -> impl Iterator<Item = Diagnostic> {
     })
 }
 
-fn is_set(extension: &Extension, key: &str, value: &str) -> bool {
-    extension.field(key).is_some_and(|field| field.text() == value)
-}
-
 fn unreachable(skill: &Extension) -> Option<Diagnostic> {
-    let field = skill.field("user-invocable").filter(|field| {
-        field.text() == "false" && is_set(skill, "disable-model-invocation", "true")
-    })?;
+    let field = skill
+        .field("user-invocable")
+        .filter(|field| field.text() == "false" && skill.is_hidden_from_the_model())?;
     let message =
         redacted!("{} {} is hidden from both Claude and the menu", skill.kind, skill.name);
     Some(UNREACHABLE.at(&skill.span_of(field), message).one_of(
@@ -229,21 +225,12 @@ fn unreachable(skill: &Extension) -> Option<Diagnostic> {
     ))
 }
 
-/// The characters of its description that Claude Code would list for the model.
-fn listed_length(extension: &Extension) -> usize {
-    let is_listed = extension.kind != ExtensionKind::Agent
-        && !is_set(extension, "disable-model-invocation", "true");
-    let words = extension
-        .field("description")
-        .filter(|_| is_listed)
-        .into_iter()
-        .flat_map(|field| field.value.split_whitespace());
-    words.map(|word| word.chars().count() + 1).sum()
-}
-
 fn long_description(skill: &Extension) -> Option<Diagnostic> {
     let field = skill.field("description").filter(|field| {
-        field.value.len() > LONGEST_DESCRIPTION && listed_length(skill) > LONGEST_DESCRIPTION + 4
+        skill.kind != ExtensionKind::Agent
+            && !skill.is_hidden_from_the_model()
+            && field.value.len() > LONGEST_DESCRIPTION
+            && skill.description_length() > LONGEST_DESCRIPTION + 4
     })?;
     let message = redacted!(
         "the description of {} is cut after {LONGEST_DESCRIPTION} characters",
@@ -260,9 +247,9 @@ pub(super) fn check(check: &mut Check<'_>) {
         || check.setup.variable("SLASH_COMMAND_TOOL_CHAR_BUDGET").is_some();
     let active =
         || listed.iter().filter(|listed| listed.is_active()).map(|listed| listed.extension);
-    let length = |extension: &Extension| match check.setup.override_of(extension) {
-        Some((_, "name-only" | "user-invocable-only")) => 0,
-        _ => listed_length(extension).min(LONGEST_DESCRIPTION),
+    let length = |extension: &Extension| match extension.kind {
+        ExtensionKind::Agent => 0,
+        _ => check.setup.listed_length(extension),
     };
     let room = DESCRIPTION_BUDGET - BUNDLED_DESCRIPTIONS;
     if active().map(length).sum::<usize>() > room

@@ -27,6 +27,7 @@ mod agents;
 mod check;
 mod checkout;
 mod client;
+mod connections;
 mod credentials;
 mod flaws;
 
@@ -73,8 +74,10 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
         hooks::start::RULES,
         hooks::RULES,
         hooks::contract::RULES,
+        hooks::recorded::RULES,
         links::RULES,
         mcp::RULES,
+        connections::RULES,
         plugins::RULES,
         marketplace::RULES,
         extensions::RULES,

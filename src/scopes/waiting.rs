@@ -5,8 +5,11 @@ use std::path::{Path, PathBuf};
 
 use crate::adapters::work_items;
 use crate::claude::Place;
+use crate::claude::records::live::{LiveSession, SessionStatus};
 use crate::engines::fleet::{Row, RowState};
 use crate::envelope::{Wait, Waiting};
+use crate::model::path::name_of;
+use crate::model::redacted::Redacted;
 use crate::model::shell::ShellLine;
 use crate::project::Machine;
 use crate::system::context::Context;
@@ -84,4 +87,20 @@ pub fn undeclared_machines(context: &Context, rows: &[Row]) -> Vec<Waiting> {
         command: ShellLine::new("bob fleet diff").arg(machine.as_str()),
     };
     rows.iter().filter(is_new).map(waiting).collect()
+}
+
+pub fn at_prompts(context: &Context, sessions: &[LiveSession]) -> Vec<Waiting> {
+    let waiting = |LiveSession { pid, cwd, since, .. }: &LiveSession| {
+        let since =
+            since.map(|at| format!(" (asked {})", at.relative_to(context.now))).unwrap_or_default();
+        Waiting {
+            about: Wait::Session { pid: *pid, cwd: cwd.clone() },
+            message: format!(
+                "a session in {} stands at a prompt{since}",
+                Redacted::from(name_of(cwd))
+            ),
+            command: ShellLine::new("ps -o pid,tty -p").arg(pid.to_string()),
+        }
+    };
+    sessions.iter().filter(|it| it.status == SessionStatus::Waiting).map(waiting).collect()
 }

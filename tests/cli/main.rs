@@ -23,6 +23,7 @@ mod next_step;
 mod permissions;
 mod project;
 mod real;
+mod records;
 mod rituals;
 mod rules;
 mod running;

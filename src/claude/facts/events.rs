@@ -31,6 +31,11 @@ const fn event(name: &'static str, matched: Matched) -> HookEvent {
 }
 
 pub const PRE_TOOL_USE: &str = "PreToolUse";
+pub const POST_TOOL_USE: &str = "PostToolUse";
+pub const POST_TOOL_USE_FAILURE: &str = "PostToolUseFailure";
+pub const USER_PROMPT_SUBMIT: &str = "UserPromptSubmit";
+pub const SESSION_START: &str = "SessionStart";
+pub const STOP: &str = "Stop";
 
 const START_SOURCES: &[&str] = &["startup", "resume", "clear", "compact", "fork"];
 const END_REASONS: &[&str] =
@@ -44,21 +49,21 @@ const CONFIG_SOURCES: &[&str] =
 pub static EVENTS: [HookEvent; 35] = [
     HookEvent { can_block: true, is_strict: true, ..event(PRE_TOOL_USE, Matched::Tool) },
     HookEvent { is_strict: true, ..event("PermissionRequest", Matched::Tool) },
-    HookEvent { can_block: true, ..event("UserPromptSubmit", Matched::Nothing) },
+    HookEvent { can_block: true, ..event(USER_PROMPT_SUBMIT, Matched::Nothing) },
     HookEvent {
         unsupported: &["http", "prompt", "agent"],
-        ..event("SessionStart", Matched::Words(START_SOURCES))
+        ..event(SESSION_START, Matched::Words(START_SOURCES))
     },
     event("SessionEnd", Matched::Words(END_REASONS)),
-    event("PostToolUse", Matched::Tool),
-    event("PostToolUseFailure", Matched::Tool),
+    event(POST_TOOL_USE, Matched::Tool),
+    event(POST_TOOL_USE_FAILURE, Matched::Tool),
     event("PermissionDenied", Matched::Tool),
     event("SubagentStart", Matched::Agent),
     event("SubagentStop", Matched::Agent),
     event("PreCompact", Matched::Words(&["manual", "auto"])),
     event("PostCompact", Matched::Words(&["manual", "auto"])),
     event("Setup", Matched::Words(&["init", "maintenance"])),
-    event("Stop", Matched::Nothing),
+    event(STOP, Matched::Nothing),
     event("PostToolBatch", Matched::Nothing),
     event("CwdChanged", Matched::Nothing),
     event("MessageDisplay", Matched::Nothing),
@@ -88,4 +93,20 @@ pub fn named(name: &str) -> Option<&'static HookEvent> {
 
 pub fn names() -> impl Iterator<Item = &'static str> {
     EVENTS.iter().map(|event| event.name)
+}
+
+/// Whether each call or each prompt waits for its hooks.
+pub fn holds_up_each_step(event: &HookEvent) -> bool {
+    [PRE_TOOL_USE, POST_TOOL_USE, USER_PROMPT_SUBMIT].contains(&event.name)
+}
+
+/// What one run of its hooks is for, where a transcript shows each of these, and so also the runs that left no record.
+pub fn counted_as(event: &HookEvent) -> Option<&'static str> {
+    match event.name {
+        PRE_TOOL_USE | POST_TOOL_USE | POST_TOOL_USE_FAILURE => Some("call"),
+        USER_PROMPT_SUBMIT => Some("prompt"),
+        SESSION_START => Some("start"),
+        STOP => Some("turn"),
+        _ => None,
+    }
 }

@@ -11,6 +11,8 @@ pub const OLDEST_KNOWN: Version = Version([2, 1, 119]);
 /// Each has the last number of the first 2.1 version that behaves so.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Feature {
+    /// A transcript says how a hook ended.
+    HookRecords = 112,
     BypassWritesInGit = 126,
     HookArgs = 139,
     PluginsInSkills = 157,
@@ -24,6 +26,8 @@ pub enum Feature {
     /// and reads outside the project can be blocked.
     StricterSettings = 257,
     AgentsFile = 281,
+    /// A transcript says that a person was asked.
+    PromptRecords = 294,
     OnFailure = 295,
     BlockingWrites = 314,
     NeverPrompting = 319,

@@ -23,7 +23,7 @@ use crate::claude::facts::files::MEMORY_FILE;
 use crate::claude::facts::files::NOT_IMPORTED;
 use crate::claude::facts::switches::Part;
 use crate::claude::facts::versions::Feature;
-use crate::claude::records::folder_of_project;
+use crate::claude::records::archive::folder_of_project;
 use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, normalize_lexically};
 use crate::syntax::front_matter::{Field, FrontMatter};

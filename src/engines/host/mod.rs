@@ -20,6 +20,7 @@ pub use self::report::{HostReport, SCHEMA, SectionReport, SectionVerdict, Source
 use self::report::{Outcomes, SectionOutcome};
 use self::tools::Tools;
 use crate::claude::holds_the_home;
+use crate::claude::records::recent::Recent;
 use crate::diagnose;
 use crate::diagnostic::Preferences;
 use crate::diagnostic::{Diagnostic, Family, HostSection, Remedy, group_findings};
@@ -133,7 +134,10 @@ fn report(
     let findings = group_findings(findings, &context.preferences());
     let tools =
         if request.wants(HostSection::Tools) { tools::installed(context) } else { Tools::new() };
-    Ok(HostReport::new(context, source, &request.sections, &outcomes, findings, tools))
+    let mut report =
+        HostReport::new(context, source, &request.sections, &outcomes, findings, tools);
+    report.sessions_read = machine.home.recent().map(Recent::sessions_read);
+    Ok(report)
 }
 
 /// With no source, a default home that is not there has nothing to drift; a named one is a mistake.

@@ -37,6 +37,8 @@ pub struct HostReport {
     pub fix: Option<ShellLine>,
     /// Where each known program is on `PATH`. None of them was started.
     pub tools: Tools,
+    /// How many of the newest sessions the hooks were judged by; `null` where records are not read.
+    pub sessions_read: Option<usize>,
     /// It was run inside a project, without that project.
     #[serde(skip)]
     pub unchecked_project: bool,
@@ -142,6 +144,7 @@ impl HostReport {
                 .and_then(|finding| finding.fix.clone()),
             findings,
             tools,
+            sessions_read: None,
             unchecked_project: false,
         }
     }

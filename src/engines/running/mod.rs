@@ -1,4 +1,4 @@
-//! What is running here: warp-drive runs, `bob serve`, and dashboards with the URLs that reach them.
+//! What is running here: sessions, warp-drive runs, `bob serve`, and dashboards with the URLs that reach them.
 
 pub mod servers;
 mod urls;
@@ -7,12 +7,16 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::urls::{Tailnet, Urls};
+use crate::claude::records::live::{self, LiveSession};
 use crate::project::Machine;
 use crate::project::warp::WarpRun;
 
 /// What runs on this machine now. It never moves a verdict.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Running {
+    /// The Claude Code sessions.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sessions: Vec<LiveSession>,
     pub warp: Vec<WarpRun>,
     pub dashboards: Vec<DashboardLink>,
     /// The first dashboard's fleet page.
@@ -48,6 +52,7 @@ pub fn here(machine: &Machine<'_>) -> Running {
     });
     let runs = machine.warp_runs_here();
     Running {
+        sessions: live::sessions(machine.context),
         warp: runs.going,
         errors: runs.errors.iter().map(ToString::to_string).collect(),
         served: servers::ports(machine.context).into_iter().map(servers::url).collect(),

@@ -2,6 +2,7 @@
 
 mod report;
 mod settings;
+pub mod usage;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
@@ -73,6 +74,7 @@ pub fn overview(machine: &Machine<'_>, folder: &Path) -> Overview {
             .filter(is_a_file)
             .map(|file| lister.memory(file))
             .collect(),
+        usage: None,
         errors: errors.map(ToString::to_string).collect::<BTreeSet<_>>().into_iter().collect(),
     };
     for plugin in setup.plugins().iter().filter(|plugin| matches!(plugin.state, PluginState::Off)) {
@@ -185,6 +187,7 @@ impl Lister<'_> {
             condition: hook.condition_text().map(Redacted::from),
             handler: hook.handler,
             program: hook.program(self.setup.context()),
+            seen: self.setup.seen(hook),
         };
         let also =
             hook.matcher.iter().chain(&hook.condition).map(|text| text.span.location()).collect();

@@ -4,8 +4,10 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
+use super::usage::Usage;
 use crate::claude::LayerKind;
 use crate::claude::permissions::Behavior;
+use crate::claude::records::runs::Seen;
 use crate::model::path::DocPath;
 use crate::model::redacted::Redacted;
 
@@ -30,6 +32,9 @@ pub struct Overview {
     pub agents: Vec<ShownItem<Named>>,
     pub commands: Vec<ShownItem<Named>>,
     pub memory: Vec<ShownItem<MemoryFields>>,
+    /// Only for `bob show usage`, since it reads weeks of records.
+    #[serde(flatten)]
+    pub usage: Option<Usage>,
     /// What could not be read.
     pub errors: Vec<String>,
 }
@@ -110,6 +115,8 @@ pub struct HookFields {
     pub handler: &'static str,
     /// Without its arguments.
     pub program: Redacted,
+    /// What the newest sessions recorded of it.
+    pub seen: Option<Seen>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]

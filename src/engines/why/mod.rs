@@ -1,5 +1,7 @@
 //! `bob why`: would this call be allowed, asked about or denied, and by which line? Nothing is run.
 
+pub mod prompts;
+
 use anyhow::anyhow;
 use std::collections::HashSet;
 
@@ -17,6 +19,7 @@ use crate::claude::permissions::policy::Decision;
 use crate::claude::permissions::policy::{PermissionMode, Policy, Ruling};
 use crate::claude::permissions::{Behavior, PermissionRule};
 use crate::claude::permissions::{are_grants_void, suggest};
+use crate::claude::records::runs::Seen;
 use crate::claude::{LayerKind, Place, Setup};
 use crate::model::path::DocPath;
 use crate::model::redacted::Redacted;
@@ -93,6 +96,8 @@ pub struct SelectedHook {
     pub program: Redacted,
     /// Why it cannot start.
     pub fault: Option<Redacted>,
+    /// What the newest sessions recorded of it.
+    pub seen: Option<Seen>,
     /// It runs in the background, so it decides nothing.
     pub is_async: bool,
     pub path: DocPath,
@@ -149,12 +154,13 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
         event: hook.event.name,
         program: hook.program(machine.context),
         fault: obstacle_to(&setup, hook),
+        seen: setup.seen(hook),
         is_async: hook.is_async,
         path: hook.span.path().into(),
         line: hook.span.line(),
     };
     let near_misses = near_misses(&setup, &policy, &call, verdict, decision.rule.is_some());
-    let is_unwanted = near_misses.iter().any(|miss| miss.rule.behavior != Behavior::Allow);
+
     Ok(Why {
         schema: SCHEMA,
         verdict,
@@ -162,7 +168,10 @@ pub fn explain(machine: &Machine<'_>, text: &str, mode: Option<PermissionMode>) 
         mode: policy.mode,
         rule: decision.rule.filter(|_| verdict == decision.ruling).map(CitedRule::from),
         in_auto_mode: is_by_rules.then(|| in_auto_mode(&policy, &call, verdict)).flatten(),
-        suggestions: if is_by_rules && verdict != Ruling::Allow && !is_unwanted {
+        suggestions: if is_by_rules
+            && verdict != Ruling::Allow
+            && !is_meant_to_be_stopped(&near_misses)
+        {
             suggest::rules_for(&policy, &call)
         } else {
             Vec::new()
@@ -188,6 +197,11 @@ fn in_auto_mode(policy: &Policy<'_>, call: &Call, verdict: Ruling) -> Option<Oth
         _ => reason,
     };
     (ruling != verdict).then_some(OtherAnswer { verdict: ruling, reason })
+}
+
+/// A deny or ask rule that does not work says that the user does not want the call allowed.
+fn is_meant_to_be_stopped(near_misses: &[NearMiss]) -> bool {
+    near_misses.iter().any(|miss| miss.rule.behavior != Behavior::Allow)
 }
 
 /// The sandbox, where it is on, holds commands to a Read rule too.

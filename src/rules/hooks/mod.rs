@@ -2,6 +2,7 @@
 
 pub mod contract;
 pub(super) mod obstacles;
+pub(super) mod recorded;
 mod selection;
 pub mod start;
 

@@ -112,6 +112,7 @@ pub(super) fn grade_with(machine: &Machine<'_>, options: Options, more: Vec<Trig
         };
     let host = lines::host(adapters::host::of_probe(host));
     let (others, mut waiting, running) = listed;
+    waiting.splice(..0, waiting::at_prompts(context, &running.sessions));
     waiting.extend(waiting::undeclared_machines(context, fleet.section.fleet_rows()));
     let other_machines = worth_a_look(fleet.section.fleet_rows(), &host.section);
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::path::PathBuf;
 
-use crate::claude::records;
+use crate::claude::records::archive;
 use crate::engines::ready::{self, record};
 use crate::envelope::OtherProject;
 use crate::project::Invocation;
@@ -27,7 +27,7 @@ pub fn not_ready_among(
     let is_inside_one = machine.root_here().is_some();
     projects.retain(|(_, record)| !is_inside_one || record.is_some());
     if projects.len() > MOST_CHECKED {
-        projects.sort_by_cached_key(|(root, _)| Reverse(records::last_use(context, root)));
+        projects.sort_by_cached_key(|(root, _)| Reverse(archive::last_use(context, root)));
     }
     let (recent, older) = projects.split_at(projects.len().min(MOST_CHECKED));
     let recorded = older.iter().filter(|(_, record)| record.is_some()).take(MOST_CHECKED);

@@ -36,6 +36,7 @@ pub struct Config {
     pub fleet: Fleet,
     pub labels: Labels,
     pub notify: Notify,
+    pub records: Records,
     engines: Vec<Spanned<Engine>>,
     /// What the spans are in.
     #[serde(skip)]
@@ -56,6 +57,7 @@ impl Default for Config {
             fleet: Fleet::default(),
             labels: Labels::default(),
             notify: Notify::default(),
+            records: Records::default(),
             engines: Vec::new(),
         }
     }
@@ -137,6 +139,19 @@ impl Default for Labels {
 #[serde(default, deny_unknown_fields)]
 pub struct Notify {
     pub command: Option<Argv>,
+}
+
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Records {
+    /// Whether Claude Code's transcripts, logs and session files are read.
+    pub read: bool,
+}
+
+impl Default for Records {
+    fn default() -> Self {
+        Self { read: true }
+    }
 }
 
 impl Config {

@@ -92,6 +92,10 @@ fn may_be_spelt_otherwise(name: &OsStr, entries: &[Entry]) -> bool {
 }
 
 impl Store for Disk {
+    fn is_on_disk(&self) -> bool {
+        true
+    }
+
     fn kind(&self, path: &Path) -> Result<FileKind, Errno> {
         self.kind_in_listing(path).unwrap_or_else(|| Ok(self.metadata(path)?.kind))
     }

@@ -12,6 +12,7 @@ mod store;
 #[cfg(test)]
 mod tests;
 
+use std::ffi::OsString;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -86,6 +87,11 @@ impl Files {
         let states =
             changes.into_iter().map(|change| (self.real_name(&change.path), change.after.clone()));
         Self::new(Arc::new(Overlay::new(Arc::clone(&self.store), states)))
+    }
+
+    /// For files that no plan changes: what is read of the disk is neither remembered nor `recorded`.
+    pub fn unwatched(&self) -> Self {
+        if self.store.is_on_disk() { Self::live() } else { self.clone() }
     }
 
     /// Looks at the disk afresh from now on.
@@ -305,7 +311,30 @@ impl Files {
         Ok(unless_absent(self.store.list(&real), folder)?.unwrap_or_default())
     }
 
-    /// The same, as whole paths.
+    /// The `wanted` entries of a folder that can be looked at, each with what it leads to.
+    pub fn metadata_in(
+        &self,
+        folder: &Path,
+        wanted: impl Fn(&Entry) -> bool,
+    ) -> Vec<(OsString, Metadata)> {
+        let real = self.real_path(folder);
+        let look = |entry: &Entry| {
+            let path = real.join(&entry.name);
+            let found = match entry.kind {
+                FileKind::Link => self.metadata(&path).ok()?,
+                _ => self.store.metadata(&path).ok(),
+            };
+            Some((entry.name.clone(), found?))
+        };
+        self.list(&real)
+            .unwrap_or_default()
+            .iter()
+            .filter(|entry| wanted(entry))
+            .filter_map(look)
+            .collect()
+    }
+
+    /// A folder's entries as whole paths.
     pub fn paths_in(&self, folder: &Path) -> Result<Vec<PathBuf>, FileError> {
         Ok(self.list(folder)?.iter().map(|entry| folder.join(&entry.name)).collect())
     }

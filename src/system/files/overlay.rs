@@ -70,6 +70,10 @@ fn kind_of(state: &FileState) -> Result<FileKind, Errno> {
 }
 
 impl Store for Overlay {
+    fn is_on_disk(&self) -> bool {
+        self.base.is_on_disk()
+    }
+
     fn kind(&self, path: &Path) -> Result<FileKind, Errno> {
         self.state(path).map_or_else(|| self.base.kind(path), kind_of)
     }

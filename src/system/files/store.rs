@@ -30,6 +30,11 @@ pub(super) trait Store: Send + Sync {
         Vec::new()
     }
 
+    /// Whether it is the disk, but for what is `planned`.
+    fn is_on_disk(&self) -> bool {
+        false
+    }
+
     /// Drops what is remembered about the disk.
     fn forget(&self);
     /// Each path of the disk that was asked about.

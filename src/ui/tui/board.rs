@@ -7,6 +7,7 @@ use super::{in_effect, machines};
 use crate::diagnostic::Remedy;
 use crate::engines::ready::ReadyReport;
 use crate::engines::show;
+use crate::engines::show::usage::Usage;
 use crate::envelope::Concern;
 use crate::envelope::{Envelope, Level};
 use crate::model::next::NextStep;
@@ -146,7 +147,7 @@ impl Tabs {
         board
     }
 
-    pub fn of(page: &Page, machine: &Machine<'_>, survey: Survey) -> Self {
+    pub fn of(page: &Page, machine: &Machine<'_>, survey: Survey, usage: Option<&Usage>) -> Self {
         let cataloguer = Cataloguer::new(page, machine);
         let machines = machines::sheet(&cataloguer, &survey);
         let Survey { standing, concerns, history, .. } = survey;
@@ -166,8 +167,11 @@ impl Tabs {
                 lines.iter().for_each(|(_, line)| page.wrap(2, 2, line.clone()));
             }),
         };
-        let in_effect =
+        let mut in_effect =
             in_effect::listings(&cataloguer, show::overview(machine, &machine.context.cwd));
+        in_effect.extend(
+            usage.into_iter().flat_map(|it| in_effect::usage(&cataloguer, it, machine.context.now)),
+        );
         let unread = standing.unread().iter().map(|cause| cataloguer.unread(cause));
         let projects = unread.chain(standing.projects().iter().map(|one| cataloguer.project(one)));
         let events = match &*history {

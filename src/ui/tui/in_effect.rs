@@ -1,7 +1,11 @@
 //! The tab "In effect": each thing that `bob show` lists, with its origin and what it hides.
 
 use super::listing::{Cataloguer, Listing, drawing};
+use crate::engines::show::usage::{Usage, UsageItem};
 use crate::engines::show::{LayerFile, LoadState, Named, Overview, Setting, ShownItem};
+use crate::model::text::size;
+use crate::model::time::Stamp;
+use crate::render;
 use crate::render::page::{Line, Page, Tone};
 use crate::render::show::{self, ShowTopic};
 
@@ -28,10 +32,40 @@ pub fn listings(cataloguer: &Cataloguer<'_>, overview: Overview) -> Vec<Listing>
         }));
     }
     all.extend(items(cataloguer, ShowTopic::Memory, overview.memory, |file| {
-        let size = format!("  {}", show::size(file.fields.bytes));
+        let size = format!("  {}", size(file.fields.bytes));
         Line::from(file.path.display()).then(Tone::Dim, size)
     }));
     all
+}
+
+pub fn usage(cataloguer: &Cataloguer<'_>, usage: &Usage, now: Stamp) -> Vec<Listing> {
+    let (group, period) = (ShowTopic::Usage.to_string(), render::usage::period(usage.since, now));
+    let listing = |item: &UsageItem| {
+        let name = Tone::Dim.text(format!("{} ", item.kind)).join(render::usage::name(item));
+        let remark = match item.is_unused() && usage.transcripts > 0 {
+            true => Tone::Dim.text(format!("not used here {period}")),
+            false => render::usage::remark(item, now),
+        };
+        let title = name.clone().plain(format!("  {}  ", size(item.bytes))).join(remark.clone());
+        let key = format!("{group} {} {:?} {}", item.path.display(), item.line, item.name);
+        let known = [
+            ("from", item.path.display().into()),
+            ("each session loads", size(item.bytes).into()),
+            ("lately", remark),
+        ];
+        let detail = drawing(move |page| facts(page, &name, known.clone()));
+        Listing {
+            key,
+            editor: cataloguer.editor(&item.path, item.line),
+            ..cataloguer.listing(&group, title, detail)
+        }
+    };
+    usage
+        .items
+        .iter()
+        .filter(|item| item.bytes > 0 || item.uses > Some(0) || item.is_unused())
+        .map(listing)
+        .collect()
 }
 
 fn facts(page: &mut Page, title: &Line, facts: impl IntoIterator<Item = (&'static str, Line)>) {

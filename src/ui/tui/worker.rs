@@ -3,14 +3,21 @@
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
 use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
 use super::board::Tabs;
 use super::operation::{self, Conclusion, Operation, Proposal};
+use crate::claude::records::month;
 use crate::diagnostic::Remedy;
+use crate::engines::show::usage::{Usage, usage};
 use crate::model::shell::ShellLine;
+use crate::system::context::Context;
 use crate::ui::Follower;
+
+/// Reading a month of records takes longer than all the rest.
+const USAGE_KEPT: Duration = Duration::from_secs(300);
 
 pub enum Job {
     Check,
@@ -34,7 +41,7 @@ pub struct Worker {
 impl Worker {
     pub fn start(follower: Follower, report: impl Fn(Update) + Send + 'static) -> Self {
         let (jobs, inbox) = mpsc::channel();
-        let mut desk = Desk { follower, report, config_editor: None };
+        let mut desk = Desk { follower, report, config_editor: None, usage: None };
         Self { jobs, thread: thread::spawn(move || desk.work(&inbox)) }
     }
 
@@ -52,6 +59,8 @@ struct Desk<R> {
     report: R,
     /// For when the config no longer loads. `None` until the first check has ended.
     config_editor: Option<ShellLine>,
+    /// With the time at which it was read.
+    usage: Option<(Instant, Option<Usage>)>,
 }
 
 impl<R: Fn(Update)> Desk<R> {
@@ -104,7 +113,11 @@ impl<R: Fn(Update)> Desk<R> {
             |machine, survey| {
                 let open = Remedy::edit(&machine.context.config_file, 1);
                 self.config_editor = Some(open.command(&machine.context.preferences().editor));
-                Tabs::of(&page, machine, survey)
+                self.usage.take_if(|(read, _)| read.elapsed() > USAGE_KEPT);
+                let Context { cwd, now, .. } = machine.context;
+                let read =
+                    || (Instant::now(), usage(machine, cwd, month::default_start(*now)).ok());
+                Tabs::of(&page, machine, survey, self.usage.get_or_insert_with(read).1.as_ref())
             },
         );
         let failure = |error| Tabs::of_failure(&page, &format!("{error:#}"), &self.config_editor);
