@@ -277,6 +277,15 @@ impl<'a> Transaction<'a> {
         journal::store_json(&self.context.files, &path, &Bases { saved_for: None, ..bases })
     }
 
+    /// Runs `work`. Once it has ended, its changes are no longer for `bob undo` to take back.
+    pub fn for_good<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let before = self.entry.records.len();
+        let result = work(self);
+        self.entry.records.truncate(before);
+        self.entry.bases = None;
+        result
+    }
+
     /// The files and links that it has changed so far.
     pub fn changed_paths(&self) -> BTreeSet<PathBuf> {
         let records = self.entry.records.iter();

@@ -31,6 +31,7 @@ pub enum WritingCommand {
     Fix,
     Keep,
     Deploy,
+    Sync,
     #[strum(to_string = "deploy --save-only")]
     SaveOnly,
     Ready,

@@ -1,4 +1,4 @@
-//! The commands that write. `fix`, `keep`, `deploy`, `ready` and `undo` each make a plan, which
+//! The commands that write. `fix`, `keep`, `deploy`, `sync`, `ready` and `undo` each make a plan, which
 //! `apply` carries out and `journal` records. Apart from the monitor, nothing else in the program writes.
 
 pub mod accept;
@@ -12,6 +12,7 @@ pub mod publish;
 pub mod ready;
 pub mod report;
 pub mod ritual;
+pub mod sync;
 pub mod undo;
 
 use crate::dotfiles::base::journal_folder;

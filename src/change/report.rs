@@ -56,6 +56,9 @@ pub struct Changes {
     /// The folder that holds what was replaced or removed.
     pub saved_in: Option<DocPath>,
     pub errors: Vec<String>,
+    /// The `changes` with their whole contents.
+    #[serde(skip)]
+    pub(super) made: Vec<FileChange>,
     /// Someone else wrote one of the files during the run.
     #[serde(skip)]
     is_overtaken: bool,
@@ -78,7 +81,10 @@ impl Changes {
             .map_or_else(|| vec![Ok(()); changes.len()], |transaction| transaction.apply(changes));
         for (change, result) in changes.iter().zip(&results) {
             match result {
-                Ok(()) => self.changes.extend(Changed::of(change)),
+                Ok(()) => {
+                    self.changes.extend(Changed::of(change));
+                    self.made.push(change.clone());
+                }
                 Err(Failure::File(error)) => self.fail(error),
                 Err(left) => {
                     self.errors.push(left.to_string());

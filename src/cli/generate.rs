@@ -14,6 +14,7 @@ use super::warp::WarpStatus;
 use super::{Cli, status};
 use crate::adapters::composed::{self, Snapshot, Workspace};
 use crate::adapters::{chores, work_items};
+use crate::change::sync;
 use crate::change::{deploy, fix, keep, publish, undo};
 use crate::engines::fleet::roll_up::RollUp;
 use crate::engines::{
@@ -58,6 +59,7 @@ const SCHEMAS: &[Documented] = &[
     ("diff", Some(diff::SCHEMA), of::<diff::DiffReport>),
     ("keep", Some(keep::SCHEMA), of::<keep::Keeping>),
     ("deploy", Some(deploy::SCHEMA), of::<deploy::Deployment>),
+    ("sync", Some(sync::SCHEMA), of::<sync::SyncReport>),
     ("ready", Some(ready::SCHEMA), of::<ready::ReadyReport>),
     ("readiness", None, of::<readiness::Readiness>),
     ("reconcile", None, of::<reconcile::Reconciliation>),

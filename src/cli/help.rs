@@ -4,7 +4,7 @@ use clap::Command;
 use clap::builder::StyledStr;
 
 /// These come with their descriptions.
-const MAIN: [&str; 7] = ["status", "doctor", "fix", "undo", "why", "show", "lint"];
+const MAIN: [&str; 8] = ["status", "doctor", "fix", "undo", "why", "show", "sync", "lint"];
 
 const GROUPS: [(&str, &[&str]); 7] = [
     ("Findings", &["explain", "actions", "after-edit"]),

@@ -28,6 +28,7 @@ mod serve;
 mod show;
 mod since;
 mod status;
+mod sync;
 mod tui;
 mod undo;
 mod warp;
@@ -114,6 +115,8 @@ enum Command {
     AfterEdit,
     /// Show how ~/.claude differs from your dotfiles
     Diff(diff::Args),
+    /// Exchange changes to ~/.claude with your other machines (writes)
+    Sync(sync::Args),
     /// Bring edits in ~/.claude into your dotfiles (writes)
     Keep(keep::Args),
     /// Update ~/.claude from your dotfiles, keeping edits (writes)
@@ -196,6 +199,7 @@ fn dispatch(command: Command, output: &Output) -> Result<Verdict> {
         Command::Fix(args) => on_machine(|machine| fix::run(machine, output, &args)),
         Command::Undo(args) => on_machine(|machine| undo::run(machine, output, &args)),
         Command::Diff(args) => on_machine(|machine| diff::run(machine, output, &args)),
+        Command::Sync(args) => on_machine(|machine| sync::run(machine, output, &args)),
         Command::Keep(args) => on_machine(|machine| keep::run(machine, output, &args)),
         Command::Deploy(args) => on_machine(|machine| deploy::run(machine, output, &args)),
         Command::Ready(args) => on_machine(|machine| ready::run(machine, output, &args)),

@@ -195,6 +195,15 @@ impl Output {
         let _ = AutoStream::new(io::stderr(), self.color).write_all(page.as_str().as_bytes());
     }
 
+    /// Like `waiting`, but it stands still, since `work` may ask for a password.
+    pub fn announcing<T>(&self, what: &'static str, work: impl FnOnce() -> T) -> T {
+        let line = ProgressBar::new_spinner().with_message(format!("{what} …"));
+        line.tick();
+        let result = work();
+        line.finish_and_clear();
+        result
+    }
+
     /// Does `work` under a spinner, which only a terminal's standard error shows.
     pub fn waiting<T>(&self, message: &'static str, work: impl FnOnce() -> T) -> T {
         if !io::stderr().is_terminal() {

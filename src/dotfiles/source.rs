@@ -19,6 +19,11 @@ use crate::system::git::{self, Repo, Unreadable};
 /// Where BoB keeps its source unless told otherwise, under the user's home folder.
 const BOB_DEFAULT: &str = "projects/bigbrain";
 
+/// Where `bob sync` puts its clone, under the same.
+pub const CLONE: &str = ".local/share/bob-status/dotfiles";
+
+pub const SOURCE_VARIABLE: &str = "BOB_SOURCE";
+
 /// A folder that holds one of these is itself a deployed tree.
 const TREE_MARKS: [&str; 4] = ["settings.json", "skills", "commands", "agents"];
 
@@ -215,7 +220,7 @@ fn is_own(links: &[OutLink], root: &Path, tree: Option<&Tree>) -> bool {
 }
 
 fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
-    let by_variable = context.path_var("BOB_SOURCE").map(|path| ("BOB_SOURCE", path));
+    let by_variable = context.path_var(SOURCE_VARIABLE).map(|path| (SOURCE_VARIABLE, path));
     let by_config = || {
         context
             .config
@@ -230,13 +235,14 @@ fn named(context: &Context) -> Result<Option<PathBuf>, BadSource> {
             .map(|found| found.is_some_and(|found| found.is_dir()))
             .map_err(BadSource::Unreadable)
     };
-    let default = context.user_home.join(BOB_DEFAULT);
+    let [default, clone] = [BOB_DEFAULT, CLONE].map(|place| context.user_home.join(place));
     let root = match by_variable.or_else(by_config) {
         Some((named_by, path)) if !is_folder(&path)? => {
             return Err(BadSource::NotADirectory { named_by, path });
         }
         Some((_, path)) => Some(path),
-        None => is_folder(&default)?.then_some(default),
+        None if is_folder(&default)? => Some(default),
+        None => is_folder(&clone)?.then_some(clone),
     };
     root.map(|root| readable(&context.files, &root)).transpose()
 }

@@ -75,7 +75,7 @@ impl<'a> Machine<'a> {
     pub fn required_source(&self) -> anyhow::Result<&Source> {
         self.checked_source()?.with_context(|| {
             format!(
-                "no dotfiles repository was found\nName yours in {}, as in: source = \"~/dotfiles\"",
+                "no dotfiles repository was found\nName yours in {}, as in: source = \"~/dotfiles\"\nOr start with: bob sync REPOSITORY",
                 self.context.config_file.display()
             )
         })

@@ -80,6 +80,13 @@ pub fn report(page: &mut Page, report: &DiffReport) {
     }
     if let Some(next) = &report.next {
         page.gap();
+        if report.can_sync {
+            page.command(
+                0,
+                Tone::Dim.text("To exchange it all with your other machines:"),
+                &ShellLine::new("bob sync"),
+            );
+        }
         page.command(0, Tone::Strong.text("next:"), next);
     }
 }

@@ -23,6 +23,7 @@ pub mod prometheus;
 pub mod prompt;
 pub mod scoped;
 pub mod show;
+pub mod sync;
 mod table;
 pub mod usage;
 pub mod waiting;

@@ -109,9 +109,13 @@ impl Context {
 
     /// The same machine and moment, with these folders as its `PATH`.
     pub fn with_search_path(&self, folders: &[PathBuf]) -> Result<Self> {
+        Ok(self.with_variable("PATH", std::env::join_paths(folders)?))
+    }
+
+    pub fn with_variable(&self, name: &str, value: impl Into<OsString>) -> Self {
         let mut variables = Variables(self.variables.0.clone());
-        variables.0.insert("PATH".into(), std::env::join_paths(folders)?);
-        Ok(Self { variables: Arc::new(variables), ..self.clone() })
+        variables.0.insert(name.into(), value.into());
+        Self { variables: Arc::new(variables), ..self.clone() }
     }
 
     /// The same machine and moment, as the `changes` would leave it.

@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
+use rustix::process::{Signal, kill_process_group};
 
 use super::context::Context;
 use crate::model::file_error::MAX_BYTES;
@@ -65,6 +66,17 @@ impl Finished {
     }
 }
 
+/// What becomes of a program when `bob` is stopped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Tending {
+    /// It is killed, and so is all that it started.
+    Supervised,
+    /// It finishes by itself, since half of its work would leave a lock behind.
+    LeftToFinish,
+    /// It may ask for a password, so it shares the terminal and its Ctrl-C, and has no deadline.
+    AtTheTerminal,
+}
+
 /// A program about to run.
 pub struct Program<'a> {
     context: &'a Context,
@@ -73,6 +85,7 @@ pub struct Program<'a> {
     command: Option<Command>,
     input: Vec<u8>,
     limit: Duration,
+    tending: Tending,
 }
 
 impl<'a> Program<'a> {
@@ -92,6 +105,7 @@ impl<'a> Program<'a> {
             command,
             input: Vec::new(),
             limit: context.config.timeout.0,
+            tending: Tending::Supervised,
         }
     }
 
@@ -136,9 +150,19 @@ impl<'a> Program<'a> {
         Self { limit: self.limit.min(limit), ..self }
     }
 
+    /// For a program that writes, or that waits for a network. Its deadline is longer.
+    pub fn left_to_finish(self) -> Self {
+        const LONGER: u32 = 6;
+        Self { tending: Tending::LeftToFinish, limit: self.limit.saturating_mul(LONGER), ..self }
+    }
+
+    pub fn at_the_terminal(self) -> Self {
+        Self { tending: Tending::AtTheTerminal, limit: Duration::MAX, ..self }
+    }
+
     /// Runs to the end. Any exit code is an answer.
     pub fn run(self) -> Result<Finished, RunError> {
-        let Self { context, name, command, input, limit } = self;
+        let Self { context, name, command, input, limit, tending } = self;
         let Some(mut command) = command else { return Err(RunError::NotInstalled(name)) };
         #[cfg(test)]
         if let Some((code, stdout)) =
@@ -149,10 +173,22 @@ impl<'a> Program<'a> {
         let broken =
             |error: io::Error| RunError::Broken { program: name.clone(), cause: error.to_string() };
         let stdin = if input.is_empty() { Stdio::null() } else { Stdio::piped() };
-        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
-        let mut child = context.supervisor.spawn(&mut command).map_err(broken)?;
+        command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped());
+        if tending != Tending::AtTheTerminal {
+            command.process_group(0);
+        }
+        let child = if tending == Tending::Supervised {
+            context.supervisor.spawn(&mut command)
+        } else {
+            command.spawn()
+        };
+        let mut child = child.map_err(broken)?;
         let ending = exchange(&mut child, &input, limit);
-        context.supervisor.end(&child);
+        if tending == Tending::Supervised {
+            context.supervisor.end(&child);
+        } else if !matches!(ending, Ok(ChildEnding::Exited(_))) {
+            stop(&mut child);
+        }
         let status = child.wait();
         match ending.map_err(broken)? {
             ChildEnding::Exited([stdout, stderr]) => {
@@ -173,6 +209,15 @@ impl<'a> Program<'a> {
 #[expect(clippy::disallowed_methods, reason = "the program takes this one's place")]
 pub fn hand_over(program: &Path, args: &[OsString], (name, value): (&str, &OsStr)) -> io::Error {
     Command::new(program).args(args).env(name, value).exec()
+}
+
+/// Gives it a moment to remove its locks.
+fn stop(child: &mut Child) {
+    let group = Pid::from_child(child);
+    let _ = kill_process_group(group, Signal::TERM);
+    std::thread::sleep(Duration::from_millis(200));
+    let _ = kill_process_group(group, Signal::KILL);
+    let _ = child.kill();
 }
 
 enum ChildEnding {

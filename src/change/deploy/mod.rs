@@ -130,10 +130,19 @@ impl Deployment {
 
 /// `overwrite` names the live edits to replace all the same.
 pub fn deploy(machine: &Machine<'_>, dry_run: bool, overwrite: &[PathBuf]) -> Result<Deployment> {
-    let context = machine.context;
+    machine.required_tree()?;
+    let begin = || Transaction::begin(machine.context, WritingCommand::Deploy);
+    deploy_in(machine, overwrite, (!dry_run).then(begin).transpose()?)
+}
+
+/// It finishes the `transaction`. A dry run has none.
+pub(super) fn deploy_in(
+    machine: &Machine<'_>,
+    overwrite: &[PathBuf],
+    mut transaction: Option<Transaction<'_>>,
+) -> Result<Deployment> {
+    let (context, dry_run) = (machine.context, transaction.is_none());
     let (source, tree) = machine.required_tree()?;
-    let mut transaction =
-        (!dry_run).then(|| Transaction::begin(context, WritingCommand::Deploy)).transpose()?;
     let mut comparison = drift::compare(&machine.home, source, tree, None);
     let resolve = |named: &PathBuf| {
         let is_compared = |relative: &PathBuf| {

@@ -5,6 +5,7 @@ mod next_machine;
 mod objection;
 mod plan;
 mod settings;
+pub(super) mod uncommitted;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -49,7 +50,7 @@ use crate::system::write;
 pub const SCHEMA: &str = "bob-keep/1";
 
 /// Where a new set-up goes in an empty repository. GNU stow can deploy it as it is.
-const NEW_TREE: &str = "claude/.claude";
+pub(super) const NEW_TREE: &str = "claude/.claude";
 
 #[derive(Debug, Default)]
 pub struct KeepRequest {
@@ -135,6 +136,22 @@ impl LeftOut {
 }
 
 pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
+    machine.required_source()?;
+    let begin = || Transaction::begin(machine.context, WritingCommand::Keep);
+    let mut transaction = (!request.dry_run).then(begin).transpose()?;
+    let keeping = keep_in(machine, request, transaction.as_mut());
+    let saved_in = transaction.and_then(Transaction::finish);
+    let mut keeping = keeping?;
+    keeping.changes.saved_in = saved_in;
+    Ok(keeping)
+}
+
+/// A dry run has no `transaction`.
+pub(super) fn keep_in(
+    machine: &Machine<'_>,
+    request: &KeepRequest,
+    mut transaction: Option<&mut Transaction<'_>>,
+) -> Result<Keeping> {
     let context = machine.context;
     let source = machine.required_source()?;
     if let Some(operation) = source.repo().and_then(|repo| repo.unfinished()) {
@@ -154,9 +171,7 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
         None if source.is_named => &new_tree,
         _ => machine.required_tree()?.1,
     };
-    let mut transaction = (!request.dry_run)
-        .then(|| Transaction::begin(context, WritingCommand::Keep))
-        .transpose()?;
+
     let comparison = drift::compare(&machine.home, source, tree, None);
     let mut changes = Changes::new(request.dry_run);
     comparison.errors.iter().for_each(|error| changes.fail(error));
@@ -186,19 +201,19 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
         write::cache(&context.files, &marker, b"")?;
     }
     let to_source: Vec<_> = files.iter().flat_map(|file| file.in_source.clone()).collect();
-    let mut made = changes.make(transaction.as_mut(), &to_source).into_iter();
+    let mut made = changes.make(transaction.as_deref_mut(), &to_source).into_iter();
     let is_kept = |count: usize, made: &mut dyn Iterator<Item = bool>| {
         made.take(count).filter(|is_made| *is_made).count() == count
     };
     let kept: Vec<_> =
         files.into_iter().filter(|file| is_kept(file.in_source.len(), &mut made)).collect();
     changes.make(
-        transaction.as_mut(),
+        transaction.as_deref_mut(),
         &kept.iter().filter_map(|file| file.in_home.clone()).collect::<Vec<_>>(),
     );
     let lifted_rules = kept.iter().flat_map(|file| file.lifted.clone()).collect();
     let needs_deploy = kept.iter().any(|file| file.lags);
-    if let Some(mut transaction) = transaction {
+    if let Some(transaction) = transaction {
         let commit = source.repo().and_then(|repo| repo.head(context).commit);
         let bases: Vec<_> = kept.into_iter().filter_map(|file| file.base).collect();
         if !bases.is_empty() {
@@ -210,7 +225,6 @@ pub fn keep(machine: &Machine<'_>, request: &KeepRequest) -> Result<Keeping> {
             let _ = write::remove(&context.files, &marker);
         }
         remember_withheld(context, tree, &left_out).unwrap_or_else(|error| changes.fail(error));
-        changes.saved_in = transaction.finish();
     }
     Ok(Keeping {
         schema: SCHEMA,
@@ -291,7 +305,7 @@ pub fn foresee(machine: &Machine<'_>, paths: &[PathBuf], report: &mut DiffReport
 }
 
 /// By their path in the home.
-fn scripts_of_settings(machine: &Machine<'_>) -> BTreeSet<PathBuf> {
+pub(super) fn scripts_of_settings(machine: &Machine<'_>) -> BTreeSet<PathBuf> {
     let mut used = scripts::in_home(&machine.home);
     used.retain(|used| used.settings_key.is_some());
     let files = &machine.context.files;

@@ -197,6 +197,10 @@ impl<'a> NextMachine<'a> {
                 mode: file.mode(files),
             });
         }
+        // Through a link, the checkout holds it before it is committed.
+        if self.comparison.merges.contains_key(relative) {
+            return None;
+        }
         let own = context.home.join(relative);
         let comes_another_way = relative.iter().any(inventory::is_installed)
             || RUNTIME.iter().any(|entry| relative.starts_with(entry))

@@ -68,7 +68,8 @@ pub fn objection(
         (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),
         (
             LeftOutReason::Emptied,
-            !request.overwrite && is_new(&|bytes| bytes.trim_ascii().is_empty()),
+            (!request.overwrite || request.paths.is_empty())
+                && is_new(&|bytes| bytes.trim_ascii().is_empty()),
         ),
         (LeftOutReason::ConflictMarkers, is_new(&|bytes| has_conflict_markers(relative, bytes))),
         (LeftOutReason::Broken, is_settings && is_new(&is_broken)),

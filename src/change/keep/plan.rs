@@ -97,6 +97,7 @@ impl<'a> KeepPlanner<'a> {
                 });
             }
             (Some(_), None) => self.leave(relative, LeftOutReason::Conflict, true),
+            (None, Some(merge)) => self.add_edit(relative, None, merge)?,
             // The source has deleted or renamed it.
             _ if differences.iter().any(|found| found.is_conflict) && !self.request.overwrite => {
                 self.leave(relative, LeftOutReason::Conflict, true)
@@ -109,6 +110,11 @@ impl<'a> KeepPlanner<'a> {
             _ => self.add_new(relative)?,
         }
         Ok(())
+    }
+
+    /// For a file that is gone from the home and from the source's work tree alike.
+    pub fn add_gone(&mut self, relative: &Path) {
+        self.files.push(KeptFile::new(relative, FileState::Absent));
     }
 
     fn leave(&mut self, relative: &Path, reason: LeftOutReason, is_drift: bool) {

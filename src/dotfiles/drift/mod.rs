@@ -5,6 +5,7 @@ mod entries;
 mod extras;
 mod holds;
 mod in_flight;
+pub mod linked;
 mod listing;
 mod look;
 mod orphans;

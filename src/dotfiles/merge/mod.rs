@@ -282,7 +282,7 @@ impl Merge {
     }
 }
 
-fn with_mark_of(original: &[u8], text: String) -> Vec<u8> {
+pub fn with_mark_of(original: &[u8], text: String) -> Vec<u8> {
     let mark = if original.starts_with(BYTE_ORDER_MARK.as_bytes()) { BYTE_ORDER_MARK } else { "" };
     (mark.to_owned() + &text).into_bytes()
 }
@@ -293,12 +293,7 @@ mod tests;
 /// The settings `now`, without the changes that made `after` of `before`, and whether all of those
 /// could be taken back. `None` where a side does not parse, or the result would not load.
 pub fn reverted(now: &[u8], after: &[u8], before: &[u8]) -> Option<(Vec<u8>, bool)> {
-    let parsed = |bytes: &[u8]| {
-        let file = JsonFile::from_bytes("".as_ref(), bytes.into()).ok()?;
-        (file.value().is_object() && str::from_utf8(bytes).is_ok()).then_some(file)
-    };
-    let mut merge = SettingsMerge::new(parsed(now)?, parsed(before)?, &[]);
-    merge.trace_from(parsed(after)?.value());
+    let merge = SettingsMerge::of_three(after, now, before, &[])?;
     let text = merge.in_home(Delta::is_incoming)?;
     Some((with_mark_of(now, text), !merge.has(Delta::is_conflict)))
 }

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::delta::{ChangedIn, Delta, HookKey, Version};
 use super::leaves::{self, Address, Leaves, Segment, differing, is_same};
 use super::{Ancestry, guess, hooks};
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::secrecy::is_switch_or_number;
 use crate::claude::settings::fatal_flaw;
 use crate::model::redacted::{Redacted, redacted};
@@ -59,6 +60,28 @@ impl SettingsMerge {
             deltas,
             is_reinstalled: false,
         }
+    }
+
+    /// Of two files that both come from `base`. `None` where one is no JSON object; a blank one is an empty object.
+    pub fn of_three(
+        base: &[u8],
+        here: &[u8],
+        source: &[u8],
+        local_keys: &[String],
+    ) -> Option<Self> {
+        let parsed = |bytes: &[u8]| {
+            let bytes = if bytes.is_empty() { b"{}\n" } else { bytes };
+            let file = JsonFile::from_bytes(SETTINGS.as_ref(), bytes.into()).ok()?;
+            (file.value().is_object() && str::from_utf8(bytes).is_ok()).then_some(file)
+        };
+        let mut merge = Self::new(parsed(here)?, parsed(source)?, local_keys);
+        merge.trace_from(parsed(base)?.value());
+        Some(merge)
+    }
+
+    /// The changes that made `after` of `before`, as the home's.
+    pub fn of_edit(before: &[u8], after: &[u8], local_keys: &[String]) -> Option<Self> {
+        Self::of_three(before, after, before, local_keys)
     }
 
     /// Says of each difference which side made it.

@@ -8,7 +8,7 @@ use anyhow::{Context as _, Result};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::settings::{SettingDiff, Side};
+pub use self::settings::{SettingDiff, Side, described};
 use crate::claude::diff::TextDiff;
 use crate::diagnose::deploying;
 use crate::dotfiles::drift::{Change, Comparison, Difference};
@@ -36,6 +36,9 @@ pub struct DiffReport {
     pub uncompared: Vec<DocPath>,
     pub errors: Vec<String>,
     pub next: Option<ShellLine>,
+    /// The source has an upstream, so `bob sync` can be used.
+    #[serde(skip)]
+    pub can_sync: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema, strum::Display)]
@@ -78,6 +81,11 @@ pub struct FileDiff {
     pub source: TextDiff,
     /// The source's newest commit to it, where both sides changed.
     pub commit: Option<LastCommit>,
+    #[serde(skip)]
+    pub is_in_source: bool,
+    /// The two sides are meant to differ in this.
+    #[serde(skip)]
+    pub may_last: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -122,6 +130,7 @@ pub fn diff(machine: &Machine<'_>, paths: &[PathBuf]) -> Result<DiffReport> {
             Verdict::Error
         },
         uncompared: uncompared.map(|relative| context.home.join(relative).into()).collect(),
+        can_sync: source.repo().is_some_and(|repo| repo.upstream(context).is_some()),
         next: None,
         files,
         errors: comparison.errors,
@@ -215,6 +224,8 @@ fn of_file(
     FileDiff {
         status,
         not_kept: Vec::new(),
+        is_in_source: comparison.source_of(relative).is_some(),
+        may_last: differences.iter().all(Difference::may_last),
         held: differences.iter().find_map(|found| found.hold.as_ref()).map(ToString::to_string),
         settings: merge
             .and_then(Merge::settings)

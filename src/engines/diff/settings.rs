@@ -33,6 +33,9 @@ pub struct SettingDiff {
     pub conflicts: bool,
     /// It belongs to this machine, and is neither kept nor deployed.
     pub stays: bool,
+    /// `bob deploy` leaves it out, since it would do harm.
+    #[serde(skip)]
+    pub is_held: bool,
 }
 
 pub fn described(delta: &Delta) -> Vec<SettingDiff> {
@@ -78,6 +81,7 @@ pub fn described(delta: &Delta) -> Vec<SettingDiff> {
             to: value(to),
             conflicts,
             stays: delta.stays(),
+            is_held: delta.harm.is_some(),
         }
     };
     sides.iter().map(of_side).collect()

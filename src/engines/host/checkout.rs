@@ -80,7 +80,11 @@ fn findings(context: &Context, repo: &Repo, status: &GitStatus) -> Vec<Diagnosti
     if status.ahead > 0 {
         let message =
             redacted!("the source has {} that {upstream} lacks", count(status.ahead, "commit"));
-        findings.push(UNPUSHED.about(&repo.root, message).with_remedy(show_status()));
+        let help = redacted!(
+            "{} pushes, and merges what other machines have changed",
+            ShellLine::new("bob sync")
+        );
+        findings.push(UNPUSHED.about(&repo.root, message).help(help).with_remedy(show_status()));
     }
     findings
 }

@@ -20,7 +20,7 @@ use crate::system::process::RunError;
 
 /// The name of a file's contents, in hexadecimal.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BlobId(String);
+pub struct BlobId(pub(super) String);
 
 impl BlobId {
     /// Whether this names `content`, under whichever hash function the repository uses.

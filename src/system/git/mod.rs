@@ -2,6 +2,7 @@
 //! answers those about the work tree and history, and takes over where git2 cannot open a repository.
 
 mod clone;
+pub mod exchange;
 mod history;
 pub mod in_process;
 mod index;

@@ -77,6 +77,18 @@ impl Repo {
         }
     }
 
+    /// Each file under `within` that is changed, staged or new.
+    pub fn dirty_files(
+        &self,
+        context: &Context,
+        within: &[PathBuf],
+    ) -> Result<Vec<PathBuf>, RunError> {
+        match self.clean_status(within) {
+            Some(_) => Ok(Vec::new()),
+            None => Ok(self.status_with(context, "--untracked-files=all", within)?.dirty),
+        }
+    }
+
     /// Every tracked file that has changed.
     pub fn changed(&self, context: &Context) -> Result<HashSet<PathBuf>, RunError> {
         let listed = self.status_with(context, "--untracked-files=no", &[])?.dirty;

@@ -108,6 +108,12 @@ pub fn remove_tree(files: &Files, folder: &Path) -> Result<(), FileError> {
     fs::remove_dir_all(folder).at(folder)
 }
 
+/// Only for a folder of this program's own. It fails where `to` holds anything.
+pub fn rename_folder(files: &Files, from: &Path, to: &Path) -> Result<(), FileError> {
+    let _changing = files.changing();
+    fs::rename(from, to).at(to)
+}
+
 /// Opens a file that only this user can read, to read it and to add to its end.
 pub fn open_log(files: &Files, path: &Path) -> Result<File, FileError> {
     let _changing = files.changing();

@@ -1,0 +1,202 @@
+//! The source's checkout as `bob sync` sees it: which of its files are the home's, and which hold other work.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result, bail};
+
+use crate::change::keep::uncommitted::Uncommitted;
+use crate::change::keep::{NEW_TREE, scripts_of_settings};
+use crate::claude::facts::files::{AUTHORED, RUNTIME, SETTINGS, SYNCED_SKILLS};
+use crate::claude::inventory::FRAMEWORK;
+use crate::claude::inventory::is_installed;
+use crate::dotfiles::base::{Bases, journal_folder};
+use crate::dotfiles::chezmoi;
+use crate::dotfiles::source::{Source, Tree};
+use crate::model::change::FileState;
+use crate::model::shell::ShellLine;
+use crate::project::Machine;
+use crate::system::context::Context;
+use crate::system::git::Repo;
+use crate::system::git::exchange::{TreeEntry, Upstream};
+
+pub struct Checkout<'a> {
+    pub machine: &'a Machine<'a>,
+    pub context: &'a Context,
+    pub source: &'a Source,
+    pub repo: &'a Repo,
+    pub upstream: Upstream,
+    /// The folder that stands for the home, also where the source has none yet.
+    pub folder: PathBuf,
+}
+
+/// It lists the paths that a run is about to keep, until that run has committed them.
+pub fn intent_file(context: &Context) -> PathBuf {
+    journal_folder(context).join("syncing.json")
+}
+
+impl<'a> Checkout<'a> {
+    pub fn of(machine: &'a Machine<'a>) -> Result<Self> {
+        let (context, source) = (machine.context, machine.required_source()?);
+        let root = source.root.display();
+        let repo = source.repo.as_ref().map_err(Clone::clone)?.as_ref();
+        let repo = repo.with_context(|| format!("{root} is not a git repository"))?;
+        if let Some(operation) = repo.unfinished() {
+            bail!("{root} is in the middle of a {operation}\nFinish or abort that first.");
+        }
+        let git = ShellLine::new("git -C").path(&repo.root);
+        let upstream = repo.upstream(context).with_context(|| match repo.head(context).branch {
+            None => format!("{root} is on no branch\nSwitch to the one that your machines share."),
+            Some(_) if !repo.has_remote(context) => format!("{root} has no remote\nAdd one: {git} remote add origin REPOSITORY"),
+            Some(branch) => format!("the branch {branch} of {root} has no upstream\nGive it one: {git} push -u origin HEAD"),
+        })?;
+        let folder = source
+            .tree
+            .as_ref()
+            .map_or_else(|| source.root.join(NEW_TREE), |tree| tree.folder.clone());
+        Ok(Self { machine, context, source, repo, upstream, folder })
+    }
+
+    pub fn tree(&self) -> Option<&Tree> {
+        self.source.tree.as_ref()
+    }
+
+    /// From the top of the repository.
+    pub fn prefix(&self) -> PathBuf {
+        Path::new(".").join(self.folder.strip_prefix(&self.repo.root).unwrap_or(Path::new("")))
+    }
+
+    /// Where the repository's `path` belongs in the home.
+    pub fn in_home(&self, path: &Path) -> Option<PathBuf> {
+        let inside = self.repo.root.join(path).strip_prefix(&self.folder).ok()?.to_owned();
+        match self.tree().and_then(|tree| tree.chezmoi.as_ref()) {
+            Some(_) => chezmoi::target_of(&inside).filter(|it| !it.generated).map(|it| it.relative),
+            None => Some(inside),
+        }
+    }
+
+    /// As people know it.
+    pub fn name_of(&self, path: &Path) -> PathBuf {
+        self.in_home(path).unwrap_or_else(|| path.to_owned())
+    }
+
+    pub fn is_settings(&self, path: &Path) -> bool {
+        self.in_home(path).is_some_and(|relative| relative == Path::new(SETTINGS))
+    }
+
+    /// Whether the home has the repository's `path` through a link, so that a change to it is live at once.
+    pub fn is_linked(&self, path: &Path) -> bool {
+        let (files, own) = (&self.context.files, self.repo.root.join(path));
+        self.in_home(path).map(|relative| self.context.home.join(relative)).is_some_and(
+            |deployed| {
+                let dead_link = files
+                    .link_target(&deployed)
+                    .map(|target| files.real_name(&deployed).with_file_name(target));
+                files.real_path(&dead_link.unwrap_or(deployed)) == own
+            },
+        )
+    }
+
+    /// The changed files that are the home's: it has them through a link, or `keep` wrote them. Any
+    /// other is somebody's work on the repository. `written` are those that `keep` is about to write.
+    pub fn own_changes(&self, written: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
+        let mut dirty = self.repo.dirty_files(self.context, &[self.prefix()])?;
+        if !dirty.is_empty() {
+            let intended: BTreeSet<PathBuf> = self
+                .context
+                .files
+                .bytes(&intent_file(self.context))?
+                .and_then(|it| serde_json::from_slice(&it).ok())
+                .unwrap_or_default();
+            let (bases, scripts) =
+                (Bases::of(self.context, &self.folder)?, scripts_of_settings(self.machine));
+            dirty.retain(|path| {
+                let Some(relative) = self.in_home(path) else { return false };
+                let is_gone = || {
+                    [self.repo.root.join(path), self.context.home.join(&relative)]
+                        .iter()
+                        .all(|it| self.context.files.presence(it).is_surely_absent())
+                };
+                match self.is_linked(path) {
+                    true => self.is_of_the_setup(&relative) || scripts.contains(&relative),
+                    false => {
+                        intended.contains(path)
+                            || bases
+                                .get(&relative)
+                                .is_some_and(|base| base.uncommitted.is_some() || is_gone())
+                    }
+                }
+            });
+        }
+        Ok(dirty.into_iter().chain(written.iter().cloned()).collect())
+    }
+
+    /// A home that is a checkout also holds conversations and a login.
+    fn is_of_the_setup(&self, relative: &Path) -> bool {
+        let is_in = |entries: &[&str]| entries.iter().any(|entry| relative.starts_with(entry));
+        let is_tracked =
+            || self.repo.tracks(self.context, &self.prefix().join(relative)).unwrap_or(false);
+        let is_litter = relative.iter().any(is_installed)
+            || relative.ends_with(".DS_Store")
+            || is_in(&[SYNCED_SKILLS]);
+        !is_in(&RUNTIME)
+            && !is_litter
+            && !relative.as_os_str().as_encoded_bytes().starts_with(b".")
+            && !self.context.config.host.exclude.cover(relative)
+            && (is_in(&AUTHORED) || is_in(&FRAMEWORK) || is_tracked())
+    }
+
+    pub fn checked_out(&self, path: &Path, entry: Option<&TreeEntry>) -> Result<FileState> {
+        let Some(entry) = entry else { return Ok(FileState::Absent) };
+        Ok(state_of(entry, self.repo.checked_out(self.context, path, entry)?))
+    }
+
+    /// Each of `paths`, as it is committed and as the work tree has it. `merged` has what is
+    /// committed once the upstream is merged.
+    pub fn uncommitted(
+        &self,
+        paths: BTreeSet<PathBuf>,
+        merged: &HashMap<PathBuf, FileState>,
+    ) -> Result<Vec<Uncommitted>> {
+        let head = self.repo.head(self.context).commit.filter(|_| !paths.is_empty());
+        let entries =
+            head.map(|head| self.repo.entries(self.context, &head, &self.prefix())).transpose()?;
+        let entries: HashMap<_, _> = entries.into_iter().flatten().collect();
+        let mut files = Vec::new();
+        for path in paths {
+            let (Some(relative), Ok(wanted @ (FileState::File { .. } | FileState::Absent))) =
+                (self.in_home(&path), self.context.files.state(&self.repo.root.join(&path)))
+            else {
+                continue;
+            };
+            let committed = match merged.get(&path) {
+                Some(state) => state.clone(),
+                None => self.checked_out(&path, entries.get(&path).and_then(Option::as_ref))?,
+            };
+            files.push(Uncommitted {
+                is_linked: self.is_linked(&path),
+                path,
+                relative,
+                committed,
+                wanted,
+            });
+        }
+        Ok(files)
+    }
+}
+
+pub const EXECUTABLE: &str = "100755";
+pub const ORDINARY: &str = "100644";
+const LINK: &str = "120000";
+
+pub fn state_of(entry: &TreeEntry, bytes: Vec<u8>) -> FileState {
+    match &*entry.mode {
+        LINK => FileState::Link(crate::model::text::decode(&bytes).into()),
+        EXECUTABLE => FileState::Absent.with_bytes(bytes).made_executable(),
+        _ => FileState::Absent.with_bytes(bytes),
+    }
+}
+
+pub fn mode_of(file: &FileState) -> &'static str {
+    if file.is_executable() { EXECUTABLE } else { ORDINARY }
+}

@@ -1,0 +1,284 @@
+//! What a run would do, from the same steps on an overlay.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use super::checkout::Checkout;
+use super::merge::UpstreamMerge;
+use super::report::{Conflict, Prefer, SCHEMA, SyncOutcome, SyncReport, Transfer};
+use crate::change::keep::uncommitted::{Uncommitted, vet};
+use crate::change::keep::{KeepRequest, LeftOutReason, keep};
+use crate::claude::facts::files::SETTINGS;
+use crate::claude::scripts;
+use crate::dotfiles::merge::SettingsMerge;
+use crate::engines::diff::{self, FileDiff, FileStatus, Side, described};
+use crate::model::change::{FileChange, FileState};
+use crate::model::redacted::{Redacted, redacted};
+use crate::model::text::{count, shortened};
+use crate::model::verdict::Verdict;
+use crate::project::Machine;
+use crate::system::git::exchange::Commit;
+
+/// The machine's name follows it.
+pub const SUBJECT: &str = "Update the Claude Code set-up from ";
+const NEW: &str = "new";
+const SHORT_ID: usize = 7;
+const LONGEST_SUBJECT: usize = 72;
+
+pub struct Plan {
+    pub merge: UpstreamMerge,
+    /// The paths in the repository that `keep` would write.
+    pub kept: Vec<PathBuf>,
+    pub report: SyncReport,
+}
+
+impl Plan {
+    pub fn is_idle(&self) -> bool {
+        let SyncReport { outgoing, incoming, errors, .. } = &self.report;
+        let is_in_step = outgoing.is_empty()
+            && incoming.is_empty()
+            && self.merge.theirs.is_none()
+            && self.merge.ours.is_none();
+        is_in_step || self.merge.is_stopped() || !errors.is_empty()
+    }
+}
+
+pub fn keep_request(prefer: Option<Prefer>, dry_run: bool) -> KeepRequest {
+    KeepRequest { dry_run, overwrite: prefer == Some(Prefer::Here), ..KeepRequest::default() }
+}
+
+/// What of the home's changes can be committed, and what cannot.
+pub fn to_commit(
+    checkout: &Checkout<'_>,
+    kept: &[PathBuf],
+    merged: &HashMap<PathBuf, FileState>,
+    report: &mut SyncReport,
+) -> Result<Vec<Uncommitted>> {
+    let mut files = checkout.uncommitted(checkout.own_changes(kept)?, merged)?;
+    if let Some(tree) = checkout.tree() {
+        report.left_out.extend(vet(checkout.context, checkout.source, tree, &mut files)?);
+    }
+    Ok(files)
+}
+
+pub fn plan(checkout: &Checkout<'_>, prefer: Option<Prefer>) -> Result<Plan> {
+    let context = checkout.context;
+    let merge = UpstreamMerge::plan(checkout, &checkout.own_changes(&[])?, prefer)?;
+    let mut report = blank_report(checkout);
+    if merge.is_stopped() {
+        (report.conflicts, report.held) = (merge.conflicts.clone(), merge.held.clone());
+        return Ok(Plan { merge, kept: Vec::new(), report });
+    }
+
+    // Only a commit in HEAD's history takes a copy out of the home, so an overlay cannot show that.
+    let is_shown = |path: &Path, change: &FileChange| {
+        change.after != FileState::Absent || checkout.is_linked(path)
+    };
+    let arrivals = merge
+        .files
+        .iter()
+        .filter_map(|file| file.change.as_ref().filter(|it| is_shown(&file.path, it)));
+    let merged_context = context.after(arrivals);
+    let merged = Machine::new(&merged_context);
+    let keeping = keep(&merged, &keep_request(prefer, true))?;
+    if merged.required_tree().is_ok() {
+        let differences = diff::diff(&merged, &[])?;
+        differences.files.iter().for_each(|file| add_difference(&mut report, file, prefer));
+        report.errors = differences.errors;
+    }
+    add_arrivals(&mut report, checkout, &merge);
+    describe_hooks(&mut report, &merged);
+
+    let inside = |change: &FileChange| {
+        let is_in_source =
+            !matches!(change.after, FileState::Link(_)) && !change.path.starts_with(&context.home);
+        Some(
+            change.path.strip_prefix(&checkout.repo.root).ok().filter(|_| is_in_source)?.to_owned(),
+        )
+    };
+    let kept: Vec<_> = keeping.changes.made.iter().filter_map(inside).collect();
+    let kept_context = merged_context.after(&keeping.changes.made);
+    let committed = merge
+        .files
+        .iter()
+        .filter(|it| it.change.is_some())
+        .map(|it| (it.path.clone(), it.committed.clone()))
+        .collect();
+    report.left_out = keeping
+        .left_out
+        .into_iter()
+        .filter(|left| left.reason != LeftOutReason::Conflict)
+        .collect();
+    report.servers_left = keeping.servers_left;
+    report.errors.extend(keeping.changes.errors);
+    report.errors.dedup();
+    let files =
+        to_commit(&Checkout::of(&Machine::new(&kept_context))?, &kept, &committed, &mut report)?;
+    report
+        .outgoing
+        .extend(merge.our_commits.iter().filter(|it| !it.paths.is_empty()).map(unpushed));
+    report.outgoing.extend(
+        files.iter().flat_map(|file| of_change(&file.relative, &file.committed, &file.wanted)),
+    );
+    [&mut report.outgoing, &mut report.incoming].into_iter().for_each(fold_new_skills);
+    Ok(Plan { merge, kept, report })
+}
+
+fn blank_report(Checkout { machine, context, source, upstream, .. }: &Checkout<'_>) -> SyncReport {
+    let settings = machine.home.settings()[0].document.root();
+    let is_set = |key: &&String| settings.is_some_and(|root| root.get(key).is_some());
+    let (outgoing, incoming, conflicts, held, left_out, servers_left, errors) = Default::default();
+    SyncReport {
+        schema: SCHEMA,
+        generated_at: context.now,
+        home: context.home.as_path().into(),
+        source: source.root.as_path().into(),
+        upstream: upstream.name(),
+        outcome: SyncOutcome::Idle,
+        verdict: Verdict::Ok,
+        local_keys: context.config.host.local_keys.iter().filter(is_set).cloned().collect(),
+        outgoing,
+        incoming,
+        conflicts,
+        held,
+        left_out,
+        servers_left,
+        errors,
+    }
+}
+
+fn unpushed(commit: &Commit) -> Transfer {
+    let id = commit.id.get(..SHORT_ID).unwrap_or_default();
+    Transfer::new(
+        format!("commit {id}").as_ref(),
+        Redacted::shortened(&commit.subject, LONGEST_SUBJECT),
+    )
+}
+
+fn of_change(relative: &Path, before: &FileState, after: &FileState) -> Vec<Transfer> {
+    let edit = || SettingsMerge::of_edit(before.bytes().unwrap_or_default(), after.bytes()?, &[]);
+    let settings = (relative == Path::new(SETTINGS)).then(edit).flatten();
+    let differences = settings.iter().flat_map(|it| &it.deltas).flat_map(described);
+    let mut transfers: Vec<_> =
+        differences.map(|setting| Transfer::of_setting(relative, &setting)).collect();
+    let word = match (before, after) {
+        (FileState::Absent, _) => NEW,
+        (_, FileState::Absent) => "removed",
+        _ if before.bytes() == after.bytes() => "its mode changed",
+        _ => "changed",
+    };
+    transfers.extend(transfers.is_empty().then(|| Transfer::new(relative, word)));
+    transfers
+}
+
+/// What a deploy would bring, hold back, or leave in conflict.
+pub fn add_difference(report: &mut SyncReport, file: &FileDiff, prefer: Option<Prefer>) {
+    let relative = file.path.strip_prefix(&*report.home).unwrap_or(&file.path);
+    let is_conflict = file.status == FileStatus::Conflict;
+    if is_conflict && prefer.is_none() {
+        let found = Conflict::in_settings(relative, &file.settings);
+        report.conflicts.extend(
+            found.is_empty().then(|| Conflict::of_file(relative, [true, file.is_in_source])),
+        );
+        report.conflicts.extend(found);
+    }
+    if let Some(reason) = &file.held {
+        report.held.extend((!file.may_last).then(|| Transfer::new(relative, reason)));
+        if file.settings.is_empty() {
+            return;
+        }
+    }
+    let is_taken = |conflicts: bool| !conflicts || prefer == Some(Prefer::There);
+    let settings = file
+        .settings
+        .iter()
+        .filter(|it| it.side == Side::Source && !it.stays && !it.is_held && is_taken(it.conflicts));
+    report.incoming.extend(settings.map(|setting| Transfer::of_setting(relative, setting)));
+    let word = match file.status {
+        FileStatus::OnlyInSource => NEW,
+        FileStatus::DeletedInSource => "removed",
+        FileStatus::NotExecutable => "made executable",
+        FileStatus::Unlinked => "becomes a link",
+        FileStatus::ChangedInSource | FileStatus::Merges | FileStatus::Conflict
+            if file.settings.is_empty() && is_taken(is_conflict) =>
+        {
+            "changed"
+        }
+        _ => return,
+    };
+    report.incoming.push(Transfer::new(relative, word));
+}
+
+/// What the merge itself does to the home and to the rest of the repository, and who made each change.
+fn add_arrivals(report: &mut SyncReport, checkout: &Checkout<'_>, merge: &UpstreamMerge) {
+    let (mut last_commit, mut others) = (HashMap::new(), 0);
+    for file in &merge.files {
+        let Some((relative, change)) = checkout.in_home(&file.path).zip(file.change.as_ref())
+        else {
+            others += 1;
+            continue;
+        };
+        let is_removal = change.after == FileState::Absent
+            && checkout.context.files.is_present(&report.home.join(&relative));
+        if !change.is_idle() && (is_removal || checkout.is_linked(&file.path)) {
+            report.incoming.extend(of_change(&relative, &change.before, &change.after));
+        }
+        last_commit.extend(
+            merge
+                .their_commits
+                .iter()
+                .find(|it| it.paths.contains(&file.path))
+                .map(|it| (relative, it)),
+        );
+    }
+    for transfer in &mut report.incoming {
+        if let Some(commit) = last_commit.get(Path::new(&transfer.path)) {
+            let by = commit.subject.strip_prefix(SUBJECT).unwrap_or(&commit.author);
+            (transfer.by, transfer.at) = (Some(shortened(by, LONGEST_SUBJECT).into()), commit.at);
+        }
+    }
+    report.incoming.sort_by_key(|it| (it.path != SETTINGS, it.path.clone()));
+    report.incoming.extend((others > 0).then(|| {
+        Transfer::new(
+            report.upstream.as_ref(),
+            format!("{} outside the set-up", count(others, "file")),
+        )
+    }));
+}
+
+/// Code that will run by itself deserves a closer look.
+fn describe_hooks(report: &mut SyncReport, merged: &Machine<'_>) {
+    let used = std::cell::LazyCell::new(|| scripts::in_home(&merged.home));
+    for transfer in report.incoming.iter_mut().filter(|it| it.path != SETTINGS) {
+        if let Some(used) = used.iter().find(|used| used.script == report.home.join(&transfer.path))
+        {
+            transfer.change =
+                transfer.change.clone().and(redacted!(", and runs on {}", used.trigger));
+        }
+    }
+}
+
+/// One line for a new skill, however many files it has.
+fn fold_new_skills(transfers: &mut Vec<Transfer>) {
+    let skill_of = |it: &Transfer| {
+        let folder = Path::new(&it.path)
+            .ancestors()
+            .skip(1)
+            .find(|it| it.parent() == Some(Path::new("skills")))?;
+        (it.change.as_str() == NEW).then(|| folder.display().to_string())
+    };
+    let mut sizes = BTreeMap::<String, usize>::new();
+    transfers.iter().filter_map(skill_of).for_each(|skill| *sizes.entry(skill).or_default() += 1);
+    sizes.retain(|_, size| *size > 1);
+    let mut seen = HashSet::new();
+    transfers.retain_mut(|transfer| {
+        let Some((skill, size)) = skill_of(transfer).and_then(|skill| sizes.get_key_value(&skill))
+        else {
+            return true;
+        };
+        (transfer.path, transfer.change) = (skill.clone(), count(*size, "new file").into());
+        seen.insert(skill)
+    });
+}
