@@ -22,6 +22,8 @@ pub enum Output {
 }
 
 pub const WRAPPER: &str = "hookSpecificOutput";
+/// The keys of `WRAPPER` that refuse or inform. An event ignores those that it does not take.
+pub const WRAPPED_KEYS: [&str; 3] = ["permissionDecision", "additionalContext", "decision"];
 pub const DECISIONS: [&str; 2] = ["approve", "block"];
 pub const PERMISSION_DECISIONS: [&str; 4] = ["allow", "deny", "ask", "defer"];
 

@@ -6,7 +6,7 @@ use crate::claude::Setup;
 use crate::claude::facts::commands::lists;
 use crate::claude::facts::contract::{
     self, Contract, DECISIONS, LONGEST_CONTEXT, MEANT_FIELDS, Output, PERMISSION_DECISIONS, STOPS,
-    WRAPPER,
+    WRAPPED_KEYS, WRAPPER,
 };
 use crate::claude::hooks::Hook;
 use crate::claude::launch::Launch;
@@ -58,7 +58,8 @@ rules! { Hooks;
     }
     NEVER_STOPS = "hook-never-stops" {
         summary: "A Stop hook always sends Claude back to work",
-        explanation: "Each prompt then costs about nine requests, until Claude Code overrules the hook. A note.",
+        explanation: "`exit 2`, a `block` and `additionalContext` all do. Each prompt then costs about nine requests, \
+            until Claude Code overrules the hook. A note.",
         fix: "Exit with 0 when `stop_hook_active` is true in the input.",
         fires: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "exit 2"}]}]}}"#)],
         sound: [File(".claude/settings.json", r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "jq -e .stop_hook_active || exit 2"}]}]}}"#)],
@@ -75,6 +76,8 @@ rules! { Hooks;
         sound: [Executable("~/done.sh", "#!/usr/bin/env bash\nmapfile lines\n"), Executable("~/bin/bash", "")],
     }
 }
+
+const FROM_SESSION_START: &str = "give the text to Claude from a SessionStart hook";
 
 struct Judge<'a> {
     setup: &'a Setup<'a>,
@@ -233,16 +236,28 @@ impl<'a> Judge<'a> {
                 help.to_owned(),
             ));
         }
+        let takes = |key: &str| contract.answers.is_some_and(|keys| lists(keys, key));
+        let decides = answer.get("decision").is_some() || answer["continue"] == false;
+        let not_taken = |key: &str| {
+            let help = match key {
+                "additionalContext" => FROM_SESSION_START,
+                _ if takes("decision") => {
+                    "write `\"decision\": {\"behavior\": \"deny\"}`, or `allow`"
+                }
+                _ => "to refuse, print `\"decision\": \"block\"` at the top level",
+            };
+            let cause = format!("prints `{key}` where this event does not take it");
+            (!decides && !chooses()).then(|| (cause, help.to_owned()))
+        };
         let Some(inner) = answer.get(WRAPPER) else {
-            let key = ["permissionDecision", "additionalContext"]
-                .into_iter()
-                .find(|key| answer.get(key).is_some())?;
-            let is_lost = !self.mentions(WRAPPER)
-                && answer.get("decision").is_none()
-                && contract.answers.is_some_and(|keys| lists(keys, key));
-            return is_lost.then(|| {
-                (format!("prints `{key}` at the top level, where it is ignored"), wrapped)
-            });
+            let key = WRAPPED_KEYS.into_iter().find(|key| answer.get(key).is_some())?;
+            return match takes(key) {
+                _ if decides || self.mentions(WRAPPER) => None,
+                true => {
+                    Some((format!("prints `{key}` at the top level, where it is ignored"), wrapped))
+                }
+                false => not_taken(key),
+            };
         };
         let name = &inner["hookEventName"];
         let cause = match contract.answers {
@@ -255,7 +270,7 @@ impl<'a> Judge<'a> {
             None => {
                 return Some((
                     format!("prints `{WRAPPER}`, which this event does not take"),
-                    "give the text to Claude from a SessionStart hook".to_owned(),
+                    FROM_SESSION_START.to_owned(),
                 ));
             }
             _ if name.is_null() => "prints an answer without `hookEventName`",
@@ -266,7 +281,10 @@ impl<'a> Judge<'a> {
                     "write `deny`, `ask` or `allow`".to_owned(),
                 ));
             }
-            _ => return None,
+            _ => {
+                let mut keys = WRAPPED_KEYS.into_iter().filter(|key| inner.get(key).is_some());
+                return if keys.clone().any(takes) { None } else { not_taken(keys.next()?) };
+            }
         };
         Some((cause.to_owned(), format!("write `\"hookEventName\": \"{event}\"`")))
     }
@@ -386,11 +404,18 @@ impl<'a> Judge<'a> {
         if !STOPS.contains(&self.hook.event.name) || self.hook.is_async {
             return None;
         }
-        let goes_on = |(_, answer): &(usize, Value)| answer["decision"] == "block";
+        let goes_on = |(_, answer): &(usize, Value)| {
+            let inner = &answer[WRAPPER];
+            let has_text = inner["additionalContext"]
+                .as_str()
+                .is_some_and(|it| it.contains(|c| c != EXPANDED));
+            answer["decision"] == "block"
+                || has_text && inner["hookEventName"] == self.hook.event.name
+        };
         let by_answer = self.answers().filter(goes_on).map(|(place, _)| &self.conduct.acts[place]);
         let by_code = self.acts().filter(|act| act.deed == Deed::Exits(Some(2)));
         let act = by_code.chain(by_answer).find(|act| act.runs == Runs::Always)?;
-        let diagnostic = self.report(&NEVER_STOPS, act, "always refuses".into());
+        let diagnostic = self.report(&NEVER_STOPS, act, "always sends Claude back to work".into());
         Some(
             diagnostic
                 .so(Impact::Advice, "each prompt costs about nine requests")
