@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock};
 use super::facts::POLICY_HELPER;
 use super::facts::RESERVED_VARIABLES;
 use super::facts::files::{DEVICE_PROFILE, REMOTE_SETTINGS};
+use super::facts::switches::Part;
 use super::facts::versions::Feature;
 use super::folder::ConfigFolder;
 use super::home::Home;
@@ -249,6 +250,7 @@ impl<'a> Session<'a> {
             home: self.home,
             switches: switches.collect(),
             in_skills: in_skills.filter(|_| self.home.has(Feature::PluginsInSkills)).collect(),
+            in_skills_disabled_by: self.disabled_by(Part::PluginsInSkills, LayerKind::User),
             project: self.place.iter().flat_map(|it| [&*it.start, &it.root, &it.main]).collect(),
             allowed: self
                 .setting("strictKnownMarketplaces")

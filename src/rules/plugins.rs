@@ -59,10 +59,8 @@ pub(super) fn check(check: &mut Check<'_>) {
             PluginState::Absent(absence) => check.report_all(absent(plugin, absence, records)),
             PluginState::Barred(list) => {
                 let id = Redacted::shortened(&plugin.id, 80);
-                let diagnostic = MISSING.says(redacted!(
-                    "plugin {id} does not load: `{}` keeps its marketplace out",
-                    list.name
-                ));
+                let diagnostic = MISSING
+                    .says(redacted!("plugin {id} does not load: `{}` keeps it out", list.name));
                 let diagnostic = list
                     .span
                     .iter()

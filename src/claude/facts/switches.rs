@@ -1,6 +1,6 @@
 //! Settings and variables that turn a whole part of a set-up off.
 
-use self::Part::{Agents, AutoMemory, Commands, Hooks, Memory, Servers, Skills};
+use self::Part::{Agents, AutoMemory, Commands, Hooks, Memory, PluginsInSkills, Servers, Skills};
 use self::Trigger::{Listing, Off, On, Variable};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -12,6 +12,7 @@ pub enum Part {
     Servers,
     Memory,
     AutoMemory,
+    PluginsInSkills,
 }
 
 #[derive(Clone, Copy)]
@@ -45,13 +46,13 @@ pub const NO_AUTO_MEMORY: &str = "CLAUDE_CODE_DISABLE_AUTO_MEMORY";
 #[rustfmt::skip]
 pub const SWITCHES: [(&str, Trigger, &[Part], Spared); 12] = [
     ("allowManagedHooksOnly", On, &[Hooks], Spared::Managed),
-    (PLUGINS_ONLY, Listing("hooks"), &[Hooks], Spared::ManagedAndPlugins),
-    (PLUGINS_ONLY, Listing("skills"), &[Skills], Spared::ManagedAndPlugins),
+    (PLUGINS_ONLY, Listing("hooks"), &[Hooks, PluginsInSkills], Spared::ManagedAndPlugins),
+    (PLUGINS_ONLY, Listing("skills"), &[Skills, PluginsInSkills], Spared::ManagedAndPlugins),
     (PLUGINS_ONLY, Listing("skills"), &[Commands], Spared::Plugins),
-    (PLUGINS_ONLY, Listing("agents"), &[Agents], Spared::ManagedAndPlugins),
-    (PLUGINS_ONLY, Listing("mcp"), &[Servers], Spared::ManagedAndPlugins),
-    (SIMPLE, BY_USER, &[Hooks, Skills, Commands, Agents, Servers, Memory, AutoMemory], Spared::Nobody),
-    ("CLAUDE_CODE_SAFE_MODE", BY_USER, &[Skills, Commands, Agents, Servers, Memory, AutoMemory], Spared::Nobody),
+    (PLUGINS_ONLY, Listing("agents"), &[Agents, PluginsInSkills], Spared::ManagedAndPlugins),
+    (PLUGINS_ONLY, Listing("mcp"), &[Servers, PluginsInSkills], Spared::ManagedAndPlugins),
+    (SIMPLE, BY_USER, &[Hooks, Skills, Commands, Agents, Servers, Memory, AutoMemory, PluginsInSkills], Spared::Nobody),
+    ("CLAUDE_CODE_SAFE_MODE", BY_USER, &[Skills, Commands, Agents, Servers, Memory, AutoMemory, PluginsInSkills], Spared::Nobody),
     ("CLAUDE_CODE_SAFE_MODE", BY_USER, &[Hooks], Spared::Managed),
     ("CLAUDE_CODE_DISABLE_CLAUDE_MDS", BY_ANYONE, &[Memory, AutoMemory], Spared::Nobody),
     (NO_AUTO_MEMORY, BY_ANYONE, &[AutoMemory], Spared::Nobody),

@@ -31,7 +31,7 @@ pub struct Plugin {
 pub enum PluginState {
     Off,
     Absent(Absence),
-    /// Managed settings keep its marketplace out.
+    /// A switch or a list of marketplaces keeps it out.
     Barred(Switch),
     /// It depends on this plugin, which does not load.
     Needs(Sourced<String>),
@@ -62,6 +62,7 @@ pub(super) struct Choices<'a> {
     pub switches: Vec<(LayerKind, Node<'a>)>,
     /// The plugins under `skills/`, strongest first.
     pub in_skills: Vec<&'a Path>,
+    pub in_skills_disabled_by: Option<Switch>,
     /// The folders that count as this project.
     pub project: Vec<&'a Path>,
     pub allowed: Option<Node<'a>>,
@@ -118,7 +119,11 @@ fn in_skills(choices: &Choices<'_>) -> Vec<Plugin> {
         Plugin {
             id,
             switch: switch.map(|(layer, switch)| (*layer, switch.key_span())),
-            state: if is_off { PluginState::Off } else { PluginState::Present(contents) },
+            state: match &choices.in_skills_disabled_by {
+                _ if is_off => PluginState::Off,
+                Some(switch) => PluginState::Barred(switch.clone()),
+                None => PluginState::Present(contents),
+            },
         }
     };
     choices.in_skills.iter().map(plugin).collect()
