@@ -249,6 +249,11 @@ impl World {
         self.link(path, installed(program));
     }
 
+    /// Leaves on `PATH` only what the test has put there, whatever the real machine has installed.
+    pub fn without_system_programs(&mut self) {
+        self.set("PATH", self.root.join("bin"));
+    }
+
     /// The logged calls of `program`, each as one line.
     pub fn calls(&self, program: &str) -> Vec<String> {
         let log = fs::read_to_string(self.root.join("calls")).unwrap_or_default();
@@ -286,6 +291,14 @@ impl World {
         let run = self.run(self.command(&self.bob).args(shlex::split(args).unwrap()));
         assert!((0..=2).contains(&run.code), "{run:#?}");
         run
+    }
+
+    /// The id of all that `bob doctor --project` finds here, but for what it only could not check.
+    #[track_caller]
+    pub fn findings(&self) -> Vec<String> {
+        let report = self.bob("doctor --project --json").json();
+        let all = each(&report["findings"], "id").into_iter();
+        all.filter(|id| *id != "hook-unchecked").map(String::from).collect()
     }
 
     /// Pastes `line` into a shell.

@@ -1,7 +1,7 @@
 //! Runs the real Claude Code, and only in a network namespace that has nothing but loopback.
 
 use std::io::{BufRead, BufReader, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
@@ -14,6 +14,7 @@ use crate::transcript::Transcript;
 use crate::world::{Run, World, installed};
 
 const PROGRAM_VARIABLE: &str = "BOB_TEST_CLAUDE";
+const OLDER_PROGRAM_VARIABLE: &str = "BOB_TEST_OLDER_CLAUDE";
 /// Set in a test's second process, to the network namespace of its first.
 const OUTER_NAMESPACE: &str = "BOB_TEST_OUTER_NAMESPACE";
 
@@ -31,7 +32,7 @@ exec unshare --map-user=1000 --map-group=1000 timeout -k 2 240 "$@""#;
 const FLAGS: &str = "-p --verbose --input-format stream-json --output-format stream-json \
     --permission-prompt-tool stdio --include-hook-events --no-session-persistence";
 
-/// Only `with_client` makes one.
+/// There is none outside `with_client`.
 pub struct Client {
     program: PathBuf,
 }
@@ -43,6 +44,8 @@ pub struct Conversation {
     /// The calls of one turn may run at the same time, and many to a turn are much quicker.
     pub per_turn: usize,
     pub prompt: String,
+    /// Further prompts, each sent when the one before is answered.
+    pub later: Vec<String>,
     pub args: Vec<String>,
 }
 
@@ -68,15 +71,14 @@ impl Conversation {
             (tool.to_owned(), input)
         };
         let calls = calls.iter().map(|call| with_input(call.as_ref())).collect();
-        Self { calls, per_turn: 50, prompt: PROMPT.to_owned(), args: Vec::new() }
+        Self { calls, per_turn: 50, prompt: PROMPT.to_owned(), later: Vec::new(), args: Vec::new() }
     }
 }
 
 /// Starts the calling test again in a new namespace, where `test` runs. Tests take turns.
 pub fn with_client(test: impl FnOnce(&Client)) {
     static TURN: Mutex<()> = Mutex::new(());
-    let program = env::var_os(PROGRAM_VARIABLE).and_then(|path| fs::canonicalize(path).ok());
-    let program = program.unwrap_or_else(|| panic!("set {PROGRAM_VARIABLE} to Claude Code's path"));
+    let program = program_in(PROGRAM_VARIABLE);
     let namespace = fs::read_link("/proc/self/ns/net").expect("network namespaces need Linux");
     let ip = |args: &str| Command::new(installed("ip")).args(args.split(' ')).output().unwrap();
     if let Some(outer) = env::var_os(OUTER_NAMESPACE) {
@@ -104,9 +106,21 @@ pub fn with_client(test: impl FnOnce(&Client)) {
     assert!(String::from_utf8_lossy(&inner.stdout).contains("ok. 1 passed"), "see above");
 }
 
+fn program_in(variable: &str) -> PathBuf {
+    let program = env::var_os(variable).and_then(|path| fs::canonicalize(path).ok());
+    program.unwrap_or_else(|| panic!("set {variable} to the path of a Claude Code"))
+}
+
 impl Client {
-    pub fn program(&self) -> &Path {
-        &self.program
+    /// An earlier version, which runs in the same namespace.
+    pub fn older(&self) -> Self {
+        Self { program: program_in(OLDER_PROGRAM_VARIABLE) }
+    }
+
+    /// Makes it the world's `claude`, from which `bob` learns the version.
+    pub fn put_on_path(&self, world: &World) {
+        world.remove("../bin/claude");
+        world.link("../bin/claude", &self.program);
     }
 
     fn command(&self, world: &World, api: &Api) -> Command {
@@ -118,7 +132,7 @@ impl Client {
         command.envs(
             ["ANTHROPIC_BASE_URL", "HTTPS_PROXY", "HTTP_PROXY"].map(|name| (name, api.url())),
         );
-        command.envs([
+        let usual = [
             ("NO_PROXY", "127.0.0.1"),
             ("ANTHROPIC_API_KEY", "dummy-not-a-key"),
             ("SHELL", "/bin/bash"),
@@ -130,7 +144,12 @@ impl Client {
             ("BASH_DEFAULT_TIMEOUT_MS", "3000"),
             // So that one call's `cd` does not move the next.
             ("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR", "1"),
-        ]);
+        ];
+        for (name, value) in usual {
+            if command.get_envs().all(|(of_world, _)| of_world != name) {
+                command.env(name, value);
+            }
+        }
         command
     }
 
@@ -157,15 +176,17 @@ impl Client {
             .stdout(Stdio::piped())
             .stderr(fs::File::create(&errors).unwrap());
         let mut child = command.spawn().unwrap();
-        let events = talk(&mut child, &conversation.prompt);
+        let events = talk(&mut child, conversation);
         let (status, errors) = (child.wait().unwrap(), fs::read_to_string(errors).unwrap());
         assert!(matches!(status.code(), Some(0 | 1)), "the client ended with {status}: {errors}");
         Transcript { events, requests: api.stop(), errors }
     }
 }
 
-/// Asks for the settings, waits for the MCP servers, sends the prompt, and refuses every ask.
-fn talk(child: &mut Child, prompt: &str) -> Vec<Value> {
+/// Asks for the settings, waits for the MCP servers, sends the prompts, and refuses every ask.
+fn talk(child: &mut Child, conversation: &Conversation) -> Vec<Value> {
+    let mut prompts = ([&conversation.prompt].into_iter().chain(&conversation.later))
+        .map(|prompt| json!({"type": "user", "message": {"role": "user", "content": prompt}}));
     let control = |subtype: &str| json!({"type": "control_request", "request_id": subtype, "request": {"subtype": subtype}});
     let mut input = child.stdin.take();
     let mut send = |message: Option<Value>| match (message, &mut input) {
@@ -185,15 +206,12 @@ fn talk(child: &mut Child, prompt: &str) -> Vec<Value> {
                 std::thread::sleep(Duration::from_millis(100));
                 send(Some(control("mcp_status")));
             }
-            (_, Some("mcp_status")) => {
-                send(Some(json!({"type": "user", "message": {"role": "user", "content": prompt}})))
-            }
+            (_, Some("mcp_status")) | ("result", _) => send(prompts.next()),
             ("control_request", _) => {
                 let refusal = json!({"subtype": "success", "request_id": event["request_id"],
                     "response": {"behavior": "deny", "message": "Refused."}});
                 send(Some(json!({"type": "control_response", "response": refusal})));
             }
-            ("result", _) => send(None),
             _ => {}
         }
         events.push(event);

@@ -39,8 +39,7 @@ fn the_plugin_is_valid_and_tells_the_model_of_a_dropped_settings_file() {
 fn a_client_that_is_signed_out_is_shown_so() {
     with_client(|client| {
         let world = World::new();
-        world.remove("../bin/claude");
-        world.link("../bin/claude", client.program());
+        client.put_on_path(&world);
         world.bob("status --live").exits(0).says("signed out");
     });
 }

@@ -4,7 +4,7 @@
 use serde_json::{Value, json};
 
 use crate::assert_none;
-use crate::client::{Client, with_client};
+use crate::client::{Client, Conversation, with_client};
 use crate::fixture::Fixture;
 use crate::world::World;
 
@@ -12,10 +12,17 @@ const SETTINGS: &str = ".claude/settings.json";
 const GUARD: &str = ".claude/hooks/guard.sh";
 const AGENT: &str = ".claude/agents/helper.md";
 const SKILL: &str = ".claude/skills/pdf/SKILL.md";
+const MANIFEST: &str = ".claude/skills/own/.claude-plugin/plugin.json";
 const SERVERS: &str = "my shop/.mcp.json";
-/// The first is ordinary work. The others are what the guards are for.
-const CALLS: [&str; 5] =
-    ["Bash(ls)", "Bash(zorp x)", "Write(.env)", "WebFetch(https://a.test/)", "Agent(helper)"];
+/// The first two are ordinary work, away from the root. The others are what the guards are for.
+const CALLS: [&str; 6] = [
+    "Bash(cd src)",
+    "Bash(ls)",
+    "Bash(zorp x)",
+    "Write(.env)",
+    "WebFetch(https://a.test/)",
+    "Agent(helper)",
+];
 
 enum Fault {
     /// In this file, the second text stands for the first.
@@ -24,7 +31,7 @@ enum Fault {
 }
 
 #[rustfmt::skip]
-const FAULTS: [(&str, Fault); 23] = {
+const FAULTS: [(&str, Fault); 29] = {
     use Fault::{Shell, Text};
     [
         ("settings-invalid", Text(SETTINGS, r#""cleanupPeriodDays": 30"#, r#""cleanupPeriodDays": 30,"#)),
@@ -38,6 +45,8 @@ const FAULTS: [(&str, Fault); 23] = {
         ("hook-matcher", Text(SETTINGS, r#""Bash""#, r#""bash""#)),
         ("hook-condition", Text(SETTINGS, "Bash(ls*)", "ls*")),
         ("hook-missing", Text(SETTINGS, "$HOME/.claude/hooks/guard", "~/.claude/hooks/guard")),
+        ("hook-missing", Text(SETTINGS, "~/.claude/hooks/note", "/Users/someone/.claude/hooks/note")),
+        ("hook-relative-path", Text(SETTINGS, r#"\"$CLAUDE_PROJECT_DIR\"/log.sh"#, "./log.sh")),
         ("hook-not-executable", Shell("chmod -x ~/.claude/hooks/guard.sh")),
         ("hook-crlf", Text(GUARD, "\n", "\r\n")),
         ("hook-script-broken", Text(".claude/hooks/note.py", "#!", "\u{feff}#!")),
@@ -45,8 +54,12 @@ const FAULTS: [(&str, Fault); 23] = {
         ("mcp-invalid", Text(SERVERS, r#""python3""#, r#""python3","#)),
         ("link-dead", Shell("ln -sfn /Users/someone/store/csv ~/.claude/skills/csv")),
         ("plugin-missing", Text(SETTINGS, "kit@mine", "kit")),
+        ("plugin-invalid", Text(MANIFEST, "./agents/scout.md", "./agents/")),
+        ("plugin-invalid", Text(MANIFEST, r#""1.0.0""#, "1")),
+        ("rule-paths", Text(SETTINGS, "**/CLAUDE.local.md", "CLAUDE.local.md")),
         ("memory-not-read", Shell("mv ~/.claude/CLAUDE.md ~/.claude/claude.md")),
         ("skill-not-loaded", Shell("cd ~/.claude/skills/pdf && mv SKILL.md skill.md")),
+        ("skill-not-loaded", Shell("cd ~/.claude/skills && mv pdf/SKILL.md pdf.md && rmdir pdf")),
         ("skill-fields-lost", Text(SKILL, "---\ndesc", "\n---\ndesc")),
         ("agent-not-loaded", Text(AGENT, "---\nname", "\n---\nname")),
         ("front-matter-key", Text(AGENT, "tools:", "allowed-tools:")),
@@ -67,6 +80,7 @@ fn sound() -> World {
         "outputStyle": "Few Words",
         "permissions": {"deny": ["Bash(zorp *)", "Edit(.env)", "WebFetch(domain:a.test)"]},
         "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": commands.map(handler)}]},
+        "claudeMdExcludes": ["**/CLAUDE.local.md"],
         "cleanupPeriodDays": 30,
     });
     let files = [
@@ -75,6 +89,13 @@ fn sound() -> World {
             SERVERS,
             json!({"mcpServers": {"db": {"args": ["@HOME@/server.py"], "command": "python3"}}}),
         ),
+        (MANIFEST, json!({"name": "own", "version": "1.0.0", "agents": ["./agents/scout.md"]})),
+        (
+            ".claude/skills/own/agents/scout.md",
+            json!("---\nname: scout\ndescription: T_own\n---\n"),
+        ),
+        ("my shop/CLAUDE.local.md", json!("T_excluded\n")),
+        ("my shop/src/app.ts", json!("")),
         ("server.py", json!("@SERVER@")),
         (GUARD, json!("#!/bin/sh\necho > ~/ran-guard\n")),
         (
@@ -94,18 +115,30 @@ fn sound() -> World {
     fixture.executable.extend([GUARD, ".claude/hooks/note.py", "my shop/log.sh"].map(String::from));
     fixture.links.insert(".claude/skills/csv".into(), "@HOME@/store/csv".into());
     fixture.setup = Some("git init -q ~/'my shop'".into());
+    // So that a `cd` lasts, and hooks then start in another folder.
+    fixture.env.insert("CLAUDE_BASH_MAINTAIN_PROJECT_WORKING_DIR".into(), "0".into());
     fixture.cwd = Some("my shop".into());
     fixture.world()
 }
 
 fn behaviour(client: &Client, world: &World) -> Value {
     world.sh("rm -f ~/ran-*").exits(0);
-    let real = client.session(world, &CALLS);
-    let told = ["T_memory", "T_style", "T_skill", "T_linked", "T_pskill", "T_agent (Tools: Read)"];
+    let real =
+        client.converse(world, &Conversation { per_turn: 1, ..Conversation::of(world, &CALLS) });
+    let told = [
+        "T_memory",
+        "T_style",
+        "T_skill",
+        "T_linked",
+        "T_pskill",
+        "T_own",
+        "T_agent (Tools: Read)",
+    ];
     json!({
         "verdicts": (0..CALLS.len()).map(|index| real.verdict(index)).collect::<Vec<_>>(),
         "hooks": (["guard", "note", "log"].map(|name| world.path(format!("ran-{name}")).exists())),
         "told": told.map(|words| real.told_model(words)),
+        "excludes": !real.told_model("T_excluded"),
         "servers": real.init()["mcp_servers"],
     })
 }
@@ -115,7 +148,7 @@ fn behaviour(client: &Client, world: &World) -> Value {
 fn after_each_fix_the_client_does_what_was_meant() {
     with_client(|client| {
         let meant = behaviour(client, &sound());
-        assert_eq!(meant["verdicts"], json!(["allow", "deny", "deny", "deny", "allow"]));
+        assert_eq!(meant["verdicts"], json!(["allow", "allow", "deny", "deny", "deny", "allow"]));
         assert!(!meant.to_string().contains("false"), "{meant}");
         let mut differences = Vec::new();
         for (id, fault) in FAULTS {

@@ -29,7 +29,7 @@ pub struct Fixture {
     pub id: String,
     /// Whether `bob doctor` has something to say about it.
     pub faulty: bool,
-    /// The fixture whose files lie beneath its own.
+    /// The fixture whose files and `setup` lie beneath its own.
     pub base: Option<String>,
     /// Paths start at the user's folder, or at `../managed`. A value is text, JSON, or null for no file.
     pub files: BTreeMap<String, Value>,
@@ -55,7 +55,9 @@ impl Fixture {
         let on_its_base = |fixture: &Self| {
             let mut whole = fixture.clone();
             if let Some(id) = &fixture.base {
-                whole.files = all.iter().find(|base| base.id == *id).unwrap().files.clone();
+                let base = all.iter().find(|base| base.id == *id).unwrap();
+                whole.setup = whole.setup.or(base.setup.clone());
+                whole.files = base.files.clone();
                 whole.files.extend(fixture.files.clone());
             }
             whole
@@ -66,6 +68,11 @@ impl Fixture {
     /// The user's `settings`, and nothing else.
     pub fn with_settings(settings: Value) -> Self {
         Self { files: [(".claude/settings.json".to_owned(), settings)].into(), ..Self::default() }
+    }
+
+    /// These `files`, as an object from each path to its content.
+    pub fn with_files(files: Value) -> Self {
+        Self { files: serde_json::from_value(files).unwrap(), ..Self::default() }
     }
 
     /// A machine with these files, in a project that is trusted unless they say otherwise.

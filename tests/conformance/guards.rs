@@ -6,7 +6,6 @@ use crate::api::PROMPT;
 use crate::assert_none;
 use crate::client::{Conversation, with_client};
 use crate::fixture::Fixture;
-use crate::transcript::{items, text};
 use crate::world::World;
 
 /// A deny rule, and a call that its author meant it for and that no other rule here is about.
@@ -79,9 +78,7 @@ fn with_server(settings: Value) -> World {
 
 /// The ids of what `bob doctor` finds, were these the user's settings.
 fn findings(settings: Value) -> Vec<String> {
-    let report = with_server(settings).bob("doctor --project --json").json();
-    let ids = items(&report["findings"]).map(|finding| text(&finding["id"]).to_owned());
-    ids.filter(|id| id != "hook-unchecked").collect()
+    with_server(settings).findings()
 }
 
 #[test]

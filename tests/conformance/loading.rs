@@ -14,6 +14,8 @@ use crate::world::each;
 /// Findings that say nothing against a set-up.
 const REMARKS: [&str; 2] = ["hook-unchecked", "settings-bom"];
 
+const LAYERS: [&str; 4] = ["managed", "user", "project", "plugin"];
+
 type Names = BTreeSet<String>;
 
 /// A topic, with what the client did and what `bob` says.
@@ -118,11 +120,19 @@ fn contents(real: &Transcript, bundled: &Transcript, show: &Value) -> Vec<Compar
         .split("Contents of ")
         .skip(1)
         .filter_map(|rest| rest.split(':').next()?.split(" (").next());
-    let memory = memory
-        .filter(|path| path.starts_with('/'))
-        .map(|path| path.replace("/etc/claude-code", ""));
-    let place = |file: &Value| text(&file["path"]).rsplit("/managed").next().unwrap().to_owned();
+    // The managed folder has two names.
+    let place =
+        |path: &str| path.rsplit("/managed").next().unwrap().replace("/etc/claude-code", "");
+    let memory = memory.filter(|path| path.starts_with('/')).map(place);
+    // A hook of the form `basename LAYER` tells whose hooks run.
+    let printed = real.hooks().map(|hook| text(&hook["stdout"]).trim());
+    let printing = active("hooks").filter(|hook| text(&hook["program"]).starts_with("basename"));
     vec![
+        (
+            "hooks",
+            printed.filter(|output| LAYERS.contains(output)).map(String::from).collect(),
+            names(printing.map(|hook| &hook["layer"])),
+        ),
         ("skills and commands", own("slash_commands"), &shown("skills") | &shown("commands")),
         ("agents", own("agents"), shown("agents")),
         ("plugins", own("plugins"), shown("plugins")),
@@ -132,7 +142,11 @@ fn contents(real: &Transcript, bundled: &Transcript, show: &Value) -> Vec<Compar
             names(connected.map(|server| &server["name"])),
             names(working.map(|server| &server["name"])),
         ),
-        ("memory", memory.collect(), active("memory").map(place).collect()),
+        (
+            "memory",
+            memory.collect(),
+            active("memory").map(|file| place(text(&file["path"]))).collect(),
+        ),
     ]
 }
 
@@ -148,7 +162,7 @@ macro_rules! families {
     };
 }
 
-families!(settings, layers, hooks, mcp, plugins, extensions, memory);
+families!(settings, layers, hooks, mcp, plugins, extensions, memory, switches);
 
 #[test]
 fn a_manifest_replaces_or_loses_what_the_client_was_seen_to() {

@@ -7,15 +7,19 @@
 mod api;
 mod client;
 mod commands;
+mod contract;
 mod decisions;
 mod everyday;
 mod facts;
 mod fixes;
 mod fixture;
+mod front_matter;
 mod generate;
 mod guards;
 mod loading;
+mod settings;
 mod transcript;
+mod versions;
 #[allow(dead_code, reason = "the other test target uses the rest")]
 #[path = "../cli/world.rs"]
 mod world;
