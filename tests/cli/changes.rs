@@ -5,6 +5,7 @@ mod faults;
 mod fix;
 mod harm;
 mod losses;
+mod mends;
 mod merging;
 mod proof;
 mod sync;

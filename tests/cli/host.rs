@@ -213,7 +213,7 @@ fn no_home_is_nothing_to_drift() {
 #[test]
 fn a_missing_tool_is_a_note_and_no_tool_is_started() {
     let mut world = World::new();
-    world.set("PATH", world.root.join("bin"));
+    world.without_system_programs();
     world.remove(world.root.join("bin/gh"));
     world.program("codex", "exit 0");
     world.bob("doctor -v").exits(0).says("gh is not on PATH").says("claude, codex, git");

@@ -318,16 +318,16 @@ fn a_module_is_needed_in_each_form_of_import_but_only_while_nothing_replaces_it(
         let world = deployed(json!({}));
         let program = if script.ends_with("js") { "node" } else { "python3" };
         world.program(program, "");
-        world.write(&format!("setup/hooks/{script}"), text);
+        world.write(format!("setup/hooks/{script}"), text);
         world.write("setup/hooks/utils/a.py", "from utils.conf import b\n");
-        world.write(&format!("setup/hooks/{module}"), "\n");
+        world.write(format!("setup/hooks/{module}"), "\n");
         commit_with_hooks(&world, &[&format!("{program} ~/.claude/hooks/{script}")]);
         world.bob("deploy").exits(0);
-        world.remove(&format!("setup/hooks/{module}"));
+        world.remove(format!("setup/hooks/{module}"));
         world.commit("setup");
         world.bob("deploy").exits(1).says("which does not exist");
         if let Some(other) = other_form {
-            world.write(&format!("setup/hooks/{other}"), "\n\n");
+            world.write(format!("setup/hooks/{other}"), "\n\n");
             world.commit("setup");
             world.bob("deploy").exits(0);
         }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::declare;
-use crate::world::{World, ago, hooks};
+use crate::world::{World, ago, hooks, installed};
 
 fn published(world: &World, command: &str) -> Value {
     world.bob(command).exits(0);
@@ -44,7 +44,8 @@ fn a_shorter_path_loses_no_version_and_invents_no_fault() {
     world.program("only-in-my-shell", "");
     world.write_json(".claude/settings.json", &hooks(&["only-in-my-shell"]));
     let by_hand = published(&world, "fleet publish");
-    world.set("PATH", "/usr/bin:/bin");
+    world.link("../service/git", installed("git"));
+    world.set("PATH", world.root.join("service"));
     for command in ["monitor --once", "fleet publish", "monitor --once"] {
         let by_service = published(&world, command);
         for part in ["tools", "runners", "host", "inventory"] {

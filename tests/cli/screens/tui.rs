@@ -159,7 +159,9 @@ fn ctrl_c_in_the_editor_is_the_editors() {
 
 #[test]
 fn a_note_without_a_command_says_what_to_do() {
-    let world = World::new();
+    let mut world = World::new();
+    world.without_system_programs();
+    world.install("perl");
     world.remove(world.root.join("bin/claude"));
     let mut terminal = Terminal::open(&world, 120, 24);
     terminal.shows("claude is not on PATH").shows("Install the program, or add its folder");
