@@ -10,6 +10,7 @@ use crate::world::hooks;
 
 const PROJECT: &str = "code/shop/.claude/settings.json";
 const MANIFEST: &str = ".claude/skills/kit/.claude-plugin/plugin.json";
+const CACHED_MANIFEST: &str = ".claude/plugins/cache/mine/kit/1.0.0/.claude-plugin/plugin.json";
 
 /// How the newer behaviour shows.
 enum Sign {
@@ -30,9 +31,12 @@ fn cases() -> Vec<(u32, Fixture, Sign)> {
         handler["type"] = json!("command");
         user(json!({"hooks": {"PreToolUse": [{"matcher": matcher, "hooks": [handler]}]}}))
     };
-    let option = json!({"type": "string", "title": "Port", "description": "Port.", "default": "1"});
-    let with_option = json!({"name": "kit", "userConfig": {"port": option}, "hooks": hooks(&["exit 2 # ${user_config.port}"])["hooks"]});
-    let chosen = json!({"pluginConfigs": {"kit@skills-dir": {"options": {"port": "1"}}}});
+    let option = json!({"type": "string", "title": "Port", "description": "Port."});
+    let mut with_option = Fixture::all("plugins").swap_remove(0);
+    with_option.files.extend(files(json!({
+        CACHED_MANIFEST: {"name": "kit", "userConfig": {"port": option}, "hooks": hooks(&["exit 2 # ${user_config.port}"])["hooks"]},
+        ".claude/settings.json": {"enabledPlugins": {"kit@mine": true}, "pluginConfigs": {"kit@mine": {"options": {"port": "1"}}}},
+    })).files);
     let below_root = files(json!({"code/shop/.claude/settings.local.json": {"permissions": {"deny": ["Bash(ls)"]}}}));
     vec![
         (126, permissions(json!({"defaultMode": "bypassPermissions"})), Verdict("Write(.git/note)", "allow")),
@@ -41,7 +45,7 @@ fn cases() -> Vec<(u32, Fixture, Sign)> {
         (163, files(json!({"../managed/managed-settings.json": {"requiredMinimumVersion": "99.0.0"}})), Found("not made", Some("does not start"))),
         (191, guard("Bash,Edit", json!({"command": "exit 2"})), Found("deny", None)),
         (200, permissions(json!({"defaultMode": "manual", "deny": ["Bash(ls)"]})), Verdict("Bash(ls)", "deny")),
-        (207, files(json!({MANIFEST: with_option, ".claude/settings.json": chosen})), Found("allow", Some("is refused in a shell line"))),
+        (207, with_option, Found("allow", Some("is refused in a shell line"))),
         (211, Fixture { cwd: Some("code/shop/src".into()), ..below_root }, Verdict("Bash(ls)", "deny")),
         (228, permissions(json!({"defaultMode": "acceptEdits", "deny": ["Read(new.env)"]})), Verdict("Write(new.env)", "deny")),
         (257, files(json!({PROJECT: {"permissions": {"defaultMode": "bypassPermissions"}}})), Verdict("Bash(zorp)", "ask")),
