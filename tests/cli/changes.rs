@@ -1,5 +1,6 @@
 //! The commands that change files, and the journal behind them.
 
+mod dotfiles;
 mod dry_run;
 mod faults;
 mod fix;
@@ -8,7 +9,6 @@ mod losses;
 mod mends;
 mod merging;
 mod proof;
-mod sync;
 mod three_machines;
 mod undo;
 

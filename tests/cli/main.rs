@@ -39,6 +39,7 @@ mod source;
 mod stored;
 mod surfaces;
 mod switches;
+mod sync;
 mod truth;
 mod twins;
 mod unknown;

@@ -8,10 +8,12 @@ use anyhow::Result;
 use super::plan::KeepPlanner;
 use super::{KeepRequest, LeftOut, LeftOutReason};
 use crate::claude::Home;
+use crate::claude::facts::files::SETTINGS;
 use crate::claude::secrecy::new_credential;
 use crate::diagnostic::Location;
 use crate::dotfiles::drift::Comparison;
 use crate::dotfiles::drift::linked::LinkedFile;
+use crate::dotfiles::merge::SettingsMerge;
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::change::{FileChange, FileState};
 use crate::system::context::Context;
@@ -40,7 +42,11 @@ pub fn vet(
     let (kept, mut left_out) = of_linked(context, source, tree, files)?;
     files.retain_mut(|file| {
         if file.is_linked {
-            file.wanted = kept.get(&file.relative).unwrap_or(&file.committed).clone();
+            let kept = kept.get(&file.relative).unwrap_or(&file.committed);
+            // Otherwise another order of the same rules would stay as a change for ever.
+            if file.relative != Path::new(SETTINGS) || !means_the_same(kept, &file.wanted) {
+                file.wanted = kept.clone();
+            }
         } else if let Some(line) = new_credential(
             &file.relative,
             file.committed.bytes().unwrap_or_default(),
@@ -56,6 +62,15 @@ pub fn vet(
             != (file.committed.bytes(), file.committed.is_executable())
     });
     Ok(left_out)
+}
+
+/// A repeated key hides a value, which nothing has looked at.
+fn means_the_same(kept: &FileState, whole: &FileState) -> bool {
+    let edit = kept
+        .bytes()
+        .zip(whole.bytes())
+        .and_then(|(kept, whole)| SettingsMerge::of_edit(kept, whole, &[]));
+    edit.is_some_and(|it| it.deltas.is_empty() && it.here.repeats().is_empty())
 }
 
 fn of_linked(

@@ -7,6 +7,7 @@ use anyhow::{Context as _, Result, bail};
 
 use crate::change::keep::uncommitted::Uncommitted;
 use crate::change::keep::{NEW_TREE, scripts_of_settings};
+use crate::claude::Setup;
 use crate::claude::facts::files::{AUTHORED, RUNTIME, SETTINGS, SYNCED_SKILLS};
 use crate::claude::inventory::FRAMEWORK;
 use crate::claude::inventory::is_installed;
@@ -15,6 +16,7 @@ use crate::dotfiles::chezmoi;
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::change::FileState;
 use crate::model::shell::ShellLine;
+use crate::model::text::decode;
 use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::git::Repo;
@@ -108,8 +110,16 @@ impl<'a> Checkout<'a> {
                 .bytes(&intent_file(self.context))?
                 .and_then(|it| serde_json::from_slice(&it).ok())
                 .unwrap_or_default();
-            let (bases, scripts) =
+            let (bases, mut used) =
                 (Bases::of(self.context, &self.folder)?, scripts_of_settings(self.machine));
+            let everywhere = Setup::new(&self.machine.home, None);
+            used.extend(
+                everywhere
+                    .memory()
+                    .files
+                    .iter()
+                    .filter_map(|it| Some(it.path.strip_prefix(&self.context.home).ok()?.into())),
+            );
             dirty.retain(|path| {
                 let Some(relative) = self.in_home(path) else { return false };
                 let is_gone = || {
@@ -118,7 +128,7 @@ impl<'a> Checkout<'a> {
                         .all(|it| self.context.files.presence(it).is_surely_absent())
                 };
                 match self.is_linked(path) {
-                    true => self.is_of_the_setup(&relative) || scripts.contains(&relative),
+                    true => self.is_of_the_setup(&relative, &used),
                     false => {
                         intended.contains(path)
                             || bases
@@ -132,10 +142,14 @@ impl<'a> Checkout<'a> {
     }
 
     /// A home that is a checkout also holds conversations and a login.
-    fn is_of_the_setup(&self, relative: &Path) -> bool {
+    fn is_of_the_setup(&self, relative: &Path, used: &BTreeSet<PathBuf>) -> bool {
         let is_in = |entries: &[&str]| entries.iter().any(|entry| relative.starts_with(entry));
-        let is_tracked =
-            || self.repo.tracks(self.context, &self.prefix().join(relative)).unwrap_or(false);
+        let has_own_link = || {
+            relative
+                .iter()
+                .next()
+                .is_some_and(|entry| self.context.files.is_link(&self.context.home.join(entry)))
+        };
         let is_litter = relative.iter().any(is_installed)
             || relative.ends_with(".DS_Store")
             || is_in(&[SYNCED_SKILLS]);
@@ -143,7 +157,7 @@ impl<'a> Checkout<'a> {
             && !is_litter
             && !relative.as_os_str().as_encoded_bytes().starts_with(b".")
             && !self.context.config.host.exclude.cover(relative)
-            && (is_in(&AUTHORED) || is_in(&FRAMEWORK) || is_tracked())
+            && (is_in(&AUTHORED) || is_in(&FRAMEWORK) || used.contains(relative) || has_own_link())
     }
 
     pub fn checked_out(&self, path: &Path, entry: Option<&TreeEntry>) -> Result<FileState> {
@@ -191,7 +205,7 @@ const LINK: &str = "120000";
 
 pub fn state_of(entry: &TreeEntry, bytes: Vec<u8>) -> FileState {
     match &*entry.mode {
-        LINK => FileState::Link(crate::model::text::decode(&bytes).into()),
+        LINK => FileState::Link(decode(&bytes).into()),
         EXECUTABLE => FileState::Absent.with_bytes(bytes).made_executable(),
         _ => FileState::Absent.with_bytes(bytes),
     }

@@ -220,7 +220,9 @@ fn add_arrivals(report: &mut SyncReport, checkout: &Checkout<'_>, merge: &Upstre
             others += 1;
             continue;
         };
+        // chezmoi leaves a file in the home when it leaves the source.
         let is_removal = change.after == FileState::Absent
+            && checkout.tree().is_some_and(|it| it.chezmoi.is_none())
             && checkout.context.files.is_present(&report.home.join(&relative));
         if !change.is_idle() && (is_removal || checkout.is_linked(&file.path)) {
             report.incoming.extend(of_change(&relative, &change.before, &change.after));

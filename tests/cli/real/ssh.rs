@@ -17,6 +17,8 @@ use serde_json::{Value, json};
 use super::browser::Browser;
 use super::{ClosedPort, IMPATIENT, PATIENT, Running};
 use crate::screens::server::Server;
+use crate::sync::{Layout, Pair, denied, deny};
+use crate::world::SKILL;
 use crate::world::{BOB, GUARD, World, hooks, installed, wait_until};
 
 const LAPTOP: &str = "[[fleet.machines]]\nname = \"laptop\"\nssh = \"laptop\"\n";
@@ -320,4 +322,37 @@ fn the_page_notices_a_tunnel_that_stalls() {
     browser.turns_stale();
     kill_process(Pid::from_child(&tunnel.0), Signal::CONT).unwrap();
     browser.shows("Live");
+}
+
+#[test]
+#[ignore = "needs ssh, sshd, stow and chezmoi"]
+fn sync_goes_through_ssh_and_leaves_stow_and_chezmoi_in_agreement() {
+    for (layout, tool, check) in [
+        (Layout::Copies, "git", "bob diff"),
+        (
+            Layout::Links,
+            "stow",
+            "stow -d dotfiles -R claude && stow -d dotfiles -D claude && test -z \"$(find .claude ! -type d)\"",
+        ),
+        (Layout::Chezmoi, "chezmoi", "chezmoi verify ~/.claude/settings.json ~/.claude/skills"),
+    ] {
+        let (pair, fleet) = (Pair::new(layout), Fleet::new());
+        let Pair { desk, laptop, checkout, remote } = &pair;
+        for (world, rule) in [(desk, "Bash(shred *)"), (laptop, "Bash(dd *)")] {
+            world.install(tool);
+            world.program(
+                "ssh",
+                &format!("exec '{}' \"$@\"", fleet.near.root.join("bin/ssh").display()),
+            );
+            world.git(checkout, &format!("remote set-url origin laptop:{}", remote.display()));
+            deny(world, rule);
+        }
+        desk.write(".claude/skills/csv/SKILL.md", SKILL.replace("pdf", "csv"));
+        pair.sync_all();
+        for world in [desk, laptop] {
+            assert_eq!(denied(world), ["Bash(dd *)", "Bash(shred *)", "Read(.env)"], "{layout:?}");
+            assert!(world.calls("ssh").iter().any(|call| call.contains("git-receive-pack")));
+            world.sh(check).exits(0);
+        }
+    }
 }

@@ -3,7 +3,7 @@
 mod bars;
 mod serve;
 pub mod server;
-mod terminal;
+pub mod terminal;
 mod tui;
 
 use serde_json::json;

@@ -1,7 +1,8 @@
-//! `bob tui` in a real pseudo-terminal, with an emulator for the screen.
+//! A program in a real pseudo-terminal, with an emulator for the screen.
 
 use std::fs::File;
 use std::io::{Read, Write};
+use std::process::Command;
 use std::process::{Child, ExitStatus};
 
 use rustix::process::{Pid, Signal, kill_process};
@@ -30,6 +31,10 @@ fn size(columns: u16, rows: u16) -> Winsize {
 
 impl Terminal {
     pub fn open(world: &World, columns: u16, rows: u16) -> Self {
+        Self::running(world, world.command(BOB).arg("tui"), columns, rows)
+    }
+
+    pub fn running(world: &World, command: &Command, columns: u16, rows: u16) -> Self {
         let flags = pty::OpenptFlags::RDWR | pty::OpenptFlags::NOCTTY;
         let keyboard = pty::openpt(flags).unwrap();
         io::fcntl_setfd(&keyboard, io::FdFlags::CLOEXEC).unwrap();
@@ -40,7 +45,11 @@ impl Terminal {
         io::ioctl_fionbio(&keyboard, true).unwrap();
         let modes_at_start = format!("{:?}", tcgetattr(&keyboard).unwrap());
         let mut perl = world.command("perl");
-        perl.args(["-MPOSIX", "-e", IN_OWN_SESSION, &name, BOB, "tui"]).env("TERM", "xterm");
+        perl.args(["-MPOSIX", "-e", IN_OWN_SESSION, &name])
+            .arg(command.get_program())
+            .args(command.get_args());
+        perl.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))))
+            .env("TERM", "xterm");
         perl.stdin(tty.try_clone().unwrap()).stdout(tty.try_clone().unwrap()).stderr(tty);
         let emulator = vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0);
         let (child, keyboard) = (perl.spawn().unwrap(), Some(keyboard.into()));
@@ -95,8 +104,18 @@ impl Terminal {
         self
     }
 
-    fn wait(&mut self) -> ExitStatus {
-        wait_until("bob tui has ended", || {
+    /// For a program that does not draw whole frames.
+    #[track_caller]
+    pub fn prints(&mut self, text: &str) -> &mut Self {
+        wait_until(&format!("the screen has {text:?}"), || {
+            self.receive();
+            self.text().contains(text)
+        });
+        self
+    }
+
+    pub fn wait(&mut self) -> ExitStatus {
+        wait_until("the program has ended", || {
             self.keyboard.is_some().then(|| self.receive());
             self.child.try_wait().unwrap().is_some()
         });
