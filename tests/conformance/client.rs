@@ -10,6 +10,7 @@ use std::{env, fs};
 use serde_json::{Value, json};
 
 use crate::api::{Api, PROMPT};
+use crate::terminal::Terminal;
 use crate::transcript::Transcript;
 use crate::world::{Run, World, installed};
 
@@ -26,11 +27,13 @@ mount --rbind /etc "$real"
 for entry in "$real"/*; do /bin/ln -s "$entry" "$etc"; done
 /bin/ln -sfn "$BOB_MANAGED_DIR" "$etc/claude-code"
 mount --bind "$etc" /etc
-exec unshare --map-user=1000 --map-group=1000 timeout -k 2 240 "$@""#;
+exec unshare --map-user=1000 --map-group=1000 timeout --foreground -k 2 240 "$@""#;
 
 /// With these an ask arrives as a request, where plain `-p` would turn it into a denial.
 const FLAGS: &str = "-p --verbose --input-format stream-json --output-format stream-json \
-    --permission-prompt-tool stdio --include-hook-events --no-session-persistence";
+    --permission-prompt-tool stdio --include-hook-events";
+
+const KEY: &str = "dummy-not-a-key";
 
 /// There is none outside `with_client`.
 pub struct Client {
@@ -47,6 +50,8 @@ pub struct Conversation {
     /// Further prompts, each sent when the one before is answered.
     pub later: Vec<String>,
     pub args: Vec<String>,
+    /// It leaves a transcript in the home.
+    pub is_recorded: bool,
 }
 
 impl Conversation {
@@ -71,7 +76,14 @@ impl Conversation {
             (tool.to_owned(), input)
         };
         let calls = calls.iter().map(|call| with_input(call.as_ref())).collect();
-        Self { calls, per_turn: 50, prompt: PROMPT.to_owned(), later: Vec::new(), args: Vec::new() }
+        Self {
+            calls,
+            per_turn: 50,
+            prompt: PROMPT.to_owned(),
+            later: Vec::new(),
+            args: Vec::new(),
+            is_recorded: false,
+        }
     }
 }
 
@@ -134,7 +146,7 @@ impl Client {
         );
         let usual = [
             ("NO_PROXY", "127.0.0.1"),
-            ("ANTHROPIC_API_KEY", "dummy-not-a-key"),
+            ("ANTHROPIC_API_KEY", KEY),
             ("SHELL", "/bin/bash"),
             ("LANG", "C.UTF-8"),
             ("CLAUDE_CODE_MAX_RETRIES", "0"),
@@ -166,11 +178,35 @@ impl Client {
         self.converse(world, &Conversation::of(world, calls))
     }
 
+    /// The same session in a terminal, where `person` answers it.
+    pub fn in_terminal(
+        &self,
+        world: &World,
+        conversation: &Conversation,
+        person: impl FnOnce(&mut Terminal),
+    ) {
+        let api = Api::start(&conversation.calls, conversation.per_turn);
+        let state = json!({
+            "hasCompletedOnboarding": true,
+            "hasSeenAutoDefaultNudge": true,
+            "customApiKeyResponses": {"approved": [KEY]},
+            "projects": {world.abs(&world.cwd): {"hasTrustDialogAccepted": true}},
+        });
+        world.write_json(".claude.json", &state);
+        let mut command = self.command(world, &api);
+        command
+            .env("CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL", "1")
+            .arg(&conversation.prompt);
+        person(&mut Terminal::running(world, &command, 120, 100));
+        api.stop();
+    }
+
     pub fn converse(&self, world: &World, conversation: &Conversation) -> Transcript {
         let api = Api::start(&conversation.calls, conversation.per_turn);
         let errors = world.root.join("client-errors");
         let mut command = self.command(world, &api);
         command.args(FLAGS.split(' ')).args(&conversation.args);
+        command.args((!conversation.is_recorded).then_some("--no-session-persistence"));
         command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())

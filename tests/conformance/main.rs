@@ -17,6 +17,7 @@ mod front_matter;
 mod generate;
 mod guards;
 mod loading;
+mod records;
 mod settings;
 mod transcript;
 mod versions;
@@ -29,3 +30,6 @@ mod world;
 fn assert_none(differences: &[String]) {
     assert!(differences.is_empty(), "{} differ:\n{}", differences.len(), differences.join("\n"));
 }
+#[allow(dead_code, reason = "the other test target uses the rest")]
+#[path = "../cli/screens/terminal.rs"]
+mod terminal;

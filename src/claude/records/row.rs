@@ -362,13 +362,19 @@ impl Attachment<'_> {
             raw.and_then(|raw| serde_json::from_str::<String>(raw.get()).ok()).unwrap_or_default()
         };
         let failed = |code| HookEnd::Failed { code, stderr: text(self.stderr) };
+        // Older versions give these the code 1.
+        let is_rejection = || {
+            ["Hook JSON output validation", "Failed to run: Hook returned"]
+                .iter()
+                .any(|it| text(self.stderr).starts_with(it))
+        };
         let (end, unnamed) = match (self.kind, self.exit_code) {
             ("hook_success" | "hook_blocking_error", _) => (HookEnd::Worked, Author::Some),
             ("hook_non_blocking_error", Some(BLOCKING_CODE)) => (HookEnd::Worked, Author::Some),
             ("hook_non_blocking_error", Some(0)) if self.command.is_none() => {
                 (failed(None), Author::SomeHttp)
             }
-            ("hook_non_blocking_error", Some(0)) => {
+            ("hook_non_blocking_error", code) if code == Some(0) || is_rejection() => {
                 (HookEnd::Rejected { stderr: text(self.stderr) }, Author::Some)
             }
             ("hook_non_blocking_error", code) => (failed(code), Author::Some),

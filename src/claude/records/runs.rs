@@ -96,7 +96,9 @@ impl Setup<'_> {
     /// Empty unless some hook failed or was slow in the sessions that `hook` applies to.
     pub fn history_if_troubled(&self, hook: &Hook) -> History {
         let Some(recent) = self.home.recent() else { return History::default() };
-        match self.transcripts_for(recent, hook).iter().any(|it| recent.has_trouble(it)) {
+        match self.transcripts_for(recent, hook).iter().filter(|it| recent.has_trouble(it)).count()
+            > 0
+        {
             true => self.history(recent, hook),
             false => History::default(),
         }

@@ -10,6 +10,7 @@ use crate::claude::hooks::{Hook, Owner};
 use crate::claude::records::recent::{Run, WEEK_SECONDS};
 use crate::claude::records::row::{HookEnd, SLOW_MILLIS};
 use crate::claude::records::runs::{History, median};
+use crate::diagnostic::Remedy;
 use crate::diagnostic::{Diagnostic, Impact};
 use crate::model::redacted::{Redacted, redacted};
 use crate::model::text::{printable, seconds};
@@ -118,6 +119,11 @@ fn failing(setup: &Setup<'_>, hook: &Hook, History(runs): &History) -> Option<Di
     };
     let mut diagnostic = FAILING.at(&hook.span, message).so(impact, effect).help(help);
     diagnostic.said = said(&last.end);
+    if let Some([script]) = setup.start_of_hook(hook).as_ref().map(|it| &it.scripts[..])
+        && hook.plugin_root().is_none()
+    {
+        diagnostic.remedy = Some(Remedy::edit(script, 1));
+    }
     // Counts and ages change all the time.
     diagnostic.for_the_record = Some(what);
     Some(diagnostic.note_if(!(is_steady && is_recent && unit.is_some())))
