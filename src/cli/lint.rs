@@ -11,7 +11,7 @@ use crate::model::ci_log;
 use crate::model::verdict::Verdict;
 use crate::project::roots::real_folder;
 use crate::render::lint::{self as render, github, sarif};
-use crate::system::context::Context;
+use crate::system::context::{Context, Variables};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,7 +65,10 @@ pub fn run(output: &Output, args: &Args) -> Result<Verdict> {
         }
         LintFormat::Json => output.json_for_log(&report),
         LintFormat::Github => output.text(&github::annotations(&report, is_verbose)),
-        LintFormat::Sarif => output.json_for_log(&sarif::log(&report, is_verbose)),
+        LintFormat::Sarif => {
+            let is_in_github_actions = Variables::capture().get("GITHUB_ACTIONS").is_some();
+            output.json_for_log(&sarif::log(&report, is_verbose, is_in_github_actions))
+        }
     }?;
     Ok(report.verdict)
 }

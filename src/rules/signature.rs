@@ -54,26 +54,6 @@ impl<'a> Signer<'a> {
         let root = self.root;
         let is_own = diagnostic.reach == Reach::Project && is_for_teams(diagnostic.rule);
         let path = diagnostic.declared_in().filter(|_| is_own)?.strip_prefix(root).ok()?;
-        let span = diagnostic.span.as_ref();
-        let declaration = span.map(|span| &span.file.text[span.range.clone()]);
-        let subject = diagnostic.subject.as_ref().and_then(|path| path.strip_prefix(root).ok());
-        let around = span.map(|span| (span, self.around(diagnostic, span)));
-        let of = |written: fn(&str) -> String| {
-            let mut text: String =
-                written(declaration.unwrap_or_default()).split_whitespace().collect();
-            text.extend(subject.map(Path::to_string_lossy));
-            let parts = match &around {
-                None => vec![text],
-                Some((_, Surroundings::Keys(keys))) => vec![keys.clone(), text],
-                Some((span, Surroundings::WholeFile)) => {
-                    let (before, rest) = span.file.text.split_at(span.range.start);
-                    [before, rest]
-                        .map(|half| written(half).split_ascii_whitespace().collect())
-                        .into()
-                }
-            };
-            fingerprint(&parts.join("\0"))
-        };
         let message = diagnostic.statement().replace(&format!("{}/", root.display()), "");
         Some(Signature {
             id: diagnostic.rule.id,
@@ -83,9 +63,32 @@ impl<'a> Signer<'a> {
                 .clone()
                 .map_or_else(|| message.clone(), String::from),
             message,
-            fingerprint: of(|text| Redacted::from(text).into()),
-            unmasked_fingerprint: of(str::to_owned),
+            fingerprint: self.fingerprint(diagnostic),
+            unmasked_fingerprint: self.fingerprint_as(diagnostic, str::to_owned),
         })
+    }
+
+    pub fn fingerprint(&mut self, diagnostic: &Diagnostic) -> String {
+        self.fingerprint_as(diagnostic, |text| Redacted::from(text).into())
+    }
+
+    fn fingerprint_as(&mut self, diagnostic: &Diagnostic, written: fn(&str) -> String) -> String {
+        let span = diagnostic.span.as_ref();
+        let declaration = span.map(|span| &span.file.text[span.range.clone()]);
+        let subject =
+            diagnostic.subject.as_ref().and_then(|path| path.strip_prefix(self.root).ok());
+        let mut text: String =
+            written(declaration.unwrap_or_default()).split_whitespace().collect();
+        text.extend(subject.map(Path::to_string_lossy));
+        let parts = match span.map(|span| (span, self.around(diagnostic, span))) {
+            None => vec![text],
+            Some((_, Surroundings::Keys(keys))) => vec![keys, text],
+            Some((span, Surroundings::WholeFile)) => {
+                let (before, rest) = span.file.text.split_at(span.range.start);
+                [before, rest].map(|half| written(half).split_ascii_whitespace().collect()).into()
+            }
+        };
+        fingerprint(&parts.join("\0"))
     }
 
     fn around(&mut self, diagnostic: &Diagnostic, span: &Span) -> Surroundings {

@@ -34,4 +34,5 @@ runs:
       uses: github/codeql-action/upload-sarif@v4
       with:
         sarif_file: ${{ steps.lint.outputs.sarif }}
-        category: bob-lint
+        # One job cannot upload a category twice. The whole repository keeps the plain name.
+        category: ${{ inputs.path == '.' && 'bob-lint' || format('bob-lint/{0}', inputs.path) }}

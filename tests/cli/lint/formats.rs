@@ -1,5 +1,7 @@
 //! One set of findings in each format.
 
+use std::collections::HashSet;
+
 use serde_json::json;
 
 use super::{OWN_GUARD, shop};
@@ -35,6 +37,25 @@ fn sarif_names_real_files_from_the_root() {
         place("hook-missing")["region"],
         json!({"startLine": 9, "endLine": 9, "startColumn": 24, "endColumn": 72})
     );
+}
+
+#[test]
+fn a_sarif_fingerprint_outlasts_moved_lines_and_tells_twins_apart() {
+    let prints = |world: &World| {
+        let log = world.bob("lint --format sarif").exits(1).json();
+        let results = log["runs"][0]["results"].as_array().unwrap().iter();
+        let faults = results.filter(|result| result["level"] == "error");
+        faults.map(|result| result["partialFingerprints"].clone()).collect::<Vec<_>>()
+    };
+    let deny = json!({"deny": ["Write(.env)", "Write(.env)", "Write(keys)"]});
+    let before = prints(&shop(&json!({"permissions": deny})));
+    let hashes: HashSet<_> =
+        before.iter().map(|print| print["primaryLocationLineHash"].as_str().unwrap()).collect();
+    assert_eq!(hashes.len(), 3);
+    let mut moved = shop(&json!({"model": "opus", "permissions": deny}));
+    assert_eq!(prints(&moved), before);
+    moved.set("GITHUB_ACTIONS", "true");
+    assert_eq!(prints(&moved)[0], json!({"declaration/v1": before[0]["declaration/v1"]}));
 }
 
 #[test]
