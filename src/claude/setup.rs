@@ -25,8 +25,10 @@ use super::start::plan::{self, Follow};
 use super::start::{self, Inspection};
 use super::strays::{self, ConfigDir, Strays};
 use crate::model::path::folder_of;
+use crate::model::path::name_of;
 use crate::model::redacted::Redacted;
 use crate::model::time::Stamp;
+use crate::syntax::front_matter::FrontMatter;
 use crate::system::git::Repo;
 use crate::system::parallel;
 
@@ -172,6 +174,21 @@ impl<'a> Setup<'a> {
             tracked.iter().map(|file| root.join(&file.path)).filter(is_nested).collect();
         nested.sort();
         nested
+    }
+
+    /// Whether the file at `path` is written as a skill, and can move into a folder of its name with nothing missing it.
+    pub fn is_lone_skill(&self, path: &Path) -> bool {
+        let (files, name) = (&self.context().files, name_of(path));
+        let text = files.text(path).ok().flatten().unwrap_or_default();
+        let is_imported = self.memory().files.iter().any(|it| files.is_same_file(&it.path, path));
+        let is_run = self
+            .declared_hooks()
+            .filter_map(|hook| hook.launch.as_ref())
+            .flat_map(Launch::texts)
+            .any(|it| it.contains(&name));
+        FrontMatter::read(&text).get("description").is_some()
+            && !(name.starts_with('_') || is_imported || is_run || files.is_link(path))
+            && !files.is_present(&path.with_extension("").join(SKILL_FILE))
     }
 
     pub fn dead_links(&self, folder: &ConfigFolder) -> Vec<DeadLink> {

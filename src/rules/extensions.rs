@@ -94,8 +94,9 @@ pub(super) fn check_folder(check: &mut Check<'_>, folder: &ConfigFolder) {
         let name = path.strip_prefix(folder.path.join("skills")).unwrap_or(path).display();
         let plural =
             redacted!("files are not at skills/<name>/{SKILL_FILE}, so they do not load as skills");
-        let is_flat =
-            path.parent().is_some_and(|it| it.ends_with("skills")) && !path.ends_with(SKILL_FILE);
+        let is_flat = path.parent().is_some_and(|it| it.ends_with("skills"))
+            && !path.ends_with(SKILL_FILE)
+            && check.setup.is_lone_skill(path);
         let diagnostic =
             SKILL_NOT_LOADED.about(path, message).with_fix(is_flat.then(|| into_folder(path)));
         check.report(diagnostic.one_of("misplaced", name, plural));

@@ -66,12 +66,17 @@ pub(super) fn check(check: &mut Check<'_>) {
         let message = redacted!(
             "a pattern in `{EXCLUDES}` is tried on absolute paths, so this one never matches"
         );
-        let meant = format!("**/{}", text.trim_start_matches("./").trim_start_matches("~/"));
+        // Without a folder of its own, the new pattern would match every such file.
+        let inside = text.trim_start_matches("./");
+        let meant = (inside.contains('/') && !inside.starts_with(['~', '$']))
+            .then(|| format!("**/{inside}"));
         let diagnostic =
             RULE_PATHS.at(&pattern.span(), message).so(Impact::NotLoaded, "it excludes nothing");
-        Some(
-            diagnostic.instead(Some(serde_json::Value::from(meant).to_string()), Safety::WhenNamed),
-        )
+        Some(match meant {
+            Some(meant) => diagnostic
+                .instead(Some(serde_json::Value::from(meant).to_string()), Safety::WhenNamed),
+            None => diagnostic.help("write the whole path, from `/`"),
+        })
     }));
     for file in &memory.files {
         check.report_all(match (&file.imported_by, check.setup.any_clone()) {

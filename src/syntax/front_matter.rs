@@ -186,7 +186,9 @@ fn loss_in(value: &str) -> Option<Loss> {
         return (!after.is_empty() && !after.starts_with('#') && !is_saved)
             .then_some(Loss::TextAfterQuote);
     }
-    let has_colon = |line: &str| line.contains(": ") || line.ends_with(':');
+    let has_colon = |line: &str| {
+        line.split(" #").next().is_some_and(|it| it.contains(": ") || it.ends_with(':'))
+    };
     let is_nested = value.starts_with(['\n', '#']) && (has_colon(first) || first.starts_with('-'));
     let is_plain = !is_nested && !first.starts_with(['|', '>', '[', '{', '"', '\'', '&', '!']);
     let mut rest = lines.peekable();

@@ -37,6 +37,12 @@ fn a_fault_is_found_in_a_command_and_in_its_script() {
         ("drift hook-answer", "PreToolUse", print(json!({"decision": "deny"})), block.clone()),
         ("drift hook-answer", "PreToolUse", print(json!({"decision": "deny"})), print(json!({"decision": "deny"})) + "; exit 2"),
         ("drift hook-answer", "PreToolUse", print(json!({"permissionDecision": "deny"})), deny.clone()),
+        ("drift hook-answer", "PreToolUse", "cat <<E\n{\"decision\": \"deny\"}\nE".into(), "cat <<E\n{\"decision\": \"block\"}\nE".into()),
+        ("drift hook-answer", "PreToolUse", r#"jq -n --arg r no '{decision: "deny", reason: $r}'"#.into(), r#"jq -n --arg r no '{decision: "block", reason: $r}'"#.into()),
+        ("drift hook-answer", "PreToolUse", format!("echo Checking; {deny}"), format!("echo Checking >&2; {deny}")),
+        ("drift hook-answer", "PreToolUse", format!("{deny} >&2"), format!("{deny} >&2; exit 2")),
+        ("note hook-answer", "PreToolUse", format!("c=2; {}; exit $c", print(json!({"decision": "deny"}))), deny.clone()),
+        ("note hook-answer", "PreToolUse", format!("if test -f a; then {}; else {deny}; fi", print(json!({"decision": "deny"}))), deny.clone()),
         ("drift hook-answer", "PreToolUse", print(json!({"hookSpecificOutput": {"permissionDecision": "deny"}})), deny.clone()),
         ("drift hook-answer", "PreToolUse", wrapped("Stop", "permissionDecision", "deny"), deny.clone()),
         ("drift hook-answer", "PreToolUse", wrapped("PreToolUse", "permissionDecision", "block"), deny.clone()),
@@ -110,4 +116,15 @@ fn lint_notes_what_the_bash_of_a_mac_lacks() {
         world.program("bash", "exit 0");
         assert_eq!(graded(&world), [""; 0], "{line}");
     }
+}
+
+#[test]
+fn input_is_looked_for_where_it_is() {
+    let found = |text: &str| {
+        let report = world_of(&[&script("PreToolUse", text)]).bob("doctor --json").json();
+        ids(&report, "drift").contains(&"hook-input")
+    };
+    assert!(found(r#"echo "$1" | grep -q rm && exit 2"#));
+    assert!(!found(r#"[ "$1" = -v ] && set -x; exit 0"#));
+    assert_eq!(found("input=$(cat /dev/stdin)"), cfg!(target_os = "linux"));
 }

@@ -34,5 +34,7 @@ pub const MANIFEST_KEYS: [(&str, Shape); 4] = [
 /// What each option under `userConfig` needs.
 pub const OPTION_KEYS: [&str; 3] = ["type", "title", "description"];
 
+pub const OPTION_TYPES: Shape = Shape::OneOf(&["string", "number", "boolean", "file", "directory"]);
+
 /// A plugin's agent has these in vain.
 pub const IGNORED_IN_PLUGIN_AGENTS: [&str; 3] = ["hooks", "mcpServers", "permissionMode"];

@@ -2,7 +2,9 @@
 
 use std::num::NonZeroU32;
 
-use self::Shape::{Any, Boolean, List, Number, Object, OneOf, Positive, Text, Texts, Whole};
+use self::Shape::{
+    Any, Boolean, List, Number, Object, Objects, OneOf, Positive, Text, Texts, Whole,
+};
 use self::Strictness::{Lenient, Nullable, Strict};
 use super::MODES;
 use crate::model::text::{joined, near_miss};
@@ -20,6 +22,8 @@ pub enum Shape {
     List,
     /// A list of strings.
     Texts,
+    /// A list of objects.
+    Objects,
     Object,
     /// Several types work.
     Any,
@@ -36,6 +40,7 @@ impl Shape {
             OneOf(words) => value.as_str().is_some_and(|word| words.contains(&word)),
             List => value.is(JsonType::List),
             Texts => List.admits(value) && value.items().all(|item| Text.admits(item)),
+            Objects => List.admits(value) && value.items().all(|item| Object.admits(item)),
             Object => value.is(JsonType::Object),
             Any => !value.is(JsonType::Null),
         }
@@ -68,6 +73,7 @@ impl Shape {
             OneOf(words) => format!("one of {}", joined(words)),
             List => "a list".to_owned(),
             Texts => "a list of strings".to_owned(),
+            Objects => "a list of objects".to_owned(),
             Object => "an object".to_owned(),
             Any => "set to a value, or left out".to_owned(),
         }
@@ -115,7 +121,7 @@ const KEYS: &[(Shape, Strictness, &str)] = &[
          sandbox.network.covers sandbox.network.allow sandbox.network.ask sandbox.network.deny \
          sandbox.network.tlsTerminate sandbox.network.allowLocalPorts sandbox.network.trustGitOverSsh \
          sandbox.filesystem.allow sandbox.filesystem.ask sandbox.filesystem.deny \
-         sandbox.credentials.preset sandbox.credentials.files sandbox.credentials.envVars \
+         sandbox.credentials.preset \
          sandbox.credentials.awsPairs sandbox.credentials.sigv4 \
          sandbox.credentials.allowPlaintextInject"),
     (Boolean, Strict,
@@ -124,8 +130,10 @@ const KEYS: &[(Shape, Strictness, &str)] = &[
          sandbox.filesystem.allowManagedReadPathsOnly sandbox.filesystem.disabled"),
     (Number, Strict,
         "sandbox.network.httpProxyPort sandbox.network.socksProxyPort"),
-    (List, Strict,
-        "sandbox.network.allowedDomains sandbox.network.deniedDomains \
+    (Objects, Strict,
+        "sandbox.credentials.files sandbox.credentials.envVars"),
+    (Texts, Strict,
+        "sandbox.excludedCommands sandbox.network.allowedDomains sandbox.network.deniedDomains \
          sandbox.network.allowUnixSockets sandbox.network.allowMachLookup \
          sandbox.filesystem.allowWrite sandbox.filesystem.denyWrite sandbox.filesystem.allowRead \
          sandbox.filesystem.denyRead"),
@@ -175,7 +183,7 @@ const KEYS: &[(Shape, Strictness, &str)] = &[
         "fallbackModel availableModels allowedHttpHookUrls httpHookAllowedEnvVars \
          pluginSuggestionMarketplaces allowedChannelPlugins sshConfigs claudeMdExcludes \
          autoMode.allow autoMode.environment autoMode.hard_deny autoMode.soft_deny \
-         permissions.allow permissions.ask permissions.deny sandbox.excludedCommands \
+         permissions.allow permissions.ask permissions.deny \
          spinnerVerbs.verbs worktree.sparsePaths worktree.symlinkDirectories"),
     (Number, Strict,
         "skillListingBudgetFraction feedbackSurveyRate statusLine.padding"),

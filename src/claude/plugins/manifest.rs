@@ -5,8 +5,10 @@ use std::path::Path;
 use serde_json::Value;
 
 use crate::claude::document::{Cost, Flaw};
+use crate::claude::facts::extensions::OPTION_TYPES;
 use crate::claude::facts::extensions::{ENTRY_PARTS, MANIFEST_KEYS, OPTION_KEYS, PLUGIN_PATH_KEYS};
 use crate::claude::inventory::AuthoredFiles;
+use crate::syntax::json::JsonType;
 use crate::syntax::json::Node;
 use crate::system::files::Files;
 
@@ -20,6 +22,9 @@ pub fn flaws(files: &Files, root: &Path, manifest: Node<'_>) -> Vec<Flaw> {
     });
     let options =
         manifest.get("userConfig").into_iter().flat_map(Node::members).filter_map(|option| {
+            if let Some(kind) = option.get("type").filter(|it| !OPTION_TYPES.admits(*it)) {
+                return Some(Flaw::wrong("type", kind, OPTION_TYPES, Cost::File));
+            }
             let key = OPTION_KEYS.iter().find(|key| option.get(key).is_none())?;
             Some(Flaw::new(option.key_span(), format!("this option needs a `{key}`"), Cost::File))
         });
@@ -46,6 +51,14 @@ fn of_name(manifest: Node<'_>) -> Option<Flaw> {
 
 /// `path` is `value` itself, or one of its items.
 fn of_path(files: &Files, root: &Path, value: Node<'_>, path: Node<'_>) -> Option<Flaw> {
+    let is_listed_object = path.is(JsonType::Object) && value.is(JsonType::List);
+    if is_listed_object && !["hooks", "mcpServers"].contains(&value.key()) {
+        return Some(Flaw::new(
+            path.span(),
+            format!("each entry of `{}` must be a path", value.key()),
+            Cost::File,
+        ));
+    }
     let text = path.as_str()?;
     if !text.starts_with("./") && text != "." && !text.contains("://") {
         let cause = "a path in a plugin's manifest must start with ./";

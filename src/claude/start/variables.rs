@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use crate::claude::facts::commands::lists;
+use crate::syntax::shell::Join;
 use crate::syntax::shell::interpreters::{self, Operand};
 use crate::syntax::shell::{self, Script, Statement, Word, WordPart};
 
@@ -45,8 +46,11 @@ fn inline_code(statement: &Statement) -> Option<String> {
 }
 
 pub fn may_read_input(script: &Script) -> bool {
+    let mut is_piped_to = false;
     script.statements().any(|statement| {
-        let is_reader = statement.program().is_some_and(|it| lists(READERS, it));
+        let has_other_input = std::mem::replace(&mut is_piped_to, statement.join == Join::Pipe);
+        let is_reader =
+            !has_other_input && statement.program().is_some_and(|it| lists(READERS, it));
         let inline =
             || inline_code(statement).is_some_and(|code| may_read_input(&shell::parse(&code)));
         is_reader || statement.all_words().any(|word| word.raw.contains("stdin")) || inline()

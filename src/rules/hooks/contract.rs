@@ -103,8 +103,20 @@ pub(super) fn check(
     let of_contract = contract::of(hook.event.name).into_iter().flat_map(|contract| {
         [judge.answer(contract), judge.output(contract), judge.field(contract)]
     });
-    let others = [judge.refusal(), judge.argument(), judge.endless_stop(), judge.old_bash()];
+    let others = [
+        judge.refusal(),
+        judge.argument(),
+        judge.opened_input(),
+        judge.spoilt_answer(),
+        judge.endless_stop(),
+        judge.old_bash(),
+    ];
     others.into_iter().chain(of_contract).flatten().collect()
+}
+
+fn refuses(answer: &Value) -> bool {
+    let said = answer.to_string();
+    ["\"deny\"", "\"block\"", "\"ask\"", "\"reject\""].iter().any(|it| said.contains(it))
 }
 
 impl<'a> Judge<'a> {
@@ -203,12 +215,21 @@ impl<'a> Judge<'a> {
             if end.is_some_and(|act| act.deed == Deed::Exits(Some(2))) {
                 return None;
             }
-            let said = answer.to_string();
-            let refuses = ["\"deny\"", "\"block\"", "\"ask\"", "\"reject\""]
-                .iter()
-                .any(|it| said.contains(it));
-            let diagnostic =
-                self.report(&ANSWER, &self.conduct.acts[place], cause.into()).help(help);
+            let (said, refuses) = (answer.to_string(), refuses(&answer));
+            // It may be for another agent, or come with a code that is not spelt out.
+            let is_sound = |(_, other): (usize, Value)| {
+                self::refuses(&other) && self.fault_in(contract, &other).is_none()
+            };
+            let has_code = |act: &Act| {
+                act.deed == Deed::Exits(None) && self.mentions("exit $")
+                    || self.mentions("return 2")
+            };
+            let is_doubtful =
+                self.answers().any(is_sound) || has_code(end.unwrap_or(&self.conduct.acts[place]));
+            let diagnostic = self
+                .report(&ANSWER, &self.conduct.acts[place], cause.into())
+                .help(help)
+                .note_if(is_doubtful);
             Some(match (refuses, said.contains("additionalContext")) {
                 (true, _) => {
                     diagnostic.so(hook_impact(self.hook.can_block()), "its refusal is lost")
@@ -218,6 +239,53 @@ impl<'a> Judge<'a> {
             })
         });
         found.min_by_key(|diagnostic| diagnostic.impact)
+    }
+
+    /// A refusal that is right, and that Claude Code never reads as one.
+    fn spoilt_answer(&self) -> Option<Diagnostic> {
+        let acts = &self.conduct.acts;
+        let is_blocked_anyway =
+            acts.iter().any(|act| matches!(act.deed, Deed::Exits(Some(2) | None)))
+                || self.mentions("return 2");
+        let is_prose = |act: &&Act| {
+            act.runs == Runs::Always
+                && matches!(&act.deed, Deed::Prints(text) if text.starts_with(char::is_alphabetic))
+        };
+        let after_prose = self
+            .answers()
+            .filter(|(_, answer)| refuses(answer))
+            .find_map(|(place, _)| acts[..place].iter().find(is_prose));
+        let is_refusal = |text: &str| {
+            text.contains("ecision") && serde_json::from_str(text).is_ok_and(|it| refuses(&it))
+        };
+        let complaint = || {
+            acts.iter().find(|act| matches!(&act.deed, Deed::Complains(text) if is_refusal(text)))
+        };
+        let (act, what, help) = match after_prose {
+            _ if is_blocked_anyway || self.mentions("exec ") => return None,
+            Some(act) => (
+                act,
+                "prints text before its JSON answer",
+                "send that text to standard error, with `>&2`",
+            ),
+            None => (complaint()?, "prints its JSON answer to standard error", "remove the `>&2`"),
+        };
+        Some(
+            self.report(&ANSWER, act, what.into())
+                .so(hook_impact(self.hook.can_block()), "its refusal is lost")
+                .help(help),
+        )
+    }
+
+    /// Its input is a socket, which Linux does not open by that name.
+    fn opened_input(&self) -> Option<Diagnostic> {
+        let act = self.acts().find(|act| act.deed == Deed::OpensInput)?;
+        let is_sure = act.runs == Runs::Always && self.setup.any_clone().is_none();
+        let diagnostic = self.report(&INPUT, act, "opens /dev/stdin, which fails on Linux".into());
+        let diagnostic =
+            diagnostic.so(hook_impact(self.hook.can_block()), "it never sees its input");
+        (cfg!(target_os = "linux") || self.setup.any_clone().is_some())
+            .then(|| diagnostic.note_if(!is_sure).help("leave out `/dev/stdin`"))
     }
 
     /// The cause, and what to do.
@@ -395,7 +463,7 @@ impl<'a> Judge<'a> {
             diagnostic.so(hook_impact(self.hook.can_block()), "it never sees its input");
         has_input.then(|| {
             diagnostic
-                .note_if(self.conduct.is_partial)
+                .note_if(self.conduct.is_partial || self.mentions("${1:-"))
                 .help("read the JSON on standard input, as `jq -r .tool_input.command` does")
         })
     }
@@ -427,7 +495,12 @@ impl<'a> Judge<'a> {
         let is_anywhere = self.setup.any_clone().is_some();
         self.acts().find_map(|act| {
             let Deed::NeedsNewBash { feature, shell } = &act.deed else { return None };
-            if !is_anywhere && !self.setup.is_old_bash(shell) || self.mentions("BASH_VERS") {
+            let is_installed_apart =
+                ["/opt/", "/usr/local/"].iter().any(|it| shell.starts_with(it));
+            if is_installed_apart
+                || !is_anywhere && !self.setup.is_old_bash(shell)
+                || self.mentions("BASH_VERS")
+            {
                 return None;
             }
             let what = redacted!("uses `{feature}`, which the bash 3.2 of macOS lacks");

@@ -294,6 +294,7 @@ fn unset_variable(setup: &Setup<'_>, hook: &Hook, found: &Inspection) -> Option<
                 FOREIGN_PLUGIN_VARIABLES.contains(name)
                     && in_command(name)
                     && !in_command(PLUGIN_VARIABLE)
+                    && !["-n", "-z"].iter().any(|test| in_command(&format!("{test} \"${name}")))
             }
             Owner::Extension => false,
         };

@@ -55,7 +55,8 @@ pub fn unknown(file: &JsonFile) -> Vec<Diagnostic> {
 fn elsewhere(section: Option<&str>, key: &str) -> Option<String> {
     let sections: &[&str] = match section {
         None => &["permissions"],
-        Some(it) if it.starts_with("sandbox") => {
+        // `filesystem.disabled` is no opposite of `enabled`.
+        Some(it) if it.starts_with("sandbox") && key != "disabled" => {
             &["sandbox", "sandbox.filesystem", "sandbox.network"]
         }
         Some(_) => &[],

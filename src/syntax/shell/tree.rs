@@ -86,8 +86,10 @@ pub enum Join {
 pub struct Redirect {
     /// With its descriptor, as in `2>>`.
     pub operator: String,
-    /// For a here-document, its text.
+    /// For a here-document, its expansions.
     pub target: Word,
+    /// The body of a here-document, as it is written.
+    pub document: Option<String>,
 }
 
 #[derive(Clone, Debug, Default)]

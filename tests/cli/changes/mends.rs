@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::twins::{PROJECT, USER, hook, world_of};
-use crate::world::{AGENT, SCRIPT, SKILL};
+use crate::world::{AGENT, SCRIPT, SKILL, World};
 
 const FLAT: &str = ".claude/skills/pdf.md";
 const PROPER: &str = ".claude/skills/pdf/SKILL.md";
@@ -68,5 +68,38 @@ fn nothing_changes_where_there_is_no_one_right_answer() {
         let before = [".claude", "code"].map(|folder| world.contents(folder));
         world.bob(command);
         assert_eq!([".claude", "code"].map(|folder| world.contents(folder)), before, "{files}");
+    }
+}
+
+#[test]
+fn no_fix_moves_what_is_in_use_or_widens_an_exclusion() {
+    let world = World::new();
+    for name in ["imported", "taken", "_template"] {
+        world.write(format!(".claude/skills/{name}.md"), SKILL);
+    }
+    world.write(".claude/skills/taken/SKILL.md", SKILL);
+    world.write(".claude/skills/notes.md", "No front matter.\n");
+    world.write(".claude/CLAUDE.md", "@skills/imported.md\n");
+    world.write(
+        ".claude/settings.json",
+        r#"{"claudeMdExcludes": ["~/CLAUDE.md", "CLAUDE.md", "$HOME/a/CLAUDE.md"]}"#,
+    );
+    let before = world.contents(".claude");
+    world.bob("fix skill-not-loaded rule-paths").says("no fix");
+    assert_eq!(world.contents(".claude"), before);
+}
+
+#[test]
+fn a_list_of_the_wrong_things_drops_the_file() {
+    for sandbox in [
+        json!({"network": {"allowedDomains": [{"host": "a.test"}]}}),
+        json!({"credentials": {"files": ["~/.aws"]}}),
+    ] {
+        let world = World::new();
+        world.write_json(".claude/settings.json", &json!({"sandbox": sandbox}));
+        assert_eq!(
+            world.bob("doctor --json").exits(1).json()["findings"][0]["impact"],
+            "file-dropped"
+        );
     }
 }

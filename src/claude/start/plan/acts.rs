@@ -1,9 +1,11 @@
 //! What shell text spells out about its own conduct: how it ends, what it prints and what it reads.
 
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use super::{Planner, Runs, ScriptLine};
 use crate::claude::facts::commands::lists;
+use crate::model::text::Rewrites;
 use crate::syntax::shell::{Statement, Word, WordPart};
 
 /// In `Deed::Prints`, it stands for what an expansion gives.
@@ -32,12 +34,16 @@ pub enum Deed {
     Asks(String),
     /// It takes the script's own first argument.
     TakesArgument,
+    /// It opens `/dev/stdin`, where it could just read.
+    OpensInput,
     /// bash 3.2 lacks `feature`. `shell` is the program that runs it, as a path or a name.
     NeedsNewBash {
         feature: &'static str,
         shell: String,
     },
 }
+
+const STANDARD_INPUT: &str = "/dev/stdin";
 
 /// These print nothing by themselves.
 const SILENT: &str = ": true false exit return cd set export local declare readonly unset read shift \
@@ -84,7 +90,19 @@ impl Planner<'_> {
                 .map_or(&*word.raw, |it| it.1);
             FIRST_ARGUMENT.contains(&value.trim_matches('"'))
         };
-        if is_own && statement.all_words().any(is_argument) {
+        let is_flag_test = || {
+            let mut pairs = statement.words().windows(2);
+            pairs.any(|pair| {
+                lists("= == !=", &pair[0].raw)
+                    && pair[1].raw.trim_matches(['"', '\'']).starts_with('-')
+            })
+        };
+        if statement.program().is_some_and(|it| lists("cat jq", it))
+            && statement.call().iter().any(|it| it.raw == STANDARD_INPUT)
+        {
+            self.act(Deed::OpensInput);
+        }
+        if is_own && statement.all_words().any(is_argument) && !is_flag_test() {
             self.act(Deed::TakesArgument);
         }
         if let Some(feature) =
@@ -119,8 +137,20 @@ fn printed(statement: &Statement, program: &str, args: &[Word]) -> Option<String
             Some(spelt(format).replace("%s", &hole).replace("%d", &hole).replace("\\n", " "))
         }
         ("cat", []) => {
-            let document = statement.redirects.iter().find(|it| it.is_inline_text())?;
-            Some(document.target.raw.clone())
+            let inline = statement.redirects.iter().find(|it| it.is_inline_text())?;
+            Some(inline.document.clone().unwrap_or_else(|| spelt(&inline.target)))
+        }
+        ("jq", [flags @ .., filter])
+            if flags.iter().any(|it| lists("-n -cn -nc --null-input", &it.raw)) =>
+        {
+            // An object that jq builds is JSON once its keys have quotes and its variables a value.
+            static AS_JSON: LazyLock<Rewrites> = LazyLock::new(|| {
+                Rewrites::new(&[
+                    (r"([{,]\s*)(\w+)\s*:", r#"$1"$2":"#),
+                    (r":\s*\$\w+", ":\"\u{fffc}\""),
+                ])
+            });
+            Some(AS_JSON.apply(&filter.literal().filter(|it| it.trim_start().starts_with('{'))?))
         }
         _ => None,
     }

@@ -62,7 +62,7 @@ impl Skeleton {
                 self.add("!");
             }
             self.compound(&statement.command, depth, substitutions);
-            for Redirect { operator, target } in &statement.redirects {
+            for Redirect { operator, target, .. } in &statement.redirects {
                 let is_plain = |to: &String| to.starts_with("/dev/") || to.len() == 1;
                 self.add(operator);
                 self.parts.extend(target.literal().filter(is_plain));

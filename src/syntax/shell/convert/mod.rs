@@ -267,7 +267,8 @@ impl Converter<'_> {
             return self.here_document(&nodes, operator, statement);
         }
         let mut words = self.words(start..node.end_byte(), &nodes).into_iter();
-        let redirect = Redirect { operator, target: words.next().unwrap_or_default() };
+        let redirect =
+            Redirect { operator, target: words.next().unwrap_or_default(), document: None };
         if redirect.is_inline_text() {
             self.uses_bash("<<<");
         } else if redirect.operator.starts_with('&') {
@@ -306,7 +307,11 @@ impl Converter<'_> {
                 line != self.source(*end).trim() || !(after.is_empty() || after.starts_with('\n')),
             );
         }
-        statement.redirects.push(Redirect { operator, target });
+        let document = nodes
+            .iter()
+            .find(|node| node.kind() == "heredoc_body")
+            .map(|body| self.source(*body).to_owned());
+        statement.redirects.push(Redirect { operator, target, document });
         let line = between(nodes, "heredoc_start", &["heredoc_body", "heredoc_end"]);
         match (line.first(), line.last()) {
             (Some(first), Some(last)) if words::is_word(*first) => {
