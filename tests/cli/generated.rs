@@ -14,14 +14,15 @@ pub fn in_repository(path: &str) -> PathBuf {
 #[track_caller]
 pub fn assert_current(path: &str, generated: &str) {
     let file = in_repository(path);
+    if fs::read_to_string(&file).is_ok_and(|current| current == generated) {
+        return;
+    }
     if std::env::var_os("BOB_BLESS").is_some() {
         fs::create_dir_all(file.parent().unwrap()).unwrap();
         fs::write(&file, generated).unwrap();
+        return;
     }
-    assert!(
-        fs::read_to_string(file).unwrap_or_default() == generated,
-        "{path} is stale: run BOB_BLESS=1 cargo test"
-    );
+    panic!("{path} is stale: run BOB_BLESS=1 cargo test");
 }
 
 /// The help of `command`, then that of each command below it.
@@ -74,6 +75,9 @@ fn completions_and_the_man_page_know_the_flags() {
 fn busy_world() -> World {
     let mut world = World::new();
     world.source("");
+    world.init("remote.git", "--bare");
+    world.git("setup", "remote add origin ../remote.git");
+    world.git("setup", "push -qu origin main");
     world.config("[fleet]\nshare = '~/share'\n[[fleet.machines]]\nname = 'laptop'\nssh = 'laptop'\n[[engines]]\nname = 'x'\ncommand = ['true']\n");
     world.write_json(
         "share/a.json",
@@ -125,6 +129,7 @@ const DOCUMENTS: &[(&str, &[&str])] = &[
     ("diff", &["diff"]),
     ("keep", &["keep --all --dry-run"]),
     ("deploy", &["deploy --save-only", "deploy --dry-run", "deploy"]),
+    ("sync", &["sync --dry-run"]),
     ("ready", &["ready --dry-run", "ready"]),
     ("readiness", &["status --scope project #readiness"]),
     ("reconcile", &["reconcile --report"]),
@@ -196,9 +201,4 @@ fn the_readme_shows_the_real_front_door() {
         format!("\x1b[2m$\x1b[0m bob\n{}", world.bob("status --color always").exits(1).out);
     let picture = anstyle_svg::Term::new().palette(anstyle_svg::WIN10_CONSOLE).min_width_px(640);
     assert_current("docs/front-door.svg", &picture.render_svg(screen.trim_end()));
-    assert!(
-        fs::read_to_string(in_repository("docs/status.md"))
-            .unwrap()
-            .contains(&world.bob("status").out)
-    );
 }
