@@ -5,11 +5,12 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, StoredPath, WritingCommand};
+use super::lagging::Lagging;
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder, stored_content};
+use crate::model::bytes::digest;
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::{DocPath, folder_of, name_of};
-use crate::model::text::digest;
 use crate::system::context::Context;
 use crate::system::write::{self, Outcome};
 
@@ -284,6 +285,11 @@ impl<'a> Transaction<'a> {
         self.entry.records.truncate(before);
         self.entry.bases = None;
         result
+    }
+
+    /// What `bob undo` is to record as lagging, if it takes this run back.
+    pub fn note_merged(&mut self, from: Lagging) {
+        self.entry.merged_from = from;
     }
 
     /// The files and links that it has changed so far.

@@ -7,10 +7,10 @@ use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
 use crate::diagnostic::Finding;
+use crate::model::bytes::decode;
 use crate::model::change::FileChange;
 use crate::model::path::DocPath;
 use crate::model::secrets::MASK;
-use crate::model::text::decode;
 use crate::model::text::with_tilde;
 use crate::system::context::Context;
 

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::claude::facts::files::{LOCAL_SETTINGS, SETTINGS};
 use crate::dotfiles::base::{Base, Bases, contents_folder, journal_folder};
+use crate::model::bytes::digest;
 use crate::model::change::FileState;
 use crate::model::file_error::FileError;
 use crate::model::path::name_of;
-use crate::model::text::digest;
 use crate::model::time::Stamp;
 use crate::syntax::json;
 use crate::system::context::Context;
@@ -125,6 +125,9 @@ pub struct JournalEntry {
     /// The digest of the home's settings after the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settings: Option<String>,
+    /// The linked files that a sync merged into, each with the commit that it descended from.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub merged_from: BTreeMap<PathBuf, String>,
 }
 
 /// The journal also holds what was written to such a file, so that an undo can merge.
@@ -159,7 +162,7 @@ impl JournalEntry {
             !context.files.is_present(&context.state_dir.join("replaced").join(name))
         };
         let folder = (number..).map(name).find(is_free).unwrap_or_default();
-        let (records, bases, undone, settings) = Default::default();
+        let (records, bases, undone, settings, merged_from) = Default::default();
         Ok(Self {
             schema: SCHEMA.to_owned(),
             number,
@@ -170,6 +173,7 @@ impl JournalEntry {
             bases,
             undone,
             settings,
+            merged_from,
         })
     }
 

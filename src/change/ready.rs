@@ -12,17 +12,13 @@ use super::journal::WritingCommand;
 use crate::diagnose::offer::changes_for;
 use crate::diagnostic::Op;
 use crate::dotfiles::base::journal_folder;
-use crate::engines::ready::record::{self, RECORD};
-use crate::engines::ready::{self, ReadyReport, StepName, StepState};
+use crate::engines::ready::{self, ReadyReport, StepState};
 use crate::model::path::DocPath;
-use crate::model::path::folder_of;
 use crate::project::Invocation;
 use crate::project::roots::Project;
 use crate::project::{Machine, vision};
-use crate::system::access;
 use crate::system::context::Context;
 use crate::system::files::Files;
-use crate::system::write::{self, Mode};
 
 /// A new manifest brings links to make, a new link can bring a script to make executable, and
 /// settings that load again can bring either.
@@ -140,52 +136,4 @@ fn vision_outline(files: &Files, project: &Project<'_>) -> Result<Option<Op>> {
         vision::DRAFT_MARKER
     );
     Ok(Some(Op::CreateFile(path, outline)))
-}
-
-/// Stores `report` where the front door looks for it. Returns why not, where there is no place for it.
-pub fn record(
-    context: &Context,
-    project: &Project<'_>,
-    report: &ReadyReport,
-) -> Result<Option<&'static str>> {
-    let path = record::path(&project.root);
-    let is_open = |name| report.step(name).is_some_and(|step| step.state.is_open());
-    let Some(repo) = project.repo() else { return Ok(Some("this is not a readable checkout")) };
-    if is_open(StepName::ClaudeDir)
-        || !context.files.presence(folder_of(&path)).is_surely_a_folder()
-    {
-        return Ok(Some("there is no .claude/"));
-    }
-    if !project.contains(&context.files, folder_of(&path)) {
-        return Ok(Some(
-            ".claude is a link that leaves the project; bob status grades such a project each time",
-        ));
-    }
-    if access::to_replace(&context.files, &path).is_err() {
-        return Ok(Some(".claude is read-only; bob status grades such a project each time"));
-    }
-    write::sweep(&context.files, &repo.common_dir.join("info"));
-    if repo.ignored(context, &[Path::new(RECORD)]).unwrap_or_default().is_empty() {
-        exclude_record(
-            &context.files,
-            &context.files.real_path(&repo.common_dir.join("info/exclude")),
-        )?;
-    }
-    write::replace(
-        &context.files,
-        &path,
-        (serde_json::to_string(report)? + "\n").as_bytes(),
-        Mode::Ordinary,
-    )?;
-    Ok(None)
-}
-
-fn exclude_record(files: &Files, exclude: &Path) -> Result<()> {
-    let rule = format!("/{RECORD}");
-    let is_listed =
-        files.text(exclude)?.is_some_and(|rules| rules.lines().any(|line| line == rule));
-    if !is_listed {
-        write::append_line(files, exclude, &rule)?;
-    }
-    Ok(())
 }

@@ -8,6 +8,8 @@ use std::path::{Path, PathBuf};
 use super::facts::files::{PLUGIN_FOLDER, PLUGIN_MANIFEST};
 use crate::claude::facts::files::AUTHORED;
 use crate::claude::facts::files::LOCAL;
+use crate::claude::facts::files::MEMORY_FILE;
+use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::facts::files::SYNCED_SKILLS;
 use crate::model::file_error::FileError;
 use crate::model::path::below;
@@ -17,7 +19,7 @@ use crate::system::files::Visited;
 
 /// What some set-ups also deploy. A source can have these for its own use.
 pub const FRAMEWORK: [&str; 8] =
-    ["CLAUDE.md", "registry", "provisions", "scripts", "bin", "templates", "runbooks", "docs"];
+    [MEMORY_FILE, "registry", "provisions", "scripts", "bin", "templates", "runbooks", "docs"];
 
 /// Folders that a package manager fills.
 const INSTALLED: [&str; 5] = ["node_modules", "__pycache__", "venv", ".venv", "site-packages"];
@@ -51,7 +53,7 @@ impl AuthoredFiles {
         let walked = AUTHORED.into_iter().chain(project.map(|_| "runbooks"));
         let beside = project
             .into_iter()
-            .flat_map(|root| [".mcp.json", "CLAUDE.md"].map(|name| root.join(name)));
+            .flat_map(|root| [SERVERS_FILE, MEMORY_FILE].map(|name| root.join(name)));
         let unwalked = FRAMEWORK
             .into_iter()
             .chain(LOCAL)

@@ -2,8 +2,9 @@
 
 use std::sync::{Arc, OnceLock};
 
+use super::template::{literal, placeholder, word_of};
 use crate::syntax::json::Node;
-use crate::syntax::shell::{self, Script, Word, WordPart};
+use crate::syntax::shell::{self, Script, Word};
 use crate::syntax::source::Span;
 
 #[derive(Clone, Debug)]
@@ -67,75 +68,8 @@ impl Launch {
 
 /// A word of a hook that has no shell, where only Claude Code's own placeholders are replaced.
 fn with_placeholders(text: &str) -> Word {
-    let part = |piece| match piece {
-        Piece::Text(text) => literal(text),
-        Piece::Variable { name, .. }
-            if name.starts_with("CLAUDE_") || name.starts_with("user_config.") =>
-        {
-            placeholder(name, None)
-        }
-        Piece::Variable { name, .. } => literal(&format!("${{{name}}}")),
-    };
-    Word::of(pieces(text).into_iter().map(part).collect())
-}
-
-/// A word in which Claude Code replaces any `${NAME}`.
-pub(super) fn with_variables(text: &str) -> Word {
-    let part = |piece| match piece {
-        Piece::Text(text) => literal(text),
-        Piece::Variable { name, default } => placeholder(name, default),
-    };
-    Word::of(pieces(text).into_iter().map(part).collect())
-}
-
-pub(super) fn literal(text: &str) -> WordPart {
-    WordPart::Text { text: text.to_owned(), quoted: true }
-}
-
-pub(super) fn placeholder(name: &str, default: Option<&str>) -> WordPart {
-    let default = default.map(|text| Word::of(vec![literal(text)]));
-    WordPart::Variable { name: name.to_owned(), default, quoted: true, span: 0..0 }
-}
-
-/// A piece of a string in which Claude Code, and no shell, replaces variables.
-#[derive(Debug, PartialEq, Eq)]
-pub enum Piece<'a> {
-    Text(&'a str),
-    /// `${name}` or `${name:-default}`.
-    Variable {
-        name: &'a str,
-        default: Option<&'a str>,
-    },
-}
-
-pub fn pieces(mut template: &str) -> Vec<Piece<'_>> {
-    let mut pieces = Vec::new();
-    while let Some((before, (inside, after))) =
-        template.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
-    {
-        let (name, default) =
-            inside.split_once(":-").map_or((inside, None), |(name, default)| (name, Some(default)));
-        pieces.extend([Piece::Text(before), Piece::Variable { name, default }]);
-        template = after;
-    }
-    pieces.push(Piece::Text(template));
-    pieces
-}
-
-/// Each `$NAME` or `${NAME}` in capitals, and whether it has braces. A short run of capitals is
-/// passed over, since it may be part of a secret.
-pub fn variables_in(text: &str) -> impl Iterator<Item = (&str, bool)> {
-    text.split('$').skip(1).filter_map(|rest| {
-        let inside = rest.strip_prefix('{');
-        let start = inside.unwrap_or(rest);
-        let is_in_name = |c: char| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_';
-        let (name, after) = start.split_at(start.find(|c| !is_in_name(c)).unwrap_or(start.len()));
-        let ends = if inside.is_some() {
-            after.starts_with('}')
-        } else {
-            after.is_empty() || after.starts_with([' ', '/', ':'])
-        };
-        (ends && name.len() > 2 && !name.starts_with(|c: char| c.is_ascii_digit()))
-            .then_some((name, inside.is_some()))
+    word_of(text, |name, _| {
+        let is_own = name.starts_with("CLAUDE_") || name.starts_with("user_config.");
+        if is_own { placeholder(name, None) } else { literal(&format!("${{{name}}}")) }
     })
 }

@@ -1,5 +1,6 @@
 //! The entries of the home that a text names by path, as `~/.claude/scripts/x.sh` names `scripts`.
 
+use crate::claude::facts::CONFIG_VARIABLE;
 use memchr::memmem;
 
 /// What may stand before `/.claude`, apart from a spelt-out home folder.
@@ -23,7 +24,7 @@ pub fn entries_in(text: &str) -> Vec<String> {
     };
     let by_path =
         memmem::find_iter(text.as_bytes(), "/.claude").filter(is_the_homes).map(|at| at + 1);
-    let by_variable = memmem::find_iter(text.as_bytes(), "CLAUDE_CONFIG_DIR");
+    let by_variable = memmem::find_iter(text.as_bytes(), CONFIG_VARIABLE);
     let mut names: Vec<_> =
         by_path.chain(by_variable).filter_map(|at| entry_after(&text[at..])).collect();
     names.dedup();

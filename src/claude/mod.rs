@@ -34,6 +34,7 @@ pub mod start;
 pub mod state;
 pub mod strays;
 mod switches;
+pub mod template;
 mod url_pattern;
 
 pub use self::home::{Home, is_provided, under_this_home};

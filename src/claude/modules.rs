@@ -3,8 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use super::libraries::{MOST_NAMES, code_lines, python_import};
+use crate::model::bytes::decode;
 use crate::model::path::{folder_of, normalize_lexically};
-use crate::model::text::decode;
 use crate::system::files::Files;
 
 const LONGEST_READ: usize = 256 * 1024;

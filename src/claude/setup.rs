@@ -127,6 +127,15 @@ impl<'a> Setup<'a> {
         start::shells::is_old_bash(self.context(), shell)
     }
 
+    pub fn is_macos(&self) -> bool {
+        start::shells::is_macos(self.context())
+    }
+
+    /// Whether `path` is of a plugin that somebody else maintains.
+    pub fn is_fetched(&self, path: &Path) -> bool {
+        self.home.plugin_records().is_fetched(path)
+    }
+
     /// The value that the shell gives a variable, whatever the settings say.
     pub fn shells_variable(&self, name: &str) -> Option<&OsStr> {
         self.context().var(name)

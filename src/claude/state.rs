@@ -11,6 +11,7 @@ use std::sync::Arc;
 use serde::de::{Deserialize, Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
+use crate::claude::facts::CONFIG_VARIABLE;
 use crate::claude::facts::files::STATE_FILE;
 use crate::model::file_error::FileError;
 use crate::syntax::json::{self, JsonFile};
@@ -31,7 +32,7 @@ pub struct StateFile {
 
 impl StateFile {
     pub fn path(context: &Context) -> PathBuf {
-        let folder = context.path_var("CLAUDE_CONFIG_DIR");
+        let folder = context.path_var(CONFIG_VARIABLE);
         folder.as_ref().unwrap_or(&context.user_home).join(STATE_FILE)
     }
 

@@ -17,6 +17,7 @@ use crate::claude::facts::mistakes::MISSPELT_MEMORY;
 use crate::claude::facts::servers::SERVERS_KEY;
 
 use super::state::StateFile;
+use crate::claude::facts::files::PLUGIN_FOLDER;
 use crate::system::context::Context;
 
 /// Those in one folder of configuration, and at the root of its project.
@@ -48,7 +49,7 @@ impl Strays {
         let holders: Vec<_> = [&folder.path].into_iter().chain(&folder.project).collect();
         let mut strays = Self::default();
 
-        if !holders.iter().any(|holder| files.is_present(&holder.join(".claude-plugin"))) {
+        if !holders.iter().any(|holder| files.is_present(&holder.join(PLUGIN_FOLDER))) {
             let paths = ["hooks.json", "hooks/hooks.json"].map(|name| folder.path.join(name));
             strays.hook_files.extend(paths.into_iter().filter(is_file));
         }

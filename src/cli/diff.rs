@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::output::{JsonFlag, Output};
-use crate::change::keep;
+use crate::change::foresee::foresee;
 use crate::engines::diff::diff;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let mut report = diff(machine, &args.paths)?;
-    keep::foresee(machine, &args.paths, &mut report)?;
+    foresee(machine, &args.paths, &mut report)?;
     output.report(args.json, &report, render::diff::report)?;
     Ok(report.verdict)
 }

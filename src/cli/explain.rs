@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use super::output::Output;
-use crate::model::text::nearest;
+use crate::model::spelling::nearest;
 use crate::model::verdict::Verdict;
 use crate::render::explain;
 use crate::render::glossary;

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 use super::output::{JsonFlag, Output};
 use crate::change::fix::{FixRequest, Selection, fix};
 use crate::claude::facts::files::PLUGIN_MANIFEST;
-use crate::model::text::nearest;
+use crate::model::spelling::nearest;
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::project::roots::real_folder;

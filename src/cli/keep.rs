@@ -42,8 +42,16 @@ pub struct Args {
 pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdict> {
     let Args { dry_run, with_env, overwrite, .. } = *args;
     output.say_if_waiting(machine.context, args.dry_run);
-    let keeping =
-        keep(machine, &KeepRequest { paths: args.paths.clone(), dry_run, with_env, overwrite })?;
+    let keeping = keep(
+        machine,
+        &KeepRequest {
+            paths: args.paths.clone(),
+            dry_run,
+            with_env,
+            overwrite,
+            ..KeepRequest::default()
+        },
+    )?;
     output.report(args.json, &keeping, render::changes::keeping)?;
     Ok(keeping.verdict)
 }

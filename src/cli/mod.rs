@@ -97,7 +97,7 @@ enum Command {
     Doctor(doctor::Args),
     /// Apply every fix that has a single right answer (writes)
     Fix(fix::Args),
-    /// Take back the last fix, keep, deploy or ready (writes)
+    /// Take back the last fix, sync, keep, deploy or ready (writes)
     Undo(undo::Args),
     /// Show what Claude Code loads here, and from which file
     Show(show::Args),

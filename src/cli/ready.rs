@@ -70,7 +70,7 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
         false => change::ready::converge(context, &project.root, name, args.vision)?,
     };
     let recorded =
-        (args.record || !args.dry_run).then(|| change::ready::record(context, &project, &report));
+        (args.record || !args.dry_run).then(|| change::record::record(context, &project, &report));
     let verdict = output.section(args.json, &adapters::ready::of_report(report), context.now)?;
     if let Some(reason) = recorded.transpose()?.flatten() {
         output.warning(format_args!("the verdict was not recorded: {reason}"));

@@ -31,7 +31,7 @@ impl Since {
     }
 }
 
-/// For the questions that read Claude Code's records.
+// No doc comment: clap would take it for the summary of each command that has this flag.
 #[derive(Clone, Copy, Debug, clap::Args)]
 pub struct SinceFlag {
     /// How far back to read the records: a span such as 7d, or a time [default: 30d]

@@ -30,6 +30,9 @@ pub struct Args {
     /// Do not ask
     #[arg(long, short)]
     yes: bool,
+    /// Also publish the variables in `env`, and headers; a secret never goes
+    #[arg(long)]
+    with_env: bool,
     /// Where both sides changed the same thing, take this side's
     #[arg(long, value_name = "SIDE")]
     prefer: Option<Prefer>,
@@ -89,6 +92,7 @@ pub fn run(machine: &Machine<'_>, output: &Output, args: &Args) -> Result<Verdic
     let request = SyncRequest {
         repository: args.repository.as_deref(),
         dry_run: args.dry_run,
+        with_env: args.with_env,
         prefer: args.prefer,
     };
     let user = User { output, args, shown: RefCell::default() };

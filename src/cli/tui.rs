@@ -13,7 +13,7 @@ const KEYS: &str = "\
 Keys:
   j k, 1-5, Tab   Move, and change tabs
   f, u            Fix or undo; each shows its diff and asks first
-  e, y            Open in the editor; copy the command
+  e, c, i         Open in the editor; copy the command; ignore a finding
   /, ?, q         Filter, help, quit";
 
 #[derive(Debug, clap::Args)]

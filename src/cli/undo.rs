@@ -10,7 +10,7 @@ use crate::render;
 
 const EXAMPLES: &str = "\
 Examples:
-  bob undo           Take back the last fix, keep, deploy or ready
+  bob undo           Take back the last fix, sync, keep, deploy or ready
   bob undo --list    What can be taken back, newest first
 
 Exit codes: 0 done or nothing to undo, 1 a file was edited since, 2 error";

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::proof::{Harm, Proof, chosen, sift};
+use super::proof::{Proof, chosen, sift};
 use crate::claude::facts::files::SETTINGS;
 use crate::dotfiles::drift::{self, Change, Comparison, Difference, Hold};
 use crate::dotfiles::merge::{Delta, Merge, SettingsMerge, Version};
@@ -46,14 +46,12 @@ pub fn hold_harmful(machine: &Machine<'_>, tree: &Tree, comparison: &mut Compari
         proof.harms_of(&plan(machine, tree, comparison, chosen(&parts, made)))
     });
     let (mut of_files, mut of_settings) = (HashMap::<PathBuf, _>::new(), Vec::new());
-    for (part, Harm { statement, .. }) in
-        parts.iter().zip(harms).filter_map(|(part, harm)| Some((part, harm?)))
-    {
+    for (part, harm) in parts.iter().zip(harms).filter_map(|(part, harm)| Some((part, harm?))) {
         match part {
             Part::File(found) => {
-                drop(of_files.insert(found.relative.clone(), String::from(statement)))
+                drop(of_files.insert(found.relative.clone(), String::from(harm.as_consequence())))
             }
-            Part::Setting(delta) => of_settings.push((*delta, String::from(statement))),
+            Part::Setting(delta) => of_settings.push((*delta, String::from(harm.as_consequence()))),
         }
     }
     let of_settings = comparison.settings().map(|settings| with_dependents(settings, &of_settings));

@@ -9,11 +9,11 @@ use crate::claude::state::StateFile;
 use crate::diagnostic::Impact;
 use crate::diagnostic::{Diagnostic, Op, Reach, Remedy, Safety};
 use crate::dotfiles::base::journal_folder;
+use crate::model::bytes::digest;
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::FileError;
 use crate::model::path::folder_of;
 use crate::model::shell::ShellLine;
-use crate::model::text::digest;
 use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::system::access::{self, Unwritable};
@@ -177,6 +177,6 @@ pub(super) fn withdraw_harmful(
             Op::MakeExecutable(script) => Remedy::edit(&script, 1),
             link => Remedy::inspect(link.path()),
         });
-        diagnostic.unfixable = Some(harm.statement);
+        diagnostic.unfixable = Some(harm.as_consequence());
     }
 }

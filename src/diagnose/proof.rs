@@ -37,17 +37,26 @@ impl Harm {
             .or(found.cause().map(String::from))
             .unwrap_or_else(|| found.message.to_string());
         let key = format!("{} {subject} {:?} {:?}", found.rule, found.declared_in(), found.effect);
-        Self { key, statement: redacted!("then ").and(found.statement()), is_removal: false }
+        Self { key, statement: found.statement(), is_removal: false }
     }
 
     fn of_removal(used: &ScriptUse) -> Self {
         let statement = redacted!("a {} hook still runs it", used.trigger);
         Self { key: used.script.display().to_string(), statement, is_removal: true }
     }
+
+    /// To follow the name of the change that would do it.
+    pub fn as_consequence(&self) -> Redacted {
+        if self.is_removal {
+            self.statement.clone()
+        } else {
+            redacted!("then ").and(&self.statement)
+        }
+    }
 }
 
 /// A hook blocks calls because it is broken, or is left without a script or a file that it sources.
-pub fn is_harm(found: &Diagnostic) -> bool {
+fn is_harm(found: &Diagnostic) -> bool {
     found.is_drift() && (found.impact == Impact::Blocked || *found.rule == MISSING)
 }
 
@@ -127,7 +136,7 @@ impl<'a> Proof<'a> {
                 unmet.filter_map(|it| it.candidates.into_iter().find(|it| (self.is_own_module)(it)))
             {
                 let statement = redacted!(
-                    "then {} imports {}, which does not exist; this {trigger} hook fails",
+                    "{} imports {}, which does not exist; this {trigger} hook fails",
                     script.display(),
                     module.display()
                 );

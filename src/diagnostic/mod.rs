@@ -3,6 +3,7 @@
 
 mod finding;
 mod fix;
+mod preferences;
 mod remedy;
 mod rule;
 
@@ -12,8 +13,9 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Serialize;
 
-pub use self::finding::{Finding, Ignore, Ignored, Preferences, Severity, group_findings};
+pub use self::finding::{Finding, Severity, group_findings};
 pub use self::fix::{Fix, Op, Safety};
+pub use self::preferences::{Ignore, Ignored, Preferences};
 pub use self::remedy::{Remedy, bob_fix};
 pub use self::rule::{Family, Fixture, HostSection, Reporter, Rule, Upstream};
 use crate::model::file_error::{FileError, Problem};

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::bytes::digest;
 use crate::model::file_error::FileError;
-use crate::model::text::digest;
 use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::files::Files;

@@ -257,9 +257,7 @@ fn readable(files: &Files, folder: &Path) -> Result<PathBuf, BadSource> {
 /// A folder of which the checkout around it tracks nothing is not under git.
 fn checkout_of(context: &Context, root: &Path) -> Result<Option<Repo>, Unreadable> {
     let is_tracked = |repo: &Repo| match root.strip_prefix(&repo.root) {
-        Ok(inside) if repo.root != root => {
-            !repo.tracked(context, inside).is_ok_and(|files| files.is_empty())
-        }
+        Ok(inside) if repo.root != root => repo.tracks(context, inside).unwrap_or(true),
         _ => true,
     };
     Ok(Repo::around(context, root)?.filter(is_tracked))

@@ -13,7 +13,6 @@ use crate::model::change::FileState;
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
 use crate::system::context::Context;
-use crate::system::git;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -67,9 +66,7 @@ fn start_for(context: &Context, file: &Path) -> PathBuf {
 
 fn faults_of(context: &Context, start: &Path, file: &Path) -> Vec<Diagnostic> {
     let (machine, preferences) = (Machine::new(context), context.preferences());
-    let root = git::root_above(&context.files, start)
-        .filter(|root| !holds_the_home(context, root))
-        .unwrap_or(start);
+    let root = machine.root_around(start);
     let mut found =
         diagnose::project(&machine, &machine.project(root), start, Invocation::Interactive)
             .diagnostics;

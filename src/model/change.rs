@@ -44,6 +44,14 @@ impl FileState {
         self.mode().is_some_and(|mode| mode & 0o100 != 0)
     }
 
+    /// Of a file's mode, git knows only the execute bit.
+    pub fn is_same_to_git(&self, other: &Self) -> bool {
+        match (self.bytes(), other.bytes()) {
+            (Some(a), Some(b)) => a == b && self.is_executable() == other.is_executable(),
+            _ => self == other,
+        }
+    }
+
     /// A file with these bytes and this one's mode.
     pub fn with_bytes(&self, bytes: Vec<u8>) -> Self {
         Self::File { bytes, mode: self.mode().unwrap_or(ORDINARY_MODE) }

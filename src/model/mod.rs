@@ -1,5 +1,6 @@
 //! Plain values that every layer shares. Nothing here does input or output.
 
+pub mod bytes;
 pub mod cadence;
 pub mod change;
 pub mod ci_log;
@@ -12,6 +13,7 @@ pub mod redacted;
 pub mod secrets;
 pub mod section;
 pub mod shell;
+pub mod spelling;
 pub mod text;
 pub mod time;
 pub mod verdict;

@@ -45,6 +45,8 @@ pub enum Behavior {
 #[value(rename_all = "camelCase")]
 pub enum PermissionMode {
     #[value(alias = "manual")]
+    #[serde(alias = "manual")]
+    #[strum(to_string = "default", serialize = "manual")]
     Default,
     AcceptEdits,
     Plan,

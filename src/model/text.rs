@@ -6,7 +6,6 @@ use std::path::Path;
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use regex_lite::Regex;
-use sha2::{Digest, Sha256};
 
 /// Whether `c` could move the cursor, or reorder or hide what a terminal shows.
 pub fn is_unprintable(c: char) -> bool {
@@ -78,34 +77,6 @@ pub fn both_ends(text: &str, most: usize) -> String {
     shortened(&text[..cut], most) + &text[cut..]
 }
 
-/// The name in `known` that is spelt most like `name`, with the number of edits between them.
-pub fn nearest<'a>(
-    name: &str,
-    known: impl IntoIterator<Item = &'a str>,
-) -> Option<(&'a str, usize)> {
-    let name = shortened(name, 100).to_lowercase();
-    known
-        .into_iter()
-        .map(|candidate| (candidate, strsim::osa_distance(&name, &candidate.to_lowercase())))
-        .min_by_key(|&(_, edits)| edits)
-}
-
-/// The name in `known` that `name` is a slip for: the same but for case, `_`, `-` and a letter or two.
-pub fn near_miss<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    const SHORT_NAME: usize = 8;
-    let letters = |text: &str| shortened(text, 100).replace(['_', '-'], "").to_lowercase();
-    let name = letters(name);
-    let most_edits = if name.len() < SHORT_NAME { 1 } else { 2 };
-    let edits = |candidate: &str| strsim::osa_distance(&name, &letters(candidate));
-    known
-        .into_iter()
-        .filter(|candidate| candidate.len().abs_diff(name.len()) <= 2 * most_edits + 2)
-        .map(|candidate| (edits(candidate), candidate))
-        .filter(|(edits, _)| *edits <= most_edits)
-        .min_by_key(|(edits, _)| *edits)
-        .map(|(_, candidate)| candidate)
-}
-
 /// The lines of Markdown that no code fence holds, with their numbers.
 pub fn outside_code_fences(markdown: &str) -> impl Iterator<Item = (usize, &str)> {
     let is_fenced =
@@ -120,16 +91,6 @@ pub fn outside_code_fences(markdown: &str) -> impl Iterator<Item = (usize, &str)
         let is_outside = blocks.peek().is_none_or(|block| block.start >= end);
         is_outside.then(|| (number, line.trim_end_matches(['\n', '\r'])))
     })
-}
-
-/// `bytes` in lower-case hexadecimal.
-pub fn hex(bytes: &[u8]) -> String {
-    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
-}
-
-/// The SHA-256 of `bytes`.
-pub fn digest(bytes: &[u8]) -> String {
-    hex(&Sha256::digest(bytes))
 }
 
 /// `1 file`, `2 files`.
@@ -168,21 +129,6 @@ pub fn first_of<T: Display>(items: &[T], most: usize) -> String {
 /// `a, b, c`.
 pub fn joined<T: Display>(items: impl IntoIterator<Item = T>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
-}
-
-/// Text as editors save it: UTF-8, or UTF-16 with its mark. A bad byte spoils only itself.
-pub fn decode(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode(bytes).0.into_owned()
-}
-
-/// The same, in the buffer that the bytes came in where they need no change.
-pub fn decode_owned(bytes: Vec<u8>) -> String {
-    match encoding_rs::UTF_8.decode(&bytes).0 {
-        Cow::Borrowed(text) if text.len() == bytes.len() => {
-            String::from_utf8(bytes).unwrap_or_default()
-        }
-        text => text.into_owned(),
-    }
 }
 
 /// The line and column, from 1, of the byte at `offset`.

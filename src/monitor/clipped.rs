@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use crate::model::text::hex;
+use crate::model::bytes::hex;
 
 /// One of this program's own names. It is open text, so that a later version can add to them.
 pub type Identifier = Clipped<32>;

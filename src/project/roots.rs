@@ -80,6 +80,12 @@ impl Machine<'_> {
         self.root_here.get_or_init(|| find().map(Path::to_owned)).as_deref()
     }
 
+    /// The root of the project that a session in `start` belongs to. Outside a checkout, that is `start`.
+    pub fn root_around<'p>(&self, start: &'p Path) -> &'p Path {
+        let root = git::root_above(&self.context.files, start);
+        root.filter(|root| !holds_the_home(self.context, root)).unwrap_or(start)
+    }
+
     /// The folder that the user named, or else the working directory, from its git root if it has one.
     pub fn project_at(&self, folder: Option<&Path>, name: Option<&str>) -> Result<Project<'_>> {
         ensure!(

@@ -205,7 +205,7 @@ fn made(page: &mut Page, number: usize, dry_run: bool, if_none: Option<&str>) {
 }
 
 pub fn undoing(page: &mut Page, undoing: &Undoing) {
-    let Undoing { entry, edited, needed, breaks, changes, generated_at, .. } = undoing;
+    let Undoing { entry, edited, changes, generated_at, .. } = undoing;
     let Some(entry) = entry else { return page.line(0, "Nothing to undo.") };
     heading(
         page,
@@ -214,20 +214,23 @@ pub fn undoing(page: &mut Page, undoing: &Undoing) {
         changes.dry_run,
     );
     files(page, changes);
+    left_by_undo(page, undoing);
+    page.gap();
+    made(page, changes.changes.len(), changes.dry_run, None);
+    if !edited.is_empty() {
+        page.wrap(0, 2, format!("What that run replaced is in {}", entry.saved_in.display()));
+    }
+}
+
+/// What stays as it is, and what stops working.
+pub fn left_by_undo(page: &mut Page, Undoing { edited, needed, breaks, .. }: &Undoing) {
     edited.iter().for_each(|path| {
         row(page, Tone::Warn, "left", format!("{}: it was edited since", path.display()))
     });
     for Needed { path, reason } in needed {
         row(page, Tone::Warn, "left", format!("{}: {reason}", path.display()));
     }
-    breaks
-        .iter()
-        .for_each(|harm| row(page, Tone::Warn, "breaks", harm.trim_start_matches("then ")));
-    page.gap();
-    made(page, changes.changes.len(), changes.dry_run, None);
-    if !edited.is_empty() {
-        page.wrap(0, 2, format!("What that run replaced is in {}", entry.saved_in.display()));
-    }
+    breaks.iter().for_each(|harm| row(page, Tone::Warn, "breaks", harm));
 }
 
 pub fn undo_list(page: &mut Page, list: &UndoList) {

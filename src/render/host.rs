@@ -88,7 +88,7 @@ fn row(page: &Page, report: &HostReport, section: &SectionReport) -> Vec<Line> {
         .filter(|(_, path)| section.name == HostSection::Tools && path.is_some());
     let records = (section.name == HostSection::Hooks).then(|| match report.sessions_read {
         None => "records are turned off".to_owned(),
-        Some(0) => "no session to go by".to_owned(),
+        Some(0) => "no recorded sessions".to_owned(),
         Some(number) => format!("{} read", count(number, "session")),
     });
     vec![

@@ -3,7 +3,7 @@
 use super::line::{Line, Tone};
 use super::page::Page;
 use crate::change::keep::LeftOutReason;
-use crate::change::sync::{Conflict, SyncOutcome, SyncReport, Transfer};
+use crate::change::sync::{Conflict, SyncOutcome, SyncReport, Transfer, TransferKind};
 use crate::model::shell::ShellLine;
 use crate::model::text::{joined, shortened, some_of};
 
@@ -17,12 +17,8 @@ pub fn plan(page: &mut Page, report: &SyncReport) {
     let width =
         all().map(|it| it.path.chars().count()).filter(|it| *it <= WIDEST_PATH).max().unwrap_or(0);
     for (label, transfers) in [("out", &report.outgoing), ("in", &report.incoming)] {
-        for Transfer { path, change, by, at } in transfers {
-            let tone = if change.starts_with("- ") || change.starts_with("removed") {
-                Tone::Warn
-            } else {
-                Tone::Code
-            };
+        for Transfer { path, change, by, at, kind } in transfers {
+            let tone = if *kind == TransferKind::Removed { Tone::Warn } else { Tone::Code };
             let origin = joined(
                 by.iter()
                     .map(ToString::to_string)
@@ -38,6 +34,10 @@ pub fn plan(page: &mut Page, report: &SyncReport) {
                 if origin.is_empty() { line } else { line.then(Tone::Dim, format!("  {origin}")) },
             );
         }
+    }
+    if let Some(restored) = report.incoming.iter().find(|it| it.kind == TransferKind::Restored) {
+        let keep = ShellLine::new("bob keep").path(&report.home.join(&restored.path));
+        page.command(0, Tone::Dim.text("To delete a file on every machine:"), &keep);
     }
     let servers = (!report.servers_left.is_empty())
         .then(|| format!("MCP servers in ~/.claude.json: {}", some_of(&report.servers_left)));
@@ -55,7 +55,7 @@ fn what_is_left(page: &mut Page, report: &SyncReport) {
         let path = left.path.strip_prefix(&*report.home).unwrap_or(&left.path).display();
         let cause = match left.reason {
             LeftOutReason::Private => {
-                format!("variables and headers need {}", ShellLine::new("bob keep --with-env"))
+                format!("variables and headers need {}", ShellLine::new("bob sync --with-env"))
             }
             _ => left.cause(),
         };

@@ -51,9 +51,9 @@ pub fn screen(page: &mut Page, usage: &Usage, now: Stamp) {
         page.wrap(
             0,
             2,
-            Line::from(format!("not used here {period}: "))
+            Line::from(format!("not used here {period} ("))
                 .then(Tone::Strong, bytes)
-                .plain(" of that"),
+                .plain(" of each session):"),
         );
     }
     for kind in CAN_BE_UNUSED {

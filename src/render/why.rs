@@ -116,8 +116,8 @@ pub fn prompts(page: &mut Page, report: &Prompts, now: Stamp) {
         let asked = format!("You were asked {} {period}.", count(report.prompts, "time"));
         let rules = match report.suggestions.len() {
             0 => "No safe rule would end three or more of these prompts.".to_owned(),
-            1 => format!("This rule would end {} of that:", report.ended),
-            _ => format!("These rules would end {} of that:", report.ended),
+            1 => format!("This rule would stop {} of those prompts:", report.ended),
+            _ => format!("These rules would stop {} of those prompts:", report.ended),
         };
         page.wrap(0, 0, format!("{asked} {rules}"));
     }

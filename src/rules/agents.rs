@@ -47,7 +47,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             hidden_skill(agent, &listed),
             server_tools(check.setup, agent),
         ];
-        let is_anothers = check.setup.home.plugin_records().is_fetched(agent.path());
+        let is_anothers = check.setup.is_fetched(agent.path());
         let found: Vec<_> = lists.chain(own.chain(others).flatten()).collect();
         check.report_all(
             found

@@ -61,8 +61,9 @@ pub(super) fn check(check: &mut Check<'_>) {
     check.cannot_read(HostSection::Extensions, &memory.errors);
     let patterns = check.setup.values(EXCLUDES).flat_map(|(_, list)| list.items());
     check.report_all(patterns.filter_map(|pattern| {
-        let text =
-            pattern.as_str().filter(|it| !it.starts_with(['/', '{']) && !it.starts_with("**"))?;
+        let text = pattern.as_str().filter(|it| {
+            !it.starts_with(['/', '{']) && !["**", "*/**"].iter().any(|start| it.starts_with(start))
+        })?;
         let message = redacted!(
             "a pattern in `{EXCLUDES}` is tried on absolute paths, so this one never matches"
         );

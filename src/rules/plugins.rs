@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, HostSection, Impact, Remedy, Safety};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
 use crate::model::shell::ShellLine;
-use crate::model::text::near_miss;
+use crate::model::spelling::near_miss;
 use crate::rules::flaws::of_flaw;
 use crate::rules::flaws::without_trailing_commas;
 use std::path::Path;
@@ -197,7 +197,7 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
         parts(check, contents);
     }
     let update = || format!("`claude plugin update {id}` may bring a corrected version");
-    let is_installed = check.setup.home.plugin_records().is_fetched(&contents.root);
+    let is_installed = check.setup.is_fetched(&contents.root);
     check.report_all(found.into_iter().map(|diagnostic| match diagnostic.replacement {
         None if is_installed => diagnostic.help(update()),
         _ => diagnostic,
@@ -207,7 +207,7 @@ fn present(check: &mut Check<'_>, plugin: &Plugin, contents: &Contents) {
 /// Its skills, agents, commands, language servers and monitors get the rules that any other has.
 fn parts(check: &mut Check<'_>, contents: &Contents) {
     let (setup, root) = (check.setup, Some(&*contents.root));
-    let is_anothers = setup.home.plugin_records().is_fetched(&contents.root);
+    let is_anothers = setup.is_fetched(&contents.root);
     for extension in &setup.extensions_of(contents).found {
         let found =
             extensions::of_extension(extension).into_iter().chain(ignored_fields(extension));

@@ -7,8 +7,8 @@ use std::sync::Arc;
 
 use crate::claude::facts::events;
 use crate::diagnostic::{Diagnostic, Family, Impact, Reach, Rule, Span};
+use crate::model::bytes::digest;
 use crate::model::redacted::Redacted;
-use crate::model::text::digest;
 use crate::syntax::front_matter::FrontMatter;
 use crate::syntax::json::JsonFile;
 

@@ -15,7 +15,7 @@ use crate::diagnostic::{Diagnostic, Ignored};
 use crate::model::expectation::Expectation;
 use crate::model::file_error::FileError;
 use crate::model::redacted::redacted;
-use crate::model::text::nearest;
+use crate::model::spelling::nearest;
 use crate::model::text::position;
 use crate::project::Checked;
 use crate::syntax::source::SourceFile;

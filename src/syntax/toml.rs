@@ -1,6 +1,7 @@
 //! Errors in a TOML file, in plain words.
 
-use crate::model::text::{nearest, pattern};
+use crate::model::spelling::nearest;
+use crate::model::text::pattern;
 
 /// Turns serde's list of every right name into the nearest one.
 pub fn explain(message: &str) -> String {

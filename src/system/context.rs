@@ -176,9 +176,10 @@ impl Context {
             Some(editor) if self.disk.is_executable(Path::new(editor)) => {
                 ShellLine::default().arg(editor)
             }
-            Some(editor) => (shlex::split(editor).unwrap_or_default().into_iter())
-                .fold(ShellLine::default(), ShellLine::arg),
-            None => ShellLine::new("vi"),
+            named => match named.and_then(shlex::split).filter(|words| !words.is_empty()) {
+                Some(words) => words.into_iter().fold(ShellLine::default(), ShellLine::arg),
+                None => ShellLine::new("vi"),
+            },
         }
     }
 

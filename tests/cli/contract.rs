@@ -127,4 +127,29 @@ fn input_is_looked_for_where_it_is() {
     assert!(found(r#"echo "$1" | grep -q rm && exit 2"#));
     assert!(!found(r#"[ "$1" = -v ] && set -x; exit 0"#));
     assert_eq!(found("input=$(cat /dev/stdin)"), cfg!(target_os = "linux"));
+    for sound in [
+        r#"input=$(cat); echo "$input" | jq -r .tool_input.command /dev/stdin"#,
+        r#"input=$(cat /dev/stdin 2>/dev/null || cat)"#,
+        r#"input=$(cat); cat /dev/stdin < ~/.claude/settings.json"#,
+        r#"mode="$1"; input=$(timeout 5 cat); echo "$input" | grep -q rm && exit 2"#,
+        r#"mode="$1"; tr -d x | grep -q rm && exit 2"#,
+        r#"mode="$1"; printf %s "$(cat)" | grep -q rm && exit 2"#,
+        r#"case "$1" in --help) echo Usage;; esac"#,
+    ] {
+        assert!(!found(sound), "{sound}");
+    }
+}
+
+#[test]
+fn what_only_looks_like_a_spoilt_answer_is_none() {
+    let deny = r#"echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "deny"}}'"#;
+    for (event, text) in [
+        ("PreToolUse", &*format!(r#"echo '{{"decision": "deny"}}' >&2; {deny}"#)),
+        ("PreToolUse", r#"echo '{"decision": "block"}' >&2; python3 -c 'import sys; sys.exit(2)'"#),
+        ("PreToolUse", r#"inner=$(cat); printf '{"hookSpecificOutput":%s}' "$inner""#),
+        ("UserPromptSubmit", r#"echo "Current policy:"; echo '{"mode": "ask"}'"#),
+    ] {
+        let world = world_of(&[&script(event, text)]);
+        assert!(!world.findings().contains(&"hook-answer".to_owned()), "{text}");
+    }
 }

@@ -292,3 +292,11 @@ fn runtime_data_is_never_visited() {
     world.sh("mkfifo .claude/history.jsonl").exits(0);
     assert_drift(&world, &[]);
 }
+
+#[test]
+fn an_editor_that_does_not_parse_still_gives_a_command() {
+    let mut world = World::new();
+    world.set("EDITOR", "vim '");
+    world.write(".claude/settings.json", "{\"a\" 1}");
+    world.bob("doctor").exits(1).says("Fix: vi +1");
+}

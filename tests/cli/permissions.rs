@@ -258,3 +258,19 @@ fn a_bare_command_is_denied_with_any_arguments_once_it_is_fixed() {
         assert_eq!(world.bob(&format!("why 'Bash({call})' --json")).json()["verdict"], "deny");
     }
 }
+
+#[test]
+fn manual_is_a_mode() {
+    let world = with_rules(&json!({"defaultMode": "manual"}));
+    assert!(!world.bob("why make").out.contains("no mode is set"));
+}
+
+#[test]
+fn a_runner_without_arguments_runs_nothing() {
+    for (rule, is_open) in
+        [("Bash(awk)", false), ("Bash(ssh -V *)", false), ("Bash(python3)", true)]
+    {
+        let world = with_rules(&json!({"allow": [rule], "deny": ["Bash(rm *)"]}));
+        assert_eq!(world.findings().contains(&"permission-bypassed".to_owned()), is_open, "{rule}");
+    }
+}

@@ -363,6 +363,126 @@ fn nothing_of_a_record_is_shown_but_one_masked_line_which_is_never_passed_on() {
     assert!(!holding("hook-failing").is_empty());
 }
 
+/// Rows of about this many kilobytes, in which nothing happens.
+fn chatter(kilobytes: usize) -> Vec<Value> {
+    vec![json!({"type": "system", "content": "-".repeat(1000)}); kilobytes * 1000 / 1150]
+}
+
+#[test]
+fn a_failure_is_seen_behind_the_opening_rows_and_is_not_counted_across_what_is_unread() {
+    for (steps, expected) in
+        [(vec![chatter(60), crash(), chatter(200)], "drift"), (vec![crash(), chatter(900)], "")]
+    {
+        let world = guarded();
+        for age in ["9h", "6h", "3h"] {
+            session(&world, age, steps.iter().cloned());
+        }
+        assert_eq!(found(&world, "hook-failing").concat(), expected);
+    }
+}
+
+#[test]
+fn a_subagents_calls_belong_to_its_session() {
+    let world = guarded();
+    for age in ["5h", "2h"] {
+        let mut rows = [crash(), crash()].concat();
+        rows.iter_mut().for_each(|row| row["isSidechain"] = json!(true));
+        let (own, parent) = (session(&world, age, [rows]), session(&world, age, [vec![prompt()]]));
+        world.write(parent.with_extension("").join("subagents/agent-1.jsonl"), world.read(&own));
+        world.remove(own);
+    }
+    assert_eq!(found(&world, "hook-failing"), ["drift"]);
+}
+
+#[test]
+fn a_worktrees_sessions_count_for_its_project_and_a_namesakes_do_not() {
+    for (folder, expected) in [("code/a-b/.claude/worktrees/gone", "drift"), ("code/a.b", "")] {
+        let mut world = guarded();
+        world.write(".claude/settings.json", "{}");
+        for name in ["a.b", "a-b"] {
+            world.project(name);
+            world.write_json(format!("code/{name}/.claude/settings.json"), &hooks(&[GUARD]));
+        }
+        for age in ["5h", "2h"] {
+            session_in(&world, folder, age, [crash(), crash()]);
+        }
+        assert_eq!(found(&world, "hook-failing").concat(), expected, "{folder}");
+    }
+}
+
+#[test]
+fn a_session_that_goes_on_is_the_newest_however_old_its_folder_is() {
+    let world = guarded();
+    for name in ["a", "b", "c", "d", "e"] {
+        session_in(&world, &format!("code/{name}"), "5h", [crash()]);
+    }
+    let resumed = session_in(&world, "code/old", "1h", (0..3).map(|_| call("make", [])));
+    rows::date(resumed.parent().unwrap(), &ago("9d"));
+    assert_eq!(found(&world, "hook-failing"), ["drift"]);
+    let typed = json!({"display": "Go on.", "project": world.abs("code/old")});
+    world.write(".claude/history.jsonl", format!("{typed}\n"));
+    assert_eq!(found(&world, "hook-failing"), [""; 0]);
+}
+
+#[test]
+fn exit_2_is_a_failure_only_where_it_blocks_nothing_and_is_not_spelt_out() {
+    for (script, expected) in [("grep a ~/absent", "drift"), ("echo Mind >&2; exit 2", "")] {
+        let world = guarded();
+        world.script(".claude/hooks/guard.sh", &format!("#!/bin/sh\n{script}\n"));
+        let handlers = json!([{"type": "command", "command": GUARD}]);
+        world.write_json(".claude/settings.json", &settings_of("SessionStart", handlers));
+        for age in ["9h", "6h", "3h"] {
+            session(
+                &world,
+                age,
+                [vec![failed("SessionStart:startup", GUARD, 2, "Mind"), prompt()]],
+            );
+        }
+        assert_eq!(found(&world, "hook-failing").concat(), expected, "{script}");
+        assert_eq!(world.bob("show usage").out.contains("failed"), !expected.is_empty());
+    }
+}
+
+#[test]
+fn the_last_background_run_of_a_session_is_no_success() {
+    let world = guarded();
+    let handlers = json!([{"type": "command", "command": GUARD, "async": true}]);
+    world.write_json(".claude/settings.json", &settings_of("Stop", handlers));
+    let turn = || vec![prompt(), json!({"type": "system", "hookInfos": [{"command": GUARD}]})];
+    let late = || vec![outcome("async_hook_response", "Stop", json!({"exitCode": 1}))];
+    for age in ["5h", "2h"] {
+        session(&world, age, [turn(), late(), turn(), late(), turn()]);
+    }
+    world.bob("doctor").exits(1).says("failed on its last 4 turns");
+}
+
+#[test]
+fn a_change_to_the_declaration_outdates_what_cannot_be_tied_to_it() {
+    let world = guarded();
+    let handlers = json!([{"type": "command", "command": GUARD, "timeout": 60}]);
+    world.write_json(".claude/settings.json", &settings_of("PostToolUse", handlers));
+    let timed_out = || call("make", [outcome("hook_cancelled", "PostToolUse:Bash", json!({}))]);
+    twice_in_two_sessions(&world, timed_out);
+    assert_eq!(found(&world, "hook-failing"), ["drift"]);
+    rows::date(&world.path(".claude/settings.json"), &ago("1h"));
+    assert_eq!(found(&world, "hook-failing"), [""; 0]);
+
+    let world = guarded();
+    twice_in_two_sessions(&world, || call("make", []));
+    world.bob("show hooks").says("4 runs, none failed");
+    rows::date(&world.path(".claude/settings.json"), &ago("1h"));
+    assert!(!world.bob("show hooks").out.contains("seen lately"));
+}
+
+#[test]
+fn no_value_of_a_recorded_command_is_suggested_as_a_rule() {
+    let world = guarded();
+    for command in ["export DB=hunter", "./notify https://example.invalid/hunter", "cargo test"] {
+        session(&world, "2h", (0..3).map(|_| rows::approved(call(command, []))));
+    }
+    assert!(!world.bob("why").says("Bash(cargo test *)").out.contains("hunter"));
+}
+
 #[test]
 fn reading_can_be_turned_off() {
     let world = guarded();

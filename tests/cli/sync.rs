@@ -302,7 +302,7 @@ fn after_a_failed_step_the_next_run_finishes() {
 fn a_remote_that_is_gone_or_silent_is_an_error() {
     let pair = Pair::new(Layout::Copies);
     pair.desk.remove(&pair.remote);
-    pair.desk.bob("sync --yes").exits(2).says("origin could not be fetched");
+    pair.desk.bob("sync --yes").exits(2).says("origin/main could not be fetched");
     pair.desk.config("timeout = '200ms'");
     pair.desk.program("ssh", "sleep 600");
     pair.desk.git(pair.checkout, "remote set-url origin host.invalid:a.git");
@@ -340,6 +340,13 @@ fn undo_takes_back_what_it_did_to_the_home() {
         assert_eq!(denied(laptop), ["Bash(dd *)", "Read(.env)"], "{layout:?}");
         assert_eq!(laptop.read(".claude/hooks/guard.sh"), SCRIPT, "{layout:?}");
         assert!(!laptop.path(".claude/skills/csv/SKILL.md").exists(), "{layout:?}");
+        laptop.bob("sync --yes").exits(0).says("in settings.json + deny Bash(shred *)");
+        desk.bob("sync --yes").exits(0);
+        for world in [desk, laptop] {
+            assert_eq!(denied(world).len(), 3, "{layout:?}");
+            assert!(world.path(".claude/skills/csv/SKILL.md").exists(), "{layout:?}");
+            world.bob("sync --yes").exits(0).says("Nothing to do");
+        }
     }
 }
 
@@ -374,6 +381,181 @@ fn a_file_that_one_machine_removes_goes_from_the_other() {
         pair.desk.bob("sync --yes").exits(0).says("removed");
         pair.laptop.bob("sync --yes").exits(0).says("in skills/pdf/SKILL.md removed");
         assert!(!pair.laptop.path(".claude/skills/pdf/SKILL.md").exists(), "{layout:?}");
+    }
+}
+
+/// Commits and pushes `text` as the source's `name`, without bob.
+fn push_by_hand(pair: &Pair, name: &str, text: &str) {
+    let Pair { desk, checkout, .. } = pair;
+    let path = desk.git(checkout, &format!("ls-files *{name}"));
+    std::fs::write(desk.path(checkout).join(path), text).unwrap();
+    desk.git(checkout, "commit -qam 'By hand'");
+    desk.git(checkout, "push -q");
+}
+
+#[test]
+fn a_commit_hook_may_format_a_kept_file_and_adds_nothing_else() {
+    for layout in LAYOUTS {
+        let pair = Pair::new(layout);
+        let Pair { desk, checkout, .. } = &pair;
+        let trim = "for file in $(git ls-files '*.md'); do text=$(sed 's/ *$//' $file); echo \"$text\" > $file; done";
+        pair.git_hook(desk, "pre-commit", &format!("{trim}; git add -u"));
+        deny(desk, "Bash(shred *)");
+        change(desk, |it| it["env"] = json!({"API_TOKEN": token()}));
+        desk.write(".claude/skills/pdf/SKILL.md", format!("{SKILL}Trailing.  \n"));
+        desk.write(format!("{checkout}/README.md"), "Unfinished.\n");
+        desk.bob("sync --yes").exits(0);
+        let pushed = pair.pushed();
+        assert!(pushed.contains("shred") && pushed.contains("Trailing.\n"), "{layout:?}");
+        assert!(!pushed.contains(&token()) && !pushed.contains("Unfinished"), "{layout:?}");
+        assert!(desk.read(".claude/skills/pdf/SKILL.md").ends_with("Trailing.\n"), "{layout:?}");
+        desk.bob("sync --yes").exits(0).says("Nothing to do");
+    }
+}
+
+#[test]
+fn a_file_that_is_spoilt_upstream_never_goes_live_and_is_not_reverted_unasked() {
+    let spoilt = [
+        ("settings.json", "{\"permissions\": {,"),
+        ("guard.sh", ""),
+        ("SKILL.md", "<<<<<<< a\n=======\n>>>>>>> b\n"),
+    ];
+    for (layout, (name, text)) in LAYOUTS[..3].iter().flat_map(|it| spoilt.map(|case| (*it, case)))
+    {
+        let pair = Pair::new(layout);
+        let live = || {
+            [SETTINGS, ".claude/hooks/guard.sh", ".claude/skills/pdf/SKILL.md"]
+                .map(|it| pair.laptop.read(it))
+        };
+        let before = live();
+        push_by_hand(&pair, name, text);
+        let pushed = pair.pushed();
+        for _ in 0..2 {
+            pair.laptop.bob("sync --yes").exits(1).says("held back");
+        }
+        assert_eq!((live(), pair.pushed()), (before, pushed), "{layout:?} {name}");
+    }
+}
+
+#[test]
+fn a_conflict_holds_back_only_its_own_key() {
+    for layout in LAYOUTS {
+        let pair = Pair::new(layout);
+        let Pair { desk, laptop, .. } = &pair;
+        change(desk, |it| it["cleanupPeriodDays"] = json!(20));
+        deny(desk, "Bash(shred *)");
+        desk.bob("sync --yes").exits(0);
+        change(laptop, |it| it["cleanupPeriodDays"] = json!(30));
+        laptop.write(".claude/skills/csv/SKILL.md", SKILL);
+        for _ in 0..2 {
+            laptop.bob("sync --yes").exits(1).says("cleanupPeriodDays here: 30 there: 20");
+        }
+        assert_eq!(denied(laptop), ["Bash(shred *)", "Read(.env)"], "{layout:?}");
+        assert!(
+            pair.pushed().contains("csv") && !pair.pushed().contains("Days\": 30"),
+            "{layout:?}"
+        );
+        change(laptop, |it| it["cleanupPeriodDays"] = json!(20));
+        laptop.bob("sync --yes").exits(0);
+        change(laptop, |it| it["cleanupPeriodDays"] = json!(40));
+        pair.sync_all();
+        pair.sync_all();
+        assert_eq!(desk.read_json(SETTINGS)["cleanupPeriodDays"], 40, "{layout:?}");
+    }
+}
+
+#[test]
+fn an_old_name_goes_only_where_the_new_one_comes() {
+    for layout in LAYOUTS {
+        let pair = Pair::new(layout);
+        pair.desk.sh("mv .claude/skills/pdf .claude/skills/papers").exits(0);
+        pair.desk.write(".claude/skills/papers/SKILL.md", format!("{SKILL}Run get.sh.\n"));
+        pair.desk
+            .script(".claude/skills/papers/get.sh", &format!("#!/bin/sh\nTOKEN={}\n", token()));
+        pair.desk.bob("sync --yes").says("seems to hold a secret");
+        pair.laptop.bob("sync --yes").exits(0).says("Nothing to do");
+    }
+}
+
+#[test]
+fn every_unpushed_commit_is_shown_and_one_with_a_secret_stays_here() {
+    let pair = Pair::new(Layout::Links);
+    let Pair { desk, checkout, .. } = &pair;
+    desk.git(checkout, "commit -q --allow-empty -m 'Only a message'");
+    desk.bob("sync --dry-run").exits(0).says("Only a message");
+    for env in [json!({"API_TOKEN": token()}), json!({})] {
+        change(desk, |it| it["env"] = env);
+        desk.commit(checkout);
+        desk.bob("sync --yes").exits(1).says("seems to hold a secret, in a commit");
+    }
+    assert!(!pair.pushed().contains(&token()));
+}
+
+#[test]
+fn an_edit_of_a_file_that_the_upstream_removed_is_previewed_as_it_ends() {
+    let Pair { desk, laptop, .. } = &Pair::new(Layout::Copies);
+    desk.remove(".claude/skills/pdf");
+    desk.bob("keep skills/pdf");
+    desk.bob("sync --yes").exits(0);
+    laptop.write(".claude/skills/pdf/SKILL.md", format!("{SKILL}More.\n"));
+    for (flags, sizes) in
+        [("", [0, 0, 1]), ("--prefer here", [1, 0, 0]), ("--prefer there", [0, 1, 0])]
+    {
+        let plan = laptop.bob(&format!("sync --dry-run --json {flags}")).json();
+        assert_eq!(
+            ["out", "in", "conflicts"].map(|it| plan[it].as_array().unwrap().len()),
+            sizes,
+            "{plan}"
+        );
+    }
+    laptop.bob("sync --yes").exits(1).says("conflict: skills/pdf/SKILL.md");
+}
+
+#[test]
+fn a_branch_that_the_remote_no_longer_has_is_an_error() {
+    let pair = Pair::new(Layout::Copies);
+    pair.desk.git(&pair.remote, "branch -m main trunk");
+    pair.desk.bob("sync --yes").exits(2).says("origin/main could not be fetched");
+}
+
+#[test]
+fn a_deleted_file_comes_back_with_a_hint_unless_it_was_never_committed() {
+    let pair = Pair::new(Layout::Copies);
+    let Pair { desk, checkout, .. } = &pair;
+    desk.write(".claude/commands/private.md", "Client names.\n");
+    pair.git_hook(desk, "pre-commit", "rm \"$0\"; exit 1");
+    desk.bob("sync --yes").exits(2);
+    desk.remove(".claude/commands/private.md");
+    desk.remove(".claude/skills/pdf");
+    desk.bob("sync --yes")
+        .exits(0)
+        .says("deleted here, comes back")
+        .says("bob keep ~/.claude/skills/pdf");
+    assert!(
+        !pair.pushed().contains("private") && !desk.path(".claude/commands/private.md").exists()
+    );
+    assert_eq!(desk.git(checkout, "status --porcelain"), "");
+}
+
+#[test]
+fn a_new_machine_sees_what_the_settings_hold() {
+    let (pair, new) = (Pair::new(Layout::Copies), World::new());
+    new.bob(&format!("sync --dry-run {:?}", pair.remote))
+        .exits(0)
+        .says("+ deny Read(.env)")
+        .says("PreToolUse");
+}
+
+#[test]
+fn variables_go_only_when_asked_and_litter_never() {
+    for layout in LAYOUTS {
+        let pair = Pair::new(layout);
+        change(&pair.desk, |it| it["env"] = json!({"REGION": "north"}));
+        pair.desk.write(".claude/skills/pdf/.bob-unfinished-a.1.x", "litter");
+        pair.desk.bob("sync --yes").says("bob sync --with-env");
+        assert!(!pair.pushed().contains("north"), "{layout:?}");
+        pair.desk.bob("sync --yes --with-env").exits(0);
+        assert!(pair.pushed().contains("north") && !pair.pushed().contains("litter"), "{layout:?}");
     }
 }
 

@@ -2,7 +2,10 @@
 
 mod plan;
 mod prover;
+mod request;
 mod round;
+
+pub use self::request::{FixRequest, Selection};
 
 use std::path::Path;
 use std::path::PathBuf;
@@ -16,8 +19,7 @@ use super::apply::Transaction;
 use super::journal::WritingCommand;
 use super::report::Changes;
 use crate::diagnose::offer;
-use crate::diagnostic::Reach;
-use crate::diagnostic::{Diagnostic, Finding, Location, Preferences, Safety, group_findings};
+use crate::diagnostic::{Diagnostic, Finding, group_findings};
 use crate::engines::host;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
@@ -26,46 +28,6 @@ use crate::system::context::Context;
 use crate::system::write;
 
 pub const SCHEMA: &str = "bob-fix/1";
-
-/// Which fixes to apply.
-#[derive(Clone, Debug)]
-pub enum Selection {
-    Safe,
-    /// The safe ones in the projects' own files.
-    OfProject,
-    /// All fixes of these rules, also those that delete or grant something.
-    Named(Vec<String>),
-    /// Those of one finding.
-    One(Box<Finding>),
-}
-
-impl Selection {
-    fn wants(&self, found: &Diagnostic, preferences: &Preferences<'_>) -> bool {
-        let is_chosen = match self {
-            Self::Safe => found.is_fixable(),
-            Self::OfProject => found.is_fixable() && found.reach == Reach::Project,
-            Self::Named(ids) => ids.iter().any(|id| id == found.rule.id),
-            Self::One(finding) => {
-                let is_its_place = |place: &Location| match &found.location {
-                    Some(own) => place == own,
-                    None => found.path() == Some(&place.path),
-                };
-                finding.id == found.rule && finding.locations.iter().any(is_its_place)
-            }
-        };
-        is_chosen
-            && found.fix.as_ref().is_some_and(|fix| fix.safety != Safety::ByReady)
-            && !preferences.ignores(found)
-    }
-}
-
-#[derive(Clone, Debug)]
-pub struct FixRequest {
-    pub selection: Selection,
-    /// The real folders whose sessions are mended, as well as the home.
-    pub projects: Vec<PathBuf>,
-    pub dry_run: bool,
-}
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct FixReport {

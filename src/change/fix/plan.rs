@@ -7,7 +7,6 @@ use anyhow::Result;
 use super::FixRequest;
 use super::prover::Prover;
 use super::round::{Draft, Drafts, Proved};
-use crate::claude::holds_the_home;
 use crate::diagnose;
 use crate::diagnose::offer::changes_for;
 use crate::diagnostic::{Diagnostic, Op, Reach};
@@ -19,7 +18,6 @@ use crate::model::change::{FileChange, FileState};
 use crate::model::path::folder_of;
 use crate::project::{Invocation, Machine};
 use crate::system::context::Context;
-use crate::system::git;
 
 #[derive(Default)]
 pub struct FixPlan {
@@ -97,9 +95,7 @@ fn diagnostics(context: &Context, projects: &[PathBuf]) -> Vec<Diagnostic> {
     let machine = Machine::new(context);
     let mut found = diagnose::host(&machine, Invocation::Interactive).diagnostics.clone();
     for start in projects {
-        let root = git::root_above(&context.files, start)
-            .filter(|root| !holds_the_home(context, root))
-            .unwrap_or(start);
+        let root = machine.root_around(start);
         let checked =
             diagnose::project(&machine, &machine.project(root), start, Invocation::Interactive);
         found.extend(

@@ -87,7 +87,7 @@ impl Prover<'_> {
                 edits
                     .into_iter()
                     .zip(harms)
-                    .filter_map(|(found, harm)| Some((found, harm?.statement.into())))
+                    .filter_map(|(found, harm)| Some((found, harm?.as_consequence().into())))
                     .collect()
             };
             if culprits.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::KeptFile;
+use super::kept_file::KeptFile;
 use super::settings::SettingsChoice;
 use crate::claude::Home;
 use crate::claude::facts::files::{CLAUDE_FOLDER, RUNTIME, SETTINGS};

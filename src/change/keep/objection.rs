@@ -5,12 +5,15 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::KeepRequest;
-use crate::claude::facts::files::SETTINGS;
+use super::request::KeepRequest;
+use crate::claude::facts::files::{SETTINGS, SYNCED_SKILLS};
+use crate::claude::inventory::is_installed;
 use crate::claude::secrecy::is_credential_file;
 use crate::claude::settings::fatal_flaw;
 use crate::dotfiles::drift::has_conflict_markers;
+use crate::model::path::{UNFINISHED_PREFIX, name_of};
 use crate::syntax::json::JsonFile;
+use crate::system::context::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, JsonSchema, strum::Display)]
 #[serde(rename_all = "kebab-case")]
@@ -50,6 +53,16 @@ pub enum LeftOutReason {
     IgnoredHere,
 }
 
+/// Litter, and what the user has excluded. Nothing is said of these.
+pub fn is_never_kept(context: &Context, relative: &Path) -> bool {
+    let name = name_of(relative);
+    relative.iter().any(is_installed)
+        || name == ".DS_Store"
+        || name.starts_with(UNFINISHED_PREFIX)
+        || relative.starts_with(SYNCED_SKILLS)
+        || context.config.host.exclude.cover(relative)
+}
+
 /// Why the home's `bytes` must not replace the source's `old` ones.
 pub fn objection(
     request: &KeepRequest,
@@ -57,26 +70,26 @@ pub fn objection(
     old: &[u8],
     bytes: &[u8],
 ) -> Option<LeftOutReason> {
+    if old.is_empty() && is_credential_file(relative) {
+        return Some(LeftOutReason::Credentials);
+    }
+    let may_empty = request.overwrite && !request.paths.is_empty();
+    let is_other_encoding = relative == Path::new(SETTINGS)
+        && [old, bytes].iter().any(|it| str::from_utf8(it).is_err());
+    spoilt(relative, old, bytes, may_empty).or(is_other_encoding.then_some(LeftOutReason::NotUtf8))
+}
+
+/// What is wrong with a file's new `bytes`, and was not with its `old` ones.
+pub fn spoilt(relative: &Path, old: &[u8], bytes: &[u8], may_empty: bool) -> Option<LeftOutReason> {
     let is_new = |has: &dyn Fn(&[u8]) -> bool| has(bytes) && !has(old);
     let is_broken = |bytes: &[u8]| {
         !JsonFile::from_bytes(relative, bytes.into())
             .is_ok_and(|file| fatal_flaw(file.root()).is_none())
     };
-
-    let is_settings = relative == Path::new(SETTINGS);
-    let objections = [
-        (LeftOutReason::Credentials, old.is_empty() && is_credential_file(relative)),
-        (
-            LeftOutReason::Emptied,
-            (!request.overwrite || request.paths.is_empty())
-                && is_new(&|bytes| bytes.trim_ascii().is_empty()),
-        ),
+    let faults = [
+        (LeftOutReason::Emptied, !may_empty && is_new(&|bytes| bytes.trim_ascii().is_empty())),
         (LeftOutReason::ConflictMarkers, is_new(&|bytes| has_conflict_markers(relative, bytes))),
-        (LeftOutReason::Broken, is_settings && is_new(&is_broken)),
-        (
-            LeftOutReason::NotUtf8,
-            is_settings && [old, bytes].iter().any(|it| str::from_utf8(it).is_err()),
-        ),
+        (LeftOutReason::Broken, relative == Path::new(SETTINGS) && is_new(&is_broken)),
     ];
-    objections.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)
+    faults.into_iter().find(|(_, applies)| *applies).map(|(reason, _)| reason)
 }

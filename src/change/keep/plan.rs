@@ -5,16 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
-use super::KeptFile;
+use super::kept_file::KeptFile;
 use super::next_machine::NextMachine;
-use super::objection::{LeftOutReason, objection};
+use super::objection::{LeftOutReason, is_never_kept, objection};
+use super::report::LeftOut;
+use super::request::KeepRequest;
 use super::settings::SettingsChoice;
-use super::{KeepRequest, LeftOut};
 use crate::change::apply::NewBase;
 use crate::claude::Home;
 use crate::claude::facts::files::SETTINGS;
-use crate::claude::facts::files::SYNCED_SKILLS;
-use crate::claude::inventory;
 use crate::dotfiles::base::Bases;
 use crate::dotfiles::drift::Change;
 use crate::dotfiles::drift::SecretFinder;
@@ -25,10 +24,9 @@ use crate::dotfiles::merge::{Delta, Merge, Relation};
 use crate::dotfiles::placement::Placement;
 use crate::dotfiles::plan::DeployPlanner;
 use crate::dotfiles::source::{Source, Tree};
+use crate::model::bytes::digest;
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::{FileError, Problem};
-use crate::model::path::UNFINISHED_PREFIX;
-use crate::model::text::digest;
 use crate::system::context::Context;
 use crate::system::git;
 
@@ -249,14 +247,8 @@ impl<'a> KeepPlanner<'a> {
         let model = self.placement.link_like_above(top, &self.tree.folder.join(top));
         let mut pending = vec![top.to_owned()];
         while let Some(relative) = pending.pop() {
-            let (path, name) = (home.join(&relative), relative.file_name().unwrap_or_default());
-            let is_litter = inventory::is_installed(name)
-                || name == ".DS_Store"
-                || name.to_string_lossy().starts_with(UNFINISHED_PREFIX);
-            if is_litter
-                || relative == Path::new(SYNCED_SKILLS)
-                || self.context.config.host.exclude.cover(&relative)
-            {
+            let path = home.join(&relative);
+            if is_never_kept(self.context, &relative) {
                 continue;
             }
             let link = model.as_ref().map(|model| {

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use super::{KeepRequest, LeftOut, LeftOutReason};
+use super::objection::LeftOutReason;
+use super::report::LeftOut;
+use super::request::KeepRequest;
 use crate::dotfiles::merge::leaves::Address;
 use crate::dotfiles::merge::{Delta, SettingsMerge, Version};
 use crate::model::redacted::Redacted;

@@ -5,8 +5,10 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+use super::objection::LeftOutReason;
 use super::plan::KeepPlanner;
-use super::{KeepRequest, LeftOut, LeftOutReason};
+use super::report::LeftOut;
+use super::request::KeepRequest;
 use crate::claude::Home;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::secrecy::new_credential;
@@ -37,9 +39,10 @@ pub fn vet(
     context: &Context,
     source: &Source,
     tree: &Tree,
+    request: &KeepRequest,
     files: &mut Vec<Uncommitted>,
 ) -> Result<Vec<LeftOut>> {
-    let (kept, mut left_out) = of_linked(context, source, tree, files)?;
+    let (kept, mut left_out) = of_linked(context, source, tree, request, files)?;
     files.retain_mut(|file| {
         if file.is_linked {
             let kept = kept.get(&file.relative).unwrap_or(&file.committed);
@@ -58,8 +61,7 @@ pub fn vet(
             left_out.push(LeftOut { secret, ..LeftOut::new(&path, LeftOutReason::Secret, true) });
             return false;
         }
-        (file.wanted.bytes(), file.wanted.is_executable())
-            != (file.committed.bytes(), file.committed.is_executable())
+        !file.wanted.is_same_to_git(&file.committed)
     });
     Ok(left_out)
 }
@@ -77,6 +79,7 @@ fn of_linked(
     context: &Context,
     source: &Source,
     tree: &Tree,
+    request: &KeepRequest,
     files: &[Uncommitted],
 ) -> Result<(HashMap<PathBuf, FileState>, Vec<LeftOut>)> {
     let linked: Vec<_> = files.iter().filter(|file| file.is_linked).collect();
@@ -96,8 +99,8 @@ fn of_linked(
         here: file.wanted.clone(),
     };
     let comparison = Comparison::of_linked(&home, linked.iter().map(as_copy).collect());
-    let request = KeepRequest::default();
-    let mut planner = KeepPlanner::new(&home, source, tree, &comparison, &request)?;
+
+    let mut planner = KeepPlanner::new(&home, source, tree, &comparison, request)?;
     for file in &linked {
         match file.wanted {
             FileState::Absent => planner.add_gone(&file.relative),

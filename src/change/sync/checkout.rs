@@ -6,17 +6,16 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context as _, Result, bail};
 
 use crate::change::keep::uncommitted::Uncommitted;
-use crate::change::keep::{NEW_TREE, scripts_of_settings};
+use crate::change::keep::{NEW_TREE, is_never_kept, scripts_of_settings};
 use crate::claude::Setup;
-use crate::claude::facts::files::{AUTHORED, RUNTIME, SETTINGS, SYNCED_SKILLS};
+use crate::claude::facts::files::{AUTHORED, RUNTIME, SETTINGS};
 use crate::claude::inventory::FRAMEWORK;
-use crate::claude::inventory::is_installed;
 use crate::dotfiles::base::{Bases, journal_folder};
 use crate::dotfiles::chezmoi;
 use crate::dotfiles::source::{Source, Tree};
+use crate::model::bytes::decode;
 use crate::model::change::FileState;
 use crate::model::shell::ShellLine;
-use crate::model::text::decode;
 use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::git::Repo;
@@ -141,6 +140,26 @@ impl<'a> Checkout<'a> {
         Ok(dirty.into_iter().chain(written.iter().cloned()).collect())
     }
 
+    /// By their path in the home, the files that `keep` wrote, no commit has, and the user has deleted since.
+    pub fn withdrawn(&self) -> Result<Vec<PathBuf>> {
+        let bases = Bases::of(self.context, &self.folder)?;
+        let uncommitted = bases.files.iter().filter(|(_, base)| base.uncommitted.is_some());
+        let mut gone: Vec<_> = uncommitted.map(|(relative, _)| PathBuf::from(relative)).collect();
+        let is_absent =
+            |it: &Path| self.context.files.presence(self.context.home.join(it)).is_surely_absent();
+        // Where nothing else is left either, the home was wiped, and the source has the only copy.
+        gone.retain(|it| {
+            is_absent(it) && bases.files.keys().any(|other| !is_absent(other.as_ref()))
+        });
+        if gone.is_empty() {
+            return Ok(gone);
+        }
+        let changed = self.uncommitted(self.own_changes(&[])?, &HashMap::new())?.into_iter();
+        let new = changed
+            .filter(|it| it.committed == FileState::Absent && it.wanted != FileState::Absent);
+        Ok(new.map(|it| it.relative).filter(|it| gone.contains(it)).collect())
+    }
+
     /// A home that is a checkout also holds conversations and a login.
     fn is_of_the_setup(&self, relative: &Path, used: &BTreeSet<PathBuf>) -> bool {
         let is_in = |entries: &[&str]| entries.iter().any(|entry| relative.starts_with(entry));
@@ -150,19 +169,22 @@ impl<'a> Checkout<'a> {
                 .next()
                 .is_some_and(|entry| self.context.files.is_link(&self.context.home.join(entry)))
         };
-        let is_litter = relative.iter().any(is_installed)
-            || relative.ends_with(".DS_Store")
-            || is_in(&[SYNCED_SKILLS]);
+
         !is_in(&RUNTIME)
-            && !is_litter
+            && !is_never_kept(self.context, relative)
             && !relative.as_os_str().as_encoded_bytes().starts_with(b".")
-            && !self.context.config.host.exclude.cover(relative)
             && (is_in(&AUTHORED) || is_in(&FRAMEWORK) || used.contains(relative) || has_own_link())
     }
 
     pub fn checked_out(&self, path: &Path, entry: Option<&TreeEntry>) -> Result<FileState> {
         let Some(entry) = entry else { return Ok(FileState::Absent) };
         Ok(state_of(entry, self.repo.checked_out(self.context, path, entry)?))
+    }
+
+    /// The set-up's files in `commit`.
+    pub fn entries(&self, commit: &str) -> Result<HashMap<PathBuf, TreeEntry>> {
+        let entries = self.repo.entries(self.context, commit, &self.prefix())?.into_iter();
+        Ok(entries.filter_map(|(path, entry)| Some((path, entry?))).collect())
     }
 
     /// Each of `paths`, as it is committed and as the work tree has it. `merged` has what is
@@ -173,9 +195,7 @@ impl<'a> Checkout<'a> {
         merged: &HashMap<PathBuf, FileState>,
     ) -> Result<Vec<Uncommitted>> {
         let head = self.repo.head(self.context).commit.filter(|_| !paths.is_empty());
-        let entries =
-            head.map(|head| self.repo.entries(self.context, &head, &self.prefix())).transpose()?;
-        let entries: HashMap<_, _> = entries.into_iter().flatten().collect();
+        let entries = head.map(|head| self.entries(&head)).transpose()?.unwrap_or_default();
         let mut files = Vec::new();
         for path in paths {
             let (Some(relative), Ok(wanted @ (FileState::File { .. } | FileState::Absent))) =
@@ -185,7 +205,7 @@ impl<'a> Checkout<'a> {
             };
             let committed = match merged.get(&path) {
                 Some(state) => state.clone(),
-                None => self.checked_out(&path, entries.get(&path).and_then(Option::as_ref))?,
+                None => self.checked_out(&path, entries.get(&path))?,
             };
             files.push(Uncommitted {
                 is_linked: self.is_linked(&path),

@@ -2,21 +2,24 @@
 //! stops in the middle.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
 use super::checkout::{Checkout, mode_of, state_of};
-use super::report::{Conflict, Prefer, Transfer};
+use super::report::{Conflict, Transfer};
+use super::request::Prefer;
+use super::three_way::three_way;
+use super::unpushed;
 use crate::change::apply::Transaction;
+use crate::change::keep::{LeftOutReason, spoilt};
+use crate::change::lagging::{self, Lagging};
 use crate::diagnose::proof::Proof;
-use crate::dotfiles::merge::{Delta, SettingsMerge, with_mark_of};
-use crate::engines::diff::described;
 use crate::model::change::{FileChange, FileState};
 use crate::model::path::PathSet;
 use crate::model::redacted::redacted;
+use crate::model::shell::ShellLine;
 use crate::system::git::exchange::{Commit, TreeChange, TreeEntry};
-use crate::system::git::lines::{self, OnConflict};
 
 #[derive(Default)]
 pub struct UpstreamMerge {
@@ -28,9 +31,13 @@ pub struct UpstreamMerge {
     pub their_commits: Vec<Commit>,
     pub our_commits: Vec<Commit>,
     pub files: Vec<Arrival>,
-    /// With any of these, nothing is merged.
     pub conflicts: Vec<Conflict>,
     pub held: Vec<Transfer>,
+    /// One of those keeps the whole merge from being made.
+    pub is_stopped: bool,
+    /// The linked files that lag behind HEAD now, and those that will after the merge.
+    lagging: Lagging,
+    pub still_lagging: Lagging,
 }
 
 /// A file that the merge changes.
@@ -51,6 +58,12 @@ enum Content {
     Merged(FileState),
 }
 
+impl Arrival {
+    fn new(path: PathBuf, content: Content) -> Self {
+        Self { path, content, committed: FileState::Absent, change: None, is_carried: false }
+    }
+}
+
 impl UpstreamMerge {
     /// `own` are the files whose uncommitted changes are the home's.
     pub fn plan(
@@ -60,7 +73,9 @@ impl UpstreamMerge {
     ) -> Result<Self> {
         let Checkout { context, repo, upstream, .. } = checkout;
         let (head, tip) = (repo.head(context).commit, repo.tip(context, &upstream.tracking_ref()));
-        if head == tip {
+        let mut lagging = lagging::read(context)?;
+        lagging.retain(|path, _| path.strip_prefix(&repo.root).is_ok_and(|it| own.contains(it)));
+        if head == tip && lagging.is_empty() {
             return Ok(Self::default());
         }
         let base = head
@@ -68,7 +83,7 @@ impl UpstreamMerge {
             .zip(tip.as_ref())
             .and_then(|(head, tip)| repo.merge_base(context, head, tip));
         let [ours, theirs] =
-            [head, tip].map(|commit| commit.filter(|it| Some(it) != base.as_ref()));
+            [head.clone(), tip.clone()].map(|commit| commit.filter(|it| Some(it) != base.as_ref()));
         let since_base = |tip: &Option<String>| {
             tip.as_ref().map_or(Ok(Vec::new()), |tip| repo.commits(context, tip, base.as_deref()))
         };
@@ -77,6 +92,7 @@ impl UpstreamMerge {
             their_commits: since_base(&theirs)?,
             ours,
             theirs,
+            lagging,
             ..Self::default()
         };
         let former = repo.former_tips(&upstream.tracking_ref());
@@ -93,15 +109,28 @@ impl UpstreamMerge {
             tip.as_ref().map_or(Ok(Vec::new()), |tip| repo.changes(context, base.as_deref(), tip))
         };
         let (theirs, ours) = (changes(&merge.theirs)?, changes(&merge.ours)?);
-        if !theirs.is_empty() {
-            merge.combine(checkout, theirs, ours, prefer)?;
-            merge.plan_work_tree(checkout, own, prefer)?;
+        if merge.ours.is_some() {
+            unpushed::with_secrets(checkout, tip.as_deref())?
+                .into_iter()
+                .for_each(|it| merge.stop_for(it));
+        }
+        merge.combine(checkout, theirs, ours, prefer)?;
+        merge.add_lagging(checkout, head.as_deref())?;
+        if !merge.files.is_empty() {
+            merge.plan_work_tree(checkout, own, head.as_deref().unwrap_or_default(), prefer)?;
+            merge.prove(checkout);
         }
         Ok(merge)
     }
 
-    pub fn is_stopped(&self) -> bool {
-        !self.conflicts.is_empty() || !self.held.is_empty()
+    fn stop_for(&mut self, held: Transfer) {
+        self.held.push(held);
+        self.is_stopped = true;
+    }
+
+    fn stop_at(&mut self, conflicts: Vec<Conflict>) {
+        self.conflicts.extend(conflicts);
+        self.is_stopped = true;
     }
 
     fn combine(
@@ -121,18 +150,19 @@ impl UpstreamMerge {
                 Some(&own) => {
                     let [base, own, their] = [&before, own, &after]
                         .map(|entry| checkout.checked_out(&path, entry.as_ref()));
-                    let Some(merged) =
-                        self.three_way(checkout, &path, [&base?, &own?, &their?], prefer)
-                    else {
-                        continue;
-                    };
-                    Content::Merged(merged)
+                    match three_way(checkout, &path, [&base?, &own?, &their?], prefer) {
+                        Ok(merged) => Content::Merged(merged),
+                        Err(conflicts) => {
+                            self.stop_at(conflicts);
+                            continue;
+                        }
+                    }
                 }
                 None if after.is_some()
                     && (added.has_folder(&path)
                         || path.ancestors().any(|it| added.has_file(it))) =>
                 {
-                    self.held.push(Transfer::new(
+                    self.stop_for(Transfer::new(
                         &checkout.name_of(&path),
                         "one side has a file where the other has a folder; rename one of them",
                     ));
@@ -140,81 +170,51 @@ impl UpstreamMerge {
                 }
                 None => Content::Theirs(after),
             };
-            self.files.push(Arrival {
-                path,
-                content,
-                committed: FileState::Absent,
-                change: None,
-                is_carried: false,
-            });
+            self.files.push(Arrival::new(path, content));
         }
         Ok(())
     }
 
-    /// Settings merge by meaning, and other files by line. `None` for a conflict, which is noted.
-    fn three_way(
-        &mut self,
-        checkout: &Checkout<'_>,
-        path: &Path,
-        states: [&FileState; 3],
-        prefer: Option<Prefer>,
-    ) -> Option<FileState> {
-        let ([base, ours, theirs], name) = (states, checkout.name_of(path));
-        let [old, own, their] = states.map(|state| state.bytes().unwrap_or_default());
-        let are_files = ours.bytes().and(theirs.bytes()).is_some();
-        let settings = (are_files && checkout.is_settings(path))
-            .then(|| SettingsMerge::of_three(old, own, their, &[]))
-            .flatten();
-        let merged = match (&settings, prefer) {
-            _ if ours == theirs => return Some(ours.clone()),
-            _ if !are_files => None,
-            (Some(settings), None) if settings.has(Delta::is_conflict) => None,
-            (Some(settings), _) => {
-                let is_taken = |delta: &Delta| {
-                    delta.is_incoming() || delta.is_conflict() && prefer == Some(Prefer::There)
-                };
-                settings.in_home(is_taken).map(|text| with_mark_of(own, text))
-            }
-            (None, None) => lines::merged(old, own, their, OnConflict::Fail),
-            (None, Some(Prefer::Here)) => lines::merged(old, own, their, OnConflict::TakeOurs),
-            (None, Some(Prefer::There)) => lines::merged(old, their, own, OnConflict::TakeOurs),
-        };
-        let with_mode = if ours.is_executable() == base.is_executable()
-            && theirs.is_executable() != base.is_executable()
-        {
-            theirs
-        } else {
-            ours
-        };
-        match (merged, prefer) {
-            (Some(bytes), _) => Some(with_mode.with_bytes(bytes)),
-            (None, Some(side)) => Some(if side == Prefer::Here { ours } else { theirs }.clone()),
-            (None, None) => {
-                let described: Vec<_> =
-                    settings.iter().flat_map(|it| &it.deltas).flat_map(described).collect();
-                let mut found = Conflict::in_settings(&name, &described);
-                found.extend(found.is_empty().then(|| {
-                    Conflict::of_file(&name, [ours, theirs].map(|it| *it != FileState::Absent))
-                }));
-                self.conflicts.extend(found);
-                None
+    /// What a lagging file lacks of HEAD arrives as the upstream's changes do.
+    fn add_lagging(&mut self, checkout: &Checkout<'_>, head: Option<&str>) -> Result<()> {
+        let Some(head) = head.filter(|_| !self.lagging.is_empty()) else { return Ok(()) };
+        let mut entries = checkout.entries(head)?;
+        for path in self.lagging.keys().filter_map(|it| it.strip_prefix(&checkout.repo.root).ok()) {
+            if self.files.iter().all(|file| file.path != path) {
+                self.files.push(Arrival::new(path.into(), Content::Theirs(entries.remove(path))));
             }
         }
+        Ok(())
+    }
+
+    /// What each of the home's changed files descends from.
+    fn bases(
+        &self,
+        checkout: &Checkout<'_>,
+        own: &BTreeSet<PathBuf>,
+    ) -> Result<HashMap<PathBuf, FileState>> {
+        let (mut older, mut commits) = (HashMap::new(), HashMap::new());
+        for (path, commit) in &self.lagging {
+            if !commits.contains_key(commit) {
+                commits.insert(commit, checkout.entries(commit)?);
+            }
+            let path = path.strip_prefix(&checkout.repo.root)?;
+            older.insert(path.to_owned(), checkout.checked_out(path, commits[commit].get(path))?);
+        }
+        let files = checkout.uncommitted(own.clone(), &older)?.into_iter();
+        Ok(files.map(|it| (it.path, it.committed)).collect())
     }
 
     fn plan_work_tree(
         &mut self,
         checkout: &Checkout<'_>,
         own: &BTreeSet<PathBuf>,
+        head: &str,
         prefer: Option<Prefer>,
     ) -> Result<()> {
         let Checkout { context, repo, .. } = checkout;
         let dirty = BTreeSet::from_iter(repo.dirty_files(context, &[])?);
-        let heads: HashMap<_, _> = checkout
-            .uncommitted(own.clone(), &HashMap::new())?
-            .into_iter()
-            .map(|it| (it.path, it.committed))
-            .collect();
+        let bases = self.bases(checkout, own)?;
         let mut files = std::mem::take(&mut self.files);
         // In a source that has no set-up yet, any file may be part of the one that arrives.
         let is_read =
@@ -225,9 +225,9 @@ impl UpstreamMerge {
         });
         let (contents, _) = repo.contents(context, &blobs.collect::<Vec<_>>());
         for file in &mut files {
-            let (path, head) = (repo.root.join(&file.path), heads.get(&file.path));
-            if head.is_none() && dirty.contains(&file.path) {
-                self.held.push(Transfer::new(
+            let (path, base) = (repo.root.join(&file.path), bases.get(&file.path));
+            if base.is_none() && dirty.contains(&file.path) {
+                self.stop_for(Transfer::new(
                     &file.path,
                     "it has uncommitted work here; commit or discard that first",
                 ));
@@ -236,7 +236,7 @@ impl UpstreamMerge {
             let (true, Ok(before)) = (is_read(file), context.files.state(&path)) else { continue };
             file.committed = match &file.content {
                 Content::Merged(state) => state.clone(),
-                Content::Theirs(entry) if head.is_some() => {
+                Content::Theirs(entry) if base.is_some() => {
                     checkout.checked_out(&file.path, entry.as_ref())?
                 }
                 Content::Theirs(None) => FileState::Absent,
@@ -245,33 +245,62 @@ impl UpstreamMerge {
                     None => continue,
                 },
             };
-            let after = match head {
-                Some(head) => {
-                    self.three_way(checkout, &file.path, [head, &before, &file.committed], prefer)
-                }
-                None => Some(file.committed.clone()),
-            };
-            file.is_carried = head.is_some();
-            file.change = after.map(|after| FileChange { path, before, after });
+            let open = self.conflicts.len() + self.held.len();
+            let after = self.merged_into(checkout, file, base, &before, prefer);
+            if open < self.conflicts.len() + self.held.len() {
+                let commit = self.lagging.get(&path).map_or(head, String::as_str);
+                self.still_lagging.insert(path.clone(), commit.to_owned());
+            }
+            file.is_carried = base.is_some() || after != file.committed;
+            file.change = Some(FileChange { path, before, after });
         }
         self.files = files;
-
-        // No deploy comes between such a file and the next session.
-        let live: Vec<_> = self.live(checkout).filter_map(|file| file.change.clone()).collect();
-        let harms = if live.is_empty() {
-            Vec::new()
-        } else {
-            Proof::for_plan(checkout.machine, &live).harms_of(&live)
-        };
-        let upstream = checkout.upstream.name();
-        self.held.extend(harms.into_iter().map(|harm| {
-            Transfer::new(
-                upstream.as_ref(),
-                redacted!("it would break a hook: ")
-                    .and(harm.statement.trim_start_matches("then ")),
-            )
-        }));
         Ok(())
+    }
+
+    /// What becomes of the work tree's file. A conflict or a fault in a linked one holds back only itself.
+    fn merged_into(
+        &mut self,
+        checkout: &Checkout<'_>,
+        file: &Arrival,
+        base: Option<&FileState>,
+        before: &FileState,
+        prefer: Option<Prefer>,
+    ) -> FileState {
+        let is_linked = checkout.is_linked(&file.path);
+        // A deploy holds back any other file of a home of copies.
+        if (is_linked || checkout.is_settings(&file.path))
+            && let Some(fault) = fault_in(checkout, file, before, prefer)
+        {
+            match (is_linked, prefer) {
+                (true, Some(Prefer::Here)) => {}
+                (true, _) => self.held.push(fault),
+                (false, _) => self.stop_for(fault),
+            }
+            return before.clone();
+        }
+        let Some(base) = base else { return file.committed.clone() };
+        let merged =
+            |prefer| three_way(checkout, &file.path, [base, before, &file.committed], prefer);
+        match merged(prefer) {
+            Ok(after) => return after,
+            Err(conflicts) if is_linked => self.conflicts.extend(conflicts),
+            Err(conflicts) => self.stop_at(conflicts),
+        }
+        let rest = checkout.is_settings(&file.path).then(|| merged(Some(Prefer::Here)).ok());
+        rest.flatten().unwrap_or_else(|| before.clone())
+    }
+
+    /// No deploy comes between a linked file and the next session.
+    fn prove(&mut self, checkout: &Checkout<'_>) {
+        let live: Vec<_> = self.live(checkout).filter_map(|file| file.change.clone()).collect();
+        if live.is_empty() {
+            return;
+        }
+        for harm in Proof::for_plan(checkout.machine, &live).harms_of(&live) {
+            let reason = redacted!("it would break a hook: ").and(harm.statement);
+            self.stop_for(Transfer::new(checkout.upstream.name().as_ref(), reason));
+        }
     }
 
     /// The files that the home has through a link.
@@ -285,7 +314,19 @@ impl UpstreamMerge {
         transaction: &mut Transaction<'_>,
     ) -> Result<()> {
         let Checkout { context, repo, upstream, .. } = checkout;
-        let Some(theirs) = &self.theirs else { return Ok(()) };
+        let head = repo.head(context).commit;
+        let descent = |file: &Arrival| {
+            let path = repo.root.join(&file.path);
+            let commit = self.lagging.get(&path).or(head.as_ref())?.clone();
+            path.to_str().is_some().then_some((path, commit))
+        };
+        transaction.note_merged(self.live(checkout).filter_map(descent).collect());
+        // A run that is killed in between must know both.
+        let both = self.lagging.iter().chain(&self.still_lagging);
+        lagging::store(
+            context,
+            &both.map(|(path, commit)| (path.clone(), commit.clone())).collect(),
+        )?;
         let mut placed = Vec::new();
         for Arrival { path, content, .. } in &self.files {
             placed.push((
@@ -300,8 +341,12 @@ impl UpstreamMerge {
             ));
         }
         let message = format!("Merge {} on {}", upstream.name(), context.machine);
-        let merge = |ours: &String| repo.merge_commit(context, [ours, theirs], &placed, &message);
-        let target = self.ours.as_ref().map_or_else(|| Ok(theirs.clone()), merge)?;
+        let target = match (&self.ours, &self.theirs) {
+            (Some(ours), Some(theirs)) => {
+                Some(repo.merge_commit(context, [ours, theirs], &placed, &message)?)
+            }
+            (_, theirs) => theirs.clone(),
+        };
 
         let by_git = self
             .live(checkout)
@@ -318,6 +363,27 @@ impl UpstreamMerge {
         let changed: Vec<_> = carried.into_iter().filter(|change| !change.is_idle()).collect();
         transaction.apply(&changed).into_iter().collect::<Result<(), _>>()?;
         repo.stage(context, &staged)?;
-        repo.fast_forward(context, &target)
+        target.iter().try_for_each(|target| repo.fast_forward(context, target))?;
+        Ok(lagging::store(context, &self.still_lagging)?)
     }
+}
+
+/// Why the upstream's version must not take the place of the one that works here.
+fn fault_in(
+    checkout: &Checkout<'_>,
+    file: &Arrival,
+    before: &FileState,
+    prefer: Option<Prefer>,
+) -> Option<Transfer> {
+    let name = checkout.name_of(&file.path);
+    let may_empty = prefer == Some(Prefer::There);
+    let (upstream, there) = (checkout.upstream.name(), ShellLine::new("bob sync --prefer there"));
+    let reason = match spoilt(&name, before.bytes()?, file.committed.bytes()?, may_empty)? {
+        LeftOutReason::Emptied => format!("it is empty in {upstream}; {there} takes it so"),
+        LeftOutReason::ConflictMarkers => {
+            format!("it has conflict markers in {upstream}; mend it there")
+        }
+        _ => format!("it would not load as {upstream} has it; mend it there"),
+    };
+    Some(Transfer::new(&name, reason))
 }

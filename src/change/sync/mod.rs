@@ -2,38 +2,40 @@
 //! commits, deploys and pushes. Each step leaves a state from which the next run goes on.
 
 mod checkout;
+mod commit;
 mod first;
 mod merge;
 mod preview;
 mod report;
+mod request;
+mod three_way;
+mod unpushed;
 
-use std::collections::HashMap;
 use std::time::Duration;
 
 use anyhow::{Result, bail, ensure};
 
-use self::checkout::{Checkout, intent_file, mode_of};
-use self::preview::{Plan, SUBJECT, add_difference, keep_request, plan, to_commit};
-pub use self::report::{Conflict, Prefer, SCHEMA, SyncOutcome, SyncReport, Transfer};
+use self::checkout::{Checkout, intent_file};
+use self::commit::commit;
+use self::merge::UpstreamMerge;
+use self::preview::{Plan, add_difference, plan};
+pub use self::report::{Conflict, SCHEMA, SyncOutcome, SyncReport, Transfer, TransferKind};
+pub use self::request::{Prefer, SyncRequest};
 use super::apply::Transaction;
 use super::deploy::deploy_in;
 use super::journal::{self, WritingCommand};
-use super::keep::uncommitted::Uncommitted;
 use super::keep::{LeftOutReason, keep_in};
+use super::lagging::{self};
+use crate::dotfiles::base::journal_folder;
 use crate::dotfiles::source::{CLONE, SOURCE_VARIABLE};
 use crate::engines::diff;
+use crate::model::verdict::Verdict;
 use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::write;
 
 /// How often another machine may push first.
 const MOST_ROUNDS: usize = 4;
-
-pub struct SyncRequest<'a> {
-    pub repository: Option<&'a str>,
-    pub dry_run: bool,
-    pub prefer: Option<Prefer>,
-}
 
 /// The person who runs it.
 pub trait Attendant {
@@ -45,6 +47,32 @@ pub trait Attendant {
 }
 
 pub fn sync(
+    context: &Context,
+    request: &SyncRequest<'_>,
+    attendant: &impl Attendant,
+) -> Result<SyncReport> {
+    let report = exchange(context, request, attendant)?;
+    if !request.dry_run && report.outcome != SyncOutcome::Declined {
+        follow_conflicts(context, &report)?;
+    }
+    Ok(report)
+}
+
+/// A conflict that is settled by hand leaves nothing to do, but later edits count from what was agreed.
+fn follow_conflicts(context: &Context, report: &SyncReport) -> Result<()> {
+    let marker = journal_folder(context).join("in-conflict");
+    if !report.conflicts.is_empty() {
+        write::create_private_folders(&context.files, &journal_folder(context))?;
+        write::cache(&context.files, &marker, b"")?;
+    } else if report.verdict == Verdict::Ok && context.files.is_present(&marker) {
+        let transaction = Transaction::begin(context, WritingCommand::Sync)?;
+        afresh(context, |checkout| deploy_in(checkout.machine, &[], Some(transaction)))?;
+        write::remove(&context.files, &marker)?;
+    }
+    Ok(())
+}
+
+fn exchange(
     context: &Context,
     request: &SyncRequest<'_>,
     attendant: &impl Attendant,
@@ -73,10 +101,16 @@ pub fn sync(
         attendant.waiting("fetching", || fetch(context))?;
     }
 
-    let mut rounds = 0;
+    let (mut rounds, mut deployed) = (0, Vec::new());
     loop {
-        let plan = preview(context, request)?;
-        if plan.is_idle() {
+        let mut plan = preview(context, request)?;
+        if plan.is_idle() && rounds > 0 && plan.merge.is_stopped {
+            plan.report.incoming = deployed;
+            return Ok(plan.report.end(SyncOutcome::Failed));
+        } else if plan.is_idle() {
+            if !request.dry_run && !plan.merge.is_stopped {
+                lagging::store(context, &plan.merge.still_lagging)?;
+            }
             return Ok(plan.report.end(SyncOutcome::Idle));
         } else if request.dry_run {
             return Ok(plan.report.end(SyncOutcome::DryRun));
@@ -93,9 +127,13 @@ pub fn sync(
                 continue;
             }
         }
-        let Plan { mut report, .. } = carry_out(context, plan, request.prefer);
+        let Plan { mut report, .. } = carry_out(context, plan, request);
         rounds += 1;
-        match report.errors.is_empty().then(|| attendant.waiting("pushing", || push(context))) {
+        let pushed =
+            report.errors.is_empty().then(|| attendant.waiting("pushing", || push(context)));
+        deployed.append(&mut report.incoming);
+        report.incoming.clone_from(&deployed);
+        match pushed {
             Some(Ok(Push::Done)) => return Ok(report.end(SyncOutcome::Done)),
             Some(Ok(Push::Overtaken)) if rounds < MOST_ROUNDS => continue,
             Some(Ok(Push::Overtaken)) => {
@@ -120,7 +158,7 @@ fn fetch(context: &Context) -> Result<()> {
 
 fn preview(context: &Context, request: &SyncRequest<'_>) -> Result<Plan> {
     wait_for_git(context)?;
-    afresh(context, |checkout| plan(checkout, request.prefer))
+    afresh(context, |checkout| plan(checkout, request))
 }
 
 /// The git that a killed run had started finishes by itself.
@@ -141,8 +179,8 @@ fn wait_for_git(context: &Context) -> Result<()> {
 }
 
 /// What fails is added to the report's errors.
-fn carry_out(context: &Context, mut plan: Plan, prefer: Option<Prefer>) -> Plan {
-    if let Err(error) = steps(context, &mut plan, prefer) {
+fn carry_out(context: &Context, mut plan: Plan, request: &SyncRequest<'_>) -> Plan {
+    if let Err(error) = steps(context, &mut plan, request) {
         plan.report.errors.push(format!("{error:#}"));
     }
     plan
@@ -151,7 +189,7 @@ fn carry_out(context: &Context, mut plan: Plan, prefer: Option<Prefer>) -> Plan 
 fn steps(
     context: &Context,
     Plan { merge, kept, report }: &mut Plan,
-    prefer: Option<Prefer>,
+    request: &SyncRequest<'_>,
 ) -> Result<()> {
     let mut transaction = Transaction::begin(context, WritingCommand::Sync)?;
     afresh(context, |checkout| merge.carry_out(checkout, &mut transaction))?;
@@ -159,8 +197,8 @@ fn steps(
     afresh(context, |checkout| {
         journal::store_json(&context.files, &intent_file(context), &checkout.own_changes(kept)?)?;
         // What is committed is no change to the home.
-        let keeping = transaction
-            .for_good(|it| keep_in(checkout.machine, &keep_request(prefer, false), Some(it)))?;
+        let to_keep = request.for_keep(false, checkout.withdrawn()?);
+        let keeping = transaction.for_good(|it| keep_in(checkout.machine, &to_keep, Some(it)))?;
         report.left_out = keeping
             .left_out
             .into_iter()
@@ -171,58 +209,41 @@ fn steps(
             None => Ok(()),
         }
     })?;
-    afresh(context, |checkout| commit(checkout, report))?;
+    afresh(context, |checkout| {
+        commit(checkout, request, &merge.still_lagging, &mut transaction, report)
+    })?;
     write::remove(&context.files, &intent_file(context))?;
 
     afresh(context, |checkout| {
         if checkout.tree().is_some() {
-            find_what_is_left(checkout, report)?;
-            let settled =
-                if prefer == Some(Prefer::There) { report.conflicting_paths() } else { Vec::new() };
+            find_what_is_left(checkout, merge, report)?;
+            let settled = if request.prefer == Some(Prefer::There) {
+                report.conflicting_paths()
+            } else {
+                Vec::new()
+            };
             report.errors.extend(deploy_in(checkout.machine, &settled, Some(transaction))?.errors);
         }
         Ok(())
     })?;
     afresh(context, |checkout| {
-        checkout.tree().map_or(Ok(()), |_| find_what_is_left(checkout, report))
+        checkout.tree().map_or(Ok(()), |_| find_what_is_left(checkout, merge, report))
     })
 }
 
-fn find_what_is_left(checkout: &Checkout<'_>, report: &mut SyncReport) -> Result<()> {
+fn find_what_is_left(
+    checkout: &Checkout<'_>,
+    merge: &UpstreamMerge,
+    report: &mut SyncReport,
+) -> Result<()> {
     let incoming = std::mem::take(&mut report.incoming);
-    (report.conflicts, report.held) = Default::default();
+    (report.conflicts, report.held) = (merge.conflicts.clone(), merge.held.clone());
     diff::diff(checkout.machine, &[])?
         .files
         .iter()
         .for_each(|file| add_difference(report, file, None));
     report.incoming = incoming;
     Ok(())
-}
-
-fn commit(checkout: &Checkout<'_>, report: &mut SyncReport) -> Result<()> {
-    let Checkout { context, repo, .. } = checkout;
-    let files = to_commit(checkout, &[], &HashMap::new(), report)?;
-    if files.is_empty() {
-        return Ok(());
-    }
-    let is_whole = |file: &&Uncommitted| {
-        context.files.state(&repo.root.join(&file.path)).is_ok_and(|it| it == file.wanted)
-    };
-    let (whole, partial): (Vec<_>, Vec<_>) = files.iter().partition(is_whole);
-    let mut placed = Vec::new();
-    for Uncommitted { path, wanted, .. } in partial {
-        let entry =
-            wanted.bytes().map(|bytes| repo.store(context, path, bytes.into(), mode_of(wanted)));
-        placed.push((path.clone(), entry.transpose()?));
-    }
-    repo.stage(context, &placed)?;
-    placed.extend(
-        repo.stage_files(
-            context,
-            &whole.iter().map(|file| file.path.as_path()).collect::<Vec<_>>(),
-        )?,
-    );
-    repo.commit(context, &placed, &format!("{SUBJECT}{}", context.machine))
 }
 
 enum Push {

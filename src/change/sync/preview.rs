@@ -7,25 +7,25 @@ use anyhow::Result;
 
 use super::checkout::Checkout;
 use super::merge::UpstreamMerge;
-use super::report::{Conflict, Prefer, SCHEMA, SyncOutcome, SyncReport, Transfer};
+use super::report::{Conflict, SCHEMA, SyncOutcome, SyncReport, Transfer, TransferKind};
+use super::request::{Prefer, SyncRequest};
+use super::unpushed::{self, LONGEST_SUBJECT};
 use crate::change::keep::uncommitted::{Uncommitted, vet};
 use crate::change::keep::{KeepRequest, LeftOutReason, keep};
+use crate::change::lagging::Lagging;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::scripts;
+use crate::dotfiles::base::Bases;
 use crate::dotfiles::merge::SettingsMerge;
 use crate::engines::diff::{self, FileDiff, FileStatus, Side, described};
 use crate::model::change::{FileChange, FileState};
-use crate::model::redacted::{Redacted, redacted};
+use crate::model::redacted::redacted;
 use crate::model::text::{count, shortened};
 use crate::model::verdict::Verdict;
 use crate::project::Machine;
-use crate::system::git::exchange::Commit;
 
 /// The machine's name follows it.
 pub const SUBJECT: &str = "Update the Claude Code set-up from ";
-const NEW: &str = "new";
-const SHORT_ID: usize = 7;
-const LONGEST_SUBJECT: usize = 72;
 
 pub struct Plan {
     pub merge: UpstreamMerge,
@@ -41,34 +41,34 @@ impl Plan {
             && incoming.is_empty()
             && self.merge.theirs.is_none()
             && self.merge.ours.is_none();
-        is_in_step || self.merge.is_stopped() || !errors.is_empty()
+        is_in_step || self.merge.is_stopped || !errors.is_empty()
     }
-}
-
-pub fn keep_request(prefer: Option<Prefer>, dry_run: bool) -> KeepRequest {
-    KeepRequest { dry_run, overwrite: prefer == Some(Prefer::Here), ..KeepRequest::default() }
 }
 
 /// What of the home's changes can be committed, and what cannot.
 pub fn to_commit(
     checkout: &Checkout<'_>,
+    request: &SyncRequest<'_>,
+    lagging: &Lagging,
     kept: &[PathBuf],
     merged: &HashMap<PathBuf, FileState>,
     report: &mut SyncReport,
 ) -> Result<Vec<Uncommitted>> {
     let mut files = checkout.uncommitted(checkout.own_changes(kept)?, merged)?;
+    files.retain(|file| !lagging.contains_key(&checkout.repo.root.join(&file.path)));
     if let Some(tree) = checkout.tree() {
-        report.left_out.extend(vet(checkout.context, checkout.source, tree, &mut files)?);
+        let request = KeepRequest { with_env: request.with_env, ..KeepRequest::default() };
+        report.left_out.extend(vet(checkout.context, checkout.source, tree, &request, &mut files)?);
     }
     Ok(files)
 }
 
-pub fn plan(checkout: &Checkout<'_>, prefer: Option<Prefer>) -> Result<Plan> {
-    let context = checkout.context;
+pub fn plan(checkout: &Checkout<'_>, request: &SyncRequest<'_>) -> Result<Plan> {
+    let (context, prefer) = (checkout.context, request.prefer);
     let merge = UpstreamMerge::plan(checkout, &checkout.own_changes(&[])?, prefer)?;
     let mut report = blank_report(checkout);
-    if merge.is_stopped() {
-        (report.conflicts, report.held) = (merge.conflicts.clone(), merge.held.clone());
+    (report.conflicts, report.held) = (merge.conflicts.clone(), merge.held.clone());
+    if merge.is_stopped {
         return Ok(Plan { merge, kept: Vec::new(), report });
     }
 
@@ -82,10 +82,11 @@ pub fn plan(checkout: &Checkout<'_>, prefer: Option<Prefer>) -> Result<Plan> {
         .filter_map(|file| file.change.as_ref().filter(|it| is_shown(&file.path, it)));
     let merged_context = context.after(arrivals);
     let merged = Machine::new(&merged_context);
-    let keeping = keep(&merged, &keep_request(prefer, true))?;
+    let mut keeping = keep(&merged, &request.for_keep(true, checkout.withdrawn()?))?;
     if merged.required_tree().is_ok() {
         let differences = diff::diff(&merged, &[])?;
         differences.files.iter().for_each(|file| add_difference(&mut report, file, prefer));
+        describe_new(&mut report, checkout, &merged, &differences.files)?;
         report.errors = differences.errors;
     }
     add_arrivals(&mut report, checkout, &merge);
@@ -98,6 +99,7 @@ pub fn plan(checkout: &Checkout<'_>, prefer: Option<Prefer>) -> Result<Plan> {
             change.path.strip_prefix(&checkout.repo.root).ok().filter(|_| is_in_source)?.to_owned(),
         )
     };
+    settle_removals(&mut report, checkout, &merge, &mut keeping.changes.made, prefer);
     let kept: Vec<_> = keeping.changes.made.iter().filter_map(inside).collect();
     let kept_context = merged_context.after(&keeping.changes.made);
     let committed = merge
@@ -114,11 +116,15 @@ pub fn plan(checkout: &Checkout<'_>, prefer: Option<Prefer>) -> Result<Plan> {
     report.servers_left = keeping.servers_left;
     report.errors.extend(keeping.changes.errors);
     report.errors.dedup();
-    let files =
-        to_commit(&Checkout::of(&Machine::new(&kept_context))?, &kept, &committed, &mut report)?;
-    report
-        .outgoing
-        .extend(merge.our_commits.iter().filter(|it| !it.paths.is_empty()).map(unpushed));
+    let files = to_commit(
+        &Checkout::of(&Machine::new(&kept_context))?,
+        request,
+        &merge.still_lagging,
+        &kept,
+        &committed,
+        &mut report,
+    )?;
+    report.outgoing.extend(merge.our_commits.iter().map(unpushed::listed));
     report.outgoing.extend(
         files.iter().flat_map(|file| of_change(&file.relative, &file.committed, &file.wanted)),
     );
@@ -149,27 +155,19 @@ fn blank_report(Checkout { machine, context, source, upstream, .. }: &Checkout<'
     }
 }
 
-fn unpushed(commit: &Commit) -> Transfer {
-    let id = commit.id.get(..SHORT_ID).unwrap_or_default();
-    Transfer::new(
-        format!("commit {id}").as_ref(),
-        Redacted::shortened(&commit.subject, LONGEST_SUBJECT),
-    )
-}
-
 fn of_change(relative: &Path, before: &FileState, after: &FileState) -> Vec<Transfer> {
     let edit = || SettingsMerge::of_edit(before.bytes().unwrap_or_default(), after.bytes()?, &[]);
     let settings = (relative == Path::new(SETTINGS)).then(edit).flatten();
     let differences = settings.iter().flat_map(|it| &it.deltas).flat_map(described);
     let mut transfers: Vec<_> =
         differences.map(|setting| Transfer::of_setting(relative, &setting)).collect();
-    let word = match (before, after) {
-        (FileState::Absent, _) => NEW,
-        (_, FileState::Absent) => "removed",
-        _ if before.bytes() == after.bytes() => "its mode changed",
-        _ => "changed",
+    let whole = match (before, after) {
+        (FileState::Absent, _) => Transfer::of_file(relative, TransferKind::New),
+        (_, FileState::Absent) => Transfer::of_file(relative, TransferKind::Removed),
+        _ if before.bytes() == after.bytes() => Transfer::new(relative, "its mode changed"),
+        _ => Transfer::of_file(relative, TransferKind::Changed),
     };
-    transfers.extend(transfers.is_empty().then(|| Transfer::new(relative, word)));
+    transfers.extend(transfers.is_empty().then_some(whole));
     transfers
 }
 
@@ -180,7 +178,7 @@ pub fn add_difference(report: &mut SyncReport, file: &FileDiff, prefer: Option<P
     if is_conflict && prefer.is_none() {
         let found = Conflict::in_settings(relative, &file.settings);
         report.conflicts.extend(
-            found.is_empty().then(|| Conflict::of_file(relative, [true, file.is_in_source])),
+            found.is_empty().then(|| Conflict::of_file(relative, [true, file.in_source.is_some()])),
         );
         report.conflicts.extend(found);
     }
@@ -196,19 +194,80 @@ pub fn add_difference(report: &mut SyncReport, file: &FileDiff, prefer: Option<P
         .iter()
         .filter(|it| it.side == Side::Source && !it.stays && !it.is_held && is_taken(it.conflicts));
     report.incoming.extend(settings.map(|setting| Transfer::of_setting(relative, setting)));
-    let word = match file.status {
-        FileStatus::OnlyInSource => NEW,
-        FileStatus::DeletedInSource => "removed",
-        FileStatus::NotExecutable => "made executable",
-        FileStatus::Unlinked => "becomes a link",
+    report.incoming.push(match file.status {
+        FileStatus::OnlyInSource => Transfer::of_file(relative, TransferKind::New),
+        FileStatus::DeletedInSource => Transfer::of_file(relative, TransferKind::Removed),
+        FileStatus::NotExecutable => Transfer::new(relative, "made executable"),
+        FileStatus::Unlinked => Transfer::new(relative, "becomes a link"),
         FileStatus::ChangedInSource | FileStatus::Merges | FileStatus::Conflict
             if file.settings.is_empty() && is_taken(is_conflict) =>
         {
-            "changed"
+            Transfer::of_file(relative, TransferKind::Changed)
         }
         _ => return,
-    };
-    report.incoming.push(Transfer::new(relative, word));
+    });
+}
+
+/// Says more than "new" of the files that the home lacks: what the settings hold, and which ones it had.
+fn describe_new(
+    report: &mut SyncReport,
+    checkout: &Checkout<'_>,
+    merged: &Machine<'_>,
+    files: &[FileDiff],
+) -> Result<()> {
+    if report.incoming.iter().all(|it| it.kind != TransferKind::New) {
+        return Ok(());
+    }
+    let (bases, withdrawn) =
+        (Bases::of(checkout.context, &checkout.folder)?, checkout.withdrawn()?);
+    let settings = files.iter().find(|file| *file.path == report.home.join(SETTINGS));
+    let settings =
+        settings.and_then(|file| merged.context.files.state(file.in_source.as_ref()?).ok());
+    for transfer in std::mem::take(&mut report.incoming) {
+        let relative = PathBuf::from(&transfer.path);
+        match &settings {
+            _ if transfer.kind != TransferKind::New => report.incoming.push(transfer),
+            _ if withdrawn.contains(&relative) => {}
+            Some(settings) if transfer.path == SETTINGS => {
+                report.incoming.extend(of_change(&relative, &FileState::Absent, settings))
+            }
+            _ if bases.get(&relative).is_some() => {
+                report.incoming.push(Transfer::of_file(&relative, TransferKind::Restored))
+            }
+            _ => report.incoming.push(transfer),
+        }
+    }
+    Ok(())
+}
+
+/// A file that the upstream removes and `keep` would write was edited here, which is a conflict.
+fn settle_removals(
+    report: &mut SyncReport,
+    checkout: &Checkout<'_>,
+    merge: &UpstreamMerge,
+    kept: &mut Vec<FileChange>,
+    prefer: Option<Prefer>,
+) {
+    for file in &merge.files {
+        let Some(removal) = file.change.as_ref().filter(|it| it.after == FileState::Absent) else {
+            continue;
+        };
+        let Some(place) =
+            kept.iter().position(|it| it.path == removal.path && it.after != FileState::Absent)
+        else {
+            continue;
+        };
+        let relative = checkout.name_of(&file.path);
+        if prefer != Some(Prefer::Here) {
+            kept.remove(place);
+        }
+        if prefer != Some(Prefer::There) {
+            report.incoming.retain(|it| Path::new(&it.path) != relative);
+        }
+        report
+            .conflicts
+            .extend(prefer.is_none().then(|| Conflict::of_file(&relative, [true, false])));
+    }
 }
 
 /// What the merge itself does to the home and to the rest of the repository, and who made each change.
@@ -269,7 +328,7 @@ fn fold_new_skills(transfers: &mut Vec<Transfer>) {
             .ancestors()
             .skip(1)
             .find(|it| it.parent() == Some(Path::new("skills")))?;
-        (it.change.as_str() == NEW).then(|| folder.display().to_string())
+        (it.kind == TransferKind::New).then(|| folder.display().to_string())
     };
     let mut sizes = BTreeMap::<String, usize>::new();
     transfers.iter().filter_map(skill_of).for_each(|skill| *sizes.entry(skill).or_default() += 1);

@@ -64,6 +64,19 @@ pub struct Transfer {
     /// The machine or the person that last changed it upstream.
     pub by: Option<Redacted>,
     pub at: Option<Stamp>,
+    #[serde(skip)]
+    pub kind: TransferKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum TransferKind {
+    New,
+    /// The user deleted it here, and the source still has it.
+    #[strum(to_string = "deleted here, comes back")]
+    Restored,
+    Removed,
+    Changed,
 }
 
 #[derive(Clone, Debug, Serialize, JsonSchema)]
@@ -76,18 +89,14 @@ pub struct Conflict {
     pub there: Option<String>,
 }
 
-/// The side that wins a conflict.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
-pub enum Prefer {
-    /// This machine's
-    Here,
-    /// The repository's
-    There,
-}
-
 impl Transfer {
     pub(super) fn new(path: &Path, change: impl Into<Redacted>) -> Self {
-        Self { path: path.display().to_string(), change: change.into(), by: None, at: None }
+        let (path, kind) = (path.display().to_string(), TransferKind::Changed);
+        Self { path, change: change.into(), by: None, at: None, kind }
+    }
+
+    pub(super) fn of_file(path: &Path, kind: TransferKind) -> Self {
+        Self { kind, ..Self::new(path, kind.to_string()) }
     }
 
     /// `+ deny Bash(rm *)`, `cleanupPeriodDays 10 -> 20`.
@@ -96,14 +105,15 @@ impl Transfer {
             .iter()
             .any(|list| key.strip_prefix("permissions.") == Some(list));
         let key = if is_rule { key.trim_start_matches("permissions.") } else { key };
-        Self::new(
-            path,
-            match (from, to) {
-                (Some(from), Some(to)) => redacted!("{key} {from} -> {to}"),
-                (Some(from), None) => redacted!("- {key} {from}"),
-                (None, to) => redacted!("+ {key} {}", to.as_deref().unwrap_or_default()),
-            },
-        )
+        match (from, to) {
+            (Some(from), Some(to)) => Self::new(path, redacted!("{key} {from} -> {to}")),
+            (Some(from), None) => {
+                Self { kind: TransferKind::Removed, ..Self::new(path, redacted!("- {key} {from}")) }
+            }
+            (None, to) => {
+                Self::new(path, redacted!("+ {key} {}", to.as_deref().unwrap_or_default()))
+            }
+        }
     }
 }
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 
 use super::apply::Transaction;
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
+use super::lagging;
 use super::report::Changes;
 use crate::dotfiles::base::{Bases, journal_folder};
 use crate::model::file_error::FileError;
@@ -161,6 +162,9 @@ fn close(context: &Context, mut entry: JournalEntry) -> Result<(), FileError> {
             journal::store_json(&context.files, &path, &bases)?;
         }
     }
+    let mut lagging = lagging::read(context)?;
+    lagging.append(&mut entry.merged_from);
+    lagging::store(context, &lagging)?;
     entry.undone = true;
     entry.store(context)
 }

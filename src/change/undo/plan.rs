@@ -11,10 +11,10 @@ use crate::change::journal::{
 use crate::diagnose::proof::{Proof, chosen, sift};
 use crate::dotfiles::base::stored_content;
 use crate::dotfiles::merge;
+use crate::model::bytes::digest;
 use crate::model::change::{FileChange, FileState};
 use crate::model::path::DocPath;
 use crate::model::redacted::Redacted;
-use crate::model::text::digest;
 use crate::project::Machine;
 use crate::system::context::Context;
 use crate::system::files::Files;
@@ -104,7 +104,7 @@ impl UndoPlan {
         for (change, harm) in std::mem::take(&mut self.changes).into_iter().zip(harms) {
             match harm {
                 Some(harm) if !matches!(change.before, FileState::Folder { .. }) => {
-                    self.needed.push((change.path.as_path().into(), harm.statement));
+                    self.needed.push((change.path.as_path().into(), harm.as_consequence()));
                     staying.push(change.path);
                 }
                 None if !staying.iter().any(|path| path.starts_with(&change.path)) => {

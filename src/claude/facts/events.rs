@@ -106,7 +106,7 @@ pub fn counted_as(event: &HookEvent) -> Option<&'static str> {
         PRE_TOOL_USE | POST_TOOL_USE | POST_TOOL_USE_FAILURE => Some("call"),
         USER_PROMPT_SUBMIT => Some("prompt"),
         SESSION_START => Some("start"),
-        STOP => Some("turn"),
+        STOP | "SubagentStop" => Some("turn"),
         _ => None,
     }
 }

@@ -7,7 +7,8 @@ use self::Shape::{
 };
 use self::Strictness::{Lenient, Nullable, Strict};
 use super::MODES;
-use crate::model::text::{joined, near_miss};
+use crate::model::spelling::near_miss;
+use crate::model::text::joined;
 use crate::syntax::json::{JsonType, Node};
 
 #[derive(Clone, Copy, Debug)]
@@ -361,3 +362,7 @@ pub const REMEMBERED_ANSWERS: [&str; 7] = [
     "spinnerTipsEnabled",
     "prefersReducedMotion",
 ];
+
+pub const BLOCKS_READS: &str = "blockReadsOutsideWorkingDirectories";
+pub const BLOCKS_WRITES: &str = "blockWritesOutsideWorkingDirectories";
+pub const NEVER_PROMPTS: &str = "denyInsteadOfPrompting";

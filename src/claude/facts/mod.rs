@@ -11,6 +11,7 @@ pub mod files;
 pub mod hooks;
 pub mod keys;
 pub mod mistakes;
+pub mod records;
 pub mod servers;
 pub mod sites;
 pub mod switches;

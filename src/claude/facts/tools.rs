@@ -1,7 +1,7 @@
 //! The names of tools.
 
 use super::commands;
-use crate::model::text::near_miss;
+use crate::model::spelling::near_miss;
 
 #[rustfmt::skip]
 pub const CURRENT: &[&str] = &[

@@ -2,6 +2,7 @@
 
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::commands::{ALSO_RUNS_ANY_CODE, RUNS_ANY_CODE, RUNS_ANY_SCRIPT};
+use crate::syntax::shell::interpreters;
 
 /// The specifier of a Bash rule, without its program's folder and version.
 struct Shape {
@@ -77,13 +78,17 @@ pub fn runs_any_code(specifier: &str) -> bool {
     let is_open_ended = specifier.ends_with('*') && specifier.matches('*').count() == 1;
     let allows = |command: &str| match shape.after(command) {
         // The host of `ssh` is followed by any command.
-        Some(rest) if is_open_ended && command == "ssh" => !rest.contains(' '),
+        Some(rest) if is_open_ended && command == "ssh" => !rest.contains(' ') && rest != "-v",
         Some(rest) if is_open_ended => {
             TAKES_CODE.contains(&rest)
                 || rest.len() < MOST_NESTED && runs_any_code(&format!("{rest} *"))
         }
         // Alone, an interpreter runs what is piped to it.
-        Some(rest) => !shape.has_wildcard && ["", "-"].contains(&rest) && command != "env",
+        Some(rest) => {
+            !shape.has_wildcard
+                && ["", "-"].contains(&rest)
+                && interpreters::named(command).is_some()
+        }
         None => {
             is_open_ended && command.split_once(' ').is_some_and(|(first, _)| first == shape.start)
         }

@@ -6,6 +6,7 @@ use super::command;
 use super::policy::{Decision, PermissionMode, Policy, Ruling};
 use super::{Behavior, PermissionRule};
 use crate::claude::facts::files::SESSION_FOLDERS;
+use crate::claude::facts::keys::{BLOCKS_READS, BLOCKS_WRITES, NEVER_PROMPTS};
 use crate::claude::facts::sites::ASKING_HOSTS;
 use crate::claude::facts::sites::PREAPPROVED;
 use crate::claude::facts::sites::RESERVED_ENDINGS;
@@ -14,10 +15,6 @@ use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::versions::Feature;
 use crate::claude::permissions::line::Compound;
 use crate::claude::permissions::line::SimpleCommand;
-
-const BLOCKS_READS: &str = "blockReadsOutsideWorkingDirectories";
-const BLOCKS_WRITES: &str = "blockWritesOutsideWorkingDirectories";
-const NEVER_PROMPTS: &str = "denyInsteadOfPrompting";
 
 pub fn decide<'a>(policy: &Policy<'a>, call: &Call) -> Decision<'a> {
     let decision = by_rules(policy, call);

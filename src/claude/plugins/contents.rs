@@ -7,14 +7,18 @@ use super::manifest::{self, entries};
 use crate::claude::document::{ConfigFile, Cost, Flaw};
 use crate::claude::extensions::{ExtensionKind, Extensions};
 use crate::claude::facts::events;
+use crate::claude::facts::files::PLUGIN_FOLDER;
 use crate::claude::facts::files::PLUGIN_MANIFEST;
+use crate::claude::facts::files::SERVERS_FILE;
 use crate::claude::facts::files::SKILL_FILE;
+use crate::claude::facts::servers::SERVERS_KEY;
 use crate::claude::facts::versions::{Feature, Version};
 use crate::claude::hooks::{self, Hook, Owner};
 use crate::claude::inventory::{AuthoredFiles, AuthoredPath};
-use crate::claude::launch::{Launch, with_variables};
+use crate::claude::launch::Launch;
 use crate::claude::origin::LayerKind;
 use crate::claude::origin::Sourced;
+use crate::claude::template::with_variables;
 use crate::model::file_error::FileError;
 use crate::model::path::{folder_of, name_of, normalize_lexically};
 use crate::syntax::json::JsonFile;
@@ -77,7 +81,7 @@ impl Contents {
             // One listing answers for all that most plugins lack.
             drop(context.files.list(root));
             contents.hook_files = contents.documents(context, "hooks", "hooks/hooks.json");
-            contents.server_files = contents.documents(context, "mcpServers", ".mcp.json");
+            contents.server_files = contents.documents(context, SERVERS_KEY, SERVERS_FILE);
             contents.language_files = contents.documents(context, "lspServers", ".lsp.json");
             contents.read_hooks(version);
             contents.find_misplaced(context);
@@ -141,14 +145,13 @@ impl Contents {
     /// The objects that hold its servers. In a plugin `mcpServers` may be left out.
     pub fn server_tables(&self) -> impl Iterator<Item = Node<'_>> {
         let in_files = self.server_files.iter().filter_map(ConfigFile::root);
-        let inline =
-            entries(self.declared("mcpServers")).filter(|entry| entry.is(JsonType::Object));
-        in_files.chain(inline).map(|table| table.get("mcpServers").unwrap_or(table))
+        let inline = entries(self.declared(SERVERS_KEY)).filter(|entry| entry.is(JsonType::Object));
+        in_files.chain(inline).map(|table| table.get(SERVERS_KEY).unwrap_or(table))
     }
 
     fn find_misplaced(&mut self, context: &Context) {
         for (key, _) in KINDS {
-            let folder = self.root.join(".claude-plugin").join(key);
+            let folder = self.root.join(PLUGIN_FOLDER).join(key);
             if self.manifest.at(key).is_none()
                 && !context.files.is_present(&self.root.join(key))
                 && context.files.presence(&folder).is_surely_a_folder()

@@ -1,23 +1,24 @@
 //! Where the transcripts lie, and which are the newest.
 
 use std::cmp::Reverse;
-use std::io;
-use std::os::unix::fs::FileExt;
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context as _;
+use serde::Deserialize;
 
 use crate::claude::facts::files::CLAUDE_FOLDER;
+use crate::claude::facts::records::{HISTORY, LONGEST_NAME, PROJECTS, SUBAGENTS};
 use crate::model::path::{folder_of, name_of};
 use crate::system::context::Context;
 use crate::system::files::{FileKind, Files};
 
-const PROJECTS: &str = "projects";
-/// A longer folder name is cut here, and gets a hash.
-const LONGEST_NAME: usize = 200;
-/// What is read of a file's start and of its end.
-const HEAD: usize = 32 * 1024;
-const TAIL: usize = 128 * 1024;
+/// What is read of a file's start, where the hooks of a session's start have their records.
+const HEAD: u64 = 32 * 1024;
+/// What is read of its end. Of a session's own transcript it is more: the first prompt alone fills 150 KB.
+pub(super) const TAIL: u64 = 128 * 1024;
+pub(super) const TAIL_OF_SESSION: u64 = 512 * 1024;
+const TAIL_OF_HISTORY: u64 = 4 * 1024;
 pub(super) const GAP: &[u8] = b"...";
 
 pub struct Archive {
@@ -95,22 +96,45 @@ impl Archive {
         logs
     }
 
-    /// The start and the end of `log`, with the line `GAP` between them. The lines that are cut do not parse.
-    pub(super) fn ends(&self, log: &Log) -> Vec<u8> {
-        let Some(tail_start) = log.len.checked_sub(TAIL as u64).filter(|it| *it > HEAD as u64)
-        else {
-            return self.files.head(&log.path, HEAD + TAIL).ok().flatten().unwrap_or_default();
-        };
-        let read = || {
-            let file = self.files.open(&log.path).map_err(io::Error::other)?;
-            let tail_at = HEAD + GAP.len() + 2;
-            let mut bytes = vec![b'\n'; tail_at + TAIL];
-            bytes[HEAD + 1..tail_at - 1].copy_from_slice(GAP);
-            file.read_exact_at(&mut bytes[..HEAD], 0)?;
-            file.read_exact_at(&mut bytes[tail_at..], tail_start)?;
-            io::Result::Ok(bytes)
-        };
-        read().unwrap_or_default()
+    /// The newest transcripts of the subagents of `session`.
+    pub(super) fn subagents_of(&self, session: &Log, most: usize) -> Vec<Log> {
+        self.newest_in(&[session.path.with_extension("").join(SUBAGENTS)], most)
+    }
+
+    /// Where the last prompt was typed. A session that goes on leaves no other trace outside its own file.
+    pub(super) fn last_prompted_in(&self) -> Option<PathBuf> {
+        #[derive(Deserialize)]
+        struct Typed {
+            project: PathBuf,
+        }
+        let path = self.projects.with_file_name(HISTORY);
+        let len = self.files.metadata(&path).ok()?.filter(|it| it.is_file())?.len;
+        let (mut file, mut lines) = (self.files.open(&path).ok()?, Vec::new());
+        file.seek(SeekFrom::Start(len.saturating_sub(TAIL_OF_HISTORY))).ok()?;
+        file.take(TAIL_OF_HISTORY).read_to_end(&mut lines).ok()?;
+        let mut rows = lines.rsplit(|&byte| byte == b'\n');
+        rows.find_map(|line| serde_json::from_slice::<Typed>(line).ok()).map(|it| it.project)
+    }
+
+    /// The start of `log` and its last `tail` bytes, with the line `GAP` between them. The lines that are cut do not parse.
+    pub(super) fn open_ends(&self, log: &Log, tail: u64) -> io::Result<impl Read + use<>> {
+        let (mut file, mut head) =
+            (self.files.open(&log.path).map_err(io::Error::other)?, Vec::new());
+        if log.len <= HEAD + tail {
+            return Ok(Cursor::new(head).chain(file.take(log.len)));
+        }
+        head.reserve(HEAD as usize + GAP.len() + 2);
+        file.by_ref().take(HEAD).read_to_end(&mut head)?;
+        head.extend([b"\n", GAP, b"\n"].concat());
+        file.seek(SeekFrom::Start(log.len - tail))?;
+        Ok(Cursor::new(head).chain(file.take(tail)))
+    }
+
+    pub(super) fn ends(&self, log: &Log, tail: u64) -> Vec<u8> {
+        let mut lines = Vec::with_capacity(log.len.min(HEAD + tail) as usize);
+        // What was read before an error still counts.
+        let _ = self.open_ends(log, tail).and_then(|mut ends| ends.read_to_end(&mut lines));
+        lines
     }
 }
 

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
+use super::archive::TAIL;
 use super::archive::{Archive, Log, folder_name, folders_named_after, is_log};
 use crate::claude::mcp::{Server, ServerState};
 use crate::claude::session::Place;
@@ -106,7 +107,7 @@ fn cache(context: &Context) -> PathBuf {
 fn attempt(archive: &Archive, path: &Path) -> Option<Attempt> {
     let file = archive.files.metadata(path).ok()?.filter(|_| is_log(path))?;
     let lines =
-        archive.ends(&Log { path: path.to_owned(), len: file.len, modified: file.modified });
+        archive.ends(&Log { path: path.to_owned(), len: file.len, modified: file.modified }, TAIL);
     let outcome = |line: &[u8]| {
         let row: Row = serde_json::from_slice(line).ok()?;
         let (_, connection) = STARTS.into_iter().find(|(start, _)| row.debug.starts_with(start))?;

@@ -8,8 +8,8 @@ use rustix::process::{Pid, test_kill_process};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::model::bytes::decode;
 use crate::model::path::DocPath;
-use crate::model::text::decode;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::files::Files;

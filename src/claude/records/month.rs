@@ -8,6 +8,7 @@ use aho_corasick::{AhoCorasick, BuildError, MatchKind};
 use memchr::{memchr, memrchr};
 
 use super::archive::{Archive, Log};
+use crate::claude::facts::records::{KEPT_DAYS, SUBAGENTS};
 use crate::model::time::Stamp;
 use crate::system::files::FileKind;
 use crate::system::parallel;
@@ -17,9 +18,8 @@ const PIECE: usize = 128 * 1024;
 /// A longer line holds a picture or a whole file, and is passed over.
 const LONGEST_LINE: usize = 4 * 1024 * 1024;
 
-/// Claude Code keeps its records for this long, unless it is told otherwise.
 pub fn default_start(now: Stamp) -> Stamp {
-    Stamp(now.0 - chrono::TimeDelta::days(30))
+    Stamp(now.0 - chrono::TimeDelta::days(KEPT_DAYS))
 }
 
 /// Finds the lines that hold any of some texts.
@@ -37,7 +37,7 @@ impl Archive {
         for folder in folders {
             let entries = self.files.list(&folder).unwrap_or_default();
             let sessions = entries.iter().filter(|entry| entry.kind == FileKind::Folder);
-            let subagents = sessions.map(|entry| folder.join(&entry.name).join("subagents"));
+            let subagents = sessions.map(|entry| folder.join(&entry.name).join(SUBAGENTS));
             logs.extend(subagents.chain([folder.clone()]).flat_map(|folder| self.logs_in(&folder)));
         }
         logs.retain(|log| Stamp::from_unix(log.modified) >= Some(since));
@@ -71,7 +71,11 @@ impl Sieve {
         Ok(Self { texts, finder })
     }
 
-    fn lines(&self, mut file: impl Read, mut visit: impl FnMut(&[u8], &str)) -> io::Result<()> {
+    pub(super) fn lines(
+        &self,
+        mut file: impl Read,
+        mut visit: impl FnMut(&[u8], &str),
+    ) -> io::Result<()> {
         let mut buffer = Vec::with_capacity(2 * PIECE);
         loop {
             let kept = buffer.len();
@@ -97,7 +101,7 @@ impl Sieve {
 }
 
 /// Without its newline.
-pub(super) fn line_around(lines: &[u8], at: usize) -> Range<usize> {
+fn line_around(lines: &[u8], at: usize) -> Range<usize> {
     let start = memrchr(b'\n', &lines[..at]).map_or(0, |newline| newline + 1);
     start..memchr(b'\n', &lines[at..]).map_or(lines.len(), |newline| at + newline)
 }

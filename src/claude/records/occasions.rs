@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use super::archive::{GAP, Log};
-use super::row::{CallEnd, Fact, Outcome, Row, ToolCall};
+use super::row::{Author, CallEnd, Fact, Outcome, Row, ToolCall};
 use crate::claude::facts::events::{
     POST_TOOL_USE, POST_TOOL_USE_FAILURE, PRE_TOOL_USE, SESSION_START, USER_PROMPT_SUBMIT,
 };
@@ -44,7 +44,10 @@ impl Occasions {
         let mut unsettled = 0;
         for line in lines.split(|&byte| byte == b'\n') {
             if line == GAP {
+                // Whatever ran in between is not known, so only the session's start says anything of now.
                 found.all[unsettled..].iter_mut().for_each(|cut| cut.is_complete = false);
+                found.all.retain(|it| it.event == SESSION_START);
+                (calls, unsettled) = (HashMap::new(), found.all.len());
                 found.is_start_read = true;
             }
             let Some(row) = Row::parse(line) else { continue };
@@ -58,7 +61,7 @@ impl Occasions {
                 outcomes: Vec::new(),
                 id: None,
             };
-            if !std::mem::replace(&mut found.is_start_read, true) {
+            if !std::mem::replace(&mut found.is_start_read, true) && !row.is_sidechain {
                 found.all.push(at(SESSION_START, Some("startup")));
             }
             found.start = found.start.or_else(|| Some(log.start_above(row.cwd())?.to_owned()));
@@ -119,6 +122,7 @@ impl Occasions {
             let fits = match &it.call {
                 Some(_) => outcome.call.is_none() && it.subject == outcome.subject,
                 // How the session started is assumed, until a record says otherwise.
+                None if outcome.author == Author::SomeAsync && it.event != SESSION_START => true,
                 None => it.is_complete && (it.subject == outcome.subject || self.all.len() == 1),
             };
             is_of_its_event(it) && fits
@@ -173,9 +177,13 @@ mod tests {
         fn each_recorded_outcome_is_kept_once_whatever_surrounds_it(lines in prop::collection::vec(line(), 0..30)) {
             let log = Log { path: "/projects/-a/1.jsonl".into(), len: 0, modified: (0, 0) };
             let read = Occasions::read(&log, &lines.join(&b'\n'), Stamp(chrono::DateTime::UNIX_EPOCH));
-            let facts = lines.iter().filter_map(|line| Row::parse(line)).flat_map(|row| row.facts());
-            let recorded = facts.filter(|fact| matches!(fact, Fact::Hook(_))).count();
-            prop_assert_eq!(read.all.iter().map(|it| it.outcomes.len()).sum::<usize>(), recorded);
+            let recorded = |lines: &[Vec<u8>]| {
+                let facts = lines.iter().filter_map(|line| Row::parse(line)).flat_map(|row| row.facts());
+                facts.filter(|fact| matches!(fact, Fact::Hook(_))).count()
+            };
+            let after_gap = lines.rsplit(|line| line == GAP).next().unwrap();
+            let kept = read.all.iter().map(|it| it.outcomes.len()).sum::<usize>();
+            prop_assert!((recorded(after_gap)..=recorded(&lines)).contains(&kept));
         }
     }
 }

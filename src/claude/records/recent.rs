@@ -4,31 +4,49 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use memchr::memmem;
-
-use super::archive::{Archive, Log};
-use super::month::line_around;
-use super::row::{Fact, HookEnd, OF_HOOKS, Row};
+use super::archive::{Archive, Log, TAIL, TAIL_OF_SESSION};
+use super::month::Sieve;
+use super::row::{Fact, HookEnd, Row};
+use crate::claude::facts::records::{OF_HOOKS, WORKTREES};
 use crate::claude::facts::versions::Version;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 
 const MOST_SESSIONS: usize = 5;
+/// Of each session.
+const MOST_SUBAGENTS: usize = 2;
 
 /// An older record may be of a set-up that is gone.
 pub const WEEK_SECONDS: i64 = 7 * 24 * 3600;
 
 pub struct Recent {
     pub(super) archive: Archive,
+    cwd: PathBuf,
     anywhere: OnceLock<Vec<Arc<Transcript>>>,
     by_start: Mutex<HashMap<PathBuf, Vec<Arc<Transcript>>>>,
 }
 
 pub struct Transcript {
     pub(super) log: Log,
+    subagents: Vec<Log>,
     has_trouble: OnceLock<bool>,
-    /// The runs of each hook, by a hash of its identity.
-    pub(super) runs: OnceLock<HashMap<u64, Vec<Run>>>,
+    pub(super) runs: OnceLock<SessionRuns>,
+}
+
+#[derive(Default)]
+pub(super) struct SessionRuns {
+    pub start: Option<PathBuf>,
+    /// By a hash of the hook's identity.
+    pub by_hook: HashMap<u64, Vec<Run>>,
+}
+
+impl Transcript {
+    /// Its own comes first. Each has how much of its end is read.
+    pub(super) fn logs(&self) -> impl Iterator<Item = (&Log, u64)> {
+        [(&self.log, TAIL_OF_SESSION)]
+            .into_iter()
+            .chain(self.subagents.iter().map(|log| (log, TAIL)))
+    }
 }
 
 /// One time that a hook ran.
@@ -45,22 +63,34 @@ pub struct Run {
 impl Recent {
     pub fn open(context: &Context) -> Option<Self> {
         let archive = Archive::open(context)?;
-        Some(Self { archive, anywhere: OnceLock::new(), by_start: Mutex::default() })
+        Some(Self {
+            archive,
+            cwd: context.cwd.clone(),
+            anywhere: OnceLock::new(),
+            by_start: Mutex::default(),
+        })
     }
 
     /// In any folder, newest first.
     pub fn anywhere(&self) -> &[Arc<Transcript>] {
-        self.anywhere.get_or_init(|| self.newest(&self.archive.newest_folders(MOST_SESSIONS), &[]))
+        self.anywhere.get_or_init(|| {
+            let mut folders = self.archive.newest_folders(MOST_SESSIONS);
+            let resumed = self.archive.last_prompted_in().into_iter().chain([self.cwd.clone()]);
+            folders.extend(resumed.flat_map(|start| self.archive.folders_of(&start)));
+            folders.sort();
+            folders.dedup();
+            self.newest(&folders, &[])
+        })
     }
 
-    /// Newest first.
+    /// Or in one of its worktrees. Newest first.
     pub fn started_in(&self, start: &Path) -> Vec<Arc<Transcript>> {
         let mut known = self.by_start.lock().unwrap_or_else(PoisonError::into_inner);
         let find = || {
-            self.newest(
-                &self.archive.folders_of(start),
-                self.anywhere.get().map_or(&[], Vec::as_slice),
-            )
+            let mut folders = self.archive.folders_of(start);
+            folders.extend(self.archive.folders_below(&start.join(WORKTREES)));
+            folders.dedup();
+            self.newest(&folders, self.anywhere.get().map_or(&[], Vec::as_slice))
         };
         known.entry(start.to_owned()).or_insert_with(find).clone()
     }
@@ -75,7 +105,13 @@ impl Recent {
         let transcript = |log: Log| match known.iter().find(|it| it.log.path == log.path) {
             Some(known) => Arc::clone(known),
             None => {
-                Arc::new(Transcript { log, has_trouble: OnceLock::new(), runs: OnceLock::new() })
+                let subagents = self.archive.subagents_of(&log, MOST_SUBAGENTS);
+                Arc::new(Transcript {
+                    log,
+                    subagents,
+                    has_trouble: OnceLock::new(),
+                    runs: OnceLock::new(),
+                })
             }
         };
         self.archive.newest_in(folders, MOST_SESSIONS).into_iter().map(transcript).collect()
@@ -85,10 +121,19 @@ impl Recent {
     pub(super) fn has_trouble(&self, transcript: &Transcript) -> bool {
         let is_trouble = |fact: &Fact| matches!(fact, Fact::Hook(outcome) if outcome.is_trouble());
         *transcript.has_trouble.get_or_init(|| {
-            let lines = self.archive.ends(&transcript.log);
-            let rows = memmem::find_iter(&lines, OF_HOOKS[0])
-                .filter_map(|at| Row::parse(&lines[line_around(&lines, at)]));
-            rows.flat_map(|row| row.facts()).any(|fact| is_trouble(&fact))
+            let (sieve, mut has_trouble) = (Sieve::new([OF_HOOKS[0]]), false);
+            for (log, tail) in transcript.logs() {
+                let Some((sieve, ends)) =
+                    sieve.as_ref().ok().zip(self.archive.open_ends(log, tail).ok())
+                else {
+                    continue;
+                };
+                let _ = sieve.lines(ends, |line, _| {
+                    has_trouble = has_trouble
+                        || Row::parse(line).is_some_and(|row| row.facts().iter().any(is_trouble));
+                });
+            }
+            has_trouble
         })
     }
 
@@ -104,7 +149,7 @@ impl Recent {
     /// That of the `claude` command which wrote last, and when.
     pub fn version(&self) -> Option<(Version, Stamp)> {
         self.anywhere().iter().find_map(|transcript| {
-            let lines = self.archive.ends(&transcript.log);
+            let lines = self.archive.ends(&transcript.log, TAIL);
             let row = lines.rsplit(|&byte| byte == b'\n').find_map(Row::parse)?;
             Some((row.version().filter(|_| row.is_of_the_command())?, row.at))
         })

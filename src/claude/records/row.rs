@@ -8,23 +8,13 @@ use serde::de::IgnoredAny;
 use serde_json::value::RawValue;
 
 use crate::claude::facts::events::{self, HookEvent};
+use crate::claude::facts::records::{BLOCKING_CODE, HEADLESS, REJECTIONS, TERMINAL};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::facts::versions::Version;
 use crate::model::time::Stamp;
 
-/// Text that a line with such a fact holds. Quoted in a message, its quotes would be escaped.
-pub const OF_HOOKS: [&str; 2] = [r#""hookEvent""#, r#""hookInfos""#];
-pub const OF_CALLS: &str = r#""tool_use""#;
-pub const OF_USES: [&str; 4] = [r#""Skill""#, r#""subagent_type""#, r#""mcp__"#, "<command-name>"];
-pub const OF_REPLIES: [&str; 4] =
-    [r#""user_temporary""#, r#""user_permanent""#, r#""user_reject""#, r#""toolDenialByPerson""#];
-
 /// A hook that takes longer is felt.
 pub const SLOW_MILLIS: u64 = 1000;
-
-/// The `entrypoint` of a session in a terminal, and of `claude -p`.
-const TERMINAL: &str = "cli";
-const HEADLESS: &str = "sdk-cli";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -42,7 +32,7 @@ pub struct Row<'a> {
     #[serde(default)]
     is_meta: bool,
     #[serde(default)]
-    is_sidechain: bool,
+    pub is_sidechain: bool,
     permission_mode: Option<IgnoredAny>,
     message: Option<Message<'a>>,
     attachment: Option<Attachment<'a>>,
@@ -220,6 +210,11 @@ impl Outcome {
 }
 
 impl HookEnd {
+    /// Where nothing can be blocked, that is a message to the user, or else some program's error.
+    pub fn is_exit_2(&self) -> bool {
+        matches!(self, Self::Failed { code: Some(BLOCKING_CODE), .. })
+    }
+
     pub fn is_failure(&self) -> bool {
         !matches!(self, Self::Worked | Self::Unknown)
     }
@@ -290,7 +285,10 @@ impl<'a> Row<'a> {
             // A skill that the model chose is repeated in a row that the user does not see.
             let typed = texts.find_map(typed_in).filter(|_| !self.is_meta || self.is_sidechain);
             facts.extend(typed.map(Fact::Typed));
-            facts.extend((self.permission_mode.is_some() && !self.is_meta).then_some(Fact::Prompt));
+            facts.extend(
+                (self.permission_mode.is_some() && !self.is_meta && !self.is_sidechain)
+                    .then_some(Fact::Prompt),
+            );
         }
         facts
     }
@@ -357,20 +355,14 @@ impl Block<'_> {
 
 impl Attachment<'_> {
     fn outcome(&self) -> Option<Outcome> {
-        const BLOCKING_CODE: i64 = 2;
         let text = |raw: Option<&RawValue>| {
             raw.and_then(|raw| serde_json::from_str::<String>(raw.get()).ok()).unwrap_or_default()
         };
         let failed = |code| HookEnd::Failed { code, stderr: text(self.stderr) };
-        // Older versions give these the code 1.
-        let is_rejection = || {
-            ["Hook JSON output validation", "Failed to run: Hook returned"]
-                .iter()
-                .any(|it| text(self.stderr).starts_with(it))
-        };
+        let is_rejection = || REJECTIONS.iter().any(|it| text(self.stderr).starts_with(it));
         let (end, unnamed) = match (self.kind, self.exit_code) {
             ("hook_success" | "hook_blocking_error", _) => (HookEnd::Worked, Author::Some),
-            ("hook_non_blocking_error", Some(BLOCKING_CODE)) => (HookEnd::Worked, Author::Some),
+
             ("hook_non_blocking_error", Some(0)) if self.command.is_none() => {
                 (failed(None), Author::SomeHttp)
             }

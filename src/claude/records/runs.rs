@@ -3,16 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use foldhash::quality::FixedState;
+use regex_lite::Regex;
 use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::occasions::{Occasion, Occasions};
-use super::recent::{Recent, Run, Transcript};
+use super::recent::{Recent, Run, SessionRuns, Transcript};
 use super::row::{Author, HookEnd, Outcome};
 use crate::claude::facts::events::Matched;
+use crate::claude::facts::records::WORKTREES;
 use crate::claude::hooks::matcher::Matcher;
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::modules;
@@ -22,6 +24,7 @@ use crate::claude::session::Place;
 use crate::claude::setup::Setup;
 use crate::claude::start::expand::ShellVariables;
 use crate::claude::start::plan::{self, Follow, Need, Runs, Wanted};
+use crate::model::text::pattern;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 
@@ -96,16 +99,19 @@ impl Setup<'_> {
     /// Empty unless some hook failed or was slow in the sessions that `hook` applies to.
     pub fn history_if_troubled(&self, hook: &Hook) -> History {
         let Some(recent) = self.home.recent() else { return History::default() };
-        match self.transcripts_for(recent, hook).iter().filter(|it| recent.has_trouble(it)).count()
-            > 0
-        {
-            true => self.history(recent, hook),
-            false => History::default(),
-        }
+        let transcripts = self.transcripts_for(recent, hook);
+        // Each is looked at, so that the number of sessions read does not depend on their order.
+        let troubled = transcripts.iter().filter(|it| recent.has_trouble(it)).count();
+        if troubled > 0 { self.history(recent, hook) } else { History::default() }
     }
 
     pub fn seen(&self, hook: &Hook) -> Option<Seen> {
-        let history = self.history(self.home.recent()?, hook);
+        let mut history = self.history(self.home.recent()?, hook);
+        // Without a single record of it, it may not have been declared yet.
+        if history.0.iter().all(|(_, run)| run.end == HookEnd::Worked && run.millis.is_none()) {
+            let declared = self.last_change([hook.span.path().to_owned()]);
+            history.0.retain(|(_, run)| declared <= Some(run.at));
+        }
         (!history.0.is_empty()).then(|| Seen {
             runs: history.0.len(),
             failures: history.0.iter().filter(|(_, run)| run.end.is_failure()).count(),
@@ -124,7 +130,14 @@ impl Setup<'_> {
         let (mut all, mut seen) = (Vec::new(), HashSet::new());
         for (session, transcript) in self.transcripts_for(recent, hook).iter().enumerate().rev() {
             let runs = transcript.runs.get_or_init(|| self.read_runs(recent, transcript));
+            // Two folders can have the same name among the transcripts.
+            if self.is_the_projects(hook.layer, hook.plugin_root())
+                && runs.start.as_deref().is_some_and(|it| !self.is_own_start(it))
+            {
+                continue;
+            }
             let new = runs
+                .by_hook
                 .get(&hook.key())
                 .into_iter()
                 .flatten()
@@ -135,16 +148,45 @@ impl Setup<'_> {
         History(all)
     }
 
+    /// A worktree is soon removed, and its hooks are those that are mended here.
+    fn is_own_start(&self, folder: &Path) -> bool {
+        self.start().is_some_and(|own| folder == own || folder.starts_with(own.join(WORKTREES)))
+    }
+
     /// Each session is read against the hooks of its own folder.
-    fn read_runs(&self, recent: &Recent, transcript: &Transcript) -> HashMap<u64, Vec<Run>> {
-        let (context, log) = (self.context(), &transcript.log);
-        let Occasions { start, all, .. } =
-            Occasions::read(log, &recent.archive.ends(log), context.now);
-        match start {
-            None => HashMap::new(),
-            Some(start) if self.start() == Some(&start) => self.runs_on(&all),
-            Some(start) => Setup::new(self.home, Some(Place::at(context, &start))).runs_on(&all),
+    fn read_runs(&self, recent: &Recent, transcript: &Transcript) -> SessionRuns {
+        let context = self.context();
+        let (mut start, mut parts) = (None, Vec::new());
+        for (log, tail) in transcript.logs() {
+            let read = Occasions::read(log, &recent.archive.ends(log, tail), context.now);
+            start = start.or(read.start);
+            parts.push(read.all);
         }
+        let by_hook = match &start {
+            None => HashMap::new(),
+            Some(start) if self.is_own_start(start) => self.runs_in(&parts),
+            Some(start) => {
+                let project = start.ancestors().find(|it| start.starts_with(it.join(WORKTREES)));
+                Setup::new(self.home, Some(Place::at(context, project.unwrap_or(start))))
+                    .runs_in(&parts)
+            }
+        };
+        SessionRuns { start, by_hook }
+    }
+
+    /// `parts` are the occasions of a session and of each of its subagents.
+    fn runs_in(&self, parts: &[Vec<Occasion>]) -> HashMap<u64, Vec<Run>> {
+        let mut parts: Vec<_> = parts.iter().map(|occasions| self.runs_on(occasions)).collect();
+        let of_hook = |hook: &Hook| {
+            let mut all = Vec::new();
+            for mut runs in parts.iter_mut().filter_map(|part| part.remove(&hook.key())) {
+                // The end of a background run is recorded with the next step, so the last one's never is.
+                runs.pop_if(|last| hook.is_async && last.end == HookEnd::Worked);
+                all.extend(runs);
+            }
+            (!all.is_empty()).then(|| (hook.key(), self.still_valid(hook, all)))
+        };
+        self.hooks().filter_map(of_hook).collect()
     }
 
     fn runs_on(&self, occasions: &[Occasion]) -> HashMap<u64, Vec<Run>> {
@@ -157,8 +199,13 @@ impl Setup<'_> {
             for outcome in &occasion.outcomes {
                 let keys = authors(selected.iter().copied(), outcome);
                 let end = if keys.len() == 1 { &outcome.end } else { &HookEnd::Unknown };
-                keys.into_iter()
-                    .for_each(|key| _ = ends.entry(key).or_insert((end, outcome.millis)));
+                for key in keys {
+                    let known = ends.entry(key).or_insert((end, outcome.millis));
+                    // The summary of a Stop event lists a background hook before that has ended.
+                    if outcome.author == Author::SomeAsync {
+                        known.0 = end;
+                    }
+                }
             }
             // That of a skill or an agent runs only while this is in use.
             for hook in selected
@@ -180,25 +227,17 @@ impl Setup<'_> {
                 });
             }
         }
-        let of_hook =
-            |hook: &Hook| Some((hook.key(), self.still_valid(hook, runs.remove(&hook.key())?)));
-        hooks.into_iter().filter_map(of_hook).collect()
+        runs
     }
 
     /// Leaves out the runs from before a change that may have mended the hook.
     fn still_valid(&self, hook: &Hook, mut runs: Vec<Run>) -> Vec<Run> {
-        if runs.iter().all(|run| run.end == HookEnd::Worked && run.millis.is_none()) {
-            return runs;
+        if runs.iter().any(|run| run.end.is_exit_2()) && self.spells_exit_2(hook) {
+            runs.iter_mut()
+                .filter(|run| run.end.is_exit_2())
+                .for_each(|run| run.end = HookEnd::Worked);
         }
-        let needs = hook.launch.iter().flat_map(|launch| {
-            plan::plan(
-                ShellVariables::new(self, hook.plugin_root()),
-                launch.script(),
-                Follow::Scripts,
-            )
-            .needs
-        });
-        let needs: Vec<_> = needs.collect();
+        let needs = self.needs_of(hook);
         let edited = self.last_change(self.code_of(&needs));
         let program = |need: &Need| match &need.target {
             Wanted::Program(name) => self.context().find_program(name.as_ref()),
@@ -209,6 +248,7 @@ impl Setup<'_> {
         let cannot_start = self
             .start_of_hook(hook)
             .is_some_and(|it| it.obstacles.iter().any(|it| it.runs == Runs::Always));
+        let declared = self.last_change([hook.span.path().to_owned()]);
         let limit = hook.timeout.as_ref().map(|seconds| seconds.value * 1000.0);
         runs.retain(|run| {
             let is_outdated = match run.end {
@@ -217,11 +257,29 @@ impl Setup<'_> {
                     NOT_STARTED.contains(&code) && installed > Some(run.at)
                 }
                 HookEnd::TimedOut { limit_millis: Some(then) } => limit > Some(then as f64),
+                HookEnd::TimedOut { limit_millis: None } => declared > Some(run.at),
                 _ => false,
             };
             !is_outdated && edited <= Some(run.at)
         });
         runs
+    }
+
+    fn needs_of(&self, hook: &Hook) -> Vec<Need> {
+        let variables = || ShellVariables::new(self, hook.plugin_root());
+        let plans =
+            hook.launch.iter().map(|it| plan::plan(variables(), it.script(), Follow::Scripts));
+        plans.flat_map(|plan| plan.needs).collect()
+    }
+
+    /// Whether the exit code 2 can be its own choice.
+    pub fn spells_exit_2(&self, hook: &Hook) -> bool {
+        static EXIT_2: LazyLock<Regex> =
+            LazyLock::new(|| pattern(r"(?i)(exit|exit_?code|return)\W{1,3}2\b"));
+        let code = self.code_of(&self.needs_of(hook));
+        let mut scripts = code.iter().filter_map(|path| self.context().files.text(path).ok()?);
+        hook.launch.iter().flat_map(|it| it.texts()).any(|it| EXIT_2.is_match(it))
+            || scripts.any(|it| EXIT_2.is_match(&it))
     }
 
     /// Its scripts, and the modules beside them that they import.

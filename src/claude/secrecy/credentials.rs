@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 
 use regex_lite::Regex;
 
+use crate::model::bytes::decode;
 use crate::model::path::name_of;
 use crate::model::secrets::{Writing, is_lone_secret, mask_tokens, secrets};
-use crate::model::text::decode;
 use crate::model::text::pattern;
 use crate::syntax::front_matter::{Field, FrontMatter};
 

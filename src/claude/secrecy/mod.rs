@@ -2,6 +2,7 @@
 
 mod command;
 mod credentials;
+mod json;
 mod redactors;
 mod rules;
 mod settings;

@@ -12,7 +12,7 @@ pub mod quoting;
 mod script;
 pub mod shells;
 mod syntax;
-mod variables;
+pub mod variables;
 
 pub use self::exit::ExitStatus;
 pub use self::inspect::inspect;

@@ -109,11 +109,14 @@ fn sh(context: &Context) -> &'static str {
 
 /// Whether `shell`, a path or a name, is the bash 3.2 that macOS has as `/bin/bash` and `/bin/sh`.
 pub fn is_old_bash(context: &Context, shell: &str) -> bool {
-    const MARK_OF_MACOS: &str = "/System/Library/CoreServices/SystemVersion.plist";
-    context.disk.is_present(Path::new(MARK_OF_MACOS))
+    is_macos(context)
         && context
             .find_program(Path::new(shell))
             .is_some_and(|it| context.disk.real_path(&it).starts_with("/bin"))
+}
+
+pub fn is_macos(context: &Context) -> bool {
+    context.disk.is_present(Path::new("/System/Library/CoreServices/SystemVersion.plist"))
 }
 
 impl Shells {

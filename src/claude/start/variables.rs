@@ -8,7 +8,8 @@ use crate::syntax::shell::interpreters::{self, Operand};
 use crate::syntax::shell::{self, Script, Statement, Word, WordPart};
 
 /// Programs that read their standard input when they are given no file.
-const READERS: &str = "jq yq cat read grep head python python3 node";
+const READERS: &str =
+    "jq yq cat read grep head tee tr awk sed dd mapfile timeout python python3 node";
 
 /// The variables that are used without a default, and are assigned in none of the `scripts`.
 pub fn unassigned<'a>(scripts: impl Iterator<Item = &'a Script>) -> Vec<String> {
@@ -34,6 +35,17 @@ pub fn unassigned<'a>(scripts: impl Iterator<Item = &'a Script>) -> Vec<String> 
     used.into_iter().filter(|name| !given.contains(name)).map(String::from).collect()
 }
 
+/// Whether a condition looks at the variable `name`, so that the script expects it to be unset at times.
+pub fn is_tested(script: &Script, name: &str) -> bool {
+    let tests =
+        script.statements().filter(|it| it.program().is_some_and(|it| lists("[ [[ test", it)));
+    let mut words = tests.flat_map(Statement::all_words);
+    let is_it =
+        |part: &WordPart| matches!(part, WordPart::Variable { name: own, .. } if own == name);
+    // With a path after it, the test is of a file.
+    words.any(|word| !word.raw.contains('/') && word.all_parts().into_iter().any(is_it))
+}
+
 /// What follows a shell's `-c`, where the outer shell expands nothing in it.
 fn inline_code(statement: &Statement) -> Option<String> {
     let (program, args) = statement.call().split_first()?;
@@ -46,9 +58,14 @@ fn inline_code(statement: &Statement) -> Option<String> {
 }
 
 pub fn may_read_input(script: &Script) -> bool {
-    let mut is_piped_to = false;
+    // Only text that the script spells out is surely not the hook's input, passed along.
+    let mut gets_own_text = false;
     script.statements().any(|statement| {
-        let has_other_input = std::mem::replace(&mut is_piped_to, statement.join == Join::Pipe);
+        let prints = matches!(statement.program(), Some("echo" | "printf"));
+        let is_spelt_out = statement.all_words().all(|word| word.substitutions().next().is_none());
+        let passes_own_text =
+            statement.join == Join::Pipe && is_spelt_out && (prints || gets_own_text);
+        let has_other_input = std::mem::replace(&mut gets_own_text, passes_own_text);
         let is_reader =
             !has_other_input && statement.program().is_some_and(|it| lists(READERS, it));
         let inline =

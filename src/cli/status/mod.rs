@@ -2,6 +2,7 @@
 
 mod request;
 mod screen;
+mod timeless;
 mod watch;
 
 use std::ffi::OsString;

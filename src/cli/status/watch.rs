@@ -1,18 +1,15 @@
 //! `bob status --watch`. Only the last round is kept, so memory stays flat.
 
-use std::sync::LazyLock;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
-use serde_json::Value;
 
 use super::draw;
 use super::request::Format;
 use super::screen::Screen;
+use super::timeless::without_time;
 use crate::cli::output::Output;
 use crate::envelope::Envelope;
-use crate::model::text::Rewrites;
-use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 use crate::render::page::Tone;
 use crate::syntax::json;
@@ -91,7 +88,7 @@ fn print_if_changed(
 ) -> Result<()> {
     let line = json::on_one_line(&serde_json::to_string(envelope)?);
     // A document that is too deep to take apart is compared as it is.
-    let essence = serde_json::from_str(&line).map_or_else(
+    let essence = serde_json::to_value(envelope).map_or_else(
         |_| line.clone(),
         |value| without_time(value, envelope.generated_at).to_string(),
     );
@@ -106,36 +103,4 @@ fn print_if_changed(
         }
         _ => output.draw(|page| draw(page, envelope, format)),
     }
-}
-
-/// Dates with a time, clock times and ages, wherever they stand in a text.
-const TIMES: [(&str, &str); 3] = [
-    (r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(:\d\d([.,]\d+)?)?(Z|[+-]\d\d:?\d\d)?", "TIME"),
-    (r"\b\d\d:\d\d:\d\d([.,]\d+)?\b", "TIME"),
-    (r"\b(\d+[smhd] ago|just now|in \d+[smhd])\b", "AGE"),
-];
-
-/// `value` without what changes merely because time passes.
-fn without_time(value: Value, now: Stamp) -> Value {
-    static REWRITES: LazyLock<Rewrites> = LazyLock::new(|| Rewrites::new(&TIMES));
-    match value {
-        Value::String(text) if text.trim().parse().is_ok_and(|it| is_clock_reading(it, now)) => {
-            Value::Null
-        }
-        Value::String(text) if text.contains([':', ' ']) => REWRITES.apply(&text).into(),
-        Value::Number(it) if it.as_f64().is_some_and(|it| is_clock_reading(it, now)) => Value::Null,
-        Value::Array(items) => items.into_iter().map(|item| without_time(item, now)).collect(),
-        Value::Object(fields) => (fields.into_iter())
-            .filter(|(name, _)| name != "age_seconds")
-            .map(|(name, value)| (name, without_time(value, now)))
-            .collect(),
-        other => other,
-    }
-}
-
-/// Whether `number` is a Unix time within a year of `now`, in seconds or any finer unit.
-fn is_clock_reading(number: f64, now: Stamp) -> bool {
-    const YEAR: f64 = 365.0 * 86_400.0;
-    let now = now.0.timestamp() as f64;
-    [1.0, 1e3, 1e6, 1e9].iter().any(|unit| (number / unit - now).abs() < YEAR)
 }

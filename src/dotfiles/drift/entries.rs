@@ -13,7 +13,7 @@ use crate::claude::modules;
 use crate::claude::scripts::ScriptUse;
 use crate::claude::{FRAMEWORK, Home, mentions, scripts};
 use crate::dotfiles::chezmoi;
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::system::files::Files;
 
 /// Claude Code loads nothing from it by itself.

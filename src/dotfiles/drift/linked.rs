@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use super::renames::{Gone, new_names};
 use super::{Change, Comparison, Deployable, Difference, secrets};
 use crate::claude::Home;
 use crate::claude::facts::files::SETTINGS;
@@ -22,6 +23,7 @@ impl Comparison {
         let context = home.context;
         let mut comparison = Self { home: context.home.clone(), ..Self::default() };
         linked.sort_by(|a, b| a.relative.cmp(&b.relative));
+        let (mut gone, mut new) = (Vec::new(), Vec::new());
         for LinkedFile { relative, committed, here } in linked {
             let source = committed
                 .as_ref()
@@ -33,6 +35,15 @@ impl Comparison {
                 .then(settings)
                 .flatten()
                 .map_or(Relation::Edited, |it| Relation::Settings(it.into()));
+            match (&committed, here.bytes()) {
+                (Some(_), None) => gone.push(Gone {
+                    relative: relative.clone(),
+                    bytes: source.clone(),
+                    is_known: true,
+                }),
+                (None, Some(bytes)) => new.push((relative.clone(), bytes.to_vec())),
+                _ => {}
+            }
             let change = if committed.is_some() { Change::Edited } else { Change::Local };
             comparison.differences.push(Difference::new(&relative, change));
             comparison.files.extend(
@@ -40,6 +51,10 @@ impl Comparison {
                     .map(|path| (relative.clone().into(), Deployable { path, named_mode: None })),
             );
             comparison.merges.insert(relative, Merge { here, source, relation, link: None });
+        }
+        let mut renames = new_names(&context.files, &gone, new, &comparison);
+        for found in &mut comparison.differences {
+            found.renamed_to = renames.remove(&found.relative);
         }
         secrets::mark(home, &mut comparison);
         comparison

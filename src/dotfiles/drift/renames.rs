@@ -8,7 +8,7 @@ use crate::claude::inventory;
 use crate::claude::{Home, scripts};
 use crate::dotfiles::base::stored_content;
 use crate::model::path::folder_of;
-use crate::system::files::{FileKind, Visited};
+use crate::system::files::{FileKind, Files, Visited};
 
 /// A line that more files than this have says nothing about any of them.
 const MOST_SHARERS: usize = 4;
@@ -23,8 +23,8 @@ pub fn mark(sides: &Sides<'_>, home: &Home<'_>, comparison: &mut Comparison) {
     if gone.is_empty() {
         return;
     }
-    let mut renames = pairs(&gone, only_here(sides, comparison));
-    follow_folders(sides, &gone, &mut renames, comparison);
+    let mut renames =
+        new_names(&sides.context.files, &gone, only_here(sides, comparison), comparison);
     // A script that a hook still runs has to come back, whatever is like it.
     let needed: HashSet<_> = scripts::in_home(home).into_iter().map(|used| used.script).collect();
     for found in &mut comparison.differences {
@@ -37,12 +37,24 @@ pub fn mark(sides: &Sides<'_>, home: &Home<'_>, comparison: &mut Comparison) {
     }
 }
 
+/// By the old names. `new` has the name and the bytes of each file that is only in the home.
+pub fn new_names(
+    files: &Files,
+    gone: &[Gone],
+    new: Vec<(PathBuf, Vec<u8>)>,
+    comparison: &Comparison,
+) -> HashMap<PathBuf, PathBuf> {
+    let mut renames = pairs(gone, new);
+    follow_folders(files, gone, &mut renames, comparison);
+    renames
+}
+
 /// A file that the home lacks, as it had it.
-struct Gone {
-    relative: PathBuf,
-    bytes: Vec<u8>,
+pub struct Gone {
+    pub relative: PathBuf,
+    pub bytes: Vec<u8>,
     /// `bob` deployed or kept it in this very home. Otherwise only the very same text counts as a rename.
-    is_known: bool,
+    pub is_known: bool,
 }
 
 fn once_here(sides: &Sides<'_>, comparison: &Comparison) -> Vec<Gone> {
@@ -134,12 +146,12 @@ fn pairs(gone: &[Gone], mut new: Vec<(PathBuf, Vec<u8>)>) -> HashMap<PathBuf, Pa
 
 /// A folder that was renamed takes along all its files, however much they have changed.
 fn follow_folders(
-    sides: &Sides<'_>,
+    files: &Files,
     gone: &[Gone],
     renames: &mut HashMap<PathBuf, PathBuf>,
     comparison: &Comparison,
 ) {
-    let is_here = |relative: &Path| sides.context.files.is_present(&comparison.home.join(relative));
+    let is_here = |relative: &Path| files.is_present(&comparison.home.join(relative));
     let mut folders = HashMap::new();
     for (old, new) in renames.iter() {
         let above = folder_of(old).ancestors().zip(folder_of(new).ancestors());

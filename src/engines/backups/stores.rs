@@ -9,7 +9,7 @@ use anyhow::{Context as _, Result, ensure};
 use serde::Deserialize;
 
 use super::declaration::Store;
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::model::time::Stamp;
 use crate::project::roots::Project;
 use crate::syntax::json;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{run_log, spelling};
-use crate::model::text::nearest;
+use crate::model::spelling::nearest;
 use crate::syntax::json;
 
 /// The kind of thing that makes a chore come due.

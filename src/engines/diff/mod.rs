@@ -82,7 +82,7 @@ pub struct FileDiff {
     /// The source's newest commit to it, where both sides changed.
     pub commit: Option<LastCommit>,
     #[serde(skip)]
-    pub is_in_source: bool,
+    pub in_source: Option<PathBuf>,
     /// The two sides are meant to differ in this.
     #[serde(skip)]
     pub may_last: bool,
@@ -224,7 +224,7 @@ fn of_file(
     FileDiff {
         status,
         not_kept: Vec::new(),
-        is_in_source: comparison.source_of(relative).is_some(),
+        in_source: comparison.source_of(relative).map(|file| file.path.clone()),
         may_last: differences.iter().all(Difference::may_last),
         held: differences.iter().find_map(|found| found.hold.as_ref()).map(ToString::to_string),
         settings: merge

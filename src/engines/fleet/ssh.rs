@@ -6,7 +6,7 @@ use serde_json::value::RawValue;
 
 use super::received::{Answers, Detail, Received, SCHEMA_FAMILY, SnapshotError};
 use super::rule_texts::{self, RuleTexts};
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::syntax::json;
 use crate::system::config::{DeclaredMachine, SshTarget};
 use crate::system::context::Context;

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::ForgeQuery;
 use super::origin::{GITHUB, Repository};
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::model::time::Stamp;
 use crate::syntax::json;
 use crate::system::context::Context;

@@ -15,8 +15,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use self::gh::{Issue, LIMIT};
+use crate::model::bytes::decode;
 use crate::model::next::Ask;
-use crate::model::text::decode;
 use crate::project::roots::Project;
 use crate::syntax::json;
 use crate::system::context::Context;

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::project::roots::Project;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;

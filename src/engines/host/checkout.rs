@@ -16,7 +16,6 @@ use crate::system::access;
 use crate::system::context::Context;
 use crate::system::git::{GitStatus, Repo};
 use crate::system::parallel;
-use crate::system::process::RunError;
 
 /// The section, which a source that is no checkout lacks, and the result of `meanwhile`. That runs
 /// while `git` is waited for, if it has to be asked at all.
@@ -124,9 +123,11 @@ fn obstacle(context: &Context, repo: &Repo, status: &GitStatus) -> Option<String
 }
 
 /// A path that the upstream changes and that has work in it here.
-fn first_clash(context: &Context, repo: &Repo) -> Result<Option<PathBuf>, RunError> {
-    let (added, changed): (Vec<_>, Vec<_>) =
-        repo.incoming(context)?.into_iter().partition(|incoming| incoming.is_new);
+fn first_clash(context: &Context, repo: &Repo) -> anyhow::Result<Option<PathBuf>> {
+    let (added, changed): (Vec<_>, Vec<_>) = repo
+        .changes(context, Some("HEAD"), "@{upstream}")?
+        .into_iter()
+        .partition(|incoming| incoming.before.is_none());
     let changed: HashSet<_> = changed.into_iter().map(|incoming| incoming.path).collect();
     let dirty = repo.changed(context)?.intersection(&changed).min().cloned();
     let is_taken = |path: &PathBuf| {

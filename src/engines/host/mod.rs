@@ -30,7 +30,7 @@ use crate::model::redacted::redacted;
 use crate::project::{Checked, Invocation, Machine};
 use crate::rules::{self, projects};
 use crate::system::files::Files;
-use crate::system::{git, parallel};
+use crate::system::parallel;
 
 /// What to probe, already checked against this machine.
 #[derive(Clone, Debug)]
@@ -233,9 +233,7 @@ fn check_setup(machine: &Machine<'_>, request: &HostRequest, outcomes: &mut Outc
     let Some(start) = &request.project else {
         return diagnose::host(machine, request.invocation).clone();
     };
-    let root = git::root_above(&machine.context.files, start)
-        .filter(|root| !holds_the_home(machine.context, root))
-        .unwrap_or(start);
+    let root = machine.root_around(start);
     let is_a_project = !holds_the_home(machine.context, root);
     outcomes.record(HostSection::Project, is_a_project.then(SectionOutcome::default));
     let mut checked = diagnose::project(machine, &machine.project(root), start, request.invocation);

@@ -10,8 +10,8 @@ use std::path::PathBuf;
 
 use crate::diagnose;
 use crate::diagnostic::{Finding, Op};
+use crate::model::bytes::hex;
 use crate::model::path::DocPath;
-use crate::model::text::hex;
 use crate::model::time::Stamp;
 use crate::project::Invocation;
 use crate::project::Machine;

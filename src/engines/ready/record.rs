@@ -9,9 +9,13 @@ use serde_json::value::RawValue;
 use super::{SCHEMA, StepState};
 use crate::engines::ready::StepName;
 use crate::model::file_error::FileError;
+use crate::model::path::folder_of;
 use crate::model::time::Stamp;
+use crate::project::roots::Project;
 use crate::syntax::json;
+use crate::system::access;
 use crate::system::files::Files;
+use crate::system::git::Repo;
 
 /// Relative to the project's root.
 pub const RECORD: &str = ".claude/.project-ready.json";
@@ -46,6 +50,21 @@ struct RecordFields {
 
 pub fn path(root: &Path) -> PathBuf {
     root.join(RECORD)
+}
+
+/// The repository in which a verdict can be recorded, or else why none can.
+pub fn repo_for<'p>(files: &Files, project: &'p Project<'_>) -> Result<&'p Repo, &'static str> {
+    let path = path(&project.root);
+    let repo = project.repo().ok_or("this is not a readable checkout")?;
+    if !files.presence(folder_of(&path)).is_surely_a_folder() {
+        Err("there is no .claude/")
+    } else if !project.contains(files, folder_of(&path)) {
+        Err(".claude is a link that leaves the project; bob status grades such a project each time")
+    } else if access::to_replace(files, &path).is_err() {
+        Err(".claude is read-only; bob status grades such a project each time")
+    } else {
+        Ok(repo)
+    }
 }
 
 pub fn read(files: &Files, root: &Path) -> Result<Option<Record>, FileError> {

@@ -9,7 +9,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::syntax::json;
 use crate::system::config::is_plain_name;
 use crate::system::context::Context;

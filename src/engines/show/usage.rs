@@ -10,13 +10,14 @@ use serde::Serialize;
 use crate::claude::extensions::{ExtensionKind, Listed};
 use crate::claude::facts::contract::{self, LONGEST_CONTEXT, Output};
 use crate::claude::facts::events;
+use crate::claude::facts::records::{OF_HOOKS, OF_USES};
 use crate::claude::facts::tools::{self, MCP_PREFIX};
 use crate::claude::hooks::Hook;
 use crate::claude::mcp::{Server, ServerState};
 use crate::claude::memory::{MemoryFile, MemoryState};
 use crate::claude::records::archive::Archive;
 use crate::claude::records::month::Sieve;
-use crate::claude::records::row::{Fact, HookEnd, OF_HOOKS, OF_USES, Outcome, Row, ToolCall};
+use crate::claude::records::row::{Fact, HookEnd, Outcome, Row, ToolCall};
 use crate::claude::records::runs::{authors, median};
 use crate::claude::{Place, Setup};
 use crate::diagnostic::Location;
@@ -132,10 +133,12 @@ impl Use {
                 _ => Self::Named(UsageKind::Server, tool.strip_prefix(MCP_PREFIX)?.to_owned()),
             },
             // Its error is not shown here, and can be long.
-            Fact::Hook(outcome) if outcome.end.is_failure() => Self::Hook(Outcome {
-                end: HookEnd::Failed { code: None, stderr: String::new() },
-                ..outcome
-            }),
+            Fact::Hook(outcome) if outcome.end.is_failure() && !outcome.end.is_exit_2() => {
+                Self::Hook(Outcome {
+                    end: HookEnd::Failed { code: None, stderr: String::new() },
+                    ..outcome
+                })
+            }
             Fact::Hook(outcome) => Self::Hook(outcome),
             Fact::Prompt | Fact::Result { .. } => return None,
         })
@@ -227,8 +230,12 @@ impl Tally {
 
     fn hook(&self, setup: &Setup<'_>, hook: &Hook) -> UsageItem {
         let runs = self.hooks.get(&hook.key()).map_or(&[][..], Vec::as_slice);
+        let means_exit_2 =
+            runs.iter().any(|(_, run)| run.end.is_exit_2()) && setup.spells_exit_2(hook);
+        let has_failed =
+            |run: &&Outcome| run.end.is_failure() && !(means_exit_2 && run.end.is_exit_2());
         let (failed, worked): (Vec<_>, Vec<_>) =
-            runs.iter().map(|(_, run)| run).partition(|run| run.end.is_failure());
+            runs.iter().map(|(_, run)| run).partition(has_failed);
         let is_context =
             contract::of(hook.event.name).is_some_and(|it| it.output == Output::Context);
         let printed = median(worked.iter().map(|run| run.printed.min(LONGEST_CONTEXT)).collect())

@@ -10,15 +10,17 @@ use serde::Serialize;
 
 use super::{is_meant_to_be_stopped, near_misses};
 use crate::claude::facts::files::{CLAUDE_FOLDER, LOCAL_SETTINGS, SETTINGS};
+use crate::claude::facts::records::{OF_CALLS, OF_REPLIES, QUESTIONS};
 use crate::claude::permissions::call::Call;
 use crate::claude::permissions::paths::Anchors;
 use crate::claude::permissions::policy::{Policy, Ruling};
 use crate::claude::permissions::suggest;
 use crate::claude::records::archive::{Archive, Log};
 use crate::claude::records::month::Sieve;
-use crate::claude::records::row::{Fact, OF_CALLS, OF_REPLIES, Reply, Row, ToolCall};
+use crate::claude::records::row::{Fact, Reply, Row, ToolCall};
 use crate::claude::{Place, Setup};
 use crate::model::path::DocPath;
+use crate::model::redacted::Redacted;
 use crate::model::text::is_unprintable;
 use crate::model::time::Stamp;
 use crate::project::Machine;
@@ -32,8 +34,6 @@ const FEWEST_APPROVALS: usize = 3;
 const MOST_OPEN_CALLS: usize = 64;
 const LONGEST_CALL: usize = 256 * 1024;
 const CALLS_PER_THREAD: usize = 16;
-/// These put a question of Claude's to the user, which is no permission prompt.
-const QUESTIONS: [&str; 2] = ["AskUserQuestion", "ExitPlanMode"];
 
 /// How often Claude Code asked a person for permission, in any project.
 #[derive(Debug, Serialize, JsonSchema)]
@@ -176,7 +176,7 @@ fn with_rules(
         let call = Call::parse(&policy.anchors, &call.spelt()).ok()?;
         let rules = suggest::rules_for(&policy, &call);
         let is_safe = !rules.is_empty()
-            && !rules.iter().any(|rule| rule.contains(is_unprintable))
+            && rules.iter().all(|rule| may_be_shown(rule))
             && !is_meant_to_be_stopped(&near_misses(&setup, &policy, &call, Ruling::Ask, true));
         is_safe.then_some(rules)
     };
@@ -185,6 +185,15 @@ fn with_rules(
         times: **times,
         rules: rules_for(call).unwrap_or_default(),
     })
+}
+
+/// A recorded command can hold anything, so only plain words of it are repeated: no value, address or quoted text.
+fn may_be_shown(rule: &str) -> bool {
+    let is_plain =
+        |command: &str| !command.contains(['=', '@', '?', '"', '\'']) && !command.contains("://");
+    !rule.contains(is_unprintable)
+        && Redacted::from(rule).as_str() == rule
+        && rule.strip_prefix("Bash(").is_none_or(is_plain)
 }
 
 struct Refused {

@@ -40,10 +40,16 @@ fn masked(text: &str, ranges: impl Iterator<Item = Range<usize>>) -> String {
 /// A URL's scheme and host. Its user, path and query can each be a credential.
 pub fn mask_url(url: &str) -> String {
     let Some((scheme, rest)) = url.split_once("://") else { return MASK.to_owned() };
-    let rest = rest.rsplit_once('@').map_or(rest, |(_, host)| host);
-    match rest.split_once(['/', '?', '#', ' ']) {
-        Some((host, more)) if !more.is_empty() => format!("{scheme}://{host}/{MASK}"),
-        _ => format!("{scheme}://{rest}"),
+    let (authority, more) = rest.split_at(rest.find(['/', '?', '#', ' ']).unwrap_or(rest.len()));
+    let host = authority.rsplit_once('@').map_or(authority, |(_, host)| host);
+    // A password with a slash in it looks like a host with a port.
+    if more.contains('@') && authority.contains(':') {
+        return format!("{scheme}://{MASK}");
+    }
+    if more.len() > 1 {
+        format!("{scheme}://{host}/{MASK}")
+    } else {
+        format!("{scheme}://{host}{more}")
     }
 }
 

@@ -175,3 +175,16 @@ fn a_public_key_is_no_secret_in_any_wrapping() {
     }
     assert!(secrets(BODY, Writing::Code).next().is_some());
 }
+
+#[test]
+fn a_url_shows_only_its_true_host() {
+    for (url, shown) in [
+        ("https://me:word@a.test:8/b", "https://a.test:8/***"),
+        ("https://a.test/", "https://a.test/"),
+        ("https://a.test/n?word=a@river", "https://a.test/***"),
+        ("https://a.test/notify/@team/x", "https://a.test/***"),
+        ("https://me:two/words@a.test", "https://***"),
+    ] {
+        assert_eq!(super::mask_url(url), shown);
+    }
+}

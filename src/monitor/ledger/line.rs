@@ -3,7 +3,8 @@
 use serde::Deserialize;
 use sha2::{Digest, Sha256};
 
-use crate::model::text::{hex, shortened};
+use crate::model::bytes::hex;
+use crate::model::text::shortened;
 use crate::model::time::Stamp;
 use crate::monitor::event::{Entry, PlacedEvent};
 

@@ -17,9 +17,10 @@ use crate::claude::facts::switches::Part;
 use crate::claude::facts::{HELPERS, INVENTED_VARIABLES};
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::launch::Launch;
-use crate::claude::launch::variables_in;
 use crate::claude::start::Inspection;
 use crate::claude::start::plan::Runs;
+use crate::claude::start::variables;
+use crate::claude::template::variables_in;
 use crate::claude::{LayerKind, Setup};
 use crate::diagnostic::{Diagnostic, HostSection, Impact, Safety};
 use crate::model::path::name_of;
@@ -129,8 +130,7 @@ pub(super) fn check(check: &mut Check<'_>) {
             && unset.is_none()
             && found.obstacles.iter().all(|it| it.runs != Runs::Always)
         {
-            let is_anothers =
-                hook.plugin_root().is_some_and(|it| setup.home.plugin_records().is_fetched(it));
+            let is_anothers = hook.plugin_root().is_some_and(|it| setup.is_fetched(it));
             let broken = contract::check(setup, hook, launch, &found).into_iter();
             check.report_all(broken.map(|it| if is_anothers { it.of_another() } else { it }));
         }
@@ -294,7 +294,10 @@ fn unset_variable(setup: &Setup<'_>, hook: &Hook, found: &Inspection) -> Option<
                 FOREIGN_PLUGIN_VARIABLES.contains(name)
                     && in_command(name)
                     && !in_command(PLUGIN_VARIABLE)
-                    && !["-n", "-z"].iter().any(|test| in_command(&format!("{test} \"${name}")))
+                    && !hook
+                        .launch
+                        .as_ref()
+                        .is_some_and(|it| variables::is_tested(it.script(), name))
             }
             Owner::Extension => false,
         };

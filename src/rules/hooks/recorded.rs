@@ -6,6 +6,7 @@ use anstream::adapter::strip_str;
 
 use crate::claude::Setup;
 use crate::claude::facts::events;
+use crate::claude::facts::records::{LEAD, NOTHING_SAID};
 use crate::claude::hooks::{Hook, Owner};
 use crate::claude::records::recent::{Run, WEEK_SECONDS};
 use crate::claude::records::row::{HookEnd, SLOW_MILLIS};
@@ -21,9 +22,6 @@ const LAST_RUNS: usize = 3;
 const FEWEST_TIMES: usize = 5;
 const LONGEST_SAID: usize = 200;
 
-/// What Claude Code puts before a hook's standard error, and in the place of none.
-const LEAD: &str = "Failed with non-blocking status code:";
-const NOTHING_SAID: &str = "No stderr output";
 /// Of several lines, the last with one of these names the cause.
 const CAUSES: [&str; 6] = ["error", "exception", "not found", "no such", "denied", "fatal"];
 
@@ -65,8 +63,7 @@ pub(in crate::rules) fn check(check: &mut Check<'_>) {
         }
         if let Some(found) = failing(setup, hook, &history).or_else(|| slow(setup, hook, &history))
         {
-            let is_anothers =
-                hook.plugin_root().is_some_and(|it| setup.home.plugin_records().is_fetched(it));
+            let is_anothers = hook.plugin_root().is_some_and(|it| setup.is_fetched(it));
             let is_minor = is_anothers && !found.is_drift();
             check.report_unless_explained(found.quiet_if(is_minor));
         }

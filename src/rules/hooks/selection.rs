@@ -11,7 +11,7 @@ use crate::claude::permissions::pattern::Pattern;
 use crate::claude::{Setup, Sourced};
 use crate::diagnostic::{Diagnostic, Impact, Safety};
 use crate::model::redacted::redacted;
-use crate::model::text::near_miss;
+use crate::model::spelling::near_miss;
 use crate::rules::Check;
 use crate::rules::flaws::hook_impact;
 use crate::rules::permissions::{several_rules, shown};

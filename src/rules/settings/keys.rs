@@ -11,7 +11,7 @@ use crate::claude::facts::{events, keys};
 use crate::diagnostic::{Diagnostic, Fix, Impact, Op, Safety};
 use crate::model::redacted::Redacted;
 use crate::model::redacted::redacted;
-use crate::model::text::near_miss;
+use crate::model::spelling::near_miss;
 use crate::rules::flaws::hook_impact;
 use crate::syntax::json::{self, JsonFile, JsonType, Node, Repeat};
 

@@ -26,8 +26,7 @@ use crate::project::Invocation;
 use crate::project::Machine;
 use crate::project::roots::Project;
 use crate::system::config::{Engine, EngineScope};
-use crate::system::files::Files;
-use crate::system::{access, git, parallel};
+use crate::system::{git, parallel};
 
 /// How much of the front door a surface needs, and who is asking.
 #[derive(Clone, Copy, Debug, Default)]
@@ -153,7 +152,7 @@ fn project_line(
     let Some(project) = project else { return lines::no_project() };
     let current = ready::grade(machine, project, options.invocation);
     let files = &machine.context.files;
-    let is_recorded = !options.live && can_be_recorded(files, project);
+    let is_recorded = !options.live && record::repo_for(files, project).is_ok();
     let record = is_recorded.then(|| record::read(files, &project.root));
     let mut line = lines::project(machine.context, &current, record);
     if options.is_shown_elsewhere {
@@ -180,15 +179,6 @@ fn add_fixes(envelope: &mut Envelope) {
             });
         }
     }
-}
-
-/// A record needs a readable repository, and a writable `.claude/` that does not lead out of the project.
-fn can_be_recorded(files: &Files, project: &Project<'_>) -> bool {
-    let folder = project.root.join(".claude");
-    project.repo().is_some()
-        && files.presence(&folder).is_surely_a_folder()
-        && project.contains(files, &folder)
-        && access::to_replace(files, &record::path(&project.root)).is_ok()
 }
 
 /// With this machine's agents, which are asked whenever the other machines are.

@@ -235,6 +235,10 @@ impl Redirect {
         self.operator.starts_with(['>', '1', '&']) && self.writes()
     }
 
+    pub fn gives_input(&self) -> bool {
+        self.operator.trim_start_matches('0').starts_with('<')
+    }
+
     /// A here-document or a here-string.
     pub fn is_inline_text(&self) -> bool {
         self.arrows().starts_with("<<")

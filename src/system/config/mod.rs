@@ -17,7 +17,7 @@ pub use self::values::{Argv, Globs, Interval, MachineName, PLAIN_NAME, SshTarget
 use crate::diagnostic::Ignore;
 use crate::model::expectation::Expectation;
 use crate::model::file_error::FileError;
-use crate::model::text::nearest;
+use crate::model::spelling::nearest;
 use crate::model::text::position;
 use crate::syntax::toml::explain;
 use crate::system::files::Files;

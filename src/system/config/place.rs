@@ -25,16 +25,19 @@ const OTHER_PROGRAMS_KEYS: [&str; 9] = [
     "add_neovim_binary_to_path",
     "ignore_running_instances",
 ];
-const OWN_KEYS: [&str; 10] = [
+
+const OWN_KEYS: [&str; 12] = [
     "machine",
     "source",
     "project_roots",
     "timeout",
     "ignore",
+    "expect",
     "host",
     "fleet",
     "labels",
     "notify",
+    "records",
     "engines",
 ];
 
@@ -89,4 +92,16 @@ fn is_another_programs(files: &Files, file: &Path) -> bool {
         OTHER_PROGRAMS_KEYS.iter().any(|key| keys.get(key).is_some())
             && OWN_KEYS.iter().all(|key| keys.get(key).is_none())
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_own_keys_are_those_of_the_config() {
+        let error = toml::from_str::<super::super::Config>("unknown = 1").unwrap_err();
+        let expected: Vec<_> = error.message().split('`').skip(3).step_by(2).collect();
+        assert_eq!(expected, OWN_KEYS);
+    }
 }

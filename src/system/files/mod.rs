@@ -28,10 +28,10 @@ pub use self::presence::Presence;
 use self::resolve::{LastLink, Resolver};
 pub use self::store::{Entry, FileKind, Metadata, Recorded};
 use self::store::{Reading, Store};
+use crate::model::bytes::decode_owned;
 use crate::model::change::{FileChange, FileState};
 use crate::model::file_error::{AtPath, FileError, Problem};
 use crate::model::path::{folder_of, normalize_lexically, split_last};
-use crate::model::text::decode_owned;
 use crate::syntax::json::{JsonFile, JsonType};
 
 /// "Nothing is there" is an answer, also at the end of a dead or looping link.

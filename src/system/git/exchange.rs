@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 
+use super::nul_separated;
 use super::{BlobId, FOREIGN_ENV, Repo, entry_in, fields, path_from};
-use crate::model::text::decode;
+use crate::model::bytes::decode;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::process::Program;
@@ -98,10 +99,6 @@ fn tree_entry(mode: &str, blob: &str) -> Option<TreeEntry> {
     (mode != NO_MODE).then(|| TreeEntry { mode: mode.to_owned(), blob: BlobId(blob.to_owned()) })
 }
 
-fn nul_separated<'p>(paths: impl IntoIterator<Item = &'p Path>) -> Vec<u8> {
-    paths.into_iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect()
-}
-
 impl Repo {
     pub fn upstream(&self, context: &Context) -> Option<Upstream> {
         let own = self.head(context).branch?;
@@ -129,11 +126,14 @@ impl Repo {
     }
 
     pub fn fetch(&self, context: &Context, upstream: &Upstream) -> Result<()> {
+        // By its name, a branch that the remote no longer has is an error. A new remote has none yet.
+        let branch = self.tip(context, &upstream.tracking_ref()).map(|_| &upstream.branch);
         let fetch = asking(context, &self.root).args(["fetch", "--quiet", "--", &upstream.remote]);
         fetch
+            .args(branch)
             .output()
             .map(drop)
-            .with_context(|| format!("{} could not be fetched", upstream.remote))
+            .with_context(|| format!("{} could not be fetched", upstream.name()))
     }
 
     pub fn push(&self, context: &Context, upstream: &Upstream) -> Result<()> {
@@ -271,20 +271,25 @@ impl Repo {
         Ok(paths.iter().map(|&path| (path.to_owned(), staged.remove(path).flatten())).collect())
     }
 
-    /// Commits `placed`, and nothing else that is staged. The index must have it already.
-    pub fn commit(&self, context: &Context, placed: &[Placed], message: &str) -> Result<()> {
-        let head = self.head(context).commit;
-        let (index, tree) = self.tree_with(context, head.as_deref(), placed)?;
-        if head.and_then(|head| self.one_line(context, &["rev-parse", &format!("{head}^{{tree}}")]))
-            == Some(tree)
-        {
+    /// Commits `placed`, and nothing else that is staged. The index must have it already. A commit
+    /// hook may rewrite the `whole` files; of any other it would stage work that nobody has agreed to.
+    pub fn commit(
+        &self,
+        context: &Context,
+        placed: &[Placed],
+        whole: &[&Path],
+        message: &str,
+    ) -> Result<()> {
+        let parent = self.head(context).commit;
+        let (index, tree) = self.tree_with(context, parent.as_deref(), placed)?;
+        if self.committed_tree(context) == Some(tree.clone()) {
             return Ok(());
         }
-        let commit = asking(context, &self.root)
-            .env(&index.variable())
-            .args(["commit", "--quiet", "-m", message]);
-        commit.output().context("the commit failed")?;
-        // A hook may have formatted them.
+        let commit = asking(context, &self.root).env(&index.variable());
+        let made =
+            commit.args(["commit", "--quiet", "-m", message]).output().context("the commit failed");
+        let made = made
+            .and_then(|_| self.confine_commit(context, parent.as_deref(), &tree, placed, whole));
         let reset = [
             "--literal-pathspecs",
             "reset",
@@ -293,7 +298,40 @@ impl Repo {
             "--pathspec-file-nul",
         ];
         let paths = nul_separated(placed.iter().map(|(path, _)| path.as_path()));
-        Ok(as_the_user(context, &self.root).args(reset).input(paths).output().map(drop)?)
+        let unstaged = as_the_user(context, &self.root).args(reset).input(paths).output();
+        made.and(unstaged.map(drop).map_err(Into::into))
+    }
+
+    fn committed_tree(&self, context: &Context) -> Option<String> {
+        self.one_line(context, &["rev-parse", "--quiet", "--verify", "HEAD^{tree}"])
+    }
+
+    /// Takes out of the new commit what a hook has added to the `meant` tree, but for the `whole` files.
+    fn confine_commit(
+        &self,
+        context: &Context,
+        parent: Option<&str>,
+        meant: &str,
+        placed: &[Placed],
+        whole: &[&Path],
+    ) -> Result<()> {
+        let Some(made) = self.committed_tree(context).filter(|made| made != meant) else {
+            return Ok(());
+        };
+        let rewritten = self.changes(context, Some(meant), &made)?.into_iter();
+        let rewritten = rewritten.filter(|change| whole.contains(&change.path.as_path()));
+        let mut wanted: HashMap<_, _> = placed.iter().cloned().collect();
+        wanted.extend(rewritten.map(|change| (change.path, change.after)));
+        let (index, tree) = self.tree_with(context, parent, &Vec::from_iter(wanted))?;
+        if tree != made {
+            let amend = ["commit", "--quiet", "--amend", "--allow-empty", "--no-edit"];
+            let git = asking(context, &self.root).env(&index.variable());
+            git.args(["-c", "core.hooksPath=/dev/null"])
+                .args(amend)
+                .output()
+                .context("the commit failed")?;
+        }
+        Ok(())
     }
 
     /// A commit with both `parents`, which is the first of them with `placed`. No ref leads to it yet.

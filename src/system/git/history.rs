@@ -11,8 +11,8 @@ use sha2::digest::Output;
 use sha2::{Digest, Sha256};
 
 use super::{Repo, entry_in, fields, path_from};
+use crate::model::bytes::hex;
 use crate::model::file_error::FileError;
-use crate::model::text::hex;
 use crate::model::time::Stamp;
 use crate::system::context::Context;
 use crate::system::files::Files;

@@ -3,6 +3,7 @@
 
 mod clone;
 pub mod exchange;
+mod folder_history;
 mod history;
 pub mod in_process;
 mod index;
@@ -328,4 +329,8 @@ fn entry_in<const WORDS: usize>(record: &[u8]) -> Option<([&str; WORDS], &[u8])>
 
 fn path_from(bytes: &[u8]) -> PathBuf {
     PathBuf::from(OsStr::from_bytes(bytes))
+}
+
+fn nul_separated<'p>(paths: impl IntoIterator<Item = &'p Path>) -> Vec<u8> {
+    paths.into_iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect()
 }

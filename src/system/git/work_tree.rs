@@ -4,11 +4,11 @@
 use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::collections::HashSet;
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use git2::{IndexEntry, IndexEntryExtendedFlag};
 
+use super::nul_separated;
 use super::{Repo, Version, entry_in, fields, matches, path_from, program};
 use crate::model::path::PathSet;
 use crate::model::path::below;
@@ -45,13 +45,6 @@ pub(super) fn complete(listing: Finished) -> Result<Vec<u8>, RunError> {
         Some(_) => Err(listing.failure()),
         None => listing.success(),
     }
-}
-
-/// A path that the upstream changes.
-#[derive(Debug)]
-pub struct Incoming {
-    pub path: PathBuf,
-    pub is_new: bool,
 }
 
 impl Repo {
@@ -314,23 +307,9 @@ impl Repo {
         context: &Context,
         paths: &[&Path],
     ) -> Result<HashSet<PathBuf>, RunError> {
-        let input =
-            paths.iter().flat_map(|path| [path.as_os_str().as_bytes(), b"\0"].concat()).collect();
+        let input = nul_separated(paths.iter().copied());
         let check = ["check-ignore", "-z", "--stdin", "--no-index"];
         let answer = program(context, &self.root).args(check).input(input).run()?;
         Ok(fields(&matches(answer)?).map(path_from).collect())
-    }
-
-    /// What a fast-forward to the upstream would touch.
-    pub fn incoming(&self, context: &Context) -> Result<Vec<Incoming>, RunError> {
-        let compare =
-            ["diff-tree", "-r", "-z", "--no-renames", "--name-status", "HEAD", "@{upstream}", "--"];
-        let output = self.git(context).args(compare).output()?;
-        let records: Vec<_> = fields(&output).collect();
-        let incoming = |[change, path]: &[&[u8]; 2]| Incoming {
-            path: path_from(path),
-            is_new: change == b"A",
-        };
-        Ok(records.as_chunks().0.iter().map(incoming).collect())
     }
 }

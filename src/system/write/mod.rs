@@ -13,10 +13,10 @@ use std::path::Path;
 
 pub use self::guarded::{Outcome, apply};
 pub use self::staging::{Mode, sweep};
+use crate::model::bytes::decode;
 use crate::model::change::FileState;
 use crate::model::file_error::{AtPath, FileError};
 use crate::model::path::folder_of;
-use crate::model::text::decode;
 use crate::system::files::Files;
 
 /// Puts `content` at `path` in one step. A link at `path` is replaced, not followed.

@@ -9,8 +9,8 @@ use rustix::io::Errno;
 use rustix::process::{Pid, test_kill_process};
 use tempfile::{Builder, TempPath};
 
+use crate::model::bytes::digest;
 use crate::model::path::{UNFINISHED_PREFIX, folder_of};
-use crate::model::text::digest;
 use crate::system::files::Files;
 
 /// Permission bits for a new file.

@@ -14,6 +14,7 @@ use crate::diagnostic::Finding;
 use crate::model::change::with_execute;
 use crate::model::path::name_of;
 use crate::model::text::count;
+use crate::model::verdict::Verdict;
 use crate::render::changes;
 use crate::render::page::{Line, Page, Tone};
 use crate::system::context::Context;
@@ -100,17 +101,14 @@ impl OperationReport {
     /// Unlike `bob fix`, this does not go on to list every other problem.
     fn draw(&self, page: &mut Page) {
         match self {
-            Self::Undo(Undoing { entry: Some(entry), changes, edited, generated_at, .. })
+            Self::Undo(undoing @ Undoing { entry: Some(entry), changes, generated_at, .. })
                 if changes.dry_run =>
             {
                 let when = entry.at.relative_to(*generated_at);
                 page.wrap(0, 2, format!("This takes back bob {}, {when}.", entry.command));
                 page.gap();
                 self.draw_diff(page);
-                for path in edited {
-                    let cause = format!("{} was edited since, and is left alone", path.display());
-                    page.wrap(2, 2, Tone::Warn.text(cause));
-                }
+                changes::left_by_undo(page, undoing);
             }
             Self::Undo(undoing) => changes::undoing(page, undoing),
             Self::Ignore(changes, entry) if changes.dry_run => {
@@ -171,7 +169,7 @@ pub fn carry_out(context: &Context, agreed: Proposal) -> Result<Conclusion> {
         OperationReport::Ignore(..) if errors.is_empty() => {
             Conclusion::Done(Tone::Good.text("✓ Ignored").plain(". u takes it back."))
         }
-        OperationReport::Undo(undoing) if errors.is_empty() && undoing.edited.is_empty() => {
+        OperationReport::Undo(undoing) if undoing.verdict == Verdict::Ok => {
             Conclusion::Done(Tone::Good.text("✓ Undone").plain(format!(" in {files}.")))
         }
         _ => Conclusion::Incomplete(drawing(move |page| report.draw(page))),

@@ -10,10 +10,10 @@ use axum::http::header::{self, HeaderName};
 use axum::http::uri::Authority;
 use axum::http::{HeaderValue, Method, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Response};
+use axum::response::{IntoResponse, Redirect, Response};
 use subtle::ConstantTimeEq;
 
-use crate::model::text::hex;
+use crate::model::bytes::{digest, hex};
 
 const OWN_HOSTS: [&str; 3] = ["127.0.0.1", "localhost", "[::1]"];
 
@@ -42,6 +42,12 @@ impl Token {
         Ok(Self(hex(&bytes)))
     }
 
+    /// Where a browser has the page. It sends a host's cookies to all of its ports, so the cookie
+    /// is for a path that no other server knows.
+    pub fn private_path(&self) -> String {
+        format!("/{}/", &digest(self.0.as_bytes())[..16])
+    }
+
     fn is(&self, offered: &str) -> bool {
         self.0.as_bytes().ct_eq(offered.as_bytes()).into()
     }
@@ -67,6 +73,9 @@ pub async fn admit(State(token): State<Arc<Token>>, request: Request, next: Next
             let allowed = [(header::ALLOW, "GET, HEAD")];
             (StatusCode::METHOD_NOT_ALLOWED, allowed, READ_ONLY).into_response()
         }
+        Ok(Some(cookie)) if request.uri().path() == "/" && is_of_a_browser(&request) => {
+            ([(header::SET_COOKIE, cookie)], Redirect::to(&token.private_path())).into_response()
+        }
         Ok(cookie) => {
             let cookie = cookie.map(|cookie| [(header::SET_COOKIE, cookie)]);
             (cookie, next.run(request).await).into_response()
@@ -76,6 +85,10 @@ pub async fn admit(State(token): State<Arc<Token>>, request: Request, next: Next
         response.headers_mut().insert(name, HeaderValue::from_static(value));
     }
     response
+}
+
+fn is_of_a_browser(request: &Request) -> bool {
+    request.headers().get(header::ACCEPT).is_some_and(|it| it.as_bytes().starts_with(b"text/html"))
 }
 
 /// Why the request is refused, or else any cookie to give in exchange for its token.
@@ -90,10 +103,11 @@ fn credentials(token: &Token, request: &Request) -> Result<Option<String>, &'sta
     if all(header::ORIGIN).iter().any(|origin| origin.strip_prefix("http://") != Some(host)) {
         return Err(FOREIGN);
     }
-    // A browser sends a host's cookies to all of its ports.
+
     let name = format!("bob-{port}");
     if token.is_among(request.uri().query().unwrap_or_default().split('&'), "token") {
-        return Ok(Some(format!("{name}={token}; Path=/; HttpOnly; SameSite=Strict")));
+        let path = token.private_path();
+        return Ok(Some(format!("{name}={token}; Path={path}; HttpOnly; SameSite=Strict")));
     }
     let cookies = all(header::COOKIE);
     let has_cookie = token.is_among(cookies.iter().flat_map(|line| line.split(';')), &name);

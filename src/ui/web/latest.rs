@@ -11,7 +11,7 @@ use sha2::{Digest, Sha256};
 use tokio::sync::Mutex;
 
 use super::view::{Content, Frame};
-use crate::model::text::hex;
+use crate::model::bytes::hex;
 use crate::ui::Follower;
 
 /// Someone who reloads the page expects a new check, also of what is not watched.

@@ -44,7 +44,10 @@ pub fn start(listener: TcpListener, token: Token, follower: Follower) -> Result<
                       (path, kind, text): (&str, &'static str, &'static str)| {
         routes.route(path, get(([(CONTENT_TYPE, kind)], text)))
     };
-    let app = (ASSETS.into_iter().fold(routes, with_asset))
+    let routes = ASSETS.into_iter().fold(routes, with_asset);
+    let app = routes
+        .clone()
+        .nest(&token.private_path(), routes)
         .fallback((StatusCode::NOT_FOUND, "There is no such page.\n"))
         .layer(axum::middleware::from_fn_with_state(Arc::new(token), guard::admit))
         .with_state(Latest::new(follower));

@@ -121,6 +121,18 @@ fn each_kind_of_change_is_a_difference() {
 }
 
 #[test]
+fn a_skill_differs_by_the_files_that_it_names() {
+    for (file, names) in [("scripts/fill.py", &["skills/a"][..]), ("last-run.txt", &[])] {
+        let pair = Pair::new();
+        for (world, text) in [(&pair.here, "one"), (&pair.there, "two")] {
+            world.write(".claude/skills/a/SKILL.md", "Run `scripts/fill.py`.");
+            world.write(format!(".claude/skills/a/{file}"), text);
+        }
+        pair.differs_in(names);
+    }
+}
+
+#[test]
 fn what_is_there_and_does_not_work_is_a_difference() {
     let pair = Pair::new();
     pair.there.write_json(".claude/settings.json", &settings(json!({"disableAllHooks": true})));

@@ -165,7 +165,7 @@ fn the_page_follows_the_disk_with_no_error_and_no_other_origin() {
     browser.open(&server.url);
     browser.shows("Live");
     browser.shows("<img src=x onerror=alert(1)>");
-    assert_eq!(browser.evaluate("location.href"), origin);
+    assert_eq!(browser.evaluate("location.origin + '/' + location.search"), origin);
     browser.evaluate("window.isSameLoad = document.querySelector('details').open = true");
 
     world.chmod(GUARD_FILE, 0o644);

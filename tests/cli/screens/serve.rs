@@ -109,10 +109,17 @@ fn the_token_buys_a_cookie_also_through_a_tunnel_from_another_port() {
     let (host, token) = ("Host: localhost:9000", &server.token);
     let first = server.ask(&format!("GET /?token={token}"), &[host]);
     let cookie = format!("bob-9000={token}");
-    assert!(first.head.contains(&format!("{cookie}; Path=/; HttpOnly; SameSite=Strict")));
+    assert_eq!(first.status, 200);
+    // Another server of this host gets the cookie only at a path that it cannot guess.
+    let browsers = server.ask(&format!("GET /?token={token}"), &[host, "Accept: text/html,*/*"]);
+    let path = browsers.head.lines().find_map(|line| line.strip_prefix("location: ")).unwrap();
+    assert!(path.len() > 16 && !token.contains(path.trim_matches('/')), "{path}");
+    assert!(first.head.contains(&format!("{cookie}; Path={path}; HttpOnly; SameSite=Strict")));
     assert!(!first.body.contains(token));
     let own = [host, "Origin: http://localhost:9000", &format!("Cookie: {cookie}")];
-    assert_eq!(server.ask("GET /page.js", &own).status, 200);
+    for file in ["", "page.js", "status.json"] {
+        assert_eq!(server.ask(&format!("GET {path}{file}"), &own).status, 200, "{file}");
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use super::{Planner, Runs, ScriptLine};
 use crate::claude::facts::commands::lists;
 use crate::model::text::Rewrites;
+use crate::syntax::shell::Command;
 use crate::syntax::shell::{Statement, Word, WordPart};
 
 /// In `Deed::Prints`, it stands for what an expansion gives.
@@ -91,13 +92,21 @@ impl Planner<'_> {
             FIRST_ARGUMENT.contains(&value.trim_matches('"'))
         };
         let is_flag_test = || {
+            if let Command::Case { arms, .. } = &statement.command {
+                return arms
+                    .iter()
+                    .flat_map(|(patterns, _)| patterns)
+                    .any(|it| it.raw.starts_with('-'));
+            }
             let mut pairs = statement.words().windows(2);
             pairs.any(|pair| {
                 lists("= == !=", &pair[0].raw)
                     && pair[1].raw.trim_matches(['"', '\'']).starts_with('-')
             })
         };
-        if statement.program().is_some_and(|it| lists("cat jq", it))
+        if !self.has_other_input
+            && !self.is_handled
+            && statement.program().is_some_and(|it| lists("cat jq", it))
             && statement.call().iter().any(|it| it.raw == STANDARD_INPUT)
         {
             self.act(Deed::OpensInput);

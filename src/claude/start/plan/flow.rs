@@ -134,16 +134,17 @@ impl Planner<'_> {
         // The stages start together, so none can make a file for another.
         let (before, mut after) = (self.has_unknown_effects, self.has_unknown_effects);
         let (mut steps, mut is_condition) = (Vec::new(), false);
-        let was_captured = self.is_captured;
+        let (was_captured, had_other_input) = (self.is_captured, self.has_other_input);
         for (place, stage) in stages.iter().enumerate() {
             self.has_unknown_effects = before;
             self.is_captured = was_captured || place + 1 < stages.len();
+            self.has_other_input = had_other_input || place > 0;
             let planned = self.in_subshell(|planner| planner.statement(stage));
             after |= self.has_unknown_effects;
             is_condition = planned.is_condition;
             steps.push(planned.step);
         }
-        self.has_unknown_effects = after;
+        (self.has_unknown_effects, self.has_other_input) = (after, had_other_input);
         Planned {
             step: Step::Pipeline { stages: steps, has_pipefail: self.shell.has_pipefail },
             is_condition,
@@ -174,7 +175,8 @@ impl Planner<'_> {
             }
         }
         self.offset = statement.span.start;
-        let before = (self.is_silenced, self.is_captured);
+        let before = (self.is_silenced, self.is_captured, self.has_other_input);
+        self.has_other_input |= statement.redirects.iter().any(Redirect::gives_input);
         self.is_silenced |= statement.redirects.iter().any(Redirect::takes_errors);
         self.is_captured |= statement.redirects.iter().any(Redirect::moves_output);
         self.observe(statement);
@@ -189,6 +191,7 @@ impl Planner<'_> {
         // `exec >log` lasts.
         let lasts = statement.program() == Some("exec") && self.is_captured;
         (self.is_silenced, self.is_captured) = (before.0, before.1 || lasts);
+        self.has_other_input &= before.2 || statement.program() == Some("exec");
         let written =
             statement.redirects.iter().filter(|it| it.writes()).filter_map(|it| it.file());
         let written: Vec<_> =

@@ -213,6 +213,8 @@ struct Planner<'a> {
     is_silenced: bool,
     /// Standard output is not the hook's own here.
     is_captured: bool,
+    /// Standard input is a pipe or a file, and no longer the hook's own.
+    has_other_input: bool,
     /// An alias, or a test of a name that is not known, may stand before any program.
     may_have_any_program: bool,
     /// A program has run that could have made any file.
@@ -259,6 +261,7 @@ pub fn plan(variables: ShellVariables<'_>, script: &Script, follow: Follow) -> L
         needs: Vec::new(),
         remarks: Vec::new(),
         is_captured: false,
+        has_other_input: false,
         conduct: Conduct::default(),
     };
     let steps = planner.whole_shell(script);

@@ -29,7 +29,7 @@ const FILES_PER_THREAD: usize = 32;
 /// An item, and the places where a problem with it may be reported.
 type Placed = (Item, Vec<Location>);
 
-/// With `Depth::Interactive`, a program that is not on this process's `PATH` is a fault.
+/// With `Invocation::Interactive`, a program that is not on this process's `PATH` is a fault.
 pub fn take(machine: &Machine<'_>, invocation: Invocation) -> Inventory {
     let setup = &Setup::new(&machine.home, None);
     let checked = diagnose::host(machine, invocation);
@@ -119,10 +119,13 @@ fn extension(setup: &Setup<'_>, listed: &Listed<'_>) -> Placed {
         ExtensionKind::Agent => Kind::Agent,
         ExtensionKind::Command => Kind::Command,
     };
+    // A plugin's version stands for its other files.
+    let is_own_skill = kind == Kind::Skill && extension.layer != LayerKind::Plugin;
+    let digest_of = if is_own_skill { digest::of_skill } else { digest::of_file };
     let item = Item {
         active: listed.is_active(),
         plugin: plugin_holding(setup, path).filter(|_| extension.layer == LayerKind::Plugin),
-        ..Item::new(kind, &extension.name, digest::of_file(setup.context(), path))
+        ..Item::new(kind, &extension.name, digest_of(setup.context(), path))
     };
     (item, vec![Location::of_file(path)])
 }

@@ -130,7 +130,7 @@ fn read_changes(output: &[u8], commits: &mut [SurveyedCommit]) -> Option<HashMap
 }
 
 impl RecentCommits {
-    /// What `Timeline::touches` lists for `Reach::Since(start)`, in any order. `None` for a
+    /// What `Timeline::touches` lists for `LookBack::Since(start)`, in any order. `None` for a
     /// question that this survey does not cover.
     pub fn touches(&self, pathspecs: &[String], start: DateTime<Utc>) -> Option<Vec<Touch>> {
         if start < self.start {

@@ -92,7 +92,7 @@ function merge(old, fresh) {
 /** @param {string} version */
 async function update(version) {
   if (version !== document.body.dataset.version) {
-    const response = await fetch("/", { signal: AbortSignal.timeout(DEADLINE) });
+    const response = await fetch("./", { signal: AbortSignal.timeout(DEADLINE) });
     if (!response.ok) throw new Error(response.statusText);
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     keepingPlace(() => merge(main, /** @type {Element} */ (page.querySelector("main"))));
@@ -126,7 +126,7 @@ function follow() {
   clearTimeout(pause);
   // Timers stand still while a laptop sleeps.
   if (Date.now() - confirmed.getTime() > DEADLINE) showConnection(false);
-  changes = new EventSource("/changes");
+  changes = new EventSource("changes");
   changes.onerror = loseConnection;
   changes.onmessage = ({ data }) => {
     // A browser has only six connections to a host, so a hidden tab holds none for long.
@@ -148,8 +148,6 @@ async function copy(button) {
   setTimeout(() => (button.textContent = "Copy"), 1500);
 }
 
-// The cookie has taken the token's place.
-history.replaceState(null, "", location.pathname + location.hash);
 document.body.classList.add("scripted");
 document.addEventListener("visibilitychange", follow);
 main.addEventListener("click", ({ target }) => {

@@ -1,0 +1,34 @@
+//! Linked files that lag behind the source's commit, because a sync was undone or left them alone.
+//! Without this record, git would show the lag as an edit, and the next sync would publish it.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use super::journal::store_json;
+use crate::dotfiles::base::journal_folder;
+use crate::model::file_error::FileError;
+use crate::syntax::json;
+use crate::system::context::Context;
+use crate::system::write;
+
+/// By a file's real path, the commit that it descends from.
+pub type Lagging = BTreeMap<PathBuf, String>;
+
+fn path(context: &Context) -> PathBuf {
+    journal_folder(context).join("lagging.json")
+}
+
+pub fn read(context: &Context) -> Result<Lagging, FileError> {
+    let path = path(context);
+    context.files.text(&path)?.map_or(Ok(Lagging::new()), |text| json::parse(&path, &text))
+}
+
+pub fn store(context: &Context, lagging: &Lagging) -> Result<(), FileError> {
+    if *lagging == read(context)? {
+        Ok(())
+    } else if lagging.is_empty() {
+        write::remove(&context.files, &path(context))
+    } else {
+        store_json(&context.files, &path(context), lagging)
+    }
+}
