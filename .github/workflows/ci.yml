@@ -61,11 +61,10 @@ jobs:
     strategy:
       matrix:
         include:
-          # Linked by zig against glibc 2.17, so that they run on older systems than the runner's.
-          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014 }
-          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, flags: --zig --compatibility manylinux2014 }
-          - { os: macos-latest, target: x86_64-apple-darwin, flags: "" }
-          - { os: macos-latest, target: aarch64-apple-darwin, flags: "" }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu }
+          - { os: macos-latest, target: x86_64-apple-darwin }
+          - { os: macos-latest, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 45
     env:
@@ -79,14 +78,10 @@ jobs:
       - name: Install maturin
         run: |
           python3 -m venv "$RUNNER_TEMP/venv"
-          "$RUNNER_TEMP/venv/bin/pip" install 'maturin[zig]'
+          "$RUNNER_TEMP/venv/bin/pip" install maturin
           echo "$RUNNER_TEMP/venv/bin" >>"$GITHUB_PATH"
-      - run: .packaging/build-wheel --target "$TARGET" --out "$PWD/dist" ${{ matrix.flags }}
-      - name: Make the archive from the wheel's binary
-        run: |
-          unzip -j dist/*.whl '*/scripts/bob' -d "$RUNNER_TEMP/archive"
-          ln -s bob "$RUNNER_TEMP/archive/bob-status"
-          tar -czf "dist/bob-$TARGET.tar.gz" LICENSE README.md -C "$RUNNER_TEMP/archive" bob bob-status
+      - run: .packaging/build-wheel --target "$TARGET" --out "$PWD/dist"
+      - run: .packaging/build-archive dist/*.whl "dist/bob-$TARGET.tar.gz"
       - uses: actions/upload-artifact@v7
         with:
           name: bob-${{ matrix.target }}

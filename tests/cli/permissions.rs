@@ -270,7 +270,7 @@ fn a_runner_without_arguments_runs_nothing() {
     for (rule, is_open) in
         [("Bash(awk)", false), ("Bash(ssh -V *)", false), ("Bash(python3)", true)]
     {
-        let world = with_rules(&json!({"allow": [rule], "deny": ["Bash(rm *)"]}));
+        let world = with_rules(&json!({"allow": [rule], "deny": ["Read(.env)"]}));
         assert_eq!(world.findings().contains(&"permission-bypassed".to_owned()), is_open, "{rule}");
     }
 }

@@ -316,7 +316,7 @@ fn nothing_of_a_record_is_shown_but_one_masked_line_which_is_never_passed_on() {
         rows.extend(rows::tool(
             "Skill",
             json!({"skill": planted}),
-            [hook("PreToolUse:Bash", &planted, 5000, &planted)],
+            [hook("PreToolUse:Skill", &planted, 5000, &planted)],
         ));
         rows.extend(rows::tool(&format!("mcp__{planted}"), json!({"command": planted}), []));
         rows.push(rows::typed(&planted));
@@ -360,7 +360,7 @@ fn nothing_of_a_record_is_shown_but_one_masked_line_which_is_never_passed_on() {
         )
     };
     assert_eq!([holding("SAID"), holding("MARKED")].concat(), [Path::new(""); 0]);
-    assert!(!holding("hook-failing").is_empty());
+    assert!(!holding("hook-failing").is_empty(), "{:#?}", stored.keys());
 }
 
 /// Rows of about this many kilobytes, in which nothing happens.

@@ -117,17 +117,20 @@ impl Archive {
     }
 
     /// The start of `log` and its last `tail` bytes, with the line `GAP` between them. The lines that are cut do not parse.
-    pub(super) fn open_ends(&self, log: &Log, tail: u64) -> io::Result<impl Read + use<>> {
-        let (mut file, mut head) =
-            (self.files.open(&log.path).map_err(io::Error::other)?, Vec::new());
-        if log.len <= HEAD + tail {
-            return Ok(Cursor::new(head).chain(file.take(log.len)));
+    pub(super) fn open_ends(&self, log: &Log, tail: u64) -> io::Result<Box<dyn Read>> {
+        if log.len <= HEAD {
+            let whole = self.files.head(&log.path, HEAD as usize).map_err(io::Error::other)?;
+            return Ok(Box::new(Cursor::new(whole.unwrap_or_default())));
         }
-        head.reserve(HEAD as usize + GAP.len() + 2);
+        let mut file = self.files.open(&log.path).map_err(io::Error::other)?;
+        if log.len <= HEAD + tail {
+            return Ok(Box::new(file.take(log.len)));
+        }
+        let mut head = Vec::with_capacity(HEAD as usize + GAP.len() + 2);
         file.by_ref().take(HEAD).read_to_end(&mut head)?;
         head.extend([b"\n", GAP, b"\n"].concat());
         file.seek(SeekFrom::Start(log.len - tail))?;
-        Ok(Cursor::new(head).chain(file.take(tail)))
+        Ok(Box::new(Cursor::new(head).chain(file.take(tail))))
     }
 
     pub(super) fn ends(&self, log: &Log, tail: u64) -> Vec<u8> {
