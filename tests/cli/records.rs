@@ -328,12 +328,11 @@ fn nothing_of_a_record_is_shown_but_one_masked_line_which_is_never_passed_on() {
         mcp_log(&world, SHOP, "db", age, &[&format!("Connection failed: {planted}")]);
     }
     assert_eq!(found(&world, "mcp-failing"), ["note"]);
-    let for_the_user = ["doctor", "doctor --json", "status --json"];
+    let for_the_user = ["doctor", "doctor --json", "status --json", "ready --record"];
     let others = [
         "status --format brief",
         "fleet snapshot --json",
         "fleet publish",
-        "ready --record",
         "monitor --once",
         "show usage --json",
         "show hooks",
