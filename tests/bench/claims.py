@@ -186,6 +186,10 @@ GROUPS = {
             time("No base, 1,000 versions", "1,000 versions", "100 versions", GROWTH),
         ),
     ),
+    "sync": Group(
+        writers.sync,
+        (time("Sync with nothing to do", "sync", "git fetch", at_most(2)),),
+    ),
     "broken-agents": Group(
         growth.broken_agents,
         (time("3,000 broken, edited agents", "3,000 agents", "300 agents", GROWTH),),

@@ -1,10 +1,10 @@
-"""`keep`, `deploy` and `diff`: what the proof costs, and how merging grows."""
+"""`keep`, `deploy`, `diff` and `sync`: what the proof costs, and how merging grows."""
 
 import json
 import time
 
 import fixtures
-from groups import Bench, Jobs
+from groups import NOTHING, Bench, Jobs
 from growth import SIZES
 from world import HOUR, Commit
 
@@ -81,3 +81,18 @@ def merging(bench: Bench) -> Jobs:
             bench.bob, "status", "--format=line", says="host"
         )
     return jobs
+
+
+def sync(bench: Bench) -> Jobs:
+    """The remote is a folder, so that no network hides bob's own time."""
+    world = bench.world("sync")
+    fixtures.typical_home(world)
+    remote = world.home / "remote.git"
+    world.run("git", "init", "-q", "--bare", "-b", "main", remote)
+    world.run("git", "remote", "add", "origin", remote, folder=fixtures.SOURCE)
+    world.run("git", "push", "-qu", "origin", "main", folder=fixtures.SOURCE)
+    world.run(bench.bob, "sync", "--yes")
+    return {
+        "sync": world.job(bench.bob, "sync", "--yes", says="In sync"),
+        "git fetch": world.job("git", "fetch", folder=fixtures.SOURCE, says=NOTHING),
+    }
