@@ -32,3 +32,18 @@ pub fn store(context: &Context, lagging: &Lagging) -> Result<(), FileError> {
         store_json(&context.files, &path(context), lagging)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::path::Path;
+
+    use super::*;
+
+    #[test]
+    fn the_stored_sample_opens() {
+        let sample = include_str!("../../tests/samples/lagging.json");
+        let lagging: Lagging = json::parse(Path::new("lagging.json"), sample).unwrap();
+        let commit = &lagging[Path::new("/home/dev/.claude/settings.json")];
+        assert_eq!(commit, "961a1a2130d056f104c51708610e8af75ff12a74");
+    }
+}

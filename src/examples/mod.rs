@@ -20,6 +20,7 @@ use crate::{diagnose, rules};
 
 const HOME: &str = "/home/example";
 const PROJECT: &str = "/home/example/shop";
+const NOW: &str = "2027-01-01T12:00:00Z";
 const PROGRAMS: [&str; 6] = ["python3", "jq", "sh", "git", "gh", "claude"];
 
 type States = BTreeMap<PathBuf, FileState>;
@@ -39,7 +40,7 @@ fn place(path: &str) -> PathBuf {
 }
 
 fn in_the_project_now() -> String {
-    format!(r#""cwd": "{PROJECT}", "timestamp": "{}""#, chrono::Utc::now().to_rfc3339())
+    format!(r#""cwd": "{PROJECT}", "timestamp": "{NOW}""#)
 }
 
 /// Answers one request on a port that is free, and returns that port.
@@ -58,6 +59,7 @@ impl Example {
     fn of(fixtures: &[&[Fixture]]) -> Self {
         let mut example = Self { folder: PROJECT.into(), ..Self::default() };
         example.variables = [("HOME", HOME.to_owned()), ("PATH", format!("{HOME}/bin"))].into();
+        example.variables.insert("BOB_NOW", NOW.to_owned());
         example.variables.insert("BOB_MANAGED_DIR", "/etc/claude-code".to_owned());
         example
             .states
