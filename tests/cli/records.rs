@@ -358,7 +358,7 @@ fn nothing_of_a_record_is_shown_but_one_masked_line_which_is_never_passed_on() {
             stored.iter().filter(|(_, (content, _))| content.contains(text)).map(|(path, _)| path),
         )
     };
-    assert_eq!([holding("SAID"), holding("MARKED")].concat(), Vec::<PathBuf>::new());
+    assert_eq!([holding("SAID"), holding("MARKED")].concat(), Vec::<&PathBuf>::new());
     assert!(!holding("hook-failing").is_empty(), "{:#?}", stored.keys());
 }
 
