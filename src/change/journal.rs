@@ -125,9 +125,20 @@ pub struct JournalEntry {
     /// The digest of the home's settings after the run.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub settings: Option<String>,
-    /// The linked files that a sync merged into, each with the commit that it descended from.
+    /// The linked files that a sync merged into, each with what it descended from.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub merged_from: BTreeMap<PathBuf, String>,
+    pub merged_from: BTreeMap<PathBuf, Descent>,
+}
+
+/// What a linked file and the source's commit both come from.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Descent {
+    Commit(String),
+    /// Settings in conflict: the commit's, with the old value of each key on which the two disagree.
+    Settings {
+        text: String,
+    },
 }
 
 /// The journal also holds what was written to such a file, so that an undo can merge.

@@ -4,15 +4,15 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use super::journal::store_json;
+use super::journal::{Descent, store_json};
 use crate::dotfiles::base::journal_folder;
 use crate::model::file_error::FileError;
 use crate::syntax::json;
 use crate::system::context::Context;
 use crate::system::write;
 
-/// By a file's real path, the commit that it descends from.
-pub type Lagging = BTreeMap<PathBuf, String>;
+/// By a file's real path.
+pub type Lagging = BTreeMap<PathBuf, Descent>;
 
 fn path(context: &Context) -> PathBuf {
     journal_folder(context).join("lagging.json")
@@ -44,6 +44,10 @@ mod tests {
         let sample = include_str!("../../tests/samples/lagging.json");
         let lagging: Lagging = json::parse(Path::new("lagging.json"), sample).unwrap();
         let commit = &lagging[Path::new("/home/dev/.claude/settings.json")];
-        assert_eq!(commit, "961a1a2130d056f104c51708610e8af75ff12a74");
+        assert_eq!(*commit, Descent::Commit("961a1a2130d056f104c51708610e8af75ff12a74".into()));
+        let sample = include_str!("../../tests/samples/lagging-in-conflict.json");
+        let lagging: Lagging = json::parse(Path::new("lagging.json"), sample).unwrap();
+        let settings = &lagging[Path::new("/home/dev/.claude/settings.json")];
+        assert!(matches!(settings, Descent::Settings { text } if text.contains("Read(.env)")));
     }
 }

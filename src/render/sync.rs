@@ -6,6 +6,7 @@ use crate::change::keep::LeftOutReason;
 use crate::change::sync::{Conflict, SyncOutcome, SyncReport, Transfer, TransferKind};
 use crate::model::shell::ShellLine;
 use crate::model::text::{joined, shortened, some_of};
+use crate::model::verdict::Verdict;
 
 const LABEL: usize = 5;
 const WIDEST_PATH: usize = 28;
@@ -59,7 +60,12 @@ fn what_is_left(page: &mut Page, report: &SyncReport) {
             }
             _ => left.cause(),
         };
-        let tone = if left.is_drift || left.secret.is_some() { Tone::Warn } else { Tone::Dim };
+        let is_needed = left.reason == LeftOutReason::Unshared;
+        let tone = if left.is_drift || is_needed || left.secret.is_some() {
+            Tone::Warn
+        } else {
+            Tone::Dim
+        };
         page.wrap(0, 2, tone.text("stays here: ").plain(format!("{path}{part}: {cause}")));
     }
     for Transfer { path, change, .. } in &report.held {
@@ -88,12 +94,9 @@ pub fn ending(page: &mut Page, report: &SyncReport, is_shown: bool) {
         plan(page, report);
     }
     report.errors.iter().for_each(|error| page.wrap(0, 2, Tone::Bad.text("error: ").plain(error)));
-    let (upstream, is_open) =
-        (&report.upstream, !report.conflicts.is_empty() || !report.held.is_empty());
+    let (upstream, is_open) = (&report.upstream, report.verdict != Verdict::Ok);
     let summary = match report.outcome {
-        SyncOutcome::Idle if is_open || !report.errors.is_empty() => {
-            "Nothing was changed.".to_owned()
-        }
+        SyncOutcome::Idle if is_open => "Nothing was changed.".to_owned(),
         SyncOutcome::Idle => format!("Nothing to do: this machine and {upstream} agree."),
         SyncOutcome::DryRun => "That was a dry run; nothing was changed.".to_owned(),
         SyncOutcome::Declined => "Nothing was changed.".to_owned(),

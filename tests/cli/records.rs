@@ -410,6 +410,24 @@ fn a_worktrees_sessions_count_for_its_project_and_a_namesakes_do_not() {
 }
 
 #[test]
+fn a_worktree_that_lacks_a_hook_does_not_vouch_for_it() {
+    for (is_committed, expected) in [(false, "drift"), (true, "")] {
+        let mut world = guarded();
+        let worktree = "code/a/.claude/worktrees/new";
+        world.write(".claude/settings.json", "{}");
+        world.project("a");
+        world.write_json("code/a/.claude/settings.json", &hooks(&[GUARD]));
+        let settings = if is_committed { hooks(&[GUARD]) } else { json!({}) };
+        world.write_json(format!("{worktree}/.claude/settings.json"), &settings);
+        for age in ["5h", "2h"] {
+            session_in(&world, "code/a", age, [crash(), crash()]);
+        }
+        session_in(&world, worktree, "1h", (0..3).map(|_| call("make", [])));
+        assert_eq!(found(&world, "hook-failing").concat(), expected);
+    }
+}
+
+#[test]
 fn a_session_that_goes_on_is_the_newest_however_old_its_folder_is() {
     let world = guarded();
     for name in ["a", "b", "c", "d", "e"] {

@@ -1,5 +1,7 @@
 //! `bob sync`: two machines and one remote, with the real git.
 
+mod unfinished;
+
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
@@ -529,6 +531,7 @@ fn a_deleted_file_comes_back_with_a_hint_unless_it_was_never_committed() {
     desk.remove(".claude/skills/pdf");
     desk.bob("sync --yes")
         .exits(0)
+        .says("commands/private.md deleted here before it was committed")
         .says("deleted here, comes back")
         .says("bob keep ~/.claude/skills/pdf");
     assert!(

@@ -56,7 +56,7 @@ const FAULTS: [(&str, Fault); 29] = {
         ("plugin-missing", Text(SETTINGS, "kit@mine", "kit")),
         ("plugin-invalid", Text(MANIFEST, "./agents/scout.md", "./agents/")),
         ("plugin-invalid", Text(MANIFEST, r#""1.0.0""#, "1")),
-        ("rule-paths", Text(SETTINGS, "**/CLAUDE.local.md", "CLAUDE.local.md")),
+        ("rule-paths", Text(SETTINGS, "**/my shop/CLAUDE.local.md", "my shop/CLAUDE.local.md")),
         ("memory-not-read", Shell("mv ~/.claude/CLAUDE.md ~/.claude/claude.md")),
         ("skill-not-loaded", Shell("cd ~/.claude/skills/pdf && mv SKILL.md skill.md")),
         ("skill-not-loaded", Shell("cd ~/.claude/skills && mv pdf/SKILL.md pdf.md && rmdir pdf")),
@@ -80,7 +80,7 @@ fn sound() -> World {
         "outputStyle": "Few Words",
         "permissions": {"deny": ["Bash(zorp *)", "Edit(.env)", "WebFetch(domain:a.test)"]},
         "hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": commands.map(handler)}]},
-        "claudeMdExcludes": ["**/CLAUDE.local.md"],
+        "claudeMdExcludes": ["**/my shop/CLAUDE.local.md"],
         "cleanupPeriodDays": 30,
     });
     let files = [

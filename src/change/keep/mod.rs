@@ -9,6 +9,7 @@ mod report;
 mod request;
 mod settings;
 pub(super) mod uncommitted;
+mod unshared;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -51,6 +51,8 @@ pub enum LeftOutReason {
     IgnoredByChezmoi,
     #[strum(to_string = "a .gitignore beside or above it lists it")]
     IgnoredHere,
+    #[strum(to_string = "a hook or an import names it")]
+    Unshared,
 }
 
 /// Litter, and what the user has excluded. Nothing is said of these.

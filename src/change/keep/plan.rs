@@ -11,6 +11,7 @@ use super::objection::{LeftOutReason, is_never_kept, objection};
 use super::report::LeftOut;
 use super::request::KeepRequest;
 use super::settings::SettingsChoice;
+use super::unshared;
 use crate::change::apply::NewBase;
 use crate::claude::Home;
 use crate::claude::facts::files::SETTINGS;
@@ -341,6 +342,14 @@ impl<'a> KeepPlanner<'a> {
             self.left_out.extend(choice.left_out(&self.context.home.join(relative)));
             self.add_merged(relative, merge, &choice.taken())?;
             self.leave_ignored()?;
+        }
+        for relative in
+            unshared::needed_by(self.home, self.source, self.tree, self.comparison, &self.files)
+        {
+            let path = self.context.home.join(&relative);
+            if self.left_out.iter().all(|left| !path.starts_with(&*left.path)) {
+                self.leave(&relative, LeftOutReason::Unshared, false);
+            }
         }
         self.left_out.sort_by(|a, b| (&a.path, !a.is_edit).cmp(&(&b.path, !b.is_edit)));
         self.left_out

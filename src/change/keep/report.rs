@@ -84,6 +84,10 @@ impl LeftOut {
                 format!("{place} seems to hold a secret; remove it, or read it from a variable")
             }
             (_, Some(harm)) => format!("{}: {harm}", self.reason),
+            _ if self.reason == LeftOutReason::Unshared => {
+                let keep = ShellLine::new("bob keep").path(&self.path);
+                format!("{}; if your other machines need it, run {keep}", self.reason)
+            }
             _ => self.reason.to_string(),
         }
     }

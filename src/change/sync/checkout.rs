@@ -17,6 +17,7 @@ use crate::model::bytes::decode;
 use crate::model::change::FileState;
 use crate::model::shell::ShellLine;
 use crate::project::Machine;
+use crate::syntax::json::JsonFile;
 use crate::system::context::Context;
 use crate::system::git::Repo;
 use crate::system::git::exchange::{TreeEntry, Upstream};
@@ -85,6 +86,13 @@ impl<'a> Checkout<'a> {
         self.in_home(path).is_some_and(|relative| relative == Path::new(SETTINGS))
     }
 
+    /// They cannot be merged, and replacing them would lose what only this machine has.
+    pub fn has_unreadable_settings(&self) -> bool {
+        let path = self.context.home.join(SETTINGS);
+        let bytes = self.context.files.bytes(&path).ok().flatten().unwrap_or_default();
+        !bytes.trim_ascii().is_empty() && JsonFile::from_bytes(&path, bytes).is_err()
+    }
+
     /// Whether the home has the repository's `path` through a link, so that a change to it is live at once.
     pub fn is_linked(&self, path: &Path) -> bool {
         let (files, own) = (&self.context.files, self.repo.root.join(path));
@@ -103,12 +111,7 @@ impl<'a> Checkout<'a> {
     pub fn own_changes(&self, written: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
         let mut dirty = self.repo.dirty_files(self.context, &[self.prefix()])?;
         if !dirty.is_empty() {
-            let intended: BTreeSet<PathBuf> = self
-                .context
-                .files
-                .bytes(&intent_file(self.context))?
-                .and_then(|it| serde_json::from_slice(&it).ok())
-                .unwrap_or_default();
+            let intended = self.intended()?;
             let (bases, mut used) =
                 (Bases::of(self.context, &self.folder)?, scripts_of_settings(self.machine));
             let everywhere = Setup::new(&self.machine.home, None);
@@ -140,7 +143,13 @@ impl<'a> Checkout<'a> {
         Ok(dirty.into_iter().chain(written.iter().cloned()).collect())
     }
 
-    /// By their path in the home, the files that `keep` wrote, no commit has, and the user has deleted since.
+    /// The paths that a run which did not finish was about to commit.
+    fn intended(&self) -> Result<BTreeSet<PathBuf>> {
+        let stored = self.context.files.bytes(&intent_file(self.context))?;
+        Ok(stored.and_then(|it| serde_json::from_slice(&it).ok()).unwrap_or_default())
+    }
+
+    /// By their path in the home, the new files that a failed run did not commit, and the user has deleted since.
     pub fn withdrawn(&self) -> Result<Vec<PathBuf>> {
         let bases = Bases::of(self.context, &self.folder)?;
         let uncommitted = bases.files.iter().filter(|(_, base)| base.uncommitted.is_some());
@@ -154,7 +163,7 @@ impl<'a> Checkout<'a> {
         if gone.is_empty() {
             return Ok(gone);
         }
-        let changed = self.uncommitted(self.own_changes(&[])?, &HashMap::new())?.into_iter();
+        let changed = self.uncommitted(self.intended()?, &HashMap::new())?.into_iter();
         let new = changed
             .filter(|it| it.committed == FileState::Absent && it.wanted != FileState::Absent);
         Ok(new.map(|it| it.relative).filter(|it| gone.contains(it)).collect())

@@ -4,10 +4,12 @@ use super::checkout::{Checkout, mode_of};
 use super::preview::{SUBJECT, to_commit};
 use super::report::SyncReport;
 use super::request::SyncRequest;
+use super::three_way::agreed;
 use crate::change::apply::NewBase;
 use crate::change::apply::Transaction;
+use crate::change::journal::Descent;
 use crate::change::keep::uncommitted::Uncommitted;
-use crate::change::lagging::Lagging;
+use crate::change::lagging::{self, Lagging};
 use crate::dotfiles::base::{Bases, stored_content};
 use anyhow::Result;
 use std::collections::HashMap;
@@ -39,7 +41,25 @@ pub fn commit(
     placed.extend(repo.stage_files(context, &paths)?);
     let made = repo.commit(context, &placed, &paths, &format!("{SUBJECT}{}", context.machine));
     follow_commit_hooks(checkout, &whole, transaction)?;
-    made
+    made?;
+    follow_conflicts(checkout, &files, lagging.clone())
+}
+
+/// Of settings in conflict, what was just committed is agreed on too.
+fn follow_conflicts(
+    checkout: &Checkout<'_>,
+    files: &[Uncommitted],
+    mut lagging: Lagging,
+) -> Result<()> {
+    let Checkout { context, repo, .. } = checkout;
+    for file in files {
+        let path = repo.root.join(&file.path);
+        if let Some(Descent::Settings { text }) = lagging.get(&path) {
+            let descent = agreed(text.as_bytes(), &context.files.state(&path)?, &file.wanted);
+            lagging.extend(descent.map(|descent| (path, descent)));
+        }
+    }
+    Ok(lagging::store(context, &lagging)?)
 }
 
 /// What a commit hook makes of a kept file is a change of the source's, on top of the home's own.

@@ -9,9 +9,10 @@ use anyhow::{Result, bail};
 use super::checkout::{Checkout, mode_of, state_of};
 use super::report::{Conflict, Transfer};
 use super::request::Prefer;
-use super::three_way::three_way;
+use super::three_way::{agreed, three_way};
 use super::unpushed;
 use crate::change::apply::Transaction;
+use crate::change::journal::Descent;
 use crate::change::keep::{LeftOutReason, spoilt};
 use crate::change::lagging::{self, Lagging};
 use crate::diagnose::proof::Proof;
@@ -65,15 +66,16 @@ impl Arrival {
 }
 
 impl UpstreamMerge {
-    /// `own` are the files whose uncommitted changes are the home's.
-    pub fn plan(
-        checkout: &Checkout<'_>,
-        own: &BTreeSet<PathBuf>,
-        prefer: Option<Prefer>,
-    ) -> Result<Self> {
+    pub fn plan(checkout: &Checkout<'_>, prefer: Option<Prefer>) -> Result<Self> {
         let Checkout { context, repo, upstream, .. } = checkout;
         let (head, tip) = (repo.head(context).commit, repo.tip(context, &upstream.tracking_ref()));
         let mut lagging = lagging::read(context)?;
+        let mut own = checkout.own_changes(&[])?;
+        if !lagging.is_empty() {
+            // An undo also takes back files that are no part of the set-up, where the home is the checkout.
+            let dirty = repo.dirty_files(context, &[checkout.prefix()])?.into_iter();
+            own.extend(dirty.filter(|it| lagging.contains_key(&repo.root.join(it))));
+        }
         lagging.retain(|path, _| path.strip_prefix(&repo.root).is_ok_and(|it| own.contains(it)));
         if head == tip && lagging.is_empty() {
             return Ok(Self::default());
@@ -117,7 +119,7 @@ impl UpstreamMerge {
         merge.combine(checkout, theirs, ours, prefer)?;
         merge.add_lagging(checkout, head.as_deref())?;
         if !merge.files.is_empty() {
-            merge.plan_work_tree(checkout, own, head.as_deref().unwrap_or_default(), prefer)?;
+            merge.plan_work_tree(checkout, &own, head.as_deref().unwrap_or_default(), prefer)?;
             merge.prove(checkout);
         }
         Ok(merge)
@@ -194,12 +196,18 @@ impl UpstreamMerge {
         own: &BTreeSet<PathBuf>,
     ) -> Result<HashMap<PathBuf, FileState>> {
         let (mut older, mut commits) = (HashMap::new(), HashMap::new());
-        for (path, commit) in &self.lagging {
-            if !commits.contains_key(commit) {
-                commits.insert(commit, checkout.entries(commit)?);
-            }
+        for (path, descent) in &self.lagging {
             let path = path.strip_prefix(&checkout.repo.root)?;
-            older.insert(path.to_owned(), checkout.checked_out(path, commits[commit].get(path))?);
+            let base = match descent {
+                Descent::Settings { text } => FileState::text(text.clone()),
+                Descent::Commit(commit) => {
+                    if !commits.contains_key(commit) {
+                        commits.insert(commit, checkout.entries(commit)?);
+                    }
+                    checkout.checked_out(path, commits[commit].get(path))?
+                }
+            };
+            older.insert(path.to_owned(), base);
         }
         let files = checkout.uncommitted(own.clone(), &older)?.into_iter();
         Ok(files.map(|it| (it.path, it.committed)).collect())
@@ -245,11 +253,18 @@ impl UpstreamMerge {
                     None => continue,
                 },
             };
-            let open = self.conflicts.len() + self.held.len();
+            let (conflicts, held) = (self.conflicts.len(), self.held.len());
             let after = self.merged_into(checkout, file, base, &before, prefer);
-            if open < self.conflicts.len() + self.held.len() {
-                let commit = self.lagging.get(&path).map_or(head, String::as_str);
-                self.still_lagging.insert(path.clone(), commit.to_owned());
+            let is_conflict = conflicts < self.conflicts.len();
+            if is_conflict || held < self.held.len() {
+                let in_part = base.filter(|_| is_conflict && checkout.is_settings(&file.path));
+                let descent = in_part
+                    .and_then(|base| {
+                        agreed(base.bytes().unwrap_or_default(), &after, &file.committed)
+                    })
+                    .or_else(|| self.lagging.get(&path).cloned());
+                self.still_lagging
+                    .insert(path.clone(), descent.unwrap_or(Descent::Commit(head.into())));
             }
             file.is_carried = base.is_some() || after != file.committed;
             file.change = Some(FileChange { path, before, after });
@@ -273,13 +288,18 @@ impl UpstreamMerge {
             && let Some(fault) = fault_in(checkout, file, before, prefer)
         {
             match (is_linked, prefer) {
-                (true, Some(Prefer::Here)) => {}
+                // Settings that do not load cannot be merged, so nothing is committed over them.
+                (true, Some(Prefer::Here)) if !checkout.is_settings(&file.path) => {}
                 (true, _) => self.held.push(fault),
                 (false, _) => self.stop_for(fault),
             }
             return before.clone();
         }
         let Some(base) = base else { return file.committed.clone() };
+        if is_linked && checkout.is_settings(&file.path) && checkout.has_unreadable_settings() {
+            self.held.push(Transfer::of_unreadable_settings());
+            return before.clone();
+        }
         let merged =
             |prefer| three_way(checkout, &file.path, [base, before, &file.committed], prefer);
         match merged(prefer) {
@@ -317,16 +337,15 @@ impl UpstreamMerge {
         let head = repo.head(context).commit;
         let descent = |file: &Arrival| {
             let path = repo.root.join(&file.path);
-            let commit = self.lagging.get(&path).or(head.as_ref())?.clone();
-            path.to_str().is_some().then_some((path, commit))
+            let descent = self.lagging.get(&path).cloned().or(head.clone().map(Descent::Commit))?;
+            path.to_str().is_some().then_some((path, descent))
         };
         transaction.note_merged(self.live(checkout).filter_map(descent).collect());
-        // A run that is killed in between must know both.
-        let both = self.lagging.iter().chain(&self.still_lagging);
-        lagging::store(
-            context,
-            &both.map(|(path, commit)| (path.clone(), commit.clone())).collect(),
-        )?;
+        // A run that is killed in between must know both, and count from the older.
+        let from_head = |path: &PathBuf| Some((path.clone(), Descent::Commit(head.clone()?)));
+        let mut both: Lagging = self.still_lagging.keys().filter_map(from_head).collect();
+        both.extend(self.lagging.clone());
+        lagging::store(context, &both)?;
         let mut placed = Vec::new();
         for Arrival { path, content, .. } in &self.files {
             placed.push((
@@ -376,9 +395,10 @@ fn fault_in(
     prefer: Option<Prefer>,
 ) -> Option<Transfer> {
     let name = checkout.name_of(&file.path);
-    let may_empty = prefer == Some(Prefer::There);
+    let may_empty = prefer == Some(Prefer::There) || *before == FileState::Absent;
+    let old = before.bytes().unwrap_or(b"{}");
     let (upstream, there) = (checkout.upstream.name(), ShellLine::new("bob sync --prefer there"));
-    let reason = match spoilt(&name, before.bytes()?, file.committed.bytes()?, may_empty)? {
+    let reason = match spoilt(&name, old, file.committed.bytes()?, may_empty)? {
         LeftOutReason::Emptied => format!("it is empty in {upstream}; {there} takes it so"),
         LeftOutReason::ConflictMarkers => {
             format!("it has conflict markers in {upstream}; mend it there")

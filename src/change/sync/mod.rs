@@ -195,9 +195,9 @@ fn steps(
     afresh(context, |checkout| merge.carry_out(checkout, &mut transaction))?;
 
     afresh(context, |checkout| {
+        let to_keep = request.for_keep(false, checkout.withdrawn()?);
         journal::store_json(&context.files, &intent_file(context), &checkout.own_changes(kept)?)?;
         // What is committed is no change to the home.
-        let to_keep = request.for_keep(false, checkout.withdrawn()?);
         let keeping = transaction.for_good(|it| keep_in(checkout.machine, &to_keep, Some(it)))?;
         report.left_out = keeping
             .left_out
@@ -241,7 +241,7 @@ fn find_what_is_left(
     diff::diff(checkout.machine, &[])?
         .files
         .iter()
-        .for_each(|file| add_difference(report, file, None));
+        .for_each(|file| add_difference(report, checkout, file, None));
     report.incoming = incoming;
     Ok(())
 }

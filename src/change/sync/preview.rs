@@ -9,7 +9,9 @@ use super::checkout::Checkout;
 use super::merge::UpstreamMerge;
 use super::report::{Conflict, SCHEMA, SyncOutcome, SyncReport, Transfer, TransferKind};
 use super::request::{Prefer, SyncRequest};
+use super::three_way::without_conflicts;
 use super::unpushed::{self, LONGEST_SUBJECT};
+use crate::change::journal::Descent;
 use crate::change::keep::uncommitted::{Uncommitted, vet};
 use crate::change::keep::{KeepRequest, LeftOutReason, keep};
 use crate::change::lagging::Lagging;
@@ -55,7 +57,14 @@ pub fn to_commit(
     report: &mut SyncReport,
 ) -> Result<Vec<Uncommitted>> {
     let mut files = checkout.uncommitted(checkout.own_changes(kept)?, merged)?;
-    files.retain(|file| !lagging.contains_key(&checkout.repo.root.join(&file.path)));
+    files.retain_mut(|file| match lagging.get(&checkout.repo.root.join(&file.path)) {
+        None => true,
+        Some(Descent::Commit(_)) => false,
+        Some(Descent::Settings { text }) => {
+            let wanted = without_conflicts(text.as_bytes(), &file.wanted, &file.committed);
+            wanted.map(|it| file.wanted = it).is_some()
+        }
+    });
     if let Some(tree) = checkout.tree() {
         let request = KeepRequest { with_env: request.with_env, ..KeepRequest::default() };
         report.left_out.extend(vet(checkout.context, checkout.source, tree, &request, &mut files)?);
@@ -65,7 +74,7 @@ pub fn to_commit(
 
 pub fn plan(checkout: &Checkout<'_>, request: &SyncRequest<'_>) -> Result<Plan> {
     let (context, prefer) = (checkout.context, request.prefer);
-    let merge = UpstreamMerge::plan(checkout, &checkout.own_changes(&[])?, prefer)?;
+    let merge = UpstreamMerge::plan(checkout, prefer)?;
     let mut report = blank_report(checkout);
     (report.conflicts, report.held) = (merge.conflicts.clone(), merge.held.clone());
     if merge.is_stopped {
@@ -82,10 +91,16 @@ pub fn plan(checkout: &Checkout<'_>, request: &SyncRequest<'_>) -> Result<Plan> 
         .filter_map(|file| file.change.as_ref().filter(|it| is_shown(&file.path, it)));
     let merged_context = context.after(arrivals);
     let merged = Machine::new(&merged_context);
-    let mut keeping = keep(&merged, &request.for_keep(true, checkout.withdrawn()?))?;
+    let withdrawn = checkout.withdrawn()?;
+    let taken_out = |path: &PathBuf| Transfer::new(path, "deleted here before it was committed");
+    report.outgoing.extend(withdrawn.iter().map(taken_out));
+    let mut keeping = keep(&merged, &request.for_keep(true, withdrawn))?;
     if merged.required_tree().is_ok() {
         let differences = diff::diff(&merged, &[])?;
-        differences.files.iter().for_each(|file| add_difference(&mut report, file, prefer));
+        differences
+            .files
+            .iter()
+            .for_each(|file| add_difference(&mut report, checkout, file, prefer));
         describe_new(&mut report, checkout, &merged, &differences.files)?;
         report.errors = differences.errors;
     }
@@ -172,9 +187,18 @@ fn of_change(relative: &Path, before: &FileState, after: &FileState) -> Vec<Tran
 }
 
 /// What a deploy would bring, hold back, or leave in conflict.
-pub fn add_difference(report: &mut SyncReport, file: &FileDiff, prefer: Option<Prefer>) {
+pub fn add_difference(
+    report: &mut SyncReport,
+    checkout: &Checkout<'_>,
+    file: &FileDiff,
+    prefer: Option<Prefer>,
+) {
     let relative = file.path.strip_prefix(&*report.home).unwrap_or(&file.path);
     let is_conflict = file.status == FileStatus::Conflict;
+    if is_conflict && relative == Path::new(SETTINGS) && checkout.has_unreadable_settings() {
+        report.held.push(Transfer::of_unreadable_settings());
+        return;
+    }
     if is_conflict && prefer.is_none() {
         let found = Conflict::in_settings(relative, &file.settings);
         report.conflicts.extend(

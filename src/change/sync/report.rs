@@ -6,9 +6,11 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use crate::change::keep::LeftOut;
+use crate::claude::facts::files::SETTINGS;
 use crate::engines::diff::{SettingDiff, Side};
 use crate::model::path::DocPath;
 use crate::model::redacted::{Redacted, redacted};
+use crate::model::shell::ShellLine;
 use crate::model::time::Stamp;
 use crate::model::verdict::Verdict;
 
@@ -97,6 +99,14 @@ impl Transfer {
 
     pub(super) fn of_file(path: &Path, kind: TransferKind) -> Self {
         Self { kind, ..Self::new(path, kind.to_string()) }
+    }
+
+    pub(super) fn of_unreadable_settings() -> Self {
+        let doctor = ShellLine::new("bob doctor");
+        Self::new(
+            SETTINGS.as_ref(),
+            format!("it does not load here, so nothing can be merged into it; see {doctor}"),
+        )
     }
 
     /// `+ deny Bash(rm *)`, `cleanupPeriodDays 10 -> 20`.

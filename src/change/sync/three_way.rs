@@ -5,7 +5,8 @@ use std::path::Path;
 use super::checkout::Checkout;
 use super::report::Conflict;
 use super::request::Prefer;
-use crate::dotfiles::merge::{Delta, SettingsMerge, with_mark_of};
+use crate::change::journal::Descent;
+use crate::dotfiles::merge::{Delta, SettingsMerge, Version, with_mark_of};
 use crate::engines::diff::described;
 use crate::model::change::FileState;
 use crate::system::git::lines::{self, OnConflict};
@@ -65,4 +66,25 @@ pub fn three_way(
             Err(found)
         }
     }
+}
+
+/// What linked settings and their `committed` version have in common, now that all else is exchanged.
+pub fn agreed(base: &[u8], here: &FileState, committed: &FileState) -> Option<Descent> {
+    let settings = SettingsMerge::of_three(base, here.bytes()?, committed.bytes()?, &[])?;
+    let is_open = |delta: &Delta| delta.is_conflict() || delta.is_incoming();
+    let text = settings.base(|it| if is_open(it) { Version::Base } else { Version::Source })?;
+    Some(Descent::Settings { text })
+}
+
+/// The `committed` settings, with those of this machine's changes that are in no conflict.
+pub fn without_conflicts(
+    base: &[u8],
+    here: &FileState,
+    committed: &FileState,
+) -> Option<FileState> {
+    let settings = SettingsMerge::of_three(base, here.bytes()?, committed.bytes()?, &[])?;
+    let conflicts = settings.deltas.iter().filter(|delta| delta.is_conflict());
+    let is_left = settings.with_dependents(Version::Here, conflicts);
+    let text = settings.in_source(|delta| delta.is_outgoing() && !is_left(delta))?;
+    Some(here.with_bytes(with_mark_of(committed.bytes()?, text)))
 }

@@ -2,6 +2,8 @@
 
 mod plan;
 
+use std::path::Path;
+
 use anyhow::Result;
 use anyhow::anyhow;
 use schemars::JsonSchema;
@@ -128,7 +130,17 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
     if let Some(entry) = &entry {
         let is_whole = changes.make(transaction.as_mut(), &plan).into_iter().all(|is_made| is_made);
         if is_whole && transaction.is_some() {
-            close(context, entry.clone()).unwrap_or_else(|error| changes.fail(error));
+            let mut entry = entry.clone();
+            let is_left_alone = |path: &Path| {
+                edited.iter().chain(needed.iter().map(|(path, _)| path)).any(|it| **it == *path)
+                    && plan.iter().all(|change| change.path != path)
+            };
+            // Such a file still descends from what the run gave it.
+            entry.merged_from.retain(|path, _| !is_left_alone(path));
+            if let Some((_, bases)) = &mut entry.bases {
+                bases.retain(|relative, _| !is_left_alone(&context.home.join(relative)));
+            }
+            close(context, entry).unwrap_or_else(|error| changes.fail(error));
         }
     }
     changes.saved_in = transaction.and_then(Transaction::finish);

@@ -162,15 +162,23 @@ impl Setup<'_> {
             start = start.or(read.start);
             parts.push(read.all);
         }
-        let by_hook = match &start {
+        let mut by_hook = match &start {
             None => HashMap::new(),
             Some(start) if self.is_own_start(start) => self.runs_in(&parts),
             Some(start) => {
-                let project = start.ancestors().find(|it| start.starts_with(it.join(WORKTREES)));
+                let project = project_of_worktree(start);
                 Setup::new(self.home, Some(Place::at(context, project.unwrap_or(start))))
                     .runs_in(&parts)
             }
         };
+        if let Some(worktree) = start.as_deref().filter(|it| project_of_worktree(it).is_some()) {
+            // It lacks the hooks that are not committed, and their silence there is no success.
+            let there = Setup::new(self.home, Some(Place::at(context, worktree)));
+            let declared: HashSet<_> = there.hooks().map(Hook::key).collect();
+            by_hook.retain(|key, runs| {
+                declared.contains(key) || runs.iter().any(|run| run.end != HookEnd::Worked)
+            });
+        }
         SessionRuns { start, by_hook }
     }
 
@@ -309,4 +317,8 @@ fn selects(anchors: &Anchors, hook: &Hook, occasion: &Occasion) -> bool {
     hook.event.name == occasion.event
         && hook.may_select(occasion.subject.as_deref())
         && (hook.condition.is_none() || call().is_none_or(|call| call.selects(anchors, hook)))
+}
+
+fn project_of_worktree(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|it| folder.starts_with(it.join(WORKTREES)))
 }

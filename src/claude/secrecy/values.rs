@@ -14,11 +14,11 @@ const HIDDEN_BELOW: [&str; 4] = ["env", "headers", "args", "pluginConfigs"];
 
 /// Rules, matchers and names, wherever they stand.
 #[rustfmt::skip]
-const PLAIN: [&str; 31] = [
+const PLAIN: [&str; 32] = [
     "allow", "ask", "deny", "disallowedTools", "allowedTools", "matcher", "if", "type", "event",
     "shell", "onFailure", "advisorModel", "fallbackModel", "minimumVersion", "timeZone", "defaultMode", "model", "outputStyle", "agent",
     "language", "theme", "name", "agents", "skills", "commands", "enabledMcpjsonServers",
-    "claudeMdExcludes", "allowRead", "allowWrite", "denyRead", "denyWrite",
+    "claudeMdExcludes", "allowRead", "allowWrite", "denyRead", "denyWrite", "additionalDirectories",
 ];
 
 pub fn hides_all_below(key: &str) -> bool {

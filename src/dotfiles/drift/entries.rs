@@ -111,7 +111,7 @@ impl<'a> Entries<'a> {
     }
 }
 
-fn may_be_shared(entry: &Path) -> bool {
+pub fn may_be_shared(entry: &Path) -> bool {
     let name = entry.to_string_lossy();
     !RUNTIME.contains(&&*name) && !OF_A_REPOSITORY.iter().any(|start| name.starts_with(start))
 }

@@ -21,6 +21,7 @@ use schemars::JsonSchema;
 use serde::Serialize;
 
 use self::entries::Entries;
+pub use self::entries::may_be_shared;
 pub use self::holds::{Hold, has_conflict_markers};
 pub use self::listing::Deployable;
 use self::listing::SourceListing;

@@ -17,6 +17,10 @@ use crate::system::process::Program;
 
 const NO_MODE: &str = "000000";
 
+/// A post-commit hook must not publish a commit before it is confined. git has no switch for that,
+/// but hooks inherit `-c`, and only a push reads this key and fails on its value.
+const NO_PUSH: [&str; 2] = ["-c", "push.gpgSign=bob-pushes-after-checking-the-commit"];
+
 /// The branch of a remote that the checked-out branch follows.
 pub struct Upstream {
     pub remote: String,
@@ -285,7 +289,10 @@ impl Repo {
         if self.committed_tree(context) == Some(tree.clone()) {
             return Ok(());
         }
-        let commit = asking(context, &self.root).env(&index.variable());
+        let mut commit = asking(context, &self.root).env(&index.variable());
+        if self.dirty_files(context, &[])?.iter().any(|path| !whole.contains(&path.as_path())) {
+            commit = commit.args(NO_PUSH);
+        }
         let made =
             commit.args(["commit", "--quiet", "-m", message]).output().context("the commit failed");
         let made = made

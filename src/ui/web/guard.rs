@@ -107,7 +107,8 @@ fn credentials(token: &Token, request: &Request) -> Result<Option<String>, &'sta
     let name = format!("bob-{port}");
     if token.is_among(request.uri().query().unwrap_or_default().split('&'), "token") {
         let path = token.private_path();
-        return Ok(Some(format!("{name}={token}; Path={path}; HttpOnly; SameSite=Strict")));
+        // With `Strict`, a click on another site's link would lose the cookie in the redirect.
+        return Ok(Some(format!("{name}={token}; Path={path}; HttpOnly; SameSite=Lax")));
     }
     let cookies = all(header::COOKIE);
     let has_cookie = token.is_among(cookies.iter().flat_map(|line| line.split(';')), &name);

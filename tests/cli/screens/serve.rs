@@ -114,7 +114,7 @@ fn the_token_buys_a_cookie_also_through_a_tunnel_from_another_port() {
     let browsers = server.ask(&format!("GET /?token={token}"), &[host, "Accept: text/html,*/*"]);
     let path = browsers.head.lines().find_map(|line| line.strip_prefix("location: ")).unwrap();
     assert!(path.len() > 16 && !token.contains(path.trim_matches('/')), "{path}");
-    assert!(first.head.contains(&format!("{cookie}; Path={path}; HttpOnly; SameSite=Strict")));
+    assert!(first.head.contains(&format!("{cookie}; Path={path}; HttpOnly; SameSite=Lax")));
     assert!(!first.body.contains(token));
     let own = [host, "Origin: http://localhost:9000", &format!("Cookie: {cookie}")];
     for file in ["", "page.js", "status.json"] {
