@@ -135,7 +135,7 @@ pub struct JournalEntry {
 #[serde(untagged)]
 pub enum Descent {
     Commit(String),
-    /// Settings in conflict: the commit's, with the old value of each key on which the two disagree.
+    /// Of settings: the commit's, with the old value of each key on which the two disagree.
     Settings {
         text: String,
     },

@@ -348,7 +348,9 @@ impl<'a> KeepPlanner<'a> {
         {
             let path = self.context.home.join(&relative);
             if self.left_out.iter().all(|left| !path.starts_with(&*left.path)) {
-                self.leave(&relative, LeftOutReason::Unshared, false);
+                let is_in_source =
+                    self.context.files.real_path(&path).starts_with(&self.tree.folder);
+                self.left_out.push(LeftOut::unshared(&self.context.home, &relative, is_in_source));
             }
         }
         self.left_out.sort_by(|a, b| (&a.path, !a.is_edit).cmp(&(&b.path, !b.is_edit)));

@@ -53,16 +53,38 @@ pub struct LeftOut {
     pub secret: Option<Location>,
     /// What would follow on a new machine.
     pub harm: Option<Redacted>,
+    /// The command that shares it, where that is for the user to decide.
+    pub share: Option<ShellLine>,
 }
 
 impl LeftOut {
     pub(super) fn new(path: &Path, reason: LeftOutReason, is_drift: bool) -> Self {
-        let (keys, values, secret, harm) = Default::default();
-        Self { path: path.into(), keys, reason, is_drift, is_edit: is_drift, values, secret, harm }
+        let (keys, values, secret, harm, share) = Default::default();
+        Self {
+            path: path.into(),
+            keys,
+            reason,
+            is_drift,
+            is_edit: is_drift,
+            values,
+            secret,
+            harm,
+            share,
+        }
     }
 
     pub(super) fn harmful(path: &Path, harm: Redacted) -> Self {
         Self { harm: Some(harm), ..Self::new(path, LeftOutReason::Harmful, true) }
+    }
+
+    /// Where the home is the checkout, there is nothing to copy.
+    pub(super) fn unshared(home: &Path, relative: &Path, is_in_source: bool) -> Self {
+        let path = home.join(relative);
+        let share = match is_in_source {
+            true => ShellLine::new("git -C").path(home).syntax("add --").arg(relative),
+            false => ShellLine::new("bob keep").path(&path),
+        };
+        Self { share: Some(share), ..Self::new(&path, LeftOutReason::Unshared, false) }
     }
 
     /// `1 value in permissions`; empty where the whole file is left out.
@@ -84,11 +106,12 @@ impl LeftOut {
                 format!("{place} seems to hold a secret; remove it, or read it from a variable")
             }
             (_, Some(harm)) => format!("{}: {harm}", self.reason),
-            _ if self.reason == LeftOutReason::Unshared => {
-                let keep = ShellLine::new("bob keep").path(&self.path);
-                format!("{}; if your other machines need it, run {keep}", self.reason)
-            }
-            _ => self.reason.to_string(),
+            _ => match &self.share {
+                Some(share) => {
+                    format!("{}; if your other machines need it, run {share}", self.reason)
+                }
+                None => self.reason.to_string(),
+            },
         }
     }
 }

@@ -7,11 +7,12 @@ use anyhow::{Context as _, Result, bail};
 
 use crate::change::keep::uncommitted::Uncommitted;
 use crate::change::keep::{NEW_TREE, is_never_kept, scripts_of_settings};
-use crate::claude::Setup;
 use crate::claude::facts::files::{AUTHORED, RUNTIME, SETTINGS};
 use crate::claude::inventory::FRAMEWORK;
+use crate::claude::{Setup, mentions};
 use crate::dotfiles::base::{Bases, journal_folder};
 use crate::dotfiles::chezmoi;
+use crate::dotfiles::drift::may_be_shared;
 use crate::dotfiles::source::{Source, Tree};
 use crate::model::bytes::decode;
 use crate::model::change::FileState;
@@ -122,6 +123,7 @@ impl<'a> Checkout<'a> {
                     .iter()
                     .filter_map(|it| Some(it.path.strip_prefix(&self.context.home).ok()?.into())),
             );
+            let named = self.named_by(&used);
             dirty.retain(|path| {
                 let Some(relative) = self.in_home(path) else { return false };
                 let is_gone = || {
@@ -130,7 +132,11 @@ impl<'a> Checkout<'a> {
                         .all(|it| self.context.files.presence(it).is_surely_absent())
                 };
                 match self.is_linked(path) {
-                    true => self.is_of_the_setup(&relative, &used),
+                    true => {
+                        self.is_of_the_setup(&relative, &used)
+                            || named.iter().any(|entry| relative.starts_with(entry))
+                                && self.repo.tracks(self.context, path).unwrap_or(false)
+                    }
                     false => {
                         intended.contains(path)
                             || bases
@@ -141,6 +147,16 @@ impl<'a> Checkout<'a> {
             });
         }
         Ok(dirty.into_iter().chain(written.iter().cloned()).collect())
+    }
+
+    /// The entries of the home that these files of it name, and that may be shared.
+    fn named_by(&self, files: &BTreeSet<PathBuf>) -> Vec<String> {
+        let read = |file: &PathBuf| self.context.files.bytes(&self.context.home.join(file)).ok()?;
+        let texts = files.iter().filter_map(read).map(|bytes| decode(&bytes));
+        texts
+            .flat_map(|text| mentions::entries_in(&text))
+            .filter(|it| may_be_shared(it.as_ref()))
+            .collect()
     }
 
     /// The paths that a run which did not finish was about to commit.

@@ -283,13 +283,14 @@ impl UpstreamMerge {
         prefer: Option<Prefer>,
     ) -> FileState {
         let is_linked = checkout.is_linked(&file.path);
+        let can_replace = !checkout.is_settings(&file.path) || file.committed.bytes() == Some(b"");
         // A deploy holds back any other file of a home of copies.
         if (is_linked || checkout.is_settings(&file.path))
             && let Some(fault) = fault_in(checkout, file, before, prefer)
         {
             match (is_linked, prefer) {
                 // Settings that do not load cannot be merged, so nothing is committed over them.
-                (true, Some(Prefer::Here)) if !checkout.is_settings(&file.path) => {}
+                (true, Some(Prefer::Here)) if can_replace => {}
                 (true, _) => self.held.push(fault),
                 (false, _) => self.stop_for(fault),
             }
@@ -399,7 +400,9 @@ fn fault_in(
     let old = before.bytes().unwrap_or(b"{}");
     let (upstream, there) = (checkout.upstream.name(), ShellLine::new("bob sync --prefer there"));
     let reason = match spoilt(&name, old, file.committed.bytes()?, may_empty)? {
-        LeftOutReason::Emptied => format!("it is empty in {upstream}; {there} takes it so"),
+        LeftOutReason::Emptied => {
+            format!("it is empty in {upstream}; mend it there, or take it so with {there}")
+        }
         LeftOutReason::ConflictMarkers => {
             format!("it has conflict markers in {upstream}; mend it there")
         }

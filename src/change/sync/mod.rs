@@ -9,6 +9,7 @@ mod preview;
 mod report;
 mod request;
 mod three_way;
+mod undone;
 mod unpushed;
 
 use std::time::Duration;
@@ -21,6 +22,7 @@ use self::merge::UpstreamMerge;
 use self::preview::{Plan, add_difference, plan};
 pub use self::report::{Conflict, SCHEMA, SyncOutcome, SyncReport, Transfer, TransferKind};
 pub use self::request::{Prefer, SyncRequest};
+pub use self::undone::count_what_is_committed;
 use super::apply::Transaction;
 use super::deploy::deploy_in;
 use super::journal::{self, WritingCommand};

@@ -13,6 +13,7 @@ use super::apply::Transaction;
 use super::journal::{self, ChangeRecord, Fingerprint, JournalEntry, WritingCommand};
 use super::lagging;
 use super::report::Changes;
+use super::sync::count_what_is_committed;
 use crate::dotfiles::base::{Bases, journal_folder};
 use crate::model::file_error::FileError;
 use crate::model::path::DocPath;
@@ -139,6 +140,10 @@ pub fn undo(context: &Context, dry_run: bool) -> Result<Undoing> {
             entry.merged_from.retain(|path, _| !is_left_alone(path));
             if let Some((_, bases)) = &mut entry.bases {
                 bases.retain(|relative, _| !is_left_alone(&context.home.join(relative)));
+            }
+            if !entry.merged_from.is_empty() {
+                // Where the source has gone or moved since, the older base is all there is.
+                let _ = count_what_is_committed(context, &mut entry.merged_from);
             }
             close(context, entry).unwrap_or_else(|error| changes.fail(error));
         }

@@ -172,6 +172,44 @@ fn a_file_that_a_hook_or_an_import_names_is_offered_and_goes_once_it_is_kept() {
 }
 
 #[test]
+fn in_a_home_that_is_the_checkout_such_a_file_goes_once_it_is_added() {
+    let pair = Pair::new(Layout::HomeIsCheckout);
+    let Pair { desk, laptop, checkout, .. } = &pair;
+    desk.script(".claude/hooks/guard.sh", "#!/bin/sh\ngrep -f ~/.claude/blocked.txt && exit 2\n");
+    desk.write(".claude/blocked.txt", "One.\n");
+    desk.bob("sync --yes").exits(0).says("git -C ~/.claude add -- blocked.txt");
+    assert!(!pair.pushed().contains("One."));
+    desk.git(checkout, "add -- blocked.txt");
+    for text in ["One.\n", "Two.\n"] {
+        desk.write(".claude/blocked.txt", text);
+        pair.sync_all();
+        assert_eq!(laptop.read(".claude/blocked.txt"), text);
+    }
+}
+
+#[test]
+fn a_published_rule_is_no_new_edit_after_an_undo() {
+    for layout in LAYOUTS {
+        let pair = in_conflict(layout);
+        pair.laptop.bob("undo").exits(0);
+        remove_both_rules(&pair.desk);
+        pair.desk.bob("sync --yes").exits(0);
+        pair.laptop.bob("sync --yes --prefer there").exits(0);
+        pair.sync_all();
+        assert_eq!([&pair.desk, &pair.laptop].map(denied), [["Read(.env)"]; 2], "{layout:?}");
+    }
+}
+
+#[test]
+fn linked_settings_can_replace_emptied_ones() {
+    let pair = Pair::new(Layout::Links);
+    push_by_hand(&pair, "settings.json", "");
+    pair.laptop.bob("sync --yes --prefer here").exits(0);
+    pair.sync_all();
+    assert_eq!(denied(&pair.desk), ["Read(.env)"]);
+}
+
+#[test]
 fn an_edit_that_stays_here_is_not_called_agreement() {
     let Pair { desk, .. } = &Pair::new(Layout::Copies);
     desk.write(PDF, format!("{SKILL}Use {}.\n", token()));
