@@ -93,6 +93,6 @@ def sync(bench: Bench) -> Jobs:
     world.run("git", "push", "-qu", "origin", "main", folder=fixtures.SOURCE)
     world.run(bench.bob, "sync", "--yes")
     return {
-        "sync": world.job(bench.bob, "sync", "--yes", says="In sync"),
+        "sync": world.job(bench.bob, "sync", "--yes", says="Nothing to do"),
         "git fetch": world.job("git", "fetch", folder=fixtures.SOURCE, says=NOTHING),
     }
