@@ -294,6 +294,29 @@ fn a_suspended_server_and_a_restart_are_noticed_in_any_tab() {
 
 #[test]
 #[ignore = "needs chromium"]
+fn a_tab_whose_timers_fire_together_reconnects() {
+    let world = healthy(&[]);
+    let server = Server::start(&world);
+    let mut browser = Browser::start();
+    browser.open(&server.url);
+    browser.shows("Live");
+    // A browser runs the timers of a long-hidden tab in batches, the earliest first.
+    browser.evaluate(
+        "const due = new Map();
+        let last = 1e6;
+        window.setTimeout = (run, delay) => (due.set(++last, { run, delay }), last);
+        window.clearTimeout = (id) => due.delete(id) || clearInterval(id);
+        setInterval(() => {
+            for (const [id, { run }] of [...due].sort((a, b) => a[1].delay - b[1].delay))
+                if (due.delete(id)) run();
+        }, 3000);
+        loseConnection()",
+    );
+    browser.shows("Live");
+}
+
+#[test]
+#[ignore = "needs chromium"]
 fn a_quiet_server_stays_live_and_a_hidden_tab_stays_current() {
     let world = healthy(&[]);
     let server = Server::start(&world);

@@ -126,6 +126,8 @@ function follow() {
   clearTimeout(pause);
   // Timers stand still while a laptop sleeps.
   if (Date.now() - confirmed.getTime() > DEADLINE) showConnection(false);
+  // A hidden tab's timers can fire together, and the old deadline must not end this new try.
+  if (document.body.classList.contains("offline")) awaitHeartbeat();
   changes = new EventSource("changes");
   changes.onerror = loseConnection;
   changes.onmessage = ({ data }) => {
