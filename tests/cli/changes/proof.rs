@@ -349,14 +349,14 @@ fn a_module_that_is_only_tried_may_stay_behind() {
 fn a_module_travels_with_its_script_from_any_folder() {
     let world = deployed(json!({}));
     world.program("node", "");
-    world.write(".claude/hooks/g.js", "require('../shared/u.js')\n");
-    world.write(".claude/shared/u.js", "// u\n");
+    world.write(".claude/hooks/g.js", "require('../common/u.js')\n");
+    world.write(".claude/common/u.js", "// u\n");
     world.write_json(SETTINGS, &hooks(&["node ~/.claude/hooks/g.js"]));
     world.bob("keep --all").exits(0);
     world.commit("setup");
     world.sh("rm -r .claude/* .local/state").exits(0);
     world.bob("deploy").exits(0);
-    assert_eq!(world.read(".claude/shared/u.js"), "// u\n");
+    assert_eq!(world.read(".claude/common/u.js"), "// u\n");
 }
 
 #[test]
