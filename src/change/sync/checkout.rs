@@ -135,6 +135,7 @@ impl<'a> Checkout<'a> {
                     true => {
                         self.is_of_the_setup(&relative, &used)
                             || named.iter().any(|entry| relative.starts_with(entry))
+                                && !is_never_kept(self.context, &relative)
                                 && self.repo.tracks(self.context, path).unwrap_or(false)
                     }
                     false => {
@@ -189,10 +190,8 @@ impl<'a> Checkout<'a> {
     fn is_of_the_setup(&self, relative: &Path, used: &BTreeSet<PathBuf>) -> bool {
         let is_in = |entries: &[&str]| entries.iter().any(|entry| relative.starts_with(entry));
         let has_own_link = || {
-            relative
-                .iter()
-                .next()
-                .is_some_and(|entry| self.context.files.is_link(&self.context.home.join(entry)))
+            let mut entries = relative.ancestors().filter(|it| !it.as_os_str().is_empty());
+            entries.any(|entry| self.context.files.is_link(&self.context.home.join(entry)))
         };
 
         !is_in(&RUNTIME)

@@ -51,7 +51,7 @@ pub struct Arrival {
     /// What happens in the work tree, to one of the home's files.
     pub change: Option<FileChange>,
     /// It has uncommitted edits of the home's, which `change` carries over.
-    is_carried: bool,
+    pub is_carried: bool,
 }
 
 enum Content {
@@ -283,7 +283,8 @@ impl UpstreamMerge {
         prefer: Option<Prefer>,
     ) -> FileState {
         let is_linked = checkout.is_linked(&file.path);
-        let can_replace = !checkout.is_settings(&file.path) || file.committed.bytes() == Some(b"");
+        let is_blank = file.committed.bytes().is_some_and(|it| it.trim_ascii().is_empty());
+        let can_replace = is_blank || !checkout.is_settings(&file.path);
         // A deploy holds back any other file of a home of copies.
         if (is_linked || checkout.is_settings(&file.path))
             && let Some(fault) = fault_in(checkout, file, before, prefer)

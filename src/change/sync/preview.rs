@@ -131,11 +131,14 @@ pub fn plan(checkout: &Checkout<'_>, request: &SyncRequest<'_>) -> Result<Plan> 
     report.servers_left = keeping.servers_left;
     report.errors.extend(keeping.changes.errors);
     report.errors.dedup();
+    // Git sees no change yet in a file that is to stay as it is while the upstream's version arrives.
+    let carried = merge.files.iter().filter(|it| it.is_carried).map(|it| it.path.clone());
+    let written: Vec<_> = kept.iter().cloned().chain(carried).collect();
     let files = to_commit(
         &Checkout::of(&Machine::new(&kept_context))?,
         request,
         &merge.still_lagging,
-        &kept,
+        &written,
         &committed,
         &mut report,
     )?;

@@ -202,11 +202,48 @@ fn a_published_rule_is_no_new_edit_after_an_undo() {
 
 #[test]
 fn linked_settings_can_replace_emptied_ones() {
-    let pair = Pair::new(Layout::Links);
-    push_by_hand(&pair, "settings.json", "");
-    pair.laptop.bob("sync --yes --prefer here").exits(0);
-    pair.sync_all();
-    assert_eq!(denied(&pair.desk), ["Read(.env)"]);
+    for blank in ["", "\n"] {
+        let pair = Pair::new(Layout::Links);
+        push_by_hand(&pair, "settings.json", blank);
+        let preview = pair.laptop.bob("sync --dry-run --json --prefer here").json();
+        assert_eq!(preview["out"][0]["path"], "settings.json", "{preview}");
+        pair.laptop.bob("sync --yes --prefer here").exits(0);
+        pair.sync_all();
+        assert_eq!(denied(&pair.desk), ["Read(.env)"]);
+    }
+}
+
+const READS_DATA: &str = "#!/bin/sh\ngrep -f ~/.claude/data/words.txt && exit 2\n";
+
+#[test]
+fn what_is_excluded_stays_here_also_in_a_folder_that_was_added() {
+    let pair = Pair::new(Layout::HomeIsCheckout);
+    let Pair { desk, laptop, checkout, .. } = &pair;
+    desk.write(".config/bob-status/config.toml", "[host]\nexclude = ['data/private.txt']\n");
+    desk.script(".claude/hooks/guard.sh", READS_DATA);
+    desk.write(".claude/data/words.txt", "Shared.\n");
+    desk.write(".claude/data/private.txt", "Private.\n");
+    desk.write(".claude/data/node_modules/a.js", "// Private.\n");
+    desk.git(checkout, "add -- data");
+    desk.bob("sync --yes").exits(0);
+    laptop.bob("sync --yes").exits(0);
+    assert_eq!(laptop.read(".claude/data/words.txt"), "Shared.\n");
+    assert!(!pair.pushed().contains("Private."));
+}
+
+#[test]
+fn a_named_folder_goes_once_it_is_kept() {
+    for layout in [Layout::Copies, Layout::Chezmoi, Layout::Links] {
+        let pair = Pair::new(layout);
+        let Pair { desk, laptop, .. } = &pair;
+        desk.script(".claude/hooks/guard.sh", READS_DATA);
+        desk.write(".claude/data/words.txt", "Shared.\n");
+        desk.bob("sync --yes").exits(0).says("bob keep ~/.claude/data");
+        desk.bob("keep .claude/data").exits(0);
+        pair.sync_all();
+        assert!(pair.pushed().contains("Shared."), "{layout:?}");
+        assert_eq!(laptop.read(".claude/data/words.txt"), "Shared.\n", "{layout:?}");
+    }
 }
 
 #[test]
