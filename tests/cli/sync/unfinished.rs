@@ -213,6 +213,15 @@ fn linked_settings_can_replace_emptied_ones() {
     }
 }
 
+#[test]
+fn an_excluded_file_is_not_listed_as_going_out() {
+    let pair = Pair::new(Layout::Links);
+    pair.laptop.write(".config/bob-status/config.toml", "[host]\nexclude = ['settings.json']\n");
+    push_by_hand(&pair, "settings.json", "");
+    let preview = pair.laptop.bob("sync --dry-run --json --prefer here").json();
+    assert_eq!(preview["out"], serde_json::json!([]));
+}
+
 const READS_DATA: &str = "#!/bin/sh\ngrep -f ~/.claude/data/words.txt && exit 2\n";
 
 #[test]
