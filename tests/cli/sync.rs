@@ -439,15 +439,20 @@ fn a_file_that_is_spoilt_upstream_never_goes_live_and_is_not_reverted_unasked() 
     }
 }
 
+/// The desk pushes a value and a rule, and the laptop sets another value.
+fn disagree(Pair { desk, laptop, .. }: &Pair) {
+    change(desk, |it| it["cleanupPeriodDays"] = json!(20));
+    deny(desk, "Bash(shred *)");
+    desk.bob("sync --yes").exits(0);
+    change(laptop, |it| it["cleanupPeriodDays"] = json!(30));
+}
+
 #[test]
 fn a_conflict_holds_back_only_its_own_key() {
     for layout in LAYOUTS {
         let pair = Pair::new(layout);
         let Pair { desk, laptop, .. } = &pair;
-        change(desk, |it| it["cleanupPeriodDays"] = json!(20));
-        deny(desk, "Bash(shred *)");
-        desk.bob("sync --yes").exits(0);
-        change(laptop, |it| it["cleanupPeriodDays"] = json!(30));
+        disagree(&pair);
         laptop.write(".claude/skills/csv/SKILL.md", SKILL);
         for _ in 0..2 {
             laptop.bob("sync --yes").exits(1).says("cleanupPeriodDays here: 30 there: 20");

@@ -97,21 +97,19 @@ impl LeftOut {
     }
 
     pub fn cause(&self) -> String {
-        match (&self.secret, &self.harm) {
-            (Some(secret), _) => {
+        match (&self.secret, &self.harm, &self.share) {
+            (Some(secret), ..) => {
                 let place = match secret.line.filter(|_| secret.path == self.path) {
                     Some(line) => format!("line {line}"),
                     None => secret.to_string(),
                 };
                 format!("{place} seems to hold a secret; remove it, or read it from a variable")
             }
-            (_, Some(harm)) => format!("{}: {harm}", self.reason),
-            _ => match &self.share {
-                Some(share) => {
-                    format!("{}; if your other machines need it, run {share}", self.reason)
-                }
-                None => self.reason.to_string(),
-            },
+            (_, Some(harm), _) => format!("{}: {harm}", self.reason),
+            (.., Some(share)) => {
+                format!("{}; if your other machines need it, run {share}", self.reason)
+            }
+            _ => self.reason.to_string(),
         }
     }
 }

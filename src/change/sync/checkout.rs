@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
 
+use crate::change::journal::Descent;
 use crate::change::keep::uncommitted::Uncommitted;
 use crate::change::keep::{NEW_TREE, is_never_kept, scripts_of_settings};
 use crate::claude::facts::files::{AUTHORED, RUNTIME, SETTINGS};
@@ -110,44 +111,55 @@ impl<'a> Checkout<'a> {
     /// The changed files that are the home's: it has them through a link, or `keep` wrote them. Any
     /// other is somebody's work on the repository. `written` are those that `keep` is about to write.
     pub fn own_changes(&self, written: &[PathBuf]) -> Result<BTreeSet<PathBuf>> {
-        let mut dirty = self.repo.dirty_files(self.context, &[self.prefix()])?;
-        if !dirty.is_empty() {
-            let intended = self.intended()?;
-            let (bases, mut used) =
-                (Bases::of(self.context, &self.folder)?, scripts_of_settings(self.machine));
-            let everywhere = Setup::new(&self.machine.home, None);
-            used.extend(
-                everywhere
-                    .memory()
-                    .files
-                    .iter()
-                    .filter_map(|it| Some(it.path.strip_prefix(&self.context.home).ok()?.into())),
-            );
-            let named = self.named_by(&used);
-            dirty.retain(|path| {
-                let Some(relative) = self.in_home(path) else { return false };
-                let is_gone = || {
-                    [self.repo.root.join(path), self.context.home.join(&relative)]
-                        .iter()
-                        .all(|it| self.context.files.presence(it).is_surely_absent())
-                };
-                match self.is_linked(path) {
-                    true => {
-                        self.is_of_the_setup(&relative, &used)
-                            || named.iter().any(|entry| relative.starts_with(entry))
-                                && !is_never_kept(self.context, &relative)
-                                && self.repo.tracks(self.context, path).unwrap_or(false)
-                    }
-                    false => {
-                        intended.contains(path)
-                            || bases
-                                .get(&relative)
-                                .is_some_and(|base| base.uncommitted.is_some() || is_gone())
-                    }
-                }
-            });
+        let dirty = self.repo.dirty_files(self.context, &[self.prefix()])?;
+        let is_tracked = |path: &Path| self.repo.tracks(self.context, path).unwrap_or(false);
+        Ok(self.own_among(dirty, is_tracked)?.into_iter().chain(written.iter().cloned()).collect())
+    }
+
+    /// Those of the changed `paths` that are the home's.
+    pub fn own_among(
+        &self,
+        mut paths: Vec<PathBuf>,
+        is_tracked: impl Fn(&Path) -> bool,
+    ) -> Result<Vec<PathBuf>> {
+        if paths.is_empty() {
+            return Ok(paths);
         }
-        Ok(dirty.into_iter().chain(written.iter().cloned()).collect())
+        let intended = self.intended()?;
+        let (bases, mut used) =
+            (Bases::of(self.context, &self.folder)?, scripts_of_settings(self.machine));
+        let everywhere = Setup::new(&self.machine.home, None);
+        used.extend(
+            everywhere
+                .memory()
+                .files
+                .iter()
+                .filter_map(|it| Some(it.path.strip_prefix(&self.context.home).ok()?.into())),
+        );
+        let named = self.named_by(&used);
+        paths.retain(|path| {
+            let Some(relative) = self.in_home(path) else { return false };
+            let is_gone = || {
+                [self.repo.root.join(path), self.context.home.join(&relative)]
+                    .iter()
+                    .all(|it| self.context.files.presence(it).is_surely_absent())
+            };
+            let is_added =
+                || named.iter().any(|entry| relative.starts_with(entry)) && is_tracked(path);
+            match self.is_linked(path) {
+                true => {
+                    !is_never_kept(self.context, &relative)
+                        && (self.is_of_the_setup(&relative, &used) || is_added())
+                }
+                false => {
+                    intended.contains(path)
+                        || bases
+                            .get(&relative)
+                            .is_some_and(|base| base.uncommitted.is_some() || is_gone())
+                }
+            }
+        });
+        Ok(paths)
     }
 
     /// The entries of the home that these files of it name, and that may be shared.
@@ -195,7 +207,6 @@ impl<'a> Checkout<'a> {
         };
 
         !is_in(&RUNTIME)
-            && !is_never_kept(self.context, relative)
             && !relative.as_os_str().as_encoded_bytes().starts_with(b".")
             && (is_in(&AUTHORED) || is_in(&FRAMEWORK) || used.contains(relative) || has_own_link())
     }
@@ -203,6 +214,24 @@ impl<'a> Checkout<'a> {
     pub fn checked_out(&self, path: &Path, entry: Option<&TreeEntry>) -> Result<FileState> {
         let Some(entry) = entry else { return Ok(FileState::Absent) };
         Ok(state_of(entry, self.repo.checked_out(self.context, path, entry)?))
+    }
+
+    /// The content of `path` that `descent` stands for. `listed` spares a second listing of a commit.
+    pub fn version(
+        &self,
+        path: &Path,
+        descent: &Descent,
+        listed: &mut HashMap<String, HashMap<PathBuf, TreeEntry>>,
+    ) -> Result<FileState> {
+        match descent {
+            Descent::Settings { text } => Ok(FileState::text(text.clone())),
+            Descent::Commit(commit) => {
+                if !listed.contains_key(commit) {
+                    listed.insert(commit.clone(), self.entries(commit)?);
+                }
+                self.checked_out(path, listed[commit].get(path))
+            }
+        }
     }
 
     /// The set-up's files in `commit`.

@@ -198,16 +198,7 @@ impl UpstreamMerge {
         let (mut older, mut commits) = (HashMap::new(), HashMap::new());
         for (path, descent) in &self.lagging {
             let path = path.strip_prefix(&checkout.repo.root)?;
-            let base = match descent {
-                Descent::Settings { text } => FileState::text(text.clone()),
-                Descent::Commit(commit) => {
-                    if !commits.contains_key(commit) {
-                        commits.insert(commit, checkout.entries(commit)?);
-                    }
-                    checkout.checked_out(path, commits[commit].get(path))?
-                }
-            };
-            older.insert(path.to_owned(), base);
+            older.insert(path.to_owned(), checkout.version(path, descent, &mut commits)?);
         }
         let files = checkout.uncommitted(own.clone(), &older)?.into_iter();
         Ok(files.map(|it| (it.path, it.committed)).collect())

@@ -13,7 +13,7 @@ use super::three_way::without_conflicts;
 use super::unpushed::{self, LONGEST_SUBJECT};
 use crate::change::journal::Descent;
 use crate::change::keep::uncommitted::{Uncommitted, vet};
-use crate::change::keep::{KeepRequest, LeftOutReason, is_never_kept, keep};
+use crate::change::keep::{KeepRequest, LeftOutReason, keep};
 use crate::change::lagging::Lagging;
 use crate::claude::facts::files::SETTINGS;
 use crate::claude::scripts;
@@ -133,16 +133,12 @@ pub fn plan(checkout: &Checkout<'_>, request: &SyncRequest<'_>) -> Result<Plan> 
     report.errors.dedup();
     // Git sees no change yet in a file that is to stay as it is while the upstream's version arrives.
     let carried = merge.files.iter().filter(|it| it.is_carried).map(|it| it.path.clone());
-    let carried = carried.filter(|path| !is_never_kept(context, &checkout.name_of(path)));
-    let written: Vec<_> = kept.iter().cloned().chain(carried).collect();
-    let files = to_commit(
-        &Checkout::of(&Machine::new(&kept_context))?,
-        request,
-        &merge.still_lagging,
-        &written,
-        &committed,
-        &mut report,
-    )?;
+    let after_keep = Machine::new(&kept_context);
+    let after_keep = Checkout::of(&after_keep)?;
+    // What arrives is tracked once it is merged.
+    let written = [kept.clone(), after_keep.own_among(carried.collect(), |_| true)?].concat();
+    let files =
+        to_commit(&after_keep, request, &merge.still_lagging, &written, &committed, &mut report)?;
     report.outgoing.extend(merge.our_commits.iter().map(unpushed::listed));
     report.outgoing.extend(
         files.iter().flat_map(|file| of_change(&file.relative, &file.committed, &file.wanted)),

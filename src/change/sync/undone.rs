@@ -1,5 +1,7 @@
 //! What linked files descend from once a sync is undone.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
 
 use super::checkout::Checkout;
@@ -16,18 +18,17 @@ pub fn count_what_is_committed(context: &Context, undone: &mut Lagging) -> Resul
     let machine = Machine::new(context);
     let checkout = Checkout::of(&machine)?;
     let Some(head) = checkout.repo.head(context).commit else { return Ok(()) };
+    let (head, mut commits) = (Descent::Commit(head), HashMap::new());
     for (path, descent) in undone {
         let inside = path.strip_prefix(&checkout.repo.root)?;
         if !checkout.is_settings(inside) {
             continue;
         }
-        let in_commit =
-            |commit: &str| checkout.checked_out(inside, checkout.entries(commit)?.get(inside));
-        let base = match &descent {
-            Descent::Commit(commit) => in_commit(commit)?.bytes().unwrap_or_default().to_vec(),
-            Descent::Settings { text } => text.clone().into_bytes(),
-        };
-        if let Some(newer) = agreed(&base, &context.files.state(path)?, &in_commit(&head)?) {
+        let base = checkout.version(inside, descent, &mut commits)?;
+        let committed = checkout.version(inside, &head, &mut commits)?;
+        if let Some(newer) =
+            agreed(base.bytes().unwrap_or_default(), &context.files.state(path)?, &committed)
+        {
             *descent = newer;
         }
     }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::{LAYOUTS, Layout, Pair, SETTINGS, change, denied, deny, push_by_hand, token};
+use super::{LAYOUTS, Layout, Pair, SETTINGS, change, denied, deny, disagree, push_by_hand, token};
 use crate::world::{SKILL, World};
 
 const PDF: &str = ".claude/skills/pdf/SKILL.md";
@@ -11,10 +11,7 @@ const PDF: &str = ".claude/skills/pdf/SKILL.md";
 fn in_conflict(layout: Layout) -> Pair {
     let pair = Pair::new(layout);
     let Pair { desk, laptop, .. } = &pair;
-    change(desk, |it| it["cleanupPeriodDays"] = json!(20));
-    deny(desk, "Bash(shred *)");
-    desk.bob("sync --yes").exits(0);
-    change(laptop, |it| it["cleanupPeriodDays"] = json!(30));
+    disagree(&pair);
     change(laptop, |it| it["env"] = json!({"API_TOKEN": token()}));
     deny(laptop, "Bash(dd *)");
     laptop.bob("sync --yes").exits(1).says("out settings.json + deny Bash(dd *)");
@@ -219,7 +216,17 @@ fn an_excluded_file_is_not_listed_as_going_out() {
     pair.laptop.write(".config/bob-status/config.toml", "[host]\nexclude = ['settings.json']\n");
     push_by_hand(&pair, "settings.json", "");
     let preview = pair.laptop.bob("sync --dry-run --json --prefer here").json();
-    assert_eq!(preview["out"], serde_json::json!([]));
+    assert_eq!(preview["out"], json!([]));
+}
+
+#[test]
+fn a_file_outside_the_set_up_is_not_listed_as_going_out() {
+    let pair = Pair::new(Layout::HomeIsCheckout);
+    push_by_hand(&pair, "README.md", "Two.\n");
+    pair.sync_all();
+    push_by_hand(&pair, "README.md", "");
+    let preview = pair.laptop.bob("sync --dry-run --json --prefer here").json();
+    assert_eq!(preview["out"], json!([]));
 }
 
 const READS_DATA: &str = "#!/bin/sh\ngrep -f ~/.claude/data/words.txt && exit 2\n";
@@ -238,6 +245,17 @@ fn what_is_excluded_stays_here_also_in_a_folder_that_was_added() {
     laptop.bob("sync --yes").exits(0);
     assert_eq!(laptop.read(".claude/data/words.txt"), "Shared.\n");
     assert!(!pair.pushed().contains("Private."));
+}
+
+#[test]
+fn the_preview_lists_the_removal_of_a_file_that_is_new_in_a_named_folder() {
+    let Pair { desk, laptop, checkout, .. } = &Pair::new(Layout::HomeIsCheckout);
+    laptop.script(".claude/hooks/guard.sh", READS_DATA);
+    desk.write(".claude/data/new.txt", "<<<<<<< a\n=======\n>>>>>>> b\n");
+    desk.commit(checkout);
+    desk.git(checkout, "push -q");
+    let preview = laptop.bob("sync --dry-run --json --prefer here").json();
+    assert!(preview["out"].to_string().contains("data/new.txt"), "{preview}");
 }
 
 #[test]
